@@ -1,0 +1,1 @@
+//! Machine primitives: a library for local tasks and a static binary for remote ones.

@@ -1,0 +1,1 @@
+//! Builds the built-in modules and the agent, and carries them in the binary.

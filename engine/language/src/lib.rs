@@ -1,0 +1,1 @@
+//! Ansible's language: YAML, values, Jinja, variables, vault, inventory and playbooks.

@@ -1,0 +1,1 @@
+//! Plays, batches, blocks, handlers and loops, reported as events.

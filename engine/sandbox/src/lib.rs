@@ -1,0 +1,1 @@
+//! The WebAssembly sandbox: module catalogue, argument checking and the grant gate.

@@ -1,0 +1,1 @@
+//! Reaching a machine, and the client end of the agent's protocol.
