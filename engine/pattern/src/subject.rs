@@ -1,0 +1,66 @@
+//! Bytes presented to the matcher as text, and the way back from its offsets.
+
+use std::borrow::Cow;
+
+/// The private-use character that stands for a byte that is not text, as Python's surrogate escapes do.
+pub(crate) fn stand_in(byte: u8) -> char {
+    char::from_u32(0x10_FC00 + u32::from(byte)).unwrap_or(char::MAX)
+}
+
+const STAND_IN_WIDTH: usize = 4;
+
+/// Consecutive bytes that were replaced by stand-ins.
+struct Run {
+    text_start: usize,
+    byte_start: usize,
+    length: usize,
+}
+
+pub(crate) struct Subject<'a> {
+    pub text: Cow<'a, str>,
+    runs: Vec<Run>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(bytes: &'a [u8], bytewise: bool) -> Self {
+        if let Ok(text) = str::from_utf8(bytes)
+            && (!bytewise || text.is_ascii())
+        {
+            return Self { text: Cow::Borrowed(text), runs: Vec::new() };
+        }
+        let mut text = String::with_capacity(bytes.len());
+        let mut runs: Vec<Run> = Vec::new();
+        let mut push = |text: &mut String, offset: usize| {
+            match runs.last_mut() {
+                Some(run) if run.byte_start + run.length == offset => run.length += 1,
+                _ => runs.push(Run { text_start: text.len(), byte_start: offset, length: 1 }),
+            }
+            text.push(stand_in(bytes[offset]));
+        };
+        if bytewise {
+            for (offset, &byte) in bytes.iter().enumerate() {
+                if byte.is_ascii() { text.push(char::from(byte)) } else { push(&mut text, offset) }
+            }
+        } else {
+            let mut offset = 0;
+            for chunk in bytes.utf8_chunks() {
+                text.push_str(chunk.valid());
+                offset += chunk.valid().len();
+                for _ in chunk.invalid() {
+                    push(&mut text, offset);
+                    offset += 1;
+                }
+            }
+        }
+        Self { text: Cow::Owned(text), runs }
+    }
+
+    pub fn byte_offset(&self, text_offset: usize) -> usize {
+        let Some(run) = self.runs[..self.runs.partition_point(|run| run.text_start <= text_offset)].last() else {
+            return text_offset;
+        };
+        let distance = text_offset - run.text_start;
+        let passed = run.length.min(distance / STAND_IN_WIDTH);
+        run.byte_start + distance - passed * (STAND_IN_WIDTH - 1)
+    }
+}
