@@ -1,1 +1,17 @@
-//! End-to-end tests, and the servers that they need.
+//! What the end-to-end tests share: the binary, scratch projects, recorded cases and disposable SSH hosts.
+
+mod binary;
+pub mod cases;
+mod fleet;
+mod project;
+
+use std::path::Path;
+
+pub use binary::playbox;
+pub use fleet::Fleet;
+pub use project::{Project, Run};
+
+/// The root of the checkout.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests crate is inside the workspace")
+}

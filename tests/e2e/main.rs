@@ -1,0 +1,3 @@
+//! End-to-end tests of the `playbox` binary, a module for each topic.
+
+mod cases;
