@@ -1,3 +1,13 @@
 //! Ansible's language: YAML, values, Jinja, variables, vault, inventory and playbooks.
 
 pub mod vault;
+
+pub mod controller;
+pub mod diagnostic;
+pub mod limits;
+pub mod template;
+pub mod value;
+pub mod yaml;
+
+pub use diagnostic::{Diagnostic, Error, ErrorKind, Result, Severity, Source, Span};
+pub use value::{List, Map, Text, Value};

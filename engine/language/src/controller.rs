@@ -1,0 +1,228 @@
+//! The one route by which the engine reaches the machine that it runs on: lookups, includes,
+//! sources and scripts all pass here, so that a policy can be put on them.
+
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use crate::limits;
+
+/// A program to run on the controller. Its output is captured.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub path: PathBuf,
+    pub arguments: Vec<OsString>,
+    pub directory: Option<PathBuf>,
+    /// Added to the controller's own environment.
+    pub environment: Vec<(String, String)>,
+    /// Lets the program use the user's terminal for its input and errors, as password scripts do.
+    pub interactive: bool,
+}
+
+impl Program {
+    pub fn new<A: Into<OsString>>(path: impl Into<PathBuf>, arguments: impl IntoIterator<Item = A>) -> Program {
+        Program { path: path.into(), arguments: arguments.into_iter().map(Into::into).collect(), ..Program::default() }
+    }
+
+    pub fn shell(command: &str) -> Program {
+        Program::new("/bin/sh", ["-c", command])
+    }
+}
+
+/// An HTTP GET from the controller.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub validate_certs: bool,
+    pub ca_path: Option<PathBuf>,
+    pub use_proxy: bool,
+    pub follow_redirects: bool,
+    pub timeout: Duration,
+}
+
+impl Request {
+    pub fn new(url: impl Into<String>) -> Request {
+        Request {
+            url: url.into(),
+            headers: Vec::new(),
+            validate_certs: true,
+            ca_path: None,
+            use_proxy: true,
+            follow_redirects: true,
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+/// A policy's refusal, carried inside an [`io::Error`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Denial(pub String);
+
+impl Denial {
+    /// Whether an error is a refusal by policy rather than by the system.
+    pub fn is(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|inner| inner.is::<Denial>())
+    }
+}
+
+impl From<Denial> for io::Error {
+    fn from(denial: Denial) -> io::Error {
+        io::Error::new(io::ErrorKind::PermissionDenied, denial)
+    }
+}
+
+/// Files, environment, programs and network of the controller.
+pub trait Controller: Send + Sync {
+    /// Opens a file for reading.
+    fn open(&self, path: &Path) -> io::Result<fs::File>;
+    /// Follows symbolic links.
+    fn metadata(&self, path: &Path) -> io::Result<Metadata>;
+    fn symlink_metadata(&self, path: &Path) -> io::Result<Metadata>;
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
+    /// The paths of a folder's entries, sorted by name.
+    fn list(&self, directory: &Path) -> io::Result<Vec<PathBuf>>;
+    /// The absolute path of an existing file, with every link resolved.
+    fn realpath(&self, path: &Path) -> io::Result<PathBuf>;
+    /// Replaces a file atomically, making missing folders for their owner alone.
+    fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()>;
+    fn env(&self, name: &str) -> Option<String>;
+    fn run(&self, program: &Program) -> io::Result<Output>;
+    /// The body of a successful response. Any other status is an error.
+    fn fetch(&self, request: &Request) -> io::Result<Vec<u8>>;
+
+    /// A whole file, up to [`limits::FILE_SIZE`].
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let file = self.open(path)?;
+        let too_large = || io::Error::other(format!("it is larger than {} MiB", limits::FILE_SIZE >> 20));
+        let size = file.metadata()?.len();
+        if size > limits::FILE_SIZE as u64 {
+            return Err(too_large());
+        }
+        let mut content = Vec::with_capacity(size as usize);
+        // Pipes and devices have no size to check beforehand.
+        file.take(limits::FILE_SIZE as u64 + 1).read_to_end(&mut content)?;
+        if content.len() > limits::FILE_SIZE { Err(too_large()) } else { Ok(content) }
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.metadata(path).is_ok()
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.metadata(path).is_ok_and(|metadata| metadata.is_file())
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        self.metadata(path).is_ok_and(|metadata| metadata.is_dir())
+    }
+
+    /// The paths that match a shell pattern, sorted. As in Python, wildcards skip hidden names.
+    fn glob(&self, pattern: &Path) -> Vec<PathBuf> {
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let mut found = vec![PathBuf::new()];
+        for component in pattern.components() {
+            let mut text = component.as_os_str().to_string_lossy().into_owned();
+            while text.contains("**") {
+                text = text.replace("**", "*");
+            }
+            let Some(wildcard) = glob::Pattern::new(&text).ok().filter(|_| text.contains(['*', '?', '['])) else {
+                found.iter_mut().for_each(|path| path.push(component));
+                continue;
+            };
+            let matches_in = |parent: &PathBuf| {
+                let folder = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
+                let entries = self.list(folder).unwrap_or_default();
+                let names = entries.iter().filter_map(|entry| entry.file_name());
+                let names = names.filter(|name| wildcard.matches_with(&name.to_string_lossy(), options));
+                names.map(|name| parent.join(name)).collect::<Vec<_>>()
+            };
+            found = found.iter().flat_map(matches_in).collect();
+        }
+        found.retain(|path| self.symlink_metadata(path).is_ok());
+        found
+    }
+
+    /// Replaces a leading `~` with the home folder.
+    fn expand_home(&self, path: &str) -> PathBuf {
+        match (path.strip_prefix('~'), self.env("HOME")) {
+            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}").into(),
+            _ => path.into(),
+        }
+    }
+}
+
+/// An HTTP client, which this crate leaves to its user.
+pub type Fetcher = Box<dyn Fn(&Request) -> io::Result<Vec<u8>> + Send + Sync>;
+
+/// The controller with no policy.
+#[derive(Default)]
+pub struct Unrestricted {
+    pub fetcher: Option<Fetcher>,
+}
+
+impl Controller for Unrestricted {
+    fn open(&self, path: &Path) -> io::Result<fs::File> {
+        fs::File::open(path)
+    }
+
+    fn metadata(&self, path: &Path) -> io::Result<Metadata> {
+        fs::metadata(path)
+    }
+
+    fn symlink_metadata(&self, path: &Path) -> io::Result<Metadata> {
+        fs::symlink_metadata(path)
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::read_link(path)
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut paths = fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        paths.sort();
+        Ok(paths)
+    }
+
+    fn realpath(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path)
+    }
+
+    fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let temporary = folder.join(format!(".playbox-{:016x}", fastrand::u64(..)));
+        let mut file = fs::OpenOptions::new().write(true).create_new(true).mode(mode).open(&temporary)?;
+        file.write_all(content).and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| {
+            let _ = fs::remove_file(&temporary);
+        })
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn run(&self, program: &Program) -> io::Result<Output> {
+        let mut command = Command::new(&program.path);
+        command.args(&program.arguments).envs(program.environment.iter().cloned());
+        if let Some(directory) = &program.directory {
+            command.current_dir(directory);
+        }
+        if program.interactive {
+            command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
+        }
+        command.output()
+    }
+
+    fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {
+        match &self.fetcher {
+            Some(fetcher) => fetcher(request),
+            None => Err(io::Error::new(io::ErrorKind::Unsupported, "URLs cannot be fetched here")),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! What every rendering of a run shares: the controller, vault secrets, plug-ins and compiled files.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use super::compile::Template;
+use super::library::{Filter, Library, Lookup, Plugins, Table, Test};
+use super::{Options, Scope, Variables};
+use crate::controller::{Controller, Unrestricted};
+use crate::value::LazyMap;
+use crate::{Diagnostic, Error, Result, Source, Text, Value};
+
+static LIBRARY: LazyLock<Library> = LazyLock::new(Library::builtin);
+
+/// The vault passwords of a run.
+pub trait Secrets: Send + Sync {
+    /// Decrypts text that starts with `$ANSIBLE_VAULT;`.
+    fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>>;
+}
+
+/// Where warnings raised while rendering go.
+pub type WarningSink = Arc<dyn Fn(Diagnostic) + Send + Sync>;
+
+/// Made once for a run, with its fields set, and then shared in an `Arc`.
+pub struct Engine {
+    pub controller: Arc<dyn Controller>,
+    pub secrets: Option<Arc<dyn Secrets>>,
+    pub plugins: Option<Arc<dyn Plugins>>,
+    pub on_warning: Option<WarningSink>,
+    /// Ansible's `ALLOW_BROKEN_CONDITIONALS`: a condition that is not a boolean warns instead of failing.
+    pub allow_broken_conditionals: bool,
+    /// What `ansible_managed` is in template files, unless a variable of that name is set.
+    pub ansible_managed: Text,
+    /// By content, since a play may rewrite a template between two uses of it.
+    files: Mutex<HashMap<FileKey, CompiledFile>>,
+}
+
+type FileKey = (std::path::PathBuf, Options);
+type CompiledFile = (Vec<u8>, Arc<Template>);
+
+impl Default for Engine {
+    fn default() -> Engine {
+        Engine::new(Arc::new(Unrestricted::default()))
+    }
+}
+
+impl Engine {
+    pub fn new(controller: Arc<dyn Controller>) -> Engine {
+        let files = Mutex::default();
+        Engine {
+            controller,
+            secrets: None,
+            plugins: None,
+            on_warning: None,
+            allow_broken_conditionals: false,
+            ansible_managed: "Ansible managed".into(),
+            files,
+        }
+    }
+
+    /// Starts rendering against a set of variables. This is cheap.
+    pub fn scope<'a>(&'a self, variables: &'a dyn Variables) -> Scope<'a> {
+        Scope::new(self, variables)
+    }
+
+    /// Variables as a lazy mapping whose entries are rendered against those same variables: one
+    /// host's entry in `hostvars`.
+    pub fn variables_value(self: &Arc<Self>, variables: Arc<dyn Variables + Send + Sync>) -> Value {
+        Value::Lazy(Arc::new(Rendered { engine: self.clone(), variables }))
+    }
+
+    pub fn warn(&self, warning: Diagnostic) {
+        if let Some(sink) = &self.on_warning {
+            sink(warning.with_severity(crate::Severity::Warning));
+        }
+    }
+
+    pub fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
+        match &self.secrets {
+            Some(secrets) => secrets.decrypt(ciphertext),
+            None => Err(Error::new("cannot decrypt: no vault password was given")
+                .with_hint("use --vault-password-file, --vault-id or --ask-vault-pass")),
+        }
+    }
+
+    /// A controller file's content, decrypted if it is a vault.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        Ok(self.opened(path, self.read_raw(path)?)?.0)
+    }
+
+    /// A controller file as text to parse, decrypted if it is a vault.
+    pub fn read_source(&self, path: &Path) -> Result<Arc<Source>> {
+        let (content, secret) = self.opened(path, self.read_raw(path)?)?;
+        Source::from_bytes(path, content, secret)
+    }
+
+    fn read_raw(&self, path: &Path) -> Result<Vec<u8>> {
+        self.controller.read(path).map_err(|error| Error::io("cannot read", path.display(), &error))
+    }
+
+    /// The plain content, and whether it was encrypted.
+    fn opened(&self, path: &Path, content: Vec<u8>) -> Result<(Vec<u8>, bool)> {
+        let unmarked = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
+        if !unmarked.starts_with(b"$ANSIBLE_VAULT;") {
+            return Ok((content, false));
+        }
+        Ok((self.decrypt(&String::from_utf8_lossy(unmarked)).map_err(|error| error.context(path.display()))?, true))
+    }
+
+    pub(super) fn template_file(&self, path: &Path, options: &Options) -> Result<Arc<Template>> {
+        let files = || self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        let (key, raw) = ((path.to_owned(), options.clone()), self.read_raw(path)?);
+        if let Some((_, template)) = files().get(&key).filter(|(known, _)| *known == raw) {
+            return Ok(template.clone());
+        }
+        let (content, secret) = self.opened(path, raw.clone())?;
+        let template = Template::from_file(&Source::from_bytes(path, content, secret)?, options)?;
+        files().insert(key, (raw, template.clone()));
+        Ok(template)
+    }
+
+    /// Finds a filter by its short or full name. The error suggests a close one.
+    pub fn filter(&self, name: &str) -> Result<Cow<'static, Filter>> {
+        self.find("filter", name, &LIBRARY.filters, |plugins| plugins.filter(name))
+    }
+
+    pub fn test(&self, name: &str) -> Result<Cow<'static, Test>> {
+        self.find("test", name, &LIBRARY.tests, |plugins| plugins.test(name))
+    }
+
+    pub fn lookup(&self, name: &str) -> Result<Cow<'static, Lookup>> {
+        self.find("lookup", name, &LIBRARY.lookups, |plugins| plugins.lookup(name))
+    }
+
+    fn find<P: Clone>(
+        &self,
+        kind: &str,
+        name: &str,
+        table: &'static Table<P>,
+        supplied: impl FnOnce(&dyn Plugins) -> Option<P>,
+    ) -> Result<Cow<'static, P>> {
+        let found = table.get(name).map(Cow::Borrowed).or_else(|| supplied(self.plugins.as_deref()?).map(Cow::Owned));
+        let short = name.rsplit('.').next().unwrap_or(name);
+        found.ok_or_else(|| Error::new(format!("no {kind} named '{name}'")).suggest(short, table.names()))
+    }
+}
+
+struct Rendered {
+    engine: Arc<Engine>,
+    variables: Arc<dyn Variables + Send + Sync>,
+}
+
+impl LazyMap for Rendered {
+    fn get(&self, key: &str) -> Option<Value> {
+        Some(self.get_nested(key, &[])?.0)
+    }
+
+    fn keys(&self) -> Vec<Text> {
+        self.variables.names()
+    }
+
+    fn contains(&self, key: &str) -> bool {
+        self.variables.get(key).is_some()
+    }
+
+    fn is_empty(&self) -> bool {
+        !self.contains("inventory_hostname") && self.keys().is_empty()
+    }
+
+    fn get_nested(&self, key: &str, further: &[Value]) -> Option<(Value, usize)> {
+        let (mut value, mut followed) = (self.variables.get(key)?, 0);
+        while let (Value::Map(map), Some(key)) = (&value, further.get(followed))
+            && let Some(inner) = map.get_value(key)
+        {
+            (value, followed) = (inner.clone(), followed + 1);
+        }
+        Some((self.engine.scope(&*self.variables).resolve(&value), followed))
+    }
+}

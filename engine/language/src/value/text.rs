@@ -1,0 +1,181 @@
+//! Shared strings, which remember whether they came from the project's own source or from a vault.
+
+use std::borrow::Borrow;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use crate::Span;
+use crate::template::Compiled;
+
+/// An immutable string with O(1) clone. It compares and hashes as its text alone.
+#[derive(Clone, Default)]
+pub struct Text {
+    text: Arc<str>,
+    origin: Option<Arc<Origin>>,
+}
+
+enum Origin {
+    Source { span: Span, compiled: Compiled },
+    Vault { ciphertext: Arc<str> },
+}
+
+impl Text {
+    pub(super) fn trusted(text: &str, span: Span) -> Text {
+        Text { text: text.into(), origin: Some(Arc::new(Origin::Source { span, compiled: Compiled::default() })) }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Where the project's source has this string. Only trusted strings have a position.
+    pub fn span(&self) -> Option<&Span> {
+        match self.origin.as_deref()? {
+            Origin::Source { span, .. } => Some(span),
+            Origin::Vault { .. } => None,
+        }
+    }
+
+    /// Whether this may be evaluated as an expression.
+    pub fn is_trusted(&self) -> bool {
+        self.span().is_some()
+    }
+
+    pub fn untrusted(&self) -> Text {
+        Text { text: self.text.clone(), origin: None }
+    }
+
+    /// A piece or a rewriting of this string, such as one value of `key=value` arguments, with the
+    /// same trust and position.
+    pub fn derive(&self, text: &str) -> crate::Value {
+        self.span().map_or_else(|| text.into(), |span| crate::Value::trusted(text, span.clone()))
+    }
+
+    /// The vault text that this was decrypted from.
+    pub fn ciphertext(&self) -> Option<&str> {
+        match self.origin.as_deref()? {
+            Origin::Vault { ciphertext } => Some(ciphertext),
+            Origin::Source { .. } => None,
+        }
+    }
+
+    pub(crate) fn compiled(&self) -> Option<&Compiled> {
+        match self.origin.as_deref()? {
+            Origin::Source { compiled, .. } => Some(compiled),
+            Origin::Vault { .. } => None,
+        }
+    }
+}
+
+/// A `!vault` string, decrypted at most once.
+pub struct Vaulted {
+    pub ciphertext: Arc<str>,
+    pub span: Option<Span>,
+    plain: OnceLock<Text>,
+}
+
+impl Vaulted {
+    pub fn new(ciphertext: &str, span: Option<Span>) -> Arc<Vaulted> {
+        Arc::new(Vaulted { ciphertext: ciphertext.into(), span, plain: OnceLock::new() })
+    }
+
+    /// The plain text, from `decrypt` the first time.
+    pub fn open(&self, decrypt: impl FnOnce(&str) -> crate::Result<Vec<u8>>) -> crate::Result<Text> {
+        if let Some(plain) = self.plain.get() {
+            return Ok(plain.clone());
+        }
+        let bytes = decrypt(&self.ciphertext).map_err(|error| error.at(self.span.as_ref()))?;
+        let origin = Some(Arc::new(Origin::Vault { ciphertext: self.ciphertext.clone() }));
+        Ok(self.plain.get_or_init(|| Text { text: String::from_utf8_lossy(&bytes).into(), origin }).clone())
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+macro_rules! plain_text_from {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Text {
+            fn from(text: $source) -> Text {
+                Text { text: text.into(), origin: None }
+            }
+        }
+    )*};
+}
+plain_text_from!(&str, String, Arc<str>, std::borrow::Cow<'_, str>);
+
+impl From<&String> for Text {
+    fn from(text: &String) -> Text {
+        text.as_str().into()
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Text {}
+
+impl PartialEq<str> for Text {
+    fn eq(&self, other: &str) -> bool {
+        self.as_str() == other
+    }
+}
+
+impl PartialEq<&str> for Text {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl PartialOrd for Text {
+    fn partial_cmp(&self, other: &Text) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Text {
+    fn cmp(&self, other: &Text) -> Ordering {
+        self.text.cmp(&other.text)
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}

@@ -1,0 +1,115 @@
+//! The types that YAML 1.1 gives to unquoted scalars: word booleans, octal, base 60, timestamps.
+
+use jiff::civil;
+use jiff::tz::Offset;
+
+use crate::Value;
+use crate::value::DateTime;
+
+/// The value of an unquoted scalar, or `None` if it is a string.
+pub fn resolve_plain(text: &str) -> Option<Value> {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Some(Value::None),
+        "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(Value::Bool(true)),
+        "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some(Value::Bool(false)),
+        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+            integer(text).map(Value::Int).or_else(|| float(text).map(Value::Float)).or_else(|| timestamp(text))
+        }
+        _ => None,
+    }
+}
+
+fn split_sign(text: &str) -> (i8, &str) {
+    match text.strip_prefix('-') {
+        Some(rest) => (-1, rest),
+        None => (1, text.strip_prefix('+').unwrap_or(text)),
+    }
+}
+
+fn is_digits(text: &str, radix: u32) -> bool {
+    text.chars().all(|character| character.is_digit(radix) || character == '_')
+}
+
+fn digits(text: &str, radix: u32) -> Option<i128> {
+    is_digits(text, radix).then(|| i128::from_str_radix(&text.replace('_', ""), radix).ok())?
+}
+
+/// Decimal digits, then any number of `:59` groups.
+fn base_sixty(text: &str) -> Option<i128> {
+    let mut groups = text.split(':');
+    let first = digits(groups.next().filter(|first| !first.starts_with('_'))?, 10)?;
+    groups.try_fold(first, |total, group| {
+        let number = field(group, 1, 2).filter(|number| *number < 60)?;
+        total.checked_mul(60)?.checked_add(number.into())
+    })
+}
+
+pub(super) fn integer(text: &str) -> Option<i128> {
+    let (sign, text) = split_sign(text);
+    let magnitude = match text.as_bytes() {
+        [b'0', b'b', ..] => digits(&text[2..], 2),
+        [b'0', b'x', ..] => digits(&text[2..], 16),
+        [b'0', ..] => digits(text, 8),
+        _ => base_sixty(text),
+    };
+    Some(magnitude? * i128::from(sign))
+}
+
+/// A float needs a point, and its exponent needs a sign.
+pub(super) fn float(text: &str) -> Option<f64> {
+    let (sign, unsigned) = split_sign(text);
+    let (whole, rest) = unsigned.split_once('.')?;
+    let (fraction, exponent) = rest.split_once(['e', 'E']).map_or((rest, None), |(left, right)| (left, Some(right)));
+    let magnitude = match (whole, rest) {
+        ("", "inf" | "Inf" | "INF") => f64::INFINITY,
+        ("", "nan" | "NaN" | "NAN") if unsigned == text => f64::NAN,
+        ("", _) if unsigned != text || fraction.starts_with('_') => return None,
+        _ if !is_digits(fraction, 10) || whole.starts_with('_') => return None,
+        _ if whole.contains(':') && exponent.is_none() => {
+            format!("{}.{}", base_sixty(whole)?, fraction.replace('_', "")).parse().ok()?
+        }
+        _ if exponent.is_some_and(|exponent| !exponent.starts_with(['+', '-']) || exponent.contains('_')) => {
+            return None;
+        }
+        _ => unsigned.replace('_', "").parse().ok().filter(|_| is_digits(whole, 10))?,
+    };
+    Some(magnitude * f64::from(sign))
+}
+
+/// A number of `shortest` to `longest` digits.
+fn field(text: &str, shortest: usize, longest: usize) -> Option<i16> {
+    let fits = (shortest..=longest).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
+    fits.then(|| text.parse().ok())?
+}
+
+pub(super) fn timestamp(text: &str) -> Option<Value> {
+    let (date, time) = text.split_once(['T', 't', ' ', '\t']).map_or((text, None), |(date, time)| (date, Some(time)));
+    let (year, rest) = date.split_once('-')?;
+    let (month, day) = rest.split_once('-')?;
+    let shortest = if time.is_some() { 1 } else { 2 };
+    let date =
+        civil::Date::new(field(year, 4, 4)?, field(month, shortest, 2)? as i8, field(day, shortest, 2)? as i8).ok()?;
+    let Some(time) = time.map(str::trim_start) else { return Some(Value::Date(date)) };
+
+    let (clock, zone) = time.split_at(time.find(['Z', '+', '-', ' ', '\t']).unwrap_or(time.len()));
+    let (clock, fraction) = clock.split_once('.').unwrap_or((clock, ""));
+    let (hour, rest) = clock.split_once(':')?;
+    let (minute, second) = rest.split_once(':')?;
+    let microsecond: i32 =
+        fraction.bytes().all(|byte| byte.is_ascii_digit()).then(|| format!("{fraction:0<6.6}").parse().ok())??;
+    let (hour, minute, second) = (field(hour, 1, 2)? as i8, field(minute, 2, 2)? as i8, field(second, 2, 2)? as i8);
+    let time = civil::Time::new(hour, minute, second, microsecond * 1000).ok()?;
+    let offset = match zone.trim_start() {
+        "" => None,
+        "Z" => Some(Offset::UTC),
+        zone => Some(offset(zone)?),
+    };
+    Some(Value::DateTime(DateTime { civil: date.to_datetime(time), offset }))
+}
+
+fn offset(zone: &str) -> Option<Offset> {
+    let (sign, unsigned) = split_sign(zone);
+    let (hours, minutes) = unsigned.split_once(':').unwrap_or((unsigned, "00"));
+    let minutes = i32::from(field(hours, 1, 2)? * 60 + field(minutes, 2, 2)?);
+    Offset::from_seconds(i32::from(sign) * minutes * 60).ok().filter(|_| unsigned != zone)
+}
