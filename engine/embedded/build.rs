@@ -1,1 +1,108 @@
-fn main() {}
+//! Compiles the plugins to components and the agent to a static binary, each by a nested cargo.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use playbox_manifest::Manifest;
+use sha2::{Digest, Sha256};
+use wasm_encoder::{ComponentSection, CustomSection};
+
+const WASM: &str = "wasm32-unknown-unknown";
+
+struct Build {
+    root: PathBuf,
+    out: PathBuf,
+    /// Apart from the outer build's, whose lock is held, and shared by all its profiles.
+    target: PathBuf,
+}
+
+fn main() -> ExitCode {
+    for input in ["plugins", "wit", "engine/agent", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed=../../{input}");
+    }
+    match Build::new().and_then(|build| build.builtins().and_then(|()| build.agents())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+impl Build {
+    fn new() -> Result<Self> {
+        let out = PathBuf::from(env::var("OUT_DIR")?);
+        let target = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?.join("embedded");
+        Ok(Self { root: Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../.."), out, target })
+    }
+
+    fn builtins(&self) -> Result<()> {
+        require_wasm_target()?;
+        let mut folders = Vec::new();
+        for entry in fs::read_dir(self.root.join("plugins"))? {
+            let entry = entry?;
+            if entry.path().join("module.yml").exists() {
+                folders.push(entry.file_name().to_string_lossy().into_owned());
+            }
+        }
+        folders.sort();
+        self.cargo("build", WASM, folders.iter().map(|folder| format!("--package=playbox-module-{folder}")))?;
+        let package = |folder: &String| self.package(folder).with_context(|| format!("plugins/{folder}"));
+        let entries: String = folders.iter().map(package).collect::<Result<_>>()?;
+        write(&self.out.join("builtins.rs"), format!("&[{entries}]").as_bytes())
+    }
+
+    /// Wraps a plugin as a component, and gives the Rust expression that describes it.
+    fn package(&self, folder: &str) -> Result<String> {
+        let text = fs::read_to_string(self.root.join("plugins").join(folder).join("module.yml"))?;
+        let manifest = Manifest::parse(&text)?;
+        let names: Vec<&str> = manifest.modules.iter().flat_map(|module| module.names()).collect();
+        let core = self.target.join(WASM).join(format!("embedded/playbox_module_{}.wasm", folder.replace('-', "_")));
+        let mut component = wit_component::ComponentEncoder::default().module(&fs::read(core)?)?.encode()?;
+        let section = CustomSection { name: playbox_manifest::SECTION.into(), data: text.as_bytes().into() };
+        section.append_to_component(&mut component);
+        let (path, digest) = (self.out.join(format!("{folder}.wasm")), hex::encode(Sha256::digest(&component)));
+        write(&path, &component)?;
+        Ok(format!(
+            "Builtin {{ names: &{names:?}, manifest: {text:?}, digest: {digest:?}, wasm: include_bytes!({path:?}) }},\n"
+        ))
+    }
+
+    fn agents(&self) -> Result<()> {
+        let target = env::var("TARGET")?;
+        let mut arguments = vec!["--package=playbox-agent", "--bin=playbox-agent"];
+        if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+            arguments.extend(["--", "-Ctarget-feature=+crt-static"]);
+        }
+        self.cargo("rustc", &target, arguments.into_iter().map(str::to_owned))?;
+        let path = self.out.join("agent");
+        write(&path, &fs::read(self.target.join(target).join("embedded/playbox-agent"))?)?;
+        let architecture = env::var("CARGO_CFG_TARGET_ARCH")?;
+        write(&self.out.join("agents.rs"), format!("&[({architecture:?}, include_bytes!({path:?}))]").as_bytes())
+    }
+
+    fn cargo(&self, action: &str, target: &str, arguments: impl Iterator<Item = String>) -> Result<()> {
+        let mut command = Command::new(env::var("CARGO")?);
+        command.current_dir(&self.root).args([action, "--quiet", "--profile=embedded", "--target", target]);
+        command.arg("--target-dir").arg(&self.target).args(arguments);
+        // These are meant for the controller's binary, or are clippy's way in.
+        command.env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTFLAGS").env_remove("RUSTC_WORKSPACE_WRAPPER");
+        ensure!(command.status()?.success(), "the build for {target} failed");
+        Ok(())
+    }
+}
+
+fn require_wasm_target() -> Result<()> {
+    let output = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", WASM]).output()?;
+    ensure!(
+        Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir(),
+        "playbox's modules need Rust's {WASM} target. Run `make setup`, or `rustup target add {WASM}`"
+    );
+    Ok(())
+}
+
+fn write(path: &Path, content: &[u8]) -> Result<()> {
+    fs::write(path, content).with_context(|| format!("writing {}", path.display()))
+}

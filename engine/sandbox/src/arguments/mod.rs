@@ -1,0 +1,228 @@
+//! Checks a task's arguments against a manifest, so that modules in every language give the same errors.
+
+mod coerce;
+
+use std::collections::HashSet;
+
+use playbox_manifest::{self as manifest, Parameter, Parameters, Type};
+use serde_json::{Map, Value};
+
+use crate::Module;
+pub(crate) use coerce::python_text;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ArgumentError {
+    pub message: String,
+    /// The argument at fault, as the task spelled it.
+    pub parameter: Option<String>,
+    pub hint: Option<String>,
+}
+
+impl ArgumentError {
+    fn new(message: String, parameter: Option<&str>) -> Self {
+        Self { message, parameter: parameter.map(str::to_owned), hint: None }
+    }
+}
+
+/// Arguments under their own names, coerced, with defaults filled in.
+#[derive(Debug, Default)]
+pub(crate) struct Arguments {
+    pub values: Map<String, Value>,
+    /// Those that the task gave, as opposed to defaults.
+    pub supplied: HashSet<String>,
+}
+
+impl Module {
+    /// Checks one argument before a run. `value` is `None` where it is still a template.
+    pub fn check_argument(&self, name: &str, value: Option<&Value>) -> Result<(), ArgumentError> {
+        let spec = self.spec();
+        match (lookup(&spec.parameters, name), value) {
+            (None, _) if spec.open => Ok(()),
+            (None, _) => Err(unknown(&spec.name, &spec.parameters, name)),
+            (Some((_, parameter)), Some(value)) if !value.is_null() => {
+                convert(name, parameter, value.clone()).map(drop)
+            }
+            (Some(_), _) => Ok(()),
+        }
+    }
+
+    /// Checks, before a run, that the arguments with these names are enough.
+    pub fn check_required(&self, names: &[&str]) -> Result<(), ArgumentError> {
+        let spec = self.spec();
+        let given: HashSet<&str> =
+            names.iter().filter_map(|name| Some(lookup(&spec.parameters, name)?.0.as_str())).collect();
+        require(&spec.parameters, |name| given.contains(name))
+    }
+}
+
+pub(crate) fn check(spec: &manifest::Module, given: Map<String, Value>) -> Result<Arguments, ArgumentError> {
+    let mut values = convert_all(&spec.name, &spec.parameters, spec.open, given)?;
+    let supplied: HashSet<String> = values.keys().cloned().collect();
+    if let Some(set) = spec.exclusive.iter().find(|set| set.iter().filter(|name| supplied.contains(*name)).count() > 1)
+    {
+        let last = set.iter().rfind(|name| supplied.contains(*name)).map(String::as_str);
+        return Err(ArgumentError::new(format!("parameters are mutually exclusive: {}", set.join("|")), last));
+    }
+    fill_defaults(&spec.parameters, &mut values)?;
+    check_combinations(spec, &values).map_err(|message| ArgumentError::new(message, None))?;
+    Ok(Arguments { values, supplied })
+}
+
+fn check_combinations(spec: &manifest::Module, values: &Map<String, Value>) -> Result<(), String> {
+    let has = |name: &String| values.contains_key(name);
+    if let Some(set) = spec.together.iter().find(|set| set.iter().any(has) && !set.iter().all(has)) {
+        return Err(format!("parameters are required together: {}", set.join(", ")));
+    }
+    if let Some(set) = spec.one_of.iter().find(|set| !set.iter().any(has)) {
+        return Err(format!("one of the following is required: {}", set.join(", ")));
+    }
+    for rule in spec.required_if.iter().filter(|rule| values.get(&rule.parameter) == Some(&rule.value)) {
+        let missing: Vec<&str> = rule.requires.iter().filter(|name| !has(name)).map(String::as_str).collect();
+        if if rule.any { missing.len() == rule.requires.len() } else { !missing.is_empty() } {
+            let (value, amount) = (python_text(&rule.value), if rule.any { "any" } else { "all" });
+            return Err(format!(
+                "{} is {value} but {amount} of the following are missing: {}",
+                rule.parameter,
+                missing.join(", ")
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn lookup<'a>(parameters: &'a Parameters, name: &str) -> Option<(&'a String, &'a Parameter)> {
+    let aliased = || parameters.iter().find(|(_, parameter)| parameter.aliases.iter().any(|alias| alias == name));
+    parameters.get_key_value(name).or_else(aliased)
+}
+
+fn convert_all(
+    owner: &str,
+    parameters: &Parameters,
+    open: bool,
+    given: Map<String, Value>,
+) -> Result<Map<String, Value>, ArgumentError> {
+    let mut values = Map::new();
+    for (spelling, value) in given {
+        match lookup(parameters, &spelling) {
+            None if open => drop(values.insert(spelling, value)),
+            None => return Err(unknown(owner, parameters, &spelling)),
+            Some(_) if value.is_null() => {}
+            // Where a task gives both, Ansible takes the alias.
+            Some((name, _)) if *name == spelling && values.contains_key(name) => {}
+            Some((name, parameter)) => drop(values.insert(name.clone(), convert(&spelling, parameter, value)?)),
+        }
+    }
+    Ok(values)
+}
+
+fn fill_defaults(parameters: &Parameters, values: &mut Map<String, Value>) -> Result<(), ArgumentError> {
+    for (name, parameter) in parameters {
+        if let Some(default) = &parameter.default
+            && !values.contains_key(name)
+        {
+            values.insert(name.clone(), convert(name, parameter, default.clone())?);
+        }
+    }
+    require(parameters, |name| values.contains_key(name))
+}
+
+fn require(parameters: &Parameters, given: impl Fn(&str) -> bool) -> Result<(), ArgumentError> {
+    let required = parameters.iter().filter(|(name, parameter)| parameter.required && !given(name));
+    let mut missing: Vec<&str> = required.map(|(name, _)| name.as_str()).collect();
+    missing.sort_unstable();
+    match missing.is_empty() {
+        true => Ok(()),
+        false => Err(ArgumentError::new(format!("missing required arguments: {}", missing.join(", ")), None)),
+    }
+}
+
+fn convert(name: &str, parameter: &Parameter, value: Value) -> Result<Value, ArgumentError> {
+    if let Some(reason) = &parameter.unsupported {
+        return Err(ArgumentError::new(
+            format!("playbox does not support the parameter `{name}`: {reason}"),
+            Some(name),
+        ));
+    }
+    match (coerce_argument(name, parameter, parameter.kind, value)?, parameter.kind) {
+        (Value::Array(elements), Type::List) => {
+            let kind = parameter.elements.unwrap_or(Type::Raw);
+            let convert = |element| refine(name, parameter, coerce_argument(name, parameter, kind, element)?);
+            elements.into_iter().map(convert).collect()
+        }
+        (value, _) => refine(name, parameter, value),
+    }
+}
+
+fn coerce_argument(name: &str, parameter: &Parameter, kind: Type, value: Value) -> Result<Value, ArgumentError> {
+    coerce::to(kind, value).map_err(|value| {
+        let message = format!("argument '{name}' must be of type {}, got: {}", kind.name(), shown(parameter, &value));
+        ArgumentError::new(message, Some(name))
+    })
+}
+
+/// Applies `options` and `choices` to a value, or to one element of a list.
+fn refine(name: &str, parameter: &Parameter, value: Value) -> Result<Value, ArgumentError> {
+    match value {
+        Value::Object(given) if !parameter.options.is_empty() => {
+            let nested = convert_all(name, &parameter.options, false, given).and_then(|mut values| {
+                fill_defaults(&parameter.options, &mut values)?;
+                Ok(Value::Object(values))
+            });
+            nested.map_err(|error| ArgumentError {
+                message: format!("{} found in {name}", error.message),
+                parameter: Some(name.to_owned()),
+                hint: error.hint,
+            })
+        }
+        value if parameter.choices.is_empty() || parameter.choices.contains(&value) => Ok(value),
+        value => coerce::boolean_choice(&value, &parameter.choices).ok_or_else(|| {
+            let choices: Vec<String> = parameter.choices.iter().map(python_text).collect();
+            let message =
+                format!("value of {name} must be one of: {}, got: {}", choices.join(", "), shown(parameter, &value));
+            ArgumentError::new(message, Some(name))
+        }),
+    }
+}
+
+fn shown(parameter: &Parameter, value: &Value) -> String {
+    if parameter.secret { "a secret value".to_owned() } else { python_text(value) }
+}
+
+fn unknown(owner: &str, parameters: &Parameters, name: &str) -> ArgumentError {
+    let supported = parameters.iter().filter(|(_, parameter)| parameter.unsupported.is_none());
+    let mut known: Vec<&str> =
+        supported.flat_map(|(name, parameter)| parameter.aliases.iter().chain([name])).map(String::as_str).collect();
+    known.sort_unstable();
+    let nearest = known.iter().map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
+    let hint = match nearest {
+        Some((distance, known)) if distance <= name.len().div_ceil(3) => format!("did you mean `{known}`?"),
+        _ if known.is_empty() => format!("`{owner}` takes no parameters"),
+        _ => format!("`{owner}` takes: {}", known.join(", ")),
+    };
+    let message = format!("Unsupported parameters for ({owner}) module: {name}");
+    ArgumentError { message, parameter: Some(name.to_owned()), hint: Some(hint) }
+}
+
+/// The text in every secret argument, at any depth.
+pub(crate) fn secrets(parameters: &Parameters, values: &Map<String, Value>, found: &mut Vec<String>) {
+    for (name, value) in values {
+        let Some((_, parameter)) = lookup(parameters, name) else { continue };
+        if parameter.secret {
+            leaves(value, found);
+        } else if !parameter.options.is_empty() {
+            let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            elements.iter().filter_map(Value::as_object).for_each(|nested| secrets(&parameter.options, nested, found));
+        }
+    }
+}
+
+fn leaves(value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::String(text) if !text.is_empty() => found.push(text.clone()),
+        Value::Number(number) => found.push(number.to_string()),
+        Value::Array(elements) => elements.iter().for_each(|element| leaves(element, found)),
+        Value::Object(entries) => entries.values().for_each(|entry| leaves(entry, found)),
+        _ => {}
+    }
+}

@@ -1,0 +1,57 @@
+//! What the runner gives the sandbox to run one task, and the callbacks that it answers.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use playbox_transport::{Cancel, Machine};
+use serde_json::{Map, Value};
+
+/// One run of a module: a task on a host, or one item of its loop.
+pub struct Invocation<'a> {
+    /// As the task gave them, templated. Free-form text goes under the manifest's `free_form` name.
+    pub arguments: Map<String, Value>,
+    pub host: &'a str,
+    pub check: bool,
+    pub diff: bool,
+    pub verbosity: u8,
+    /// The task's `environment`.
+    pub environment: Vec<(String, String)>,
+    pub machine: Machine,
+    /// The controller as a local machine without `become`, working in the playbook's folder.
+    pub controller: Machine,
+    /// Called only on this thread, before the module starts.
+    pub sources: &'a dyn Sources,
+    pub project: Arc<dyn Project>,
+    pub observer: Option<Arc<dyn Observer>>,
+    pub cancel: Cancel,
+    /// Programs outlive the run, as for `async` with `poll: 0`.
+    pub detached: bool,
+}
+
+/// Finds what a task's `source` parameters name. An error is a message for the user.
+pub trait Sources {
+    /// Finds a file or folder on the task's search path for `files/`.
+    fn find(&self, name: &str) -> Result<PathBuf, String>;
+
+    /// Finds a template on the search path for `templates/`, and renders it. `options` holds the
+    /// task's arguments, such as `trim_blocks`, `newline_sequence`, `output_encoding` and `dest`.
+    fn render(&self, name: &str, options: &Map<String, Value>) -> Result<(PathBuf, Vec<u8>), String>;
+}
+
+/// The run's say over controller files that go to a machine. An error is a message for the user.
+pub trait Project: Send + Sync {
+    /// Asked for each source, and for whatever a link inside one leads to, before it is read.
+    fn admit(&self, path: &Path) -> Result<(), String>;
+
+    /// Opens a file that begins with `$ANSIBLE_VAULT;`.
+    fn decrypt(&self, path: &Path, vault: &[u8]) -> Result<Vec<u8>, String>;
+}
+
+/// Hears from a task while it runs.
+pub trait Observer: Send + Sync {
+    /// The module says what it is waiting for.
+    fn progress(&self, _status: &str) {}
+
+    /// A `detached` task has a program running, which will go on if the run ends now.
+    fn detached(&self) {}
+}

@@ -1,0 +1,184 @@
+//! How a task ended: with the module's own outcome, or stopped by the engine.
+
+use serde_json::{Map, Value, json};
+
+use crate::ArgumentError;
+use crate::gate::wit::task;
+
+/// The keys of a result that the engine acts on. A module sets them only through its typed outcome.
+const RESERVED: [&str; 12] = [
+    "changed",
+    "failed",
+    "skipped",
+    "unreachable",
+    "ansible_facts",
+    "ansible_stats",
+    "add_host",
+    "add_group",
+    "diff",
+    "warnings",
+    "deprecations",
+    "ansible_job_id",
+];
+
+const MASK: &str = "********";
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub changed: bool,
+    pub skipped: bool,
+    pub failure: Option<Failure>,
+    pub data: Map<String, Value>,
+    pub facts: Option<Map<String, Value>>,
+    /// In Ansible's shape: `before`, `after` and their headers, or `prepared`.
+    pub diffs: Vec<Value>,
+    pub warnings: Vec<String>,
+    /// Values that `register` keeps, but that are masked wherever they are printed.
+    pub secrets: Vec<String>,
+    pub log: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub message: String,
+    /// The parameter at fault.
+    pub parameter: Option<String>,
+}
+
+/// Why the engine ended a task. All but `Unreachable` count as the task's failure.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error(transparent)]
+    Arguments(#[from] ArgumentError),
+    /// A template did not render, or the run refused a source.
+    #[error("{0}")]
+    Source(String),
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    /// The module crashed, passed a limit, or could not be loaded.
+    #[error("{0}")]
+    Trapped(String),
+    /// The machine was reached, but the task could not run there, as when `become` fails.
+    #[error("{0}")]
+    Machine(String),
+    #[error("{0}")]
+    Unreachable(String),
+    #[error("the task was cancelled")]
+    Cancelled,
+}
+
+/// A call that the gate refused.
+#[derive(Debug, thiserror::Error)]
+pub enum Denial {
+    #[error("denied: `{call}` may not {attempt}. The narrowest grant that allows it is `{grant}`")]
+    Grant { call: &'static str, attempt: String, grant: String },
+    #[error("denied: `{call}` may not {attempt} in check mode")]
+    CheckMode { call: &'static str, attempt: String },
+}
+
+impl Outcome {
+    /// The result as `register` sees it.
+    pub fn into_result(self) -> Map<String, Value> {
+        let mut result = self.data;
+        result.insert("changed".into(), self.changed.into());
+        result.insert("failed".into(), self.failure.is_some().into());
+        let mut diffs = self.diffs;
+        let optional = [
+            ("msg", self.failure.map(|failure| failure.message.into())),
+            ("skipped", self.skipped.then_some(true.into())),
+            ("ansible_facts", self.facts.map(Value::Object)),
+            ("diff", if diffs.len() > 1 { Some(diffs.into()) } else { diffs.pop() }),
+            ("warnings", (!self.warnings.is_empty()).then(|| self.warnings.into())),
+        ];
+        result.extend(optional.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+        result
+    }
+
+    pub(crate) fn skipped(message: String) -> Self {
+        Self { skipped: true, data: Map::from_iter([("msg".to_owned(), message.into())]), ..Self::default() }
+    }
+
+    /// Reads what a module returned.
+    pub(crate) fn read(outcome: task::Outcome, log: Vec<String>) -> Result<Self, Stop> {
+        let mut data = object("data", &outcome.data)?;
+        data.retain(|key, _| !RESERVED.contains(&key.as_str()) && !key.starts_with("_ansible"));
+        Ok(Self {
+            changed: outcome.changed,
+            skipped: outcome.skipped,
+            failure: outcome.failure.map(|task::Failure { message, parameter }| Failure { message, parameter }),
+            data,
+            facts: outcome.facts.map(|facts| object("facts", &facts)).transpose()?,
+            diffs: outcome.diffs.into_iter().map(read_diff).collect::<Result<_, _>>()?,
+            warnings: outcome.warnings,
+            secrets: outcome.secrets,
+            log,
+        })
+    }
+
+    /// Takes the values of secret parameters out of everything that the module said.
+    pub(crate) fn mask(&mut self, secrets: &[String]) {
+        if secrets.is_empty() {
+            return;
+        }
+        let values = self.data.values_mut().chain(self.facts.iter_mut().flat_map(Map::values_mut));
+        values.chain(&mut self.diffs).for_each(|value| mask_value(value, secrets));
+        let message = self.failure.iter_mut().map(|failure| &mut failure.message);
+        message.chain(&mut self.warnings).chain(&mut self.log).for_each(|text| mask(text, secrets));
+    }
+}
+
+impl Stop {
+    pub(crate) fn mask(&mut self, secrets: &[String]) {
+        match self {
+            Self::Arguments(ArgumentError { message: text, .. })
+            | Self::Denied(Denial::CheckMode { attempt: text, .. })
+            | Self::Source(text)
+            | Self::Trapped(text)
+            | Self::Machine(text)
+            | Self::Unreachable(text) => mask(text, secrets),
+            Self::Denied(Denial::Grant { attempt, grant, .. }) => {
+                mask(attempt, secrets);
+                mask(grant, secrets);
+            }
+            Self::Cancelled => {}
+        }
+    }
+}
+
+fn object(field: &str, text: &str) -> Result<Map<String, Value>, Stop> {
+    serde_json::from_str(text)
+        .map_err(|error| Stop::Trapped(format!("the module's `{field}` is not a JSON object: {error}")))
+}
+
+fn read_diff(diff: task::Diff) -> Result<Value, Stop> {
+    Ok(match diff {
+        task::Diff::Text(text) => json!({
+            "before_header": text.before_header,
+            "after_header": text.after_header,
+            "before": text.before,
+            "after": text.after,
+        }),
+        task::Diff::State((before, after)) => {
+            json!({"before": object("diffs", &before)?, "after": object("diffs", &after)?})
+        }
+        task::Diff::Prepared(text) => json!({"prepared": text}),
+    })
+}
+
+fn mask_value(value: &mut Value, secrets: &[String]) {
+    match value {
+        Value::String(text) if secrets.contains(text) => "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER".clone_into(text),
+        Value::String(text) => mask(text, secrets),
+        Value::Array(elements) => elements.iter_mut().for_each(|element| mask_value(element, secrets)),
+        Value::Object(entries) => entries.values_mut().for_each(|entry| mask_value(entry, secrets)),
+        _ => {}
+    }
+}
+
+fn mask(text: &mut String, secrets: &[String]) {
+    for secret in secrets {
+        if text.contains(secret) {
+            *text = text.replace(secret, MASK);
+        }
+    }
+}

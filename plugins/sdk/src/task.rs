@@ -1,0 +1,130 @@
+//! The running task: its mode, and the outcome that the module builds up.
+
+use crate::bindings::playbox::module::task::{self as wit, Context, Diff, Outcome, TextDiff};
+use crate::bindings::playbox::module::{log, modules};
+use crate::{Failure, Map, Result, Value};
+
+#[derive(Default)]
+pub struct Task {
+    /// The module's name in the manifest.
+    pub module: String,
+    /// The host's name in the inventory.
+    pub host: String,
+    /// Predict, and change nothing.
+    pub check: bool,
+    /// The user wants diffs. Look at this only to avoid work: diffs are dropped without it.
+    pub diff: bool,
+    pub verbosity: u8,
+    pub changed: bool,
+    /// The result, as `register` sees it.
+    pub data: Map,
+    skipped: bool,
+    facts: Option<Map>,
+    diffs: Vec<Diff>,
+    warnings: Vec<String>,
+    secrets: Vec<String>,
+}
+
+impl Task {
+    /// Sets a key of the result.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.data.insert(key.to_owned(), value.into());
+    }
+
+    /// Sets a fact on the host.
+    pub fn fact(&mut self, key: &str, value: impl Into<Value>) {
+        self.facts.get_or_insert_default().insert(key.to_owned(), value.into());
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
+    /// Keeps a value out of what playbox prints. `register` still sees it.
+    pub fn mask(&mut self, secret: impl Into<String>) {
+        self.secrets.push(secret.into());
+    }
+
+    /// Reports the task as skipped.
+    pub fn skip(&mut self, message: impl Into<String>) {
+        self.skipped = true;
+        self.set("msg", message.into());
+    }
+
+    /// Reports the task as changed, and unless in check mode, makes the change.
+    pub fn change<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        let made = if self.check { None } else { Some(change(self)?) };
+        self.changed = true;
+        Ok(made)
+    }
+
+    /// Shows how a text changes. Each side is a header and the text.
+    pub fn diff_text(&mut self, before: (&str, &str), after: (&str, &str)) {
+        if self.diff {
+            self.diffs.push(Diff::Text(TextDiff {
+                before_header: before.0.to_owned(),
+                after_header: after.0.to_owned(),
+                before: before.1.to_owned(),
+                after: after.1.to_owned(),
+            }));
+        }
+    }
+
+    /// Shows how some settings change.
+    pub fn diff_state(&mut self, before: Map, after: Map) {
+        if self.diff {
+            self.diffs.push(Diff::State((text(before), text(after))));
+        }
+    }
+
+    /// Shows a ready description of the change.
+    pub fn diff_prepared(&mut self, text: impl Into<String>) {
+        if self.diff {
+            self.diffs.push(Diff::Prepared(text.into()));
+        }
+    }
+
+    /// Runs another module, and takes its outcome into this task's.
+    pub fn forward(&mut self, module: &str, arguments: Map) -> Result {
+        let outcome = modules::run(module, &text(arguments));
+        self.changed |= outcome.changed;
+        self.skipped |= outcome.skipped;
+        self.data.extend(object(&outcome.data)?);
+        if let Some(facts) = outcome.facts {
+            self.facts.get_or_insert_default().extend(object(&facts)?);
+        }
+        self.diffs.extend(outcome.diffs);
+        self.warnings.extend(outcome.warnings);
+        self.secrets.extend(outcome.secrets);
+        outcome.failure.map_or(Ok(()), |wit::Failure { message, parameter }| Err(Failure { message, parameter }))
+    }
+}
+
+fn text(entries: Map) -> String {
+    Value::Object(entries).to_string()
+}
+
+fn object(text: &str) -> Result<Map> {
+    match serde_json::from_str(text) {
+        Ok(Value::Object(entries)) => Ok(entries),
+        _ => Err("the engine sent something other than a JSON object".into()),
+    }
+}
+
+pub fn serve(arguments: String, context: Context, module: fn(&mut Task, &mut Map) -> Result) -> Outcome {
+    // A panic traps, and the engine reports the log with the trap.
+    std::panic::set_hook(Box::new(|panic| log::write(&panic.to_string())));
+    let Context { module: name, host, check, diff, verbosity } = context;
+    let mut task = Task { module: name, host, check, diff, verbosity, ..Task::default() };
+    let result = object(&arguments).and_then(|mut values| module(&mut task, &mut values));
+    Outcome {
+        changed: task.changed,
+        skipped: task.skipped,
+        failure: result.err().map(|Failure { message, parameter }| wit::Failure { message, parameter }),
+        data: text(task.data),
+        facts: task.facts.map(text),
+        diffs: task.diffs,
+        warnings: task.warnings,
+        secrets: task.secrets,
+    }
+}

@@ -1,0 +1,169 @@
+//! What a module asks to touch. A grant has the same shape.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Needs {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<Scope>,
+    /// Whatever may be written may be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub write: Vec<Scope>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub controller_write: Vec<Scope>,
+    /// Programs, by name or path. `$name` is the program that an argument names or begins with.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub run: Vec<Reach>,
+    /// `host:port`, where the host may begin with `*.` and the port may be `*`. `$name` is the
+    /// address of the URL, or any port of the host, that an argument gives.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub connect: Vec<Reach>,
+    /// Environment variables to read. A name may end in `*`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+    /// Environment variables to set for a program. A name may end in `*`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub set_env: Vec<String>,
+    /// Other modules to run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modules: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<Privilege>,
+}
+
+impl Needs {
+    /// The parameters that any need is scoped to.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        let scopes = self.read.iter().chain(&self.write).chain(&self.controller_write);
+        let reaches = self.run.iter().chain(&self.connect).filter_map(Reach::parameter);
+        scopes.filter_map(|scope| scope.parameter.as_deref()).chain(reaches)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Privilege {
+    /// Make symlinks that point outside what the module may write.
+    OutsideLinks,
+    HardLinks,
+    Devices,
+    /// Leave setuid or setgid files.
+    Setuid,
+    /// Set facts outside the module's own namespace.
+    Facts,
+    /// Read accounts, addresses and the machine's identity.
+    System,
+    /// Use the connection itself, below the agent.
+    Connection,
+}
+
+impl Privilege {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OutsideLinks => "outside-links",
+            Self::HardLinks => "hard-links",
+            Self::Devices => "devices",
+            Self::Setuid => "setuid",
+            Self::Facts => "facts",
+            Self::System => "system",
+            Self::Connection => "connection",
+        }
+    }
+}
+
+/// One file or a tree: `/etc/hosts`, `~/.ssh/**`, `$dest`, `$dest/**` or `$root/etc/passwd`.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Scope {
+    /// The parameter whose value, or each of whose values, comes before `path`.
+    pub parameter: Option<String>,
+    pub path: String,
+    pub tree: bool,
+}
+
+impl TryFrom<String> for Scope {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (rest, tree) = text.strip_suffix("/**").map_or((text.as_str(), false), |rest| (rest, true));
+        let (parameter, path) = match rest.strip_prefix('$') {
+            Some(rest) => {
+                let (parameter, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+                (Some(parameter.to_owned()), path)
+            }
+            None if text.starts_with(['/', '~']) => (None, if rest.is_empty() { "/" } else { rest }),
+            None => return Err(format!("the path `{text}` must begin with `/`, `~` or `$parameter`")),
+        };
+        if path.contains(['*', '$']) || path.split('/').any(|part| part == "..") {
+            return Err(format!(
+                "the path `{text}` may have no `..`, `$` only at its start, and `*` only in a last `/**`"
+            ));
+        }
+        Ok(Self { parameter, path: path.to_owned(), tree })
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(parameter) = &self.parameter {
+            write!(formatter, "${parameter}")?;
+        }
+        match self.tree {
+            true => write!(formatter, "{}/**", self.path.trim_end_matches('/')),
+            false => formatter.write_str(&self.path),
+        }
+    }
+}
+
+impl From<Scope> for String {
+    fn from(scope: Scope) -> Self {
+        scope.to_string()
+    }
+}
+
+/// A program or an address: `*`, `$parameter`, or a fixed one.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(from = "String", into = "String")]
+pub enum Reach {
+    Any,
+    Argument(String),
+    Fixed(String),
+}
+
+impl Reach {
+    pub fn parameter(&self) -> Option<&str> {
+        match self {
+            Self::Argument(parameter) => Some(parameter),
+            Self::Any | Self::Fixed(_) => None,
+        }
+    }
+}
+
+impl From<String> for Reach {
+    fn from(text: String) -> Self {
+        match text.strip_prefix('$') {
+            Some(parameter) => Self::Argument(parameter.to_owned()),
+            None if text == "*" => Self::Any,
+            None => Self::Fixed(text),
+        }
+    }
+}
+
+impl fmt::Display for Reach {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Any => formatter.write_str("*"),
+            Self::Argument(parameter) => write!(formatter, "${parameter}"),
+            Self::Fixed(text) => formatter.write_str(text),
+        }
+    }
+}
+
+impl From<Reach> for String {
+    fn from(reach: Reach) -> Self {
+        reach.to_string()
+    }
+}

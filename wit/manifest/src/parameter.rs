@@ -1,0 +1,79 @@
+//! A module's parameters.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value;
+
+pub type Parameters = IndexMap<String, Parameter>;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Parameter {
+    #[serde(rename = "type")]
+    pub kind: Type,
+    pub description: String,
+    pub required: bool,
+    pub default: Option<Value>,
+    pub aliases: Vec<String>,
+    /// The values allowed, for the parameter or for each element of a list.
+    pub choices: Vec<Value>,
+    /// The type of a list's elements. Without it they are `raw`.
+    pub elements: Option<Type>,
+    /// The keys of a `dict`, or of each `dict` in a list.
+    pub options: Parameters,
+    /// The value is masked wherever it would be shown.
+    pub secret: bool,
+    /// The value names a file on the controller, which the module reads through `sources`.
+    pub source: Option<SourceKind>,
+    /// A `bool` parameter that turns `source` off, such as `remote_src`.
+    pub unless: Option<String>,
+    /// Why a task that gives this parameter is refused.
+    pub unsupported: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Type {
+    #[default]
+    Str,
+    Bool,
+    Int,
+    Float,
+    /// A string in which `~` and variables are expanded as on the task's machine.
+    Path,
+    /// The same, expanded as on the controller.
+    ControllerPath,
+    /// A file mode as a string. A number becomes its octal digits, so YAML's `0644` is `"0644"`.
+    Mode,
+    List,
+    Dict,
+    /// Any value, unchanged.
+    Raw,
+}
+
+impl Type {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Str => "str",
+            Self::Bool => "bool",
+            Self::Int => "int",
+            Self::Float => "float",
+            Self::Path => "path",
+            Self::ControllerPath => "controller_path",
+            Self::Mode => "mode",
+            Self::List => "list",
+            Self::Dict => "dict",
+            Self::Raw => "raw",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceKind {
+    /// A file or a tree, looked for in `files/`.
+    File,
+    /// A template, looked for in `templates/` and rendered. Its options, such as `trim_blocks`, are the
+    /// task's other arguments, or if the value is a dict, the keys beside its `path`.
+    Template,
+}
