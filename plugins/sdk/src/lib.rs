@@ -18,6 +18,7 @@ pub mod arguments;
 mod failure;
 pub mod process;
 mod task;
+pub mod time;
 
 pub use bindings::playbox::module::{clock, connection, env, hashing, log, system, types};
 pub use failure::{Failure, Result};

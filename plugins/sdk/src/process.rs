@@ -80,7 +80,7 @@ impl Command {
 
     /// The command as a shell would need it spelled, for messages.
     pub fn display(&self) -> String {
-        self.arguments.iter().map(|argument| quote(argument)).collect::<Vec<_>>().join(" ")
+        join(&self.arguments)
     }
 }
 
@@ -162,6 +162,11 @@ pub fn split(parameter: &str, text: &str) -> Result<Vec<String>> {
         Some(_) => Err(unfinished("a quote is not closed")),
         None => Ok(words.into_iter().chain(word).collect()),
     }
+}
+
+/// Spells words so that a shell reads them back unchanged.
+pub fn join(words: &[String]) -> String {
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// Spells a word so that a shell reads it back unchanged.

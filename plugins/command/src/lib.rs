@@ -1,0 +1,169 @@
+//! `command` and `shell`: run a program, unless a file shows that there is no need.
+
+use playbox_sdk::bindings::playbox::module::files::{self, Details, Kind, Query};
+use playbox_sdk::process::{self, Command, Output};
+use playbox_sdk::time::Civil;
+use playbox_sdk::types::Timestamp;
+use playbox_sdk::{Result, Task, Value, env, fail};
+
+use crate::arguments::Execution;
+
+playbox_sdk::modules! { command => command, shell => shell }
+
+fn command(task: &mut Task, arguments: arguments::Command) -> Result {
+    let execution = arguments.execution;
+    if let Some(executable) = &execution.executable {
+        task.warn(format!("`command` runs no shell, so `executable: {executable}` has no effect. Use `shell`."));
+    }
+    let mut words = match (&execution.argv, &execution.cmd) {
+        (Some(words), _) => words.clone(),
+        (None, text) => process::split("cmd", text.as_deref().unwrap_or_default())?,
+    };
+    if words.is_empty() {
+        return nothing_to_run(task);
+    }
+    task.set("cmd", words.clone());
+    if arguments.expand_argument_vars {
+        for word in words.iter_mut().filter(|word| word.starts_with('~') || word.contains('$')) {
+            *word = env::expand(word);
+        }
+    }
+    execute(task, Command::changing(words.remove(0)).arguments(words), execution)
+}
+
+fn shell(task: &mut Task, arguments: arguments::Shell) -> Result {
+    let execution = arguments.execution;
+    let (shown, text): (Value, _) = match &execution.argv {
+        Some(words) => (words.clone().into(), process::join(words)),
+        None => (execution.cmd.clone().into(), execution.cmd.clone().unwrap_or_default()),
+    };
+    if text.trim().is_empty() {
+        return nothing_to_run(task);
+    }
+    task.set("cmd", shown);
+    let shell = execution.executable.as_deref().filter(|shell| !shell.is_empty()).unwrap_or("/bin/sh");
+    execute(task, Command::changing(shell).argument("-c").argument(text), execution)
+}
+
+fn nothing_to_run(task: &mut Task) -> Result {
+    task.set("rc", 256);
+    fail!("no command given")
+}
+
+fn execute(task: &mut Task, mut command: Command, execution: Execution) -> Result {
+    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+    let (creates, removes) = (given(execution.creates), given(execution.removes));
+    command.directory = given(execution.chdir);
+    task.set("stdout", "");
+    task.set("stderr", "");
+
+    let directory = command.directory.as_deref();
+    let reason = match (&creates, &removes) {
+        (Some(creates), _) if matches_anything(directory, creates)? => Some((creates, "exists")),
+        (_, Some(removes)) if !matches_anything(directory, removes)? => Some((removes, "does not exist")),
+        _ => None,
+    };
+    if let Some((path, state)) = reason {
+        report_not_run(task, directory)?;
+        task.set("stdout", format!("skipped, since {path} {state}"));
+        task.set("msg", format!("{} not run command since '{path}' {state}", if task.check { "Would" } else { "Did" }));
+        return Ok(());
+    }
+    if task.check {
+        const MESSAGE: &str = "Command would have run if not in check mode";
+        report_not_run(task, directory)?;
+        task.changed = creates.is_some() || removes.is_some();
+        if task.changed {
+            task.set("msg", MESSAGE)
+        } else {
+            task.skip(MESSAGE)
+        }
+        return Ok(());
+    }
+
+    if let Some(input) = given(execution.stdin) {
+        command.stdin = input.into_bytes();
+        command.stdin.extend(execution.stdin_add_newline.then_some(b'\n'));
+    }
+    match command.output() {
+        Ok(output) => report_run(task, output, execution.strip_empty_ends),
+        Err(error) => {
+            require_directory(task, command.directory.as_deref())?;
+            task.set("cmd", command.display());
+            task.set("rc", error.code.unwrap_or(257));
+            fail!("Error executing command: {}", error.message)
+        }
+    }
+}
+
+fn matches_anything(directory: Option<&str>, wildcard: &str) -> Result<bool> {
+    let mut pattern = String::new();
+    if let Some(directory) = directory.filter(|_| !wildcard.starts_with('/')) {
+        for character in directory.chars().chain(['/']) {
+            match character {
+                '*' | '?' | '[' => pattern.extend(['[', character, ']']),
+                _ => pattern.push(character),
+            }
+        }
+    }
+    Ok(!files::glob(&(pattern + wildcard))?.is_empty())
+}
+
+/// Starting a program checks its folder for free, so this is only asked when none was started.
+fn require_directory(task: &mut Task, directory: Option<&str>) -> Result {
+    let Some(directory) = directory else { return Ok(()) };
+    let query = Query { path: directory.to_owned(), details: Details::FOLLOW | Details::ACCESS, checksum: None };
+    let problem = match files::inspect(&[query]).remove(0) {
+        Ok(None) => format!("{directory} does not exist"),
+        Ok(Some(entry)) if entry.kind != Kind::Directory => format!("{directory} is not a folder"),
+        Ok(Some(entry)) if entry.access.is_some_and(|access| !access.executable) => {
+            format!("{directory} may not be entered")
+        }
+        Ok(Some(_)) => return Ok(()),
+        Err(error) => error.message,
+    };
+    clear_times(task);
+    fail!(parameter: "chdir", "Unable to change directory before execution: {problem}")
+}
+
+fn clear_times(task: &mut Task) {
+    for key in ["start", "end", "delta"] {
+        task.set(key, Value::Null);
+    }
+}
+
+fn report_not_run(task: &mut Task, directory: Option<&str>) -> Result {
+    require_directory(task, directory)?;
+    clear_times(task);
+    task.set("rc", 0);
+    Ok(())
+}
+
+fn report_run(task: &mut Task, mut output: Output, strip_empty_ends: bool) -> Result {
+    if strip_empty_ends {
+        for stream in [&mut output.stdout, &mut output.stderr] {
+            while stream.pop_if(|last| matches!(last, b'\r' | b'\n')).is_some() {}
+        }
+    }
+    let moment = |time: Timestamp| {
+        let civil = Civil::at(time.seconds + i64::from(output.utc_offset));
+        format!("{} {}.{:06}", civil.date(), civil.time(), time.nanoseconds / 1000)
+    };
+    task.changed = true;
+    task.set_output(&output);
+    task.set("start", moment(output.started));
+    task.set("end", moment(output.ended));
+    task.set("delta", duration(output.started, output.ended));
+    if !output.succeeded() {
+        fail!("The command exited with a non-zero return code.");
+    }
+    task.set("msg", "");
+    Ok(())
+}
+
+fn duration(start: Timestamp, end: Timestamp) -> String {
+    let microseconds = |time: Timestamp| time.seconds * 1_000_000 + i64::from(time.nanoseconds / 1000);
+    let total = (microseconds(end) - microseconds(start)).max(0);
+    let seconds = total / 1_000_000;
+    format!("{}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60, total % 1_000_000)
+}
