@@ -2,8 +2,10 @@
 
 pub mod vault;
 
+pub mod config;
 pub mod controller;
 pub mod diagnostic;
+pub mod inventory;
 pub mod limits;
 pub mod template;
 pub mod value;

@@ -1,0 +1,71 @@
+//! Reads `ansible.cfg`, which is in the dialect of Python's `configparser`.
+
+use indexmap::IndexMap;
+
+/// A value, and the line on which it starts.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Entry {
+    pub text: String,
+    pub line: usize,
+}
+
+/// Entries by section and key.
+#[derive(Debug, Default)]
+pub(super) struct File(IndexMap<String, IndexMap<String, Entry>>);
+
+impl File {
+    /// The error has the number of the line at fault.
+    pub fn parse(text: &str) -> Result<Self, (usize, String)> {
+        let mut file = Self::default();
+        // How far the last key was indented: a line that is indented further continues its value.
+        let mut key_indent = None;
+        for (index, raw) in text.lines().enumerate() {
+            let line = without_comment(raw).trim();
+            if line.is_empty() {
+                continue;
+            }
+            let indent = raw.len() - raw.trim_start().len();
+            let last = file.0.last_mut().and_then(|(_, section)| section.last_mut());
+            if let Some((_, entry)) = last.filter(|_| key_indent.is_some_and(|key| indent > key)) {
+                entry.text.push('\n');
+                entry.text.push_str(line);
+            } else {
+                let is_key = file.add(line, index + 1).map_err(|message| (index + 1, message))?;
+                key_indent = is_key.then_some(indent);
+            }
+        }
+        Ok(file)
+    }
+
+    /// Adds a section or a key, and says whether it was a key.
+    fn add(&mut self, line: &str, number: usize) -> Result<bool, String> {
+        if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
+            return match self.0.insert(name.to_owned(), IndexMap::new()) {
+                Some(_) => Err(format!("the section [{name}] appears twice")),
+                None => Ok(false),
+            };
+        }
+        let (_, section) = self.0.last_mut().ok_or("a setting must follow a section's name, such as [defaults]")?;
+        let pair = line.split_once(['=', ':']).filter(|(key, _)| !key.is_empty());
+        let (key, value) = pair.ok_or("expected `name = value`")?;
+        let key = key.trim().to_lowercase();
+        match section.insert(key.clone(), Entry { text: value.trim().to_owned(), line: number }) {
+            Some(first) => Err(format!("`{key}` is already set on line {}", first.line)),
+            None => Ok(true),
+        }
+    }
+
+    /// Every section that exists inherits the keys of `[DEFAULT]`.
+    pub fn get(&self, section: &str, key: &str) -> Option<&Entry> {
+        self.0.get(section)?.get(key).or_else(|| self.0.get("DEFAULT")?.get(key))
+    }
+}
+
+/// `#` starts a comment only at the start of a line; `;` also after white space.
+fn without_comment(line: &str) -> &str {
+    if line.trim_start().starts_with('#') {
+        return "";
+    }
+    let starts_comment = |at: &usize| line[..*at].chars().next_back().is_none_or(char::is_whitespace);
+    line.match_indices(';').map(|(at, _)| at).find(starts_comment).map_or(line, |at| &line[..at])
+}
