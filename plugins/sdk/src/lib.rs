@@ -16,7 +16,11 @@
 
 pub mod arguments;
 mod failure;
+pub mod files;
+pub mod path;
+pub mod pattern;
 pub mod process;
+pub mod sources;
 mod task;
 pub mod time;
 

@@ -1,0 +1,241 @@
+//! A plan of changes. Check mode, `changed`, the diff and the result's keys all fall out of it here.
+
+use super::{Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, wit};
+use crate::types::Timestamp;
+use crate::{Failure, Map, Result, Task, Value, fail, process};
+
+/// How a file is written.
+#[derive(Debug, Clone, Default)]
+pub struct Writing {
+    pub wanted: Wanted,
+    pub backup: bool,
+    /// Write to what a symlink points at, instead of replacing the link.
+    pub follow: bool,
+    /// The program that must accept the content, or empty.
+    pub validate: Vec<String>,
+}
+
+impl Writing {
+    /// From a module's usual parameters. It follows links.
+    pub fn new(wanted: Wanted, backup: bool, validate: Option<&str>) -> Result<Self> {
+        let command = validate.unwrap_or_default();
+        if !command.is_empty() && !command.contains("%s") {
+            fail!(parameter: "validate", "validate must contain %s: {command}");
+        }
+        // Ansible formats the command with Python's `%`, so playbooks double any other percent sign.
+        Ok(Self { wanted, backup, follow: true, validate: process::split("validate", &command.replace("%%", "%"))? })
+    }
+}
+
+/// Changes that are made together, in one round trip.
+#[derive(Default)]
+pub struct Plan {
+    changes: Vec<Change>,
+    /// Updates that may turn out to change nothing, as when one uid has two names, each with what was there.
+    doubtful: Vec<(usize, Ownership)>,
+    /// New things that need an SELinux context once they exist.
+    labels: Vec<(String, Wanted)>,
+    subject: Option<(String, Option<Entry>)>,
+    /// The state of each path before and after, if the user wants diffs.
+    diffs: Option<Vec<(Map, Map)>>,
+}
+
+/// A mode, uid and gid.
+type Ownership = [u32; 3];
+
+/// What came of a plan.
+#[derive(Debug, Default)]
+pub struct Done {
+    pub changed: bool,
+    /// Where the last file that was backed up is kept.
+    pub backup: Option<String>,
+    /// What is now at the path that the plan is about. In check mode, it is what was there.
+    pub entry: Option<Entry>,
+}
+
+impl Plan {
+    pub fn new(task: &Task) -> Self {
+        Self { diffs: task.diff.then(Vec::new), ..Self::default() }
+    }
+
+    /// A plan whose result describes `path`, as [`Task::set_file`] does. `existing` is there now.
+    pub fn about(task: &Task, path: &str, existing: Option<&Entry>) -> Self {
+        Self { subject: Some((path.to_owned(), existing.cloned())), ..Self::new(task) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// Adds a change as it is, with no diff.
+    pub fn push(&mut self, change: Change) {
+        self.changes.push(change);
+    }
+
+    /// Writes a file in the place of `existing`. Whether that is needed is for the caller to say.
+    pub fn write(&mut self, path: &str, existing: Option<&Entry>, content: Content, writing: &Writing) {
+        let replaced = existing.filter(|entry| entry.is_file());
+        self.push(Change::Write(Write {
+            follow: writing.follow,
+            backup: writing.backup,
+            in_place_fallback: writing.wanted.unsafe_writes,
+            validate: writing.validate.clone(),
+            ..Write::new(path, content, writing.wanted.for_new(false, replaced))
+        }));
+        self.label(path, &writing.wanted);
+    }
+
+    /// Makes sure of a folder. New folders above it get the same attributes.
+    pub fn directory(&mut self, path: &str, existing: Option<&Entry>, wanted: &Wanted) -> Result {
+        match existing {
+            Some(entry) if entry.is_directory() => drop(self.update(path, entry, wanted)?),
+            Some(entry) => fail!("{path} already exists as a {}", entry.state()),
+            None => {
+                self.push(Change::MakeDirectory((path.to_owned(), wanted.for_new(true, None))));
+                self.note(path, "state", "absent", "directory");
+                self.label(path, wanted);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes sure of a symlink, and says whether it has to be made. It replaces anything but a folder.
+    pub fn symlink(&mut self, path: &str, existing: Option<&Entry>, target: &str) -> bool {
+        match existing.and_then(|entry| entry.link_target.as_deref()) {
+            Some(current) if current == target => return false,
+            Some(current) => self.note(path, "src", current, target),
+            None => self.note(path, "state", existing.map_or("absent", Entry::state), "link"),
+        }
+        self.push(Change::Symlink(Link { path: path.to_owned(), target: target.to_owned() }));
+        true
+    }
+
+    /// Gives `entry`, which is at `path`, what it lacks, and says whether it lacks anything.
+    pub fn update(&mut self, path: &str, entry: &Entry, wanted: &Wanted) -> Result<bool> {
+        let attributes = wanted.differences(entry)?;
+        if attributes == Attributes::NONE {
+            return Ok(false);
+        }
+        self.note_attributes(path, entry, &attributes);
+        if (Attributes { mode: None, owner: None, group: None, ..attributes.clone() }) == Attributes::NONE {
+            self.doubtful.push((self.changes.len(), ownership(entry)));
+        }
+        self.push(Change::Update(Update { path: path.to_owned(), attributes, follow: !entry.is_symlink() }));
+        Ok(true)
+    }
+
+    /// Makes sure that nothing is at `path`. A folder goes with all that it holds.
+    pub fn remove(&mut self, path: &str, existing: Option<&Entry>) {
+        if let Some(entry) = existing {
+            self.note(path, "state", entry.state(), "absent");
+            self.push(if entry.is_directory() { Change::RemoveTree } else { Change::Remove }(path.to_owned()));
+        }
+    }
+
+    /// Shows in the diff that something about `path` changes. A null is left out.
+    pub fn note(&mut self, path: &str, key: &str, before: impl Into<Value>, after: impl Into<Value>) {
+        self.note_values(path, key, [before.into(), after.into()]);
+    }
+
+    /// Makes the changes, unless in check mode, and reports them. It sets `backup_file` if there is one.
+    pub fn apply(self, task: &mut Task) -> Result<Done> {
+        let (subject, entry) = self.subject.unzip();
+        let mut done = Done { changed: !self.changes.is_empty(), backup: None, entry: entry.flatten() };
+        if done.changed && !task.check {
+            let applied = wit::apply(&self.changes).map_err(|stopped| task.stopped(stopped))?;
+            let idle =
+                |(index, before): &&(usize, Ownership)| applied[*index].entry.as_ref().map(ownership) == Some(*before);
+            done.changed = self.doubtful.iter().filter(idle).count() < applied.len();
+            for (change, applied) in self.changes.iter().zip(applied) {
+                done.backup = applied.backup.or(done.backup);
+                if Some(change.path()) == subject.as_deref() {
+                    done.entry = applied.entry;
+                }
+            }
+            relabel(&self.labels)?;
+        }
+        task.changed |= done.changed;
+        for (before, after) in self.diffs.into_iter().flatten() {
+            task.diff_state(before, after);
+        }
+        if let Some(backup) = &done.backup {
+            task.set("backup_file", backup.as_str());
+        }
+        if let Some(entry) = &done.entry {
+            task.set_file(entry);
+        }
+        Ok(done)
+    }
+
+    fn label(&mut self, path: &str, wanted: &Wanted) {
+        if wanted.has_context() {
+            self.labels.push((path.to_owned(), wanted.clone()));
+        }
+    }
+
+    fn note_values(&mut self, path: &str, key: &str, values: [Value; 2]) {
+        let Some(diffs) = &mut self.diffs else { return };
+        let (mut before, mut after) = diffs.pop_if(|(before, _)| before["path"] == path).unwrap_or_default();
+        for (side, value) in [&mut before, &mut after].into_iter().zip(values) {
+            side.insert("path".to_owned(), path.into());
+            if !value.is_null() {
+                side.insert(key.to_owned(), value);
+            }
+        }
+        diffs.push((before, after));
+    }
+
+    fn note_attributes(&mut self, path: &str, entry: &Entry, attributes: &Attributes) {
+        let name = |name: &Option<String>, number: u32| name.clone().unwrap_or_else(|| number.to_string());
+        let time = |time: Timestamp| if time == super::NOW { "now".to_owned() } else { time.seconds.to_string() };
+        if self.diffs.is_none() {
+            return;
+        }
+        for (key, before, after) in [
+            ("owner", name(&entry.owner, entry.uid), attributes.owner.clone()),
+            ("group", name(&entry.group, entry.gid), attributes.group.clone()),
+            ("mode", octal(entry.mode), attributes.mode.map(octal)),
+            ("atime", time(entry.accessed), attributes.accessed.map(time)),
+            ("mtime", time(entry.modified), attributes.modified.map(time)),
+            ("attributes", entry.inode_flags().unwrap_or_default().to_owned(), attributes.inode_flags.clone()),
+            ("secontext", entry.selinux_context().unwrap_or_default().to_owned(), attributes.selinux_context.clone()),
+        ] {
+            if let Some(after) = after {
+                self.note(path, key, before, after);
+            }
+        }
+    }
+}
+
+impl Task {
+    fn stopped(&mut self, Stopped { error, rejection, .. }: Stopped) -> Failure {
+        let Some(rejection) = rejection else { return error.into() };
+        let [stdout, stderr] = [&rejection.stdout, &rejection.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let message = format!("failed to validate: rc:{} error:{stderr}", rejection.status);
+        self.set("exit_status", rejection.status);
+        self.set("stdout", stdout);
+        self.set("stderr", stderr);
+        Failure::of("validate", message)
+    }
+}
+
+fn ownership(entry: &Entry) -> Ownership {
+    [entry.mode, entry.uid, entry.gid]
+}
+
+fn relabel(labels: &[(String, Wanted)]) -> Result {
+    if labels.is_empty() {
+        return Ok(());
+    }
+    let queries: Vec<_> = labels.iter().map(|(path, wanted)| wanted.query(path).follow(true)).collect();
+    let mut changes = Vec::new();
+    for (answer, (_, wanted)) in inspect_all(&queries).into_iter().zip(labels) {
+        if let Some(entry) = answer?
+            && let Some(context) = wanted.other_context(&entry)?
+        {
+            let attributes = Attributes { selinux_context: Some(context), ..Attributes::NONE };
+            changes.push(Change::Update(Update { path: entry.path, attributes, follow: false }));
+        }
+    }
+    if changes.is_empty() { Ok(()) } else { super::apply(&changes).map(drop) }
+}
