@@ -7,6 +7,7 @@ pub mod controller;
 pub mod diagnostic;
 pub mod inventory;
 pub mod limits;
+pub mod playbook;
 pub mod template;
 pub mod value;
 pub mod yaml;

@@ -18,3 +18,7 @@ pub const TOTAL_ITEMS: usize = 200_000_000;
 pub const TEXT_SIZE: usize = 256 << 20;
 /// Loop passes, macro calls and nested templates in one rendering.
 pub const STEPS: usize = 20_000_000;
+/// Levels of imports, includes, roles and blocks inside one another.
+pub const INCLUDE_DEPTH: usize = 300;
+/// Plays, roles and tasks in one playbook or dynamic include, with its imports expanded.
+pub const TASKS: usize = 200_000;
