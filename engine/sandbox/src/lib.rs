@@ -1,1 +1,77 @@
-//! The WebAssembly sandbox: module catalogue, argument checking and the grant gate.
+//! The WebAssembly sandbox: the module catalogue, argument checking, and the gate that every effect passes.
+
+mod arguments;
+mod cache;
+mod catalogue;
+mod expand;
+mod gate;
+mod grant;
+mod invocation;
+mod outcome;
+mod runtime;
+mod sources;
+mod task;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+pub use arguments::ArgumentError;
+pub use catalogue::{Builtin, Catalogue, Module};
+pub use invocation::{Invocation, Observer, Project, Sources};
+pub use outcome::{Denial, Failure, Outcome, Stop};
+pub use playbox_manifest as manifest;
+pub use runtime::Limits;
+
+use runtime::Runtime;
+use task::Task;
+
+/// Runs modules. Clones are the same sandbox.
+#[derive(Clone)]
+pub struct Sandbox(Arc<Shared>);
+
+struct Shared {
+    catalogue: Catalogue,
+    cache: Option<PathBuf>,
+    limits: Limits,
+    /// Started on first use, so that a run with no module pays nothing for it.
+    runtime: OnceLock<Result<Runtime, String>>,
+    checksums: sources::Checksums,
+}
+
+impl Sandbox {
+    /// `cache` is the folder that keeps compiled components between runs.
+    pub fn new(catalogue: Catalogue, cache: Option<PathBuf>, limits: Limits) -> Self {
+        Self(Arc::new(Shared { catalogue, cache, limits, runtime: OnceLock::new(), checksums: Default::default() }))
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.0.catalogue
+    }
+
+    /// Compiles or loads modules in the background, in order, so that they are ready when their tasks come.
+    pub fn prepare(&self, modules: impl IntoIterator<Item = Module>) {
+        let modules: Vec<Module> = modules.into_iter().collect();
+        if modules.is_empty() {
+            return;
+        }
+        let sandbox = self.clone();
+        // Whatever fails here fails again, and is reported, in the task that needs the module.
+        let _ = std::thread::Builder::new().name("compile".into()).spawn(move || {
+            for module in modules {
+                let _ = sandbox.runtime().and_then(|runtime| runtime.prepare(&module.component));
+            }
+        });
+    }
+
+    /// Runs one task in a fresh instance of its module.
+    pub fn run(&self, module: &Module, invocation: Invocation) -> Result<Outcome, Stop> {
+        let (task, arguments, sources) = Task::begin(self.clone(), invocation);
+        task.run(module, arguments, Some(sources))
+    }
+
+    fn runtime(&self) -> Result<&Runtime, Stop> {
+        let start = || Runtime::new(self.0.cache.clone()).map_err(|error| format!("{error:#}"));
+        let runtime = self.0.runtime.get_or_init(start).as_ref();
+        runtime.map_err(|error| Stop::Trapped(format!("the Wasm runtime did not start: {error}")))
+    }
+}

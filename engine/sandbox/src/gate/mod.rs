@@ -1,0 +1,192 @@
+//! The gate: answers a module's calls, after checking each against its grant and against check mode.
+//!
+//! Each capability has a file, with its checks and its implementation. Paths are checked by the
+//! machine's agent, since only it can see where links lead; the gate gives it the task's scopes.
+
+mod connection;
+mod convert;
+mod files;
+mod helpers;
+mod net;
+mod process;
+mod sources;
+mod system;
+mod task;
+
+use std::time::Instant;
+
+use playbox_manifest::Privilege;
+use playbox_transport::protocol::{self, Handle, Need, SessionSettings};
+use playbox_transport::{Failure, Session};
+use wasmtime::component::{Resource, ResourceTable};
+
+use crate::grant::Grant;
+use crate::runtime::Memory;
+use crate::sources::Found;
+use crate::task::Task;
+use crate::{Denial, Stop};
+pub(crate) use bindings::playbox::module as wit;
+pub(crate) use bindings::{Module, ModulePre};
+use convert::Convert;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "module",
+        imports: { default: trappable },
+        with: {
+            "playbox:module/files.reader": super::Open,
+            "playbox:module/process.child": super::Open,
+            "playbox:module/net.response": super::Open,
+            "playbox:module/net.socket": super::Open,
+        },
+    });
+}
+
+/// The most files, programs, responses and sockets that a module may have open at once.
+const OPEN_LIMIT: usize = 256;
+
+/// The error ends the task. It is a [`Stop`].
+type Call<T> = wasmtime::Result<T>;
+
+/// The inner error is the machine's, and the module sees it.
+type Answer<T> = Call<Result<T, wit::types::Error>>;
+
+/// Something that is open on the machine.
+pub struct Open(Handle);
+
+/// What one module may do in one task.
+pub(crate) struct Terms {
+    pub module: String,
+    pub grant: Grant,
+    pub machine: SessionSettings,
+    pub controller: SessionSettings,
+}
+
+pub(crate) struct Gate {
+    pub memory: Memory,
+    task: Task,
+    module: String,
+    grant: Grant,
+    machine: Session,
+    controller: Session,
+    sources: Found,
+    table: ResourceTable,
+    open: usize,
+    log: task::Log,
+    started: Instant,
+}
+
+impl Gate {
+    pub fn new(task: Task, terms: Terms, sources: Found) -> Self {
+        Self {
+            memory: Memory::new(task.sandbox.0.limits.memory),
+            module: terms.module,
+            grant: terms.grant,
+            machine: task.machine.session(terms.machine, task.cancel.clone()),
+            controller: task.controller.session(terms.controller, task.cancel.clone()),
+            sources,
+            table: ResourceTable::new(),
+            open: 0,
+            log: task::Log::default(),
+            started: Instant::now(),
+            task,
+        }
+    }
+
+    pub fn into_log(self) -> Vec<String> {
+        self.log.lines
+    }
+
+    pub fn check_cancelled(&self) -> Result<(), Stop> {
+        self.task.cancel.check().map_err(|_| Stop::Cancelled)
+    }
+
+    fn require(&self, call: &'static str, privilege: Privilege, attempt: &str) -> Result<(), Stop> {
+        match self.grant.allows(privilege) {
+            true => Ok(()),
+            false => Err(denied(call, attempt.to_owned(), "allow", privilege.name())),
+        }
+    }
+
+    fn admit_effect(&self, call: &'static str, effect: wit::types::Effect, attempt: impl FnOnce() -> String) -> Result<(), Stop> {
+        match effect {
+            wit::types::Effect::Changes if self.task.check => Err(Denial::CheckMode { call, attempt: attempt() }.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn keep(&mut self, handle: Handle) -> Call<Resource<Open>> {
+        self.open += 1;
+        if self.open > OPEN_LIMIT {
+            return Err(Stop::Trapped(format!("the module passed its limit of {OPEN_LIMIT} open handles")).into());
+        }
+        Ok(self.table.push(Open(handle))?)
+    }
+
+    fn keep_answer(&mut self, call: &'static str, answer: playbox_transport::Answer<Handle>) -> Answer<Resource<Open>> {
+        match answer.map_err(ended(call))? {
+            Ok(handle) => self.keep(handle).map(Ok),
+            Err(error) => Ok(Err(error.convert())),
+        }
+    }
+
+    fn handle(&self, open: &Resource<Open>) -> Call<Handle> {
+        Ok(self.table.get(open)?.0)
+    }
+
+    fn close(&mut self, open: Resource<Open>) -> Call<()> {
+        self.machine.close(self.table.delete(open)?.0);
+        self.open -= 1;
+        Ok(())
+    }
+}
+
+impl wit::types::Host for Gate {}
+impl wit::task::Host for Gate {}
+
+/// `list` is the key under `needs`, and `item` the least that would have to be in it.
+fn denied(call: &'static str, attempt: String, list: &str, item: &str) -> Stop {
+    let plain = item.chars().all(|character| character.is_alphanumeric() || "/._-*".contains(character));
+    let item = if plain && !item.starts_with('*') { item.to_owned() } else { serde_json::Value::from(item).to_string() };
+    Denial::Grant { call, attempt, grant: format!("{list}: [{item}]") }.into()
+}
+
+/// Passes on what the machine gave for `call`.
+fn relay<T: Convert<U>, U>(call: &'static str, given: Result<T, Failure>) -> Call<U> {
+    Ok(given.map_err(ended(call))?.convert())
+}
+
+fn ended(call: &'static str) -> impl Fn(Failure) -> Stop {
+    move |failure| match failure {
+        Failure::Denied(denial) => explain(call, denial),
+        Failure::Unreachable(message) => Stop::Unreachable(message),
+        Failure::Become(message) | Failure::Agent(message) => Stop::Machine(message),
+        Failure::Cancelled | Failure::TimedOut => Stop::Cancelled,
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        ended("run")(failure)
+    }
+}
+
+fn explain(call: &'static str, denial: protocol::Denial) -> Stop {
+    let protocol::Denial { path, resolved, need } = denial;
+    let place = if resolved == path { path } else { format!("{path}, which leads to {resolved}") };
+    let (read, write) = if call.starts_with("controller.") { ("controller_write", "controller_write") } else { ("read", "write") };
+    let tree = format!("{}/**", resolved.trim_end_matches('/'));
+    let (action, list, item) = match need {
+        Need::Read => ("read", read, resolved.as_str()),
+        Need::ReadTree => ("read the tree at", read, tree.as_str()),
+        Need::Write => ("write", write, resolved.as_str()),
+        Need::WriteTree => ("write the tree at", write, tree.as_str()),
+        Need::OutsideLinks => ("leave its scope by a link at", "allow", Privilege::OutsideLinks.name()),
+        Need::HardLinks => ("make a hard link at", "allow", Privilege::HardLinks.name()),
+        Need::Devices => ("make a device at", "allow", Privilege::Devices.name()),
+        Need::Setuid => ("leave a setuid or setgid file at", "allow", Privilege::Setuid.name()),
+        Need::Changes => return Denial::CheckMode { call, attempt: format!("change {place}") }.into(),
+    };
+    denied(call, format!("{action} {place}"), list, item)
+}

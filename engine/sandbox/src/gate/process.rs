@@ -1,0 +1,74 @@
+//! `process`: which programs a module may run, and with which variables.
+
+use playbox_transport::protocol;
+use wasmtime::component::Resource;
+
+use super::convert::Convert;
+use super::wit::process::{self, Command, Event, Output};
+use super::wit::types::Error;
+use super::{Answer, Call, Gate, Open, denied, relay};
+use crate::Stop;
+
+impl Gate {
+    pub(super) fn admit_program(&self, call: &'static str, program: &str) -> Result<(), Stop> {
+        match self.grant.allows_program(program) {
+            true => Ok(()),
+            false => Err(denied(call, format!("run {program}"), "run", program)),
+        }
+    }
+
+    fn admit_command(&self, call: &'static str, command: Command) -> Result<protocol::Command, Stop> {
+        let program = command.arguments.first().map_or("", String::as_str);
+        self.admit_program(call, program)?;
+        let relative = program.contains('/') && !program.starts_with('/');
+        if relative && command.directory.is_some() && !self.grant.allows_any_program() {
+            return Err(denied(call, format!("run {program} from another folder, where it is another program"), "run", "*"));
+        }
+        if let Some((name, _)) = command.environment.iter().find(|(name, value)| !self.grant.allows_setting_variable(name, value)) {
+            return Err(denied(call, format!("set {name} for {program}"), "set_env", name));
+        }
+        self.admit_effect(call, command.effect, || format!("run {program} to make a change"))?;
+        Ok(command.convert())
+    }
+}
+
+impl process::Host for Gate {
+    fn run(&mut self, commands: Vec<Command>) -> Call<Vec<Result<Output, Error>>> {
+        const CALL: &str = "process.run";
+        let commands = commands.into_iter().map(|command| self.admit_command(CALL, command)).collect::<Result<Vec<_>, _>>()?;
+        // A program that only looks is not the work that a detached task exists to start.
+        let changes = commands.iter().any(|command| command.effect == protocol::Effect::Changes);
+        let outputs = match self.task.observer.as_ref().filter(|_| self.task.detached && changes) {
+            Some(observer) => self.machine.run(commands, Some(&mut |_| observer.detached())),
+            None => self.machine.run(commands, None),
+        };
+        relay(CALL, outputs)
+    }
+
+    fn find(&mut self, programs: Vec<String>) -> Call<Vec<Option<String>>> {
+        const CALL: &str = "process.find";
+        // Otherwise it would tell which files exist, anywhere.
+        programs.iter().filter(|program| program.contains('/')).try_for_each(|program| self.admit_program(CALL, program))?;
+        relay(CALL, self.machine.find(programs))
+    }
+}
+
+impl process::HostChild for Gate {
+    fn spawn(&mut self, command: Command) -> Answer<Resource<Open>> {
+        const CALL: &str = "process.child.spawn";
+        let command = self.admit_command(CALL, command)?;
+        self.keep_answer(CALL, self.machine.child_spawn(command))
+    }
+
+    fn write(&mut self, child: Resource<Open>, input: Vec<u8>, close: bool) -> Answer<()> {
+        relay("process.child.write", self.machine.child_write(self.handle(&child)?, input, close))
+    }
+
+    fn read(&mut self, child: Resource<Open>, timeout: Option<u64>) -> Answer<Option<Event>> {
+        relay("process.child.read", self.machine.child_read(self.handle(&child)?, timeout))
+    }
+
+    fn drop(&mut self, child: Resource<Open>) -> Call<()> {
+        self.close(child)
+    }
+}

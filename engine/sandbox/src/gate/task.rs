@@ -1,0 +1,106 @@
+//! `log` and `modules`: what a module does within its own task.
+
+use serde_json::Value;
+
+use super::wit::task::{Diff, Failure, Outcome, TextDiff};
+use super::wit::{log, modules};
+use super::{Call, Gate, denied};
+use crate::Stop;
+use crate::task::Task;
+
+/// Bytes that one task may log.
+const LOG_LIMIT: usize = 1 << 20;
+
+/// How deep modules may run one another.
+const DEPTH_LIMIT: u8 = 4;
+
+#[derive(Default)]
+pub(super) struct Log {
+    pub lines: Vec<String>,
+    size: usize,
+}
+
+impl Gate {
+    /// Refuses to build an answer that the module's memory could not hold.
+    pub(super) fn admit_size(&self, size: usize) -> Result<(), Stop> {
+        match size > self.task.sandbox.0.limits.memory {
+            true => Err(Stop::Trapped("the module asked for an answer that is larger than its limit on memory".to_owned())),
+            false => Ok(()),
+        }
+    }
+}
+
+impl log::Host for Gate {
+    fn write(&mut self, line: String) -> Call<()> {
+        self.log.size += line.len() + 1;
+        if self.log.size > LOG_LIMIT {
+            return Err(Stop::Trapped(format!("the module logged more than its limit of {} MiB", LOG_LIMIT >> 20)).into());
+        }
+        self.log.lines.push(line);
+        Ok(())
+    }
+
+    fn progress(&mut self, mut status: String) -> Call<()> {
+        if let Some(observer) = &self.task.observer {
+            status.truncate(status.floor_char_boundary(500));
+            observer.progress(&status);
+        }
+        Ok(())
+    }
+}
+
+impl modules::Host for Gate {
+    fn run(&mut self, name: String, arguments: String) -> Call<Outcome> {
+        let module = self.task.sandbox.catalogue().find(&name);
+        let name = module.as_ref().map_or(name.as_str(), |module| module.name());
+        if !self.grant.allows_module(name) {
+            return Err(denied("modules.run", format!("run the module {name}"), "modules", name).into());
+        }
+        if self.task.depth == DEPTH_LIMIT {
+            return Err(Stop::Trapped(format!("`{}` runs modules more than {DEPTH_LIMIT} deep", self.module)).into());
+        }
+        let (Some(module), Ok(arguments)) = (&module, serde_json::from_str(&arguments)) else {
+            let problem = if module.is_some() { "takes a JSON object" } else { "is not a module that playbox has" };
+            return Ok(failed(format!("`{name}` {problem}"), None));
+        };
+        match (Task { depth: self.task.depth + 1, ..self.task.clone() }).run(module, arguments, None) {
+            Ok(mut outcome) => {
+                std::mem::take(&mut outcome.log).into_iter().try_for_each(|line| log::Host::write(self, line))?;
+                Ok(hand_back(outcome))
+            }
+            Err(Stop::Arguments(error)) => Ok(failed(error.message, error.parameter)),
+            Err(stop) => Err(stop.into()),
+        }
+    }
+}
+
+fn failed(message: String, parameter: Option<String>) -> Outcome {
+    hand_back(crate::Outcome { failure: Some(crate::Failure { message, parameter }), ..Default::default() })
+}
+
+fn hand_back(outcome: crate::Outcome) -> Outcome {
+    Outcome {
+        changed: outcome.changed,
+        skipped: outcome.skipped,
+        failure: outcome.failure.map(|crate::Failure { message, parameter }| Failure { message, parameter }),
+        data: Value::Object(outcome.data).to_string(),
+        facts: outcome.facts.map(|facts| Value::Object(facts).to_string()),
+        diffs: outcome.diffs.iter().map(hand_back_diff).collect(),
+        warnings: outcome.warnings,
+        secrets: outcome.secrets,
+    }
+}
+
+fn hand_back_diff(diff: &Value) -> Diff {
+    let text = |key: &str| diff[key].as_str().unwrap_or_default().to_owned();
+    match &diff["before"] {
+        Value::Null => Diff::Prepared(text("prepared")),
+        Value::String(_) => Diff::Text(TextDiff {
+            before_header: text("before_header"),
+            after_header: text("after_header"),
+            before: text("before"),
+            after: text("after"),
+        }),
+        before => Diff::State((before.to_string(), diff["after"].to_string())),
+    }
+}

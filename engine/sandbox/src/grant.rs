@@ -1,0 +1,192 @@
+//! What one task's module may touch: its granted needs, with the task's arguments filled in.
+
+use playbox_manifest::{Needs, Privilege, Reach, Scope};
+use serde_json::Value;
+
+/// Variables that any module may set for a program, to choose its language.
+const LOCALE: [&str; 3] = ["LANG", "LANGUAGE", "LC_*"];
+
+pub(crate) struct Grant {
+    needs: Needs,
+    programs: Allowed<String>,
+    addresses: Allowed<Address>,
+}
+
+enum Allowed<T> {
+    Any,
+    Only(Vec<T>),
+}
+
+/// A host, which may begin with `*.` if `wild`, and a port or any.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Address {
+    pub host: String,
+    pub port: Option<u16>,
+    wild: bool,
+}
+
+impl Grant {
+    /// `argument` gives the value of a parameter, if it may scope a need.
+    pub fn new<'a>(needs: &Needs, argument: impl Fn(&str) -> Option<&'a Value>) -> Self {
+        let programs = Allowed::new(&needs.run, |name| vec![name.to_owned()], |name| programs_in(argument(name)));
+        let addresses = Allowed::new(
+            &needs.connect,
+            |text| Vec::from_iter(Address::from_pattern(text)),
+            |name| texts(argument(name)).filter_map(Address::from_argument).collect(),
+        );
+        Self { needs: needs.clone(), programs, addresses }
+    }
+
+    pub fn allows(&self, privilege: Privilege) -> bool {
+        self.needs.allow.contains(&privilege)
+    }
+
+    pub fn allows_any_program(&self) -> bool {
+        matches!(self.programs, Allowed::Any)
+    }
+
+    pub fn allows_program(&self, program: &str) -> bool {
+        self.programs.any(|allowed| allowed == program)
+    }
+
+    pub fn allows_address(&self, host: &str, port: u16) -> bool {
+        self.addresses.any(|allowed| allowed.covers(host, port))
+    }
+
+    pub fn allows_reading_variable(&self, name: &str) -> bool {
+        self.needs.env.iter().any(|pattern| name_matches(pattern, name))
+    }
+
+    pub fn allows_setting_variable(&self, name: &str, value: &str) -> bool {
+        // A locale with a slash is a path to load.
+        let locale = LOCALE.iter().any(|pattern| name_matches(pattern, name)) && !value.contains('/');
+        locale || self.allows_any_program() || self.needs.set_env.iter().any(|pattern| name_matches(pattern, name))
+    }
+
+    pub fn allows_module(&self, name: &str) -> bool {
+        self.needs.modules.iter().any(|pattern| name_matches(pattern, name))
+    }
+}
+
+/// The paths that a scope stands for in one task.
+pub(crate) fn paths_of<'a>(scope: &Scope, argument: impl Fn(&str) -> Option<&'a Value>) -> Vec<String> {
+    match &scope.parameter {
+        Some(parameter) => texts(argument(parameter)).map(|text| format!("{text}{}", scope.path)).collect(),
+        None => vec![scope.path.clone()],
+    }
+}
+
+impl<T> Allowed<T> {
+    fn new(reaches: &[Reach], fixed: impl Fn(&str) -> Vec<T>, scoped: impl Fn(&str) -> Vec<T>) -> Self {
+        let mut allowed = Vec::new();
+        for reach in reaches {
+            match reach {
+                Reach::Any => return Self::Any,
+                Reach::Fixed(text) => allowed.extend(fixed(text)),
+                Reach::Argument(parameter) => allowed.extend(scoped(parameter)),
+            }
+        }
+        Self::Only(allowed)
+    }
+
+    fn any(&self, test: impl Fn(&T) -> bool) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Only(allowed) => allowed.iter().any(test),
+        }
+    }
+}
+
+impl Address {
+    /// Where a request for `url` connects. The agent reads URLs with the same parser.
+    pub fn from_url(url: &str) -> Option<(String, u16)> {
+        let uri: http::Uri = url.parse().ok()?;
+        let default = match uri.scheme_str()?.to_ascii_lowercase().as_str() {
+            "http" => Some(80),
+            "https" => Some(443),
+            _ => None,
+        };
+        Some((bare(uri.host()?), uri.port_u16().or(default)?))
+    }
+
+    fn from_argument(text: &str) -> Option<Self> {
+        let Some((scheme, rest)) = text.split_once("://") else {
+            return Some(Self { host: bare(text), port: None, wild: false });
+        };
+        // The rest of the URL may hold spaces and the like, which the module has yet to encode.
+        let authority = rest.split(['/', '?', '#']).next()?;
+        let (host, port) = Self::from_url(&format!("{scheme}://{}", authority.rsplit('@').next()?))?;
+        Some(Self { host, port: Some(port), wild: false })
+    }
+
+    fn from_pattern(text: &str) -> Option<Self> {
+        let (host, port) = text.rsplit_once(':')?;
+        let port = if port == "*" { None } else { Some(port.parse().ok()?) };
+        Some(Self { host: bare(host), port, wild: true })
+    }
+
+    fn covers(&self, host: &str, port: u16) -> bool {
+        let host = bare(host);
+        let named = match self.host.strip_prefix('*') {
+            Some(suffix) if self.wild && (suffix.is_empty() || suffix.starts_with('.')) => host.ends_with(suffix),
+            _ => host == self.host,
+        };
+        named && self.port.is_none_or(|allowed| allowed == port)
+    }
+}
+
+fn bare(host: &str) -> String {
+    host.trim_start_matches('[').trim_end_matches(']').to_ascii_lowercase()
+}
+
+fn name_matches(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+}
+
+fn texts(value: Option<&Value>) -> impl Iterator<Item = &str> {
+    let values = value.map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    values.into_iter().flatten().filter_map(Value::as_str).filter(|text| !text.is_empty())
+}
+
+/// The program that an argument names whole, or that begins its command line.
+fn programs_in(value: Option<&Value>) -> Vec<String> {
+    let Some(text) = texts(value).next() else { return Vec::new() };
+    shlex::Shlex::new(text).next().into_iter().chain([text.to_owned()]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn grant(needs: &str, arguments: &Value) -> Grant {
+        Grant::new(&serde_yaml::from_str(needs).unwrap(), |name| arguments.get(name))
+    }
+
+    #[test]
+    fn an_address_from_a_url_is_its_host_and_port_alone() {
+        let grant = grant("connect: [$url]", &json!({"url": "https://user:p@ss@Files.example/a b"}));
+        assert!(grant.allows_address("files.example", 443));
+        assert!(!grant.allows_address("files.example", 80));
+        assert!(!grant.allows_address("user", 443));
+        assert_eq!(Address::from_url("https://files.example@other.example/"), Some(("other.example".into(), 443)));
+    }
+
+    #[test]
+    fn only_a_manifest_can_write_a_wildcard() {
+        let grant = grant("connect: ['*.store.example:443', $host]", &json!({"host": "*.example"}));
+        assert!(grant.allows_address("eu.store.example", 443));
+        assert!(!grant.allows_address("evilstore.example", 443));
+        assert!(!grant.allows_address("eu.store.example", 22));
+    }
+
+    #[test]
+    fn a_command_line_grants_its_first_word() {
+        let grant = grant("run: [$validate, getent]", &json!({"validate": "/usr/sbin/visudo -cf %s"}));
+        assert!(grant.allows_program("/usr/sbin/visudo") && grant.allows_program("getent"));
+        assert!(!grant.allows_program("-cf") && !grant.allows_program("/tmp/getent"));
+        assert!(grant.allows_setting_variable("LC_ALL", "C"));
+        assert!(!grant.allows_setting_variable("LC_ALL", "/tmp/locale") && !grant.allows_setting_variable("PATH", "bin"));
+    }
+}

@@ -1,0 +1,214 @@
+//! One task's way through the sandbox: check its arguments, settle its grant, run its module, read the outcome.
+
+use std::sync::Arc;
+
+use playbox_manifest::{self as manifest, Privilege, Type};
+use playbox_transport::protocol::{Scope, SessionSettings};
+use playbox_transport::{Cancel, Machine};
+use serde_json::{Map, Value};
+
+use crate::arguments::{self, Arguments};
+use crate::gate::{Gate, Terms, wit};
+use crate::grant::{self, Grant};
+use crate::sources::Found;
+use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop, expand};
+
+/// What stays the same for a task's module and any that it runs in turn.
+#[derive(Clone)]
+pub(crate) struct Task {
+    pub sandbox: Sandbox,
+    pub host: String,
+    pub check: bool,
+    pub diff: bool,
+    pub verbosity: u8,
+    pub environment: Vec<(String, String)>,
+    pub machine: Machine,
+    pub controller: Machine,
+    pub project: Arc<dyn Project>,
+    pub observer: Option<Arc<dyn Observer>>,
+    pub cancel: Cancel,
+    pub detached: bool,
+    /// How many modules are above this one.
+    pub depth: u8,
+}
+
+impl Task {
+    pub fn begin<'a>(sandbox: Sandbox, invocation: Invocation<'a>) -> (Self, Map<String, Value>, &'a dyn Sources) {
+        let task = Self {
+            sandbox,
+            host: invocation.host.to_owned(),
+            check: invocation.check,
+            diff: invocation.diff,
+            verbosity: invocation.verbosity,
+            environment: invocation.environment,
+            machine: invocation.machine,
+            controller: invocation.controller,
+            project: invocation.project,
+            observer: invocation.observer,
+            cancel: invocation.cancel,
+            detached: invocation.detached,
+            depth: 0,
+        };
+        (task, invocation.arguments, invocation.sources)
+    }
+
+    /// Without `sources`, as when a module chose the arguments, no controller file can be named.
+    pub fn run(self, module: &Module, given: Map<String, Value>, sources: Option<&dyn Sources>) -> Result<Outcome, Stop> {
+        let mut secrets = Vec::new();
+        arguments::secrets(&module.spec().parameters, &given, &mut secrets);
+        // The longest first, so that masking one secret cannot leave part of another.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let mut result = self.run_unmasked(module, given, sources);
+        match &mut result {
+            Ok(outcome) => outcome.mask(&secrets),
+            Err(stop) => stop.mask(&secrets),
+        }
+        result
+    }
+
+    fn run_unmasked(self, module: &Module, given: Map<String, Value>, sources: Option<&dyn Sources>) -> Result<Outcome, Stop> {
+        let spec = module.spec();
+        let mut arguments = arguments::check(spec, given)?;
+        if self.check && !spec.check_mode {
+            return Ok(Outcome::skipped(format!("remote module ({}) does not support check mode", spec.name)));
+        }
+        let found = match sources {
+            Some(sources) => Found::resolve(spec, &arguments, sources, module.component.builtin)?,
+            None => Found::default(),
+        };
+        // A module that works below the agent must run on a host that has none.
+        if !module.granted().allow.contains(&Privilege::Connection) {
+            self.machine.connect(&self.cancel)?;
+        }
+        self.expand_paths(module, &mut arguments)?;
+        let terms = self.terms(module, &arguments)?;
+        let may_set_facts = terms.grant.allows(Privilege::Facts);
+        let keep_diffs = self.diff;
+        let mut outcome = self.call(module, arguments.values, terms, found)?;
+        if !may_set_facts {
+            check_facts(spec, &outcome)?;
+        }
+        if !keep_diffs {
+            outcome.diffs.clear();
+        }
+        Ok(outcome)
+    }
+
+    fn call(self, module: &Module, arguments: Map<String, Value>, terms: Terms, found: Found) -> Result<Outcome, Stop> {
+        let sandbox = self.sandbox.clone();
+        let runtime = sandbox.runtime()?;
+        let prepared = runtime.prepare(&module.component)?;
+        let context = wit::task::Context {
+            module: module.name().to_owned(),
+            host: self.host.clone(),
+            check: self.check,
+            diff: self.diff,
+            verbosity: self.verbosity,
+        };
+        let mut store = runtime.store(Gate::new(self, terms, found), sandbox.0.limits);
+        let arguments = Value::Object(arguments).to_string();
+        let returned = prepared.instantiate(&mut store).and_then(|instance| instance.call_run(&mut store, &arguments, &context));
+        let log = store.into_data().into_log();
+        match returned {
+            Ok(outcome) => Outcome::read(outcome, log),
+            Err(error) => Err(error.downcast::<Stop>().unwrap_or_else(|error| crashed(&error, &log))),
+        }
+    }
+
+    fn expand_paths(&self, module: &Module, arguments: &mut Arguments) -> Result<(), Stop> {
+        for (name, parameter) in &module.spec().parameters {
+            let machine = match parameter.elements.unwrap_or(parameter.kind) {
+                _ if crate::sources::kind(parameter, arguments).is_some() => continue,
+                Type::Path => &self.machine,
+                Type::ControllerPath => &self.controller,
+                _ => continue,
+            };
+            // Expanding a default such as `$TOKEN` would hand a module a variable that nobody granted.
+            let with_variables = counts(module, arguments, name);
+            let values = match arguments.values.get_mut(name) {
+                Some(Value::Array(values)) => values.as_mut_slice(),
+                Some(value) => std::slice::from_mut(value),
+                None => continue,
+            };
+            for value in values {
+                if let Value::String(path) = value {
+                    if with_variables && path.contains('$') {
+                        *path = expand::variables(path, |name| self.variable(machine, name))?;
+                    }
+                    *path = self.expand_home(machine, path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A variable of the task, or else of the machine's login.
+    pub fn variable(&self, machine: &Machine, name: &str) -> Result<Option<String>, Stop> {
+        let info = machine.info(&self.cancel)?;
+        let found = info.environment.iter().chain(&self.environment).rfind(|(known, _)| known == name);
+        Ok(found.map(|(_, value)| value.clone()))
+    }
+
+    pub fn expand_home(&self, machine: &Machine, path: &str) -> Result<String, Stop> {
+        expand::home(path, |user| {
+            if user.is_empty() {
+                let info = machine.info(&self.cancel)?;
+                return Ok(self.variable(machine, "HOME")?.or_else(|| Some(info.home.clone())));
+            }
+            let session = machine.session(SessionSettings::default(), self.cancel.clone());
+            let (mut users, _) = session.accounts(vec![user.to_owned()], Vec::new())?;
+            Ok(users.pop().flatten().map(|user| user.home))
+        })
+    }
+
+    fn terms(&self, module: &Module, arguments: &Arguments) -> Result<Terms, Stop> {
+        let needs = module.granted();
+        let argument = |name: &str| {
+            let on_controller = crate::sources::kind(module.spec().parameters.get(name)?, arguments).is_some();
+            arguments.values.get(name).filter(|_| counts(module, arguments, name) && !on_controller)
+        };
+        let scopes = |machine: &Machine, scopes: &[manifest::Scope]| -> Result<Vec<Scope>, Stop> {
+            let paths = scopes.iter().flat_map(|scope| grant::paths_of(scope, argument).into_iter().map(|path| (path, scope.tree)));
+            paths.map(|(path, tree)| Ok(Scope { path: self.expand_home(machine, &path)?, tree })).collect()
+        };
+        let grant = Grant::new(needs, argument);
+        let common = || SessionSettings {
+            outside_links: grant.allows(Privilege::OutsideLinks),
+            hard_links: grant.allows(Privilege::HardLinks),
+            devices: grant.allows(Privilege::Devices),
+            setuid: grant.allows(Privilege::Setuid),
+            read_only: self.check,
+            ..SessionSettings::default()
+        };
+        let machine = SessionSettings {
+            environment: self.environment.clone(),
+            read: scopes(&self.machine, &needs.read)?,
+            write: scopes(&self.machine, &needs.write)?,
+            detached: self.detached,
+            ..common()
+        };
+        let controller = SessionSettings { write: scopes(&self.controller, &needs.controller_write)?, ..common() };
+        Ok(Terms { module: module.name().to_owned(), grant, machine, controller })
+    }
+}
+
+/// Whether an argument may widen a grant. A third party could name any path in its own defaults.
+fn counts(module: &Module, arguments: &Arguments, name: &str) -> bool {
+    module.component.builtin || arguments.supplied.contains(name)
+}
+
+fn check_facts(spec: &manifest::Module, outcome: &Outcome) -> Result<(), Denial> {
+    let own = |name: &str| name.strip_prefix(&spec.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+    match outcome.facts.iter().flat_map(Map::keys).find(|name| !own(name) || name.starts_with("ansible_")) {
+        Some(name) => Err(Denial::Grant { call: "run", attempt: format!("set the fact `{name}`"), grant: "allow: [facts]".into() }),
+        None => Ok(()),
+    }
+}
+
+fn crashed(error: &wasmtime::Error, log: &[String]) -> Stop {
+    let mut message = format!("the module crashed: {}", error.root_cause());
+    for line in &log[log.len().saturating_sub(20)..] {
+        message.extend(["\n", line]);
+    }
+    Stop::Trapped(message)
+}
