@@ -34,6 +34,9 @@ mod tests {
         let known = |name: &str| Ok::<_, ()>((name == "A").then(|| "$B".to_owned()));
         assert_eq!(super::variables("$A/${A}x/$Ax/${A/$/$$A", known), Ok("$B/$Bx/$Ax/${A/$/$$B".to_owned()));
         let home = |user: &str| Ok::<_, ()>(user.is_empty().then(|| "/".to_owned()));
-        assert_eq!(["~", "~/a", "~who/a", "a/~"].map(|text| super::home(text, home).unwrap()), ["/", "/a", "~who/a", "a/~"]);
+        assert_eq!(
+            ["~", "~/a", "~who/a", "a/~"].map(|text| super::home(text, home).unwrap()),
+            ["/", "/a", "~who/a", "a/~"]
+        );
     }
 }

@@ -187,6 +187,8 @@ mod tests {
         assert!(grant.allows_program("/usr/sbin/visudo") && grant.allows_program("getent"));
         assert!(!grant.allows_program("-cf") && !grant.allows_program("/tmp/getent"));
         assert!(grant.allows_setting_variable("LC_ALL", "C"));
-        assert!(!grant.allows_setting_variable("LC_ALL", "/tmp/locale") && !grant.allows_setting_variable("PATH", "bin"));
+        assert!(
+            !grant.allows_setting_variable("LC_ALL", "/tmp/locale") && !grant.allows_setting_variable("PATH", "bin")
+        );
     }
 }

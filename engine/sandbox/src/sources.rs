@@ -59,7 +59,12 @@ impl Opened {
 
 impl Found {
     /// A file that is missing is left for the module to report, since the value may be a URL or optional.
-    pub fn resolve(spec: &manifest::Module, arguments: &Arguments, sources: &dyn Sources, with_defaults: bool) -> Result<Self, Stop> {
+    pub fn resolve(
+        spec: &manifest::Module,
+        arguments: &Arguments,
+        sources: &dyn Sources,
+        with_defaults: bool,
+    ) -> Result<Self, Stop> {
         let mut roots = HashMap::new();
         for (name, parameter) in &spec.parameters {
             let given = arguments.values.get(name).filter(|_| with_defaults || arguments.supplied.contains(name));
@@ -83,7 +88,10 @@ impl Found {
     fn root(&self, source: &Source) -> Result<&Root, Error> {
         match self.roots.get(&(source.parameter.clone(), source.index)) {
             Some(root) => root.as_ref().map_err(|message| Error::new(ErrorKind::NotFound, message)),
-            None => Err(Error::new(ErrorKind::NotFound, format!("The task names no controller file in `{}`", source.parameter))),
+            None => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("The task names no controller file in `{}`", source.parameter),
+            )),
         }
     }
 
@@ -113,7 +121,13 @@ impl Found {
         Ok(Opened { stream: Box::new(file), size, verbatim: true })
     }
 
-    pub fn describe(&self, source: &Source, follow: bool, project: &dyn Project, checksums: &Checksums) -> Result<Description, Error> {
+    pub fn describe(
+        &self,
+        source: &Source,
+        follow: bool,
+        project: &dyn Project,
+        checksums: &Checksums,
+    ) -> Result<Description, Error> {
         let root = self.root(source)?;
         let metadata = fs::metadata(&root.path).map_err(unreadable(&root.path))?;
         let mut walk = Walk { found: self, root, project, checksums, follow, above: Vec::new(), members: Vec::new() };
@@ -158,7 +172,10 @@ impl Walk<'_> {
             member.size = opened.size;
             member.checksum = Some(self.checksums.of(&mut opened, metadata).map_err(unreadable(path))?);
         } else {
-            return Err(Error::new(ErrorKind::Invalid, format!("{} is not a file, a folder or a link", path.display())));
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                format!("{} is not a file, a folder or a link", path.display()),
+            ));
         }
         self.members.push(member);
         Ok(())
@@ -167,7 +184,10 @@ impl Walk<'_> {
     fn add_content(&mut self, folder: &Path, below: &Path, metadata: &Metadata) -> Result<(), Error> {
         self.project.admit(folder).map_err(refused)?;
         if self.above.len() == DEPTH_LIMIT {
-            return Err(Error::new(ErrorKind::TooLarge, format!("{} is more than {DEPTH_LIMIT} folders deep", folder.display())));
+            return Err(Error::new(
+                ErrorKind::TooLarge,
+                format!("{} is more than {DEPTH_LIMIT} folders deep", folder.display()),
+            ));
         }
         let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let mut names: Vec<_> = names.map_err(unreadable(folder))?;

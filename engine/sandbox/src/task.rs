@@ -53,7 +53,12 @@ impl Task {
     }
 
     /// Without `sources`, as when a module chose the arguments, no controller file can be named.
-    pub fn run(self, module: &Module, given: Map<String, Value>, sources: Option<&dyn Sources>) -> Result<Outcome, Stop> {
+    pub fn run(
+        self,
+        module: &Module,
+        given: Map<String, Value>,
+        sources: Option<&dyn Sources>,
+    ) -> Result<Outcome, Stop> {
         let mut secrets = Vec::new();
         arguments::secrets(&module.spec().parameters, &given, &mut secrets);
         // The longest first, so that masking one secret cannot leave part of another.
@@ -66,7 +71,12 @@ impl Task {
         result
     }
 
-    fn run_unmasked(self, module: &Module, given: Map<String, Value>, sources: Option<&dyn Sources>) -> Result<Outcome, Stop> {
+    fn run_unmasked(
+        self,
+        module: &Module,
+        given: Map<String, Value>,
+        sources: Option<&dyn Sources>,
+    ) -> Result<Outcome, Stop> {
         let spec = module.spec();
         let mut arguments = arguments::check(spec, given)?;
         if self.check && !spec.check_mode {
@@ -107,7 +117,8 @@ impl Task {
         };
         let mut store = runtime.store(Gate::new(self, terms, found), sandbox.0.limits);
         let arguments = Value::Object(arguments).to_string();
-        let returned = prepared.instantiate(&mut store).and_then(|instance| instance.call_run(&mut store, &arguments, &context));
+        let returned =
+            prepared.instantiate(&mut store).and_then(|instance| instance.call_run(&mut store, &arguments, &context));
         let log = store.into_data().into_log();
         match returned {
             Ok(outcome) => Outcome::read(outcome, log),
@@ -168,7 +179,9 @@ impl Task {
             arguments.values.get(name).filter(|_| counts(module, arguments, name) && !on_controller)
         };
         let scopes = |machine: &Machine, scopes: &[manifest::Scope]| -> Result<Vec<Scope>, Stop> {
-            let paths = scopes.iter().flat_map(|scope| grant::paths_of(scope, argument).into_iter().map(|path| (path, scope.tree)));
+            let paths = scopes
+                .iter()
+                .flat_map(|scope| grant::paths_of(scope, argument).into_iter().map(|path| (path, scope.tree)));
             paths.map(|(path, tree)| Ok(Scope { path: self.expand_home(machine, &path)?, tree })).collect()
         };
         let grant = Grant::new(needs, argument);
@@ -200,7 +213,11 @@ fn counts(module: &Module, arguments: &Arguments, name: &str) -> bool {
 fn check_facts(spec: &manifest::Module, outcome: &Outcome) -> Result<(), Denial> {
     let own = |name: &str| name.strip_prefix(&spec.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
     match outcome.facts.iter().flat_map(Map::keys).find(|name| !own(name) || name.starts_with("ansible_")) {
-        Some(name) => Err(Denial::Grant { call: "run", attempt: format!("set the fact `{name}`"), grant: "allow: [facts]".into() }),
+        Some(name) => Err(Denial::Grant {
+            call: "run",
+            attempt: format!("set the fact `{name}`"),
+            grant: "allow: [facts]".into(),
+        }),
         None => Ok(()),
     }
 }

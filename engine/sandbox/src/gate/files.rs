@@ -77,7 +77,12 @@ pub(super) fn relay_bytes(call: &'static str, answer: playbox_transport::Answer<
 }
 
 impl Gate {
-    fn apply_changes(&self, call: &'static str, side: Side, changes: Vec<Change>) -> Call<Result<Vec<Applied>, Stopped>> {
+    fn apply_changes(
+        &self,
+        call: &'static str,
+        side: Side,
+        changes: Vec<Change>,
+    ) -> Call<Result<Vec<Applied>, Stopped>> {
         let mut streams = Streams::new(self);
         let changes = changes.into_iter().map(|change| self.admit_change(call, side, change, &mut streams));
         let changes = changes.collect::<Result<_, _>>()?;
@@ -87,7 +92,13 @@ impl Gate {
         relay(call, applied)
     }
 
-    fn admit_change(&self, call: &'static str, side: Side, change: Change, streams: &mut Streams) -> Result<protocol::Change, Stop> {
+    fn admit_change(
+        &self,
+        call: &'static str,
+        side: Side,
+        change: Change,
+        streams: &mut Streams,
+    ) -> Result<protocol::Change, Stop> {
         use protocol::Change as To;
         Ok(match change {
             Change::Write(write) => {

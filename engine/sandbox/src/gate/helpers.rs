@@ -5,9 +5,9 @@ use std::sync::Arc;
 use playbox_pattern::{Flags, Match, Pattern};
 
 use super::convert::Convert;
+use super::wit::hashing;
 use super::wit::pattern::{self, Groups};
 use super::wit::types::{Algorithm, Error, ErrorKind};
-use super::wit::hashing;
 use super::{Answer, Call, Gate};
 
 /// Gives the module a pattern's fault as its answer.

@@ -109,9 +109,16 @@ impl Gate {
         }
     }
 
-    fn admit_effect(&self, call: &'static str, effect: wit::types::Effect, attempt: impl FnOnce() -> String) -> Result<(), Stop> {
+    fn admit_effect(
+        &self,
+        call: &'static str,
+        effect: wit::types::Effect,
+        attempt: impl FnOnce() -> String,
+    ) -> Result<(), Stop> {
         match effect {
-            wit::types::Effect::Changes if self.task.check => Err(Denial::CheckMode { call, attempt: attempt() }.into()),
+            wit::types::Effect::Changes if self.task.check => {
+                Err(Denial::CheckMode { call, attempt: attempt() }.into())
+            }
             _ => Ok(()),
         }
     }
@@ -148,7 +155,8 @@ impl wit::task::Host for Gate {}
 /// `list` is the key under `needs`, and `item` the least that would have to be in it.
 fn denied(call: &'static str, attempt: String, list: &str, item: &str) -> Stop {
     let plain = item.chars().all(|character| character.is_alphanumeric() || "/._-*".contains(character));
-    let item = if plain && !item.starts_with('*') { item.to_owned() } else { serde_json::Value::from(item).to_string() };
+    let item =
+        if plain && !item.starts_with('*') { item.to_owned() } else { serde_json::Value::from(item).to_string() };
     Denial::Grant { call, attempt, grant: format!("{list}: [{item}]") }.into()
 }
 
@@ -175,7 +183,8 @@ impl From<Failure> for Stop {
 fn explain(call: &'static str, denial: protocol::Denial) -> Stop {
     let protocol::Denial { path, resolved, need } = denial;
     let place = if resolved == path { path } else { format!("{path}, which leads to {resolved}") };
-    let (read, write) = if call.starts_with("controller.") { ("controller_write", "controller_write") } else { ("read", "write") };
+    let (read, write) =
+        if call.starts_with("controller.") { ("controller_write", "controller_write") } else { ("read", "write") };
     let tree = format!("{}/**", resolved.trim_end_matches('/'));
     let (action, list, item) = match need {
         Need::Read => ("read", read, resolved.as_str()),

@@ -65,7 +65,9 @@ impl net::Host for Gate {
 
 impl net::HostResponse for Gate {
     fn open(&mut self, request: Request) -> Answer<(Head, Resource<Open>)> {
-        match self.request("net.response.open", request, |request, streams| self.machine.response_open(request, streams))? {
+        match self
+            .request("net.response.open", request, |request, streams| self.machine.response_open(request, streams))?
+        {
             Ok((head, handle)) => Ok(Ok((head.convert(), self.keep(handle)?))),
             Err(error) => Ok(Err(error)),
         }

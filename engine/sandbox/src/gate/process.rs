@@ -22,9 +22,16 @@ impl Gate {
         self.admit_program(call, program)?;
         let relative = program.contains('/') && !program.starts_with('/');
         if relative && command.directory.is_some() && !self.grant.allows_any_program() {
-            return Err(denied(call, format!("run {program} from another folder, where it is another program"), "run", "*"));
+            return Err(denied(
+                call,
+                format!("run {program} from another folder, where it is another program"),
+                "run",
+                "*",
+            ));
         }
-        if let Some((name, _)) = command.environment.iter().find(|(name, value)| !self.grant.allows_setting_variable(name, value)) {
+        if let Some((name, _)) =
+            command.environment.iter().find(|(name, value)| !self.grant.allows_setting_variable(name, value))
+        {
             return Err(denied(call, format!("set {name} for {program}"), "set_env", name));
         }
         self.admit_effect(call, command.effect, || format!("run {program} to make a change"))?;
@@ -35,7 +42,8 @@ impl Gate {
 impl process::Host for Gate {
     fn run(&mut self, commands: Vec<Command>) -> Call<Vec<Result<Output, Error>>> {
         const CALL: &str = "process.run";
-        let commands = commands.into_iter().map(|command| self.admit_command(CALL, command)).collect::<Result<Vec<_>, _>>()?;
+        let commands =
+            commands.into_iter().map(|command| self.admit_command(CALL, command)).collect::<Result<Vec<_>, _>>()?;
         // A program that only looks is not the work that a detached task exists to start.
         let changes = commands.iter().any(|command| command.effect == protocol::Effect::Changes);
         let outputs = match self.task.observer.as_ref().filter(|_| self.task.detached && changes) {
@@ -48,7 +56,10 @@ impl process::Host for Gate {
     fn find(&mut self, programs: Vec<String>) -> Call<Vec<Option<String>>> {
         const CALL: &str = "process.find";
         // Otherwise it would tell which files exist, anywhere.
-        programs.iter().filter(|program| program.contains('/')).try_for_each(|program| self.admit_program(CALL, program))?;
+        programs
+            .iter()
+            .filter(|program| program.contains('/'))
+            .try_for_each(|program| self.admit_program(CALL, program))?;
         relay(CALL, self.machine.find(programs))
     }
 }

@@ -87,6 +87,8 @@ struct Watched<'a> {
 
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.download.read(buffer).map_err(|error| error.downcast().map_or_else(|error| error, |failure| self.streams.note(failure)))
+        self.download
+            .read(buffer)
+            .map_err(|error| error.downcast().map_or_else(|error| error, |failure| self.streams.note(failure)))
     }
 }

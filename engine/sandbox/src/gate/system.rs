@@ -30,7 +30,8 @@ impl env::Host for Gate {
     fn all(&mut self) -> Call<Vec<(String, String)>> {
         let info = self.task.machine.info(&self.task.cancel).map_err(Stop::from)?;
         let variables = info.environment.iter().chain(&self.task.environment);
-        let granted: IndexMap<_, _> = variables.filter(|(name, _)| self.grant.allows_reading_variable(name)).cloned().collect();
+        let granted: IndexMap<_, _> =
+            variables.filter(|(name, _)| self.grant.allows_reading_variable(name)).cloned().collect();
         Ok(granted.into_iter().collect())
     }
 
@@ -80,10 +81,13 @@ impl clock::Host for Gate {
 
     fn random(&mut self, length: u32) -> Call<Vec<u8>> {
         if length > RANDOM_LIMIT {
-            return Err(Stop::Trapped(format!("the module asked for more than {RANDOM_LIMIT} random bytes at once")).into());
+            return Err(
+                Stop::Trapped(format!("the module asked for more than {RANDOM_LIMIT} random bytes at once")).into()
+            );
         }
         let mut bytes = vec![0; length as usize];
-        getrandom::fill(&mut bytes).map_err(|error| Stop::Trapped(format!("the controller has no randomness: {error}")))?;
+        getrandom::fill(&mut bytes)
+            .map_err(|error| Stop::Trapped(format!("the controller has no randomness: {error}")))?;
         Ok(bytes)
     }
 }

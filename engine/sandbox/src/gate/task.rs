@@ -24,7 +24,9 @@ impl Gate {
     /// Refuses to build an answer that the module's memory could not hold.
     pub(super) fn admit_size(&self, size: usize) -> Result<(), Stop> {
         match size > self.task.sandbox.0.limits.memory {
-            true => Err(Stop::Trapped("the module asked for an answer that is larger than its limit on memory".to_owned())),
+            true => {
+                Err(Stop::Trapped("the module asked for an answer that is larger than its limit on memory".to_owned()))
+            }
             false => Ok(()),
         }
     }
@@ -34,7 +36,9 @@ impl log::Host for Gate {
     fn write(&mut self, line: String) -> Call<()> {
         self.log.size += line.len() + 1;
         if self.log.size > LOG_LIMIT {
-            return Err(Stop::Trapped(format!("the module logged more than its limit of {} MiB", LOG_LIMIT >> 20)).into());
+            return Err(
+                Stop::Trapped(format!("the module logged more than its limit of {} MiB", LOG_LIMIT >> 20)).into()
+            );
         }
         self.log.lines.push(line);
         Ok(())

@@ -1,0 +1,110 @@
+//! One call of a session, and its reply.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Applied, Change, Command, Content, Denial, Entry, Error, Event, Group, Head, Identity, Listing, LocalTime,
+    Milliseconds, Network, Output, Path, Query, Request, Stopped, Usage, User,
+};
+
+/// An open reader, child, response or socket, which belongs to the session that opened it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Handle(pub u32);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Call {
+    Inspect(Vec<Query>),
+    Walk(Query, Option<u32>),
+    Glob(Path),
+    Measure(Vec<Path>),
+    ReaderOpen(Path),
+    ReaderRead {
+        reader: Handle,
+        offset: u64,
+        length: u32,
+    },
+    Apply(Vec<Change>),
+    Scratch,
+    Run {
+        commands: Vec<Command>,
+        live: bool,
+    },
+    Find(Vec<String>),
+    ChildSpawn(Command),
+    ChildWrite {
+        child: Handle,
+        #[serde(with = "serde_bytes")]
+        input: Vec<u8>,
+        close: bool,
+    },
+    ChildRead(Handle, Option<Milliseconds>),
+    Fetch(Box<Request>),
+    ResponseOpen(Box<Request>),
+    ResponseRead(Handle, Milliseconds),
+    ResponseSave(Handle, Milliseconds),
+    SocketConnect {
+        host: String,
+        port: u16,
+        timeout: Milliseconds,
+    },
+    SocketSend(Handle, #[serde(with = "serde_bytes")] Vec<u8>),
+    SocketReceive(Handle, Milliseconds),
+    Close(Handle),
+    Accounts {
+        users: Vec<String>,
+        groups: Vec<String>,
+    },
+    Identify,
+    DescribeNetwork,
+    Now,
+}
+
+impl Call {
+    /// The controller's files that the call reads, in the order that it reads them.
+    pub fn sources(&self) -> Vec<u32> {
+        let number = |content: &Content| match content {
+            Content::Source(number) => Some(*number),
+            _ => None,
+        };
+        match self {
+            Self::Apply(changes) => changes
+                .iter()
+                .filter_map(|change| match change {
+                    Change::Write(write) => number(&write.content),
+                    _ => None,
+                })
+                .collect(),
+            Self::Fetch(request) | Self::ResponseOpen(request) => request.body.iter().filter_map(number).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Failed(Error),
+    Denied(Denial),
+    Cancelled,
+    Inspected(#[serde(deserialize_with = "super::bounded::list")] Vec<Result<Option<Entry>, Error>>),
+    Listing(Listing),
+    Paths(#[serde(deserialize_with = "super::bounded::list")] Vec<Path>),
+    Measured(#[serde(deserialize_with = "super::bounded::list")] Vec<Result<Usage, Error>>),
+    Opened(Handle),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
+    Applied(#[serde(deserialize_with = "super::bounded::list")] Vec<Applied>),
+    Stopped(Stopped),
+    Path(Path),
+    Ran(#[serde(deserialize_with = "super::bounded::list")] Vec<Result<Output, Error>>),
+    Found(#[serde(deserialize_with = "super::bounded::list")] Vec<Option<Path>>),
+    Event(Option<Event>),
+    Fetched(Head, #[serde(with = "serde_bytes")] Vec<u8>),
+    Responding(Head, Handle),
+    Accounts(
+        #[serde(deserialize_with = "super::bounded::list")] Vec<Option<User>>,
+        #[serde(deserialize_with = "super::bounded::list")] Vec<Option<Group>>,
+    ),
+    Identity(Box<Identity>),
+    Network(Network),
+    Time(LocalTime),
+}

@@ -1,0 +1,23 @@
+//! What the controller asks of a machine, and what the machine answers.
+//!
+//! Most types here mirror those of the same name in `wit/`, whose comments specify them.
+
+mod bounded;
+mod call;
+mod escalation;
+mod files;
+mod net;
+mod process;
+mod session;
+mod system;
+mod types;
+
+pub use bounded::decode;
+pub use call::*;
+pub use escalation::*;
+pub use files::*;
+pub use net::*;
+pub use process::*;
+pub use session::*;
+pub use system::*;
+pub use types::*;

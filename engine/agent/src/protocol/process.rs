@@ -1,0 +1,37 @@
+//! The WIT's `process`.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Effect, Milliseconds, Path, Timestamp};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Command {
+    pub arguments: Vec<String>,
+    pub directory: Option<Path>,
+    pub environment: Vec<(String, String)>,
+    #[serde(with = "serde_bytes")]
+    pub stdin: Vec<u8>,
+    pub umask: Option<u32>,
+    pub timeout: Option<Milliseconds>,
+    pub grace: Option<Milliseconds>,
+    pub effect: Effect,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Output {
+    pub status: i32,
+    #[serde(with = "serde_bytes")]
+    pub stdout: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    pub stderr: Vec<u8>,
+    pub started: Timestamp,
+    pub ended: Timestamp,
+    pub utc_offset: i32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Event {
+    Stdout(#[serde(with = "serde_bytes")] Vec<u8>),
+    Stderr(#[serde(with = "serde_bytes")] Vec<u8>),
+    Exited(i32),
+}

@@ -1,0 +1,230 @@
+//! One task's calls to a machine: a blocking method for each call in the WIT.
+
+use std::io::{self, Read};
+
+use playbox_agent::protocol::{
+    Applied, Call, Change, Command, Entry, Error, Event, Group, Handle, Head, Identity, Listing, LocalTime,
+    Milliseconds, Network, Output, Path, Query, Reply, Request, Stopped, Usage, User,
+};
+
+use crate::{Cancel, Failure, Machine, NoSources, Sources};
+
+/// What the machine answered, for the module to see, unless something ended the task.
+pub type Answer<T> = Result<Result<T, Error>, Failure>;
+
+type Accounts = (Vec<Option<User>>, Vec<Option<Group>>);
+
+/// Dropping it removes the scratch folder and closes what is open, without waiting for a remote machine.
+pub struct Session {
+    pub(crate) machine: Machine,
+    pub(crate) cancel: Cancel,
+}
+
+/// Unwraps the reply that a call expects.
+macro_rules! expect {
+    ($reply:expr, $($pattern:pat $(if $guard:expr)? => $value:expr),+) => {
+        match $reply? {
+            $($pattern $(if $guard)? => Ok($value),)+
+            Reply::Failed(error) => Err(Failure::Agent(error.message)),
+            _ => Err(Failure::Unreachable("The host gave an answer that does not fit the request".into())),
+        }
+    };
+}
+
+/// The same, for a call that the machine may answer with an error.
+macro_rules! answer {
+    ($reply:expr, $pattern:pat $(if $guard:expr)? => $value:expr) => {
+        match $reply {
+            Ok(Reply::Failed(error)) => Ok(Err(error)),
+            reply => expect!(reply, $pattern $(if $guard)? => Ok($value)),
+        }
+    };
+}
+
+impl Session {
+    fn exchange(
+        &self,
+        _call: Call,
+        _sources: &mut dyn Sources,
+        _live: &mut dyn FnMut(Event),
+    ) -> Result<Reply, Failure> {
+        self.machine.connect(&self.cancel).map(|()| Reply::Done)
+    }
+
+    fn call(&self, call: Call) -> Result<Reply, Failure> {
+        self.exchange(call, &mut NoSources, &mut drop)
+    }
+
+    pub fn inspect(&self, queries: Vec<Query>) -> Result<Vec<Result<Option<Entry>, Error>>, Failure> {
+        let count = queries.len();
+        expect!(self.call(Call::Inspect(queries)), Reply::Inspected(entries) if entries.len() == count => entries)
+    }
+
+    pub fn walk(&self, root: Query, depth: Option<u32>) -> Answer<Listing> {
+        answer!(self.call(Call::Walk(root, depth)), Reply::Listing(listing) => listing)
+    }
+
+    pub fn glob(&self, pattern: Path) -> Answer<Vec<Path>> {
+        answer!(self.call(Call::Glob(pattern)), Reply::Paths(paths) => paths)
+    }
+
+    pub fn measure(&self, paths: Vec<Path>) -> Result<Vec<Result<Usage, Error>>, Failure> {
+        let count = paths.len();
+        expect!(self.call(Call::Measure(paths)), Reply::Measured(usages) if usages.len() == count => usages)
+    }
+
+    pub fn reader_open(&self, path: Path) -> Answer<Handle> {
+        answer!(self.call(Call::ReaderOpen(path)), Reply::Opened(reader) => reader)
+    }
+
+    pub fn reader_read(&self, reader: Handle, offset: u64, length: u32) -> Answer<Vec<u8>> {
+        let reply = self.call(Call::ReaderRead { reader, offset, length });
+        answer!(reply, Reply::Bytes(bytes) if bytes.len() <= length as usize => bytes)
+    }
+
+    /// Opens one of the machine's files, to stream it to the controller.
+    pub fn download(&self, path: Path) -> Answer<Download<'_>> {
+        let opened = self.reader_open(path)?;
+        Ok(opened.map(|reader| Download {
+            session: self,
+            reader,
+            offset: 0,
+            block: io::Cursor::default(),
+            ended: false,
+        }))
+    }
+
+    /// `sources` gives the bytes of each `Content::Source`. They all stream in the one round trip.
+    pub fn apply(
+        &self,
+        changes: Vec<Change>,
+        sources: &mut dyn Sources,
+    ) -> Result<Result<Vec<Applied>, Stopped>, Failure> {
+        let count = changes.len();
+        expect!(
+            self.exchange(Call::Apply(changes), sources, &mut drop),
+            Reply::Applied(applied) if applied.len() == count => Ok(applied),
+            Reply::Stopped(stopped) if (stopped.index as usize) < count => Err(stopped)
+        )
+    }
+
+    pub fn scratch(&self) -> Answer<Path> {
+        answer!(self.call(Call::Scratch), Reply::Path(path) => path)
+    }
+
+    /// `live` also gets each piece of output as it is printed, as `Stdout` and `Stderr` events.
+    pub fn run(
+        &self,
+        commands: Vec<Command>,
+        live: Option<&mut dyn FnMut(Event)>,
+    ) -> Result<Vec<Result<Output, Error>>, Failure> {
+        let count = commands.len();
+        let call = Call::Run { commands, live: live.is_some() };
+        let reply = self.exchange(call, &mut NoSources, live.unwrap_or(&mut drop));
+        expect!(reply, Reply::Ran(outputs) if outputs.len() == count => outputs)
+    }
+
+    pub fn find(&self, programs: Vec<String>) -> Result<Vec<Option<Path>>, Failure> {
+        let count = programs.len();
+        expect!(self.call(Call::Find(programs)), Reply::Found(paths) if paths.len() == count => paths)
+    }
+
+    pub fn child_spawn(&self, command: Command) -> Answer<Handle> {
+        answer!(self.call(Call::ChildSpawn(command)), Reply::Opened(child) => child)
+    }
+
+    pub fn child_write(&self, child: Handle, input: Vec<u8>, close: bool) -> Answer<()> {
+        answer!(self.call(Call::ChildWrite { child, input, close }), Reply::Done => ())
+    }
+
+    pub fn child_read(&self, child: Handle, timeout: Option<Milliseconds>) -> Answer<Option<Event>> {
+        answer!(self.call(Call::ChildRead(child, timeout)), Reply::Event(event) => event)
+    }
+
+    pub fn fetch(&self, request: Request, sources: &mut dyn Sources) -> Answer<(Head, Vec<u8>)> {
+        let reply = self.exchange(Call::Fetch(Box::new(request)), sources, &mut drop);
+        answer!(reply, Reply::Fetched(head, body) => (head, body))
+    }
+
+    pub fn response_open(&self, request: Request, sources: &mut dyn Sources) -> Answer<(Head, Handle)> {
+        let reply = self.exchange(Call::ResponseOpen(Box::new(request)), sources, &mut drop);
+        answer!(reply, Reply::Responding(head, response) => (head, response))
+    }
+
+    pub fn response_read(&self, response: Handle, timeout: Milliseconds) -> Answer<Vec<u8>> {
+        answer!(self.call(Call::ResponseRead(response, timeout)), Reply::Bytes(bytes) => bytes)
+    }
+
+    pub fn response_save(&self, response: Handle, timeout: Milliseconds) -> Answer<Path> {
+        answer!(self.call(Call::ResponseSave(response, timeout)), Reply::Path(path) => path)
+    }
+
+    pub fn socket_connect(&self, host: String, port: u16, timeout: Milliseconds) -> Answer<Handle> {
+        answer!(self.call(Call::SocketConnect { host, port, timeout }), Reply::Opened(socket) => socket)
+    }
+
+    pub fn socket_send(&self, socket: Handle, data: Vec<u8>) -> Answer<()> {
+        answer!(self.call(Call::SocketSend(socket, data)), Reply::Done => ())
+    }
+
+    pub fn socket_receive(&self, socket: Handle, timeout: Milliseconds) -> Answer<Vec<u8>> {
+        answer!(self.call(Call::SocketReceive(socket, timeout)), Reply::Bytes(bytes) => bytes)
+    }
+
+    /// Closes a reader, response or socket, or stops a child.
+    pub fn close(&self, handle: Handle) {
+        // A failure means that the session is over, which closes everything.
+        let _ = self.call(Call::Close(handle));
+    }
+
+    pub fn accounts(&self, users: Vec<String>, groups: Vec<String>) -> Result<Accounts, Failure> {
+        let counts = (users.len(), groups.len());
+        expect!(
+            self.call(Call::Accounts { users, groups }),
+            Reply::Accounts(users, groups) if (users.len(), groups.len()) == counts => (users, groups)
+        )
+    }
+
+    pub fn identify(&self) -> Result<Identity, Failure> {
+        expect!(self.call(Call::Identify), Reply::Identity(identity) => *identity)
+    }
+
+    pub fn describe_network(&self) -> Answer<Network> {
+        answer!(self.call(Call::DescribeNetwork), Reply::Network(network) => network)
+    }
+
+    pub fn now(&self) -> Result<LocalTime, Failure> {
+        expect!(self.call(Call::Now), Reply::Time(time) => time)
+    }
+}
+
+/// A machine's file, read from its start. An `io::Error` from it wraps a [`Failure`] or an [`Error`].
+pub struct Download<'a> {
+    session: &'a Session,
+    reader: Handle,
+    offset: u64,
+    block: io::Cursor<Vec<u8>>,
+    ended: bool,
+}
+
+impl Read for Download<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const BLOCK: u32 = 8 << 20;
+        let count = self.block.read(buffer)?;
+        if count > 0 || self.ended || buffer.is_empty() {
+            return Ok(count);
+        }
+        let answer = self.session.reader_read(self.reader, self.offset, BLOCK).map_err(io::Error::other)?;
+        let block = answer.map_err(io::Error::other)?;
+        self.offset += block.len() as u64;
+        self.ended = block.len() < BLOCK as usize;
+        self.block = io::Cursor::new(block);
+        self.block.read(buffer)
+    }
+}
+
+impl Drop for Download<'_> {
+    fn drop(&mut self) {
+        self.session.close(self.reader);
+    }
+}

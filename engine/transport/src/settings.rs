@@ -1,0 +1,70 @@
+//! What identifies a machine. Equal settings share one login and one agent.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use playbox_agent::protocol::{Become, BecomeMethod, Secret};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub connection: Connection,
+    /// Ansible's `become`, which is a reserved word in Rust.
+    pub escalation: Option<Become>,
+}
+
+impl Settings {
+    /// The controller itself, with relative paths starting at `directory`.
+    pub fn local(directory: impl Into<PathBuf>) -> Self {
+        Self { connection: Connection::Local { directory: directory.into() }, escalation: None }
+    }
+
+    pub fn ssh(ssh: Ssh) -> Self {
+        Self { connection: Connection::Ssh(Box::new(ssh)), escalation: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Connection {
+    Local { directory: PathBuf },
+    Ssh(Box<Ssh>),
+}
+
+/// A login by the system's OpenSSH client. What is `None` is left to `~/.ssh/config`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Ssh {
+    pub host: String,
+    pub port: Option<u16>,
+    pub user: Option<String>,
+    pub private_key_file: Option<String>,
+    pub password: Option<Secret>,
+    /// `ssh_args`, `ssh_common_args` and `ssh_extra_args`, each as shell words. All are empty by default.
+    pub args: String,
+    pub common_args: String,
+    pub extra_args: String,
+    pub executable: String,
+    pub host_key_checking: bool,
+    /// The longest wait to connect. A connection that is silent for four times as long is lost.
+    pub timeout: Duration,
+    /// How many more times to try a login that could not connect.
+    pub retries: u32,
+}
+
+impl Ssh {
+    /// Ansible's defaults.
+    pub fn new(host: impl Into<String>) -> Self {
+        Self {
+            host: host.into(),
+            port: None,
+            user: None,
+            private_key_file: None,
+            password: None,
+            args: String::new(),
+            common_args: String::new(),
+            extra_args: String::new(),
+            executable: "ssh".into(),
+            host_key_checking: true,
+            timeout: Duration::from_secs(10),
+            retries: 0,
+        }
+    }
+}
