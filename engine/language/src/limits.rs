@@ -7,13 +7,13 @@ pub const NESTING: usize = 128;
 /// Nodes that the aliases of one YAML file may stand for.
 pub const ALIAS_NODES: usize = 5_000_000;
 /// Levels of brackets, operators and tags in one template.
-pub const SYNTAX_DEPTH: usize = 500;
+pub const SYNTAX_DEPTH: usize = 1000;
 /// Variables, macros and included templates that wait for one another.
 pub const RECURSION: usize = 200;
 /// Items in a `range()` or in a list that a template computes.
 pub const ITEMS: usize = 5_000_000;
 /// Values in one computed structure, counting a shared part each time that it appears.
-pub const TOTAL_ITEMS: usize = 200_000_000;
+pub const TOTAL_ITEMS: usize = 50_000_000;
 /// Bytes in a string that a template computes.
 pub const TEXT_SIZE: usize = 256 << 20;
 /// Loop passes, macro calls and nested templates in one rendering.

@@ -59,6 +59,16 @@ impl Args {
         self.positional.iter().chain(self.keywords.iter().map(|(_, value)| value))
     }
 
+    /// Adds a dictionary's entries as keyword arguments: Python's `**entries`.
+    pub(super) fn with_keywords(mut self, entries: &Value) -> Result<Args> {
+        let Some(entries) = entries.to_map() else { bail!("expected a dictionary, not {}", entries.type_name()) };
+        for (name, value) in entries {
+            let Some(name) = name.as_text() else { bail!("the names of arguments must be strings") };
+            self.keywords.push((name.clone(), value));
+        }
+        Ok(self)
+    }
+
     pub(super) fn try_map(&self, mut change: impl FnMut(&Value) -> Result<Value>) -> Result<Args> {
         Ok(Args {
             positional: self.positional.iter().map(&mut change).collect::<Result<_>>()?,

@@ -1,18 +1,86 @@
 //! Compiles templates, once each, and reports what they use.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::Options;
-use crate::{Result, Source, Span, Value, bail};
+use super::syntax::{self, Flavour, Mention, Parsed, Place, Role};
+use super::{Options, interpreter, is_whole_template};
+use crate::{Error, Result, Source, Span, Text, Value};
 
+const HEADER: &str = "#jinja2:";
+
+/// The compiled forms of one trusted string, made when first needed.
 #[derive(Default)]
-pub(crate) struct Compiled {}
+pub(crate) struct Compiled {
+    template: OnceLock<Result<Arc<Template>>>,
+    expression: OnceLock<Result<Arc<Template>>>,
+}
 
-pub(super) struct Template;
+pub(super) struct Template {
+    pub parsed: Parsed,
+    pub text: Text,
+    /// With its header applied. Templates that it includes are read with the same.
+    pub options: Options,
+    /// How many newlines end the source, and what to write for each that rendering loses.
+    pub trailing_newlines: (usize, &'static str),
+    span: Span,
+    /// Where the text is in its file, unless YAML's escapes or folding have changed it.
+    offset: Option<usize>,
+}
 
 impl Template {
-    pub fn from_file(_source: &Arc<Source>, _options: &Options) -> Result<Arc<Template>> {
-        bail!("this build cannot compile templates")
+    fn new(text: Text, span: &Span, options: &Options, flavour: Flavour, has_header: bool) -> Result<Arc<Template>> {
+        let offset = span.text().find(text.as_str()).map(|found| span.range().start + found);
+        let ending = &text[text.trim_end_matches(['\n', '\r']).len()..];
+        let trailing_newlines = (ending.matches('\n').count(), options.newline_sequence);
+        let (options, span) = (options.clone(), span.clone());
+        let mut template = Template { parsed: Parsed::default(), text, options, trailing_newlines, span, offset };
+        let start = if has_header { template.apply_header()? } else { 0 };
+        let parsed = syntax::parse(&template.text, start, &template.options, flavour);
+        template.parsed = parsed.map_err(|fault| fault.error.at(&template.locate(&fault.place)))?;
+        Ok(Arc::new(template))
+    }
+
+    /// Ansible honours a header only in the file that it starts from, not in included ones.
+    pub fn from_file(source: &Arc<Source>, options: &Options, outermost: bool) -> Result<Arc<Template>> {
+        Template::new(source.text().into(), &source.span(0..source.text().len()), options, Flavour::File, outermost)
+    }
+
+    pub fn from_string(text: &Text) -> Result<&Template> {
+        Template::cached(text, Flavour::Inline).map(Arc::as_ref)
+    }
+
+    /// The compiled form of a trusted string, as a template or as a bare expression.
+    pub fn cached(text: &Text, flavour: Flavour) -> Result<&Arc<Template>> {
+        let (Some(compiled), Some(span)) = (text.compiled(), text.span()) else {
+            return Err(Error::new("encountered an untrusted template or expression").with_hint(
+                "only text written in the project is evaluated, not text that was computed or came from a host",
+            ));
+        };
+        let is_template = flavour == Flavour::Inline;
+        let slot = if is_template { &compiled.template } else { &compiled.expression };
+        let compile = || Template::new(text.untrusted(), span, &Options::default(), flavour, is_template);
+        slot.get_or_init(compile).as_ref().map_err(Error::clone)
+    }
+
+    /// Returns where the text after the header starts.
+    fn apply_header(&mut self) -> Result<usize> {
+        let Some(rest) = self.text.strip_prefix(HEADER) else { return Ok(0) };
+        let line = rest.split_inclusive('\n').next().unwrap_or("");
+        let span = self.locate(&(0..HEADER.len() + line.len()));
+        let malformed = || Error::syntax("expected `#jinja2: option: value, option: value` and a newline").at(&span);
+        for pair in line.strip_suffix('\n').ok_or_else(malformed)?.split(',') {
+            let (name, value) = pair.split_once(':').ok_or_else(malformed)?;
+            let parsed = syntax::parse(value, 0, &Options::default(), Flavour::Expression).map_err(|_| malformed())?;
+            let value = parsed.constant().ok_or_else(malformed)?;
+            self.options.set(name.trim(), &value).map_err(|error| error.at(&span))?;
+        }
+        Ok(HEADER.len() + line.len())
+    }
+
+    /// The position in the user's file of a part of this template.
+    pub fn locate(&self, place: &Place) -> Span {
+        let shifted = |offset| self.span.source().span(offset + place.start..offset + place.end);
+        self.offset.map_or_else(|| self.span.clone(), shifted)
     }
 }
 
@@ -23,26 +91,61 @@ pub struct Name {
     pub span: Span,
 }
 
-/// What a template refers to.
+/// What templates refer to, once for each mention.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
+    /// Without Jinja's globals and the names that the template sets itself.
     pub variables: Vec<Name>,
     pub filters: Vec<Name>,
     pub tests: Vec<Name>,
+    /// Those named by a constant.
     pub lookups: Vec<Name>,
 }
 
+impl Usage {
+    fn add(&mut self, template: &Template) {
+        let mentions = &template.parsed.mentions;
+        let assigned = mentions.iter().filter(|mention| mention.role == Role::Assigned);
+        let assigned: foldhash::HashSet<_> = assigned.map(|mention| &mention.name).collect();
+        for Mention { role, name, place } in mentions {
+            let list = match role {
+                Role::Read if !assigned.contains(name) && !interpreter::is_predefined(name) => &mut self.variables,
+                Role::Filter => &mut self.filters,
+                Role::Test => &mut self.tests,
+                Role::Lookup => &mut self.lookups,
+                Role::Read | Role::Assigned => continue,
+            };
+            list.push(Name { name: name.to_string(), span: template.locate(place) });
+        }
+    }
+
+    fn add_value(&mut self, value: &Value) -> Result<()> {
+        match value {
+            _ if !value.needs_rendering() => Ok(()),
+            Value::Template(text) => Template::from_string(text).map(|template| self.add(template)),
+            Value::List(items) | Value::Tuple(items) => items.iter().try_for_each(|item| self.add_value(item)),
+            Value::Map(map) => map.values().try_for_each(|item| self.add_value(item)),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// Compiles every template in a value without rendering any.
-pub fn check(_value: &Value) -> Result<Usage> {
-    Ok(Usage::default())
+pub fn check(value: &Value) -> Result<Usage> {
+    let mut usage = Usage::default();
+    usage.add_value(value).map(|()| usage)
 }
 
 /// Compiles a bare expression or condition without evaluating it.
-pub fn check_expression(_value: &Value) -> Result<Usage> {
-    Ok(Usage::default())
+pub fn check_expression(value: &Value) -> Result<Usage> {
+    let Some(text) = value.as_text().filter(|text| !is_whole_template(text)) else { return check(value) };
+    let mut usage = Usage::default();
+    usage.add(Template::cached(text, Flavour::Expression)?);
+    Ok(usage)
 }
 
 /// Compiles a template file without rendering it.
-pub fn check_file(_source: &Arc<Source>, _options: &Options) -> Result<Usage> {
-    Ok(Usage::default())
+pub fn check_file(source: &Arc<Source>, options: &Options) -> Result<Usage> {
+    let mut usage = Usage::default();
+    Template::from_file(source, options, true).map(|template| usage.add(&template)).map(|()| usage)
 }

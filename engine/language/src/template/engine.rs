@@ -38,7 +38,7 @@ pub struct Engine {
     files: Mutex<HashMap<FileKey, CompiledFile>>,
 }
 
-type FileKey = (std::path::PathBuf, Options);
+type FileKey = (std::path::PathBuf, Options, bool);
 type CompiledFile = (Vec<u8>, Arc<Template>);
 
 impl Default for Engine {
@@ -110,14 +110,14 @@ impl Engine {
         Ok((self.decrypt(&String::from_utf8_lossy(unmarked)).map_err(|error| error.context(path.display()))?, true))
     }
 
-    pub(super) fn template_file(&self, path: &Path, options: &Options) -> Result<Arc<Template>> {
+    pub(super) fn template_file(&self, path: &Path, options: &Options, outermost: bool) -> Result<Arc<Template>> {
         let files = || self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        let (key, raw) = ((path.to_owned(), options.clone()), self.read_raw(path)?);
+        let (key, raw) = ((path.to_owned(), options.clone(), outermost), self.read_raw(path)?);
         if let Some((_, template)) = files().get(&key).filter(|(known, _)| *known == raw) {
             return Ok(template.clone());
         }
         let (content, secret) = self.opened(path, raw.clone())?;
-        let template = Template::from_file(&Source::from_bytes(path, content, secret)?, options)?;
+        let template = Template::from_file(&Source::from_bytes(path, content, secret)?, options, outermost)?;
         files().insert(key, (raw, template.clone()));
         Ok(template)
     }
@@ -177,6 +177,11 @@ impl LazyMap for Rendered {
         {
             (value, followed) = (inner.clone(), followed + 1);
         }
-        Some((self.engine.scope(&*self.variables).resolve(&value), followed))
+        if !value.needs_rendering() {
+            return Some((value, followed));
+        }
+        let mut scope = self.engine.scope(&*self.variables);
+        scope.host = self.variables.get("inventory_hostname").and_then(|name| name.as_text().cloned());
+        Some((scope.resolve(&value), followed))
     }
 }

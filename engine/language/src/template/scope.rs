@@ -1,21 +1,45 @@
 //! Rendering against one set of variables.
 
-use std::path::{Path, PathBuf};
+use std::cell::{Cell, RefCell};
 
-use super::{Args, Engine, Options, Variables};
+use foldhash::HashMap;
+
+use super::budget::{self, Owner};
+use super::compile::Template;
+use super::interpreter::Interpreter;
+use super::output::{self, Notes};
+use super::syntax::Flavour;
+use super::{Engine, Variables, is_whole_template, methods};
 use crate::controller::Controller;
-use crate::{Map, Result, Value, bail};
+use crate::value::Summary;
+use crate::{Diagnostic, Error, Result, Text, Value};
 
 /// Renders values against one set of variables, which must not change while it lives: it remembers
 /// the variables that it has rendered. Plug-ins get it as their context.
 pub struct Scope<'a> {
     engine: &'a Engine,
     variables: &'a dyn Variables,
+    /// Set when this scope stands for an entry of `hostvars`.
+    pub(super) host: Option<Text>,
+    remembered: RefCell<HashMap<usize, Remembered>>,
+    /// Which run of a template is under way, or zero, and how many have started.
+    run: Cell<usize>,
+    runs: Cell<usize>,
+    volatile: Cell<bool>,
+}
+
+struct Remembered {
+    /// Keeps the address that this is filed under from being reused.
+    _written: Value,
+    rendered: Value,
+    /// A result that used a lookup or chance holds only within the template that asked for it.
+    only_in_run: Option<usize>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(engine: &'a Engine, variables: &'a dyn Variables) -> Scope<'a> {
-        Scope { engine, variables }
+        let (run, runs, volatile) = Default::default();
+        Scope { engine, variables, host: None, remembered: RefCell::default(), run, runs, volatile }
     }
 
     pub fn engine(&self) -> &'a Engine {
@@ -35,17 +59,80 @@ impl<'a> Scope<'a> {
     /// nothing in it is undefined, lazy or a tuple. `omit` is dropped from lists and dictionaries,
     /// and is returned as [`Value::Omit`] only when it is the whole result. O(1) for plain data.
     pub fn render(&self, value: &Value) -> Result<Value> {
-        Ok(self.resolve(value).fully_defined()?.clone())
+        self.watched(|| output::finish(&self.resolve(value), &mut Err)).map_err(|error| error.at(value.span()))
     }
 
     /// As [`Scope::render`], but what fails stays in place as [`Value::Undefined`], and lazy
     /// mappings, tuples and `omit` stay as they are.
     pub fn resolve(&self, value: &Value) -> Value {
-        if value.needs_rendering() {
-            Value::deferred(crate::Error::new("this build cannot render"))
-        } else {
-            value.clone()
+        if !value.needs_rendering() {
+            return value.clone();
         }
+        let result = match value {
+            Value::Template(text) => self.render_string(text),
+            Value::Vault(vaulted) => vaulted.open(|ciphertext| self.engine.decrypt(ciphertext)).map(Value::Str),
+            _ => {
+                budget::with_stack(|| value.try_map_items(|item| Ok(self.resolve_part(item)))).and_then(budget::bounded)
+            }
+        };
+        result.unwrap_or_else(Value::deferred)
+    }
+
+    /// Inside a template, each part of a variable is rendered only once.
+    fn resolve_part(&self, value: &Value) -> Value {
+        if self.run.get() == 0 { self.resolve(value) } else { self.resolve_once(value) }
+    }
+
+    /// As [`Scope::resolve`], reusing an earlier result where that is safe.
+    pub(super) fn resolve_once(&self, value: &Value) -> Value {
+        let Some(address) = value.address().filter(|_| value.needs_rendering()) else { return self.resolve(value) };
+        if let Some(known) = self.remembered.borrow().get(&address) {
+            match known.only_in_run {
+                None => return known.rendered.clone(),
+                Some(run) if run == self.run.get() => {
+                    budget::note_volatile();
+                    return known.rendered.clone();
+                }
+                Some(_) => {}
+            }
+        }
+        let (rendered, taint) = budget::watch(|| self.resolve(value));
+        // An error that came from meeting a cycle depends on where the cycle was entered.
+        if !(taint.met_cycle && rendered.summary().has(Summary::UNDEFINED)) {
+            let only_in_run = taint.volatile.then(|| self.run.get());
+            self.remembered
+                .borrow_mut()
+                .insert(address, Remembered { _written: value.clone(), rendered: rendered.clone(), only_in_run });
+        }
+        rendered
+    }
+
+    fn render_string(&self, text: &Text) -> Result<Value> {
+        let template = Template::cached(text, Flavour::Inline)?;
+        let owner = self.host.clone().map_or(Owner::Scope(std::ptr::from_ref(self).addr()), Owner::Host);
+        let render = || self.run(|| Interpreter::new(self, template).render());
+        budget::exclusively(std::sync::Arc::as_ptr(template).addr(), owner, render)
+            .map_err(|error| error.at(text.span()))
+    }
+
+    /// Runs one template or expression.
+    pub(super) fn run<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.runs.update(|runs| runs + 1);
+        let outer = self.run.replace(self.runs.get());
+        let result = self.watched(|| budget::descend(work));
+        self.run.set(outer);
+        result
+    }
+
+    pub(super) fn watched<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (result, taint) = budget::watch(work);
+        self.volatile.update(|volatile| volatile || taint.volatile);
+        result
+    }
+
+    /// Whether anything rendered so far used a lookup, the clock or chance.
+    pub fn was_volatile(&self) -> bool {
+        self.volatile.get()
     }
 
     /// A variable, rendered. `None` if it is not set.
@@ -53,61 +140,75 @@ impl<'a> Scope<'a> {
         self.variables.get(name).map(|value| self.render(&value)).transpose()
     }
 
-    /// Evaluates a trusted string as a bare expression, as `debug: var=` does.
-    pub fn evaluate(&self, _expression: &Value) -> Result<Value> {
-        bail!("this build cannot render")
+    /// Renders a task's or a play's name. It never fails: each error is written into the text, as
+    /// `<< error 1 - ... >>`, and returned.
+    pub fn render_noting_errors(&self, value: &Value) -> (Value, Vec<Error>) {
+        let mut notes = Notes::default();
+        let result = match value {
+            Value::Template(text) => Template::cached(text, Flavour::Inline)
+                .and_then(|template| self.run(|| Interpreter::new(self, template).render_noting(&mut notes))),
+            _ => Ok(self.resolve(value)),
+        };
+        let value = result.and_then(|value| notes.finish(&value)).unwrap_or_else(|error| notes.note(error));
+        (value, notes.errors)
+    }
+
+    /// Evaluates a trusted string as a bare expression. A template is rendered first, and must give
+    /// a trusted string.
+    pub fn evaluate(&self, expression: &Value) -> Result<Value> {
+        output::finish(&self.expression(&self.render(expression)?, false)?, &mut Err)
+    }
+
+    /// As [`Scope::evaluate`], for `debug: var=`: whatever is undefined is replaced by a note.
+    pub fn evaluate_noting_errors(&self, expression: &Value) -> Result<(Value, Vec<Error>)> {
+        let mut notes = Notes::default();
+        let value = self.expression(&self.render(expression)?, false).unwrap_or_else(Value::deferred);
+        Ok((notes.finish(&value)?, notes.errors))
+    }
+
+    fn expression(&self, expression: &Value, is_condition: bool) -> Result<Value> {
+        let Some(text) = expression.as_text() else { return Ok(expression.clone()) };
+        let template = Template::cached(text, Flavour::Expression)?;
+        self.run(|| Interpreter::new(self, template).expression(is_condition)).map_err(|error| error.at(text.span()))
     }
 
     /// Evaluates one `when`, `until` or `assert` entry, as it was written. It must give a boolean.
-    pub fn condition(&self, _condition: &Value) -> Result<bool> {
-        bail!("this build cannot render")
+    pub fn condition(&self, condition: &Value) -> Result<bool> {
+        let span = condition.span();
+        // `when: "{{ x }}"` may give the answer, or an expression to evaluate in its turn.
+        let expression = match condition {
+            Value::Template(text) if !is_whole_template(text) => condition.clone(),
+            _ => self.render(condition)?,
+        };
+        if expression.is_none() || expression.as_str().is_some_and(|text| text.trim().is_empty()) {
+            return self.broken_condition(Error::new("empty conditional expressions are not allowed").at(span), true);
+        }
+        let result = self.expression(&expression, true).map_err(|error| error.at(span))?;
+        let truth = result.defined()?.is_truthy();
+        if let Value::Bool(_) = result {
+            return Ok(truth);
+        }
+        let message = format!(
+            "Conditional result ({}) was derived from value of type '{}'. Conditionals must have a boolean result",
+            Value::Bool(truth),
+            result.type_name()
+        );
+        self.broken_condition(
+            Error::new(message).at(span).with_hint("compare it, or add `| bool` or `is truthy`"),
+            truth,
+        )
     }
 
-    /// Renders a template file, with `extra` on top of the variables and `template_path`,
-    /// `ansible_managed` and the like set. Includes are looked for beside it and on the search path.
-    /// A file that is one expression keeps its type, and an empty one gives `None`.
-    pub fn render_file(&self, _path: &Path, _options: &Options, _extra: &Map) -> Result<Value> {
-        bail!("this build cannot render")
-    }
-
-    /// As [`Scope::render_file`], giving the text that the `template` module writes.
-    pub fn render_file_text(&self, _path: &Path, _options: &Options, _extra: &Map) -> Result<String> {
-        bail!("this build cannot render")
-    }
-
-    /// The variable `ansible_search_path`, then `playbook_dir`.
-    pub fn search_path(&self) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// Looks for `folder/name` and then `name` in each place on the search path, where `folder` is
-    /// `files`, `templates` or `vars`. The error is of the kind `NotFound` and lists what was tried.
-    pub fn find_file(&self, _folder: &str, _name: &str) -> Result<PathBuf> {
-        bail!("this build cannot render")
+    fn broken_condition(&self, error: Diagnostic, truth: bool) -> Result<bool> {
+        if !self.engine.allow_broken_conditionals {
+            return Err(error);
+        }
+        self.engine.warn(error);
+        Ok(truth)
     }
 
     /// Jinja's `value[key]`: an item, else an attribute, else [`Value::Undefined`].
     pub fn item(&self, value: &Value, key: &Value) -> Value {
-        value.get_item(key).unwrap_or_else(|| Value::undefined("no such attribute"))
-    }
-
-    /// Applies a filter by name, as `map` does. The result may be [`Value::Undefined`].
-    pub fn call_filter(&self, name: &str, input: &Value, args: &Args) -> Result<Value> {
-        (self.engine.filter(name)?.function)(self, input, args)
-    }
-
-    /// Applies a test by name, as `select` does.
-    pub fn call_test(&self, name: &str, input: &Value, args: &Args) -> Result<bool> {
-        (self.engine.test(name)?.function)(self, input, args)
-    }
-
-    /// Runs a lookup as `query()` does. The terms may be unrendered, as those of `with_*` are.
-    pub fn call_lookup(&self, name: &str, args: &Args) -> Result<Vec<Value>> {
-        (self.engine.lookup(name)?.function)(self, args)
-    }
-
-    /// Whether anything rendered so far used a lookup, the clock or chance.
-    pub fn was_volatile(&self) -> bool {
-        false
+        methods::member(value, key, false)
     }
 }

@@ -66,9 +66,21 @@ impl Value {
             Value::Undefined(_) => Summary::UNDEFINED,
             Value::Lazy(_) => Summary::LAZY,
             Value::Omit | Value::Object(_) => Summary::TRANSIENT,
+            // Long text counts as many parts, since copies of it are what fills memory.
+            Value::Str(text) => return Summary::new(0, 0, 1 + text.len() / 32),
             _ => 0,
         };
         Summary::new(flags, 0, 1)
+    }
+
+    /// Where a list, a dictionary or a template is in memory, which its clones share.
+    pub(crate) fn address(&self) -> Option<usize> {
+        match self {
+            Value::List(list) => Some(Arc::as_ptr(&list.0).addr()),
+            Value::Map(map) => Some(Arc::as_ptr(&map.0).addr()),
+            Value::Template(text) => text.compiled().map(|compiled| std::ptr::from_ref(compiled).addr()),
+            _ => None,
+        }
     }
 
     /// Which Python object a list or dictionary is, for templates that change one in place.

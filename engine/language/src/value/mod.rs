@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub(crate) use collections::Summary;
 pub use collections::{Entries, List, Map};
 pub use display::float_repr;
+pub(crate) use display::is_printable;
 pub use text::{Text, Vaulted};
 pub use time::{DateTime, TimeDelta};
 
@@ -83,6 +84,21 @@ pub trait Object: Any + Send + Sync {
     fn type_name(&self) -> &'static str;
 
     fn attribute(&self, _name: &str) -> Option<Value> {
+        None
+    }
+
+    /// `None` if there is no such method.
+    fn call_method(&self, _name: &str, _args: &crate::template::Args) -> Option<Result<Value>> {
+        None
+    }
+
+    /// What it stands for in a template's output, if it may appear there.
+    fn text(&self) -> Option<String> {
+        None
+    }
+
+    /// What the author probably meant, if it ends up in a result.
+    fn hint(&self) -> Option<String> {
         None
     }
 }
@@ -341,6 +357,20 @@ impl Value {
             Value::Str(text) => text.chars().nth(position(text.chars().count())?).map(Value::from),
             Value::Bytes(bytes) => bytes.get(position(bytes.len())?).map(|byte| Value::from(*byte)),
             _ => None,
+        }
+    }
+
+    /// A new list, tuple or dictionary with each item changed. Any other value is returned as it is.
+    pub fn try_map_items(&self, mut change: impl FnMut(&Value) -> Result<Value>) -> Result<Value> {
+        match self {
+            Value::List(items) => items.iter().map(change).collect(),
+            Value::Tuple(items) => items.iter().map(change).collect::<Result<List>>().map(Value::Tuple),
+            Value::Map(map) => {
+                let mut entries = Entries::clone(map);
+                entries.values_mut().try_for_each(|item| change(item).map(|changed| *item = changed))?;
+                Ok(entries.into())
+            }
+            _ => Ok(self.clone()),
         }
     }
 

@@ -23,6 +23,17 @@ impl DateTime {
         DateTime { civil, offset: None }
     }
 
+    /// An instant as the controller's clock shows it, with no offset.
+    pub fn local(instant: jiff::Timestamp) -> DateTime {
+        DateTime::naive_in(&TimeZone::system(), instant)
+    }
+
+    pub fn naive_in(zone: &TimeZone, instant: jiff::Timestamp) -> DateTime {
+        DateTime::naive(
+            zone.to_datetime(jiff::Timestamp::from_microsecond(instant.as_microsecond()).unwrap_or(instant)),
+        )
+    }
+
     /// From 1970 in UTC, counting a naive time as UTC.
     pub(crate) fn epoch_microseconds(&self) -> i64 {
         let wall = self.civil.duration_since(civil::date(1970, 1, 1).at(0, 0, 0, 0)).as_micros() as i64;
@@ -126,6 +137,10 @@ impl TimeDelta {
     pub fn parts(self) -> (i64, i64, i64) {
         let rest = self.microseconds.rem_euclid(DAY);
         (self.microseconds.div_euclid(DAY), rest / SECOND, rest % SECOND)
+    }
+
+    pub fn whole_days(self) -> TimeDelta {
+        TimeDelta { microseconds: self.parts().0.saturating_mul(DAY) }
     }
 
     pub fn total_seconds(self) -> f64 {

@@ -1,0 +1,119 @@
+//! Finds files on a task's search path, and renders template files.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::interpreter::Interpreter;
+use super::{Options, Overlay, Scope, Variables, output};
+use crate::value::DateTime;
+use crate::{Error, ErrorKind, Map, Result, Text, Value};
+
+impl Scope<'_> {
+    /// The variable `ansible_search_path`, then `playbook_dir`.
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        let listed = self.variables().get("ansible_search_path").and_then(|paths| paths.as_list().cloned());
+        let mut folders: Vec<PathBuf> = Vec::new();
+        for folder in listed.unwrap_or_default().iter().chain(&self.variables().get("playbook_dir")) {
+            let folder = folder.as_str().map(PathBuf::from);
+            folders.extend(folder.filter(|folder| !folders.contains(folder)));
+        }
+        folders
+    }
+
+    /// Looks for `folder/name` and then `name` in each place on the search path, where `folder` is
+    /// `files`, `templates` or `vars`. The error is of the kind `NotFound` and lists what was tried.
+    pub fn find_file(&self, folder: &str, name: &str) -> Result<PathBuf> {
+        let path = self.controller().expand_home(name);
+        let mut candidates = Vec::new();
+        for base in self.search_path().iter().filter(|_| path.is_relative()) {
+            if !path.starts_with(folder) {
+                candidates.push(base.join(folder).join(&path));
+            }
+            candidates.push(base.join(&path));
+        }
+        if candidates.is_empty() {
+            candidates.push(path);
+        }
+        self.first_existing(name, &candidates)
+    }
+
+    pub(super) fn first_existing(&self, name: &str, candidates: &[PathBuf]) -> Result<PathBuf> {
+        for candidate in candidates {
+            match self
+                .controller()
+                .metadata(candidate)
+                .map_err(|error| Error::io("cannot read", candidate.display(), &error))
+            {
+                Ok(_) => return Ok(candidate.clone()),
+                Err(error) if error.kind == ErrorKind::Denied => return Err(error),
+                Err(_) => {}
+            }
+        }
+        let tried: Vec<_> = candidates.iter().map(|candidate| candidate.to_string_lossy()).collect();
+        let error = Error::new(format!("Could not find or access '{name}'")).with_kind(ErrorKind::NotFound);
+        Err(if tried.is_empty() { error } else { error.with_hint(format!("looked for {}", tried.join(", "))) })
+    }
+
+    /// Renders a template file, with `extra` on top of the variables and `template_path`,
+    /// `ansible_managed` and the like set. Includes are looked for on the search path and beside it.
+    /// A file that is one expression keeps its type, and one that emits nothing gives `None`.
+    pub fn render_file(&self, path: &Path, options: &Options, extra: &Map) -> Result<Value> {
+        let template = self.engine().template_file(path, options, true)?;
+        let described = Described { scope: self, path };
+        let variables = Overlay { top: extra, base: &described };
+        let scope = self.engine().scope(&variables);
+        let render = || scope.run(|| Interpreter::new(&scope, &template).beside(path).render());
+        self.watched(|| output::finish(&render()?, &mut Err))
+    }
+
+    /// As [`Scope::render_file`], giving the text that the `template` module writes.
+    pub fn render_file_text(&self, path: &Path, options: &Options, extra: &Map) -> Result<String> {
+        output::append(String::new(), &self.render_file(path, options, extra)?)
+    }
+}
+
+/// A scope's variables, with those that describe a template file. They are seldom read, so each is
+/// worked out on demand.
+struct Described<'a> {
+    scope: &'a Scope<'a>,
+    path: &'a Path,
+}
+
+impl Described<'_> {
+    fn owner(&self) -> Option<Value> {
+        let controller = self.scope.controller();
+        let id = controller.metadata(self.path).ok()?.uid();
+        let accounts = controller.read(Path::new("/etc/passwd")).unwrap_or_default();
+        let accounts = String::from_utf8_lossy(&accounts);
+        let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&id.to_string()));
+        Some(account.and_then(|line| line.split(':').next()).map_or(id.into(), Value::from))
+    }
+}
+
+impl Variables for Described<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        match name {
+            "template_path" => Some(self.path.into()),
+            "template_fullpath" => Some(std::path::absolute(self.path).ok()?.as_path().into()),
+            "template_destpath" => Some(Value::None),
+            "template_host" => Some(rustix::system::uname().nodename().to_string_lossy().into()),
+            "template_uid" => self.owner(),
+            "template_mtime" => {
+                let modified = self.scope.controller().metadata(self.path).ok()?.modified().ok()?;
+                Some(DateTime::local(modified.try_into().ok()?).into())
+            }
+            "template_run_date" => {
+                super::budget::note_volatile();
+                Some(DateTime::local(jiff::Timestamp::now()).into())
+            }
+            "ansible_managed" => {
+                self.scope.variables().get(name).or_else(|| Some(self.scope.engine().ansible_managed.clone().into()))
+            }
+            _ => self.scope.variables().get(name),
+        }
+    }
+
+    fn names(&self) -> Vec<Text> {
+        self.scope.variables().names()
+    }
+}

@@ -1,0 +1,245 @@
+//! Evaluates expressions.
+//!
+//! Something undefined passes through attributes, items, calls, filters and tests, where `default`
+//! may still catch it. An operator or a condition that meets it fails the template.
+
+use super::super::operators::{self, Operator};
+use super::super::plugins::defer_undefined;
+use super::super::syntax::ast::{Application, Comparison, Expression, Kind, Step};
+use super::super::{budget, methods, output};
+use super::{Interpreter, mutation};
+use crate::value::LazyMap;
+use crate::{Map, Result, Text, Value};
+
+impl Interpreter<'_> {
+    /// An expression's value, with every template in it rendered.
+    pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value> {
+        let value = self.surface(expression)?;
+        self.settle(value)
+    }
+
+    pub(super) fn settle(&mut self, value: Value) -> Result<Value> {
+        let value = if value.needs_rendering() { self.scope.resolve_once(&value) } else { value };
+        self.changes.apply(value)
+    }
+
+    /// As [`Self::evaluate`], failing if the value is undefined.
+    pub(super) fn require(&mut self, expression: &Expression) -> Result<Value> {
+        match self.evaluate(expression)? {
+            Value::Undefined(error) => Err(self.explain(&error, expression)),
+            value => Ok(value),
+        }
+    }
+
+    pub(super) fn is_true(&mut self, expression: &Expression) -> Result<bool> {
+        match self.surface(expression)? {
+            Value::Undefined(error) => Err(self.explain(&error, expression)),
+            value => Ok(value.is_truthy()),
+        }
+    }
+
+    /// An expression's value, where the items of a list or dictionary may still be unrendered. So
+    /// one entry of a dictionary can refer to another, and a broken entry harms only its readers.
+    pub(super) fn surface(&mut self, expression: &Expression) -> Result<Value> {
+        let result = match &expression.kind {
+            Kind::Constant(value) => return Ok(value.clone()),
+            Kind::Name(name) => Ok(self.name(name)),
+            _ => budget::with_stack(|| self.compound(expression)),
+        };
+        match result {
+            Ok(Value::Undefined(error)) if error.span.is_none() => {
+                Ok(Value::deferred(self.locate(std::sync::Arc::unwrap_or_clone(error), &expression.place)))
+            }
+            Ok(value) => Ok(value),
+            Err(error) => Err(self.locate(error, &expression.place)),
+        }
+    }
+
+    fn name(&mut self, name: &Text) -> Value {
+        match self.find(name) {
+            Some(value) => self.open(value),
+            None => Value::undefined(format!("'{name}' is undefined")),
+        }
+    }
+
+    /// Makes the top level of a value ready for use.
+    pub(super) fn open(&self, value: Value) -> Value {
+        match value {
+            Value::Template(_) | Value::Vault(_) => self.scope.resolve_once(&value),
+            _ => self.changes.current(value),
+        }
+    }
+
+    fn compound(&mut self, expression: &Expression) -> Result<Value> {
+        match &expression.kind {
+            Kind::Constant(_) | Kind::Name(_) => self.surface(expression),
+            Kind::Embedded(text) => {
+                let template = Value::trusted(text, self.template.locate(&expression.place));
+                Ok(if self.is_condition { self.scope.resolve(&template) } else { template.as_key() })
+            }
+            Kind::List(items) => budget::bounded(self.evaluate_all(items)?.into()),
+            Kind::Tuple(items) => budget::bounded(Value::tuple(self.evaluate_all(items)?)),
+            Kind::Dictionary(entries) => self.dictionary(entries),
+            Kind::Path(base, steps) => self.path(base, steps),
+            Kind::Slice(base, bounds) => self.slice(base, bounds),
+            Kind::Call(..) | Kind::Method(..) => self.call(expression, None),
+            Kind::Filter(input, filter) => self.evaluate(input).and_then(|input| self.filter(&input, filter)),
+            Kind::Test(input, test) => self.test(input, test),
+            Kind::Not(operand) => Ok((!self.is_true(operand)?).into()),
+            Kind::Negative(operand) => operators::sign(&self.require(operand)?, true),
+            Kind::Positive(operand) => operators::sign(&self.require(operand)?, false),
+            Kind::Binary(left, operator, right) => self.binary(left, *operator, right),
+            Kind::And(left, right) => self.short_circuit(left, false, right),
+            Kind::Or(left, right) => self.short_circuit(left, true, right),
+            Kind::Concatenate(parts) => self.concatenate(parts),
+            Kind::Compare(first, rest) => self.compare(first, rest).map(Value::Bool),
+            Kind::If { condition, then, otherwise } => match (self.is_true(condition)?, otherwise) {
+                (true, _) => self.surface(then),
+                (false, Some(otherwise)) => self.surface(otherwise),
+                (false, None) => Ok("".into()),
+            },
+        }
+    }
+
+    pub(super) fn evaluate_all(&mut self, expressions: &[Expression]) -> Result<Vec<Value>> {
+        expressions.iter().map(|expression| self.evaluate(expression)).collect()
+    }
+
+    fn dictionary(&mut self, entries: &[(Expression, Expression)]) -> Result<Value> {
+        let entries =
+            entries.iter().map(|(key, value)| Ok((self.require(key)?.hashable()?.clone(), self.evaluate(value)?)));
+        budget::bounded(entries.collect::<Result<Map>>()?.into())
+    }
+
+    pub(super) fn path(&mut self, base: &Expression, mut steps: &[Step]) -> Result<Value> {
+        let mut value = self.surface(base)?;
+        while let Some((step, rest)) = steps.split_first() {
+            if let Value::Undefined(_) = value {
+                break;
+            }
+            let key = self.require(&step.key)?;
+            steps = rest;
+            let next = match (&value, &key) {
+                (Value::Lazy(map), Value::Str(name)) if !(step.dotted && methods::has_method(&value, name)) => self
+                    .lazy_entry(map.as_ref(), name, &mut steps)
+                    .unwrap_or_else(|| match methods::has_method(&value, name) {
+                        true => methods::member(&value, &key, true),
+                        false => Value::deferred(methods::missing(&value, &key)),
+                    }),
+                _ => methods::member(&value, &key, step.dotted),
+            };
+            value = self.open(next);
+        }
+        Ok(value)
+    }
+
+    /// Offers a lazy mapping the constant keys that follow, and drops the steps that it takes.
+    fn lazy_entry(&self, map: &dyn LazyMap, name: &str, steps: &mut &[Step]) -> Option<Value> {
+        let constant = |step: &Step| match &step.key.kind {
+            Kind::Constant(Value::Str(key)) if step.dotted && methods::is_dictionary_method(key) => None,
+            Kind::Constant(key) => Some(key.clone()),
+            _ => None,
+        };
+        let (value, followed) = map.get_nested(name, &steps.iter().map_while(constant).collect::<Vec<_>>())?;
+        *steps = &steps[followed..];
+        Some(if self.changes.expected { mutation::private_copy(&value) } else { value })
+    }
+
+    fn slice(&mut self, base: &Expression, bounds: &[Option<Expression>; 3]) -> Result<Value> {
+        let value = self.surface(base)?;
+        let mut bound = |index: usize| bounds[index].as_ref().map_or(Ok(Value::None), |bound| self.require(bound));
+        operators::slice(&value, &[bound(0)?, bound(1)?, bound(2)?])
+    }
+
+    pub(super) fn filter(&mut self, input: &Value, filter: &Application) -> Result<Value> {
+        let args = self.arguments(&filter.arguments)?;
+        let result =
+            self.scope.call_filter(&filter.name, input, &args).map_err(|error| self.locate(error, &filter.place))?;
+        // `items | list` is a new list in Python, where ours shares the old one.
+        let is_shared = self.changes.expected && result.address().is_some() && result.address() == input.address();
+        if is_shared && !matches!(filter.name.rsplit('.').next(), Some("default" | "d" | "mandatory")) {
+            return result.try_map_items(|item| Ok(item.clone()));
+        }
+        Ok(result)
+    }
+
+    fn test(&mut self, input: &Expression, test: &Application) -> Result<Value> {
+        // These ask nothing of the entries, which may be costly or refer back to this very template.
+        let is_shallow = matches!(test.name.as_str(), "defined" | "undefined");
+        let input = if is_shallow { self.surface(input)? } else { self.evaluate(input)? };
+        let args = self.arguments(&test.arguments)?;
+        let result = self.scope.call_test(&test.name, &input, &args).map_err(|error| self.locate(error, &test.place));
+        defer_undefined(result.map(Value::Bool))
+    }
+
+    fn binary(&mut self, left: &Expression, operator: Operator, right: &Expression) -> Result<Value> {
+        let operands = self.require(left).and_then(|left| Ok((left, self.require(right)?)));
+        match operands {
+            Ok((left, right)) => operator.apply(&left, &right),
+            Err(error) if operator == Operator::Subtract && error.is_undefined() => {
+                Err(self.explain_hyphen(error, left))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn short_circuit(&mut self, left: &Expression, decides: bool, right: &Expression) -> Result<Value> {
+        match self.surface(left)? {
+            Value::Undefined(error) => Err(self.explain(&error, left)),
+            value if value.is_truthy() == decides => Ok(value),
+            _ => self.surface(right),
+        }
+    }
+
+    fn concatenate(&mut self, parts: &[Expression]) -> Result<Value> {
+        let mut text = String::new();
+        for part in parts {
+            text.push_str(&output::materialise(&self.require(part)?)?.to_str());
+            budget::check_text(text.len())?;
+        }
+        Ok(text.into())
+    }
+
+    fn compare(&mut self, first: &Expression, rest: &[(Comparison, Expression)]) -> Result<bool> {
+        let mut left = self.require(first)?;
+        for (comparison, operand) in rest {
+            let right = match self.surface(operand)? {
+                Value::Undefined(error) => return Err(self.explain(&error, operand)),
+                keys @ Value::Map(_) if matches!(comparison, Comparison::In | Comparison::NotIn) => keys,
+                value => self.settle(value)?,
+            };
+            if !holds(&left, *comparison, &right)? {
+                return Ok(false);
+            }
+            left = right;
+        }
+        Ok(true)
+    }
+}
+
+fn holds(left: &Value, comparison: Comparison, right: &Value) -> Result<bool> {
+    let is_nan = |value: &Value| matches!(value, Value::Float(number) if number.is_nan());
+    let ordered =
+        |test: fn(std::cmp::Ordering) -> bool| Ok(test(left.compare(right)?) && !is_nan(left) && !is_nan(right));
+    match comparison {
+        Comparison::Equal => equal(left, right),
+        Comparison::NotEqual => equal(left, right).map(|equal| !equal),
+        Comparison::Less => ordered(std::cmp::Ordering::is_lt),
+        Comparison::LessOrEqual => ordered(std::cmp::Ordering::is_le),
+        Comparison::Greater => ordered(std::cmp::Ordering::is_gt),
+        Comparison::GreaterOrEqual => ordered(std::cmp::Ordering::is_ge),
+        Comparison::In => right.contains(left),
+        Comparison::NotIn => right.contains(left).map(|found| !found),
+    }
+}
+
+/// Undefined items matter only if the containers are alike enough for Python to look inside them.
+fn equal(left: &Value, right: &Value) -> Result<bool> {
+    if let (Value::List(_), Value::List(_)) | (Value::Tuple(_), Value::Tuple(_)) | (Value::Map(_), Value::Map(_)) =
+        (left, right)
+        && left.length() == right.length()
+    {
+        return Ok(left.fully_defined()? == right.fully_defined()?);
+    }
+    Ok(left == right)
+}

@@ -1,0 +1,73 @@
+//! `str.encode` and `bytes.decode`.
+
+use super::{given, string};
+use crate::template::{Args, syntax};
+use crate::{Error, Result, Value, bail};
+
+/// The encoding's name without case or punctuation, and what to do with what it cannot hold.
+fn settings(args: &Args) -> Result<(String, &str)> {
+    let [encoding, errors] = args.bind(["encoding", "errors"])?;
+    let encoding = given(encoding).map_or(Ok("utf8"), string)?.to_lowercase().replace(['-', '_'], "");
+    Ok((encoding, given(errors).map_or(Ok("strict"), string)?))
+}
+
+fn substitute<T>(errors: &str, replacement: T, encoding: &str) -> Result<Option<T>> {
+    match errors {
+        "ignore" => Ok(None),
+        "replace" => Ok(Some(replacement)),
+        _ => bail!("the text is not valid as {encoding}"),
+    }
+}
+
+pub fn encode(text: &str, args: &Args) -> Result<Value> {
+    let (encoding, errors) = settings(args)?;
+    let narrow = |highest: u8| {
+        let byte = |character| match u8::try_from(character) {
+            Ok(byte) if byte <= highest => Ok(Some(byte)),
+            _ => substitute(errors, b'?', &encoding),
+        };
+        text.chars().filter_map(|character| byte(character).transpose()).collect::<Result<_>>()
+    };
+    Ok(Value::Bytes(match encoding.as_str() {
+        "utf8" => text.as_bytes().into(),
+        "ascii" => narrow(0x7f)?,
+        "latin1" | "iso88591" => narrow(0xff)?,
+        "utf16" => std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
+        "utf16le" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "utf16be" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => bail!("the encoding '{encoding}' is not supported"),
+    }))
+}
+
+pub fn decode(bytes: &[u8], args: &Args) -> Result<Value> {
+    let (encoding, errors) = settings(args)?;
+    let latin = || bytes.iter().map(|byte| char::from(*byte));
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| -> Vec<_> {
+        let (pairs, odd) = bytes.as_chunks::<2>();
+        char::decode_utf16(pairs.iter().map(|pair| unit(*pair)))
+            .map(Result::ok)
+            .chain(odd.iter().map(|_| None))
+            .collect()
+    };
+    let characters: Vec<Option<char>> = match (encoding.as_str(), bytes) {
+        ("utf8", _) => {
+            let chunks = bytes.utf8_chunks();
+            chunks
+                .flat_map(|chunk| chunk.valid().chars().map(Some).chain(chunk.invalid().first().map(|_| None)))
+                .collect()
+        }
+        ("ascii", _) => latin().map(|character| character.is_ascii().then_some(character)).collect(),
+        ("latin1" | "iso88591", _) => latin().map(Some).collect(),
+        ("utf16", [0xfe, 0xff, rest @ ..]) | ("utf16be", rest) => wide(rest, u16::from_be_bytes),
+        ("utf16", [0xff, 0xfe, rest @ ..]) | ("utf16" | "utf16le", rest) => wide(rest, u16::from_le_bytes),
+        ("unicodeescape", _) => {
+            return syntax::unescape(&latin().collect::<String>())
+                .map(Value::from)
+                .ok_or_else(|| Error::new("the text has a bad escape"));
+        }
+        _ => bail!("the encoding '{encoding}' is not supported"),
+    };
+    let mend =
+        |character: Option<char>| character.map(Ok).or_else(|| substitute(errors, '\u{fffd}', &encoding).transpose());
+    characters.into_iter().filter_map(mend).collect::<Result<String>>().map(Value::from)
+}
