@@ -1,6 +1,6 @@
 //! `command` and `shell`: run a program, unless a file shows that there is no need.
 
-use playbox_sdk::bindings::playbox::module::files::{self, Details, Kind, Query};
+use playbox_sdk::files::{self, Details, Kind, Query};
 use playbox_sdk::process::{self, Command, Output};
 use playbox_sdk::time::Civil;
 use playbox_sdk::types::Timestamp;

@@ -17,6 +17,7 @@
 pub mod arguments;
 mod failure;
 pub mod files;
+pub mod managers;
 pub mod path;
 pub mod pattern;
 pub mod process;

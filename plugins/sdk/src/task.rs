@@ -36,6 +36,11 @@ impl Task {
         self.facts.get_or_insert_default().insert(key.to_owned(), value.into());
     }
 
+    /// Sets all the facts of the result, which has `ansible_facts` even if there are none.
+    pub fn set_facts(&mut self, facts: Map) {
+        self.facts = Some(facts);
+    }
+
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
     }

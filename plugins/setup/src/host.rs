@@ -1,0 +1,200 @@
+//! The machine as collectors see it, with their reads batched into a few round trips.
+//!
+//! A collector reads as if every file were at hand. What is not yet known is noted and reads as
+//! missing, and that attempt is thrown away. Once everything noted by every collector has been
+//! fetched in one call, the collector runs again.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use playbox_sdk::files::{self, Details, Entry, Query};
+use playbox_sdk::process::{self, Command};
+use playbox_sdk::system::{self, Identity, Network};
+use playbox_sdk::{Map, Value};
+
+/// What one collector found.
+#[derive(Default)]
+pub struct Facts {
+    pub values: Vec<(String, Value)>,
+    pub warnings: Vec<String>,
+}
+
+impl Facts {
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.values.push((format!("ansible_{name}"), value.into()));
+    }
+}
+
+/// An object of the fields that have a value.
+pub fn object<const COUNT: usize>(fields: [(&str, Value); COUNT]) -> Map {
+    let mut object = Map::new();
+    for (name, value) in fields {
+        put(&mut object, name, value);
+    }
+    object
+}
+
+/// Adds a field, if it has a value.
+#[inline(never)]
+pub fn put(object: &mut Map, name: &str, value: Value) {
+    if !value.is_null() {
+        object.insert(name.to_owned(), value);
+    }
+}
+
+/// The value of `key` in lines such as `key: value` or `key="value"`.
+pub fn field<'a>(text: &'a str, key: &str, separator: char) -> Option<&'a str> {
+    let value = text.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(separator))?;
+    Some(value.trim().trim_matches(['"', '\'']))
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Answers of one kind, and the questions that are still open.
+#[derive(Default)]
+struct Answers {
+    known: BTreeMap<String, Option<String>>,
+    open: RefCell<Vec<String>>,
+}
+
+impl Answers {
+    fn take_open(&mut self) -> Vec<String> {
+        let open = self.open.take();
+        open.into_iter().filter(|question| self.known.insert(question.clone(), None).is_none()).collect()
+    }
+}
+
+pub struct Host {
+    pub fact_path: String,
+    timeout_seconds: u64,
+    texts: Answers,
+    targets: Answers,
+    outputs: Answers,
+    waiting: Cell<bool>,
+    identity: OnceCell<Identity>,
+    network: OnceCell<Option<Network>>,
+}
+
+impl Host {
+    pub fn new(fact_path: String, timeout_seconds: i64) -> Self {
+        Self {
+            fact_path,
+            timeout_seconds: timeout_seconds.max(1).unsigned_abs(),
+            texts: Answers::default(),
+            targets: Answers::default(),
+            outputs: Answers::default(),
+            waiting: Cell::new(false),
+            identity: OnceCell::new(),
+            network: OnceCell::new(),
+        }
+    }
+
+    /// Runs a collector, and tells whether all that it read was known.
+    pub fn attempt(&self, collect: impl FnOnce(&Self)) -> bool {
+        collect(self);
+        !self.waiting.take()
+    }
+
+    /// Whether this attempt will be thrown away. A collector asks before it makes a call of its own.
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.get()
+    }
+
+    fn ask<'a>(&self, answers: &'a Answers, question: &str) -> Option<&'a str> {
+        let answer = answers.known.get(question);
+        if answer.is_none() {
+            self.waiting.set(true);
+            answers.open.borrow_mut().push(question.to_owned());
+        }
+        answer?.as_deref()
+    }
+
+    /// A readable file's text, trimmed, unless that leaves nothing.
+    pub fn text(&self, path: &str) -> Option<&str> {
+        self.ask(&self.texts, path).map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    pub fn text_or_empty(&self, path: &str) -> &str {
+        self.text(path).unwrap_or_default()
+    }
+
+    pub fn number(&self, path: &str) -> Option<i64> {
+        self.text(path)?.parse().ok()
+    }
+
+    /// Where a path leads, with every link resolved.
+    pub fn target(&self, path: &str) -> Option<&str> {
+        self.ask(&self.targets, path)
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.target(path).is_some()
+    }
+
+    /// Where a system program is installed.
+    pub fn program(&self, name: &str) -> Option<String> {
+        let folders = ["/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/local/bin"];
+        folders.into_iter().map(|folder| format!("{folder}/{name}")).find(|path| self.exists(path))
+    }
+
+    /// What a program printed, if it succeeded. None is started on a guess: all that was read
+    /// before it must be known.
+    pub fn output(&self, program: &str, arguments: &[&str]) -> Option<&str> {
+        if self.is_waiting() {
+            return None;
+        }
+        self.ask(&self.outputs, &[&[program], arguments].concat().join("\0"))
+    }
+
+    pub fn identity(&self) -> &Identity {
+        self.identity.get_or_init(system::identify)
+    }
+
+    pub fn network(&self) -> Option<&Network> {
+        self.network.get_or_init(|| system::describe_network().ok()).as_ref()
+    }
+
+    /// Answers every open question.
+    pub fn fetch(&mut self) {
+        let (texts, targets) = (self.texts.take_open(), self.targets.take_open());
+        let queries = texts.iter().map(|path| query(path, Details::FOLLOW | Details::CONTENT));
+        let queries: Vec<Query> = queries.chain(targets.iter().map(|path| query(path, Details::FOLLOW))).collect();
+        if !queries.is_empty() {
+            let mut entries = files::inspect(&queries).into_iter().map(|entry| entry.ok().flatten());
+            for (path, entry) in texts.into_iter().zip(&mut entries) {
+                let content = entry.and_then(|entry| entry.content);
+                self.texts.known.insert(path, content.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+            }
+            for (path, entry) in targets.into_iter().zip(entries) {
+                self.targets.known.insert(path, entry.map(|entry| entry.path));
+            }
+        }
+
+        let lines = self.outputs.take_open();
+        if !lines.is_empty() {
+            let command = |line: &String| Command {
+                arguments: line.split('\0').map(str::to_owned).collect(),
+                timeout: Some(self.timeout_seconds.saturating_mul(1000)),
+                ..Command::observing("").untranslated()
+            };
+            let outputs = process::run(&lines.iter().map(command).collect::<Vec<_>>());
+            for (line, output) in lines.into_iter().zip(outputs) {
+                let output = output.ok().filter(process::Output::succeeded);
+                // Python 2 prints its version as an error.
+                let said = output.map(|output| if output.stdout.is_empty() { output.stderr } else { output.stdout });
+                self.outputs.known.insert(line, said.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+            }
+        }
+    }
+}
+
+pub fn query(path: &str, details: Details) -> Query {
+    Query { path: path.to_owned(), details, checksum: None }
+}
+
+/// What a folder holds, `depth` levels deep. This is a round trip of its own.
+pub fn list(folder: &str, details: Details, depth: u32) -> Vec<Entry> {
+    files::walk(&query(folder, details), Some(depth)).map(|listing| listing.entries).unwrap_or_default()
+}

@@ -1,0 +1,103 @@
+//! Facts that the machine supplies itself: `*.fact` files, Facter and Ohai.
+
+use playbox_sdk::files::{Details, Entry, Kind};
+use playbox_sdk::process::Command;
+use playbox_sdk::{Map, Value, serde_json};
+
+use crate::host::{Facts, Host, list, put};
+
+pub fn collect(host: &Host, facts: &mut Facts) {
+    let mut local = Map::new();
+    let folder = Some(&host.fact_path).filter(|path| !path.is_empty()).and_then(|path| host.target(path));
+    for entry in folder.map(|folder| list(folder, Details::FOLLOW, 1)).unwrap_or_default() {
+        let Some(name) = entry.path.strip_suffix(".fact").filter(|_| !entry.path.starts_with('.')) else { continue };
+        let path = format!("{}/{}", host.fact_path.trim_end_matches('/'), entry.path);
+        // One bad file must not cost the play its other facts, so its fact is the complaint.
+        let value = load(&path, &entry).unwrap_or_else(|complaint| {
+            facts.warnings.push(complaint.clone());
+            complaint.into()
+        });
+        local.insert(name.to_owned(), value);
+    }
+    facts.set("local", local);
+}
+
+fn load(path: &str, entry: &Entry) -> Result<Value, String> {
+    let text = match entry.kind {
+        Kind::File if entry.mode & 0o100 != 0 => {
+            let output = Command::observing(path).output();
+            let output =
+                output.map_err(|error| format!("Could not execute fact script ({path}): {}", error.message))?;
+            if !output.succeeded() {
+                let (status, said) = (output.status, output.stderr_text());
+                return Err(format!("Failure executing fact script ({path}), rc: {status}, err: {said}"));
+            }
+            output.stdout
+        }
+        Kind::File => {
+            let query = crate::host::query(path, Details::FOLLOW | Details::CONTENT);
+            let entry = playbox_sdk::bindings::playbox::module::files::inspect(&[query]).remove(0);
+            let entry = entry.map_err(|error| format!("Could not read fact ({path}): {}", error.message))?;
+            entry.and_then(|entry| entry.content).unwrap_or_default()
+        }
+        _ => return Err(format!("Could not stat fact ({path}): it is not a file, or is a link to nothing")),
+    };
+    let text = String::from_utf8_lossy(&text);
+    let text = text.trim_start_matches('\u{feff}');
+    let parsed = serde_json::from_str(text).ok().or_else(|| parse_ini(text));
+    parsed.ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {path}"))
+}
+
+/// INI as Python reads it: names in lower case, indented lines continuing a value, and the
+/// `DEFAULT` section showing through the others.
+fn parse_ini(text: &str) -> Option<Value> {
+    let mut sections: Vec<(&str, Vec<(String, String)>)> = Vec::new();
+    let mut key_indent = usize::MAX;
+    for whole in text.lines() {
+        let line = whole.trim();
+        let indent = whole.len() - whole.trim_start().len();
+        if line.is_empty() || line.starts_with(['#', ';']) {
+            continue;
+        } else if indent > key_indent {
+            sections.last_mut()?.1.last_mut()?.1.extend(["\n", line]);
+        } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
+            sections.push((name, Vec::new()));
+            key_indent = usize::MAX;
+        } else {
+            let (key, value) = line.split_once(['=', ':'])?;
+            sections.last_mut()?.1.push((key.trim().to_lowercase(), value.trim().to_owned()));
+            key_indent = indent;
+        }
+    }
+    let (defaults, sections): (Vec<_>, Vec<_>) = sections.into_iter().partition(|(name, _)| *name == "DEFAULT");
+    let mut parsed = Map::new();
+    for (name, entries) in &sections {
+        let mut section = Map::new();
+        for (key, value) in defaults.iter().flat_map(|(_, entries)| entries).chain(entries) {
+            put(&mut section, key, value.as_str().into());
+        }
+        put(&mut parsed, name, section.into());
+    }
+    Some(parsed.into())
+}
+
+pub fn facter(host: &Host, facts: &mut Facts) {
+    const PUPPETS_OWN: &str = "/opt/puppetlabs/bin/facter";
+    let Some(program) = host.exists(PUPPETS_OWN).then(|| PUPPETS_OWN.to_owned()).or(host.program("facter")) else {
+        return;
+    };
+    // Without Puppet, `--puppet` is an error.
+    let text = host.output(&program, &["--puppet", "--json"]).or_else(|| host.output(&program, &["--json"]));
+    adopt(facts, "facter", text);
+}
+
+pub fn ohai(host: &Host, facts: &mut Facts) {
+    adopt(facts, "ohai", host.program("ohai").and_then(|program| host.output(&program, &[])));
+}
+
+fn adopt(facts: &mut Facts, prefix: &str, json: Option<&str>) {
+    if let Some(Ok(Value::Object(values))) = json.map(serde_json::from_str) {
+        let prefixed = |(name, value): (String, Value)| (format!("{prefix}_{}", name.replace('-', "_")), value);
+        facts.values.extend(values.into_iter().map(prefixed));
+    }
+}
