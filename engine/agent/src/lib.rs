@@ -1,12 +1,15 @@
 //! Machine primitives: a library for local tasks, and a static binary for remote ones.
 
 mod cancel;
+mod digest;
 pub mod protocol;
+pub mod spelling;
 
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cancel::{Cancel, Interrupted, TICK};
+pub use digest::digest;
 
 /// The controller's files that a call names as `Content::Source`.
 pub trait Sources {
