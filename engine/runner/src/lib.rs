@@ -1,1 +1,29 @@
-//! Plays, batches, blocks, handlers and loops, reported as events.
+//! Runs playbooks: plays, batches, blocks, handlers and loops, reported as [`events`].
+//!
+//! `play` cuts a play into batches, `flow` walks a batch's hosts through its steps, and `task`
+//! runs one task on one host, as one of the engine's own `actions` or as a module in the sandbox.
+
+mod actions;
+mod batch;
+mod connection;
+pub mod events;
+mod fact_cache;
+mod flow;
+mod host;
+mod hosts;
+mod jobs;
+mod keyword;
+mod module;
+mod play;
+mod prompt;
+mod result;
+mod run;
+mod task;
+mod variables;
+mod workers;
+
+pub use actions::{Action, KnownModules};
+pub use events::{Event, Observer};
+pub use prompt::Prompter;
+pub use run::{Environment, Outcome, RunOptions, Runner};
+pub use variables::{ANSIBLE_VERSION, run_variables};

@@ -15,7 +15,7 @@ mod task;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use arguments::ArgumentError;
+pub use arguments::{ArgumentError, check_parameters};
 pub use catalogue::{Builtin, Catalogue, Module};
 pub use invocation::{Invocation, Observer, Project, Sources};
 pub use outcome::{Denial, Failure, Outcome, Stop};

@@ -31,6 +31,11 @@ impl Host {
         self.name.split_once('.').filter(|_| !is_address).map_or(&self.name, |(short, _)| short)
     }
 
+    /// A delegate that no source lists. It is in no group, but sees the variables of `all`.
+    pub fn unlisted(name: &str) -> Self {
+        Self { name: name.into(), vars: Map::new(), is_implicit: false, source: None, groups: Vec::new() }
+    }
+
     pub(super) fn implicit(name: &str) -> Self {
         let vars = Map::from([("ansible_connection", "local"), ("ansible_python_interpreter", "/usr/bin/python3")]);
         Self { name: name.into(), vars, is_implicit: true, source: None, groups: Vec::new() }

@@ -56,6 +56,11 @@ impl Module {
     }
 }
 
+/// Checks values against parameters that belong to no module, such as a role's.
+pub fn check_parameters(owner: &str, parameters: &Parameters, given: Map<String, Value>) -> Result<(), ArgumentError> {
+    fill_defaults(parameters, &mut convert_all(owner, parameters, false, given)?)
+}
+
 pub(crate) fn check(spec: &manifest::Module, given: Map<String, Value>) -> Result<Arguments, ArgumentError> {
     let mut values = convert_all(&spec.name, &spec.parameters, spec.open, given)?;
     let supplied: HashSet<String> = values.keys().cloned().collect();

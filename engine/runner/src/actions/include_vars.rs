@@ -1,0 +1,156 @@
+//! `include_vars`: variables from a file, or from the files of a folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use playbox_language::config::HashBehaviour;
+use playbox_language::playbook::RAW_PARAMS;
+use playbox_language::{Error, Map, Result, Value, bail};
+use playbox_pattern::{Flags, Pattern};
+
+use crate::keyword::variable_name;
+use crate::result::{Rank, TaskResult};
+use crate::task::Attempt;
+
+const FOR_FOLDERS: [&str; 6] =
+    ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
+
+pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
+    let file = attempt.text("file")?.or(attempt.text(RAW_PARAMS)?);
+    if let Some(name) = FOR_FOLDERS.iter().find(|name| file.is_some() && attempt.given(name).is_some()) {
+        return Err(attempt.fault(name, format!("`{name}` is for a folder, and cannot be mixed with a file")));
+    }
+    let found = match (file, attempt.text("dir")?) {
+        (Some(file), _) => {
+            attempt.variables.scope().find_file("vars", file.trim_end_matches('\n')).map(|path| vec![path])
+        }
+        (None, Some(folder)) => Selection::new(attempt)?.files(&folder),
+        (None, None) => return Err(attempt.missing("file")),
+    };
+    let loaded = found.and_then(|paths| Ok((load(attempt, &paths)?, paths)));
+    let (values, paths) = loaded.clone().unwrap_or_default();
+    let paths = paths.iter().map(PathBuf::as_path).collect();
+    let mut result =
+        TaskResult::with([("ansible_facts", values.clone().into()), ("ansible_included_var_files", paths)]);
+    // What was decrypted would otherwise be printed with `-v`.
+    result.no_log =
+        loaded.as_ref().is_ok_and(|(_, paths)| paths.iter().any(|path| attempt.run.vars_files.is_secret(path)));
+    Ok(match loaded {
+        Ok(_) => result.teaching(Rank::Included, values),
+        Err(error) => {
+            result.data.insert("message", &error.message);
+            result.failing(error)
+        }
+    })
+}
+
+fn load(attempt: &Attempt, paths: &[PathBuf]) -> Result<Map> {
+    let run = attempt.run;
+    let mut values = Map::new();
+    for path in paths {
+        HashBehaviour::Replace.combine(&mut values, &run.vars_files.read(run, path)?);
+    }
+    if let Some(name) = attempt.given("name") {
+        values = Map::from([(variable_name(name)?, values)]);
+    }
+    match attempt.text("hash_behaviour")?.as_deref() {
+        None | Some("replace") => Ok(values),
+        Some("merge") => {
+            let existing = |name: &Value| Some((name.clone(), attempt.variables.defined(name.as_str()?)?));
+            let mut merged: Map = values.keys().filter_map(existing).collect();
+            HashBehaviour::Merge.combine(&mut merged, &values);
+            Ok(merged)
+        }
+        Some(other) => bail!("value of hash_behaviour must be one of: replace, merge, got: {other}"),
+    }
+}
+
+/// Which files of a folder are read.
+struct Selection<'a> {
+    attempt: &'a Attempt<'a>,
+    depth: usize,
+    matching: Option<Arc<Pattern>>,
+    ignored: Vec<Arc<Pattern>>,
+    extensions: Vec<String>,
+    skips_unknown: bool,
+}
+
+impl<'a> Selection<'a> {
+    fn new(attempt: &'a Attempt) -> Result<Self> {
+        let compile = |name, source: &str| {
+            playbox_pattern::compile(source, Flags::default()).map_err(|error| attempt.fault(name, error.to_string()))
+        };
+        let ignored: Vec<String> = match attempt.given("ignore_files").and_then(Value::as_str) {
+            Some(text) => text.split_whitespace().map(String::from).collect(),
+            None => attempt.words("ignore_files")?.unwrap_or_default(),
+        };
+        Ok(Self {
+            attempt,
+            depth: attempt
+                .number("depth")?
+                .map(|depth| depth as usize)
+                .filter(|depth| *depth > 0)
+                .unwrap_or(usize::MAX),
+            matching: attempt.text("files_matching")?.map(|source| compile("files_matching", &source)).transpose()?,
+            ignored: ignored
+                .iter()
+                .map(|source| compile("ignore_files", &format!("{source}$")))
+                .collect::<Result<_>>()?,
+            extensions: attempt
+                .words("extensions")?
+                .unwrap_or_else(|| ["yaml", "yml", "json"].map(String::from).into()),
+            skips_unknown: attempt.flag("ignore_unknown_extensions")?.unwrap_or(false),
+        })
+    }
+
+    /// In a role a relative folder is under its `vars`, and elsewhere beside the task's file.
+    fn files(&self, name: &str) -> Result<Vec<PathBuf>> {
+        let (controller, task) = (&self.attempt.run.engine.controller, self.attempt.task);
+        let relative = controller.expand_home(name);
+        let folder = match &task.role {
+            Some(role) if relative.starts_with("vars") => role.path.join(relative),
+            Some(role) => role.path.join("vars").join(relative),
+            None => task.span.path().parent().unwrap_or(Path::new("")).join(relative),
+        };
+        match controller.metadata(&folder) {
+            Ok(metadata) if metadata.is_dir() => {}
+            Ok(_) => bail!("{} is not a directory", folder.display()),
+            Err(_) => bail!("{} directory does not exist", folder.display()),
+        }
+        let mut files = Vec::new();
+        self.walk(&folder, 1, &mut files)?;
+        Ok(files)
+    }
+
+    fn walk(&self, folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
+        let controller = &self.attempt.run.engine.controller;
+        if depth > playbox_language::limits::NESTING {
+            return Err(Error::limit(format!("{} is nested too deeply", folder.display())));
+        }
+        let entries = controller.list(folder).map_err(|error| Error::io("cannot list", folder.display(), &error))?;
+        let (folders, found): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| controller.is_dir(path));
+        for path in found {
+            if self.selects(&path)? {
+                files.push(path);
+            }
+        }
+        folders.iter().filter(|_| depth < self.depth).try_for_each(|folder| self.walk(folder, depth + 1, files))
+    }
+
+    fn selects(&self, path: &Path) -> Result<bool> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_found =
+            |pattern: &Arc<Pattern>| pattern.is_found(name.as_bytes()).map_err(|error| Error::new(error.to_string()));
+        // A role has loaded this one already, at its proper rank.
+        let is_roles_own = self.attempt.task.role.as_ref().is_some_and(|role| path == role.path.join("vars/main.yml"));
+        let is_ignored = self.ignored.iter().map(is_found).collect::<Result<Vec<_>>>()?.contains(&true);
+        if is_roles_own || is_ignored || self.matching.as_ref().map(is_found).transpose()? == Some(false) {
+            return Ok(false);
+        }
+        let is_known = path.extension().is_some_and(|own| self.extensions.iter().any(|known| own == known.as_str()));
+        if !is_known && !self.skips_unknown {
+            bail!("{} does not have a valid extension: {}", path.display(), self.extensions.join(", "));
+        }
+        Ok(is_known)
+    }
+}

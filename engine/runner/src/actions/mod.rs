@@ -1,0 +1,175 @@
+//! The actions that change the run itself, and so live in the engine and not in the sandbox.
+
+mod argument_spec;
+mod facts;
+mod include_vars;
+mod inventory;
+mod messages;
+mod waiting;
+
+pub use facts::FACTS_GATHERED;
+use playbox_language::playbook::{Modules, RAW_PARAMS, short_name};
+use playbox_language::{Error, Result, Value};
+use playbox_sandbox::Sandbox;
+
+use crate::keyword::{self, one_or_many};
+use crate::result::TaskResult;
+use crate::task::Attempt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    AddHost,
+    Assert,
+    AsyncStatus,
+    Debug,
+    Fail,
+    GatherFacts,
+    GroupBy,
+    IncludeVars,
+    Pause,
+    SetFact,
+    SetStats,
+    ValidateArgumentSpec,
+    WaitForConnection,
+}
+
+impl Action {
+    pub const NAMED: [(&str, Action); 13] = [
+        ("add_host", Action::AddHost),
+        ("assert", Action::Assert),
+        ("async_status", Action::AsyncStatus),
+        ("debug", Action::Debug),
+        ("fail", Action::Fail),
+        ("gather_facts", Action::GatherFacts),
+        ("group_by", Action::GroupBy),
+        ("include_vars", Action::IncludeVars),
+        ("pause", Action::Pause),
+        ("set_fact", Action::SetFact),
+        ("set_stats", Action::SetStats),
+        ("validate_argument_spec", Action::ValidateArgumentSpec),
+        ("wait_for_connection", Action::WaitForConnection),
+    ];
+
+    /// By its short name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, action)| *action)
+    }
+
+    /// The names of its parameters, or `None` if it takes any.
+    pub fn parameters(self) -> Option<&'static [&'static str]> {
+        Some(match self {
+            Self::AddHost | Self::GatherFacts | Self::SetFact => return None,
+            Self::Assert => &["that", "fail_msg", "msg", "success_msg", "quiet"],
+            Self::AsyncStatus => &["jid", "mode"],
+            Self::Debug => &["msg", "var", "verbosity"],
+            Self::Fail => &["msg"],
+            Self::GroupBy => &["key", "parents"],
+            Self::IncludeVars => &[
+                RAW_PARAMS,
+                "file",
+                "dir",
+                "name",
+                "depth",
+                "files_matching",
+                "ignore_files",
+                "extensions",
+                "ignore_unknown_extensions",
+                "hash_behaviour",
+            ],
+            Self::Pause => &["echo", "minutes", "prompt", "seconds"],
+            Self::SetStats => &["data", "per_host", "aggregate"],
+            Self::ValidateArgumentSpec => &["argument_spec", "provided_arguments", "validate_args_context"],
+            Self::WaitForConnection => &["connect_timeout", "delay", "sleep", "timeout"],
+        })
+    }
+
+    pub(crate) fn runs_on_first_host_only(self) -> bool {
+        matches!(self, Self::AddHost | Self::Pause)
+    }
+
+    pub(crate) fn never_waits(self) -> bool {
+        !matches!(self, Self::GatherFacts | Self::Pause | Self::WaitForConnection)
+    }
+
+    pub(crate) fn perform(self, attempt: &Attempt) -> Result<TaskResult> {
+        if let Some(known) = self.parameters()
+            && let Some(name) = attempt.arguments.keys().map(Value::to_str).find(|name| !known.contains(&&**name))
+        {
+            let message = format!("Unsupported parameters for ({}) module: {name}", attempt.task.action.name);
+            return Err(attempt.fault(&name, message).suggest(&name, known));
+        }
+        match self {
+            Self::AddHost => inventory::add_host(attempt),
+            Self::Assert => messages::assert(attempt),
+            Self::AsyncStatus => waiting::async_status(attempt),
+            Self::Debug => messages::debug(attempt),
+            Self::Fail => Ok(messages::fail(attempt)),
+            Self::GatherFacts => facts::gather(attempt),
+            Self::GroupBy => inventory::group_by(attempt),
+            Self::IncludeVars => include_vars::perform(attempt),
+            Self::Pause => waiting::pause(attempt),
+            Self::SetFact => facts::set_fact(attempt),
+            Self::SetStats => facts::set_stats(attempt),
+            Self::ValidateArgumentSpec => argument_spec::validate(attempt),
+            Self::WaitForConnection => waiting::wait_for_connection(attempt),
+        }
+    }
+}
+
+/// Tells the loader which names are the engine's actions or the sandbox's modules.
+pub struct KnownModules(pub Sandbox);
+
+impl Modules for KnownModules {
+    fn resolve(&self, name: &str) -> Option<String> {
+        let action = Action::named(short_name(name)).map(|_| short_name(name).to_owned());
+        action.or_else(|| Some(self.0.catalogue().find(name)?.name().to_owned()))
+    }
+
+    fn names(&self) -> Vec<String> {
+        let actions = Action::NAMED.iter().flat_map(|(name, _)| [name.to_string(), format!("ansible.builtin.{name}")]);
+        self.0.catalogue().names().map(String::from).chain(actions).collect()
+    }
+}
+
+/// An action's arguments. One that is null counts as not given.
+impl Attempt<'_> {
+    fn fault(&self, name: &str, message: impl Into<String>) -> Error {
+        Error::new(message).at(self.task.action.span_of(name))
+    }
+
+    fn given(&self, name: &str) -> Option<&Value> {
+        self.arguments.get(name).filter(|value| !value.is_none())
+    }
+
+    fn read<T>(&self, name: &str, kind: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+        let wrong =
+            |value: &Value| self.fault(name, format!("argument '{name}' must be {kind}, got: {}", value.repr()));
+        self.given(name).map(|value| convert(value).ok_or_else(|| wrong(value))).transpose()
+    }
+
+    fn missing(&self, name: &str) -> Error {
+        self.fault(name, format!("missing required arguments: {name}"))
+    }
+
+    fn flag(&self, name: &str) -> Result<Option<bool>> {
+        self.read(name, "true or false", Value::to_boolean)
+    }
+
+    fn text(&self, name: &str) -> Result<Option<String>> {
+        self.read(name, "a string", keyword::scalar_text)
+    }
+
+    fn number(&self, name: &str) -> Result<Option<f64>> {
+        self.read(name, "a number", keyword::number)
+    }
+
+    /// A list of strings, or one string with commas between them.
+    fn words(&self, name: &str) -> Result<Option<Vec<String>>> {
+        self.read(name, "a list of strings", |value| match value.as_str() {
+            Some(text) => {
+                Some(text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(String::from).collect())
+            }
+            None => one_or_many(value).iter().map(keyword::scalar_text).collect(),
+        })
+    }
+}

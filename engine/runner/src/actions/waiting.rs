@@ -1,0 +1,103 @@
+//! `pause`, `wait_for_connection` and `async_status`.
+
+use std::time::{Duration, Instant};
+
+use playbox_language::value::DateTime;
+use playbox_language::{Error, Result, Value};
+use playbox_transport::Cancel;
+
+use crate::connection;
+use crate::events::Event;
+use crate::keyword;
+use crate::result::TaskResult;
+use crate::task::{Attempt, cancelled};
+
+fn now() -> Value {
+    DateTime::naive(jiff::ZonedDateTime::now().datetime()).isoformat(' ').into()
+}
+
+pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
+    let (run, echo, prompt) = (attempt.run, attempt.flag("echo")?.unwrap_or(true), attempt.text("prompt")?);
+    let (start, started, mut typed) = (now(), Instant::now(), String::new());
+    let (seconds, unit) = match (attempt.number("minutes")?, attempt.number("seconds")?) {
+        (Some(_), Some(_)) => {
+            return Err(attempt.fault("seconds", "parameters are mutually exclusive: minutes|seconds"));
+        }
+        (None, Some(seconds)) => (Some(seconds), ("seconds", 1.0)),
+        (minutes, None) => (minutes.map(|minutes| minutes.trunc() * 60.0), ("minutes", 60.0)),
+    };
+    let heading = format!("[{}]", attempt.name);
+    let hidden = if echo { "" } else { " (output is hidden)" };
+    if let Some(seconds) = seconds.map(|seconds| (seconds as u64).max(1)) {
+        run.emit(Event::Notice(&format!("Pausing for {seconds} seconds")));
+        prompt.inspect(|prompt| run.emit(Event::Notice(&format!("{heading}\n{prompt}{hidden}:"))));
+        attempt.cancel.sleep(Duration::from_secs(seconds)).map_err(|_| cancelled())?;
+    } else {
+        let prompt = prompt.as_deref().unwrap_or("Press enter to continue, Ctrl+C to interrupt");
+        match run.ask(&format!("{heading}\n{prompt}{hidden}:\n"), echo)? {
+            Some(answer) => typed = answer,
+            None => run.warn("Not waiting for response to prompt as stdin is not interactive"),
+        }
+    }
+    let elapsed = started.elapsed();
+    let summary =
+        format!("Paused for {} {}", Value::from((elapsed.as_secs_f64() / unit.1 * 100.0).round() / 100.0), unit.0);
+    Ok(TaskResult::with([
+        ("rc", 0.into()),
+        ("stderr", "".into()),
+        ("stdout", (&summary).into()),
+        ("start", start),
+        ("stop", now()),
+        ("delta", elapsed.as_secs().into()),
+        ("echo", echo.into()),
+        ("user_input", typed.into()),
+        ("stdout_lines", [summary].into_iter().collect()),
+        ("stderr_lines", Vec::new().into()),
+    ]))
+}
+
+pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {
+    let seconds = |name, default| {
+        Ok::<_, Error>(
+            attempt.read(name, "a number of seconds", keyword::seconds)?.unwrap_or(Duration::from_secs(default)),
+        )
+    };
+    let (delay, timeout) = (seconds("delay", 0)?, seconds("timeout", 600)?);
+    let (interval, patience) = (seconds("sleep", 1)?, seconds("connect_timeout", 5)?);
+    if attempt.check {
+        return Ok(TaskResult::default().skipping());
+    }
+    let (machine, started) = (connection::machine(attempt.variables)?, Instant::now());
+    attempt.cancel.sleep(delay).map_err(|_| cancelled())?;
+    let deadline = attempt.cancel.with_timeout(timeout);
+    // A login from before a reboot may look alive, so each try makes a new one.
+    let log_in = |deadline: &Cancel| {
+        if !machine.is_local() {
+            machine.reset();
+        }
+        // `connect_timeout` is for the network. Starting the agent may take longer the first time.
+        machine.connect(&deadline.with_timeout(patience.saturating_mul(6)))
+    };
+    let failure = loop {
+        match log_in(&deadline) {
+            Ok(()) => break None,
+            Err(failure) if deadline.sleep(interval).is_err() => break Some(failure),
+            Err(_) => {}
+        }
+    };
+    attempt.cancel.check().map_err(|_| cancelled())?;
+    let result = TaskResult::with([("elapsed", started.elapsed().as_secs().into())]);
+    Ok(match failure {
+        Some(failure) => result.failing(Error::new(format!("timed out waiting for a connection: {failure}"))),
+        None => result,
+    })
+}
+
+pub fn async_status(attempt: &Attempt) -> Result<TaskResult> {
+    let id = attempt.text("jid")?.ok_or_else(|| attempt.missing("jid"))?;
+    match attempt.text("mode")?.as_deref() {
+        None | Some("status") => Ok(attempt.run.jobs.status(&id)),
+        Some("cleanup") => Ok(attempt.run.jobs.clean_up(&id)),
+        Some(mode) => Err(attempt.fault("mode", format!("value of mode must be one of: status, cleanup, got: {mode}"))),
+    }
+}

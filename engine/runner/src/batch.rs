@@ -1,0 +1,196 @@
+//! The hosts that go through a play together, and how far each has come.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Condvar, Mutex, RwLock};
+use playbox_language::playbook::RoleKey;
+use playbox_language::{Diagnostic, Value};
+
+use crate::flow::Handlers;
+use crate::host::{Host, Standing};
+use crate::play::Plan;
+use crate::run::Run;
+use crate::variables::PlayVariables;
+
+/// Why a batch stops before its end.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    EndBatch,
+    EndPlay,
+    /// Every host of the batch failed, which ends the playbook.
+    AllFailed,
+    /// More failed than `max_fail_percentage` allows, which does too.
+    TooManyFailed,
+    Cancelled,
+    Aborted(Diagnostic),
+    /// Something that was included is not a valid list of tasks or role.
+    Malformed(Diagnostic),
+}
+
+pub struct Batch {
+    pub run: Arc<Run>,
+    pub plan: Arc<Plan>,
+    /// Replaced when an included role makes its variables public.
+    pub variables: RwLock<Arc<PlayVariables>>,
+    pub members: Vec<Arc<Member>>,
+    pub handlers: Mutex<Handlers>,
+    pub slots: Slots,
+    /// How many have failed for good in this batch.
+    failures: AtomicUsize,
+    rosters: Mutex<Rosters>,
+    halt: OnceLock<Halt>,
+}
+
+pub struct Member {
+    pub host: Arc<Host>,
+    pub progress: Mutex<Progress>,
+}
+
+#[derive(Default)]
+pub struct Progress {
+    pub stage: Stage,
+    /// How often `meta: clear_host_errors` has forgiven this host.
+    pub pardons: usize,
+    /// Names and topics that have yet to be matched with handlers.
+    pub notifications: indexmap::IndexSet<String>,
+    /// The positions of the handlers that are due.
+    pub due: BTreeSet<usize>,
+    /// Roles of which at least one task was not skipped.
+    pub roles_begun: HashSet<RoleKey>,
+    pub roles_done: HashSet<RoleKey>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Running,
+    /// It skips everything up to the nearest `rescue` or `always`.
+    Failed,
+    /// It skips everything up to the end of the role.
+    LeavingRole,
+    /// It runs nothing more in this play.
+    Out,
+}
+
+/// The lists of hosts still in the play, each built when first asked for.
+#[derive(Default)]
+struct Rosters {
+    lists: HashMap<Roster, Value>,
+    stale: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Roster {
+    HealthyInPlay,
+    HealthyInBatch,
+    FailedInBatch,
+}
+
+impl Member {
+    pub fn stage(&self) -> Stage {
+        self.progress.lock().stage
+    }
+
+    pub fn set_stage(&self, stage: Stage) {
+        self.progress.lock().stage = stage;
+    }
+}
+
+impl Batch {
+    pub fn new(run: &Arc<Run>, variables: &Arc<PlayVariables>, plan: &Arc<Plan>, hosts: &[Arc<Host>]) -> Arc<Self> {
+        let member = |host: &Arc<Host>| {
+            let stage = if host.standing() == Standing::Healthy { Stage::Running } else { Stage::Out };
+            Arc::new(Member { host: host.clone(), progress: Mutex::new(Progress { stage, ..Progress::default() }) })
+        };
+        Arc::new(Self {
+            run: run.clone(),
+            plan: plan.clone(),
+            variables: RwLock::new(variables.clone()),
+            members: hosts.iter().map(member).collect(),
+            handlers: Mutex::new(Handlers::new(&variables.play.handlers)),
+            slots: Slots::default(),
+            failures: AtomicUsize::new(0),
+            rosters: Mutex::default(),
+            halt: OnceLock::new(),
+        })
+    }
+
+    /// The first reason given stands.
+    pub fn stop(&self, halt: Halt) {
+        self.halt.get_or_init(|| halt);
+    }
+
+    pub fn halt(&self) -> Option<&Halt> {
+        if self.run.cancel.is_cancelled() {
+            self.stop(Halt::Cancelled);
+        }
+        self.halt.get()
+    }
+
+    pub fn set_standing(&self, host: &Host, standing: Standing) {
+        if host.set_standing(standing) != standing && standing == Standing::Failed {
+            self.failures.fetch_add(1, Ordering::Relaxed);
+        }
+        self.rosters.lock().stale = true;
+    }
+
+    /// Sends a host on to the nearest `rescue` or `always`.
+    pub fn fail(&self, member: &Member, is_rescuable: bool) {
+        member.set_stage(Stage::Failed);
+        if !is_rescuable {
+            self.set_standing(&member.host, Standing::Failed);
+        }
+    }
+
+    pub fn forget_failures(&self) {
+        self.failures.store(0, Ordering::Relaxed);
+    }
+
+    pub fn has_too_many_failures(&self) -> bool {
+        let share = self.failures.load(Ordering::Relaxed) as f64 / self.members.len() as f64;
+        self.plan.max_fail_percentage.is_some_and(|limit| share > limit / 100.0)
+    }
+
+    /// Called between tasks, so that all the hosts of one task see the same lists.
+    pub fn refresh_rosters(&self) {
+        let mut rosters = self.rosters.lock();
+        if std::mem::take(&mut rosters.stale) {
+            rosters.lists.clear();
+        }
+    }
+
+    pub fn roster(&self, roster: Roster) -> Value {
+        let list = || {
+            let hosts: Vec<&Arc<Host>> = match roster {
+                Roster::HealthyInPlay => self.plan.hosts.iter().collect(),
+                _ => self.members.iter().map(|member| &member.host).collect(),
+            };
+            let wanted = if roster == Roster::FailedInBatch { Standing::Failed } else { Standing::Healthy };
+            hosts.into_iter().filter(|host| host.standing() == wanted).map(|host| host.name.clone()).collect()
+        };
+        self.rosters.lock().lists.entry(roster).or_insert_with(list).clone()
+    }
+}
+
+/// Counting semaphores, by key, for hosts that go at their own pace.
+#[derive(Default)]
+pub struct Slots {
+    taken: Mutex<HashMap<String, usize>>,
+    freed: Condvar,
+}
+
+impl Slots {
+    /// Runs `work` once fewer than `limit` others are doing so under the same key.
+    pub fn hold<R>(&self, key: &str, limit: usize, work: impl FnOnce() -> R) -> R {
+        let mut taken = self.taken.lock();
+        self.freed.wait_while(&mut taken, |taken| taken.get(key).is_some_and(|count| *count >= limit));
+        *taken.entry(key.to_owned()).or_default() += 1;
+        drop(taken);
+        let result = work();
+        *self.taken.lock().entry(key.to_owned()).or_insert(1) -= 1;
+        self.freed.notify_all();
+        result
+    }
+}

@@ -1,0 +1,180 @@
+//! Everything that a run reports. Each output (the terminal, JSON, JUnit) is an [`Observer`].
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use playbox_language::playbook::{Play, Playbook, Task};
+use playbox_language::{Diagnostic, Map, Value};
+
+/// Receives a run's events. Hosts report from their own threads, so calls may overlap.
+pub trait Observer: Send + Sync {
+    fn observe(&self, event: &Event<'_>);
+}
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    PlaybookStarted(&'a Playbook),
+    /// Once for each batch of a play, as Ansible repeats the `PLAY` banner.
+    BatchStarted(Batch<'a>),
+    /// Follows a batch without hosts.
+    NoHostsMatched,
+    /// More hosts failed than `max_fail_percentage` allows.
+    NoHostsLeft,
+    /// Hosts are about to run a task or a handler. Some `meta` actions start once for each host.
+    /// Where `lockstep` is false, hosts go at their own pace, and results of several tasks mix.
+    TaskStarted {
+        task: TaskRef<'a>,
+        hosts: usize,
+        lockstep: bool,
+    },
+    HostStarted {
+        task: TaskRef<'a>,
+        host: &'a str,
+    },
+    /// An attempt did not meet `until`, and another follows after `delay`.
+    Retrying {
+        result: HostResult<'a>,
+        retries_left: u64,
+        delay: Duration,
+    },
+    /// News of an `async` job that the task waits for.
+    Job {
+        task: TaskRef<'a>,
+        host: &'a str,
+        id: &'a str,
+        state: JobState,
+    },
+    /// A running module wrote a line to its log.
+    Log {
+        task: TaskRef<'a>,
+        host: &'a str,
+        line: &'a str,
+    },
+    /// A running module said what it is waiting for.
+    Progress {
+        task: TaskRef<'a>,
+        host: &'a str,
+        status: &'a str,
+    },
+    /// One item of a loop is done. Not sent for an include that succeeds.
+    ItemFinished(HostResult<'a>),
+    /// A task is done on a host, with all its items. Not sent for an include or a `meta` that succeeds.
+    HostFinished(HostResult<'a>),
+    /// An include was loaded for these hosts. `target` is a file's path or a role's name.
+    Included {
+        task: TaskRef<'a>,
+        target: &'a str,
+        hosts: &'a [&'a str],
+        item: Option<&'a Value>,
+    },
+    HandlerNotified {
+        handler: &'a str,
+        host: &'a str,
+    },
+    /// A line for the user that belongs to no result, such as how long `pause` waits.
+    Notice(&'a str),
+    Warning(&'a str),
+    /// A value that must not be printed from now on.
+    Secret(&'a str),
+    /// The run stops here, without a recap.
+    Aborted(&'a Diagnostic),
+    /// The end of a playbook. The counts include those of the playbooks before it.
+    Recap(&'a Recap),
+}
+
+#[derive(Debug)]
+pub struct Batch<'a> {
+    pub play: &'a Play,
+    /// The play's name, rendered, or else its hosts.
+    pub name: &'a str,
+    pub hosts: &'a [&'a str],
+    /// Counted from zero.
+    pub index: usize,
+    pub count: usize,
+    pub check_mode: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TaskRef<'a> {
+    /// The task as loaded. Its address tells it from other tasks of the same name.
+    pub definition: &'a Task,
+    /// What the banner shows: rendered, and after the role's name if there is one.
+    pub name: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobState {
+    Running,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Ok,
+    Changed,
+    Skipped,
+    Failed,
+    Unreachable,
+}
+
+/// What a task, or one item of it, did on a host.
+#[derive(Clone, Copy, Debug)]
+pub struct HostResult<'a> {
+    pub task: TaskRef<'a>,
+    pub host: &'a str,
+    /// Where the task ran, if not on `host`: `node1`, or with its address, `node1(10.0.0.1)`.
+    pub delegate: Option<&'a str>,
+    pub status: Status,
+    /// `ignore_errors` or `ignore_unreachable` excuses the failure.
+    pub ignored: bool,
+    /// An item's label.
+    pub item: Option<&'a Value>,
+    /// This sums up items that have each been reported.
+    pub sums_up_items: bool,
+    /// The result as `register` sees it, or under `no_log`, a note in its place.
+    pub data: &'a Map,
+    /// The result is the task's purpose, as with `debug`: print it at any verbosity, indented.
+    pub always_shown: bool,
+    /// What went wrong, and where in the playbook.
+    pub error: Option<&'a Diagnostic>,
+    /// Empty unless the task runs in diff mode.
+    pub diffs: &'a [Diff],
+}
+
+impl HostResult<'_> {
+    /// The part of `data` that Ansible's default output prints after `=>`.
+    pub fn shown(&self) -> Map {
+        crate::result::shown(self)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Diff {
+    /// A header may be empty.
+    Text { before_header: String, after_header: String, before: String, after: String },
+    /// Two objects, such as a file's owner and mode before and after.
+    State { before: Value, after: Value },
+    /// Text to print as it is.
+    Prepared(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Recap {
+    /// The hosts on which anything was counted.
+    pub hosts: BTreeMap<String, Counts>,
+    /// What `set_stats` recorded for the whole run.
+    pub custom: Map,
+    pub custom_by_host: BTreeMap<String, Map>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub ok: u64,
+    pub changed: u64,
+    pub unreachable: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub rescued: u64,
+    pub ignored: u64,
+}

@@ -1,0 +1,171 @@
+//! Starts one task on a set of hosts, and draws the consequences for the batch.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use playbox_language::playbook::{ActionKind, Task};
+use playbox_language::template::Scope;
+
+use super::settle::Dispatch;
+use super::{Flow, in_stage};
+use crate::actions::Action;
+use crate::batch::{Halt, Member, Stage};
+use crate::events::{Event, TaskRef};
+use crate::keyword::Keyword;
+use crate::task;
+use crate::variables::Variables;
+use crate::workers::Pace;
+
+/// What is decided once for all of a task's hosts, from the variables of the first.
+#[derive(Default)]
+struct Rules {
+    run_once: bool,
+    is_fatal: bool,
+    throttle: Option<usize>,
+}
+
+impl Flow {
+    pub(super) fn task(&mut self, task: &Arc<Task>, members: &[Arc<Member>]) {
+        let Some(first) = members.first() else { return };
+        self.batch.refresh_rosters();
+        if let ActionKind::Meta(meta) = task.action.kind {
+            return self.meta(task, meta, members);
+        }
+        let (name, rules) =
+            self.with_scope(task, first, |scope| (task::banner_name(scope, task), self.rules(scope, task)));
+        let rules = match rules {
+            Ok(rules) if self.is_confirmed(task, &name) => rules,
+            Ok(_) => return,
+            Err(error) => return self.batch.stop(Halt::Aborted(error)),
+        };
+
+        let action = Action::named(&task.action.name);
+        let is_single = rules.run_once || action.is_some_and(Action::runs_on_first_host_only);
+        let chosen = if is_single { &members[..1] } else { members };
+        self.announce(task, &name, chosen.len());
+        let dispatch = Arc::new(Dispatch {
+            batch: self.batch.clone(),
+            task: task.clone(),
+            name,
+            is_rescuable: self.is_rescuable,
+            run_once: rules.run_once,
+        });
+        let (any_failed, inclusions) = self.spread(&dispatch, chosen, rules.throttle);
+        let (failed_to_load, included) = self.load_includes(&dispatch, chosen, inclusions);
+        if (any_failed || failed_to_load) && self.is_lockstep() {
+            self.after_failure(&rules, members);
+        }
+        for (steps, members) in included {
+            self.steps(&steps, &members);
+        }
+    }
+
+    /// Looks at a task as one host sees it.
+    pub(super) fn with_scope<R>(&self, task: &Arc<Task>, member: &Member, look: impl FnOnce(&Scope) -> R) -> R {
+        let mut variables = Variables::of_task(&self.batch, task, Some(&member.host));
+        // A file that cannot be loaded fails the task itself, on each host that needs it.
+        let _ = variables.load_files();
+        look(&self.batch.run.engine.scope(&variables))
+    }
+
+    pub(super) fn announce(&self, task: &Task, name: &str, hosts: usize) {
+        let task = TaskRef { definition: task, name };
+        self.batch.run.emit(Event::TaskStarted { task, hosts, lockstep: self.is_lockstep() });
+    }
+
+    fn rules(&self, scope: &Scope, task: &Task) -> playbox_language::Result<Rules> {
+        let (run, keywords) = (&self.batch.run, &task.keywords);
+        let mut rules = Rules {
+            run_once: keywords.run_once.flag(scope)?.unwrap_or(false),
+            is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
+            throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
+        };
+        if !self.is_lockstep() {
+            let has_limit = self.batch.plan.max_fail_percentage.is_some();
+            let asked = [
+                ("run_once", rules.run_once),
+                ("any_errors_fatal", rules.is_fatal),
+                ("max_fail_percentage", has_limit),
+            ];
+            for (keyword, _) in asked.iter().filter(|(_, is_set)| *is_set) {
+                run.warn(&format!("`{keyword}` has no effect unless the strategy is linear"));
+            }
+            rules.run_once = false;
+        }
+        Ok(rules)
+    }
+
+    /// Under `--step`, asks whether to run the task.
+    fn is_confirmed(&self, task: &Task, name: &str) -> bool {
+        let run = &self.batch.run;
+        if !run.stepping.load(Ordering::Relaxed) {
+            return true;
+        }
+        let kind = if task.is_handler { "HANDLER" } else { "TASK" };
+        let answer = run
+            .ask(&format!("Perform task: {kind}: {name} (N)o/(y)es/(c)ontinue: "), true)
+            .and_then(|answer| answer.ok_or_else(|| playbox_language::Error::new("--step needs a terminal to ask on")));
+        match answer.map(|answer| answer.trim().to_lowercase()) {
+            Ok(answer) if answer == "c" || answer == "continue" => run.stepping.swap(false, Ordering::Relaxed),
+            Ok(answer) => answer == "y" || answer == "yes",
+            Err(error) => {
+                self.batch.stop(Halt::Aborted(error));
+                false
+            }
+        }
+    }
+
+    /// Runs the task on each host. Returns whether any failed, and what each host is to include.
+    fn spread(
+        &self,
+        dispatch: &Arc<Dispatch>,
+        members: &[Arc<Member>],
+        throttle: Option<usize>,
+    ) -> (bool, Vec<Vec<task::Inclusion>>) {
+        let (run, task) = (&self.batch.run, &dispatch.task);
+        let width = throttle.map_or(run.forks, |limit| limit.min(run.forks));
+        let settled = if self.is_lockstep() {
+            let dispatch = dispatch.clone();
+            run.workers.map(members.to_vec(), width, pace(task), move |member| dispatch.run_on(member))
+        } else {
+            // Hosts that include the same file each load their own copy of its tasks.
+            let (slots, place) = (&self.batch.slots, task.span.to_string());
+            let on_host = |member| slots.hold("", run.forks, || dispatch.run_on(member));
+            members
+                .iter()
+                .map(|member| slots.hold(&place, throttle.unwrap_or(usize::MAX), || on_host(member)))
+                .collect()
+        };
+        (settled.iter().any(|host| host.has_failed), settled.into_iter().map(|host| host.inclusions).collect())
+    }
+
+    fn after_failure(&self, rules: &Rules, members: &[Arc<Member>]) {
+        let batch = &self.batch;
+        let dragged_down = if rules.is_fatal {
+            &batch.members
+        } else if rules.run_once {
+            members
+        } else {
+            &[]
+        };
+        for member in in_stage(dragged_down, Stage::Running) {
+            batch.fail(&member, self.is_rescuable);
+        }
+        if batch.has_too_many_failures() {
+            in_stage(&batch.members, Stage::Running).iter().for_each(|member| batch.fail(member, false));
+            // Ansible says so twice: for passing the limit, and for the batch then being empty.
+            batch.run.emit(Event::NoHostsLeft);
+            batch.run.emit(Event::NoHostsLeft);
+            batch.stop(Halt::TooManyFailed);
+        }
+    }
+}
+
+fn pace(task: &Task) -> Pace {
+    let is_local = matches!(task.action.kind, ActionKind::Include(_))
+        || Action::named(&task.action.name).is_some_and(Action::never_waits);
+    let sleeps = !task.until.is_empty()
+        || task.retries.is_some()
+        || task.loop_control.as_ref().is_some_and(|control| control.pause.is_some());
+    if is_local && !sleeps { Pace::Computing } else { Pace::Waiting }
+}

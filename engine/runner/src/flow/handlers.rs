@@ -1,0 +1,127 @@
+//! Matches notifications with handlers, and runs those that are due.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use playbox_language::playbook::Task;
+use playbox_language::{Error, Result};
+
+use super::Flow;
+use crate::batch::{Batch, Member};
+use crate::events::Event;
+use crate::keyword::Keyword;
+use crate::variables::Variables;
+
+/// A batch's handlers, in the order that they run. Included roles add theirs at the end.
+#[derive(Default)]
+pub struct Handlers {
+    tasks: Vec<Arc<Task>>,
+    /// Positions in `tasks`, in runs that were written together.
+    groups: Vec<std::ops::Range<usize>>,
+    matches: HashMap<String, Arc<[usize]>>,
+}
+
+impl Handlers {
+    pub fn new(tasks: &[Arc<Task>]) -> Self {
+        let mut handlers = Self::default();
+        handlers.extend(tasks);
+        handlers
+    }
+
+    pub fn extend(&mut self, tasks: &[Arc<Task>]) {
+        let follows = |earlier: &Arc<Task>, later: &Arc<Task>| {
+            earlier.span.path() == later.span.path() && earlier.span.range().start < later.span.range().start
+        };
+        for group in tasks.chunk_by(follows) {
+            self.groups.push(self.tasks.len()..self.tasks.len() + group.len());
+            self.tasks.extend_from_slice(group);
+            self.matches.clear();
+        }
+    }
+
+    /// The handler of that name, and those that listen to it. Of handlers with the same name, only
+    /// one counts: the first in the list that was loaded last.
+    fn matching(&mut self, batch: &Arc<Batch>, notification: &str) -> Arc<[usize]> {
+        if let Some(known) = self.matches.get(notification) {
+            return known.clone();
+        }
+        let (mut found, mut is_named, mut listeners) = (Vec::new(), false, HashSet::new());
+        for position in self.groups.iter().rev().cloned().flatten() {
+            let task = &self.tasks[position];
+            let name = rendered_name(batch, task);
+            let has_name = !is_named && name.as_deref().is_some_and(|name| answers_to(task, name, notification));
+            is_named |= has_name;
+            let listens = task.listen.iter().any(|topic| topic == notification);
+            if has_name | (listens && name.is_none_or(|name| listeners.insert(name))) {
+                found.push(position);
+            }
+        }
+        self.matches.entry(notification.to_owned()).or_insert(found.into()).clone()
+    }
+}
+
+/// A handler's name is rendered without any host's variables. One that needs them cannot be notified by name.
+fn rendered_name(batch: &Arc<Batch>, task: &Arc<Task>) -> Option<String> {
+    let name = task.name.as_ref()?;
+    if !name.value.needs_rendering() {
+        return Some(name.value.to_str().into_owned());
+    }
+    let mut variables = Variables::of_task(batch, task, None);
+    let rendered = variables.load_files().and_then(|()| name.text(&batch.run.engine.scope(&variables)));
+    rendered.unwrap_or_else(|error| {
+        if task.listen.is_empty() {
+            batch.run.warn(&format!("the handler `{}` cannot be notified: {error}", name.value));
+        }
+        None
+    })
+}
+
+fn answers_to(task: &Task, name: &str, notification: &str) -> bool {
+    let role = notification.strip_suffix(name).and_then(|prefix| prefix.strip_suffix(" : "));
+    name == notification
+        || task.role.as_ref().is_some_and(|own| role == Some(&own.name) || role == Some(&own.full_name))
+}
+
+/// Notes the notifications. They are matched again at the flush, since a role that is included
+/// before then may bring a handler that takes over a name.
+pub fn notify(batch: &Arc<Batch>, member: &Member, notifications: &[String]) -> Result<()> {
+    for notification in notifications {
+        let mut handlers = batch.handlers.lock();
+        if handlers.matching(batch, notification).is_empty() {
+            let names = handlers.tasks.iter().filter_map(|task| task.name.as_ref()?.value.as_str());
+            let error = Error::new(format!("no handler is named `{notification}` or listens to it"))
+                .suggest(notification, names);
+            if batch.run.settings.error_on_missing_handler {
+                return Err(error);
+            }
+            batch.run.warn(&error.message);
+        } else if member.progress.lock().notifications.insert(notification.clone()) {
+            batch.run.emit(Event::HandlerNotified { handler: notification, host: &member.host.name });
+        }
+    }
+    Ok(())
+}
+
+impl Flow {
+    /// Goes through the handlers once, in order. One that is notified after its turn waits for the next flush.
+    pub(super) fn flush_handlers(&mut self, members: &[Arc<Member>]) {
+        let mut next = 0;
+        loop {
+            let mut running = self.running(members);
+            let Some(position) = running.iter().filter_map(|member| self.first_due(member, next)).min() else { return };
+            running.retain(|member| member.progress.lock().due.remove(&position));
+            let handler = self.batch.handlers.lock().tasks[position].clone();
+            self.task(&handler, &running);
+            next = position + 1;
+        }
+    }
+
+    fn first_due(&self, member: &Member, from: usize) -> Option<usize> {
+        let notifications = std::mem::take(&mut member.progress.lock().notifications);
+        let matches = |notification: &String| self.batch.handlers.lock().matching(&self.batch, notification).to_vec();
+        let due: Vec<usize> = notifications.iter().flat_map(matches).collect();
+        let mut progress = member.progress.lock();
+        progress.due.extend(due);
+        progress.due.range(from..).next().copied()
+    }
+}

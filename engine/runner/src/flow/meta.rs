@@ -1,0 +1,92 @@
+//! The `meta` actions, which steer the run itself.
+
+use std::sync::Arc;
+
+use playbox_language::Result;
+use playbox_language::playbook::{Meta, Task};
+
+use super::Flow;
+use crate::batch::{Halt, Member, Stage};
+use crate::events::{Event, TaskRef};
+use crate::host::Standing;
+use crate::variables::Variables;
+use crate::{connection, task};
+
+impl Flow {
+    pub(super) fn meta(&mut self, task: &Arc<Task>, meta: Meta, members: &[Arc<Member>]) {
+        let is_per_host =
+            matches!(meta, Meta::Noop | Meta::ResetConnection | Meta::EndHost | Meta::EndRole | Meta::FlushHandlers);
+        let mut chosen = Vec::new();
+        for member in if is_per_host { members } else { &members[..1] } {
+            let performed = self.applies(task, meta, member).and_then(|applies| {
+                chosen.extend(applies.then(|| member.clone()));
+                if applies { self.perform(task, meta, member) } else { Ok(()) }
+            });
+            if let Err(error) = performed {
+                return self.batch.stop(Halt::Aborted(error.at(&task.span)));
+            }
+        }
+        if meta == Meta::FlushHandlers {
+            self.flush_handlers(&chosen);
+        }
+    }
+
+    /// Announces the action and weighs its conditions. A skipped one is shown but not counted.
+    fn applies(&self, task: &Arc<Task>, meta: Meta, member: &Member) -> Result<bool> {
+        let run = &self.batch.run;
+        self.with_scope(task, member, |scope| {
+            let name = task::banner_name(scope, task);
+            self.announce(task, &name, 1);
+            if matches!(meta, Meta::Noop | Meta::ResetConnection | Meta::RefreshInventory) {
+                if !task.keywords.when.is_empty() {
+                    run.warn(&format!("{}: this `meta` action runs whatever its `when` says", task.span));
+                }
+                return Ok(true);
+            }
+            let Some(skipped) = task::skipped_by_condition(scope, task)? else { return Ok(true) };
+            let reference = TaskRef { definition: task, name: &name };
+            skipped.report(reference, &member.host.name, None, |report| run.emit(Event::HostFinished(report)));
+            Ok(false)
+        })
+    }
+
+    fn perform(&self, task: &Arc<Task>, meta: Meta, member: &Member) -> Result<()> {
+        let (batch, run) = (&self.batch, &self.batch.run);
+        match meta {
+            Meta::Noop | Meta::FlushHandlers => {}
+            Meta::ClearFacts => batch.members.iter().for_each(|member| run.hosts.clear_facts(run, &member.host)),
+            Meta::ClearHostErrors => self.clear_host_errors(),
+            Meta::EndBatch => batch.stop(Halt::EndBatch),
+            Meta::EndPlay => batch.stop(Halt::EndPlay),
+            Meta::EndRole => member.set_stage(Stage::LeavingRole),
+            Meta::EndHost => {
+                member.set_stage(Stage::Out);
+                if member.host.standing() == Standing::Healthy {
+                    batch.set_standing(&member.host, Standing::Retired);
+                }
+            }
+            Meta::RefreshInventory => run.hosts.inventory.write().reload()?,
+            Meta::ResetConnection => {
+                let mut variables = Variables::of_task(batch, task, Some(&member.host));
+                variables.load_files()?;
+                connection::machine(&variables)?.reset();
+            }
+        }
+        Ok(())
+    }
+
+    /// Hosts that have already dropped out of this play come back for the next.
+    fn clear_host_errors(&self) {
+        for member in &self.batch.members {
+            let mut progress = member.progress.lock();
+            progress.pardons += 1;
+            if matches!(member.host.standing(), Standing::Failed | Standing::Unreachable) {
+                self.batch.set_standing(&member.host, Standing::Healthy);
+                if progress.stage == Stage::Failed {
+                    progress.stage = Stage::Out;
+                }
+            }
+        }
+        self.batch.forget_failures();
+    }
+}

@@ -1,0 +1,176 @@
+//! Walks a set of hosts through a play's sections, blocks and roles.
+//!
+//! A host that fails is marked, and passes over everything until a `rescue` or an `always` picks it
+//! up. Under the `linear` strategy one flow carries the whole batch; under the others each host has its own.
+
+mod dispatch;
+mod handlers;
+mod include;
+mod meta;
+mod settle;
+
+use std::sync::Arc;
+
+pub use handlers::Handlers;
+use playbox_language::config::Gathering;
+use playbox_language::playbook::{Block, RoleSteps, Step, Task};
+
+use crate::actions::FACTS_GATHERED;
+use crate::batch::{Batch, Halt, Member, Stage};
+use crate::host::Standing;
+use crate::play::Strategy;
+use crate::workers::Pace;
+
+/// Under `free`, each host that is under way has a thread. Past this many, hosts wait their turn.
+const FREE_HOSTS: usize = 1024;
+
+type Members = Vec<Arc<Member>>;
+
+struct Flow {
+    batch: Arc<Batch>,
+    /// Tasks are passed over until this one comes.
+    first_task: Option<Arc<Task>>,
+    /// Some block around the current step has a `rescue` still to come.
+    is_rescuable: bool,
+}
+
+/// Runs the play on one batch. Returns why it stopped, if it did.
+pub fn run(batch: &Arc<Batch>) -> Option<Halt> {
+    let entered = in_stage(&batch.members, Stage::Running);
+    let width = match batch.plan.strategy {
+        Strategy::Linear => None,
+        Strategy::Free => Some(batch.run.forks.max(FREE_HOSTS)),
+        Strategy::HostPinned => Some(batch.run.forks),
+    };
+    if let Some(width) = width {
+        let shared = batch.clone();
+        let alone = move |member: &Arc<Member>| Flow::new(&shared).play(std::slice::from_ref(member));
+        batch.run.workers.map(entered.clone(), width, Pace::Waiting, alone);
+    } else {
+        Flow::new(batch).play(&entered);
+    }
+
+    for member in in_stage(&entered, Stage::Failed) {
+        batch.set_standing(&member.host, Standing::Failed);
+    }
+    let is_lost = |member: &&Arc<Member>| matches!(member.host.standing(), Standing::Failed | Standing::Unreachable);
+    // Ansible counts only new failures, against a batch that includes the hosts of earlier ones.
+    if entered.iter().filter(is_lost).count() == batch.members.len() {
+        batch.stop(Halt::AllFailed);
+    }
+    batch.halt().cloned()
+}
+
+fn in_stage(members: &[Arc<Member>], stage: Stage) -> Members {
+    members.iter().filter(|member| member.stage() == stage).cloned().collect()
+}
+
+/// Puts the hosts that are in `stage` back to work, and returns them.
+fn resume(members: &[Arc<Member>], stage: Stage) -> Members {
+    let resumed = in_stage(members, stage);
+    resumed.iter().for_each(|member| member.set_stage(Stage::Running));
+    resumed
+}
+
+impl Flow {
+    fn new(batch: &Arc<Batch>) -> Self {
+        Self { batch: batch.clone(), first_task: batch.plan.first_task.clone(), is_rescuable: false }
+    }
+
+    fn is_lockstep(&self) -> bool {
+        self.batch.plan.strategy == Strategy::Linear
+    }
+
+    /// Those of the hosts that the next step is for: none, once the batch has been stopped.
+    fn running(&self, members: &[Arc<Member>]) -> Members {
+        if self.batch.halt().is_some() { Vec::new() } else { in_stage(members, Stage::Running) }
+    }
+
+    fn play(&mut self, members: &[Arc<Member>]) {
+        let play = self.batch.variables.read().play.clone();
+        if self.batch.run.tags.selects(&play.gather) {
+            let mut ignorant = self.running(members);
+            ignorant.retain(|member| self.needs_facts(member));
+            self.task(&play.gather, &ignorant);
+        }
+        for section in play.sections() {
+            let entered = self.running(members);
+            self.steps(section, &entered);
+            if self.batch.plan.force_handlers {
+                self.despite_failures(&entered, |flow| flow.flush_handlers(&entered));
+            } else {
+                self.flush_handlers(&entered);
+            }
+        }
+    }
+
+    fn needs_facts(&self, member: &Member) -> bool {
+        let has_facts = || member.host.learnt.read().facts.reported.contains_key(FACTS_GATHERED);
+        match (self.batch.run.settings.gathering, self.batch.plan.gather_facts) {
+            (_, Some(false)) | (Gathering::Explicit, None) => false,
+            (Gathering::Smart, _) => !has_facts(),
+            _ => true,
+        }
+    }
+
+    fn steps(&mut self, steps: &[Step], members: &[Arc<Member>]) {
+        for step in steps {
+            let running = self.running(members);
+            match step {
+                _ if running.is_empty() => return,
+                Step::Block(block) => self.block(block, &running),
+                Step::Role(role) => self.role(role, running),
+                Step::Task(task) => {
+                    self.first_task.take_if(|first| Arc::ptr_eq(first, task));
+                    if self.first_task.is_none() && self.batch.run.tags.selects(task) {
+                        self.task(task, &running);
+                    }
+                }
+            }
+        }
+    }
+
+    fn block(&mut self, block: &Block, members: &[Arc<Member>]) {
+        let has_rescue = crate::run::tasks_of(&block.rescue).iter().any(|task| self.batch.run.tags.selects(task));
+        let was_rescuable = self.is_rescuable;
+        self.is_rescuable |= has_rescue;
+        self.steps(&block.block, members);
+        self.is_rescuable = was_rescuable;
+
+        if has_rescue {
+            // A task to start at may lie in a rescue, which nobody enters without a failure.
+            let rescue = crate::run::tasks_of(&block.rescue);
+            self.first_task.take_if(|first| rescue.iter().any(|task| Arc::ptr_eq(first, task)));
+            self.steps(&block.rescue, &resume(members, Stage::Failed));
+        }
+        if !block.always.is_empty() {
+            self.despite_failures(members, |flow| flow.steps(&block.always, members));
+        }
+    }
+
+    /// Does `work` with the failed hosts taking part. Afterwards they are failed again, unless forgiven.
+    fn despite_failures(&mut self, members: &[Arc<Member>], work: impl FnOnce(&mut Self)) {
+        let failed = resume(members, Stage::Failed);
+        let pardons: Vec<usize> = failed.iter().map(|member| member.progress.lock().pardons).collect();
+        work(self);
+        for (member, pardons) in failed.iter().zip(pardons) {
+            let mut progress = member.progress.lock();
+            if progress.pardons == pardons && progress.stage != Stage::Out {
+                progress.stage = Stage::Failed;
+            }
+        }
+    }
+
+    fn role(&mut self, role: &RoleSteps, mut members: Members) {
+        let key = role.role.key;
+        members.retain(|member| role.role.allow_duplicates || !member.progress.lock().roles_done.contains(&key));
+        self.steps(&role.steps, &members);
+        resume(&members, Stage::LeavingRole);
+        for member in &members {
+            let mut progress = member.progress.lock();
+            if progress.stage == Stage::Running && progress.roles_begun.contains(&key) {
+                progress.roles_done.insert(key);
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Takes in a task's result on one host: variables, notifications, counts and failure.
+
+use std::sync::Arc;
+
+use playbox_language::playbook::{Setting, Task};
+use playbox_language::{Map, Value};
+
+use crate::batch::{Batch, Halt, Member, Stage};
+use crate::events::{Event, Status, TaskRef};
+use crate::host::{Host, Standing};
+use crate::result::{Lesson, Rank, TaskResult};
+use crate::task::{self, Execution, Inclusion};
+
+/// A task that has been started on some hosts.
+pub struct Dispatch {
+    pub batch: Arc<Batch>,
+    pub task: Arc<Task>,
+    pub name: String,
+    pub is_rescuable: bool,
+    pub run_once: bool,
+}
+
+#[derive(Default)]
+pub struct Settled {
+    /// It failed or was unreachable, with nothing to excuse that.
+    pub has_failed: bool,
+    pub inclusions: Vec<Inclusion>,
+}
+
+impl Dispatch {
+    pub fn reference(&self) -> TaskRef<'_> {
+        TaskRef { definition: &self.task, name: &self.name }
+    }
+
+    pub fn run_on(&self, member: &Member) -> Settled {
+        if self.batch.halt().is_some() {
+            return Settled::default();
+        }
+        let (run, host) = (&self.batch.run, &member.host);
+        run.emit(Event::HostStarted { task: self.reference(), host: &host.name });
+        let execution = Execution { batch: &self.batch, task: &self.task, name: &self.name, host };
+        let task::Finished { result, registered, mut inclusions } = execution.run();
+
+        let succeeded = matches!(result.status(), Status::Ok | Status::Changed);
+        if succeeded {
+            result.lessons.iter().for_each(|lesson| self.teach(host, lesson));
+        } else {
+            inclusions.clear();
+        }
+        if let Some(values) = registered {
+            self.teach(host, &Lesson { rank: Rank::Set, values, recipient: None });
+        }
+        if result.status() == Status::Changed
+            && let Err(error) = super::handlers::notify(&self.batch, member, &result.notify)
+        {
+            self.batch.stop(Halt::Aborted(error.at(self.task.keywords.notify.as_ref().map(|notify| &notify.span))));
+            return Settled::default();
+        }
+        if let Some(role) = self.task.role.as_ref().filter(|_| !result.skipped && !result.unreachable) {
+            member.progress.lock().roles_begun.insert(role.key);
+        }
+        Settled { has_failed: inclusions.is_empty() && self.record(member, &result), inclusions }
+    }
+
+    fn teach(&self, host: &Host, lesson: &Lesson) {
+        let run = &self.batch.run;
+        let teach = |host: &Host| match lesson.rank {
+            Rank::Fact => run.hosts.add_facts(run, host, &lesson.values),
+            Rank::Included => host.learnt.write().included.extend(&lesson.values),
+            Rank::Set => host.learnt.write().set.extend(&lesson.values),
+        };
+        match &lesson.recipient {
+            Some(recipient) => teach(recipient),
+            None if self.run_once => self.batch.members.iter().for_each(|member| teach(&member.host)),
+            None => teach(host),
+        }
+    }
+
+    /// Counts and reports a result. Returns whether it stops the host.
+    pub fn record(&self, member: &Member, result: &TaskResult) -> bool {
+        let (batch, host) = (&self.batch, &member.host);
+        let mut counts = host.counts.lock();
+        let stops_host = (result.failed || result.unreachable) && !result.is_ignored();
+        match result.status() {
+            Status::Skipped => counts.skipped += 1,
+            Status::Unreachable if stops_host => counts.unreachable += 1,
+            Status::Failed if stops_host && self.is_rescuable => counts.rescued += 1,
+            Status::Failed if stops_host => counts.failed += 1,
+            _ => {
+                counts.ok += 1;
+                counts.changed += u64::from(result.changed);
+                counts.ignored += u64::from(result.is_ignored());
+            }
+        }
+        drop(counts);
+        result.report(self.reference(), &host.name, None, |report| batch.run.emit(Event::HostFinished(report)));
+
+        if stops_host && result.unreachable {
+            member.set_stage(Stage::Out);
+            batch.set_standing(host, Standing::Unreachable);
+        } else if stops_host {
+            if self.is_rescuable {
+                let failure = [("ansible_failed_task", self.description()), ("ansible_failed_result", result.to_map())];
+                self.teach(host, &Lesson { rank: Rank::Set, values: failure.into(), recipient: None });
+            }
+            batch.fail(member, self.is_rescuable);
+        }
+        stops_host
+    }
+
+    /// The task's keywords as they were written, for `ansible_failed_task`.
+    fn description(&self) -> Map {
+        let (task, keywords) = (&self.task, &self.task.keywords);
+        let one = |setting: &Option<Setting>| Value::from(setting.as_ref().map(|setting| setting.value.untrusted()));
+        let many = |settings: &[Setting]| settings.iter().map(|setting| setting.value.untrusted()).collect::<Value>();
+        let prefix = task.role.as_ref().map(|role| format!("{} : ", role.full_name)).unwrap_or_default();
+        let name = task.name.as_ref().map_or("", |_| self.name.strip_prefix(&prefix).unwrap_or(&self.name));
+        Map::from([
+            ("name", name.into()),
+            ("action", Value::from(&task.action.written)),
+            ("args", Value::from(task.action.arguments.clone()).untrusted()),
+            ("vars", Value::from(task.vars.clone()).untrusted()),
+            ("tags", keywords.tags.iter().collect()),
+            ("when", many(&keywords.when)),
+            ("changed_when", many(&task.changed_when)),
+            ("failed_when", many(&task.failed_when)),
+            ("until", many(&task.until)),
+            ("retries", one(&task.retries)),
+            ("register", task.register.first().map(|register| &register.name).into()),
+            ("loop", task.repeat.as_ref().map(|repeat| repeat.items.value.untrusted()).into()),
+            ("notify", one(&keywords.notify)),
+            ("delegate_to", one(&keywords.delegate_to)),
+            ("become", one(&keywords.becomes)),
+            ("become_user", one(&keywords.become_user)),
+            ("run_once", one(&keywords.run_once)),
+            ("no_log", one(&keywords.no_log)),
+        ])
+    }
+}

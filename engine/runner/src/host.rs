@@ -1,0 +1,78 @@
+//! What a run has learnt about one host.
+
+use parking_lot::{Mutex, RwLock};
+use playbox_language::{Map, Text, Value};
+
+use crate::connection;
+use crate::events::Counts;
+
+pub struct Host {
+    pub name: Text,
+    pub learnt: RwLock<Learnt>,
+    pub counts: Mutex<Counts>,
+    standing: Mutex<Standing>,
+}
+
+/// Whether a host takes part in the plays to come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Healthy,
+    /// `meta: end_host` has excused it from the rest of this play.
+    Retired,
+    Failed,
+    Unreachable,
+}
+
+/// The variables that tasks have given a host, from the lowest rank to the highest.
+#[derive(Default)]
+pub struct Learnt {
+    pub facts: Facts,
+    /// From `include_vars`.
+    pub included: Map,
+    /// From `set_fact` and `register`.
+    pub set: Map,
+}
+
+#[derive(Clone, Default)]
+pub struct Facts {
+    /// As modules returned them, which is how they are cached.
+    pub reported: Map,
+    /// Without their `ansible_` prefix: `ansible_facts`.
+    pub namespaced: Map,
+}
+
+impl Facts {
+    pub fn extend(&mut self, facts: &Map) {
+        for (key, value) in facts {
+            let name = key.to_str();
+            let short = name.strip_prefix("ansible_").filter(|short| *short != "local").unwrap_or(&name);
+            self.namespaced.insert(short, value);
+            self.reported.insert(key, value);
+        }
+    }
+
+    /// A fact as a top-level variable. A host gets no say in how it, or any other, is reached.
+    pub fn variable(&self, name: &str, injected: bool) -> Option<&Value> {
+        let is_visible = || (injected || name == "ansible_local") && !connection::is_steering_variable(name);
+        self.reported.get(name).filter(|_| is_visible())
+    }
+}
+
+impl Host {
+    pub fn new(name: Text, cached_facts: Option<Map>) -> Self {
+        let mut learnt = Learnt::default();
+        if let Some(facts) = cached_facts {
+            learnt.facts.extend(&facts);
+        }
+        Self { name, learnt: RwLock::new(learnt), counts: Mutex::default(), standing: Mutex::new(Standing::Healthy) }
+    }
+
+    pub fn standing(&self) -> Standing {
+        *self.standing.lock()
+    }
+
+    /// Returns the standing that it had.
+    pub fn set_standing(&self, standing: Standing) -> Standing {
+        std::mem::replace(&mut self.standing.lock(), standing)
+    }
+}

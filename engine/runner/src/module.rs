@@ -1,0 +1,250 @@
+//! Runs a module in the sandbox, and answers its requests for the controller's files and templates.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
+use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
+use playbox_language::{Error, Map, Result, Value};
+use playbox_sandbox::{Invocation, Module, Outcome, Stop};
+use playbox_transport::{Cancel, Machine};
+use serde_json::{Map as JsonMap, Value as Json};
+
+use crate::actions::KnownModules;
+use crate::connection;
+use crate::events::{Diff, Event, TaskRef};
+use crate::host::Host;
+use crate::jobs::Job;
+use crate::keyword::{Keyword, one_or_many};
+use crate::result::{Rank, TaskResult};
+use crate::run::Run;
+use crate::task::{Attempt, cancelled};
+use crate::variables::Variables;
+
+/// A module with all that it needs to run, on this thread or another.
+pub struct Call {
+    pub module: Module,
+    pub machine: Machine,
+    arguments: Map,
+    environment: Vec<(String, String)>,
+    check: bool,
+    diff: bool,
+    variables: Variables,
+    reporter: Reporter,
+}
+
+#[derive(Clone)]
+struct Reporter {
+    run: Arc<Run>,
+    task: Arc<Task>,
+    name: String,
+    host: Arc<Host>,
+    is_silent: bool,
+    job: Option<Arc<Job>>,
+}
+
+pub fn unknown(run: &Run, name: &str) -> Error {
+    let known = KnownModules(run.sandbox.clone()).names();
+    Error::new(format!("playbox has no module named `{name}`")).suggest(name, known)
+}
+
+impl Call {
+    pub fn new(attempt: &Attempt, name: &str) -> Result<Self> {
+        let Attempt { run, task, host, variables, check, diff, .. } = *attempt;
+        let module = run.sandbox.catalogue().find(name).ok_or_else(|| unknown(run, name))?;
+        let mut arguments = attempt.arguments.clone();
+        if let Some(parameter) = &module.spec().free_form
+            && let Some(text) = arguments.remove(RAW_PARAMS)
+        {
+            arguments.insert(parameter, text);
+        }
+        let scope = variables.scope();
+        let is_silent = task.keywords.no_log.flag(&scope)?.unwrap_or(run.settings.no_log);
+        let name = attempt.name.to_owned();
+        Ok(Self {
+            machine: connection::machine(variables)?,
+            environment: environment(&scope, task, module.name() == "setup")?,
+            module,
+            arguments,
+            check,
+            diff,
+            variables: variables.clone(),
+            reporter: Reporter { run: run.clone(), task: task.clone(), name, host: host.clone(), is_silent, job: None },
+        })
+    }
+
+    /// With `detached`, the module's program outlives the run, and the job is told once it has started.
+    pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
+        let Reporter { run, task, host, .. } = &self.reporter;
+        let sources = Sources { scope: self.variables.scope(), fault: RefCell::default() };
+        let invocation = Invocation {
+            arguments: self
+                .arguments
+                .iter()
+                .map(|(name, value)| (name.to_str().into_owned(), value.to_json()))
+                .collect(),
+            host: &host.name,
+            check: self.check,
+            diff: self.diff,
+            verbosity: run.settings.verbosity,
+            environment: self.environment.clone(),
+            machine: self.machine.clone(),
+            controller: connection::controller(&self.variables),
+            sources: &sources,
+            project: Arc::new(Project(run.engine.clone())),
+            detached: detached.is_some(),
+            observer: Some(Arc::new(Reporter { job: detached, ..self.reporter.clone() })),
+            cancel: cancel.clone(),
+        };
+        match run.sandbox.run(&self.module, invocation) {
+            Ok(outcome) => Ok(self.reporter.read(outcome, self.diff)),
+            Err(Stop::Unreachable(message)) => Ok(TaskResult::unreachable(message)),
+            Err(Stop::Arguments(fault)) => {
+                let mut error = Error::new(fault.message).at(fault.parameter.map(|name| task.action.span_of(&name)));
+                error.hint = fault.hint;
+                Ok(TaskResult::failure(error))
+            }
+            Err(stop @ (Stop::Trapped(_) | Stop::Denied(_))) if !cancel.is_cancelled() => {
+                Ok(TaskResult::failure(Error::new(stop.to_string())))
+            }
+            Err(Stop::Cancelled) => Err(cancelled()),
+            Err(Stop::Source(message)) => {
+                let mut error = sources.fault.take().unwrap_or_else(|| Error::new(""));
+                error.message = message;
+                Err(error)
+            }
+            Err(stop) => Err(Error::new(stop.to_string())),
+        }
+    }
+}
+
+/// While facts are gathered, an entry that needs facts is left out.
+fn environment(scope: &Scope, task: &Task, is_gathering: bool) -> Result<Vec<(String, String)>> {
+    let mut merged = indexmap::IndexMap::new();
+    for layer in &task.keywords.environment {
+        let maps = |value: &Value| one_or_many(value).iter().map(Value::to_map).collect::<Option<Vec<Map>>>();
+        let maps = match layer.read(scope, "a mapping of environment variables", maps) {
+            Err(error) if is_gathering && error.is_undefined() => None,
+            maps => maps.map_err(|error| error.context("cannot render `environment`"))?,
+        };
+        for (name, value) in maps.iter().flatten().flatten() {
+            merged.insert(scope.render(name)?.to_str().into_owned(), value.to_str().into_owned());
+        }
+    }
+    Ok(merged.into_iter().collect())
+}
+
+impl Reporter {
+    fn reference(&self) -> TaskRef<'_> {
+        TaskRef { definition: &self.task, name: &self.name }
+    }
+
+    fn read(&self, mut outcome: Outcome, wants_diffs: bool) -> TaskResult {
+        let run = &self.run;
+        outcome.secrets.iter().for_each(|secret| run.emit(Event::Secret(secret)));
+        if !self.is_silent {
+            outcome.warnings.iter().for_each(|warning| run.warn(warning));
+            for line in &outcome.log {
+                run.emit(Event::Log { task: self.reference(), host: &self.host.name, line });
+            }
+        }
+        let error = outcome.failure.as_ref().map(|failure| {
+            Error::new(&failure.message).at(failure.parameter.as_ref().map(|name| self.task.action.span_of(name)))
+        });
+        let diffs = if wants_diffs { outcome.diffs.iter().map(diff).collect() } else { Vec::new() };
+        let (changed, skipped, failed) = (outcome.changed, outcome.skipped, error.is_some());
+        let facts: Option<Map> = outcome.facts.take().map(|facts| facts.iter().collect());
+        let is_flag = |key: &str| matches!(key, "changed" | "failed" | "skipped");
+        let mut data: Map = outcome.into_result().iter().filter(|(key, _)| !is_flag(key)).collect();
+        for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+            if let Some(text) = data.get(text).and_then(Value::as_str).filter(|_| !data.contains_key(lines)) {
+                data.insert(lines, splitlines(text).into_iter().collect::<Value>());
+            }
+        }
+        data.extend(facts.clone().map(|facts| ("ansible_facts", facts)));
+        let result = TaskResult { changed, skipped, failed, data, error, diffs, ..TaskResult::default() };
+        facts.into_iter().fold(result, |result, facts| result.teaching(Rank::Fact, facts))
+    }
+}
+
+fn diff(json: &Json) -> Diff {
+    let text = |key: &str| json[key].as_str().unwrap_or_default().to_owned();
+    match (&json["prepared"], &json["before"]) {
+        (Json::String(prepared), _) => Diff::Prepared(prepared.clone()),
+        (_, Json::Object(_)) => Diff::State { before: (&json["before"]).into(), after: (&json["after"]).into() },
+        _ => Diff::Text {
+            before_header: text("before_header"),
+            after_header: text("after_header"),
+            before: text("before"),
+            after: text("after"),
+        },
+    }
+}
+
+impl playbox_sandbox::Observer for Reporter {
+    fn progress(&self, status: &str) {
+        if !self.is_silent {
+            self.run.emit(Event::Progress { task: self.reference(), host: &self.host.name, status });
+        }
+    }
+
+    fn detached(&self) {
+        self.job.as_ref().inspect(|job| job.note_detached());
+    }
+}
+
+struct Sources<'a> {
+    scope: Scope<'a>,
+    /// The sandbox carries only the message, and this keeps its position.
+    fault: RefCell<Option<Error>>,
+}
+
+impl Sources<'_> {
+    fn remember<T>(&self, outcome: Result<T>) -> Result<T, String> {
+        outcome.map_err(|error| self.fault.borrow_mut().insert(error).to_string())
+    }
+
+    fn template(&self, name: &str, given: &JsonMap<String, Json>) -> Result<(PathBuf, Vec<u8>)> {
+        let path = self.scope.find_file("templates", name)?;
+        let mut options = Options::default();
+        for (name, value) in given.iter().filter(|(name, _)| Options::NAMES.contains(&name.as_str())) {
+            options.set(name, &value.into())?;
+        }
+        let extra = Map::from([("template_destpath", given.get("dest"))]);
+        let text = self.scope.render_file_text(&path, &options, &extra)?;
+        let content = match given.get("output_encoding").filter(|encoding| *encoding != "utf-8") {
+            Some(encoding) => match self.scope.call_method(&text.into(), "encode", &Args::new([encoding.into()]))? {
+                Value::Bytes(bytes) => bytes.to_vec(),
+                _ => return Err(Error::new(format!("cannot encode the template as {encoding}"))),
+            },
+            None => text.into_bytes(),
+        };
+        Ok((path, content))
+    }
+}
+
+impl playbox_sandbox::Sources for Sources<'_> {
+    fn find(&self, name: &str) -> Result<PathBuf, String> {
+        self.remember(self.scope.find_file("files", name))
+    }
+
+    fn render(&self, name: &str, options: &JsonMap<String, Json>) -> Result<(PathBuf, Vec<u8>), String> {
+        self.remember(self.template(name, options))
+    }
+}
+
+struct Project(Arc<Engine>);
+
+impl playbox_sandbox::Project for Project {
+    fn admit(&self, path: &Path) -> Result<(), String> {
+        match self.0.controller.metadata(path) {
+            Err(error) if playbox_language::controller::Denial::is(&error) => Err(error.to_string()),
+            _ => Ok(()),
+        }
+    }
+
+    fn decrypt(&self, path: &Path, vault: &[u8]) -> Result<Vec<u8>, String> {
+        self.0.decrypt(&String::from_utf8_lossy(vault)).map_err(|error| error.context(path.display()).to_string())
+    }
+}

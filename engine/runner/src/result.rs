@@ -1,0 +1,149 @@
+//! The result of a task, or of one item of it, on one host.
+
+use std::sync::Arc;
+
+use playbox_language::{Diagnostic, Map, Value};
+
+use crate::events::{Diff, HostResult, Status, TaskRef};
+use crate::host::Host;
+
+pub const CENSORED_ITEM: &str = "(censored due to no_log)";
+const CENSORED: &str = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
+
+#[derive(Clone, Default)]
+pub struct TaskResult {
+    pub changed: bool,
+    pub failed: bool,
+    pub skipped: bool,
+    pub unreachable: bool,
+    /// The rest of what `register` sees.
+    pub data: Map,
+    pub error: Option<Diagnostic>,
+    pub always_shown: bool,
+    pub sums_up_items: bool,
+    pub diffs: Vec<Diff>,
+    /// Kept only if the task as a whole succeeds.
+    pub lessons: Vec<Lesson>,
+    /// The handlers to notify if the task as a whole has changed something.
+    pub notify: Vec<String>,
+    pub delegate: Option<String>,
+    pub no_log: bool,
+    pub ignore_errors: bool,
+    pub ignore_unreachable: bool,
+}
+
+/// Variables that a task gives to a host.
+#[derive(Clone)]
+pub struct Lesson {
+    pub rank: Rank,
+    pub values: Map,
+    /// Set by `delegate_facts`. Otherwise they go to the task's own host.
+    pub recipient: Option<Arc<Host>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rank {
+    Fact,
+    Included,
+    Set,
+}
+
+impl TaskResult {
+    pub fn with<const N: usize>(data: [(&str, Value); N]) -> Self {
+        Self { data: data.into(), ..Self::default() }
+    }
+
+    pub fn failure(error: Diagnostic) -> Self {
+        Self::default().failing(error)
+    }
+
+    /// Fails with the error's message as `msg`, unless there is one already.
+    pub fn failing(mut self, error: Diagnostic) -> Self {
+        if !self.data.contains_key("msg") {
+            self.data.insert("msg", &error.message);
+        }
+        Self { failed: true, error: Some(error), ..self }
+    }
+
+    pub fn unreachable(message: String) -> Self {
+        Self { unreachable: true, failed: false, ..Self::failure(Diagnostic::new(message)) }
+    }
+
+    pub fn skipping(self) -> Self {
+        Self { skipped: true, ..self }
+    }
+
+    pub fn teaching(mut self, rank: Rank, values: Map) -> Self {
+        self.lessons.push(Lesson { rank, values, recipient: None });
+        self
+    }
+
+    pub fn status(&self) -> Status {
+        match self {
+            Self { unreachable: true, .. } => Status::Unreachable,
+            Self { failed: true, .. } => Status::Failed,
+            Self { skipped: true, .. } => Status::Skipped,
+            Self { changed: true, .. } => Status::Changed,
+            _ => Status::Ok,
+        }
+    }
+
+    pub fn is_ignored(&self) -> bool {
+        if self.unreachable { self.ignore_unreachable } else { self.failed && self.ignore_errors }
+    }
+
+    /// The result as `register` sees it.
+    pub fn to_map(&self) -> Map {
+        let mut map = Map::new();
+        let entries = map.make_mut();
+        entries.reserve(self.data.len() + 3);
+        let optional = [("skipped", self.skipped), ("unreachable", self.unreachable)];
+        let flags = [("changed", self.changed), ("failed", self.failed)];
+        let flags = flags.into_iter().chain(optional.into_iter().filter(|(_, is_set)| *is_set));
+        entries.extend(flags.map(|(name, flag)| (name.into(), flag.into())));
+        entries.extend(self.data.iter().map(|(key, value)| (key.clone(), value.clone())));
+        map
+    }
+
+    /// Hands `send` the result as the user may see it.
+    pub fn report(&self, task: TaskRef<'_>, host: &str, item: Option<&Value>, send: impl FnOnce(HostResult<'_>)) {
+        let mut report = HostResult {
+            task,
+            host,
+            delegate: self.delegate.as_deref(),
+            status: self.status(),
+            ignored: self.is_ignored(),
+            item,
+            sums_up_items: self.sums_up_items,
+            data: &self.to_map(),
+            always_shown: self.always_shown,
+            error: self.error.as_ref(),
+            diffs: if self.changed { &self.diffs } else { &[] },
+        };
+        if !self.no_log {
+            return send(report);
+        }
+        let mut data = Map::from([("censored", Value::from(CENSORED)), ("changed", self.changed.into())]);
+        data.extend(self.data.get("attempts").map(|attempts| ("attempts", attempts)));
+        let label = Value::from(CENSORED_ITEM);
+        let error = Diagnostic::new("the task failed, and `no_log` hides why").at(&task.definition.span);
+        (report.data, report.always_shown, report.diffs) = (&data, false, &[]);
+        (report.item, report.error) = (item.and(Some(&label)), report.error.and(Some(&error)));
+        send(report);
+    }
+}
+
+/// See [`HostResult::shown`].
+pub fn shown(result: &HostResult<'_>) -> Map {
+    const INTERNAL: [&str; 6] = ["failed", "skipped", "diff", "warnings", "deprecations", "exception"];
+    const NOT_DEBUGGED: [&str; 6] =
+        ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
+    let is_debug = result.task.definition.action.name == "debug" && !result.data.contains_key("censored");
+    let has_message = result.data.contains_key("msg");
+    let is_shown = |key: &str| match key {
+        _ if is_debug && has_message => key == "msg",
+        "results" if result.sums_up_items && result.status != Status::Unreachable => false,
+        _ => !(INTERNAL.contains(&key) || is_debug && NOT_DEBUGGED.contains(&key)),
+    };
+    result.data.iter().filter(|(key, _)| is_shown(&key.to_str())).collect()
+}

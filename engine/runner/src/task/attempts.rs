@@ -1,0 +1,210 @@
+//! Runs a task's action until its `until` holds, judging each result by `changed_when` and `failed_when`.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use playbox_language::playbook::{ActionKind, Task};
+use playbox_language::template::{Scope, Variables as _};
+use playbox_language::{Error, Map, Result, Value};
+use playbox_transport::{Cancel, Interrupted};
+
+use super::{Execution, arguments, cancelled};
+use crate::actions::Action;
+use crate::events::{Event, TaskRef};
+use crate::host::{Facts, Host};
+use crate::keyword::{Keyword, verdict};
+use crate::result::{Rank, TaskResult};
+use crate::run::Run;
+use crate::variables::Variables;
+use crate::{jobs, module};
+
+const DEFAULT_RETRIES: u64 = 3;
+const DEFAULT_DELAY: Duration = Duration::from_secs(5);
+
+/// One execution of an action or a module.
+pub struct Attempt<'a> {
+    pub run: &'a Arc<Run>,
+    pub task: &'a Arc<Task>,
+    pub name: &'a str,
+    pub host: &'a Arc<Host>,
+    pub variables: &'a Variables,
+    pub arguments: &'a Map,
+    pub check: bool,
+    pub diff: bool,
+    /// Ends at the task's `timeout`.
+    pub cancel: &'a Cancel,
+}
+
+impl Attempt<'_> {
+    pub fn reference(&self) -> TaskRef<'_> {
+        TaskRef { definition: self.task, name: self.name }
+    }
+}
+
+/// What is rendered once for all of a task's attempts.
+struct Orders<'a> {
+    module: Cow<'a, str>,
+    arguments: Map,
+    check: bool,
+    diff: bool,
+    timeout: u64,
+    retries: u64,
+    delay: Duration,
+    job: Option<jobs::Terms>,
+}
+
+impl Execution<'_> {
+    /// An error is a failure that `failed_when` cannot excuse and `until` does not retry.
+    pub(super) fn attempts(&self, variables: &mut Variables, recipient: Option<Arc<Host>>) -> Result<TaskResult> {
+        let orders = self.orders(&variables.scope())?;
+        let (run, task) = (&self.batch.run, self.task);
+        let is_judged = orders.retries > 0 || !task.changed_when.is_empty() || !task.failed_when.is_empty();
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let mut result = self.attempt(&orders, variables)?;
+            if orders.retries > 0 && !result.unreachable {
+                result.data.insert("attempts", attempt);
+            }
+            result.lessons.iter_mut().for_each(|lesson| lesson.recipient.clone_from(&recipient));
+            if recipient.is_none() && (is_judged || task.repeat.is_some()) {
+                preview_lessons(variables, &result);
+            }
+            if result.unreachable || !is_judged || result.data.contains_key("timedout") {
+                return Ok(result);
+            }
+            self.judge(variables, &mut result);
+            if orders.retries == 0 || verdict(&variables.scope(), "until", &task.until)?.unwrap_or(!result.failed) {
+                return Ok(result);
+            }
+            if attempt > orders.retries {
+                // Ansible leaves out the last attempt when it counts those of a task that gives up.
+                result.data.insert("attempts", orders.retries);
+                result.failed = true;
+                result
+                    .error
+                    .get_or_insert_with(|| Error::new(format!("`until` did not hold after {attempt} attempts")));
+                return Ok(result);
+            }
+            let (retries_left, delay) = (orders.retries + 1 - attempt, orders.delay);
+            result.data.insert("retries", orders.retries + 1);
+            let mut result = self.finish(&variables.scope(), Ok(result));
+            result.delegate = variables.delegate.as_deref().and_then(|delegate| self.delegate_label(delegate));
+            let retrying =
+                |result: crate::events::HostResult<'_>| run.emit(Event::Retrying { result, retries_left, delay });
+            result.report(self.reference(), &self.host.name, None, retrying);
+            run.cancel.sleep(delay).map_err(|_| cancelled())?;
+        }
+    }
+
+    fn orders(&self, scope: &Scope) -> Result<Orders<'_>> {
+        let (run, task, keywords) = (&self.batch.run, self.task, &self.task.keywords);
+        let module = self.module_name(scope)?;
+        let poll = || Ok::<_, Error>(task.poll.count(scope)?.unwrap_or(run.settings.poll_interval));
+        let limit = task.async_limit.count(scope)?.filter(|limit| *limit > 0);
+        Ok(Orders {
+            arguments: arguments::render(scope, task, &module)?,
+            module,
+            check: keywords.check_mode.flag(scope)?.unwrap_or(run.options.check),
+            diff: keywords.diff.flag(scope)?.unwrap_or(run.settings.diff),
+            timeout: keywords.timeout.count(scope)?.unwrap_or(run.settings.task_timeout),
+            retries: task.retries.count(scope)?.unwrap_or(if task.until.is_empty() { 0 } else { DEFAULT_RETRIES }),
+            delay: task.delay.seconds(scope)?.unwrap_or(DEFAULT_DELAY),
+            job: limit.map(|limit| poll().map(|poll| jobs::Terms { limit, poll })).transpose()?,
+        })
+    }
+
+    fn module_name(&self, scope: &Scope) -> Result<Cow<'_, str>> {
+        let (run, action) = (&self.batch.run, &self.task.action);
+        match &action.kind {
+            ActionKind::Templated(name) => {
+                let name = name.text(scope)?.unwrap_or_default();
+                run.loader
+                    .resolve_module(&name, &self.task.keywords.collections)
+                    .map(Cow::Owned)
+                    .ok_or_else(|| module::unknown(run, &name))
+            }
+            ActionKind::Unknown => Err(module::unknown(run, &action.written)),
+            _ => Ok(Cow::Borrowed(action.name.as_str())),
+        }
+        .map_err(|error| error.at(&action.span))
+    }
+
+    fn attempt(&self, orders: &Orders, variables: &Variables) -> Result<TaskResult> {
+        let run = &self.batch.run;
+        let limited = (orders.timeout > 0).then(|| run.cancel.with_timeout(Duration::from_secs(orders.timeout)));
+        let cancel = limited.as_ref().unwrap_or(&run.cancel);
+        let Orders { arguments, check, diff, module, .. } = orders;
+        let Self { task, name, host, .. } = *self;
+        let attempt = Attempt { run, task, name, host, variables, arguments, check: *check, diff: *diff, cancel };
+        let outcome = match (Action::named(module), &orders.job) {
+            (Some(action), None) | (Some(action @ Action::GatherFacts), _) => action.perform(&attempt),
+            (Some(_), Some(_)) => Err(Error::new(format!("`{module}` runs on the controller, and cannot be `async`"))),
+            (None, Some(terms)) => {
+                module::Call::new(&attempt, module).and_then(|call| run.jobs.start(&attempt, call, terms))
+            }
+            (None, None) => module::Call::new(&attempt, module).and_then(|call| call.run(cancel, None)),
+        };
+        match (outcome, cancel.check()) {
+            (Err(_), Err(Interrupted::TimedOut)) => Ok(timed_out(orders.timeout)),
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn judge(&self, variables: &mut Variables, result: &mut TaskResult) {
+        variables.results.show(result);
+        if result.skipped {
+            return;
+        }
+        let fault = match verdict(&variables.scope(), "changed_when", &self.task.changed_when) {
+            Ok(changed) => {
+                if let Some(changed) = changed.filter(|changed| *changed != result.changed) {
+                    result.changed = changed;
+                    variables.results.show(result);
+                }
+                self.judge_failure(variables, result).err().map(|error| ("failed_when_result", error))
+            }
+            Err(error) => Some(("changed_when_result", error)),
+        };
+        if let Some((key, error)) = fault {
+            result.data.insert(key, &error.message);
+            *result = std::mem::take(result).failing(error);
+        }
+        variables.results.show(result);
+    }
+
+    fn judge_failure(&self, variables: &Variables, result: &mut TaskResult) -> Result<()> {
+        let conditions = &self.task.failed_when;
+        let Some(failed) = verdict(&variables.scope(), "failed_when", conditions)? else { return Ok(()) };
+        result.data.insert("failed_when_result", failed);
+        if !failed {
+            (result.failed, result.error) = (false, None);
+        } else if !result.failed {
+            *result = std::mem::take(result).failing(Error::new("`failed_when` holds").at(&conditions[0].span));
+        }
+        Ok(())
+    }
+}
+
+fn timed_out(seconds: u64) -> TaskResult {
+    let result = TaskResult::with([("timedout", Map::from([("period", seconds)]).into())]);
+    result.failing(Error::new(format!("Task failed: Timed out after {seconds} second(s).")))
+}
+
+/// The task's own conditions and its later items see what it has set, though its host may never keep that.
+fn preview_lessons(variables: &mut Variables, result: &TaskResult) {
+    for lesson in &result.lessons {
+        if lesson.rank != Rank::Fact {
+            variables.locals.extend(&lesson.values);
+            continue;
+        }
+        let namespaced = variables.get("ansible_facts").and_then(|facts| facts.to_map()).unwrap_or_default();
+        let mut facts = Facts { namespaced, reported: Map::new() };
+        facts.extend(&lesson.values);
+        let injected = variables.run.settings.inject_facts_as_vars;
+        let visible = lesson.values.iter().filter(|(name, _)| facts.variable(&name.to_str(), injected).is_some());
+        variables.locals.extend(visible);
+        variables.locals.insert("ansible_facts", Value::from(facts.namespaced));
+    }
+}

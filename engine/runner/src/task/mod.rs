@@ -1,0 +1,162 @@
+//! One task on one host, from its conditions to its result.
+
+mod arguments;
+mod attempts;
+mod name;
+mod repeat;
+
+use std::sync::Arc;
+
+pub use arguments::module_defaults;
+pub use attempts::Attempt;
+pub use name::{banner_name, full_name, lenient_text};
+use playbox_language::playbook::{ActionKind, IncludeTarget, LoadError, Task};
+use playbox_language::template::Scope;
+use playbox_language::{Error, Map, Result, Value};
+
+use crate::batch::Batch;
+use crate::events::TaskRef;
+use crate::host::Host;
+use crate::keyword::{self, Keyword, one_or_many};
+use crate::result::TaskResult;
+use crate::variables::Variables;
+
+pub struct Execution<'a> {
+    pub batch: &'a Arc<Batch>,
+    pub task: &'a Arc<Task>,
+    /// As on the banner.
+    pub name: &'a str,
+    pub host: &'a Arc<Host>,
+}
+
+pub struct Finished {
+    pub result: TaskResult,
+    pub registered: Option<Map>,
+    pub inclusions: Vec<Inclusion>,
+}
+
+/// A host's request for a file of tasks or a role.
+pub struct Inclusion {
+    pub target: Result<IncludeTarget, LoadError>,
+    /// The loop's variables.
+    pub variables: Map,
+    pub item: Value,
+    pub label: Option<Value>,
+    /// A failure to load fails the host, not the run.
+    pub is_rescuable: bool,
+    pub no_log: bool,
+}
+
+impl Execution<'_> {
+    pub fn run(&self) -> Finished {
+        let mut variables = Variables::of_task(self.batch, self.task, Some(self.host));
+        let mut inclusions = Vec::new();
+        let outcome = variables.load_files().and_then(|()| match &self.task.repeat {
+            Some(repeat) => self.repeat(repeat, &mut variables, &mut inclusions),
+            None => Ok(self.once(&mut variables, &mut inclusions)),
+        });
+        let mut result = outcome.unwrap_or_else(|error| self.finish(&variables.scope(), Err(error)));
+        if variables.results.items.is_none() && !self.task.register.is_empty() {
+            variables.results.show(&result);
+        }
+        let registered = variables.register(&mut result);
+        Finished { result, registered, inclusions }
+    }
+
+    fn reference(&self) -> TaskRef<'_> {
+        TaskRef { definition: self.task, name: self.name }
+    }
+
+    /// Runs the task, or one item of it.
+    fn once(&self, variables: &mut Variables, inclusions: &mut Vec<Inclusion>) -> TaskResult {
+        variables.delegate = None;
+        let outcome = self.unless_skipped(variables, inclusions);
+        let mut result = self.finish(&variables.scope(), outcome);
+        result.delegate = variables.delegate.as_deref().and_then(|delegate| self.delegate_label(delegate));
+        if let Some(inclusion) = inclusions.last_mut() {
+            inclusion.no_log |= result.no_log;
+        }
+        result
+    }
+
+    fn unless_skipped(&self, variables: &mut Variables, inclusions: &mut Vec<Inclusion>) -> Result<TaskResult> {
+        let (keywords, scope) = (&self.task.keywords, variables.scope());
+        if let Some(skipped) = skipped_by_condition(&scope, self.task)? {
+            return Ok(skipped);
+        }
+        // Read ahead of the action, so that a fault in one of them stops it.
+        for keyword in [&keywords.no_log, &keywords.ignore_errors, &keywords.ignore_unreachable] {
+            keyword.flag(&scope)?;
+        }
+        if let ActionKind::Include(_) = self.task.action.kind {
+            inclusions.push(self.inclusion(&scope)?);
+            return Ok(TaskResult::default());
+        }
+        let notify = self.notifications(&scope)?;
+        let delegate = keywords.delegate_to.text(&scope)?.filter(|name| !name.is_empty());
+        let delegate = delegate.map(|name| self.batch.run.hosts.delegate(&name));
+        let delegates_facts = keywords.delegate_facts.flag(&scope)?.unwrap_or(false);
+        drop(scope);
+        variables.delegate = delegate.as_ref().map(|host| variables.on_host(host).map(Box::new)).transpose()?;
+
+        let mut result = self.attempts(variables, delegate.filter(|_| delegates_facts))?;
+        result.notify = notify;
+        Ok(result)
+    }
+
+    fn notifications(&self, scope: &Scope) -> Result<Vec<String>> {
+        let names = |value: &Value| one_or_many(value).iter().map(keyword::scalar_text).collect();
+        Ok(self.task.keywords.notify.read(scope, "the names of handlers", names)?.unwrap_or_default())
+    }
+
+    fn inclusion(&self, scope: &Scope) -> Result<Inclusion> {
+        let arguments = arguments::render(scope, self.task, &self.task.action.name)?;
+        Ok(Inclusion {
+            target: self.batch.run.loader.locate(self.task, &arguments),
+            variables: Map::new(),
+            item: Value::None,
+            label: None,
+            is_rescuable: arguments.get("rescuable").and_then(Value::to_boolean).unwrap_or(true),
+            no_log: false,
+        })
+    }
+
+    /// Turns an error into a failure, and notes how the result is to be treated.
+    fn finish(&self, scope: &Scope, outcome: Result<TaskResult>) -> TaskResult {
+        let (keywords, settings) = (&self.task.keywords, &self.batch.run.settings);
+        let mut result = outcome.unwrap_or_else(TaskResult::failure);
+        result.error = result.error.map(|error| error.at(&self.task.span));
+        // In doubt, hide.
+        result.no_log |= keywords.no_log.flag(scope).map_or(true, |flag| flag.unwrap_or(settings.no_log));
+        result.ignore_errors = keywords.ignore_errors.flag(scope) == Ok(Some(true));
+        result.ignore_unreachable = keywords.ignore_unreachable.flag(scope) == Ok(Some(true));
+        if let Err(error) = keywords.no_log.flag(scope)
+            && result.failed
+        {
+            self.batch.run.warn(&format!("{}: cannot evaluate `no_log`: {error}", self.task.span));
+        }
+        result
+    }
+
+    fn delegate_label(&self, delegate: &Variables) -> Option<String> {
+        let name = &delegate.host.as_ref().filter(|host| host.name != self.host.name)?.name;
+        let address = delegate.defined("ansible_host").and_then(|address| delegate.scope().render(&address).ok());
+        Some(match address.filter(|address| *address != *name.as_str()) {
+            Some(address) => format!("{name}({address})"),
+            None => name.to_string(),
+        })
+    }
+}
+
+/// The result of a task whose `when` does not hold.
+pub fn skipped_by_condition(scope: &Scope, task: &Task) -> Result<Option<TaskResult>> {
+    let skipped = |condition: &playbox_language::playbook::Setting| {
+        let reason = ("skip_reason", "Conditional result was False".into());
+        TaskResult::with([reason, ("false_condition", condition.value.untrusted())]).skipping()
+    };
+    Ok(keyword::first_false(scope, "when", &task.keywords.when)?.map(skipped))
+}
+
+pub fn cancelled() -> Error {
+    Error::new("the run was interrupted")
+}

@@ -1,0 +1,205 @@
+//! `loop`, `with_*` and `loop_control`.
+
+use std::time::Duration;
+
+use playbox_language::playbook::{Loop, LoopControl, Setting, short_name};
+use playbox_language::template::{Args, Scope};
+use playbox_language::{Error, List, Map, Result, Value};
+
+use super::{Execution, Inclusion, skipped_by_condition};
+use crate::events::Event;
+use crate::keyword::{self, Keyword, one_or_many, verdict};
+use crate::result::TaskResult;
+use crate::variables::Variables;
+
+/// `loop_control`, rendered.
+struct Control {
+    loop_var: Value,
+    index_var: Option<Value>,
+    pause: Duration,
+    extended: bool,
+    all_items: bool,
+}
+
+impl Control {
+    fn new(scope: &Scope, control: &LoopControl) -> Result<Self> {
+        let name = |setting: &Option<Setting>| {
+            let name = setting.value(scope)?;
+            let valid = name.as_ref().map(keyword::variable_name).transpose();
+            Ok::<_, Error>(valid.map_err(|error| error.at(setting.as_ref().map(|set| &set.span)))?.map(Value::from))
+        };
+        Ok(Self {
+            loop_var: name(&control.loop_var)?.unwrap_or_else(|| "item".into()),
+            index_var: name(&control.index_var)?,
+            pause: control.pause.seconds(scope)?.unwrap_or_default(),
+            extended: control.extended.flag(scope)?.unwrap_or(false),
+            all_items: control.extended_allitems.flag(scope)?.unwrap_or(true),
+        })
+    }
+
+    /// What the item at `index` sees, and what is added to its result.
+    fn variables(&self, items: &List, index: usize) -> Map {
+        let mut variables = Map::from([("ansible_loop_var", &self.loop_var)]);
+        variables.insert(&self.loop_var, &items[index]);
+        if let Some(name) = &self.index_var {
+            variables.extend([("ansible_index_var".into(), name.clone()), (name.clone(), index.into())]);
+        }
+        if self.extended {
+            let length = items.len();
+            let mut details = Map::from([
+                ("index", Value::from(index + 1)),
+                ("index0", index.into()),
+                ("first", (index == 0).into()),
+                ("last", (index + 1 == length).into()),
+                ("length", length.into()),
+                ("revindex", (length - index).into()),
+                ("revindex0", (length - index - 1).into()),
+            ]);
+            details.extend(self.all_items.then(|| ("allitems", items.clone())));
+            details.extend(items.get(index + 1).map(|item| ("nextitem", item)));
+            details.extend(index.checked_sub(1).map(|index| ("previtem", &items[index])));
+            variables.insert("ansible_loop", details);
+        }
+        variables
+    }
+}
+
+fn items(scope: &Scope, repeat: &Loop, action: &str) -> Result<List> {
+    let written = &repeat.items.value;
+    let Some(lookup) = &repeat.lookup else {
+        let items = scope.render(written)?;
+        return items.as_list().cloned().ok_or_else(|| {
+            Error::new(format!("The `loop` value must resolve to a 'list', not '{}'.", items.type_name()))
+                .with_hint("use query() for a lookup's list, or dict2items for a mapping")
+        });
+    };
+    // `first_found` passes over the names that it cannot render, and looks where the task's module would.
+    let is_search = short_name(lookup) == "first_found";
+    let terms = if is_search { scope.resolve(written) } else { scope.render(written)? };
+    let mut arguments = Args::new(one_or_many(terms.defined()?).iter().cloned());
+    arguments.keywords.extend(is_search.then(|| ("_loop_action".into(), action.into())));
+    let items = scope.call_lookup(lookup, &arguments)?;
+    scope.render(&items.into())?.iterate()
+}
+
+impl Execution<'_> {
+    pub(super) fn repeat(
+        &self,
+        repeat: &Loop,
+        variables: &mut Variables,
+        inclusions: &mut Vec<Inclusion>,
+    ) -> Result<TaskResult> {
+        let scope = variables.scope();
+        let items = match items(&scope, repeat, &self.task.action.name).map_err(|error| error.at(&repeat.items.span)) {
+            Ok(items) if items.is_empty() => return Ok(self.finish(&scope, Ok(no_items()))),
+            Ok(items) => items,
+            // So that `when: list is defined` can guard a loop over that list.
+            Err(error) if error.is_undefined() => {
+                let skipped = skipped_by_condition(&scope, self.task).ok().flatten();
+                return Ok(self.finish(&scope, skipped.ok_or(error)));
+            }
+            Err(error) => return Err(error),
+        };
+        let default = LoopControl::default();
+        let written = self.task.loop_control.as_deref().unwrap_or(&default);
+        let control = Control::new(&scope, written)?;
+        drop(scope);
+        if variables.defined(&control.loop_var.to_str()).is_some() {
+            let warning = Error::new(format!("the loop variable `{}` is already in use", control.loop_var));
+            self.batch.run.engine.warn(warning.at(&repeat.items.span).with_hint("set `loop_var` in `loop_control`"));
+        }
+
+        variables.results.items = Some(Default::default());
+        let mut gathered = TaskResult::default();
+        for index in 0..items.len() {
+            let pause = if index == 0 { Duration::ZERO } else { control.pause };
+            self.batch.run.cancel.sleep(pause).map_err(|_| super::cancelled())?;
+            let own = control.variables(&items, index);
+            let (result, is_last) = self.item(written, &items[index], own, variables, inclusions);
+            gather(&mut gathered, result);
+            if is_last {
+                break;
+            }
+        }
+        let TaskResult { changed, failed, skipped, unreachable, data, .. } =
+            variables.results.items.as_ref().map(|items| items.summary()).unwrap_or_default();
+        // Ansible's output drops a failed `debug` loop's items, and then prints it as a task of its own.
+        let sums_up_items = !(failed && self.task.action.name == "debug");
+        Ok(TaskResult { changed, failed, skipped, unreachable, data, sums_up_items, ..gathered })
+    }
+
+    /// Runs and reports one item. Also returns whether the loop ends with it.
+    fn item(
+        &self,
+        control: &LoopControl,
+        item: &Value,
+        own: Map,
+        variables: &mut Variables,
+        inclusions: &mut Vec<Inclusion>,
+    ) -> (TaskResult, bool) {
+        let (run, included_before) = (&self.batch.run, inclusions.len());
+        variables.locals.extend(&own);
+        let mut result = self.once(variables, inclusions);
+        result.data.extend(&own);
+        let is_last = self.breaks(control, variables, &mut result);
+        variables.results.close_item(&result, !self.task.register.is_empty());
+
+        let label = control.label.value(&variables.scope()).unwrap_or_else(|error| {
+            run.engine.warn(error.context("cannot render the label"));
+            None
+        });
+        let label = label.unwrap_or_else(|| item.clone());
+        if let Some(inclusion) = inclusions.get_mut(included_before).filter(|_| !result.failed) {
+            (inclusion.variables, inclusion.item, inclusion.label) = (own, item.clone(), Some(label));
+        } else {
+            result.report(self.reference(), &self.host.name, Some(&label), |report| {
+                run.emit(Event::ItemFinished(report))
+            });
+        }
+        (result, is_last)
+    }
+
+    fn breaks(&self, control: &LoopControl, variables: &mut Variables, result: &mut TaskResult) -> bool {
+        if control.break_when.is_empty() {
+            return false;
+        }
+        variables.results.show(result);
+        match verdict(&variables.scope(), "break_when", &control.break_when) {
+            Ok(breaks) => {
+                result.data.insert("break_when_result", breaks);
+                breaks == Some(true)
+            }
+            Err(error) => {
+                result.data.insert("break_when_result", &error.message);
+                *result = std::mem::take(result).failing(error);
+                true
+            }
+        }
+    }
+}
+
+fn no_items() -> TaskResult {
+    let reason = Value::from("No items in the list");
+    TaskResult::with([("skip_reason", reason.clone()), ("skipped_reason", reason), ("results", List::new().into())])
+        .skipping()
+}
+
+/// Adds what an item leaves behind to what the whole task does.
+fn gather(whole: &mut TaskResult, item: TaskResult) {
+    for lesson in item.lessons {
+        let recipient = lesson.recipient.as_ref().map(|host| &host.name);
+        let mut recent = whole.lessons.iter_mut().rev().take(2);
+        match recent
+            .find(|other| other.rank == lesson.rank && other.recipient.as_ref().map(|host| &host.name) == recipient)
+        {
+            Some(other) => other.values.extend(lesson.values),
+            None => whole.lessons.push(lesson),
+        }
+    }
+    if !whole.notify.ends_with(&item.notify) {
+        whole.notify.extend(item.notify);
+    }
+    whole.no_log |= item.no_log;
+    whole.ignore_errors |= item.ignore_errors;
+    whole.ignore_unreachable |= item.ignore_unreachable;
+}
