@@ -21,6 +21,7 @@ pub mod managers;
 pub mod path;
 pub mod pattern;
 pub mod process;
+pub mod python;
 pub mod sources;
 mod task;
 pub mod time;

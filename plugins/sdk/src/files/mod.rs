@@ -12,6 +12,7 @@ mod encoding;
 mod lines;
 mod mode;
 mod plan;
+mod status;
 mod text;
 mod wanted;
 
@@ -28,7 +29,7 @@ pub use crate::bindings::playbox::module::files::{
     Stopped, Update, Usage, Write, glob, measure, scratch,
 };
 use crate::types::{Algorithm, Error, Timestamp};
-use crate::{Result, Task};
+use crate::{Result, Task, path};
 
 /// The most that one read gives.
 pub const READ_SIZE: u32 = 16 << 20;
@@ -169,6 +170,11 @@ impl Entry {
     /// Whether both are names of one inode.
     pub fn is_same_file(&self, other: &Self) -> bool {
         (self.device, self.inode) == (other.device, other.inode)
+    }
+
+    /// Where a symlink points, by its text and its own `path`.
+    pub fn leads_to(&self) -> Option<String> {
+        Some(path::normalize(&path::join(path::parent(&self.path), self.link_target.as_ref()?)))
     }
 
     /// What the `file` module calls it.

@@ -110,6 +110,14 @@ impl Plan {
         true
     }
 
+    /// Gives a symlink that the plan makes its owner and times. A link has no mode or flags.
+    pub fn own_link(&mut self, path: &str, wanted: &Wanted) {
+        let attributes = Attributes { mode: None, inode_flags: None, ..wanted.for_new(false, None) };
+        if attributes != Attributes::NONE {
+            self.push(Change::Update(Update { path: path.to_owned(), attributes, follow: false }));
+        }
+    }
+
     /// Gives `entry`, which is at `path`, what it lacks, and says whether it lacks anything.
     pub fn update(&mut self, path: &str, entry: &Entry, wanted: &Wanted) -> Result<bool> {
         let attributes = wanted.differences(entry)?;

@@ -1,0 +1,136 @@
+format: 1
+shared:
+  placement:
+    dest:
+      type: path
+      required: true
+      description: Where it goes. A folder, or a path that ends in `/`, gets it under the source's name.
+    backup:
+      type: bool
+      default: false
+      description: Keep a file that is replaced, beside the new one, under a name with the date.
+    force:
+      type: bool
+      default: true
+      description: Replace a file whose content differs. Without this, only a missing file is written.
+    follow:
+      type: bool
+      default: false
+      description: Where the destination is a symlink, write to what it points at, instead of replacing the link.
+    validate:
+      description: A command that must accept the new content first, with `%s` for the file to check. No shell runs it.
+    directory_mode:
+      type: mode
+      description: The mode of the folders that are made.
+    checksum:
+      description: The SHA-1 that the content must have.
+    decrypt:
+      type: bool
+      default: true
+      description: Decrypt a source that is in a vault.
+modules:
+  - name: copy
+    aliases: [ansible.builtin.copy]
+    summary: Puts a file, a tree or some text on the host.
+    description: >-
+      A file is replaced atomically, and only if its content differs. It keeps its owner and mode
+      unless the task says otherwise, and `mode: preserve` takes the source's. A tree costs as few
+      round trips as one file.
+    check_mode: true
+    include: [placement, file_attributes]
+    parameters:
+      src:
+        type: path
+        source: file
+        unless: remote_src
+        description: A file or a folder. With a `/` at its end, what the folder holds is copied, without the folder.
+      content:
+        type: raw
+        description: The file's text, instead of `src`. A list or a dictionary is written as JSON.
+      remote_src:
+        type: bool
+        default: false
+        description: The source is on the host. A tree then keeps its modes, and `mode` is for `dest` alone.
+      local_follow:
+        type: bool
+        description: Copy what the links in a tree point at, instead of the links. It is the default, except with `remote_src`.
+    returns:
+      dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
+      src: Where the source was found.
+      checksum: The SHA-1 of the content.
+      md5sum: The MD5 of the content, if it was written.
+      backup_file: Where the old file is kept.
+    examples: |
+      - ansible.builtin.copy:
+          src: sudoers
+          dest: /etc/sudoers.d/app
+          mode: "0440"
+          validate: visudo -cf %s
+      - ansible.builtin.copy:
+          content: "{{ app_version }}\n"
+          dest: /srv/app/VERSION
+    needs:
+      read: [$src/**]
+      write: [$dest/**]
+      run: [$validate]
+      allow: [outside-links, setuid, system]
+  - name: template
+    aliases: [ansible.builtin.template]
+    summary: Renders a Jinja template to a file on the host.
+    description: The controller renders it with the host's variables, and the result is placed as `copy` would place it.
+    check_mode: true
+    include: [placement, file_attributes]
+    parameters:
+      src:
+        type: path
+        source: template
+        required: true
+        description: The template, looked for in `templates/`.
+      trim_blocks:
+        type: bool
+        default: true
+        description: Drop the line break after a block tag.
+      lstrip_blocks:
+        type: bool
+        default: false
+        description: Drop the spaces before a block tag that begins a line.
+      newline_sequence:
+        default: "\n"
+        choices: ["\n", "\r", "\r\n", '\n', '\r', '\r\n']
+        description: What ends a line.
+      output_encoding:
+        default: utf-8
+        description: The file's character set.
+      block_start_string:
+        description: What opens a block tag, instead of `{%`.
+      block_end_string:
+        description: What closes a block tag, instead of `%}`.
+      variable_start_string:
+        description: What opens an expression, instead of `{{`.
+      variable_end_string:
+        description: What closes an expression, instead of `}}`.
+      comment_start_string:
+        description: What opens a comment, instead of `{#`.
+      comment_end_string:
+        description: What closes a comment, instead of `#}`.
+      remote_src:
+        type: bool
+        choices: [false]
+        description: It can only be false, since a template is always on the controller.
+      local_follow:
+        type: bool
+        description: It has no effect, since a template is one file.
+    returns:
+      dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
+      checksum: The SHA-1 of the content.
+      md5sum: The MD5 of the content, if it was written.
+      backup_file: Where the old file is kept.
+    examples: |
+      - ansible.builtin.template:
+          src: nginx.conf.j2
+          dest: /etc/nginx/nginx.conf
+          validate: nginx -t -c %s
+    needs:
+      write: [$dest/**]
+      run: [$validate]
+      allow: [setuid, system]

@@ -1,0 +1,89 @@
+//! `copy` and `template`.
+
+mod item;
+mod single;
+mod tree;
+
+use playbox_sdk::arguments::FileAttributes;
+use playbox_sdk::files::{Mode, Wanted, Writing};
+use playbox_sdk::sources::{MemberKind, Source};
+use playbox_sdk::{Result, Task, Value, fail, path, python};
+
+use item::Item;
+use single::Origin;
+
+playbox_sdk::modules! { copy => copy, template => template }
+
+/// Where things go, and how.
+struct Job {
+    dest: String,
+    force: bool,
+    checksum: Option<String>,
+    /// Files take the mode of their source.
+    preserve: bool,
+    writing: Writing,
+    /// For the folders that are made.
+    folders: Wanted,
+}
+
+impl Job {
+    fn new(placement: arguments::Placement, mut attributes: FileAttributes) -> Result<Self> {
+        if placement.dest.is_empty() {
+            fail!(parameter: "dest", "dest is required");
+        }
+        let preserve = attributes.mode.take_if(|mode| mode == "preserve").is_some();
+        let wanted = Wanted::new(&attributes)?;
+        let mode = placement.directory_mode.map(|mode| Mode::parse("directory_mode", &mode)).transpose()?;
+        let folders = Wanted { mode, inode_flags: None, ..wanted.clone() };
+        let writing = Writing::new(wanted, placement.backup, placement.validate.as_deref())?;
+        Ok(Self {
+            dest: placement.dest,
+            force: placement.force,
+            checksum: placement.checksum.filter(|checksum| !checksum.is_empty()),
+            preserve,
+            writing: Writing { follow: placement.follow, ..writing },
+            folders,
+        })
+    }
+}
+
+fn copy(task: &mut Task, arguments: arguments::Copy) -> Result {
+    let job = Job::new(arguments.placement, arguments.file_attributes)?;
+    let source = match (arguments.src.filter(|source| !source.is_empty()), arguments.content) {
+        (Some(source), None) => source,
+        (Some(_), Some(_)) => fail!(parameter: "content", "src and content are mutually exclusive"),
+        (None, None) => fail!("src (or content) is required"),
+        (None, Some(_)) if job.preserve => fail!(parameter: "mode", "content has no mode to preserve"),
+        (None, Some(content)) => return single::copy(task, &job, None, Origin::Known(Item::from_bytes(text(content)))),
+    };
+    if arguments.remote_src {
+        task.set("src", source.as_str());
+        let origin = Origin::Remote { path: &source, follow: arguments.local_follow == Some(true) };
+        return single::copy(task, &job, Some(path::name(&source)), origin);
+    }
+    let described = Source::of("src").describe(arguments.local_follow != Some(false))?;
+    task.set("src", path::trim(&described.path));
+    let item = |member| Item::from_member(&described.path, member);
+    let mut items: Vec<Item> = described.members.into_iter().map(item).collect();
+    match items[0].kind {
+        MemberKind::Directory => tree::copy_local(task, &job, &source, &items),
+        _ => single::copy(task, &job, Some(path::name(&source)), Origin::Known(items.swap_remove(0))),
+    }
+}
+
+fn template(task: &mut Task, arguments: arguments::Template) -> Result {
+    let job = Job::new(arguments.placement, arguments.file_attributes)?;
+    let mut described = Source::of("src").describe(true)?;
+    let item = Item::from_member(&described.path, described.members.swap_remove(0));
+    task.set("src", described.path);
+    single::copy(task, &job, Some(path::name(&arguments.src)), Origin::Known(item))
+}
+
+fn text(content: Value) -> Vec<u8> {
+    match content {
+        Value::String(text) => text.into_bytes(),
+        Value::Bool(true) => "True".into(),
+        Value::Bool(false) => "False".into(),
+        other => python::json(&other).into_bytes(),
+    }
+}

@@ -1,0 +1,116 @@
+//! Copying a tree: one round trip looks at every destination, and one more makes every change.
+
+use playbox_sdk::files::{self, Entry, Mode, Plan, Query, Wanted, Writing};
+use playbox_sdk::sources::MemberKind;
+use playbox_sdk::types::Algorithm;
+use playbox_sdk::{Result, Task, Value, path};
+
+use crate::item::{Item, Placement, show_diffs};
+use crate::{Job, single};
+
+/// An item, where it goes, and what is there.
+struct Target<'a> {
+    item: &'a Item,
+    path: String,
+    existing: Option<Entry>,
+}
+
+impl Target<'_> {
+    fn placement(&self) -> Placement<'_> {
+        Placement { item: self.item, path: &self.path, existing: self.existing.as_ref() }
+    }
+}
+
+pub fn copy_local(task: &mut Task, job: &Job, source: &str, items: &[Item]) -> Result {
+    let (_, targets) = observe(job, source, items)?;
+    let mut files = targets.iter().filter(|target| target.item.kind == MemberKind::File);
+    // Ansible reports a tree of one file as that file.
+    let only = files.next().filter(|_| files.next().is_none());
+    let mut plan = only.map_or_else(|| Plan::new(task), |only| Plan::about(task, &only.path, only.existing.as_ref()));
+    for target in &targets {
+        match target.item.kind {
+            MemberKind::Directory if target.existing.as_ref().is_some_and(Entry::is_directory) => {}
+            MemberKind::Directory => plan.directory(&target.path, target.existing.as_ref(), &job.folders)?,
+            MemberKind::Symlink => link(&mut plan, job, target)?,
+            MemberKind::File if only.is_some() => {}
+            MemberKind::File => target.placement().plan(&mut plan, job, &job.writing, job.preserve)?,
+        }
+    }
+    match only {
+        Some(only) => {
+            task.set("dest", only.path.as_str());
+            single::place(task, job, plan, only.placement(), None)
+        }
+        None => {
+            task.set("dest", format!("{}/", job.dest.trim_end_matches('/')));
+            finish(task, job, plan, &targets)
+        }
+    }
+}
+
+/// What is copied keeps its modes. `mode` and `directory_mode` are for `dest` itself.
+pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow: bool) -> Result {
+    let entries = Query::new(&root.path).follow(follow).checksum(Algorithm::Sha1).walk(None)?.complete()?;
+    let entries = [Entry { path: String::new(), ..root }].into_iter().chain(entries);
+    let items = entries.map(|entry| Item::from_entry(source, entry)).collect::<Result<Vec<_>>>()?;
+    let (dest, targets) = observe(job, source, &items)?;
+
+    let modeless = Wanted { mode: None, ..job.folders.clone() };
+    let writing = Writing { wanted: modeless.clone(), ..job.writing.clone() };
+    let own = (source.ends_with('/') && dest.is_none()).then_some(Mode::Exact(items[0].mode));
+    let mode = job.folders.mode.clone().or(job.writing.wanted.mode.clone()).or(own);
+    let mut plan = Plan::about(task, &job.dest, dest.as_ref());
+    plan.directory(&job.dest, dest.as_ref(), &Wanted { mode, ..modeless.clone() })?;
+    for target in targets.iter().skip(usize::from(source.ends_with('/'))) {
+        let placement = target.placement();
+        match target.item.kind {
+            MemberKind::Directory => {
+                let mode = target.existing.is_none().then_some(Mode::Exact(target.item.mode));
+                plan.directory(&target.path, placement.existing, &Wanted { mode, ..modeless.clone() })?;
+            }
+            MemberKind::Symlink => link(&mut plan, job, target)?,
+            MemberKind::File => placement.plan(&mut plan, job, &writing, job.preserve || placement.is_stale(job))?,
+        }
+    }
+    task.set("dest", job.dest.as_str());
+    task.set("checksum", Value::Null);
+    task.set("md5sum", Value::Null);
+    finish(task, job, plan, &targets)
+}
+
+/// What is at `dest`, and at each item's place.
+fn observe<'a>(job: &Job, source: &str, items: &'a [Item]) -> Result<(Option<Entry>, Vec<Target<'a>>)> {
+    let root = path::join(&job.dest, if source.ends_with('/') { "" } else { path::name(source) });
+    let query = |item: &Item| {
+        let path = path::join(&root, &item.below);
+        match item.kind {
+            MemberKind::File => job.query(&path),
+            kind => job.folders.query(&path).follow(kind == MemberKind::Directory),
+        }
+    };
+    let mut queries: Vec<_> = items.iter().map(query).collect();
+    queries.push(job.folders.query(&job.dest).follow(true));
+    let mut answers = files::inspect_all(&queries);
+    let dest = answers.pop().transpose()?.flatten();
+    let targets = items.iter().zip(queries).zip(answers);
+    let targets = targets.map(|((item, query), answer)| Ok(Target { item, path: query.path, existing: answer? }));
+    Ok((dest, targets.collect::<Result<_>>()?))
+}
+
+fn link(plan: &mut Plan, job: &Job, Target { item, path, existing }: &Target) -> Result {
+    if existing.is_some() && !job.force {
+        return Ok(());
+    }
+    let made = plan.symlink(path, existing.as_ref(), item.link_target.as_deref().unwrap_or_default());
+    match existing {
+        Some(link) if !made => drop(plan.update(path, link, &job.folders)?),
+        _ => plan.own_link(path, &job.folders),
+    }
+    Ok(())
+}
+
+fn finish(task: &mut Task, job: &Job, plan: Plan, targets: &[Target]) -> Result {
+    let files = targets.iter().filter(|target| target.item.kind == MemberKind::File).map(Target::placement);
+    show_diffs(task, &files.filter(|placement| placement.is_stale(job)).collect::<Vec<_>>())?;
+    plan.apply(task).map(drop)
+}

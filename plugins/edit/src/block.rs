@@ -1,0 +1,77 @@
+//! `blockinfile`.
+
+use playbox_sdk::files::Lines;
+use playbox_sdk::pattern::Pattern;
+use playbox_sdk::{Result, Task};
+
+use crate::arguments::{Blockinfile, BlockinfileState};
+
+pub fn blockinfile(task: &mut Task, arguments: Blockinfile) -> Result {
+    let present = arguments.state == BlockinfileState::Present;
+    let [begin, end] =
+        [&arguments.marker_begin, &arguments.marker_end].map(|mark| arguments.marker.replace("{mark}", mark));
+    let (file, writing) = arguments.editing.open(task, &arguments.file_attributes, arguments.create)?;
+    if !file.exists() && !present {
+        task.set("msg", format!("File {} not present", file.path));
+        return Ok(());
+    }
+
+    let mut lines = file.lines();
+    let last = |marker: &str| lines.iter().rposition(|line| line == marker.as_bytes());
+    let old = match (last(&begin), last(&end)) {
+        (Some(first), Some(last)) => first.min(last)..first.max(last) + 1,
+        _ => place(&lines, &arguments).map(|place| place..place)?,
+    };
+    let text = Lines::new(arguments.block.as_bytes());
+    let mut block = Vec::new();
+    if present && !text.is_empty() {
+        let filled =
+            |index: Option<usize>| index.and_then(|index| lines.get(index)).is_some_and(|line| !line.is_empty());
+        let blank = |wanted: bool| wanted.then_some(&b""[..]);
+        block.extend(blank(arguments.prepend_newline && filled(old.start.checked_sub(1))));
+        block.extend([begin.as_bytes()].into_iter().chain(text.iter()).chain([end.as_bytes()]));
+        block.extend(blank(arguments.append_newline && filled(Some(old.end))));
+    }
+    // A block that is right keeps its bytes, whatever its lines end in.
+    if !lines.iter().take(old.end).skip(old.start).eq(block.iter().copied()) {
+        lines.splice(old, &block);
+    }
+
+    let content = lines.to_bytes();
+    let message = match () {
+        () if !file.exists() => "File created",
+        () if content == file.content => "",
+        () if block.is_empty() => "Block removed",
+        () => "Block inserted",
+    };
+    file.save_saying(task, content, &writing, message).map(drop)
+}
+
+/// The number of the line before which a new block goes.
+fn place(lines: &Lines, arguments: &Blockinfile) -> Result<usize> {
+    let (parameter, source, after) = match (arguments.insertafter.as_deref(), arguments.insertbefore.as_deref()) {
+        (_, Some("BOF")) => return Ok(0),
+        (Some("EOF"), _) | (None, None) => return Ok(lines.len()),
+        (Some(source), _) => ("insertafter", source, true),
+        (_, Some(source)) => ("insertbefore", source, false),
+    };
+    let (pattern, text) = (Pattern::of(parameter, source), lines.plain());
+    let line = if is_multiline(source) {
+        let found = pattern.find(&text)?.and_then(|mut groups| groups.swap_remove(0));
+        found
+            .map(|span| text[..if after { span.end } else { span.start }].iter().filter(|&&byte| byte == b'\n').count())
+    } else {
+        pattern.matching_lines(&text)?.pop()
+    };
+    Ok(line.map_or(lines.len(), |line| (line + usize::from(after)).min(lines.len())))
+}
+
+/// Whether the flags that open a pattern include `m`.
+fn is_multiline(pattern: &str) -> bool {
+    match pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')')) {
+        Some((flags, rest)) if flags.bytes().all(|flag| flag.is_ascii_alphabetic()) => {
+            flags.contains('m') || is_multiline(rest)
+        }
+        _ => false,
+    }
+}

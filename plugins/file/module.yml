@@ -1,0 +1,65 @@
+format: 1
+modules:
+  - name: file
+    aliases: [ansible.builtin.file]
+    summary: Makes folders and links, sets attributes, and removes things.
+    description: >-
+      It never writes content. With `recurse`, a link that leads out of the tree is not followed,
+      and gets a warning.
+    check_mode: true
+    include: [file_attributes]
+    parameters:
+      path:
+        type: path
+        required: true
+        aliases: [dest, name]
+        description: What to manage.
+      state:
+        choices: [absent, directory, file, hard, link, touch]
+        description: >-
+          What should be there. `file` only sets the attributes of a file that exists, `touch` also
+          makes it, `directory` makes the folders above too, and `absent` removes a whole tree.
+          The default is whatever is there, or else `file`, or with `recurse`, `directory`.
+      src:
+        type: path
+        description: What a link points at. For a symlink, a relative one starts at the link's folder.
+      recurse:
+        type: bool
+        default: false
+        description: Set the attributes of all that the folder holds, too.
+      force:
+        type: bool
+        default: false
+        description: Make a link in the place of a file or an empty folder, or to something that does not exist.
+      follow:
+        type: bool
+        default: true
+        description: Where `path` is a symlink, set the attributes of what it points at.
+      modification_time:
+        description: A time in the host's zone, `now` or `preserve`. The default is `now` for `touch`, and else `preserve`.
+      modification_time_format:
+        default: "%Y%m%d%H%M.%S"
+        description: How `modification_time` is written, in the codes of `strptime`.
+      access_time:
+        description: Like `modification_time`, for the time of the last read.
+      access_time_format:
+        default: "%Y%m%d%H%M.%S"
+        description: How `access_time` is written.
+    returns:
+      path: The path, for `absent`, `directory` and `file`.
+      dest: The path, for `hard`, `link` and `touch`.
+      src: What the link points at.
+      state: What is there now. With it come `uid`, `gid`, `owner`, `group`, `mode` and `size`.
+    examples: |
+      - ansible.builtin.file:
+          path: /srv/app/logs
+          state: directory
+          owner: app
+          mode: "0750"
+      - ansible.builtin.file:
+          src: releases/42
+          dest: /srv/app/current
+          state: link
+    needs:
+      write: [$path/**, $src]
+      allow: [outside-links, hard-links, setuid, system]

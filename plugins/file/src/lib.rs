@@ -1,0 +1,153 @@
+//! `file`: folders, links, attributes and removal.
+
+mod links;
+mod times;
+
+use playbox_sdk::files::{self, Content, Entry, Plan, Query, Wanted, Writing};
+use playbox_sdk::{Map, Result, Task, Value, fail, path};
+
+use arguments::FileState as State;
+
+playbox_sdk::modules! { file => file }
+
+/// What is at the task's path.
+struct Found {
+    /// The thing itself, even if it is a link.
+    own: Option<Entry>,
+    /// What `follow` makes of it.
+    followed: Option<Entry>,
+    /// What `src` leads to.
+    source: Option<Entry>,
+}
+
+fn file(task: &mut Task, arguments: arguments::File) -> Result {
+    let mut wanted = Wanted::new(&arguments.file_attributes)?;
+    if arguments.state == Some(State::Absent) {
+        return remove(task, &arguments.path);
+    }
+    let found = observe(&arguments, &wanted)?;
+    let state = arguments.state.unwrap_or(match found.own.as_ref().map(Entry::state) {
+        Some("link") => State::Link,
+        Some("hard") => State::Hard,
+        Some("directory") => State::Directory,
+        None if arguments.recurse => State::Directory,
+        _ => State::File,
+    });
+    if arguments.recurse && state != State::Directory {
+        fail!(parameter: "recurse", "recurse option requires state to be 'directory'");
+    }
+    if source(&arguments).is_some() && !matches!(state, State::Link | State::Hard) {
+        fail!(parameter: "src", "src option requires state to be 'link' or 'hard'");
+    }
+    [wanted.modified, wanted.accessed] = times::wanted(&arguments, state == State::Touch)?;
+
+    // Ansible acts on, and reports, where a link leads.
+    let path = match (&found.own, &found.followed) {
+        (Some(link), Some(target)) if link.is_symlink() && !target.is_symlink() => target.path.clone(),
+        (Some(link), None) => link.leads_to().unwrap_or_default(),
+        _ => arguments.path.clone(),
+    };
+    match state {
+        State::Link => links::symbolic(task, &arguments, found, &wanted),
+        State::Hard => links::hard(task, &arguments, found, &wanted),
+        State::Directory => directory(task, &arguments, &path, found.followed.as_ref(), &wanted),
+        State::Touch => touch(task, &arguments.path, found.followed.as_ref(), wanted),
+        _ => regular(task, &path, found.followed.as_ref(), &wanted),
+    }
+}
+
+fn source(arguments: &arguments::File) -> Option<&str> {
+    arguments.src.as_deref().filter(|source| !source.is_empty())
+}
+
+fn observe(arguments: &arguments::File, wanted: &Wanted) -> Result<Found> {
+    if arguments.path.is_empty() {
+        fail!(parameter: "path", "path is empty");
+    }
+    let own = wanted.query(&arguments.path);
+    let source = source(arguments).map(|source| match arguments.state {
+        Some(State::Hard) => source.to_owned(),
+        _ => path::join(path::parent(&arguments.path), source),
+    });
+    let queries = [Some(own.clone().follow(arguments.follow)), source.map(|path| wanted.query(&path).follow(true))];
+    let queries: Vec<_> = [own].into_iter().chain(queries.into_iter().flatten()).collect();
+    let mut answers = files::inspect_all(&queries).into_iter();
+    let own = answers.next().transpose()?.flatten();
+    // A link that loops, or leads somewhere closed, leads nowhere.
+    let mut next = || answers.next().and_then(|answer| answer.ok()?);
+    Ok(Found { own, followed: next(), source: next() })
+}
+
+fn remove(task: &mut Task, path: &str) -> Result {
+    task.set("path", path);
+    task.set("state", "absent");
+    if path.is_empty() {
+        return Ok(());
+    }
+    let path = path::trim(path);
+    let existing = Query::new(path).inspect()?;
+    let mut plan = Plan::about(task, path, existing.as_ref());
+    plan.remove(path, existing.as_ref());
+    if task.diff && existing.as_ref().is_some_and(Entry::is_directory) {
+        let entries = Query::new(path).walk(None)?.entries;
+        let list = |(key, folders): (&str, bool)| {
+            let entries = entries.iter().filter(|entry| entry.is_directory() == folders);
+            (key.to_owned(), entries.map(|entry| path::join(path, &entry.path)).collect())
+        };
+        let content = Map::from_iter([("directories", true), ("files", false)].map(list));
+        plan.note(path, "path_content", content, Value::Null);
+    }
+    plan.apply(task).map(drop)
+}
+
+fn regular(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: &Wanted) -> Result {
+    task.set("path", path);
+    let Some(entry) = existing.filter(|entry| !entry.is_directory() && !entry.is_symlink()) else {
+        let state = existing.map_or("absent", Entry::state);
+        task.set("state", state);
+        fail!("file ({path}) is {state}, cannot continue");
+    };
+    let mut plan = Plan::about(task, path, existing);
+    plan.update(path, entry, wanted)?;
+    plan.apply(task).map(drop)
+}
+
+fn touch(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: Wanted) -> Result {
+    task.set("dest", path);
+    let mut plan = Plan::about(task, path, existing);
+    if let Some(entry) = existing {
+        plan.update(path, entry, &wanted)?;
+    } else {
+        plan.note(path, "state", "absent", "touch");
+        plan.write(path, None, Content::Bytes(Vec::new()), &Writing { wanted, follow: true, ..Writing::default() });
+    }
+    plan.apply(task).map(drop)
+}
+
+fn directory(
+    task: &mut Task,
+    arguments: &arguments::File,
+    path: &str,
+    existing: Option<&Entry>,
+    wanted: &Wanted,
+) -> Result {
+    task.set("path", path);
+    let mut plan = Plan::about(task, path, existing);
+    plan.directory(path, existing, wanted)?;
+    if let Some(root) = existing.filter(|_| arguments.recurse) {
+        let mut leaving = Vec::new();
+        // What a link inside the tree points at is reached by the walk itself.
+        for entry in wanted.query(&root.path).walk(None)?.complete()? {
+            let entry = Entry { path: path::join(&root.path, &entry.path), ..entry };
+            plan.update(&entry.path, &entry, wanted)?;
+            if arguments.follow && entry.leads_to().is_some_and(|target| path::below(&root.path, &target).is_none()) {
+                leaving.push(entry.path);
+            }
+        }
+        if let Some(first) = leaving.first() {
+            let count = leaving.len();
+            task.warn(format!("{count} link(s) that lead out of {path} were not followed, such as {first}"));
+        }
+    }
+    plan.apply(task).map(drop)
+}
