@@ -1,15 +1,25 @@
 //! Machine primitives: a library for local tasks, and a static binary for remote ones.
 
+mod agent;
 mod cancel;
 mod digest;
+mod files;
+mod halt;
+mod net;
+pub mod process;
 pub mod protocol;
+mod session;
 pub mod spelling;
+pub mod system;
+pub mod wait;
 
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use agent::Agent;
 pub use cancel::{Cancel, Interrupted, TICK};
 pub use digest::digest;
+pub use session::Session;
 
 /// The controller's files that a call names as `Content::Source`.
 pub trait Sources {

@@ -11,6 +11,7 @@ use crate::{Answer, Cancel, Connection, Failure, Session, Settings};
 #[derive(Clone)]
 pub struct Machine {
     pub(crate) settings: Settings,
+    pub(crate) agent: Arc<playbox_agent::Agent>,
 }
 
 impl Machine {
@@ -29,15 +30,19 @@ impl Machine {
 
     /// What the agent said when it started. Once connected, this costs no round trip.
     pub fn info(&self, _cancel: &Cancel) -> Result<Arc<Info>, Failure> {
-        Err(Failure::Unreachable("no connection".into()))
+        if self.is_local() && self.settings.escalation.is_none() {
+            Ok(self.agent.info().clone())
+        } else {
+            Err(Failure::Unreachable("no connection".into()))
+        }
     }
 
     /// Drops the login, with every `become` on it, so that the next task logs in anew.
     pub fn reset(&self) {}
 
     /// Begins one task's calls. Nothing is sent until the first of them.
-    pub fn session(&self, _settings: SessionSettings, cancel: Cancel) -> Session {
-        Session { machine: self.clone(), cancel }
+    pub fn session(&self, settings: SessionSettings, cancel: Cancel) -> Session {
+        Session { machine: self.clone(), cancel, local: playbox_agent::Session::new(self.agent.clone(), settings) }
     }
 
     /// The WIT's `connection.run`.

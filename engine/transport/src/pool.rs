@@ -22,7 +22,11 @@ impl Pool {
 
     /// The machine for `settings`. Nothing connects until it is first used.
     pub fn machine(&self, settings: &Settings) -> Machine {
-        Machine { settings: settings.clone() }
+        let directory = match &settings.connection {
+            crate::Connection::Local { directory } => directory.clone(),
+            crate::Connection::Ssh(_) => "/".into(),
+        };
+        Machine { settings: settings.clone(), agent: std::sync::Arc::new(playbox_agent::Agent::new(directory)) }
     }
 
     /// Ends every login, and waits briefly for the agents to clean up.

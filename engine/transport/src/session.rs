@@ -18,6 +18,7 @@ type Accounts = (Vec<Option<User>>, Vec<Option<Group>>);
 pub struct Session {
     pub(crate) machine: Machine,
     pub(crate) cancel: Cancel,
+    pub(crate) local: playbox_agent::Session,
 }
 
 /// Unwraps the reply that a call expects.
@@ -42,13 +43,13 @@ macro_rules! answer {
 }
 
 impl Session {
-    fn exchange(
-        &self,
-        _call: Call,
-        _sources: &mut dyn Sources,
-        _live: &mut dyn FnMut(Event),
-    ) -> Result<Reply, Failure> {
-        self.machine.connect(&self.cancel).map(|()| Reply::Done)
+    fn exchange(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event)) -> Result<Reply, Failure> {
+        self.machine.connect(&self.cancel)?;
+        match self.local.call(call, sources, live, &self.cancel) {
+            Reply::Denied(denial) => Err(denial.into()),
+            Reply::Cancelled => Err(self.cancel.check().err().map_or(Failure::Cancelled, Failure::from)),
+            reply => Ok(reply),
+        }
     }
 
     fn call(&self, call: Call) -> Result<Reply, Failure> {

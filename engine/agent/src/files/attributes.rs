@@ -1,0 +1,119 @@
+//! Setting a file's owner, mode, times and flags.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+use cap_std::fs::Dir;
+use nix::sys::stat::{FchmodatFlags, fchmodat};
+use rustix::fs::{AtFlags, Gid, OFlags, Timespec, Timestamps, UTIME_OMIT, Uid, chownat, fchmod, utimensat};
+
+use super::extended;
+use super::place::{open_in, permissions};
+use super::scope::deny;
+use crate::halt::{Describe, Outcome, fail};
+use crate::protocol::{Attributes, ErrorKind, Kind, Need, Timestamp};
+use crate::session::Context;
+use crate::system::Accounts;
+
+pub(super) const SETUID_BITS: u32 = 0o6000;
+
+/// Refuses to leave a privileged file at `path` without the grant.
+pub(super) fn require_setuid(context: Context, privileged: bool, asked: &str, path: &Path) -> Outcome<()> {
+    if privileged && !context.settings.setuid { deny(asked, path, Need::Setuid) } else { Ok(()) }
+}
+
+/// Attributes whose names are resolved, so that a wrong one is found before anything is changed.
+pub(super) struct Wanted<'a> {
+    pub attributes: &'a Attributes,
+    pub uid: Option<u32>,
+    pub gid: Option<u32>,
+    /// The path, for messages.
+    asked: &'a str,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn resolve(attributes: &'a Attributes, accounts: &mut Accounts, asked: &'a str) -> Outcome<Self> {
+        // As in Ansible, a number is an id even where an account has it as its name.
+        let number = |name: &str| name.parse().ok().filter(|id| *id != u32::MAX);
+        let uid = attributes.owner.as_deref().map(|name| {
+            match number(name).or_else(|| accounts.user_by_name(name).map(|user| user.uid)) {
+                Some(uid) => Ok(uid),
+                None => fail(ErrorKind::Invalid, format!("chown failed: failed to look up user {name}")),
+            }
+        });
+        let gid = attributes.group.as_deref().map(|name| {
+            match number(name).or_else(|| accounts.group_by_name(name).map(|group| group.gid)) {
+                Some(gid) => Ok(gid),
+                None => fail(ErrorKind::Invalid, format!("chgrp failed: failed to look up group {name}")),
+            }
+        });
+        Ok(Self { attributes, uid: uid.transpose()?, gid: gid.transpose()?, asked })
+    }
+
+    pub fn is_privileged(&self) -> bool {
+        self.attributes.mode.is_some_and(|mode| mode & SETUID_BITS != 0)
+    }
+
+    /// Sets everything on `name`, which is never followed.
+    pub fn set(&self, at: (&Dir, &OsStr), kind: Kind) -> Outcome<()> {
+        // An immutable file takes no other change, so flags are cleared first and set last.
+        let clearing = self.attributes.inode_flags.as_ref().is_some_and(|flags| flags.starts_with('-'));
+        if clearing {
+            self.set_flags(at, kind)?;
+        }
+        // The owner goes before the mode, because changing it clears setuid.
+        if self.uid.is_some() || self.gid.is_some() {
+            let (uid, gid) = (self.uid.map(Uid::from_raw), self.gid.map(Gid::from_raw));
+            chownat(at.0, at.1, uid, gid, AtFlags::SYMLINK_NOFOLLOW).describe("change the owner of", self.asked)?;
+        }
+        if let Some(mode) = self.attributes.mode.filter(|_| kind != Kind::Symlink) {
+            set_mode(at, kind, mode).describe("change the mode of", self.asked)?;
+        }
+        self.set_context_and_times(at)?;
+        if clearing { Ok(()) } else { self.set_flags(at, kind) }
+    }
+
+    pub fn set_context_and_times(&self, (folder, name): (&Dir, &OsStr)) -> Outcome<()> {
+        if let Some(context) = &self.attributes.selinux_context {
+            extended::set_context(folder, name, context).describe("set the SELinux context of", self.asked)?;
+        }
+        let Attributes { accessed, modified, .. } = *self.attributes;
+        if accessed.is_some() || modified.is_some() {
+            let times = Timestamps { last_access: timespec(accessed), last_modification: timespec(modified) };
+            utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW).describe("set the times of", self.asked)?;
+        }
+        Ok(())
+    }
+
+    pub fn set_flags(&self, (folder, name): (&Dir, &OsStr), kind: Kind) -> Outcome<()> {
+        let Some(flags) = &self.attributes.inode_flags else { return Ok(()) };
+        if !matches!(kind, Kind::File | Kind::Directory) {
+            return fail(
+                ErrorKind::Invalid,
+                format!("Could not set the flags of {}: only files and folders have any", self.asked),
+            );
+        }
+        let file = open_in(folder, name, OFlags::RDONLY, 0).describe("set the flags of", self.asked)?;
+        extended::set_flags(&file, flags).describe("set the flags of", self.asked)
+    }
+}
+
+fn timespec(time: Option<Timestamp>) -> Timespec {
+    time.map_or(Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT }, |time| Timespec {
+        tv_sec: time.seconds,
+        tv_nsec: time.nanoseconds as _,
+    })
+}
+
+/// Changes a mode without following a link that may have been swapped in.
+pub(super) fn set_mode((folder, name): (&Dir, &OsStr), kind: Kind, mode: u32) -> io::Result<()> {
+    // The C library's way needs /proc, which a chroot may lack, so it is only for what cannot be opened.
+    if matches!(kind, Kind::File | Kind::Directory)
+        && let Ok(file) = open_in(folder, name, OFlags::RDONLY, 0)
+    {
+        return Ok(fchmod(file, permissions(mode))?);
+    }
+    let mode = nix::sys::stat::Mode::from_bits_truncate(permissions(mode).bits());
+    Ok(fchmodat(folder, name, mode, FchmodatFlags::NoFollowSymlink)?)
+}

@@ -1,0 +1,162 @@
+//! Metadata that only some file systems keep: inode flags, SELinux contexts and extended attributes.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+
+use cap_std::fs::Dir;
+use rustix::fs::{OFlags, XattrFlags};
+
+use super::place::open_in;
+use crate::protocol::{Extended, Kind};
+
+/// Grants privileges to whoever runs the file, as setuid does.
+pub(super) const CAPABILITIES: &[u8] = b"security.capability";
+
+/// In the order that `lsattr` prints them.
+const FLAGS: [(char, u32); 22] = [
+    ('s', 0x1),
+    ('u', 0x2),
+    ('S', 0x8),
+    ('D', 0x1_0000),
+    ('i', 0x10),
+    ('a', 0x20),
+    ('d', 0x40),
+    ('A', 0x80),
+    ('c', 0x4),
+    ('E', 0x800),
+    ('j', 0x4000),
+    ('I', 0x1000),
+    ('t', 0x8000),
+    ('T', 0x2_0000),
+    ('e', 0x8_0000),
+    ('C', 0x80_0000),
+    ('x', 0x200_0000),
+    ('F', 0x4000_0000),
+    ('N', 0x1000_0000),
+    ('P', 0x2000_0000),
+    ('V', 0x10_0000),
+    ('m', 0x400),
+];
+
+/// The flags that describe how a file is stored, and that `=` therefore leaves: `E`, `I`, `e`, `N` and `V`.
+const INHERENT: u32 = 0x800 | 0x1000 | 0x8_0000 | 0x1000_0000 | 0x10_0000;
+
+pub(super) fn describe(folder: &Dir, name: &OsStr, kind: Kind) -> Extended {
+    let file =
+        matches!(kind, Kind::File | Kind::Directory).then(|| open_in(folder, name, OFlags::RDONLY, 0).ok()).flatten();
+    let letters = |flags: u32| FLAGS.iter().filter(|(_, bit)| flags & bit != 0).map(|(letter, _)| letter).collect();
+    Extended {
+        inode_flags: file.as_ref().and_then(|file| platform::flags(file).ok()).map(letters),
+        version: file.as_ref().and_then(platform::version),
+        selinux_context: platform::context(folder, name),
+    }
+}
+
+/// Applies `+i`, `-i` or `=i`. No sign means `=`.
+pub(super) fn set_flags(file: &File, change: &str) -> io::Result<()> {
+    let mut bits = 0;
+    for letter in change.trim_start_matches(['+', '-', '=']).chars() {
+        let unknown = || io::Error::new(io::ErrorKind::InvalidInput, format!("there is no flag `{letter}`"));
+        bits |= FLAGS.iter().find(|(known, _)| *known == letter).ok_or_else(unknown)?.1;
+    }
+    let old = platform::flags(file)?;
+    let new = match change.chars().next() {
+        Some('+') => old | bits,
+        Some('-') => old & !bits,
+        _ => old & INHERENT | bits,
+    };
+    if new == old { Ok(()) } else { platform::set_flags(file, new) }
+}
+
+pub(super) use platform::set_context;
+
+/// A file's extended attributes, which include its access control list and its SELinux context.
+pub(super) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
+        let mut buffer = vec![0; read(&mut []).ok()?];
+        let length = if buffer.is_empty() { 0 } else { read(&mut buffer).ok()? };
+        buffer.truncate(length);
+        Some(buffer)
+    };
+    let names = sized(&|buffer| rustix::fs::flistxattr(file, buffer)).unwrap_or_default();
+    // These two sign the old content.
+    let kept = names.split(|byte| *byte == 0).filter(|name| !matches!(*name, b"" | b"security.ima" | b"security.evm"));
+    kept.filter_map(|name| Some((name.to_vec(), sized(&|buffer| rustix::fs::fgetxattr(file, name, buffer))?))).collect()
+}
+
+/// Sets those attributes that the user and the file system allow.
+pub(super) fn write_all(file: &File, attributes: &[(Vec<u8>, Vec<u8>)]) {
+    for (name, value) in attributes {
+        let _ = rustix::fs::fsetxattr(file, name.as_slice(), value, XattrFlags::empty());
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod platform {
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+
+    use rustix::fs::IFlags;
+
+    use super::*;
+
+    const CONTEXT: &str = "security.selinux";
+
+    /// There is no call for attributes relative to a folder, but this path goes through the open one.
+    fn through(folder: &Dir, name: &OsStr) -> PathBuf {
+        Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name)
+    }
+
+    pub fn flags(file: &File) -> io::Result<u32> {
+        Ok(rustix::fs::ioctl_getflags(file)?.bits())
+    }
+
+    pub fn set_flags(file: &File, flags: u32) -> io::Result<()> {
+        Ok(rustix::fs::ioctl_setflags(file, IFlags::from_bits_retain(flags))?)
+    }
+
+    #[allow(unsafe_code)]
+    pub fn version(file: &File) -> Option<u64> {
+        let mut version: libc::c_long = 0;
+        // SAFETY: this request writes at most a `long` through the pointer.
+        let status = unsafe { libc::ioctl(file.as_raw_fd(), libc::FS_IOC_GETVERSION, &raw mut version) };
+        (status == 0).then_some(u64::from(version as u32))
+    }
+
+    pub fn context(folder: &Dir, name: &OsStr) -> Option<String> {
+        let mut buffer = [0; 1024];
+        let length = rustix::fs::lgetxattr(through(folder, name), CONTEXT, &mut buffer).ok()?;
+        Some(String::from_utf8_lossy(&buffer[..length]).trim_end_matches('\0').to_owned())
+    }
+
+    pub fn set_context(folder: &Dir, name: &OsStr, context: &str) -> io::Result<()> {
+        let value = format!("{context}\0");
+        Ok(rustix::fs::lsetxattr(through(folder, name), CONTEXT, value.as_bytes(), XattrFlags::empty())?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod platform {
+    use super::*;
+
+    pub fn flags(_: &File) -> io::Result<u32> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn set_flags(_: &File, _: u32) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn version(_: &File) -> Option<u64> {
+        None
+    }
+
+    pub fn context(_: &Dir, _: &OsStr) -> Option<String> {
+        None
+    }
+
+    pub fn set_context(_: &Dir, _: &OsStr, _: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}

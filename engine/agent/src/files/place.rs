@@ -1,0 +1,219 @@
+//! Finding where a path leads. The kernel is never left to follow a link or a `..`: each folder is
+//! opened from the one before it, so the place that is checked is the place that is acted on.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
+
+use cap_std::fs::{Dir, Metadata, MetadataExt};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, openat, readlinkat, statat};
+use rustix::io::Errno;
+
+/// As many links as Linux follows in one path.
+const MOST_LINKS: usize = 40;
+
+/// Opens something only to name it, which needs no permission to read it.
+#[cfg(target_os = "linux")]
+pub(super) const HANDLE: OFlags = OFlags::PATH;
+#[cfg(not(target_os = "linux"))]
+pub(super) const HANDLE: OFlags = OFlags::RDONLY;
+
+/// Opens `name` in `folder`, never through a link, and without waiting on a fifo.
+pub(super) fn open_in(folder: impl AsFd, name: &OsStr, flags: OFlags, mode: u32) -> Result<File, Errno> {
+    let flags = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
+    openat(folder, name, flags, permissions(mode)).map(File::from)
+}
+
+pub(super) fn open_folder(folder: impl AsFd, name: &OsStr) -> Result<Dir, Errno> {
+    open_in(folder, name, HANDLE | OFlags::DIRECTORY, 0).map(Dir::from_std_file)
+}
+
+pub(super) fn permissions(mode: u32) -> Mode {
+    Mode::from_bits_truncate((mode & 0o7777) as _)
+}
+
+pub(super) fn link_text(folder: &Dir, name: &OsStr) -> Result<PathBuf, Errno> {
+    Ok(OsString::from_vec(readlinkat(folder, name, Vec::new())?.into_bytes()).into())
+}
+
+/// The names in a folder, sorted.
+pub(super) fn names(folder: &Dir) -> io::Result<Vec<OsString>> {
+    let listing: OwnedFd = open_in(folder, ".".as_ref(), OFlags::RDONLY | OFlags::DIRECTORY, 0)?.into();
+    let mut names = Vec::new();
+    for entry in rustix::fs::Dir::new(listing)? {
+        let entry = entry?;
+        let name = entry.file_name().to_bytes();
+        if name != b"." && name != b".." {
+            names.push(OsStr::from_bytes(name).to_owned());
+        }
+    }
+    names.sort_unstable();
+    Ok(names)
+}
+
+pub(super) fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Where a path leads, whether or not anything is there.
+pub(crate) struct Place {
+    /// The deepest folder on the way that could be opened.
+    pub(super) folder: Dir,
+    /// The names below `folder`. Without an obstacle, there is exactly one.
+    pub(super) tail: Vec<OsString>,
+    /// Absolute, with no link or `..` in it.
+    pub path: PathBuf,
+    /// What stopped the way short.
+    pub(super) obstacle: Option<Errno>,
+    /// The links that were followed.
+    pub(super) links: Vec<PathBuf>,
+    /// The first of them that another user planted.
+    pub(super) planted: Option<PathBuf>,
+}
+
+impl Place {
+    /// Finds the absolute `path` for the user `uid`. `follow` says whether a link at its end is followed.
+    pub(super) fn find(path: &Path, follow: bool, uid: u32) -> io::Result<Self> {
+        let root = open_folder(CWD, "/".as_ref())?;
+        let place =
+            Self { folder: root, tail: Vec::new(), path: "/".into(), obstacle: None, links: Vec::new(), planted: None };
+        let mut way = Way { place, above: Vec::new(), follow, uid };
+        way.go(path, true);
+        Ok(way.finish())
+    }
+
+    /// The folder and the name to act on.
+    pub(super) fn at(&self) -> Result<(&Dir, &OsStr), Errno> {
+        match (self.obstacle, self.tail.as_slice()) {
+            (None, [name]) => Ok((&self.folder, name)),
+            (obstacle, _) => Err(obstacle.unwrap_or(Errno::NOENT)),
+        }
+    }
+
+    pub(super) fn open(&self, flags: OFlags) -> Result<File, Errno> {
+        let (folder, name) = self.at()?;
+        open_in(folder, name, flags, 0o666)
+    }
+
+    pub(super) fn enter(&self) -> Result<Dir, Errno> {
+        let (folder, name) = self.at()?;
+        open_folder(folder, name)
+    }
+
+    /// What is there, if anything. A link is not followed.
+    pub(super) fn metadata(&self) -> io::Result<Option<Metadata>> {
+        match self.at().map_err(io::Error::from).and_then(|(folder, name)| folder.symlink_metadata(name)) {
+            Ok(metadata) => Ok(Some(metadata)),
+            Err(error) if is_absent(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// A search under way.
+struct Way {
+    place: Place,
+    /// The folders above `place.folder`, from the root down.
+    above: Vec<Dir>,
+    follow: bool,
+    uid: u32,
+}
+
+impl Way {
+    /// Goes along `path`. `ends` says whether its last name is the last of the whole search.
+    fn go(&mut self, path: &Path, ends: bool) {
+        let mut components = path.components().peekable();
+        while let Some(component) = components.next() {
+            match component {
+                Component::RootDir => (0..self.above.len()).for_each(|_| self.up()),
+                Component::ParentDir => self.up(),
+                Component::Normal(name) => self.down(name, ends && components.peek().is_none()),
+                Component::CurDir | Component::Prefix(_) => {}
+            }
+        }
+    }
+
+    fn up(&mut self) {
+        self.place.path.pop();
+        if self.place.tail.pop().is_none()
+            && let Some(parent) = self.above.pop()
+        {
+            self.place.folder = parent;
+        }
+    }
+
+    fn down(&mut self, name: &OsStr, last: bool) {
+        if self.place.tail.is_empty() && (self.follow || !last) {
+            let opened = (!last).then(|| open_folder(&self.place.folder, name));
+            let obstacle = match opened {
+                Some(Ok(folder)) => {
+                    self.above.push(std::mem::replace(&mut self.place.folder, folder));
+                    return self.place.path.push(name);
+                }
+                Some(Err(obstacle)) => Some(obstacle),
+                None => None,
+            };
+            let obstacle = match self.read_link(name) {
+                Ok(Some((text, owner))) => return self.follow(name, &text, owner, last),
+                Ok(None) => obstacle,
+                Err(obstacle) => Some(obstacle),
+            };
+            self.place.obstacle = self.place.obstacle.or(obstacle);
+        }
+        self.place.tail.push(name.to_owned());
+        self.place.path.push(name);
+    }
+
+    /// The text and the owner of `name`, if it is a link.
+    fn read_link(&self, name: &OsStr) -> Result<Option<(PathBuf, u32)>, Errno> {
+        let folder = &self.place.folder;
+        let status = || statat(folder, name, AtFlags::SYMLINK_NOFOLLOW);
+        let Some(before) = status().ok().filter(|status| FileType::from_raw_mode(status.st_mode) == FileType::Symlink)
+        else {
+            return Ok(None);
+        };
+        if self.place.links.len() >= MOST_LINKS {
+            return Err(Errno::LOOP);
+        }
+        let text = link_text(folder, name)?;
+        // The owner that is trusted must be that of the link whose text was read.
+        let after = status()?;
+        let trusted = |status: &rustix::fs::Stat| (status.st_ino, status.st_uid, status.st_ctime, status.st_ctime_nsec);
+        if trusted(&before) != trusted(&after) {
+            return Err(Errno::AGAIN);
+        }
+        Ok(Some((text, before.st_uid)))
+    }
+
+    fn follow(&mut self, name: &OsStr, text: &Path, owner: u32, last: bool) {
+        let link = self.place.path.join(name);
+        self.place.links.push(link.clone());
+        self.go(text, last);
+        if owner != 0 && owner != self.uid && self.owner() != Some(owner) {
+            self.place.planted.get_or_insert(link);
+        }
+    }
+
+    /// Who owns what the search has come to.
+    fn owner(&self) -> Option<u32> {
+        let metadata = match self.place.tail.as_slice() {
+            [] => self.place.folder.dir_metadata(),
+            [name] => self.place.folder.symlink_metadata(name),
+            _ => return None,
+        };
+        metadata.ok().map(|metadata| metadata.uid())
+    }
+
+    fn finish(mut self) -> Place {
+        if self.place.tail.is_empty() {
+            self.place.tail.push(self.place.path.file_name().unwrap_or(".".as_ref()).to_owned());
+            if let Some(parent) = self.above.pop() {
+                self.place.folder = parent;
+            }
+        }
+        self.place
+    }
+}

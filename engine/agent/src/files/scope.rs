@@ -1,0 +1,160 @@
+//! What a session may read and write, and the check that every path passes.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustix::io::Errno;
+
+use super::place::Place;
+use crate::Agent;
+use crate::halt::{Describe, Halt, Outcome, fail};
+use crate::protocol::{Denial, ErrorKind, Need, Scope, SessionSettings};
+use crate::spelling::{from_text, to_text};
+
+/// A session's scopes, each resolved once to a path without links.
+pub(crate) struct Scopes {
+    directory: PathBuf,
+    uid: u32,
+    granted: Vec<Granted>,
+    /// The links that lead to the scopes, which may be inspected like the folders above them.
+    approaches: Vec<PathBuf>,
+    read_only: bool,
+    pub(super) scratch: OnceLock<PathBuf>,
+}
+
+struct Granted {
+    path: PathBuf,
+    tree: bool,
+    writable: bool,
+}
+
+pub(super) fn deny<T>(asked: &str, resolved: &Path, need: Need) -> Outcome<T> {
+    Err(Halt::Denied(Denial { path: asked.into(), resolved: to_text(resolved), need }))
+}
+
+impl Scopes {
+    pub fn resolve(agent: &Agent, settings: &SessionSettings) -> Self {
+        let mut scopes = Self {
+            directory: agent.directory.clone(),
+            uid: agent.info.uid,
+            granted: Vec::new(),
+            approaches: Vec::new(),
+            read_only: settings.read_only,
+            scratch: OnceLock::new(),
+        };
+        settings.write.iter().for_each(|scope| scopes.grant(scope, true));
+        settings.read.iter().for_each(|scope| scopes.grant(scope, false));
+        scopes
+    }
+
+    fn grant(&mut self, scope: &Scope, writable: bool) {
+        let needless = self.granted.iter().any(|granted| granted.tree && granted.path.parent().is_none());
+        if needless || scope.path.is_empty() {
+            return;
+        }
+        if scope.path == "/" {
+            return self.granted.push(Granted { path: "/".into(), tree: scope.tree, writable });
+        }
+        // A path that is itself a link grants both where it leads and the link.
+        for follow in [true, false] {
+            let Ok(place) = self.find(&scope.path, follow) else { return };
+            self.granted.push(Granted { path: place.path, tree: scope.tree, writable });
+            if place.links.is_empty() {
+                return;
+            }
+            self.approaches.extend(place.links);
+        }
+    }
+
+    /// Finds a path, without checking it.
+    pub(super) fn find(&self, asked: &str, follow: bool) -> Outcome<Place> {
+        let mut place = self.find_absolute(&self.directory.join(from_text(asked)), follow)?;
+        if asked.is_empty() {
+            place.obstacle = Some(Errno::NOENT);
+        }
+        Ok(place)
+    }
+
+    pub(super) fn find_absolute(&self, path: &Path, follow: bool) -> Outcome<Place> {
+        Place::find(path, follow, self.uid).describe("open", "/")
+    }
+
+    pub(super) fn in_scratch(&self, path: &Path) -> bool {
+        self.scratch.get().is_some_and(|scratch| path.starts_with(scratch))
+    }
+
+    /// Whether the scopes meet `need` at the resolved `path`, check mode aside.
+    pub(super) fn cover(&self, path: &Path, need: Need) -> bool {
+        let (writing, whole) =
+            (matches!(need, Need::Write | Need::WriteTree), matches!(need, Need::ReadTree | Need::WriteTree));
+        let covers = |granted: &Granted| match granted.tree {
+            true => path.starts_with(&granted.path),
+            false => !whole && path == granted.path,
+        };
+        self.granted.iter().any(|granted| (granted.writable || !writing) && covers(granted)) || self.in_scratch(path)
+    }
+
+    pub(super) fn require(&self, asked: &str, path: &Path, need: Need) -> Outcome<()> {
+        if !self.cover(path, need) {
+            return deny(asked, path, need);
+        }
+        match need {
+            Need::Write | Need::WriteTree => self.require_changes(asked, path),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn require_changes(&self, asked: &str, path: &Path) -> Outcome<()> {
+        if self.read_only && !self.in_scratch(path) { deny(asked, path, Need::Changes) } else { Ok(()) }
+    }
+
+    /// Whether `path` is a folder above something writable, which may be created.
+    pub(super) fn is_above_writable(&self, path: &Path) -> bool {
+        self.granted.iter().any(|granted| granted.writable && granted.path.starts_with(path))
+    }
+
+    /// Finds a path whose metadata alone is wanted.
+    pub(super) fn to_describe(&self, asked: &str, follow: bool) -> Outcome<Place> {
+        let place = self.find(asked, follow)?;
+        let mut known =
+            self.granted.iter().map(|granted| &granted.path).chain(&self.approaches).chain(self.scratch.get());
+        if !known.any(|path| path.starts_with(&place.path)) {
+            self.require(asked, &place.path, Need::Read)?;
+        }
+        Ok(place)
+    }
+
+    pub(super) fn to_observe(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
+        let place = self.find(asked, follow)?;
+        self.require(asked, &place.path, need)?;
+        Ok(place)
+    }
+
+    /// Finds a path that takes part in a change.
+    pub(super) fn to_change(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
+        let place = self.to_observe(asked, follow, need)?;
+        refuse_planted(asked, &place)?;
+        Ok(place)
+    }
+
+    /// Where a Unix socket is. It must be writable, but talking to it changes no file.
+    pub fn socket(&self, asked: &str) -> Outcome<PathBuf> {
+        let place = self.find(asked, true)?;
+        if !self.cover(&place.path, Need::Write) {
+            return deny(asked, &place.path, Need::Write);
+        }
+        refuse_planted(asked, &place)?;
+        Ok(place.path)
+    }
+}
+
+pub(super) fn refuse_planted(asked: &str, place: &Place) -> Outcome<()> {
+    let Some(link) = &place.planted else { return Ok(()) };
+    let link = to_text(link);
+    fail(
+        ErrorKind::PermissionDenied,
+        format!(
+            "Refused to reach {asked} through the link {link}: it belongs to another user, who does not own what it points at"
+        ),
+    )
+}

@@ -1,0 +1,281 @@
+//! Creating or replacing a file atomically: it is built under a private name, checked, then renamed.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, FileTimes};
+use std::io::{self, Read, Seek, Write as _};
+use std::os::unix::fs::fchown;
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{Dir, Metadata, MetadataExt};
+use rustix::fs::{OFlags, fchmod};
+use rustix::io::Errno;
+
+use super::attributes::{SETUID_BITS, Wanted, require_setuid};
+use super::extended;
+use super::inspect::{Describer, kind, open_regular};
+use super::place::{Place, open_in, permissions};
+use super::scratch::{Temporary, create_private, open_scratch};
+use crate::halt::{Describe, Halt, Outcome, fail};
+use crate::protocol::{Applied, Command, Content, Error, ErrorKind, Kind, Need, Rejection, Write};
+use crate::session::Context;
+use crate::spelling::to_text;
+use crate::{Sources, process, system};
+
+/// Content that is ready to be read.
+pub(crate) enum Incoming<'a> {
+    Bytes(&'a [u8]),
+    File(File),
+    Stream(Box<dyn Read + 'a>, Option<u64>),
+}
+
+impl<'a> Incoming<'a> {
+    pub fn open(context: Context, content: &'a Content, sources: &'a mut dyn Sources) -> Outcome<Self> {
+        Ok(match content {
+            Content::Bytes(bytes) => Self::Bytes(bytes),
+            Content::File(path) => Self::File(open_regular(&context.scopes.to_change(path, true, Need::Read)?, path)?),
+            Content::Source(number) => {
+                let (reader, length) = sources.open(*number).describe("read", "the source")?;
+                Self::Stream(reader, length)
+            }
+        })
+    }
+
+    /// The bytes, and how many there are if that is known.
+    pub fn into_reader(self) -> (Box<dyn Read + 'a>, Option<u64>) {
+        match self {
+            Self::Bytes(bytes) => (Box::new(bytes), Some(bytes.len() as u64)),
+            Self::File(file) => {
+                let length = file.metadata().ok().map(|metadata| metadata.len());
+                (Box::new(file), length)
+            }
+            Self::Stream(reader, length) => (reader, length),
+        }
+    }
+
+    fn copy_to(self, context: Context, destination: &mut File, asked: &str) -> Outcome<()> {
+        match self {
+            Self::Bytes(bytes) => destination.write_all(bytes).describe("write", asked),
+            Self::File(file) => {
+                // In the kernel, a step at a time so that it can be cancelled.
+                while io::copy(&mut (&file).take(32 << 20), destination).describe("write", asked)? > 0 {
+                    context.check()?;
+                }
+                Ok(())
+            }
+            Self::Stream(mut reader, length) => {
+                let mut buffer = vec![0; length.unwrap_or(u64::MAX).clamp(4 << 10, 256 << 10) as usize];
+                loop {
+                    match reader.read(&mut buffer) {
+                        Ok(0) => return Ok(()),
+                        Ok(count) => destination.write_all(&buffer[..count]).describe("write", asked)?,
+                        Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                        Err(error) => return Err(error).describe("read the source of", asked),
+                    }
+                    context.check()?;
+                }
+            }
+        }
+    }
+}
+
+/// The file that is being replaced.
+struct Old {
+    metadata: Metadata,
+    extended: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+/// One write, once it is known to be allowed.
+struct Job<'a> {
+    context: Context<'a>,
+    write: &'a Write,
+    place: &'a Place,
+    at: (&'a Dir, &'a OsStr),
+    wanted: Wanted<'a>,
+    existing: Option<Kind>,
+    old: Option<Old>,
+}
+
+pub(super) fn write(describer: &mut Describer, write: &Write, sources: &mut dyn Sources) -> Outcome<Applied> {
+    let (context, asked) = (describer.context, write.path.as_str());
+    let place = context.scopes.to_change(asked, write.follow, Need::Write)?;
+    let wanted = Wanted::resolve(&write.attributes, &mut describer.accounts, asked)?;
+    require_setuid(context, wanted.is_privileged(), asked, &place.path)?;
+    let at = place.at().describe("write", asked)?;
+    let metadata = place.metadata().describe("write", asked)?;
+    let existing = metadata.as_ref().map(kind);
+    match existing {
+        Some(_) if write.exclusive => return Err(Errno::EXIST).describe("create", asked),
+        _ if existing == Some(Kind::Directory) || asked.ends_with('/') => {
+            return Err(Errno::ISDIR).describe("write", asked);
+        }
+        _ => {}
+    }
+    let old = metadata.filter(Metadata::is_file).map(|metadata| Old {
+        metadata,
+        extended: place.open(OFlags::RDONLY).map(|file| extended::read_all(&file)).unwrap_or_default(),
+    });
+    if let Some(old) = &old {
+        // A backup keeps the old mode even when the new file does not.
+        let keeps_bits = (write.attributes.mode.is_none() || write.backup) && old.metadata.mode() & SETUID_BITS != 0;
+        let keeps_capabilities = old.extended.iter().any(|(name, _)| name == extended::CAPABILITIES);
+        require_setuid(context, keeps_bits || keeps_capabilities, asked, &place.path)?;
+    }
+    let incoming = Incoming::open(context, &write.content, sources)?;
+    let backup = Job { context, write, place: &place, at, wanted, existing, old }.run(incoming)?;
+    Ok(Applied { entry: describer.after_change(&place), backup })
+}
+
+impl Job<'_> {
+    /// Gives the path of the backup, if one was made.
+    fn run(&self, incoming: Incoming) -> Outcome<Option<String>> {
+        let (asked, (folder, name)) = (self.write.path.as_str(), self.at);
+        let may_overwrite = self.write.in_place_fallback && self.existing.is_some_and(|kind| kind != Kind::Symlink);
+        let suffix = self.suffix();
+        let stage = |folder| Temporary::create(folder, &suffix, |name| create_private(folder, name));
+        let scratch;
+        let ((mut temporary, mut file), path, beside) = match stage(folder) {
+            Ok(staged) => (staged, self.place.path.parent().unwrap_or(Path::new("/")), true),
+            Err(error) if may_overwrite && is_fixed(error) => {
+                scratch = open_scratch(self.context)?;
+                (stage(&scratch.0).describe("write", asked)?, scratch.1.as_path(), false)
+            }
+            Err(error) => return Err(error).describe("write", asked),
+        };
+        incoming.copy_to(self.context, &mut file, asked)?;
+        if beside {
+            self.dress(&file)?;
+            self.wanted.set_context_and_times((folder, &temporary.name))?;
+        }
+        self.validate(path.join(&temporary.name))?;
+        let backup = self.back_up()?;
+        self.context.check()?;
+        let renamed = match (beside, self.write.exclusive) {
+            (false, _) => Err(Errno::XDEV),
+            (true, false) => temporary.rename(folder, name),
+            (true, true) => temporary.rename_exclusively(folder, name),
+        };
+        match renamed {
+            Ok(()) => self.wanted.set_flags(self.at, Kind::File)?,
+            Err(error) if may_overwrite && is_fixed(error) => self.overwrite(&mut file)?,
+            Err(error) => return Err(error).describe("replace", asked),
+        }
+        Ok(backup)
+    }
+
+    /// Validators such as `promtool` go by a file's extension.
+    fn suffix(&self) -> OsString {
+        let extension =
+            self.place.path.extension().filter(|extension| !self.write.validate.is_empty() && extension.len() < 32);
+        extension.map(|extension| [".".as_ref(), extension].join(OsStr::new(""))).unwrap_or_default()
+    }
+
+    /// Gives the new file its owner and mode.
+    fn dress(&self, file: &File) -> Outcome<()> {
+        let asked = &self.write.path;
+        let old = self.old.as_ref().map(|old| &old.metadata);
+        let mut kept_mode = old.map_or(0o666 & !self.context.agent.umask, Metadata::mode);
+        if let Some(old) = old
+            && !keep_owner(file, old)
+        {
+            kept_mode &= !SETUID_BITS;
+        }
+        if self.wanted.uid.is_some() || self.wanted.gid.is_some() {
+            fchown(file, self.wanted.uid, self.wanted.gid).describe("change the owner of", asked)?;
+            // As `chown` does: the bits were granted for the old owner.
+            if old.is_some_and(|old| {
+                self.wanted.uid.is_some_and(|uid| uid != old.uid())
+                    || self.wanted.gid.is_some_and(|gid| gid != old.gid())
+            }) {
+                kept_mode &= !SETUID_BITS;
+            }
+        }
+        if let Some(old) = &self.old {
+            extended::write_all(file, &old.extended);
+        }
+        match (fchmod(file, permissions(self.write.attributes.mode.unwrap_or(kept_mode))), self.write.attributes.mode) {
+            // FAT and some network file systems have no modes, which only matters if one was asked for.
+            (Err(Errno::PERM | Errno::NOTSUP), None) => Ok(()),
+            (result, _) => result.describe("change the mode of", asked),
+        }
+    }
+
+    fn validate(&self, path: PathBuf) -> Outcome<()> {
+        let Some((program, arguments)) = self.write.validate.split_first() else { return Ok(()) };
+        let path = to_text(path);
+        // The program itself is as the gate checked it.
+        let arguments = [program.clone()]
+            .into_iter()
+            .chain(arguments.iter().map(|argument| argument.replace("%s", &path)))
+            .collect();
+        let output = process::run(self.context, Command { arguments, ..Command::default() }, None)?;
+        if output.status == 0 {
+            return Ok(());
+        }
+        let message =
+            format!("{program} rejected the new content of {}, with status {}", self.write.path, output.status);
+        let rejection = Rejection { status: output.status, stdout: output.stdout, stderr: output.stderr };
+        Err(Halt::Rejected(Error::new(ErrorKind::Invalid, message), rejection))
+    }
+
+    /// Copies the old file to `NAME.PID.DATE@TIME~`, which is how Ansible names backups.
+    fn back_up(&self) -> Outcome<Option<String>> {
+        let Some(old) = self.old.as_ref().filter(|_| self.write.backup) else { return Ok(None) };
+        let (asked, (folder, name)) = (self.write.path.as_str(), self.at);
+        let (mut temporary, mut copy) =
+            Temporary::create(folder, "".as_ref(), |name| create_private(folder, name)).describe("back up", asked)?;
+        Incoming::File(self.place.open(OFlags::RDONLY).describe("back up", asked)?).copy_to(
+            self.context,
+            &mut copy,
+            asked,
+        )?;
+        let mode =
+            if keep_owner(&copy, &old.metadata) { old.metadata.mode() } else { old.metadata.mode() & !SETUID_BITS };
+        extended::write_all(&copy, &old.extended);
+        let _ = fchmod(&copy, permissions(mode));
+        if let (Ok(accessed), Ok(modified)) = (old.metadata.accessed(), old.metadata.modified()) {
+            let _ =
+                copy.set_times(FileTimes::new().set_accessed(accessed.into_std()).set_modified(modified.into_std()));
+        }
+        // One agent serves many tasks, so it may back a file up twice in a second.
+        let moment = system::backup_stamp();
+        for number in std::process::id().. {
+            let suffix = format!(".{number}.{moment}~");
+            match temporary.rename_exclusively(folder, &[name, suffix.as_ref()].join(OsStr::new(""))) {
+                Err(Errno::EXIST) => {}
+                result => {
+                    result.describe("back up", asked)?;
+                    let direct = self.place.links.is_empty() || !self.write.follow;
+                    return Ok(Some(if direct {
+                        format!("{asked}{suffix}")
+                    } else {
+                        to_text(&self.place.path) + &suffix
+                    }));
+                }
+            }
+        }
+        fail(ErrorKind::AlreadyExists, format!("Could not find a name for the backup of {asked}"))
+    }
+
+    fn overwrite(&self, staged: &mut File) -> Outcome<()> {
+        let asked = &self.write.path;
+        if let Some(old) = &self.old {
+            require_setuid(self.context, old.metadata.mode() & SETUID_BITS != 0, asked, &self.place.path)?;
+        }
+        let mut file = open_in(self.at.0, self.at.1, OFlags::WRONLY | OFlags::TRUNC, 0).describe("overwrite", asked)?;
+        staged.rewind().and_then(|()| io::copy(staged, &mut file)).describe("overwrite", asked)?;
+        self.wanted.set(self.at, self.existing.unwrap_or(Kind::File))
+    }
+}
+
+/// Gives a new file the old one's owner and group, as far as the user may, and says whether it has both.
+fn keep_owner(file: &File, old: &Metadata) -> bool {
+    fchown(file, Some(old.uid()), Some(old.gid())).inspect_err(|_| drop(fchown(file, None, Some(old.gid())))).is_ok()
+}
+
+/// Whether an error says that a name cannot be replaced, as in a bind mount, /proc or another's folder.
+fn is_fixed(error: Errno) -> bool {
+    matches!(
+        error,
+        Errno::BUSY | Errno::XDEV | Errno::ACCESS | Errno::PERM | Errno::ROFS | Errno::NOENT | Errno::TXTBSY
+    )
+}

@@ -1,0 +1,12 @@
+//! The WIT's `net`.
+
+mod client;
+mod http;
+mod socket;
+mod stream;
+mod tls;
+
+pub(crate) use client::Clients;
+pub(crate) use http::{Response, fetch};
+pub(crate) use socket::Socket;
+pub(crate) use stream::resolve;

@@ -1,0 +1,136 @@
+//! Whom to trust over TLS, and how to prove who we are.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+
+use crate::protocol::Tls;
+use crate::session::Context;
+use crate::spelling::from_text;
+
+/// Where Debian and Alpine, Red Hat, SUSE and macOS keep their authorities.
+const BUNDLES: [&str; 5] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+];
+
+/// The files of the machine's authorities. As for OpenSSL, two variables can name others.
+pub(super) fn store_files(context: Context) -> Vec<PathBuf> {
+    let named = |name| {
+        context.variable(name).filter(|path| !path.is_empty()).map(|path| context.agent.directory.join(from_text(path)))
+    };
+    let bundle =
+        named("SSL_CERT_FILE").or_else(|| BUNDLES.iter().map(Path::new).find(|path| path.exists()).map(Into::into));
+    let folder = named("SSL_CERT_DIR").and_then(|folder| folder.read_dir().ok());
+    bundle.into_iter().chain(folder.into_iter().flatten().flatten().map(|entry| entry.path())).collect()
+}
+
+/// An error is the reason, for the user.
+pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig>, String> {
+    #[allow(deprecated, reason = "the other provider needs a C++ compiler and triples the agent's size")]
+    let provider = Arc::new(ring::default_provider());
+    let mut verifier = Verifier { trusted: None, algorithms: provider.signature_verification_algorithms };
+    if tls.verify {
+        let certificates: Vec<_> = match &tls.authorities {
+            Some(pem) => CertificateDer::pem_slice_iter(pem).flatten().collect(),
+            None => store
+                .iter()
+                .flat_map(CertificateDer::pem_file_iter)
+                .flat_map(|file| file.map_while(Result::ok))
+                .collect(),
+        };
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(certificates.iter().cloned());
+        let chains =
+            WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider.clone()).build().map_err(|_| {
+                match tls.authorities {
+                    Some(_) => "the given authorities hold no PEM certificate",
+                    None => "the machine has no certificate authorities: install its ca-certificates package",
+                }
+            })?;
+        verifier.trusted = Some((chains, certificates));
+    }
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(|error| error.to_string())?;
+    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    let Some(certificate) = &tls.client_certificate else { return Ok(Arc::new(builder.with_no_client_auth())) };
+    let chain = CertificateDer::pem_slice_iter(certificate).flatten().collect();
+    // The key may be in the certificate's file.
+    let key = PrivateKeyDer::from_pem_slice(tls.client_key.as_ref().unwrap_or(certificate));
+    let key = key.map_err(|_| "the client key is not an unencrypted PEM private key")?;
+    builder
+        .with_client_auth_cert(chain, key)
+        .map(Arc::new)
+        .map_err(|error| format!("the client certificate cannot be used: {error}"))
+}
+
+#[derive(Debug)]
+struct Verifier {
+    /// The check of chains, and the certificates that it starts from. With `None`, any server is accepted.
+    trusted: Option<(Arc<WebPkiServerVerifier>, Vec<CertificateDer<'static>>)>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer,
+        intermediates: &[CertificateDer],
+        name: &ServerName,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        let Some((chains, certificates)) = &self.trusted else { return Ok(ServerCertVerified::assertion()) };
+        match chains.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+            // `openssl req -x509` marks a self-signed certificate as an authority, which webpki will not
+            // have as a server's. OpenSSL accepts it if it is itself trusted. Its dates are checked first.
+            Err(rustls::Error::InvalidCertificate(CertificateError::Other(reason)))
+                if format!("{reason:?}").contains("CaUsedAsEndEntity")
+                    && certificates.iter().any(|known| known == certificate) =>
+            {
+                rustls::client::verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
+                Ok(ServerCertVerified::assertion())
+            }
+            result => result,
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        match self.trusted {
+            Some(_) => verify_tls12_signature(message, certificate, signature, &self.algorithms),
+            None => Ok(HandshakeSignatureValid::assertion()),
+        }
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        match self.trusted {
+            Some(_) => verify_tls13_signature(message, certificate, signature, &self.algorithms),
+            None => Ok(HandshakeSignatureValid::assertion()),
+        }
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}

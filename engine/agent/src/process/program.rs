@@ -1,0 +1,260 @@
+//! A running program: feeding its input and collecting its output, on the caller's thread.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::{Errno, ioctl_fionbio};
+use rustix::process::Signal;
+
+use super::spawn::{EXIT_POLL, Launch, Process};
+use crate::files;
+use crate::halt::{Describe, Outcome, fail};
+use crate::protocol::{Command, ErrorKind, Event, WHOLE_LIMIT};
+use crate::session::Context;
+use crate::spelling::from_text;
+use crate::wait::{self, Deadline};
+
+/// How long a program gets between SIGTERM and SIGKILL.
+const MOMENT: Duration = Duration::from_secs(1);
+/// How long output is awaited after a program's end. It is for the `tee` in `exec > >(tee log)` to
+/// finish, and is all that a daemon which holds the output costs.
+const LINGER: Duration = Duration::from_millis(250);
+
+/// Dropping it stops the program, unless its session is detached and was not cancelled.
+pub(crate) struct Program {
+    pub name: String,
+    process: Process,
+    watch: Option<OwnedFd>,
+    stdin: Option<File>,
+    input: VecDeque<u8>,
+    input_ended: bool,
+    /// Its output and its errors, until each ends.
+    outputs: [Option<File>; 2],
+    events: VecDeque<Event>,
+    timeout: Deadline,
+    grace: Option<Duration>,
+    /// Set once it has ended.
+    linger: Option<Deadline>,
+    /// Its outputs are files, which outlive the agent as pipes would not.
+    detached: bool,
+    spared: bool,
+}
+
+impl Program {
+    pub fn start(context: Context, mut command: Command) -> Outcome<Self> {
+        let Some(name) = command.arguments.first().cloned() else {
+            return fail(ErrorKind::Invalid, "The command names no program");
+        };
+        let launch = launch(context, &command, &name)?;
+        let detached = context.settings.detached;
+        let output = || if detached { file_pair(context) } else { pipe().describe("run", &name) };
+        let ((stdout, their_stdout), (stderr, their_stderr)) = (output()?, output()?);
+        let (their_stdin, stdin) = pipe().describe("run", &name)?;
+        ioctl_fionbio(&stdin, true).describe("run", &name)?;
+        let process =
+            launch.start([their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()]).describe("run", &name)?;
+        Ok(Self {
+            name,
+            watch: process.watch(),
+            process,
+            stdin: Some(stdin),
+            input: std::mem::take(&mut command.stdin).into(),
+            input_ended: false,
+            outputs: [Some(stdout), Some(stderr)],
+            events: VecDeque::new(),
+            timeout: Deadline::from_timeout(command.timeout),
+            grace: command.grace.map(Duration::from_millis),
+            linger: None,
+            detached,
+            spared: detached,
+        }
+        .fed())
+    }
+
+    fn fed(mut self) -> Self {
+        self.feed();
+        self
+    }
+
+    /// Queues input. What does not fit in the pipe at once is sent while output is awaited.
+    pub fn write(&mut self, input: &[u8], close: bool) -> Outcome<()> {
+        if self.stdin.is_none() && !input.is_empty() {
+            return Err(Errno::PIPE).describe("write to", &self.name);
+        }
+        if !input.is_empty() && self.input.len() + input.len() > WHOLE_LIMIT {
+            return fail(ErrorKind::TooLarge, format!("{} has left more than 256 MiB of input unread", self.name));
+        }
+        self.input.extend(input);
+        self.input_ended |= close;
+        self.feed();
+        Ok(())
+    }
+
+    fn feed(&mut self) {
+        while let Some(stdin) = &mut self.stdin
+            && !self.input.is_empty()
+        {
+            match stdin.write(self.input.as_slices().0) {
+                Ok(count) => drop(self.input.drain(..count)),
+                Err(error) if wait::is_transient(&error) => return,
+                // A program need not read its input.
+                Err(_) => (self.stdin, self.input) = (None, VecDeque::new()),
+            }
+        }
+        if self.input_ended {
+            self.stdin = None;
+        }
+    }
+
+    /// What the program does next, or `None` if the deadline comes first.
+    pub fn next(&mut self, context: Context, deadline: Deadline) -> Outcome<Option<Event>> {
+        let mut waited = false;
+        loop {
+            if context.cancel.is_cancelled() {
+                self.spared = false;
+            }
+            context.check()?;
+            if let Some(event) = self.events.pop_front() {
+                return Ok(Some(event));
+            }
+            if self.linger.is_some() && self.outputs.iter().all(Option::is_none) {
+                return Ok(self.process.status().map(Event::Exited));
+            }
+            if self.linger.is_none() && self.timeout.passed() {
+                self.stop();
+                return fail(ErrorKind::TimedOut, format!("{} ran out of time, and was stopped", self.name));
+            }
+            if waited && deadline.passed() {
+                return Ok(None);
+            }
+            let longest = deadline.within(self.linger.unwrap_or(self.timeout).within(context.cancel.tick()));
+            self.advance(longest).describe("read the output of", &self.name)?;
+            waited = true;
+        }
+    }
+
+    /// Waits at most `longest` for something to happen, and takes note of it.
+    fn advance(&mut self, longest: Duration) -> io::Result<()> {
+        let ended = self.linger.is_some();
+        let mut ready = [true; 2];
+        if !self.detached {
+            ready = self.wait(longest)?;
+        }
+        self.feed();
+        let last_chance = self.linger.is_some_and(Deadline::passed);
+        for index in (0..2).filter(|index| ready[*index] || last_chance) {
+            let Some(output) = &mut self.outputs[index] else { continue };
+            // Everything that the pipe holds, so that nothing printed before the end is lost.
+            let waiting = if self.detached { 256 << 10 } else { rustix::io::ioctl_fionread(&*output)? };
+            let mut bytes = Vec::with_capacity(waiting as usize);
+            output.take(waiting).read_to_end(&mut bytes)?;
+            let finished = if self.detached { ended && bytes.is_empty() } else { bytes.is_empty() || last_chance };
+            if finished {
+                self.outputs[index] = None;
+            }
+            if !bytes.is_empty() {
+                self.events.push_back(if index == 0 { Event::Stdout(bytes) } else { Event::Stderr(bytes) });
+            }
+        }
+        if self.detached && !ended && self.events.is_empty() {
+            self.wait(longest)?;
+        }
+        if !ended && self.process.status().is_some() {
+            self.linger = Some(Deadline::after(LINGER));
+        }
+        Ok(())
+    }
+
+    /// Says which of the outputs can be read.
+    fn wait(&self, mut longest: Duration) -> io::Result<[bool; 2]> {
+        let pipes = self.outputs.each_ref().map(|output| output.as_ref().filter(|_| !self.detached));
+        let mut descriptors: Vec<_> = pipes.iter().flatten().map(|pipe| PollFd::new(*pipe, PollFlags::IN)).collect();
+        match &self.watch {
+            _ if self.linger.is_some() => {}
+            Some(watch) => descriptors.push(PollFd::new(watch, PollFlags::IN)),
+            None if descriptors.is_empty() => longest = longest.min(EXIT_POLL),
+            None => {}
+        }
+        descriptors.extend(
+            self.stdin.iter().filter(|_| !self.input.is_empty()).map(|stdin| PollFd::new(stdin, PollFlags::OUT)),
+        );
+        wait::poll(&mut descriptors, longest)?;
+        let mut results = descriptors.iter().map(|descriptor| !descriptor.revents().is_empty());
+        Ok(pipes.map(|pipe| pipe.is_some() && results.next() == Some(true)))
+    }
+
+    fn stop(&mut self) {
+        let (signal, patience) = self.grace.map_or((Signal::TERM, MOMENT), |grace| (Signal::INT, grace));
+        self.stdin = None;
+        let outputs = &self.outputs;
+        // Its output is drained, so that it is not blocked while it cleans up.
+        self.process.stop(signal, patience, || {
+            for output in outputs.iter().flatten() {
+                let waiting = rustix::io::ioctl_fionread(output).unwrap_or(0);
+                let _ = io::copy(&mut output.take(waiting), &mut io::sink());
+            }
+            std::thread::sleep(EXIT_POLL);
+        });
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        if !self.spared {
+            self.stop();
+        }
+    }
+}
+
+fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
+    let home = &context.agent.directory;
+    let directory = match &command.directory {
+        Some(asked) => {
+            let directory = home.join(from_text(asked));
+            // Checked apart, since a failed start does not say whether the folder or the program is at fault.
+            rustix::fs::access(directory.join("."), rustix::fs::Access::EXEC_OK).describe("enter the folder", asked)?;
+            Some(directory)
+        }
+        // After `become`, the user may be in a folder that it could not enter.
+        None => Some(home.clone()).filter(|home| rustix::fs::access(home, rustix::fs::Access::EXEC_OK).is_ok()),
+    };
+    let program = if name.contains('/') { Some(from_text(name).into()) } else { super::search(context, name) };
+    let program = program.ok_or(Errno::NOENT).describe("run", name)?;
+    let layers = context.agent.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
+    let variables: BTreeMap<_, _> = layers.map(|(name, value)| (name, value)).collect();
+    if let Some(name) = variables.keys().find(|name| name.contains('=')) {
+        return fail(ErrorKind::Invalid, format!("`{name}` cannot be the name of an environment variable"));
+    }
+    let environment = variables.into_iter().map(|(name, value)| (from_text(name), from_text(value))).collect();
+    let mut launch = Launch {
+        program,
+        arguments: command.arguments.iter().map(|argument| from_text(argument)).collect(),
+        environment,
+        directory,
+    };
+    if let Some(umask) = command.umask {
+        // A umask belongs to the whole process, so a shell sets it and becomes the program.
+        let script = format!("umask {:03o} && exec \"$0\" \"$@\"", umask & 0o777);
+        let program = std::mem::replace(&mut launch.program, "/bin/sh".into());
+        launch.arguments.splice(..1, ["sh".into(), "-c".into(), script.into(), OsString::from(program)]);
+    }
+    Ok(launch)
+}
+
+/// The ends to read and to write.
+fn pipe() -> io::Result<(File, File)> {
+    io::pipe().map(|(reader, writer)| (OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
+}
+
+/// A nameless file, opened to read and to write.
+fn file_pair(context: Context) -> Outcome<(File, File)> {
+    let (writer, path) = files::scratch_file(context)?;
+    let reader = files::open(context, &path)?;
+    std::fs::remove_file(from_text(&path)).describe("remove", &path)?;
+    Ok((reader, writer))
+}

@@ -1,0 +1,193 @@
+//! One task's calls, and what they leave open.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::files::{self, Scopes, Scratch};
+use crate::halt::{Halt, Outcome, fail};
+use crate::net::{self, Response, Socket};
+use crate::process::{self, Program};
+use crate::protocol::{Call, ErrorKind, Event, Handle, Reply, SessionSettings};
+use crate::wait::Deadline;
+use crate::{Agent, Cancel, Sources, lock, system};
+
+/// The most readers, children, responses and sockets that one task may hold.
+const MOST_HANDLES: usize = 128;
+
+/// Dropping it stops its children, closes its handles and removes its scratch folder.
+pub struct Session {
+    agent: Arc<Agent>,
+    settings: SessionSettings,
+    scopes: OnceLock<Arc<Scopes>>,
+    handles: Mutex<HashMap<Handle, Arc<Mutex<Resource>>>>,
+    next_handle: AtomicU32,
+    scratch: Mutex<Option<Scratch>>,
+}
+
+enum Resource {
+    Reader(File, String),
+    Child(Program),
+    Response(Response),
+    Socket(Socket),
+}
+
+/// What a call runs with.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub agent: &'a Agent,
+    pub settings: &'a SessionSettings,
+    pub scopes: &'a Arc<Scopes>,
+    pub scratch: &'a Mutex<Option<Scratch>>,
+    pub cancel: &'a Cancel,
+}
+
+impl Context<'_> {
+    /// Fails once the call is cancelled or the agent is closing.
+    pub fn check(&self) -> Outcome<()> {
+        self.cancel.check()?;
+        Ok(self.agent.closing.check()?)
+    }
+
+    /// A variable of the task, or else of the login.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let mut variables = self.settings.environment.iter().rev().chain(&self.agent.info.environment);
+        variables.find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Waits for another thread's next message. Gives `None` at the deadline, or if that thread is gone.
+    pub fn receive<T>(&self, receiver: &Receiver<T>, deadline: Deadline) -> Outcome<Option<T>> {
+        loop {
+            match receiver.recv_timeout(deadline.within(self.cancel.tick())) {
+                Ok(message) => return Ok(Some(message)),
+                Err(RecvTimeoutError::Timeout) if !deadline.passed() => self.check()?,
+                Err(_) => return Ok(None),
+            }
+        }
+    }
+}
+
+/// Runs `$body` on the resource behind a handle, if it is of the expected kind.
+macro_rules! using {
+    ($session:expr, $handle:expr, $pattern:pat => $body:expr) => {{
+        let resource = lock(&$session.handles).get(&$handle).cloned();
+        let mut held = resource.as_deref().map(lock);
+        match held.as_deref_mut() {
+            Some($pattern) => $body,
+            _ => fail(ErrorKind::Invalid, "The handle is not open")?,
+        }
+    }};
+}
+
+impl Session {
+    pub fn new(agent: Arc<Agent>, settings: SessionSettings) -> Self {
+        Self {
+            agent,
+            settings,
+            scopes: OnceLock::new(),
+            handles: Mutex::default(),
+            next_handle: AtomicU32::new(0),
+            scratch: Mutex::default(),
+        }
+    }
+
+    /// Answers one call. `live` gets the output of a `Run` that asks for it.
+    pub fn call(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event), cancel: &Cancel) -> Reply {
+        // Before any effect, so that nothing that the task does can move its scopes.
+        let scopes = self.scopes.get_or_init(|| Arc::new(Scopes::resolve(&self.agent, &self.settings)));
+        let context = Context { agent: &self.agent, settings: &self.settings, scopes, scratch: &self.scratch, cancel };
+        match self.answer(context, call, sources, live) {
+            // A cancelled stream surfaces as an error of whatever was reading it.
+            Err(Halt::Failed(_)) | Ok(Reply::Stopped(_)) if context.check().is_err() => Reply::Cancelled,
+            outcome => outcome.unwrap_or_else(Reply::from),
+        }
+    }
+
+    fn answer(
+        &self,
+        context: Context,
+        call: Call,
+        sources: &mut dyn Sources,
+        live: &mut dyn FnMut(Event),
+    ) -> Outcome<Reply> {
+        context.check()?;
+        Ok(match call {
+            Call::Inspect(queries) => Reply::Inspected(files::inspect(context, &queries)?),
+            Call::Walk(root, depth) => Reply::Listing(files::walk(context, &root, depth)?),
+            Call::Glob(pattern) => Reply::Paths(files::glob(context, &pattern)?),
+            Call::Measure(paths) => Reply::Measured(files::measure(context, &paths)?),
+            Call::ReaderOpen(path) => {
+                Reply::Opened(self.hold(|| Ok(Resource::Reader(files::open(context, &path)?, path)))?)
+            }
+            Call::ReaderRead { reader, offset, length } => {
+                using!(self, reader, Resource::Reader(file, path) => Reply::Bytes(files::read(file, path, offset, length)?))
+            }
+            Call::Apply(changes) => {
+                files::apply(context, &changes, sources)?.map_or_else(Reply::Stopped, Reply::Applied)
+            }
+            Call::Scratch => Reply::Path(files::scratch(context)?),
+            Call::Run { commands, live: wanted } => {
+                Reply::Ran(process::run_all(context, commands, wanted.then_some(live))?)
+            }
+            Call::Find(programs) => Reply::Found(process::find_all(context, &programs)?),
+            Call::ChildSpawn(command) => {
+                Reply::Opened(self.hold(|| Program::start(context, command).map(Resource::Child))?)
+            }
+            Call::ChildWrite { child, input, close } => {
+                using!(self, child, Resource::Child(program) => program.write(&input, close).map(|()| Reply::Done)?)
+            }
+            Call::ChildRead(child, timeout) => {
+                using!(self, child, Resource::Child(program) => Reply::Event(program.next(context, Deadline::from_timeout(timeout))?))
+            }
+            Call::Fetch(request) => {
+                net::fetch(context, &request, sources).map(|(head, body)| Reply::Fetched(head, body))?
+            }
+            Call::ResponseOpen(request) => {
+                let (head, response) = Response::open(context, &request, sources)?;
+                Reply::Responding(head, self.hold(|| Ok(Resource::Response(response)))?)
+            }
+            Call::ResponseRead(response, timeout) => {
+                using!(self, response, Resource::Response(response) => Reply::Bytes(response.read(context, timeout)?))
+            }
+            Call::ResponseSave(response, timeout) => {
+                using!(self, response, Resource::Response(response) => Reply::Path(response.save(context, timeout)?))
+            }
+            Call::SocketConnect { host, port, timeout } => {
+                Reply::Opened(self.hold(|| Socket::connect(context, &host, port, timeout).map(Resource::Socket))?)
+            }
+            Call::SocketSend(socket, data) => {
+                using!(self, socket, Resource::Socket(socket) => socket.send(context, &data).map(|()| Reply::Done)?)
+            }
+            Call::SocketReceive(socket, timeout) => {
+                using!(self, socket, Resource::Socket(socket) => Reply::Bytes(socket.receive(context, timeout)?))
+            }
+            Call::Close(handle) => {
+                let resource = lock(&self.handles).remove(&handle);
+                drop(resource);
+                Reply::Done
+            }
+            Call::Accounts { users, groups } => {
+                let (users, groups) = self.agent.accounts.load().look_up(&users, &groups);
+                Reply::Accounts(users, groups)
+            }
+            Call::Identify => Reply::Identity(Box::new(system::identify(&self.agent))),
+            Call::DescribeNetwork => Reply::Network(system::describe_network(context)?),
+            Call::Now => Reply::Time(system::now()),
+        })
+    }
+
+    fn hold(&self, open: impl FnOnce() -> Outcome<Resource>) -> Outcome<Handle> {
+        if lock(&self.handles).len() >= MOST_HANDLES {
+            return fail(
+                ErrorKind::TooLarge,
+                format!("A task may hold at most {MOST_HANDLES} files, programs and connections open"),
+            );
+        }
+        let resource = Arc::new(Mutex::new(open()?));
+        let handle = Handle(self.next_handle.fetch_add(1, Ordering::Relaxed));
+        lock(&self.handles).insert(handle, resource);
+        Ok(handle)
+    }
+}
