@@ -27,6 +27,8 @@ pub type WarningSink = Arc<dyn Fn(Diagnostic) + Send + Sync>;
 /// Made once for a run, with its fields set, and then shared in an `Arc`.
 pub struct Engine {
     pub controller: Arc<dyn Controller>,
+    /// What the `config` lookup reports.
+    pub settings: Option<Arc<crate::config::Settings>>,
     pub secrets: Option<Arc<dyn Secrets>>,
     pub plugins: Option<Arc<dyn Plugins>>,
     pub on_warning: Option<WarningSink>,
@@ -52,6 +54,7 @@ impl Engine {
         let files = Mutex::default();
         Engine {
             controller,
+            settings: None,
             secrets: None,
             plugins: None,
             on_warning: None,

@@ -133,7 +133,11 @@ pub struct Library {
 
 impl Library {
     pub(super) fn builtin() -> Library {
-        Library::default()
+        let mut library = Library::default();
+        crate::filters::register(&mut library);
+        crate::predicates::register(&mut library);
+        crate::lookups::register(&mut library);
+        library
     }
 
     pub fn filter(

@@ -8,6 +8,11 @@ pub trait Variables {
     fn get(&self, name: &str) -> Option<Value>;
     /// Every name, once each. Only `vars`, a whole `hostvars` entry and hints need it.
     fn names(&self) -> Vec<Text>;
+
+    /// The action of the task being rendered, by which `first_found` chooses `templates/` or `vars/`.
+    fn action(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl Variables for Map {
@@ -36,5 +41,9 @@ impl Variables for Overlay<'_> {
         names.retain(|name| !self.top.contains_key(name.as_str()));
         names.extend(self.top.names());
         names
+    }
+
+    fn action(&self) -> Option<&str> {
+        self.base.action()
     }
 }

@@ -20,11 +20,21 @@ pub struct Text {
 enum Origin {
     Source { span: Span, compiled: Compiled },
     Vault { ciphertext: Arc<str> },
+    Markup,
 }
 
 impl Text {
     pub(super) fn trusted(text: &str, span: Span) -> Text {
         Text { text: text.into(), origin: Some(Arc::new(Origin::Source { span, compiled: Compiled::default() })) }
+    }
+
+    /// Text that the `escape` filter leaves as it is.
+    pub(crate) fn markup(text: String) -> Text {
+        Text { text: text.into(), origin: Some(Arc::new(Origin::Markup)) }
+    }
+
+    pub(crate) fn is_markup(&self) -> bool {
+        matches!(self.origin.as_deref(), Some(Origin::Markup))
     }
 
     pub fn as_str(&self) -> &str {
@@ -35,7 +45,7 @@ impl Text {
     pub fn span(&self) -> Option<&Span> {
         match self.origin.as_deref()? {
             Origin::Source { span, .. } => Some(span),
-            Origin::Vault { .. } => None,
+            _ => None,
         }
     }
 
@@ -58,14 +68,14 @@ impl Text {
     pub fn ciphertext(&self) -> Option<&str> {
         match self.origin.as_deref()? {
             Origin::Vault { ciphertext } => Some(ciphertext),
-            Origin::Source { .. } => None,
+            _ => None,
         }
     }
 
     pub(crate) fn compiled(&self) -> Option<&Compiled> {
         match self.origin.as_deref()? {
             Origin::Source { compiled, .. } => Some(compiled),
-            Origin::Vault { .. } => None,
+            _ => None,
         }
     }
 }

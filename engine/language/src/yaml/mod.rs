@@ -1,6 +1,7 @@
 //! YAML 1.1 as Ansible reads it, into a tree that keeps every position.
 
 mod builder;
+pub mod dump;
 mod scalar;
 
 use std::sync::Arc;

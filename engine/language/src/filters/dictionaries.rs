@@ -1,0 +1,157 @@
+//! Filters that take dictionaries apart and put them together.
+
+use foldhash::HashSet;
+
+use super::sequences::{comparison_key, flatten};
+use super::support::{dictionary, flag, given, list, not_one_of, required, simple, sort_by_keys, string, string_or};
+use crate::template::{Args, Library, Scope, Takes};
+use crate::{Error, List, Map, Result, Value, bail};
+
+pub fn register(library: &mut Library) {
+    simple(library, "items", |input| Ok(dictionary(input)?.into_iter().map(pair).collect::<Value>()))
+        .takes(Takes::Containers);
+    library.filter("dictsort", sorted_items).takes(Takes::Containers);
+    library
+        .filter("dict2items", |_, input, args| {
+            let [key_name, value_name] = item_names(args)?;
+            Ok(dict_to_items(&dictionary(input)?, &key_name, &value_name).collect())
+        })
+        .takes(Takes::Containers);
+    library.filter("items2dict", items_to_dict).takes(Takes::Containers);
+    library.filter("combine", combine);
+    library.filter("extract", extract).takes(Takes::Containers);
+    library.filter("rekey_on_member", rekey);
+    library.filter("subelements", subelements).takes(Takes::Containers);
+}
+
+fn pair((key, value): (Value, Value)) -> Value {
+    Value::tuple([key.as_key(), value])
+}
+
+fn sorted_items(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [case_sensitive, by, reverse] = args.bind(["case_sensitive", "by", "reverse"])?;
+    let by = string_or(by, "key")?;
+    if !matches!(by, "key" | "value") {
+        return Err(not_one_of("by", by, &["key", "value"]));
+    }
+    let keyed = |(key, value): (Value, Value)| {
+        Ok((comparison_key(if by == "key" { key.clone() } else { value.clone() }, case_sensitive)?, pair((key, value))))
+    };
+    let entries = dictionary(input)?.into_iter().map(keyed).collect::<Result<_>>()?;
+    Ok(sort_by_keys(entries, flag(reverse, false))?.into_iter().map(|(_, pair)| pair).collect())
+}
+
+fn item_names(args: &Args) -> Result<[Value; 2]> {
+    let [key, value] = args.bind(["key_name", "value_name"])?;
+    Ok([key.cloned().unwrap_or_else(|| "key".into()), value.cloned().unwrap_or_else(|| "value".into())])
+}
+
+pub fn dict_to_items<'a>(map: &'a Map, key_name: &'a Value, value_name: &'a Value) -> impl Iterator<Item = Value> + 'a {
+    map.iter().map(move |(key, value)| Map::from([(key_name, key.as_key()), (value_name, value.clone())]).into())
+}
+
+fn member(item: &Value, key: &Value) -> Result<Value> {
+    item.defined()?.get_item(key).ok_or_else(|| Error::new(format!("an item has no key {key:?}")))
+}
+
+fn items_to_dict(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [key_name, value_name] = item_names(args)?;
+    let entry = |item| Ok((member(item, &key_name)?.hashable()?.clone(), member(item, &value_name)?));
+    list(input)?.iter().map(entry).collect::<Result<Map>>().map(Value::Map)
+}
+
+const LIST_MERGES: [&str; 6] = ["replace", "keep", "append", "prepend", "append_rp", "prepend_rp"];
+
+fn combine(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let options = Args { positional: Vec::new(), keywords: args.keywords.clone() };
+    let [recursive, lists] = options.bind(["recursive", "list_merge"])?;
+    let (recursive, lists) = (flag(recursive, false), string_or(lists, "replace")?);
+    if !LIST_MERGES.contains(&lists) {
+        return Err(not_one_of("list_merge", lists, &LIST_MERGES));
+    }
+    let mut layers = Vec::new();
+    flatten(std::slice::from_ref(input), 1, true, &mut layers)?;
+    flatten(&args.positional, 1, true, &mut layers)?;
+    let Some(last) = layers.pop() else { return Ok(Map::new().into()) };
+    // From the right, as Ansible does: the order of keys and of merged lists depends on it.
+    layers
+        .iter()
+        .try_rfold(last, |over, base| Ok(merge(dictionary(base)?, &dictionary(&over)?, recursive, lists).into()))
+}
+
+fn merge(mut base: Map, over: &Map, recursive: bool, lists: &str) -> Map {
+    // So a list is not appended to itself when the two dictionaries are equal.
+    if base.is_empty() || base == *over {
+        return over.clone();
+    }
+    for (key, new) in over {
+        let merged = match (base.get_value(key), new) {
+            (Some(Value::Map(old)), Value::Map(new)) if recursive => merge(old.clone(), new, recursive, lists).into(),
+            (Some(Value::List(old)), Value::List(new)) => merge_lists(old, new, lists),
+            _ => new.clone(),
+        };
+        base.insert(key, merged);
+    }
+    base
+}
+
+fn merge_lists(old: &List, new: &List, how: &str) -> Value {
+    let dropped: HashSet<_> = new.iter().filter(|_| how.ends_with("_rp")).collect();
+    let kept = old.iter().filter(|item| !dropped.contains(item));
+    match how {
+        "replace" => new.clone().into(),
+        "keep" => old.clone().into(),
+        "append" | "append_rp" => kept.chain(new).collect(),
+        _ => new.iter().chain(kept).collect(),
+    }
+}
+
+fn extract(scope: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [container, more] = args.bind(["container", "morekeys"])?;
+    let more = match given(more) {
+        Some(Value::List(keys)) => &keys[..],
+        other => other.map(std::slice::from_ref).unwrap_or_default(),
+    };
+    let first = scope.item(required(container, "container")?, input);
+    Ok(more.iter().fold(first, |value, key| scope.item(&value, key)))
+}
+
+fn rekey(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [key, duplicates] = args.bind(["key", "duplicates"])?;
+    let (key, duplicates) = (required(key, "key")?, string_or(duplicates, "error")?);
+    if !matches!(duplicates, "error" | "overwrite") {
+        return Err(not_one_of("duplicates", duplicates, &["error", "overwrite"]));
+    }
+    let mut rekeyed = Map::new();
+    for item in values_or_items(input)? {
+        let new_key = member(&dictionary(&item)?.into(), key)?;
+        if rekeyed.insert(new_key.hashable()?, item).is_some() && duplicates == "error" {
+            bail!("the key {new_key:?} is not unique");
+        }
+    }
+    Ok(rekeyed.into())
+}
+
+pub fn values_or_items(input: &Value) -> Result<Vec<Value>> {
+    input.to_map().map_or_else(|| list(input).map(<[_]>::to_vec), |map| Ok(map.values().cloned().collect()))
+}
+
+fn subelements(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [path, skip_missing] = args.bind(["subelements", "skip_missing"])?;
+    let path = match required(path, "subelements")? {
+        Value::List(keys) => keys.clone(),
+        path => string(path)?.split('.').collect(),
+    };
+    let mut pairs = Vec::new();
+    'items: for item in values_or_items(input)? {
+        let mut inner = item.clone();
+        for key in &path {
+            inner = match member(&inner, key) {
+                Err(_) if inner.is_mapping() && flag(skip_missing, false) => continue 'items,
+                found => found?,
+            };
+        }
+        pairs.extend(list(&inner)?.iter().map(|element| Value::tuple([item.clone(), element.clone()])));
+    }
+    Ok(pairs.into())
+}

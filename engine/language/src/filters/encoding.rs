@@ -1,0 +1,169 @@
+//! Base64, digests, UUIDs and vaults.
+
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine as _};
+use sha2::Digest;
+
+use super::support::{bytes, flag, given, required, simple, string, string_or, text_or_bytes};
+use crate::template::{Args, Library, Scope};
+use crate::value::Vaulted;
+use crate::vault::{Keyring, Secret, is_encrypted};
+use crate::{Error, Result, Value, bail};
+
+pub fn register(library: &mut Library) {
+    library.filter("b64encode", |_, input, args| {
+        let [charset, url_safe] = args.bind(["encoding", "urlsafe"])?;
+        let alphabet = if flag(url_safe, false) { BASE64_URL_SAFE } else { BASE64_STANDARD };
+        Ok(alphabet.encode(Charset::named(string_or(charset, "utf-8")?)?.encode(input)?).into())
+    });
+    library.filter("b64decode", |_, input, args| {
+        let [charset, url_safe] = args.bind(["encoding", "urlsafe"])?;
+        Charset::named(string_or(charset, "utf-8")?)?.decode(decode_base64(&input.to_str(), flag(url_safe, false))?)
+    });
+    library.filter("hash", |_, input, args| digest(string_or(args.bind(["hashtype"])?[0], "sha1")?, input));
+    for (name, algorithm) in [("md5", "md5"), ("sha1", "sha1"), ("checksum", "sha1")] {
+        simple(library, name, move |input| digest(algorithm, input));
+    }
+    library.filter("to_uuid", to_uuid);
+    library.filter("vault", vault).volatile();
+    library.filter("unvault", unvault);
+}
+
+/// As Python does, this skips what is not in the alphabet, and insists on padding.
+fn decode_base64(text: &str, url_safe: bool) -> Result<Vec<u8>> {
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    let standard = |byte: u8| match byte {
+        b'-' if url_safe => Some(b'+'),
+        b'_' if url_safe => Some(b'/'),
+        _ => (byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)).then_some(byte),
+    };
+    let mut digits: Vec<u8> = text.bytes().filter_map(standard).collect();
+    let needed = digits.iter().rposition(|&digit| digit != b'=').map_or(0, |last| (last + 1).next_multiple_of(4));
+    digits.truncate(needed);
+    LENIENT.decode(digits).map_err(|_| Error::new("the text is not valid base64: its length or padding is wrong"))
+}
+
+/// The character encodings that filters and lookups accept.
+#[derive(Clone, Copy)]
+pub enum Charset {
+    Utf8,
+    /// One byte for each character up to this one.
+    Narrow(char),
+    Utf16 {
+        big_endian: bool,
+        marked: bool,
+    },
+}
+
+impl Charset {
+    pub fn named(name: &str) -> Result<Charset> {
+        Ok(match name.to_lowercase().replace(['-', '_'], "").as_str() {
+            "utf8" => Charset::Utf8,
+            "ascii" | "usascii" => Charset::Narrow('\x7f'),
+            "latin1" | "iso88591" => Charset::Narrow('\u{ff}'),
+            "utf16" => Charset::Utf16 { big_endian: false, marked: true },
+            "utf16le" => Charset::Utf16 { big_endian: false, marked: false },
+            "utf16be" => Charset::Utf16 { big_endian: true, marked: false },
+            _ => bail!("the encoding '{name}' is not supported; use UTF-8, UTF-16, Latin-1 or ASCII"),
+        })
+    }
+
+    fn encode(self, value: &Value) -> Result<Vec<u8>> {
+        Ok(match (self, value) {
+            (Charset::Utf8, _) | (_, Value::Bytes(_)) => bytes(value),
+            (Charset::Narrow(last), _) => {
+                let narrow =
+                    value.to_str().chars().map(|next| (next <= last).then_some(next as u8)).collect::<Option<_>>();
+                narrow.ok_or_else(|| Error::new("the text has characters that the encoding lacks"))?
+            }
+            (Charset::Utf16 { big_endian, marked }, _) => {
+                let order = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
+                marked.then_some(0xfeff).into_iter().chain(value.to_str().encode_utf16()).flat_map(order).collect()
+            }
+        })
+    }
+
+    pub fn decode(self, bytes: Vec<u8>) -> Result<Value> {
+        match (self, &bytes[..]) {
+            (Charset::Narrow('\u{ff}'), _) => Ok(bytes.into_iter().map(char::from).collect::<String>().into()),
+            (Charset::Utf8 | Charset::Narrow(_), _) => Ok(text_or_bytes(bytes)),
+            (Charset::Utf16 { marked: true, .. }, [0xfe, 0xff, rest @ ..]) => decode_utf16(rest, true),
+            (Charset::Utf16 { marked: true, .. }, [0xff, 0xfe, rest @ ..]) => decode_utf16(rest, false),
+            (Charset::Utf16 { big_endian, .. }, _) => decode_utf16(&bytes, big_endian),
+        }
+    }
+}
+
+fn decode_utf16(bytes: &[u8], big_endian: bool) -> Result<Value> {
+    let (pairs, odd) = bytes.as_chunks();
+    let units = pairs.iter().copied().map(if big_endian { u16::from_be_bytes } else { u16::from_le_bytes });
+    match char::decode_utf16(units).collect::<Result<String, _>>() {
+        Ok(text) if odd.is_empty() => Ok(text.into()),
+        _ => bail!("the data is not UTF-16"),
+    }
+}
+
+fn digest(algorithm: &str, input: &Value) -> Result<Value> {
+    fn hexadecimal<D: Digest>(data: &[u8]) -> String {
+        hex::encode(D::digest(data))
+    }
+    let function = match algorithm.to_lowercase().replace(['-', '_', '/'], "").as_str() {
+        "md5" => hexadecimal::<md5::Md5>,
+        "sha1" => hexadecimal::<sha1::Sha1>,
+        "sha224" => hexadecimal::<sha2::Sha224>,
+        "sha256" => hexadecimal::<sha2::Sha256>,
+        "sha384" => hexadecimal::<sha2::Sha384>,
+        "sha512" => hexadecimal::<sha2::Sha512>,
+        "sha512224" => hexadecimal::<sha2::Sha512_224>,
+        "sha512256" => hexadecimal::<sha2::Sha512_256>,
+        "sha3224" => hexadecimal::<sha3::Sha3_224>,
+        "sha3256" => hexadecimal::<sha3::Sha3_256>,
+        "sha3384" => hexadecimal::<sha3::Sha3_384>,
+        "sha3512" => hexadecimal::<sha3::Sha3_512>,
+        "blake2b" => hexadecimal::<blake2::Blake2b512>,
+        "blake2s" => hexadecimal::<blake2::Blake2s256>,
+        _ => bail!("the hash type '{algorithm}' is not supported"),
+    };
+    Ok(function(&bytes(input)).into())
+}
+
+fn to_uuid(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let namespace = string_or(args.bind(["namespace"])?[0], "361E6D51-FAEC-444A-9079-341386DA8E2E")?;
+    let digits = namespace.trim_start_matches("urn:uuid:").replace(['-', '{', '}'], "");
+    let Some(prefix) = hex::decode(digits).ok().filter(|prefix| prefix.len() == 16) else {
+        bail!("the namespace '{namespace}' is not a UUID");
+    };
+    let mut id = sha1::Sha1::digest([prefix, bytes(input)].concat());
+    // Version 5, of the standard variant.
+    id[6] = id[6] & 0x0f | 0x50;
+    id[8] = id[8] & 0x3f | 0x80;
+    Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&id[part])).join("-").into())
+}
+
+fn secret(password: Option<&Value>, id: Option<&Value>) -> Result<Secret> {
+    Ok(Secret::new(string_or(id, "filter_default")?, string(required(password, "secret")?)?))
+}
+
+fn vault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [password, salt, id, wrap] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
+    let (secret, plain) = (secret(password, id)?, string(input)?.as_bytes());
+    let sealed = match given(salt).map(bytes) {
+        Some(salt) if salt.is_empty() => bail!("the salt is empty"),
+        Some(salt) => secret.encrypt_with_salt(plain, &salt),
+        None => secret.encrypt(plain),
+    };
+    let sealed = sealed.map_err(|error| Error::new(error.to_string()))?;
+    Ok(if flag(wrap, false) { Vaulted::new(&sealed, None).open(|_| Ok(plain.to_vec()))?.into() } else { sealed.into() })
+}
+
+fn unvault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [password, id] = args.bind(["secret", "vault_id"])?;
+    let (keyring, text) = (Keyring::new(vec![secret(password, id)?]), string(input)?);
+    if !is_encrypted(text) {
+        return Ok(text.into());
+    }
+    keyring.decrypt(text).map(text_or_bytes).map_err(|error| Error::new(error.to_string()))
+}

@@ -1,0 +1,86 @@
+//! The regular expression filters.
+
+use std::sync::Arc;
+
+use playbox_pattern::{Flags, Match, Pattern};
+
+use super::support::{bytes, count_or, flag, not_one_of, required, string, string_or, text_or_bytes};
+use crate::template::{Args, Library, Scope};
+use crate::{Error, Result, Value, bail};
+
+pub fn register(library: &mut Library) {
+    library.filter("regex_replace", replace);
+    library.filter("regex_search", search);
+    library.filter("regex_findall", find_all);
+    library.filter("regex_escape", |_, input, args| {
+        let text = input.to_str();
+        let basic = |next: char| ['\\', next].into_iter().skip(usize::from(!r"[].^$*\".contains(next)));
+        match string_or(args.bind(["re_type"])?[0], "python")? {
+            "python" => Ok(playbox_pattern::escape(&text).into()),
+            "posix_basic" => Ok(text.chars().flat_map(basic).collect::<String>().into()),
+            other => Err(not_one_of("re_type", other, &["python", "posix_basic"])),
+        }
+    });
+}
+
+impl From<playbox_pattern::Error> for Error {
+    fn from(error: playbox_pattern::Error) -> Error {
+        Error::new(error.to_string())
+    }
+}
+
+pub fn compile(pattern: &str, ignore_case: Option<&Value>, multiline: Option<&Value>) -> Result<Arc<Pattern>> {
+    let flags = Flags { ignore_case: flag(ignore_case, false), multiline: flag(multiline, false), ..Flags::default() };
+    Ok(playbox_pattern::compile(pattern, flags)?)
+}
+
+fn replace(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [pattern, replacement, ignore_case, multiline, count, mandatory] =
+        args.bind(["pattern", "replacement", "ignorecase", "multiline", "count", "mandatory_count"])?;
+    let pattern = compile(pattern.map_or(Ok(""), string)?, ignore_case, multiline)?;
+    let replacement = replacement.map_or(Ok(""), string)?;
+    let (text, replaced) = pattern.substitute_bytes(&bytes(input), replacement.as_bytes(), count_or(count, 0)?)?;
+    match count_or(mandatory, 0)? {
+        wanted @ 1.. if wanted != replaced => {
+            bail!("the pattern matched {replaced} times, but mandatory_count is {wanted}")
+        }
+        _ => Ok(text_or_bytes(text)),
+    }
+}
+
+fn group(found: &Match, index: usize, subject: &[u8]) -> Option<Value> {
+    Some(text_or_bytes(subject.get(found.group(index)?)?.to_vec()))
+}
+
+fn search(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let source = required(args.positional.first().or(args.keyword("regex")), "regex")?;
+    let pattern = compile(string(source)?, args.keyword("ignorecase"), args.keyword("multiline"))?;
+    let subject = bytes(input);
+    let Some(found) = pattern.search(&subject)? else { return Ok(Value::None) };
+    let Some(references @ [_, ..]) = args.positional.get(1..) else { return Ok(group(&found, 0, &subject).into()) };
+    let referenced = |reference| {
+        let reference = string(reference)?;
+        let index = match reference.strip_prefix(r"\g<").and_then(|name| name.strip_suffix('>')) {
+            Some(name) => pattern.group_index(name),
+            None => reference.strip_prefix('\\').and_then(|digits| digits.parse().ok()),
+        };
+        match index.filter(|&index| index <= pattern.group_count()) {
+            Some(index) => Ok(group(&found, index, &subject)),
+            None => bail!(r"'{reference}' is not a group of the pattern; write \1 or \g<name>"),
+        }
+    };
+    references.iter().map(referenced).collect()
+}
+
+fn find_all(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    let [pattern, multiline, ignore_case] = args.bind(["regex", "multiline", "ignorecase"])?;
+    let (pattern, subject) = (compile(string(required(pattern, "regex")?)?, ignore_case, multiline)?, bytes(input));
+    let item = |found: Match| {
+        let text = |index| group(&found, index, &subject).unwrap_or_else(|| "".into());
+        match pattern.group_count() {
+            count @ (0 | 1) => text(count),
+            count => Value::tuple((1..=count).map(text)),
+        }
+    };
+    pattern.matches(&subject).map(|found| Ok(item(found?))).collect()
+}

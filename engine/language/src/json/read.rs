@@ -1,0 +1,100 @@
+//! Python's JSON, which unlike `serde_json`'s has `NaN`, `Infinity` and integers past 64 bits.
+
+use crate::value::Entries;
+use crate::{Error, Result, Value, limits};
+
+/// `json.loads`. Nothing in the result is trusted.
+pub fn load(text: &str) -> Result<Value> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut reader = Reader { text, rest: text };
+    let value = reader.value(0)?;
+    reader.skip_space();
+    if reader.rest.is_empty() { Ok(value) } else { Err(reader.expected("the end")) }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    rest: &'a str,
+}
+
+impl Reader<'_> {
+    fn expected(&self, what: &str) -> Error {
+        let read = &self.text[..self.text.len() - self.rest.len()];
+        let (line, column) =
+            (read.split('\n').count(), read.chars().rev().take_while(|&last| last != '\n').count() + 1);
+        Error::new(format!("invalid JSON: expected {what} (line {line}, column {column})"))
+    }
+
+    fn skip_space(&mut self) {
+        self.rest = self.rest.trim_start_matches([' ', '\t', '\n', '\r']);
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.skip_space();
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn value(&mut self, depth: usize) -> Result<Value> {
+        if depth > limits::NESTING {
+            return Err(Error::limit(format!("the JSON is nested more than {} deep", limits::NESTING)));
+        }
+        self.skip_space();
+        Ok(match self.rest.as_bytes().first() {
+            Some(b'"') => self.string()?,
+            Some(b'[') => self.members::<_, Value>("]", |reader| reader.value(depth + 1))?,
+            Some(b'{') => self.members::<_, Entries>("}", |reader| reader.entry(depth + 1))?.into(),
+            Some(b'n') if self.eat("null") => Value::None,
+            Some(b't') if self.eat("true") => true.into(),
+            Some(b'f') if self.eat("false") => false.into(),
+            Some(b'N') if self.eat("NaN") => f64::NAN.into(),
+            Some(b'I') if self.eat("Infinity") => f64::INFINITY.into(),
+            Some(b'-') if self.eat("-Infinity") => f64::NEG_INFINITY.into(),
+            _ => self.number()?,
+        })
+    }
+
+    fn members<T, C: FromIterator<T>>(&mut self, close: &str, read: impl Fn(&mut Self) -> Result<T>) -> Result<C> {
+        self.rest = &self.rest[1..];
+        let mut members = Vec::new();
+        while !self.eat(close) {
+            if !members.is_empty() && !self.eat(",") {
+                return Err(self.expected(&format!("',' or '{close}'")));
+            }
+            members.push(read(self)?);
+        }
+        Ok(members.into_iter().collect())
+    }
+
+    fn entry(&mut self, depth: usize) -> Result<(Value, Value)> {
+        self.skip_space();
+        let key = self.string()?;
+        if self.eat(":") { Ok((key, self.value(depth)?)) } else { Err(self.expected("':'")) }
+    }
+
+    fn string(&mut self) -> Result<Value> {
+        let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter::<Value>();
+        match self.rest.starts_with('"').then(|| stream.next()) {
+            Some(Some(Ok(text))) => {
+                self.rest = &self.rest[stream.byte_offset()..];
+                Ok(text)
+            }
+            _ => Err(self.expected("a well-formed string")),
+        }
+    }
+
+    fn number(&mut self) -> Result<Value> {
+        let rest = self.rest.trim_start_matches(|next| matches!(next, '0'..='9' | '-' | '+' | '.' | 'e' | 'E'));
+        let token = &self.rest[..self.rest.len() - rest.len()];
+        if serde_json::from_str::<serde::de::IgnoredAny>(token).is_err() {
+            return Err(self.expected("a value"));
+        }
+        let number = if token.contains(['.', 'e', 'E']) {
+            token.parse().ok().map(Value::Float)
+        } else {
+            token.parse().ok().map(Value::Int)
+        };
+        let number = number.ok_or_else(|| self.expected("an integer of at most 128 bits"))?;
+        self.rest = rest;
+        Ok(number)
+    }
+}

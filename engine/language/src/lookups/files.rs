@@ -1,0 +1,135 @@
+//! Lookups that find and read the controller's files.
+
+use std::path::{Path, PathBuf};
+
+use super::options::{Options, all_terms, each_term};
+use crate::filters::Charset;
+use crate::filters::paths::{join, matching_files, split};
+use crate::filters::support::{dictionary, string, text_or_bytes, wrong_type};
+use crate::template::{self, Args, Library, Scope, Takes};
+use crate::{Error, ErrorKind, Result, Value, bail};
+
+pub fn register(library: &mut Library) {
+    library.lookup("file", file);
+    library.lookup("unvault", |scope, args| each_term(args, |name| read(scope, name).map(text_or_bytes)));
+    library.lookup("template", template).takes(Takes::Containers);
+    library.lookup("fileglob", |scope, args| all_terms(args, |pattern| glob(scope, pattern)));
+    library.lookup("first_found", first_found).takes(Takes::Anything);
+}
+
+fn read(scope: &Scope, name: &str) -> Result<Vec<u8>> {
+    scope.engine().read(&scope.find_file("files", name)?)
+}
+
+/// The text of the file that the options `file` and `encoding` describe, without a byte-order mark.
+pub fn read_table(scope: &Scope, options: &Options, default_name: &str) -> Result<String> {
+    let name = options.text("file", default_name);
+    match Charset::named(&options.text("encoding", "utf-8"))?.decode(read(scope, &name)?)? {
+        Value::Str(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+        _ => bail!("{name} is not UTF-8; set encoding="),
+    }
+}
+
+fn file(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    let options = Options::new(args);
+    let (left, right) = (options.flag("lstrip", false), options.flag("rstrip", true));
+    each_term(args, |name| {
+        Ok(match text_or_bytes(read(scope, name)?) {
+            Value::Str(text) => text
+                .trim_start_matches(|next: char| left && next.is_whitespace())
+                .trim_end_matches(|next: char| right && next.is_whitespace())
+                .into(),
+            binary => binary,
+        })
+    })
+}
+
+fn template(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    let mut syntax = template::Options::default();
+    for (name, value) in args.keywords.iter().filter(|(name, _)| template::Options::NAMES.contains(&name.as_str())) {
+        syntax.set(name, value)?;
+    }
+    let variables = Options::new(args).get("template_vars").map(dictionary).transpose()?.unwrap_or_default();
+    each_term(args, |name| scope.render_file(&scope.find_file("templates", name)?, &syntax, &variables))
+}
+
+fn find(scope: &Scope, folder: &str, name: &str) -> Result<Option<PathBuf>> {
+    match scope.find_file(folder, name) {
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// Only the last part of a pattern may hold wildcards. The first folder with a match gives them all.
+fn glob(scope: &Scope, pattern: &str) -> Result<Vec<Value>> {
+    let (folders, name) = match split(pattern, &['/']) {
+        ("", name) => (scope.search_path().into_iter().flat_map(|place| [place.join("files"), place]).collect(), name),
+        (folder, name) => (Vec::from_iter(find(scope, "files", folder)?), name),
+    };
+    let matches = |folder: &PathBuf| {
+        matching_files(scope.controller(), &Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(name))
+    };
+    Ok(folders.iter().map(matches).find(|files| !files.is_empty()).unwrap_or_default())
+}
+
+/// The names that `first_found` tries. The options of one dictionary stay in force for later terms.
+struct Candidates {
+    options: Options,
+    names: Vec<String>,
+    /// `with_first_found` passes over names that use an undefined variable.
+    lenient: bool,
+}
+
+impl Candidates {
+    fn add(&mut self, term: &Value) -> Result<()> {
+        match term {
+            Value::List(terms) | Value::Tuple(terms) => return terms.iter().try_for_each(|term| self.add(term)),
+            Value::Map(options) => options.iter().for_each(|(name, value)| self.options.set(&name.to_str(), value)),
+            Value::Str(_) => self.options.set("files", term),
+            _ if self.lenient && term.is_undefined() => return Ok(()),
+            _ => return Err(wrong_type("a name, a list or a dictionary", term)),
+        }
+        let files = self.split(self.options.get("files"), &[',', ';'])?;
+        let mut folders = self.split(self.options.get("paths"), &[',', ';', ':'])?;
+        if folders.is_empty() {
+            folders.push(String::new());
+        }
+        self.names.extend(folders.iter().flat_map(|folder| files.iter().map(|file| join(folder, file))));
+        Ok(())
+    }
+
+    fn split(&self, names: Option<&Value>, separators: &[char]) -> Result<Vec<String>> {
+        Ok(match names.filter(|names| !(self.lenient && names.is_undefined())) {
+            None => Vec::new(),
+            Some(Value::List(items) | Value::Tuple(items)) => {
+                items.iter().map(|item| self.split(Some(item), separators)).collect::<Result<Vec<_>>>()?.concat()
+            }
+            Some(names) => string(names)?.split(separators).map(Into::into).collect(),
+        })
+    }
+}
+
+fn first_found(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    let lenient = args.keyword(super::IN_LOOP).is_some();
+    let mut candidates = Candidates { options: Options::new(args), names: Vec::new(), lenient };
+    candidates.add(&if args.positional.is_empty() {
+        crate::Map::new().into()
+    } else {
+        args.positional.clone().into()
+    })?;
+    let folder = match scope.variables().action().and_then(|action| action.rsplit('.').next()) {
+        Some(action) if action.contains("template") => "templates",
+        Some(action) if action.contains("var") => "vars",
+        _ => "files",
+    };
+    for name in candidates.names.iter().filter(|name| !name.is_empty()) {
+        if let Some(path) = find(scope, folder, name)? {
+            return Ok(vec![path.as_path().into()]);
+        }
+    }
+    if candidates.options.flag("skip", false) {
+        return Ok(Vec::new());
+    }
+    Err(Error::new(format!("none of these files was found: {}", candidates.names.join(", ")))
+        .with_hint("skip=true allows that"))
+}

@@ -1,0 +1,101 @@
+//! Lookups that only reshape their terms.
+
+use crate::filters::random::Random;
+use crate::filters::support::{dictionary, flag, list, string};
+use crate::filters::{dict_to_items, product, values_or_items, zip_longest};
+use crate::template::{Library, Takes};
+use crate::{List, Result, Value, bail};
+
+pub fn register(library: &mut Library) {
+    let mut add = |name, reshape: fn(&[Value]) -> Result<Vec<Value>>| {
+        library.lookup(name, move |_, args| reshape(&args.positional)).takes(Takes::Containers);
+    };
+    add("list", |terms| Ok(terms.to_vec()));
+    add("items", flatten_once);
+    add("indexed_items", |terms| {
+        Ok(flatten_once(terms)?
+            .into_iter()
+            .enumerate()
+            .map(|(index, item)| Value::tuple([index.into(), item]))
+            .collect())
+    });
+    add("community.general.flattened", |terms| Ok(flattened(terms)));
+    add("together", |terms| {
+        zip_longest(&lists(terms)?, &Value::None).iter().map(|row| flatten_once(row).map(Value::from)).collect()
+    });
+    add("nested", nested);
+    add("subelements", subelements);
+    add("dict", |terms| {
+        let maps = terms.iter().map(dictionary).collect::<Result<Vec<_>>>()?;
+        let (key, value) = ("key".into(), "value".into());
+        Ok(maps.iter().flat_map(|map| dict_to_items(map, &key, &value)).collect())
+    });
+    add("random_choice", |terms| {
+        if terms.is_empty() { Ok(Vec::new()) } else { Ok(vec![Random::System.choice(terms)?.clone()]) }
+    });
+}
+
+fn flatten_once(terms: &[Value]) -> Result<Vec<Value>> {
+    let mut flat = Vec::new();
+    crate::filters::sequences::flatten(terms, 1, false, &mut flat).map(|()| flat)
+}
+
+/// Ansible stops reading a list at the string `None` or `null`.
+fn flattened(terms: &[Value]) -> Vec<Value> {
+    let terms = terms.iter().take_while(|term| !matches!(term.as_str(), Some("None" | "null")));
+    terms.flat_map(|term| term.as_list().map_or_else(|| vec![term.clone()], |inner| flattened(inner))).collect()
+}
+
+fn lists(terms: &[Value]) -> Result<Vec<List>> {
+    if terms.is_empty() {
+        bail!("needs at least one list");
+    }
+    terms.iter().map(Value::iterate).collect()
+}
+
+/// Ansible flattens a row each time that it adds an item to it, and once more at the end.
+fn nested(terms: &[Value]) -> Result<Vec<Value>> {
+    let flatten_row = |row: List| {
+        let row = row[1..]
+            .iter()
+            .try_fold(row[0].clone(), |row, item| flatten_once(&[row, item.clone()]).map(Value::from))?;
+        flatten_once(&row.iterate()?).map(Value::from)
+    };
+    product(&lists(terms)?)?.into_iter().map(flatten_row).collect()
+}
+
+fn subelements(terms: &[Value]) -> Result<Vec<Value>> {
+    let (items, path, skip_missing) = match terms {
+        [items, path] => (items, path, false),
+        [items, path, flags] => {
+            (items, path, dictionary(flags)?.get("skip_missing").and_then(Value::to_boolean) == Some(true))
+        }
+        _ => bail!("needs a list, a key and optionally a dictionary of flags"),
+    };
+    let is_skipped = |result: &Value| flag(result.get("skipped").as_ref(), false);
+    let path: Vec<_> = string(path)?.split('.').collect();
+    let mut pairs = Vec::new();
+    for item in values_or_items(items)?.iter().filter(|item| !is_skipped(items) && !is_skipped(item)) {
+        match take(&dictionary(item)?.into(), &path) {
+            Some((rest, elements)) => {
+                pairs.extend(list(&elements)?.iter().map(|element| Value::tuple([rest.clone(), element.clone()])))
+            }
+            None if skip_missing => {}
+            None => bail!("an item has no key '{}'", path.join(".")),
+        }
+    }
+    Ok(pairs)
+}
+
+/// A dictionary without the value at a path, and that value. Unlike the filter, the lookup removes it.
+fn take(value: &Value, path: &[&str]) -> Option<(Value, Value)> {
+    let (mut map, (key, further)) = (value.to_map()?, path.split_first()?);
+    let taken = if further.is_empty() {
+        map.remove(key)?
+    } else {
+        let (rest, taken) = take(map.get(key)?, further)?;
+        map.insert(*key, rest);
+        taken
+    };
+    Some((map.into(), taken))
+}

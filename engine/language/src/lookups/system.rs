@@ -1,0 +1,120 @@
+//! Lookups of commands, the environment, variables, settings and the inventory.
+
+use std::path::PathBuf;
+
+use super::options::{Options, all_terms, each_term, text_terms};
+use crate::config::Settings;
+use crate::controller::Program;
+use crate::filters::regex::compile;
+use crate::filters::support::{dictionary, given, not_one_of, text_or_bytes};
+use crate::inventory::Inventory;
+use crate::template::{Args, Library, Scope, Takes};
+use crate::{Diagnostic, Error, Map, Result, Value, bail};
+
+pub fn register(library: &mut Library) {
+    library.lookup("pipe", |scope, args| {
+        let trimmed = |output: Value| output.as_str().map_or_else(|| output.clone(), |text| text.trim_end().into());
+        args.positional.iter().map(|command| run(scope, &command.to_str()).map(text_or_bytes).map(trimmed)).collect()
+    });
+    library.lookup("lines", |scope, args| {
+        all_terms(args, |command| {
+            Ok(String::from_utf8_lossy(&run(scope, command)?)
+                .lines()
+                .flat_map(|line| line.split('\r'))
+                .map(Value::from)
+                .collect())
+        })
+    });
+    library.lookup("env", environment).takes(Takes::Anything);
+    library.lookup("vars", variables).takes(Takes::Anything);
+    library.lookup("varnames", variable_names);
+    library.lookup("config", configuration);
+    library.lookup("inventory_hostnames", host_names);
+}
+
+/// Where commands run and where relative paths that are written to start.
+pub fn playbook_folder(scope: &Scope) -> Result<PathBuf> {
+    Ok(scope.variable("playbook_dir")?.map_or_else(|| ".".into(), |folder| folder.to_string().into()))
+}
+
+fn run(scope: &Scope, command: &str) -> Result<Vec<u8>> {
+    let program = Program { directory: Some(playbook_folder(scope)?), ..Program::shell(command) };
+    let output = scope.controller().run(&program).map_err(|error| Error::io("cannot run", "the command", &error))?;
+    let complaint = String::from_utf8_lossy(output.stderr.trim_ascii());
+    if !output.status.success() {
+        bail!("the command failed ({}){}{complaint}", output.status, if complaint.is_empty() { "" } else { ": " });
+    }
+    if !complaint.is_empty() {
+        scope.engine().warn(Diagnostic::warning(format!("a lookup's command said: {complaint}")));
+    }
+    Ok(output.stdout)
+}
+
+fn environment(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    each_term(args, |term| {
+        let name = term.split_whitespace().next().unwrap_or_default();
+        Ok(match (scope.controller().env(name), given(args.keyword("default"))) {
+            (Some(value), _) => value.into(),
+            (None, Some(default)) if default.is_undefined() => {
+                Value::undefined(format!("the environment variable '{name}' is not set"))
+            }
+            (None, default) => default.cloned().unwrap_or_else(|| "".into()),
+        })
+    })
+}
+
+fn variables(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    each_term(args, |name| {
+        let value = scope.variables().get(name).map(|value| scope.resolve(&value));
+        let value = value.unwrap_or_else(|| Value::undefined(format!("'{name}' is undefined")));
+        Ok(given(args.keyword("default")).filter(|_| value.is_undefined()).cloned().unwrap_or(value))
+    })
+}
+
+fn variable_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    let names = scope.variables().names();
+    all_terms(args, |pattern| {
+        let pattern = compile(pattern, None, None)?;
+        let matching = names.iter().map(|name| Ok(pattern.is_found(name.as_str())?.then(|| name.untrusted().into())));
+        matching.filter_map(Result::transpose).collect()
+    })
+}
+
+fn configuration(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    let options = Options::new(args);
+    if let Some(option) = ["plugin_type", "plugin_name", "show_origin"]
+        .iter()
+        .find(|name| options.get(name).is_some_and(Value::is_truthy))
+    {
+        bail!("the option {option} is not supported");
+    }
+    let on_missing = options.text("on_missing", "error").to_lowercase();
+    let (settings, mut values) = (scope.engine().settings.clone().unwrap_or_default(), Vec::new());
+    for name in text_terms(args)? {
+        let missing = || Error::new(format!("playbox has no setting named '{name}'"));
+        match (settings.lookup(name), on_missing.as_str()) {
+            (Some(value), "error" | "warn" | "skip") => values.push(value),
+            (None, "error") => return Err(missing()),
+            (None, "warn") => scope.engine().warn(missing()),
+            (None, "skip") => {}
+            (_, other) => return Err(not_one_of("on_missing", other, &["error", "warn", "skip"])),
+        }
+    }
+    Ok(values)
+}
+
+/// Patterns are matched against the `groups` variable, so hosts added during the run count.
+fn host_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    let no_sources = Settings { inventory: Default::default(), ..Settings::default() };
+    let mut inventory = Inventory::load(Default::default(), no_sources.into(), &Map::new())?;
+    for (group, hosts) in dictionary(&scope.variable("groups")?.unwrap_or_default())? {
+        for host in &hosts.iterate()? {
+            inventory.add_host(&host.to_str(), &[group.to_string()], &Map::new())?;
+        }
+    }
+    Ok(inventory
+        .select_value(&args.positional.clone().into())?
+        .iter()
+        .map(|host| host.name.untrusted().into())
+        .collect())
+}

@@ -1,0 +1,166 @@
+//! YAML exactly as Ansible writes it: PyYAML's choice of tags and styles, laid out by libyaml.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use libyaml_safer::{Break, Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
+
+use crate::filters::sort_by_keys;
+use crate::value::float_repr;
+use crate::{Error, Result, Value, bail};
+
+/// What is written for a string that came from a vault.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum VaultBehavior {
+    #[default]
+    Decrypt,
+    KeepEncrypted,
+    Redact,
+    Fail,
+}
+
+/// The options of `yaml.dump`. The default is `to_yaml`'s.
+#[derive(Clone, Debug, Default)]
+pub struct Style {
+    /// `None` writes only collections of scalars in brackets.
+    pub flow: Option<bool>,
+    /// One of `'`, `"`, `|` and `>`, to force that style on every scalar.
+    pub scalars: Option<char>,
+    /// Writes strings of several lines as `|` blocks.
+    pub literal_blocks: bool,
+    pub indent: Option<i32>,
+    pub width: Option<i32>,
+    pub line_break: Option<String>,
+    pub keep_key_order: bool,
+    pub canonical: bool,
+    pub explicit_start: bool,
+    pub explicit_end: bool,
+    pub vault: VaultBehavior,
+}
+
+pub fn dump(value: &Value, style: &Style) -> Result<String> {
+    let mut output = Vec::new();
+    let mut emitter = Emitter::new();
+    emitter.set_output(&mut output);
+    emitter.set_unicode(true);
+    emitter.set_canonical(style.canonical);
+    emitter.set_indent(style.indent.unwrap_or(2));
+    emitter.set_width(style.width.unwrap_or(80));
+    emitter.set_break(match style.line_break.as_deref() {
+        Some("\r") => Break::Cr,
+        Some("\r\n") => Break::CrLn,
+        _ => Break::Ln,
+    });
+    let mut writer = Writer { emitter, style };
+    writer.emit(Event::stream_start(Encoding::Utf8))?;
+    writer.emit(Event::document_start(None, &[], !style.explicit_start))?;
+    writer.value(value)?;
+    writer.emit(Event::document_end(!style.explicit_end))?;
+    writer.emit(Event::stream_end())?;
+    drop(writer);
+    Ok(String::from_utf8_lossy(&output).into_owned())
+}
+
+struct Writer<'a> {
+    emitter: Emitter<'a>,
+    style: &'a Style,
+}
+
+impl Writer<'_> {
+    fn emit(&mut self, event: Event) -> Result<()> {
+        self.emitter.emit(event).map_err(|error| Error::new(format!("cannot write YAML: {error}")))
+    }
+
+    fn value(&mut self, value: &Value) -> Result<()> {
+        if let Some(items) = value.as_list() {
+            let style = if self.flows(items.iter()) { SequenceStyle::Flow } else { SequenceStyle::Block };
+            self.emit(Event::sequence_start(None, Some("tag:yaml.org,2002:seq"), true, style))?;
+            items.iter().try_for_each(|item| self.value(item))?;
+            return self.emit(Event::sequence_end());
+        }
+        let Some(map) = value.to_map() else { return self.scalar(value) };
+        let style = if self.flows(map.keys().chain(map.values())) { MappingStyle::Flow } else { MappingStyle::Block };
+        self.emit(Event::mapping_start(None, Some("tag:yaml.org,2002:map"), true, style))?;
+        let entries = || map.iter().map(|(key, value)| (key.clone(), value)).collect::<Vec<_>>();
+        // Keys that cannot be ordered stay as they are.
+        let sorted = (!self.style.keep_key_order).then(|| sort_by_keys(entries(), false).ok()).flatten();
+        for (key, value) in sorted.unwrap_or_else(entries) {
+            self.value(&key)?;
+            self.value(value)?;
+        }
+        self.emit(Event::mapping_end())
+    }
+
+    fn flows<'v>(&self, mut members: impl Iterator<Item = &'v Value>) -> bool {
+        let is_simple = |member: &Value| {
+            let is_block = matches!(member, Value::Bytes(_)) || self.ciphertext(member).is_some();
+            self.style.scalars.is_none() && !is_block && member.as_list().is_none() && !member.is_mapping()
+        };
+        self.style.flow.unwrap_or_else(|| members.all(is_simple))
+    }
+
+    /// The vault text to write in a value's place.
+    fn ciphertext<'v>(&self, value: &'v Value) -> Option<&'v str> {
+        match value {
+            Value::Vault(vaulted) => Some(&vaulted.ciphertext),
+            _ => value.as_text()?.ciphertext().filter(|_| self.style.vault == VaultBehavior::KeepEncrypted),
+        }
+    }
+
+    fn scalar(&mut self, value: &Value) -> Result<()> {
+        if let Some(ciphertext) = self.ciphertext(value) {
+            return self.emit(Event::scalar(None, Some("!vault"), ciphertext, false, false, ScalarStyle::Literal));
+        }
+        let is_secret = value.as_text().is_some_and(|text| text.ciphertext().is_some());
+        let (tag, text) = match value.defined()? {
+            _ if is_secret && self.style.vault == VaultBehavior::Fail => bail!("the data holds a value from a vault"),
+            _ if is_secret && self.style.vault == VaultBehavior::Redact => ("str", "<redacted>".into()),
+            Value::Str(_) | Value::Template(_) => ("str", value.to_str()),
+            Value::None => ("null", value.json_text()),
+            Value::Bool(_) => ("bool", value.json_text()),
+            Value::Int(_) => ("int", value.to_str()),
+            Value::Float(number) => ("float", float(*number).into()),
+            Value::Date(_) | Value::DateTime(_) => ("timestamp", value.to_str()),
+            Value::Bytes(bytes) => {
+                ("binary", bytes.chunks(57).map(|line| BASE64_STANDARD.encode(line) + "\n").collect())
+            }
+            _ => bail!("a value of type '{}' cannot be written as YAML", value.type_name()),
+        };
+        let style = match if tag == "binary" || self.style.literal_blocks && text.contains('\n') {
+            Some('|')
+        } else {
+            self.style.scalars
+        } {
+            Some('\'') => ScalarStyle::SingleQuoted,
+            Some('"') => ScalarStyle::DoubleQuoted,
+            Some('|') => ScalarStyle::Literal,
+            Some('>') => ScalarStyle::Folded,
+            _ => ScalarStyle::Plain,
+        };
+        let plain = if tag == "str" { !looks_typed(&text) } else { tag != "binary" };
+        self.emit(Event::scalar(None, Some(&format!("tag:yaml.org,2002:{tag}")), &text, plain, tag == "str", style))
+    }
+}
+
+fn float(number: f64) -> String {
+    let text = float_repr(number);
+    match text.as_str() {
+        "nan" | "inf" | "-inf" => text.replace("nan", ".nan").replace("inf", ".inf"),
+        _ if text.contains('.') => text,
+        _ => text.replace('e', ".0e"),
+    }
+}
+
+/// Whether a string needs quotes to be read back as one. That goes by its shape alone: `2020-13-45`
+/// and a number of a hundred digits need them too.
+fn looks_typed(text: &str) -> bool {
+    const SHAPES: &str = r"(?x)
+        [-+]? (?: 0b[01_]+ | 0x[\da-fA-F_]+ | 0[0-7_]* | [1-9][\d_]* (?: :[0-5]?\d )* )
+        | \d{4}-\d\d-\d\d
+        | \d{4}-\d\d?-\d\d? (?: [Tt] | [ \t]+ ) \d\d?:\d\d:\d\d (?: \.\d* )? (?: [ \t]* (?: Z | [-+]\d\d? (?: :\d\d )? ) )?";
+    let has_shape = || {
+        let shapes = playbox_pattern::compile(SHAPES, playbox_pattern::Flags { ascii: true, ..Default::default() });
+        shapes.is_ok_and(|shapes| matches!(shapes.match_whole(text), Ok(Some(_))))
+    };
+    matches!(text, "<<" | "=" | "!" | "&" | "*")
+        || super::resolve_plain(text).is_some()
+        || text.starts_with(|first| matches!(first, '0'..='9' | '-' | '+')) && has_shape()
+}
