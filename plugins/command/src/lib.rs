@@ -113,7 +113,7 @@ fn matches_anything(directory: Option<&str>, wildcard: &str) -> Result<bool> {
 fn require_directory(task: &mut Task, directory: Option<&str>) -> Result {
     let Some(directory) = directory else { return Ok(()) };
     let query = Query { path: directory.to_owned(), details: Details::FOLLOW | Details::ACCESS, checksum: None };
-    let problem = match files::inspect(&[query]).remove(0) {
+    let problem = match query.inspect() {
         Ok(None) => format!("{directory} does not exist"),
         Ok(Some(entry)) if entry.kind != Kind::Directory => format!("{directory} is not a folder"),
         Ok(Some(entry)) if entry.access.is_some_and(|access| !access.executable) => {

@@ -162,7 +162,7 @@ impl Host {
         let queries = texts.iter().map(|path| query(path, Details::FOLLOW | Details::CONTENT));
         let queries: Vec<Query> = queries.chain(targets.iter().map(|path| query(path, Details::FOLLOW))).collect();
         if !queries.is_empty() {
-            let mut entries = files::inspect(&queries).into_iter().map(|entry| entry.ok().flatten());
+            let mut entries = files::inspect_all(&queries).into_iter().map(|entry| entry.ok().flatten());
             for (path, entry) in texts.into_iter().zip(&mut entries) {
                 let content = entry.and_then(|entry| entry.content);
                 self.texts.known.insert(path, content.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
@@ -196,5 +196,5 @@ pub fn query(path: &str, details: Details) -> Query {
 
 /// What a folder holds, `depth` levels deep. This is a round trip of its own.
 pub fn list(folder: &str, details: Details, depth: u32) -> Vec<Entry> {
-    files::walk(&query(folder, details), Some(depth)).map(|listing| listing.entries).unwrap_or_default()
+    query(folder, details).walk(Some(depth)).map(|listing| listing.entries).unwrap_or_default()
 }
