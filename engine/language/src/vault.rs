@@ -230,6 +230,12 @@ impl Envelope {
     }
 }
 
+impl crate::template::Secrets for Keyring {
+    fn decrypt(&self, ciphertext: &str) -> crate::Result<Vec<u8>> {
+        Keyring::decrypt(self, ciphertext).map_err(|error| crate::Error::new(error.to_string()))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

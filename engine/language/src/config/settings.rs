@@ -254,8 +254,6 @@ settings! {
     show_task_path_on_failure: bool = false, "SHOW_TASK_PATH_ON_FAILURE", "defaults.show_task_path_on_failure",
         "ANSIBLE_SHOW_TASK_PATH_ON_FAILURE";
     diff_context: usize = 3, "DIFF_CONTEXT", "diff.context", "ANSIBLE_DIFF_CONTEXT";
-    deprecation_warnings: bool = true, "DEPRECATION_WARNINGS", "defaults.deprecation_warnings",
-        "ANSIBLE_DEPRECATION_WARNINGS";
     force_color: bool = false, "ANSIBLE_FORCE_COLOR", "defaults.force_color", "ANSIBLE_FORCE_COLOR";
     nocolor: bool = false, "ANSIBLE_NOCOLOR", "defaults.nocolor", "ANSIBLE_NOCOLOR";
     log_path: Option<PathBuf> = None, "DEFAULT_LOG_PATH", "defaults.log_path", "ANSIBLE_LOG_PATH";

@@ -180,6 +180,7 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("DEFAULT_TERMINAL_PLUGIN_PATH", "defaults.terminal_plugins", "ANSIBLE_TERMINAL_PLUGINS"),
     ("DEFAULT_TEST_PLUGIN_PATH", "defaults.test_plugins", "ANSIBLE_TEST_PLUGINS"),
     ("DEFAULT_UNDEFINED_VAR_BEHAVIOR", "defaults.error_on_undefined_vars", "ANSIBLE_ERROR_ON_UNDEFINED_VARS"),
+    ("DEPRECATION_WARNINGS", "defaults.deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS"),
     ("DEVEL_WARNING", "defaults.devel_warning", "ANSIBLE_DEVEL_WARNING"),
     ("DOCSITE_ROOT_URL", "defaults.docsite_root_url", ""),
     ("DOC_FRAGMENT_PLUGIN_PATH", "defaults.doc_fragment_plugins", "ANSIBLE_DOC_FRAGMENT_PLUGINS"),

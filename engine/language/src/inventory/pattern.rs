@@ -150,7 +150,8 @@ impl Subscript {
             return Some((name, Self::One(inside.parse().ok()?)));
         }
         let (first, last) = inside.split_once([':', '-'])?;
-        let first = if first.is_empty() { 0 } else { number(first)? };
+        // Ansible reads `[:2]` as a wildcard, not as a slice.
+        let first = number(first)?;
         Some((name, Self::Slice(first, if last.is_empty() { None } else { Some(number(last)?) })))
     }
 }

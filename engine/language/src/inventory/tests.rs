@@ -27,7 +27,8 @@ fn jumble(random: &mut Rng, pieces: &[&str], most: usize) -> String {
 }
 
 fn any_value(random: &mut Rng, depth: usize) -> Value {
-    let text = |random: &mut Rng| Value::from(jumble(random, &["a", "'", "\"", "\\", " ", "#", "\n", "é", "\x07", "="], 6));
+    let text =
+        |random: &mut Rng| Value::from(jumble(random, &["a", "'", "\"", "\\", " ", "#", "\n", "é", "\x07", "="], 6));
     match random.usize(..if depth == 0 { 5 } else { 7 }) {
         0 => Value::None,
         1 => random.bool().into(),
@@ -46,7 +47,8 @@ fn a_python_literal_reads_back_from_a_host_line_and_from_a_vars_section() {
         let written = any_value(&mut random, 3).repr();
         let quoted = format!("'{}'", written.replace('\'', r#"'"'"'"#));
         let end = if random.bool() { "\n" } else { "\r\n" };
-        let inventory = from_ini(&format!("[g]{end}h own={quoted} # remark{end}[g:vars]{end}shared = {written}")).unwrap();
+        let inventory =
+            from_ini(&format!("[g]{end}h own={quoted} # remark{end}[g:vars]{end}shared = {written}")).unwrap();
         let variables = inventory.variables(inventory.host("h").unwrap()).unwrap();
         for name in ["own", "shared"] {
             assert_eq!(variables.get(name).unwrap().repr(), written);
@@ -57,10 +59,15 @@ fn a_python_literal_reads_back_from_a_host_line_and_from_a_vars_section() {
 #[test]
 fn text_that_is_no_literal_stays_as_it_is() {
     let span = Span::whole("test", "");
-    for text in ["0644", "1.2.3", "yes", "true", "1_", "1__0", "0x", "--1", "1+2", "inf", "1e", "[a]", "{{ 1 }}", "'a", "", "1 2"] {
+    for text in [
+        "0644", "1.2.3", "yes", "true", "1_", "1__0", "0x", "--1", "1+2", "inf", "1e", "[a]", "{{ 1 }}", "'a", "",
+        "1 2",
+    ] {
         assert_eq!(literal::read(text, &span).as_str(), Some(text));
     }
-    for (text, read) in [("0o17", "15"), ("1_000", "1000"), ("-0x1F", "-31"), ("00", "0"), ("1.", "1.0"), ("(1)", "1"), ("1,", "[1]")] {
+    for (text, read) in
+        [("0o17", "15"), ("1_000", "1000"), ("-0x1F", "-31"), ("00", "0"), ("1.", "1.0"), ("(1)", "1"), ("1,", "[1]")]
+    {
         assert_eq!(literal::read(text, &span).repr(), read);
     }
     assert!(literal::read(&"[".repeat(100_000), &span).as_str().is_some());
@@ -70,8 +77,36 @@ fn text_that_is_no_literal_stays_as_it_is() {
 fn any_ini_text_loads_or_fails_with_a_position() {
     let mut random = Rng::with_seed(2);
     let pieces = [
-        "[", "]", "[a]", "[b:vars]", "[a:children]", "[all:children]", "a", "b", "all", ":", "=", " x=", "\n", "\n", "\r", "'",
-        "\"", "\\", "#", ";", "[1:3]", "é", "0", "(", "{", ",", " ", "r'", "\\x", "_",
+        "[",
+        "]",
+        "[a]",
+        "[b:vars]",
+        "[a:children]",
+        "[all:children]",
+        "a",
+        "b",
+        "all",
+        ":",
+        "=",
+        " x=",
+        "\n",
+        "\n",
+        "\r",
+        "'",
+        "\"",
+        "\\",
+        "#",
+        ";",
+        "[1:3]",
+        "é",
+        "0",
+        "(",
+        "{",
+        ",",
+        " ",
+        "r'",
+        "\\x",
+        "_",
     ];
     for _ in 0..20_000 {
         let text = jumble(&mut random, &pieces, 14);
@@ -93,7 +128,9 @@ fn ranges_give_every_combination_in_order() {
         let expected: Vec<_> = (first..=last).step_by(step).flat_map(names).collect();
         assert_eq!(address::expand(&entry), Ok((expected, Some(2222))));
     }
-    for entry in ["h[0:18446744073709551615]", "h[1:1001][1:1000]", "h[2:1]", "h[01:100]", "h[1:2:0]", "h[1]", "h[a:9]", "h[1:2"] {
+    for entry in
+        ["h[0:18446744073709551615]", "h[1:1001][1:1000]", "h[2:1]", "h[01:100]", "h[1:2:0]", "h[1]", "h[a:9]", "h[1:2"]
+    {
         assert!(address::expand(entry).is_err(), "{entry}");
     }
 }
@@ -130,7 +167,8 @@ fn patterns_are_set_algebra_in_any_order() {
 fn any_pattern_selects_known_hosts_or_fails() {
     let inventory = from_ini("[web]\nw[1:3]\n[empty]").unwrap();
     let mut random = Rng::with_seed(5);
-    let pieces = ["web", "w1", "empty", "[", "]", ":", ",", "!", "&", "~", "*", "-", "1", "99999999999999999999", "(", "é", " "];
+    let pieces =
+        ["web", "w1", "empty", "[", "]", ":", ",", "!", "&", "~", "*", "-", "1", "99999999999999999999", "(", "é", " "];
     for _ in 0..3000 {
         let hosts = inventory.select(&jumble(&mut random, &pieces, 6)).unwrap_or_default();
         assert!(hosts.len() <= 3 && hosts.iter().all(|host| host.name.starts_with('w')));

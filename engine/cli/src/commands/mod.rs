@@ -1,0 +1,28 @@
+//! The subcommands, a file for each.
+
+mod adhoc;
+mod inventory;
+mod run;
+
+use crate::failure::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run playbooks, as ansible-playbook does
+    Run(run::Arguments),
+    /// Run one module on some hosts, as ansible does
+    Adhoc(adhoc::Arguments),
+    /// Show hosts, groups and variables, as ansible-inventory does
+    Inventory(inventory::Arguments),
+}
+
+impl Command {
+    /// Gives the exit code.
+    pub fn run(self) -> Result<u8> {
+        match self {
+            Self::Run(arguments) => run::run(arguments),
+            Self::Adhoc(arguments) => adhoc::run(arguments),
+            Self::Inventory(arguments) => inventory::run(arguments),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! `playbox run`: loads playbooks, and runs them if nothing is wrong with any.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use playbox_language::config::Settings;
+use playbox_language::playbook::Playbook;
+use playbox_runner::Observer;
+
+use crate::execution::Execution;
+use crate::failure::Result;
+use crate::flags::{ExecutionFlags, ProjectFlags};
+use crate::output::{self, RetryFiles, console};
+use crate::project::Setup;
+use crate::secrets;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files, or playbooks in collections by their names
+    #[arg(required = true, value_name = "PLAYBOOK")]
+    playbooks: Vec<String>,
+    /// Run only the tasks with one of these tags (repeatable)
+    #[arg(short, long, value_delimiter = ',')]
+    tags: Vec<String>,
+    /// Leave out the tasks with any of these tags (repeatable)
+    #[arg(long, value_name = "TAGS", value_delimiter = ',')]
+    skip_tags: Vec<String>,
+    /// Skip everything before the task with this name
+    #[arg(long, value_name = "NAME")]
+    start_at_task: Option<String>,
+    /// Ask before each task
+    #[arg(long)]
+    step: bool,
+    /// Run notified handlers even on hosts that have failed
+    #[arg(long)]
+    force_handlers: bool,
+    /// Load the playbooks, and run nothing
+    #[arg(long)]
+    syntax_check: bool,
+    /// Show each play's hosts, and run nothing
+    #[arg(long)]
+    list_hosts: bool,
+    /// Show each play's tasks, and run nothing
+    #[arg(long)]
+    list_tasks: bool,
+    /// Show each play's tags, and run nothing
+    #[arg(long)]
+    list_tags: bool,
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    execution: ExecutionFlags,
+}
+
+impl Arguments {
+    fn apply(&self, settings: &mut Settings) {
+        self.execution.apply(settings);
+        settings.force_handlers |= self.force_handlers;
+        // The flags add to the settings' tags, as in Ansible.
+        for (tags, given) in [(&mut settings.tags, &self.tags), (&mut settings.skip_tags, &self.skip_tags)] {
+            tags.extend(given.iter().map(|tag| tag.trim().to_owned()));
+        }
+        // It stands in for a playbook only where there is none.
+        settings.playbook_dir = None;
+    }
+
+    fn lists(&self) -> bool {
+        self.list_hosts || self.list_tasks || self.list_tags
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<u8> {
+    let mut setup = Setup::new()?;
+    arguments.apply(&mut setup.configuration.settings);
+    setup.refuse_unsupported([], &arguments.project.waive)?;
+    let runs = !arguments.syntax_check && !arguments.lists();
+    let settings = &mut setup.configuration.settings;
+    let password = if runs { secrets::login_passwords(&*setup.controller, settings)? } else { None };
+    let project = setup.open(&arguments.project)?;
+    project.check_limit("all", &arguments.project)?;
+
+    let mut execution = Execution::new(project, &arguments.project, &arguments.execution);
+    let playbooks = arguments.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
+    let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
+    setup.refuse_unsupported(folders(&playbooks), &arguments.project.waive)?;
+    if !runs {
+        arguments.playbooks.iter().for_each(|name| console().print(&format!("\nplaybook: {name}")));
+        return Ok(0);
+    }
+
+    execution.options.connection_password = password;
+    execution.options.start_at_task = arguments.start_at_task;
+    execution.options.step = arguments.step;
+    let (settings, controller) = (&execution.project.settings, &setup.controller);
+    let mut observer: Arc<dyn Observer> = output::configured(settings, controller, arguments.execution.check);
+    if settings.retry_files_enabled {
+        observer = Arc::new(RetryFiles::new(observer, controller.clone(), settings.retry_files_save_path.clone()));
+    }
+    Ok(execution.run(&playbooks, observer))
+}
+
+/// The folders in which Ansible would pick up plugins.
+fn folders(playbooks: &[Playbook]) -> BTreeSet<&Path> {
+    let plays = || playbooks.iter().flat_map(|playbook| &playbook.plays);
+    let roles = plays().flat_map(|play| &play.roles).map(|role| &*role.path);
+    plays().map(|play| &*play.directory).chain(roles).collect()
+}

@@ -1,0 +1,76 @@
+//! Puts together what `run` and `adhoc` need: the modules, the loader, the machines and the runner.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use playbox_language::controller::Controller;
+use playbox_language::playbook::{LoadOptions, Loader, Playbook};
+use playbox_runner::{Environment, KnownModules, Observer, RunOptions, Runner};
+use playbox_sandbox::{Catalogue, Limits, Sandbox};
+use playbox_transport::{AgentBinary, Pool};
+
+use crate::flags::{ExecutionFlags, ProjectFlags};
+use crate::output::console;
+use crate::project::Project;
+use crate::{prompt, signals};
+
+pub struct Execution {
+    pub project: Project,
+    pub options: RunOptions,
+    pub sandbox: Sandbox,
+    pub loader: Arc<Loader>,
+}
+
+impl Execution {
+    pub fn new(project: Project, flags: &ProjectFlags, execution: &ExecutionFlags) -> Self {
+        let options = RunOptions {
+            check: execution.check,
+            extra_vars: project.extra_vars.clone(),
+            limit: flags.limit.clone(),
+            flush_cache: flags.flush_cache,
+            ..RunOptions::default()
+        };
+        let cache = cache_folder(&*project.engine.controller);
+        let sandbox = Sandbox::new(Catalogue::new(playbox_embedded::BUILTINS), cache, Limits::default());
+
+        let mut magic_vars = playbox_runner::run_variables(&project.settings, &options);
+        magic_vars.insert("groups", project.inventory.groups_value());
+        let loader = Arc::new(Loader::new(
+            project.engine.clone(),
+            project.settings.clone(),
+            Arc::new(KnownModules(sandbox.clone())),
+            LoadOptions { extra_vars: project.extra_vars.clone(), magic_vars },
+        ));
+        Self { project, options, sandbox, loader }
+    }
+
+    /// Gives the exit code.
+    pub fn run(self, playbooks: &[Playbook], observer: Arc<dyn Observer>) -> u8 {
+        let Self { project: Project { settings, engine, inventory, .. }, options, sandbox, loader } = self;
+        if settings.verbosity > 0 {
+            console().print(&match &settings.config_file {
+                Some(path) => format!("Using {} as config file", path.display()),
+                None => "No config file found; using defaults".into(),
+            });
+        }
+        let agent = |&(architecture, bytes)| AgentBinary { system: "linux", architecture, bytes };
+        let environment = Environment {
+            settings,
+            inventory,
+            loader,
+            engine,
+            sandbox,
+            machines: Arc::new(Pool::new(playbox_embedded::AGENTS.iter().map(agent).collect())),
+            observer,
+            prompter: Arc::new(prompt::Terminal),
+            cancel: signals::cancellation(),
+        };
+        Runner::new(environment, options).run(playbooks).exit_code()
+    }
+}
+
+/// Where compiled modules are kept between runs.
+fn cache_folder(controller: &dyn Controller) -> Option<PathBuf> {
+    let folder = |name| controller.env(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("playbox"))
+}

@@ -1,0 +1,45 @@
+//! `--extra-vars`, in its three forms.
+
+use std::path::Path;
+
+use playbox_language::config::{Settings, absolute};
+use playbox_language::playbook::{RAW_PARAMS, split_key_values};
+use playbox_language::template::Engine;
+use playbox_language::yaml::{self, Trust};
+use playbox_language::{Diagnostic, Error, Map, Result, Source, Value};
+
+/// Later arguments win.
+pub fn read(engine: &Engine, settings: &Settings, current: &Path, arguments: &[String]) -> Result<Map> {
+    let mut variables = Map::new();
+    for argument in arguments.iter().filter(|argument| !argument.is_empty()) {
+        settings.hash_behaviour.combine(&mut variables, &read_one(engine, current, argument)?);
+    }
+    Ok(variables)
+}
+
+fn read_one(engine: &Engine, current: &Path, argument: &str) -> Result<Map> {
+    let source = match argument.strip_prefix('@') {
+        Some(path) => engine.read_source(&absolute(&*engine.controller, current, path))?,
+        // Passwords are often passed this way, so errors don't quote the text.
+        None => Source::secret("<--extra-vars>", argument),
+    };
+    if argument.starts_with(['/', '.']) {
+        return Err(Error::new(format!("to read extra variables from a file, write `@{argument}`")));
+    }
+    if !argument.starts_with(['@', '[', '{']) {
+        let span = source.span(0..argument.len());
+        let pairs = split_key_values(argument, false).map_err(|error| Error::syntax(error.to_string()).at(&span))?;
+        if pairs.iter().any(|(key, _)| key == RAW_PARAMS) {
+            let warning = Diagnostic::warning("part of --extra-vars is not `name=value`, and sets nothing");
+            engine.warn(warning.with_hint("quote a value that has spaces, and put `@` before the name of a file"));
+        }
+        return Ok(pairs.into_iter().map(|(key, value)| (key, Value::trusted(&value, span.clone()))).collect());
+    }
+    let mut warnings = Vec::new();
+    let node = yaml::parse(&source, Trust::Trusted, &mut warnings)?;
+    warnings.into_iter().for_each(|warning| engine.warn(warning));
+    match node.to_value() {
+        Value::Map(variables) => Ok(variables),
+        _ => Err(node.error(format!("extra variables must be a mapping, not a {}", node.type_name()))),
+    }
+}

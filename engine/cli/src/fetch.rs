@@ -1,0 +1,61 @@
+//! HTTP from the controller, for lookups. It goes through the local machine, so that it trusts the
+//! same authorities and uses the same proxies as a module does.
+
+use std::io;
+use std::sync::LazyLock;
+
+use playbox_language::controller::{Fetcher, Request};
+use playbox_transport::protocol::{self, Effect, Route, SessionSettings, Tls};
+use playbox_transport::{Cancel, NoSources, Pool, Session, Settings};
+use url::Url;
+
+const MOST_REDIRECTS: usize = 10;
+
+pub fn fetcher() -> Fetcher {
+    let pool = LazyLock::new(|| Pool::new(Vec::new()));
+    Box::new(move |request| {
+        fetch(&pool.machine(&Settings::local("/")).session(SessionSettings::default(), Cancel::new()), request)
+    })
+}
+
+fn fetch(session: &Session, request: &Request) -> io::Result<Vec<u8>> {
+    let authorities = request.ca_path.as_ref().map(std::fs::read).transpose()?;
+    let tls = Tls {
+        verify: request.validate_certs,
+        authorities,
+        client_certificate: None,
+        client_key: None,
+        server_name: None,
+    };
+    let mut url = Url::parse(&request.url).map_err(io::Error::other)?;
+    let mut headers = request.headers.clone();
+    for _ in 0..=MOST_REDIRECTS {
+        let hop = protocol::Request {
+            method: "GET".into(),
+            url: url.to_string(),
+            headers: headers.clone(),
+            body: None,
+            tls: tls.clone(),
+            route: if request.use_proxy { Route::Environment } else { Route::Direct },
+            timeout: request.timeout.as_millis().try_into().unwrap_or(u64::MAX),
+            decompress: true,
+            effect: Effect::Observes,
+        };
+        let answer = session.fetch(hop, &mut NoSources).map_err(io::Error::other)?;
+        let (head, body) = answer.map_err(|error| io::Error::other(error.message))?;
+        let location = head.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("location"));
+        let next = match (head.status, location) {
+            (200..300, _) => return Ok(body),
+            (300..400, Some((_, location))) if request.follow_redirects => {
+                url.join(location).map_err(io::Error::other)?
+            }
+            (status, _) => return Err(io::Error::other(format!("the server answered with status {status}"))),
+        };
+        // Any header may be a credential, and it was meant for the first server only.
+        if next.origin() != url.origin() {
+            headers.retain(|(name, _)| ["accept", "user-agent"].iter().any(|kept| name.eq_ignore_ascii_case(kept)));
+        }
+        url = next;
+    }
+    Err(io::Error::other(format!("there are more than {MOST_REDIRECTS} redirects")))
+}

@@ -1,0 +1,179 @@
+//! The one way to standard output, standard error and the log file.
+//!
+//! Standard output is buffered, and a thread writes it out shortly after, so that ten thousand
+//! hosts cost a few writes and a slow run still shows each line at once.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use playbox_language::config::Settings;
+use playbox_language::controller::Controller;
+use playbox_language::{Diagnostic, Error, Severity};
+use rustix::io::Errno;
+use unicode_width::UnicodeWidthStr;
+
+use super::clean::{Secrets, escape_controls};
+use super::style::Style;
+
+const BUFFER_SIZE: usize = 64 << 10;
+const FLUSH_DELAY: Duration = Duration::from_millis(10);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Out,
+    Error,
+}
+
+/// Holding it keeps other threads' lines from coming between one's own.
+#[derive(Default)]
+pub struct Console {
+    buffer: String,
+    flusher: Option<Thread>,
+    /// Why standard output takes no more.
+    broken: Option<Errno>,
+    colour: bool,
+    log: Option<(File, String)>,
+    secrets: Secrets,
+    /// Each warning and error is shown once, however many hosts raise it.
+    reported: HashSet<String>,
+}
+
+pub fn console() -> MutexGuard<'static, Console> {
+    static CONSOLE: LazyLock<Mutex<Console>> = LazyLock::new(Mutex::default);
+    CONSOLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Console {
+    pub fn configure(&mut self, controller: &dyn Controller, settings: &Settings) {
+        let is_unwanted = settings.nocolor
+            || controller.env("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || controller.env("TERM").is_some_and(|name| name == "dumb");
+        self.colour = settings.force_color || !is_unwanted && io::stdout().is_terminal();
+        let Some(path) = &settings.log_path else { return };
+        let writer = format!("p={} u={} n=ansible", std::process::id(), controller.env("USER").unwrap_or_default());
+        match File::options().append(true).create(true).open(path) {
+            Ok(file) => self.log = Some((file, writer)),
+            Err(error) => {
+                self.report(&Error::io("cannot log to", path.display(), &error).with_severity(Severity::Warning));
+            }
+        }
+    }
+
+    /// Masks this text in all that is printed from now on.
+    pub fn hide(&mut self, secret: &str) {
+        self.secrets.add(secret);
+    }
+
+    pub fn clean(&self, text: &str) -> String {
+        escape_controls(self.secrets.mask(text)).into_owned()
+    }
+
+    /// Prints to standard output, ending the line if the text doesn't.
+    pub fn print(&mut self, text: &str) {
+        self.show(Style::Plain, text);
+    }
+
+    pub fn show(&mut self, style: Style, text: &str) {
+        self.write(Stream::Out, &[(style, text)]);
+    }
+
+    /// A title after an empty line, and stars up to the terminal's width.
+    pub fn banner(&mut self, title: &str) {
+        let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
+        let stars = (columns.max(80) - 1).saturating_sub(title.width()).max(3);
+        self.print(&format!("\n{title} {}", "*".repeat(stars)));
+    }
+
+    /// Prints a warning or an error to standard error.
+    pub fn report(&mut self, diagnostic: &Diagnostic) {
+        self.report_to(Stream::Error, diagnostic);
+    }
+
+    pub fn report_to(&mut self, stream: Stream, diagnostic: &Diagnostic) {
+        let text = super::diagnostic::render(diagnostic);
+        if self.reported.insert(text.clone()) {
+            let style = if diagnostic.severity == Severity::Error { Style::Error } else { Style::Warning };
+            self.write(stream, &[(style, &text)]);
+        }
+    }
+
+    /// Prints pieces in their styles, and ends the line if the last doesn't.
+    pub fn write(&mut self, stream: Stream, pieces: &[(Style, &str)]) {
+        if stream == Stream::Error {
+            self.flush();
+        }
+        let was_empty = self.buffer.is_empty();
+        for (style, text) in pieces {
+            style.paint(&escape_controls(self.secrets.mask(text)), self.colour, &mut self.buffer);
+        }
+        if !pieces.last().is_some_and(|(_, text)| text.ends_with('\n')) {
+            self.buffer.push('\n');
+        }
+        self.write_log(pieces);
+        if stream == Stream::Error {
+            // There is nowhere left to say that this failed.
+            let _ = write_all(io::stderr().as_fd(), &std::mem::take(&mut self.buffer));
+        } else if self.buffer.len() >= BUFFER_SIZE {
+            self.flush();
+        } else if was_empty {
+            self.flusher.get_or_insert_with(start_flusher).unpark();
+        }
+    }
+
+    fn write_log(&self, pieces: &[(Style, &str)]) {
+        let Some((file, writer)) = &self.log else { return };
+        let level = match pieces {
+            [(Style::Error | Style::Unreachable, _)] => "ERROR",
+            [(Style::Warning, _)] => "WARNING",
+            _ => "INFO",
+        };
+        let text = self.clean(&pieces.iter().map(|(_, text)| *text).collect::<String>());
+        let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S,%3f").to_string();
+        // A full disk under the log must not stop a run half-way.
+        let _ = { file }.write_all(format!("{now} {writer} {level}| {}\n", text.trim_matches('\n')).as_bytes());
+    }
+
+    /// When the reader has gone, as after `| head`, the run goes on unseen: stopping a rollout half-way is worse.
+    pub fn flush(&mut self) {
+        if self.broken.is_none() {
+            self.broken = write_all(io::stdout().as_fd(), &self.buffer).err();
+        }
+        self.buffer.clear();
+    }
+
+    /// Flushes, and says whether the output reached everyone who wanted it.
+    pub fn finish(&mut self) -> bool {
+        self.flush();
+        let lost = self.broken.filter(|error| *error != Errno::PIPE);
+        lost.inspect(|error| self.report(&Error::io("cannot write", "the output", &(*error).into()))).is_none()
+    }
+}
+
+fn start_flusher() -> Thread {
+    let flush_when_woken = || {
+        loop {
+            thread::park();
+            thread::sleep(FLUSH_DELAY);
+            console().flush();
+        }
+    };
+    thread::spawn(flush_when_woken).thread().clone()
+}
+
+fn write_all(descriptor: BorrowedFd, text: &str) -> Result<(), Errno> {
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        match rustix::io::write(descriptor, rest) {
+            Ok(count) => rest = &rest[count..],
+            // Some CI runners hand over a pipe that doesn't block.
+            Err(Errno::AGAIN | Errno::INTR) => thread::sleep(Duration::from_millis(1)),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

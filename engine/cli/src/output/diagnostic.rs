@@ -1,0 +1,45 @@
+//! Warnings and errors in Ansible's layout: the message, the origin, the lines up to it, and a hint.
+
+use std::fmt::Write;
+
+use playbox_language::{Diagnostic, Severity, Span};
+
+const WIDEST_LINE: usize = 120;
+
+pub fn render(diagnostic: &Diagnostic) -> String {
+    let label = match diagnostic.severity {
+        Severity::Error => "ERROR",
+        Severity::Warning => "WARNING",
+        Severity::Note => "NOTE",
+    };
+    let mut text = format!("[{label}]: {}\n", diagnostic.message.trim_end());
+    if let Some(span) = &diagnostic.span {
+        let _ = writeln!(text, "Origin: {}:{}:{}\n", span.path().display(), span.line(), span.column());
+        quote(span, &mut text);
+    }
+    if let Some(hint) = &diagnostic.hint {
+        let _ = writeln!(text, "Hint: {hint}\n");
+    }
+    text
+}
+
+/// The span's line and the two before it, unless the source is secret.
+fn quote(span: &Span, text: &mut String) {
+    let Some(line) = span.source_line() else { return };
+    let before = &span.source().text()[..span.range().start];
+    let mut lines: Vec<_> = [line].into_iter().chain(before.rsplit('\n').skip(1).take(2)).collect();
+    lines.reverse();
+    let width = span.line().to_string().len();
+    let room = WIDEST_LINE - width - 1;
+    for (number, line) in (span.line() + 1 - lines.len()..).zip(lines) {
+        let line = line.trim_end_matches('\r');
+        let (kept, ellipsis) = if line.chars().nth(room).is_some() { (room - 3, "...") } else { (room, "") };
+        let shown: String = line.chars().take(kept).map(|c| if c == '\t' { ' ' } else { c }).collect();
+        let _ = writeln!(text, "{number:>width$}{}{shown}{ellipsis}", if shown.is_empty() { "" } else { " " });
+    }
+    let column = span.column();
+    if column <= room {
+        let _ = writeln!(text, "{:indent$}^ column {column}", "", indent = width + column);
+    }
+    text.push('\n');
+}

@@ -1,0 +1,81 @@
+//! What every output has in common: results as JSON or YAML, and messages that belong to no result.
+
+use playbox_language::config::{ResultFormat, Settings};
+use playbox_language::yaml::dump::{self as yaml_dump, VaultBehavior};
+use playbox_language::{Diagnostic, Map, Value, json};
+use playbox_runner::events::{Event, HostResult};
+
+use super::console;
+
+pub fn observe_messages(event: &Event) {
+    match event {
+        Event::Notice(text) => console().print(text),
+        Event::Warning(text) => console().report(&Diagnostic::warning(*text)),
+        Event::Secret(text) => console().hide(text),
+        Event::Aborted(error) => console().report(error),
+        _ => {}
+    }
+}
+
+/// The text after a result's `=>`.
+pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> String {
+    let indent = settings.result_indentation;
+    if settings.result_format == ResultFormat::Json {
+        let is_indented = always_indent || result.always_shown || settings.verbosity > 2;
+        return json(&Value::Map(result.shown()), settings.pretty_results.unwrap_or(is_indented).then_some(indent));
+    }
+    let is_pretty = settings.pretty_results.unwrap_or(true);
+    let shown = Value::Map(result.shown());
+    let style = yaml_dump::Style { indent: i32::try_from(indent).ok(), literal_blocks: is_pretty, ..block_style() };
+    let text = yaml_dump::dump(&if is_pretty { readable(&shown) } else { shown }, &style)
+        .unwrap_or_else(|error| error.to_string());
+    let margin = |line: &str| if line.trim().is_empty() { 0 } else { indent };
+    text.split_inclusive('\n').fold("\n".to_owned(), |dump, line| dump + &" ".repeat(margin(line)) + line)
+}
+
+/// Drops what repeats itself, and what would keep text from being written as a block.
+fn readable(value: &Value) -> Value {
+    let entry = |map: &Map, key: &Value, value| {
+        let repeats =
+            matches!(key.as_str(), Some(name @ ("stdout_lines" | "stderr_lines")) if map.get(&name[..6]).is_some());
+        (key.clone(), if repeats { "<omitted>".into() } else { readable(value) })
+    };
+    match value {
+        Value::Str(text) if text.contains('\n') => {
+            text.split('\n').map(|line| expand_tabs(line.trim_end())).collect::<Vec<_>>().join("\n").into()
+        }
+        Value::List(items) => items.iter().map(readable).collect(),
+        Value::Map(map) => Value::Map(map.iter().map(|(key, value)| entry(map, key, value)).collect()),
+        _ => value.clone(),
+    }
+}
+
+fn expand_tabs(line: &str) -> String {
+    let padded = |piece: &str| match piece.strip_suffix('\t') {
+        Some(text) => text.to_owned() + &" ".repeat(8 - text.chars().count() % 8),
+        None => piece.to_owned(),
+    };
+    line.split_inclusive('\t').map(padded).collect()
+}
+
+/// With sorted keys, as Ansible prints data.
+pub fn json(value: &Value, indent: Option<usize>) -> String {
+    let style = |sort_keys| json::Style {
+        indent: indent.map(|width| " ".repeat(width)),
+        item_separator: if indent.is_some() { "," } else { ", " }.into(),
+        sort_keys,
+        ensure_ascii: false,
+        ..json::Style::default()
+    };
+    // Keys of mixed types cannot be sorted, and some values have no form in JSON.
+    let dumped = json::dump(value, &style(true)).or_else(|_| json::dump(value, &style(false)));
+    dumped.unwrap_or_else(|_| value.to_json().to_string())
+}
+
+pub fn yaml(value: &Value) -> playbox_language::Result<String> {
+    yaml_dump::dump(value, &block_style())
+}
+
+fn block_style() -> yaml_dump::Style {
+    yaml_dump::Style { flow: Some(false), vault: VaultBehavior::KeepEncrypted, ..yaml_dump::Style::default() }
+}

@@ -1,0 +1,104 @@
+//! What most subcommands start from: the configuration, the vault passwords, the variables and the inventory.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use playbox_language::config::{Configuration, Settings};
+use playbox_language::controller::{Controller, Unrestricted};
+use playbox_language::inventory::Inventory;
+use playbox_language::template::Engine;
+use playbox_language::{Diagnostic, Error, Map};
+
+use crate::failure::{BAD_OPTIONS, Failure, Result};
+use crate::flags::ProjectFlags;
+use crate::output::console;
+use crate::{extra_vars, secrets};
+
+pub fn current_folder() -> playbox_language::Result<PathBuf> {
+    std::env::current_dir().map_err(|error| Error::io("cannot find", "the current folder", &error))
+}
+
+/// The first step: the settings can still be changed, and nothing has been asked or run.
+pub struct Setup {
+    pub controller: Arc<dyn Controller>,
+    pub configuration: Configuration,
+}
+
+impl Setup {
+    pub fn new() -> Result<Self> {
+        let controller = Arc::new(Unrestricted { fetcher: Some(crate::fetch::fetcher()) });
+        let configuration = Configuration::load(&*controller, &current_folder()?).map_err(Failure::options)?;
+        console().configure(&*controller, &configuration.settings);
+        configuration.warnings.iter().for_each(|warning| console().report(warning));
+        Ok(Self { controller, configuration })
+    }
+
+    /// Stops at the settings and plugins that are neither supported nor waived, also those in `folders`.
+    pub fn refuse_unsupported<'a>(
+        &mut self,
+        folders: impl IntoIterator<Item = &'a Path>,
+        waived: &[String],
+    ) -> Result<()> {
+        for folder in folders {
+            self.configuration.check_plugins_in(&*self.controller, folder);
+        }
+        let refused = self.configuration.unsupported.iter().filter(|unsupported| !waived.contains(&unsupported.name));
+        let diagnostics: Vec<_> = refused.map(|unsupported| unsupported.error.clone()).collect();
+        if diagnostics.is_empty() { Ok(()) } else { Err(Failure { diagnostics, code: BAD_OPTIONS }) }
+    }
+
+    pub fn open(&mut self, flags: &ProjectFlags) -> Result<Project> {
+        flags.apply(&mut self.configuration.settings);
+        let playbook_dir = self.configuration.settings.playbook_dir.as_ref().map(std::path::absolute);
+        let playbook_dir =
+            playbook_dir.transpose().map_err(|error| Error::io("cannot find", "--playbook-dir", &error))?;
+        self.refuse_unsupported(playbook_dir.as_deref(), &flags.waive)?;
+        let settings = Arc::new(self.configuration.settings.clone());
+
+        let mut engine = Engine::new(self.controller.clone());
+        engine.secrets = Some(Arc::new(secrets::keyring(&*self.controller, &settings, &flags.vault)?));
+        engine.on_warning = Some(Arc::new(|warning| console().report(&warning)));
+        engine.allow_broken_conditionals = settings.allow_broken_conditionals;
+        engine.settings = Some(settings.clone());
+        engine.ansible_managed = settings.ansible_managed.as_str().into();
+        let engine = Arc::new(engine);
+
+        let extra_vars = extra_vars::read(&engine, &settings, &current_folder()?, &flags.extra_vars)?;
+        let mut inventory = Inventory::load(engine.clone(), settings.clone(), &extra_vars)?;
+        if inventory.sources().is_empty() && settings.inventory_unparsed_is_failed {
+            return Err(Error::new("no inventory was given, and `unparsed_is_failed` is set").into());
+        } else if inventory.sources().is_empty() && settings.inventory_unparsed_warning {
+            engine.warn(Diagnostic::warning("No inventory was parsed, only implicit localhost is available"));
+        }
+        if let Some(limit) = &flags.limit {
+            inventory.set_limit(limit)?;
+        }
+        if let Some(folder) = &playbook_dir {
+            inventory.set_playbook_dir(folder);
+        }
+        Ok(Project { settings, engine, extra_vars, inventory })
+    }
+}
+
+pub struct Project {
+    pub settings: Arc<Settings>,
+    pub engine: Arc<Engine>,
+    pub extra_vars: Map,
+    pub inventory: Inventory,
+}
+
+impl Project {
+    /// A limit that leaves no host at all is a slip, unless the inventory is empty anyway.
+    pub fn check_limit(&self, pattern: &str, flags: &ProjectFlags) -> Result<()> {
+        if self.inventory.hosts().len() == 0 {
+            if self.settings.localhost_warning && pattern != "localhost" {
+                let message =
+                    "the inventory has no hosts; only the implicit localhost is there, and `all` leaves it out";
+                self.engine.warn(Diagnostic::warning(message));
+            }
+        } else if flags.limit.is_some() && self.inventory.select(pattern)?.is_empty() {
+            return Err(Error::new("the host pattern and --limit together leave no host to run on").into());
+        }
+        Ok(())
+    }
+}

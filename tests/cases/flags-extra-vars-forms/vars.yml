@@ -1,0 +1,2 @@
+from_file: [yes, 1]
+last: file

@@ -1,0 +1,2 @@
+order: 10
+side: playbook

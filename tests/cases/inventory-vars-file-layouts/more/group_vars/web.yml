@@ -1,0 +1,2 @@
+side: inventory
+only_there: true

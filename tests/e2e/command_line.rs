@@ -1,0 +1,105 @@
+//! Flags, passwords, exit codes and signals, and `playbox adhoc`.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use playbox_tests::{Project, Run};
+
+const GREET: &str = "- {hosts: localhost, gather_facts: false, tasks: [debug: {msg: '{{ greeting }}'}]}";
+
+#[test]
+fn mistakes_have_ansibles_exit_codes() {
+    let project = Project::new().file("site.yml", GREET).file("broken.yml", "- hosts: [");
+    project.playbox("run missing.yml").exits(1).shows("missing.yml");
+    project.playbox("run site.yml -e @missing.yml").exits(1).shows("missing.yml");
+    project.playbox("run site.yml -i a,b --limit c").exits(1).shows("no host to run on");
+    project.playbox("run site.yml").exits(2).recaps("localhost", "failed=1");
+    project.playbox("run site.yml --no-such-flag").exits(2).shows("--no-such-flag");
+    project.playbox("run site.yml broken.yml -e greeting=hi").exits(4).shows("broken.yml:1:").hides("PLAY");
+    project.playbox("adhoc localhost").exits(5).shows("needs arguments");
+}
+
+#[test]
+fn flags_can_be_abbreviated_repeated_and_given_values_that_start_with_a_dash() {
+    let flags = "--extra greeting=hi -f 1 -f 2 --ssh-common-args '-o A=b' --scp-extra-args=-l --sftp-extra-args=-l";
+    Project::new().file("site.yml", GREET).playbox(&format!("run {flags} site.yml")).succeeds().shows(r#""msg": "hi""#);
+}
+
+#[test]
+fn an_empty_limit_file_runs_nothing() {
+    let project = Project::new().file("none.retry", "\n");
+    project.playbox("adhoc -i a,b all -m debug --limit @none.retry").exits(1).hides("SUCCESS");
+}
+
+#[test]
+fn a_retry_file_lists_the_hosts_that_failed() {
+    let playbook = "- {hosts: all, gather_facts: false, tasks: [assert: {that: inventory_hostname == good}]}";
+    let project = Project::new().file("site.yml", playbook).env("ANSIBLE_RETRY_FILES_ENABLED", "yes");
+    project.playbox("run -i a,b site.yml -e good=a").exits(2).shows("to retry, use: --limit @");
+    assert_eq!(project.read("site.retry"), "b\n");
+    project.playbox("run -i a,b site.yml -e good=b -l @site.retry").succeeds().hides("[a]");
+}
+
+#[test]
+fn vault_passwords_come_from_files_scripts_and_settings() {
+    let project = Project::new()
+        .file("site.yml", GREET)
+        .file("group_vars/all.yml", include_str!("command_line/greeting.vault"))
+        .file("password", " open sesame \r\n")
+        .file("wrong", "wrong")
+        .script("keys-client.sh", "#!/bin/sh\ntest \"$*\" = '--vault-id live' && echo open sesame");
+    for flags in
+        ["--vault-password-file password", "--vault-id wrong --vault-id a@password", "--vault-id live@keys-client.sh"]
+    {
+        project.playbox(&format!("run site.yml {flags}")).succeeds().recaps("localhost", "ok=1");
+    }
+    project.playbox_with_input("run site.yml --vault-password-file /dev/stdin", "open sesame\n").succeeds();
+    project.playbox("run site.yml --vault-id test@keys-client.sh").exits(1).shows("keys-client.sh ended with");
+    project.file("ansible.cfg", "[defaults]\nvault_password_file = password").playbox("run site.yml").succeeds();
+}
+
+#[test]
+fn without_a_terminal_a_prompt_fails_at_once() {
+    let project = Project::new().file("site.yml", GREET);
+    for (flag, alternative) in
+        [("-k", "--connection-password-file"), ("-K", "--become-password-file"), ("-J", "--vault-password-file")]
+    {
+        // Outside the terminal's foreground group, with an input that stays open and silent.
+        let (input, _writer) = std::io::pipe().unwrap();
+        Run::of(project.command(["run", "site.yml", flag]).process_group(0).stdin(input)).exits(1).shows(alternative);
+    }
+}
+
+#[test]
+fn a_signal_stops_the_task_and_prints_the_recap() {
+    let playbook = "- {hosts: localhost, gather_facts: false, tasks: [ping: , shell: touch started; sleep 600, command: touch after]}";
+    for signal in ["-INT", "-TERM"] {
+        let project = Project::new().file("site.yml", playbook);
+        let mut child =
+            project.command(["run", "site.yml"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        while !project.path("started").exists() && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        assert!(Command::new("sh").arg("-c").arg(format!("kill {signal} {}", child.id())).status().unwrap().success());
+        Run::finish(child).exits(99).recaps("localhost", "ok=1");
+        assert!(!project.path("after").exists());
+    }
+}
+
+#[test]
+fn adhoc_prints_as_ansible_does() {
+    let project = Project::new();
+    let adhoc = |flags: &str| project.playbox(&format!("adhoc -i n1, -c local all {flags}"));
+    assert_eq!(adhoc("-a 'echo hello'").succeeds().stdout, "n1 | CHANGED | rc=0 >>\nhello\n");
+    assert_eq!(adhoc("-a 'echo hello' --check").succeeds().stdout, "n1 | SKIPPED\n");
+    assert_eq!(
+        adhoc("-m ping").succeeds().stdout,
+        "n1 | SUCCESS => {\n    \"changed\": false,\n    \"ping\": \"pong\"\n}\n"
+    );
+    assert_eq!(adhoc("-o -m shell -a 'echo a; echo b'").succeeds().stdout, "n1 | CHANGED | rc=0 | (stdout) a\\nb\n");
+    assert_eq!(adhoc("--list-hosts").succeeds().stdout, "  hosts (1):\n    n1\n");
+    adhoc("-m shell -a 'echo out; exit 3'").exits(2).shows("n1 | FAILED | rc=3 >>\nout");
+    adhoc(r#"-m debug -a '{"msg": ["{{ inventory_hostname }}"]}' --tree results"#).succeeds();
+    assert_eq!(project.read("results/n1"), r#"{"msg": ["n1"]}"#);
+}

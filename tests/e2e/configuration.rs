@@ -1,0 +1,81 @@
+//! Finding `ansible.cfg`, and what becomes of settings and plugins that playbox lacks.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use playbox_tests::{Project, Run};
+
+const SITE: &str = "- {hosts: localhost, gather_facts: false, tasks: [debug: ]}";
+
+fn hosts(project: &Project) -> Run {
+    project.playbox("adhoc all --list-hosts").succeeds()
+}
+
+#[test]
+fn variables_beat_the_named_file_which_beats_the_local_one() {
+    let project = Project::new()
+        .file("ansible.cfg", "\u{feff}[defaults]\r\ninventory = \"hosts\"")
+        .file("hosts", "local")
+        .file("other/ansible.cfg", "[defaults]\ninventory = $PLACE/../hosts")
+        .file("other/hosts", "named")
+        .file("from-variable", "variable")
+        .env("PLACE", "anywhere");
+    hosts(&project).shows("    local\n");
+    let project = project.env("ANSIBLE_CONFIG", "other");
+    hosts(&project).shows("    named\n");
+    hosts(&project.env("ANSIBLE_INVENTORY", "from-variable")).shows("    variable\n");
+}
+
+#[test]
+fn a_file_in_a_folder_that_anyone_can_write_is_ignored() {
+    let project = Project::new().file("ansible.cfg", "[defaults]\ninventory = hosts").file("hosts", "planted");
+    fs::set_permissions(project.root(), Permissions::from_mode(0o777)).unwrap();
+    hosts(&project).shows("anyone can write").hides("planted");
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_line() {
+    for text in ["[defaults]\nforks = many", "[defaults]\ngathering = eager", "[defaults]\nforks", "[a]\n[a]"] {
+        Project::new().file("ansible.cfg", text).run_playbook(SITE).exits(5).shows("ansible.cfg:2:1");
+    }
+}
+
+#[test]
+fn what_would_change_behaviour_stops_the_run_until_it_is_waived() {
+    for (path, text, name) in [
+        ("ansible.cfg", "[defaults]\njinja2_extensions = my.Extension", "jinja2_extensions"),
+        ("ansible.cfg", "[defaults]\nstrategy = debug", "debug"),
+        ("ansible.cfg", "[defaults]\nfact_caching = redis", "redis"),
+        ("ansible.cfg", "[defaults]\ncallbacks_enabled = timer, community.general.slack", "community.general.slack"),
+        (
+            "ansible.cfg",
+            "[defaults]\nvars_plugins_enabled = host_group_vars, community.sops.sops",
+            "community.sops.sops",
+        ),
+        ("vars_plugins/cmdb.py", "class VarsModule: pass", "cmdb"),
+        ("callback_plugins/gate.py", "CALLBACK_TYPE = 'aggregate'", "gate"),
+    ] {
+        let project = Project::new().file(path, text);
+        project.run_playbook(SITE).exits(5).shows(&format!("--waive {name}")).hides("PLAY");
+        project.playbox(&format!("run site.yml --waive {name}")).succeeds();
+        project.env("PLAYBOX_WAIVE", &format!("other,{name}")).playbox("run site.yml").succeeds();
+    }
+}
+
+#[test]
+fn a_refused_setting_does_not_show_its_value() {
+    let project = Project::new().file("ansible.cfg", "[sudo_become_plugin]\npassword = hunter22");
+    project.run_playbook(SITE).exits(5).shows("ansible.cfg:2").hides("hunter22");
+}
+
+#[test]
+fn what_changes_only_the_display_warns_and_what_is_irrelevant_is_silent() {
+    let settings = "[defaults]\nstdout_callback = dense\ncallbacks_enabled = ansible.posix.profile_tasks\n\
+                    display_args_to_stdout = true\nnocows = 1\nexecutable = /bin/sh\nstrategy = mitogen_linear\n\
+                    [ssh_connection]\npipelining = true";
+    let project =
+        Project::new().file("ansible.cfg", settings).file("callback_plugins/off.py", "CALLBACK_NEEDS_ENABLED = True");
+    let run =
+        project.run_playbook(SITE).succeeds().shows("`dense`").shows("profile_tasks").shows("display_args_to_stdout");
+    run.hides("nocows").hides("pipelining").hides("executable").hides("mitogen");
+}
