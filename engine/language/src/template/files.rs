@@ -63,7 +63,7 @@ impl Scope<'_> {
         let variables = Overlay { top: extra, base: &described };
         let scope = self.engine().scope(&variables);
         let render = || scope.run(|| Interpreter::new(&scope, &template).beside(path).render());
-        self.watched(|| output::finish(&render()?, &mut Err))
+        self.watched(|| output::finish(&render()?, &mut Err)).map_err(|error| error.at(&template.locate(&(0..0))))
     }
 
     /// As [`Scope::render_file`], giving the text that the `template` module writes.

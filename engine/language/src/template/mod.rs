@@ -17,6 +17,8 @@ mod output;
 mod plugins;
 mod scope;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub use args::Args;

@@ -81,7 +81,6 @@ impl Scope<'_> {
         }
         args.take("allow_unsafe");
         let mut args = args.try_map(|value| lookup.admit(&self.resolve(value)))?;
-        args.positional.retain(|term| !term.is_omit());
         args.keywords.retain(|(_, value)| !value.is_omit());
         let result = self.watched(|| {
             lookup.note_call();

@@ -156,14 +156,15 @@ impl<'a> Scope<'a> {
     /// Evaluates a trusted string as a bare expression. A template is rendered first, and must give
     /// a trusted string.
     pub fn evaluate(&self, expression: &Value) -> Result<Value> {
-        output::finish(&self.expression(&self.render(expression)?, false)?, &mut Err)
+        let value = self.expression(&self.render(expression)?, false);
+        value.and_then(|value| output::finish(&value, &mut Err)).map_err(|error| error.at(expression.span()))
     }
 
     /// As [`Scope::evaluate`], for `debug: var=`: whatever is undefined is replaced by a note.
     pub fn evaluate_noting_errors(&self, expression: &Value) -> Result<(Value, Vec<Error>)> {
         let mut notes = Notes::default();
         let value = self.expression(&self.render(expression)?, false).unwrap_or_else(Value::deferred);
-        Ok((notes.finish(&value)?, notes.errors))
+        Ok((notes.finish(&value).map_err(|error| error.at(expression.span()))?, notes.errors))
     }
 
     fn expression(&self, expression: &Value, is_condition: bool) -> Result<Value> {
@@ -178,6 +179,7 @@ impl<'a> Scope<'a> {
         // `when: "{{ x }}"` may give the answer, or an expression to evaluate in its turn.
         let expression = match condition {
             Value::Template(text) if !is_whole_template(text) => condition.clone(),
+            Value::Template(text) if text.trim() != text.as_str() => self.render(&text.derive(text.trim()))?,
             _ => self.render(condition)?,
         };
         if expression.is_none() || expression.as_str().is_some_and(|text| text.trim().is_empty()) {

@@ -3,6 +3,8 @@
 mod builder;
 pub mod dump;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

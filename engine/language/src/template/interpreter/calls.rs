@@ -7,7 +7,7 @@ use super::super::plugins::defer_undefined;
 use super::super::syntax::ast::{self, Arguments, Expression, Kind};
 use super::super::{Args, budget};
 use super::objects::{Closure, Function, Loop, Macro};
-use super::{Interpreter, unique_number};
+use super::{Interpreter, mutation, unique_number};
 use crate::{Error, Map, Result, Text, Value, bail};
 
 impl Interpreter<'_> {
@@ -34,6 +34,9 @@ impl Interpreter<'_> {
         };
         let target = self.surface(target)?;
         let mut args = self.arguments(arguments)?;
+        if self.changes.expected {
+            args = args.try_map(mutation::as_argument)?;
+        }
         args.keywords.extend(caller.map(|caller| ("caller".into(), caller)));
         defer_undefined(match method {
             Some(name) => self.call_method(target, name, args),

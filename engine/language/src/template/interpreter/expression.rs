@@ -73,11 +73,11 @@ impl Interpreter<'_> {
     fn compound(&mut self, expression: &Expression) -> Result<Value> {
         match &expression.kind {
             Kind::Constant(_) | Kind::Name(_) => self.surface(expression),
-            Kind::Embedded(text) => {
-                let template = Value::trusted(text, self.template.locate(&expression.place));
-                Ok(if self.is_condition { self.scope.resolve(&template) } else { template.as_key() })
+            Kind::Embedded(text, trusted) => {
+                let template = trusted.get_or_init(|| Value::trusted(text, self.template.locate(&expression.place)));
+                Ok(if self.is_condition { self.scope.resolve(template) } else { template.as_key() })
             }
-            Kind::List(items) => budget::bounded(self.evaluate_all(items)?.into()),
+            Kind::List(items) => self.evaluate_all(items).and_then(|items| self.changes.literal(items.into())),
             Kind::Tuple(items) => budget::bounded(Value::tuple(self.evaluate_all(items)?)),
             Kind::Dictionary(entries) => self.dictionary(entries),
             Kind::Path(base, steps) => self.path(base, steps),
@@ -108,7 +108,8 @@ impl Interpreter<'_> {
     fn dictionary(&mut self, entries: &[(Expression, Expression)]) -> Result<Value> {
         let entries =
             entries.iter().map(|(key, value)| Ok((self.require(key)?.hashable()?.clone(), self.evaluate(value)?)));
-        budget::bounded(entries.collect::<Result<Map>>()?.into())
+        let map = entries.collect::<Result<Map>>()?;
+        self.changes.literal(map.into())
     }
 
     pub(super) fn path(&mut self, base: &Expression, mut steps: &[Step]) -> Result<Value> {
@@ -235,11 +236,9 @@ fn holds(left: &Value, comparison: Comparison, right: &Value) -> Result<bool> {
 
 /// Undefined items matter only if the containers are alike enough for Python to look inside them.
 fn equal(left: &Value, right: &Value) -> Result<bool> {
-    if let (Value::List(_), Value::List(_)) | (Value::Tuple(_), Value::Tuple(_)) | (Value::Map(_), Value::Map(_)) =
-        (left, right)
-        && left.length() == right.length()
-    {
-        return Ok(left.fully_defined()? == right.fully_defined()?);
+    let is_container = left.is_mapping() || left.as_list().is_some();
+    if is_container && left.type_name() == right.type_name() && left.length() == right.length() {
+        return Ok(output::materialise(left)? == output::materialise(right)?);
     }
     Ok(left == right)
 }

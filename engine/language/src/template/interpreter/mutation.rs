@@ -39,9 +39,25 @@ pub(super) fn private_copy(value: &Value) -> Value {
     value.try_map_items(|item| Ok(private_copy(item))).unwrap_or_else(Value::deferred)
 }
 
+/// Set in the identity of a list or dictionary that is written out in the template.
+const LITERAL: u64 = 1 << 63;
+
+/// Ansible hands a call a copy of a literal, and anything else by reference. So a row that is
+/// appended and then changed again stays as it was appended.
+pub(super) fn as_argument(value: &Value) -> Result<Value> {
+    if identity(value) & LITERAL == 0 { Ok(value.clone()) } else { value.try_map_items(as_argument) }
+}
+
 impl Changes {
     pub fn new(expected: bool) -> Changes {
         Changes { expected, contents: HashMap::default() }
+    }
+
+    pub fn literal(&self, value: Value) -> Result<Value> {
+        if self.expected {
+            set_identity(&value, unique_number() | LITERAL);
+        }
+        budget::bounded(value)
     }
 
     /// A value as it is now, at its top level.

@@ -1,6 +1,6 @@
 //! The tree of a parsed template.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Place;
 use crate::template::operators::Operator;
@@ -14,8 +14,8 @@ pub struct Expression {
 pub enum Kind {
     Constant(Value),
     /// A string constant that itself holds Jinja. Ansible renders it in conditions and in the
-    /// arguments of lookups.
-    Embedded(Text),
+    /// arguments of lookups, and its trusted form is kept so that it is compiled once.
+    Embedded(Text, OnceLock<Value>),
     Name(Text),
     List(Vec<Expression>),
     Tuple(Vec<Expression>),

@@ -337,7 +337,7 @@ impl<'a> Parser<'a> {
         }
         let is_embedded = has_jinja(&text);
         self.parsed.embeds |= is_embedded;
-        if is_embedded { Kind::Embedded(text.into()) } else { Kind::Constant(text.into()) }
+        if is_embedded { Kind::Embedded(text.into(), Default::default()) } else { Kind::Constant(text.into()) }
     }
 
     fn entry(&mut self) -> Parse<(Expression, Expression)> {

@@ -190,7 +190,7 @@ impl Parsed {
     pub fn constant(&self) -> Option<Value> {
         match self.body.first()? {
             Statement::Output(Expression { kind: Kind::Constant(value), .. }) => Some(value.clone()),
-            Statement::Output(Expression { kind: Kind::Embedded(text), .. }) => Some(text.clone().into()),
+            Statement::Output(Expression { kind: Kind::Embedded(text, _), .. }) => Some(text.clone().into()),
             _ => None,
         }
     }
