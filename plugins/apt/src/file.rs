@@ -1,0 +1,58 @@
+//! Installs package files.
+
+use playbox_sdk::files::{self, Attributes, Change, Content, Query, Write};
+use playbox_sdk::process::Command;
+use playbox_sdk::{Result, Task, fail};
+
+use crate::apt_get::AptGet;
+use crate::installed::{Installed, parse_records};
+use crate::{Arguments, version};
+
+pub fn install(task: &mut Task, apt: &AptGet, arguments: &Arguments, locations: &str) -> Result {
+    let paths = match locations.contains("://") {
+        true => vec![download(task, locations)?],
+        false => locations.split(',').enumerate().map(|(number, path)| locate(number, path)).collect::<Result<_>>()?,
+    };
+    let (installed, mut wanted) = (Installed::everything()?, Vec::new());
+    for path in paths {
+        let fields = ["--field", &path, "Package", "Version", "Architecture"];
+        let control = task.require(&Command::observing("dpkg-deb").arguments(fields))?;
+        let Some(new) = parse_records(&control.stdout_text()).pop() else {
+            fail!(parameter: "deb", "{path} names no package")
+        };
+        let current =
+            installed.find(&format!("{}:{}", new.name, new.architecture)).filter(|package| package.is_installed());
+        match current.map(|current| version::compare(&new.version, &current.version)) {
+            Some(order) if order.is_eq() => {}
+            Some(order) if order.is_lt() && !arguments.force && !arguments.allow_downgrade => {
+                fail!(parameter: "deb", "A later version is already installed")
+            }
+            _ => wanted.push(path),
+        }
+    }
+    task.set("stdout", "");
+    task.set("stderr", "");
+    // Ansible gives a file to dpkg, which pays no heed to what it recommends.
+    apt.install(task, wanted, arguments.install_recommends.or(Some(false)))
+}
+
+/// apt only takes an argument for a file if it has a slash and ends in `.deb`.
+fn locate(number: usize, path: &str) -> Result<String> {
+    let Some(entry) = Query::new(path).follow(true).inspect()? else {
+        fail!(parameter: "deb", "Unable to install package: {path} does not exist")
+    };
+    if entry.path.ends_with(".deb") {
+        return Ok(entry.path);
+    }
+    let copy = format!("{}/{number}.deb", files::scratch()?);
+    files::apply(&[Change::Write(Write::new(&copy, Content::File(entry.path), Attributes::NONE))])?;
+    Ok(copy)
+}
+
+/// apt's own downloader knows the host's proxies and certificates.
+fn download(task: &mut Task, url: &str) -> Result<String> {
+    let path = format!("{}/download.deb", files::scratch()?);
+    let command = Command::observing("/usr/lib/apt/apt-helper").untranslated().argument("download-file");
+    task.require(&command.operands([url, &path]))?;
+    Ok(path)
+}
