@@ -1,0 +1,27 @@
+export AWS_EC2_METADATA_DISABLED = true
+export CHECKPOINT_DISABLE = 1
+
+SHELL_SCRIPTS = $(shell git grep -lE '^\#!/usr/bin/env bash' -- .ci scripts tests/lab bench)
+
+.PHONY: build demo setup test test-setup lint
+
+build: setup
+	cargo build --release --locked
+
+demo: build
+	cd examples/rolling-update && ../../target/release/playbox run -i inventory.ini site.yml
+
+setup:
+	@command -v cargo >/dev/null || { echo 'playbox needs Rust 1.95 or later: see https://rustup.rs' >&2; exit 1; }
+	@scripts/wasm-target
+
+test-setup: setup
+	@scripts/test-packages
+
+test: test-setup
+	cargo test --locked --no-fail-fast
+
+lint: test-setup
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	shellcheck $(SHELL_SCRIPTS)

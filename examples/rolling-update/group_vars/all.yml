@@ -1,0 +1,3 @@
+release: "2.0"
+home: "{{ playbook_dir }}/out/{{ inventory_hostname }}"
+pool: "{{ playbook_dir }}/out/balancer/pool"
