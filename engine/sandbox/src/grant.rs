@@ -53,6 +53,16 @@ impl Grant {
         self.addresses.any(|allowed| allowed.covers(host, port))
     }
 
+    /// Grants the address of a URL that the engine itself vouches for.
+    pub fn add_url(&mut self, url: &str) {
+        if let (Allowed::Only(allowed), Some(address)) = (&mut self.addresses, Address::from_argument(url))
+            && address.port.is_some()
+            && !allowed.contains(&address)
+        {
+            allowed.push(address);
+        }
+    }
+
     pub fn allows_reading_variable(&self, name: &str) -> bool {
         self.needs.env.iter().any(|pattern| name_matches(pattern, name))
     }

@@ -3,6 +3,7 @@
 mod arguments;
 mod cache;
 mod catalogue;
+mod credentials;
 mod expand;
 mod gate;
 mod grant;
@@ -36,12 +37,20 @@ struct Shared {
     /// Started on first use, so that a run with no module pays nothing for it.
     runtime: OnceLock<Result<Runtime, String>>,
     checksums: sources::Checksums,
+    issued: credentials::Issued,
 }
 
 impl Sandbox {
     /// `cache` is the folder that keeps compiled components between runs.
     pub fn new(catalogue: Catalogue, cache: Option<PathBuf>, limits: Limits) -> Self {
-        Self(Arc::new(Shared { catalogue, cache, limits, runtime: OnceLock::new(), checksums: Default::default() }))
+        Self(Arc::new(Shared {
+            catalogue,
+            cache,
+            limits,
+            runtime: OnceLock::new(),
+            checksums: Default::default(),
+            issued: Default::default(),
+        }))
     }
 
     pub fn catalogue(&self) -> &Catalogue {

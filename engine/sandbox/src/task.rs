@@ -173,10 +173,10 @@ impl Task {
     }
 
     fn terms(&self, module: &Module, arguments: &Arguments) -> Result<Terms, Stop> {
-        let needs = module.granted();
+        let (needs, builtin) = (module.granted(), module.component.builtin);
         let argument = |name: &str| {
             let on_controller = crate::sources::kind(module.spec().parameters.get(name)?, arguments).is_some();
-            arguments.values.get(name).filter(|_| counts(module, arguments, name) && !on_controller)
+            arguments.values.get(name).filter(|_| counts(module, arguments, name) && (builtin || !on_controller))
         };
         let scopes = |machine: &Machine, scopes: &[manifest::Scope]| -> Result<Vec<Scope>, Stop> {
             let paths = scopes
@@ -201,7 +201,10 @@ impl Task {
             ..common()
         };
         let controller = SessionSettings { write: scopes(&self.controller, &needs.controller_write)?, ..common() };
-        Ok(Terms { module: module.name().to_owned(), grant, machine, controller })
+        let selects = grant.allows(Privilege::Kubernetes) || grant.allows(Privilege::Aws);
+        let selection = arguments.values.iter().filter(|(name, _)| selects && counts(module, arguments, name));
+        let selection = selection.map(|(name, value)| (name.clone(), value.clone())).collect();
+        Ok(Terms { module: module.name().to_owned(), builtin, grant, selection, machine, controller })
     }
 }
 

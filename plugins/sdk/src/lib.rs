@@ -17,6 +17,7 @@
 pub mod arguments;
 mod failure;
 pub mod files;
+pub mod http;
 pub mod managers;
 pub mod path;
 pub mod pattern;
@@ -25,8 +26,9 @@ pub mod python;
 pub mod sources;
 mod task;
 pub mod time;
+pub mod yaml;
 
-pub use bindings::playbox::module::{clock, connection, env, hashing, log, system, types};
+pub use bindings::playbox::module::{clock, connection, credentials, env, hashing, log, system, types};
 pub use failure::{Failure, Result};
 pub use serde_json::{self, Value, json};
 pub use task::Task;

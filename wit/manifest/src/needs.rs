@@ -58,6 +58,12 @@ pub enum Privilege {
     System,
     /// Use the connection itself, below the agent.
     Connection,
+    /// Connect to wherever a granted address redirects.
+    Redirects,
+    /// Use the Kubernetes credentials that the task selects, and reach their cluster.
+    Kubernetes,
+    /// Have requests signed with the AWS credentials that the task selects, and reach their endpoints.
+    Aws,
 }
 
 impl Privilege {
@@ -70,6 +76,9 @@ impl Privilege {
             Self::Facts => "facts",
             Self::System => "system",
             Self::Connection => "connection",
+            Self::Redirects => "redirects",
+            Self::Kubernetes => "kubernetes",
+            Self::Aws => "aws",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `pattern` and `hashing`: pure functions that run on the controller, to keep modules small.
+//! `pattern`, `hashing` and `yaml`: pure functions that run on the controller, to keep modules small.
 
 use std::sync::Arc;
 
@@ -87,6 +87,13 @@ impl pattern::Host for Gate {
 
     fn from_wildcard(&mut self, wildcard: String) -> Call<String> {
         Ok(format!(r"\A(?:{})", playbox_pattern::glob_to_regex(&wildcard)))
+    }
+}
+
+impl super::wit::yaml::Host for Gate {
+    fn parse(&mut self, text: String) -> Answer<String> {
+        let documents = valid!(playbox_language::yaml::load_all(&text));
+        Ok(Ok(documents.iter().map(|document| document.to_json()).collect::<serde_json::Value>().to_string()))
     }
 }
 

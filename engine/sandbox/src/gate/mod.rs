@@ -5,6 +5,7 @@
 
 mod connection;
 mod convert;
+mod credentials;
 mod files;
 mod helpers;
 mod net;
@@ -58,7 +59,10 @@ pub struct Open(Handle);
 /// What one module may do in one task.
 pub(crate) struct Terms {
     pub module: String,
+    pub builtin: bool,
     pub grant: Grant,
+    /// The arguments that may select credentials.
+    pub selection: serde_json::Map<String, serde_json::Value>,
     pub machine: SessionSettings,
     pub controller: SessionSettings,
 }
@@ -67,7 +71,10 @@ pub(crate) struct Gate {
     pub memory: Memory,
     task: Task,
     module: String,
+    builtin: bool,
     grant: Grant,
+    selection: serde_json::Map<String, serde_json::Value>,
+    aws: Option<crate::credentials::aws::Account>,
     machine: Session,
     controller: Session,
     sources: Found,
@@ -82,7 +89,10 @@ impl Gate {
         Self {
             memory: Memory::new(task.sandbox.0.limits.memory),
             module: terms.module,
+            builtin: terms.builtin,
             grant: terms.grant,
+            selection: terms.selection,
+            aws: None,
             machine: task.machine.session(terms.machine, task.cancel.clone()),
             controller: task.controller.session(terms.controller, task.cancel.clone()),
             sources,

@@ -1,5 +1,6 @@
 //! `net`: which addresses a module may reach. The agent follows no redirect, so each hop comes here.
 
+use playbox_manifest::Privilege;
 use playbox_transport::protocol;
 use wasmtime::component::Resource;
 
@@ -19,6 +20,17 @@ impl Gate {
         }
         let address = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
         Err(denied(call, format!("connect to {address}"), "connect", &address))
+    }
+
+    fn pass_head(&mut self, head: protocol::Head) -> Head {
+        if (300..400).contains(&head.status) && self.grant.allows(Privilege::Redirects) {
+            for (_, location) in head.headers.iter().filter(|(name, _)| name == "location") {
+                // A location without a scheme keeps that of its request.
+                let schemes: &[&str] = if location.starts_with("//") { &["http:", "https:"] } else { &[""] };
+                schemes.iter().for_each(|scheme| self.grant.add_url(&format!("{scheme}{location}")));
+            }
+        }
+        head.convert()
     }
 
     /// Checks a request and sends it with `send`.
@@ -59,7 +71,7 @@ impl Gate {
 impl net::Host for Gate {
     fn fetch(&mut self, request: Request) -> Answer<(Head, Vec<u8>)> {
         let answer = self.request("net.fetch", request, |request, streams| self.machine.fetch(request, streams))?;
-        Ok(answer.map(|(head, body)| (head.convert(), body)))
+        Ok(answer.map(|(head, body)| (self.pass_head(head), body)))
     }
 }
 
@@ -68,7 +80,7 @@ impl net::HostResponse for Gate {
         match self
             .request("net.response.open", request, |request, streams| self.machine.response_open(request, streams))?
         {
-            Ok((head, handle)) => Ok(Ok((head.convert(), self.keep(handle)?))),
+            Ok((head, handle)) => Ok(Ok((self.pass_head(head), self.keep(handle)?))),
             Err(error) => Ok(Err(error)),
         }
     }

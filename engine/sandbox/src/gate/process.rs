@@ -21,7 +21,7 @@ impl Gate {
         let program = command.arguments.first().map_or("", String::as_str);
         self.admit_program(call, program)?;
         let relative = program.contains('/') && !program.starts_with('/');
-        if relative && command.directory.is_some() && !self.grant.allows_any_program() {
+        if relative && command.directory.is_some() && !self.builtin && !self.grant.allows_any_program() {
             return Err(denied(
                 call,
                 format!("run {program} from another folder, where it is another program"),

@@ -1,0 +1,192 @@
+//! Finds a Kubernetes cluster, and the credentials for it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::kubeconfig::{self, Exec, Kubeconfig, User};
+use super::{Finder, Result, invalid, is_on};
+use crate::gate::wit::credentials::Cluster;
+use crate::gate::wit::net::{Route, Tls};
+
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+pub fn find(finder: &Finder, renew: bool) -> Result<Cluster> {
+    let (mut cluster, mut user) = configured(finder)?;
+    override_with_task(finder, &mut cluster, &mut user);
+    let server = cluster.server.as_deref().ok_or_else(|| invalid("The kubeconfig's cluster has no server"))?;
+    let scheme = if server.contains("://") { "" } else { "https://" };
+    let server = format!("{scheme}{}", server.trim_end_matches('/'));
+    let mut tls = Tls {
+        verify: !cluster.insecure_skip_tls_verify,
+        authorities: pem(finder, &cluster.certificate_authority_data, &cluster.certificate_authority)?,
+        client_certificate: pem(finder, &user.client_certificate_data, &user.client_certificate)?,
+        client_key: pem(finder, &user.client_key_data, &user.client_key)?,
+        server_name: cluster.tls_server_name,
+    };
+    let mut headers = Vec::from_iter(
+        authorization(finder, &user, &server, &mut tls, renew)?.map(|value| ("Authorization".to_owned(), value)),
+    );
+    headers.extend(user.impersonate.map(|name| ("Impersonate-User".to_owned(), name)));
+    headers.extend(user.as_groups.into_iter().flatten().map(|name| ("Impersonate-Group".to_owned(), name)));
+    let proxy =
+        cluster.proxy_url.filter(|_| !setting(finder, "no_proxy").is_some_and(|exempt| is_exempt(&server, &exempt)));
+    Ok(Cluster { server, headers, tls, route: proxy.map_or(Route::Direct, Route::Proxy) })
+}
+
+/// An argument, or else its `K8S_AUTH_*` variable, which for some has an older name too.
+fn setting(finder: &Finder, name: &str) -> Option<String> {
+    let older = match name {
+        "ca_cert" => "ssl_ca_cert",
+        "client_cert" => "cert_file",
+        "client_key" => "key_file",
+        "validate_certs" => "verify_ssl",
+        name => name,
+    };
+    let [name_variable, older_variable] = [name, older].map(|name| format!("K8S_AUTH_{}", name.to_uppercase()));
+    finder.argument(name).or_else(|| finder.variable(&[&name_variable, &older_variable]))
+}
+
+fn configured(finder: &Finder) -> Result<(kubeconfig::Cluster, User)> {
+    let (named, context) = (setting(finder, "kubeconfig"), setting(finder, "context"));
+    let has = |name| setting(finder, name).is_some();
+    let complete = has("host") && (has("api_key") || has("username") || has("client_cert"));
+    let mut kubeconfig = Kubeconfig::default();
+    if let Some(inline @ Value::Object(_)) = finder.arguments.get("kubeconfig") {
+        kubeconfig.add("`kubeconfig`", inline.to_string().as_bytes())?;
+    } else if named.is_some() || context.is_some() || !complete {
+        let explicit = named.or_else(|| finder.variable(&["KUBECONFIG"]));
+        for path in explicit.as_deref().unwrap_or("~/.kube/config").split(':').filter(|path| !path.is_empty()) {
+            if let Some((path, text)) = finder.read_optional(path)? {
+                kubeconfig.add(&path, &text)?;
+            }
+        }
+        // Falling back to another cluster would change the wrong one.
+        if kubeconfig.is_empty() && (explicit.is_some() || context.is_some()) {
+            return Err(invalid(format!(
+                "There is no kubeconfig at {}",
+                explicit.as_deref().unwrap_or("~/.kube/config")
+            )));
+        }
+    }
+    match (kubeconfig.is_empty(), has("host")) {
+        (false, _) => kubeconfig.select(context),
+        (true, true) => Ok(Default::default()),
+        (true, false) => in_cluster(finder),
+    }
+}
+
+fn in_cluster(finder: &Finder) -> Result<(kubeconfig::Cluster, User)> {
+    let (Some(host), Some(port)) =
+        (finder.variable(&["KUBERNETES_SERVICE_HOST"]), finder.variable(&["KUBERNETES_SERVICE_PORT"]))
+    else {
+        return Err(invalid(
+            "There is no ~/.kube/config, and this is not a pod: set `kubeconfig`, or `host` and `api_key`",
+        ));
+    };
+    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let cluster = kubeconfig::Cluster {
+        server: Some(format!("https://{host}:{port}")),
+        certificate_authority: Some(format!("{SERVICE_ACCOUNT}/ca.crt")),
+        ..Default::default()
+    };
+    Ok((cluster, User { token_file: Some(format!("{SERVICE_ACCOUNT}/token")), ..Default::default() }))
+}
+
+fn override_with_task(finder: &Finder, cluster: &mut kubeconfig::Cluster, user: &mut User) {
+    let setting = |name| setting(finder, name);
+    if ["api_key", "username", "client_cert"].into_iter().any(|name| setting(name).is_some()) {
+        // The server would prefer the kubeconfig's certificate to the task's token, and act as another user.
+        *user = User {
+            token: setting("api_key"),
+            username: setting("username"),
+            password: setting("password"),
+            client_certificate: setting("client_cert"),
+            client_key: setting("client_key"),
+            ..Default::default()
+        };
+    }
+    cluster.server = setting("host").or(cluster.server.take());
+    cluster.proxy_url = setting("proxy").or(cluster.proxy_url.take());
+    if let Some(path) = setting("ca_cert") {
+        (cluster.certificate_authority, cluster.certificate_authority_data) = (Some(path), None);
+    }
+    if let Some(verify) = setting("validate_certs") {
+        cluster.insecure_skip_tls_verify = !is_on(&verify);
+    }
+    user.impersonate = setting("impersonate_user").or(user.impersonate.take());
+    let groups = match finder.arguments.get("impersonate_groups") {
+        Some(groups) => serde_json::from_value(groups.clone()).ok(),
+        None => setting("impersonate_groups").map(|groups| groups.split(',').map(str::to_owned).collect()),
+    };
+    user.as_groups = groups.or(user.as_groups.take());
+}
+
+fn pem(finder: &Finder, data: &Option<String>, path: &Option<String>) -> Result<Option<Vec<u8>>> {
+    match (data.as_deref().filter(|data| !data.is_empty()), path.as_deref().filter(|path| !path.is_empty())) {
+        (Some(data), _) => match BASE64_STANDARD.decode(data.split_whitespace().collect::<String>()) {
+            Ok(pem) => Ok(Some(pem)),
+            Err(_) => Err(invalid("A certificate or key in the kubeconfig is not valid base64")),
+        },
+        (None, path) => path.map(|path| finder.read(path)).transpose(),
+    }
+}
+
+/// The `Authorization` header. A helper program may give a client certificate instead.
+fn authorization(finder: &Finder, user: &User, server: &str, tls: &mut Tls, renew: bool) -> Result<Option<String>> {
+    let token = if let Some(token) = user.token.as_deref().filter(|token| !token.is_empty()) {
+        Some(token.trim().to_owned())
+    } else if let Some(path) = &user.token_file {
+        Some(finder.read_token(path)?)
+    } else if let Some(exec) = &user.exec {
+        run_plugin(finder, exec, server, tls, renew)?
+    } else if let Some(provider) = &user.auth_provider {
+        let name = provider["name"].as_str().unwrap_or_default();
+        return Err(invalid(format!(
+            "playbox does not support the kubeconfig's auth-provider `{name}`: use its exec plugin"
+        )));
+    } else {
+        let basic =
+            user.username.as_ref().map(|name| format!("{name}:{}", user.password.as_deref().unwrap_or_default()));
+        return Ok(basic.map(|basic| format!("Basic {}", BASE64_STANDARD.encode(basic))));
+    };
+    Ok(token.map(|token| format!("Bearer {token}")))
+}
+
+fn run_plugin(finder: &Finder, exec: &Exec, server: &str, tls: &mut Tls, renew: bool) -> Result<Option<String>> {
+    let mut request = json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": {"interactive": false}});
+    if exec.provide_cluster_info {
+        let authorities = tls.authorities.as_ref().map(|pem| BASE64_STANDARD.encode(pem));
+        request["spec"]["cluster"] = json!({"server": server, "certificate-authority-data": authorities});
+    }
+    let arguments = [&exec.command].into_iter().chain(exec.args.iter().flatten()).cloned().collect();
+    let mut environment: Vec<_> =
+        exec.env.iter().flatten().map(|variable| (variable.name.clone(), variable.value.clone())).collect();
+    environment.push(("KUBERNETES_EXEC_INFO".to_owned(), request.to_string()));
+    let printed = finder.run_helper(arguments, environment, "/status/expirationTimestamp", renew)?;
+    let field = |name: &str| printed["status"][name].as_str().map(str::to_owned);
+    match (field("clientCertificateData"), field("clientKeyData"), field("token")) {
+        (Some(certificate), Some(key), _) => {
+            (tls.client_certificate, tls.client_key) = (Some(certificate.into()), Some(key.into()))
+        }
+        (_, _, Some(_)) => {}
+        _ => {
+            return Err(invalid(format!(
+                "The credential helper {} gave neither a token nor a certificate",
+                exec.command
+            )));
+        }
+    }
+    Ok(field("token"))
+}
+
+/// Whether a `no_proxy` list of names, domains and networks covers the server.
+fn is_exempt(server: &str, list: &str) -> bool {
+    let Some((host, _)) = crate::grant::Address::from_url(server) else { return false };
+    list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).any(|entry| {
+        let domain = entry.trim_start_matches('.').to_lowercase();
+        let in_network = entry
+            .parse::<ipnet::IpNet>()
+            .is_ok_and(|network| host.parse::<std::net::IpAddr>().is_ok_and(|address| network.contains(&address)));
+        entry == "*" || host == domain || host.ends_with(&format!(".{domain}")) || in_network
+    })
+}

@@ -1,0 +1,140 @@
+//! HTTP, as the task's machine sees the network.
+
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::bindings::playbox::module::net;
+pub use crate::bindings::playbox::module::net::{Head, Request, Response, Route, Socket, Tls};
+use crate::files::Content;
+use crate::types::{Effect, Error, ErrorKind};
+
+const REDIRECT_LIMIT: usize = 10;
+
+/// All that goes to another origin after a redirect. Any other header might hold a credential.
+const PUBLIC_HEADERS: [&str; 7] =
+    ["accept", "accept-encoding", "cache-control", "content-type", "if-modified-since", "range", "user-agent"];
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ILLEGAL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
+
+impl Request {
+    /// `GET`, `HEAD` and `OPTIONS` count as observing, and so may be sent in check mode.
+    pub fn new(method: &str, url: impl AsRef<str>) -> Self {
+        Self {
+            method: method.to_owned(),
+            url: utf8_percent_encode(url.as_ref(), ILLEGAL).collect(),
+            headers: Vec::new(),
+            body: None,
+            tls: Tls { verify: true, authorities: None, client_certificate: None, client_key: None, server_name: None },
+            route: Route::Environment,
+            timeout: 30_000,
+            decompress: true,
+            effect: if matches!(method, "GET" | "HEAD" | "OPTIONS") { Effect::Observes } else { Effect::Changes },
+        }
+    }
+
+    pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.to_owned(), value.into()));
+        self
+    }
+
+    pub fn body(self, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self { body: Some(Content::Bytes(body.into())), ..self }.header("Content-Type", content_type)
+    }
+
+    /// Says that the request changes nothing, whatever its method.
+    pub fn observing(self) -> Self {
+        Self { effect: Effect::Observes, ..self }
+    }
+
+    /// Sends the request and reads the whole response. It follows no redirect.
+    pub fn fetch(&self) -> Result<(Head, Vec<u8>), Error> {
+        net::fetch(self)
+    }
+
+    /// Sends the request, and gives the response to read bit by bit. It follows no redirect.
+    pub fn open(&self) -> Result<(Head, Response), Error> {
+        Response::open(self)
+    }
+
+    /// Sends the request with `send`, which is `fetch` or `open`, following redirects. It is left as the last one sent.
+    pub fn follow<T>(&mut self, send: impl Fn(&Self) -> Result<(Head, T), Error>) -> Result<(Head, T), Error> {
+        for _ in 0..=REDIRECT_LIMIT {
+            let (head, body) = send(self)?;
+            if !self.redirect(&head) {
+                return Ok((head, body));
+            }
+        }
+        Err(Error { kind: ErrorKind::Other, message: format!("More than {REDIRECT_LIMIT} redirects"), code: None })
+    }
+
+    /// If `head` is a redirect, becomes the request that follows it. No credential goes to another origin.
+    pub fn redirect(&mut self, head: &Head) -> bool {
+        let (301..=303 | 307 | 308, Some(location)) = (head.status, head.header("location")) else { return false };
+        let url: String = utf8_percent_encode(&resolve(&self.url, location), ILLEGAL).collect();
+        if !origin(&url).eq_ignore_ascii_case(origin(&self.url)) {
+            self.headers.retain(|(name, _)| PUBLIC_HEADERS.iter().any(|public| name.eq_ignore_ascii_case(public)));
+            (self.tls.client_certificate, self.tls.client_key, self.tls.server_name) = (None, None, None);
+        }
+        if head.status < 307 && self.method != "HEAD" {
+            (self.method, self.body, self.effect) = ("GET".to_owned(), None, Effect::Observes);
+            self.headers.retain(|(name, _)| !name.to_ascii_lowercase().starts_with("content-"));
+        }
+        self.url = url;
+        true
+    }
+}
+
+impl Head {
+    /// The first value of a header, whose name is given in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn succeeded(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+}
+
+/// Spells text so that it stays one part of a URL's path or query.
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).collect()
+}
+
+/// A query string or form body.
+pub fn form(pairs: &[(impl AsRef<str>, impl AsRef<str>)]) -> String {
+    let pairs = pairs.iter().map(|(name, value)| format!("{}={}", encode(name.as_ref()), encode(value.as_ref())));
+    pairs.collect::<Vec<_>>().join("&")
+}
+
+/// The scheme and authority of a URL.
+pub fn origin(url: &str) -> &str {
+    let start = url.find("://").map_or(0, |position| position + 3);
+    &url[..url[start..].find(['/', '?', '#']).map_or(url.len(), |length| start + length)]
+}
+
+/// Where `location` leads from `base`.
+fn resolve(base: &str, location: &str) -> String {
+    let location = location.split('#').next().unwrap_or_default();
+    let (origin, rest) = base.split_at(origin(base).len());
+    let path = rest.split(['?', '#']).next().unwrap_or_default();
+    let (target, query) = location.split_at(location.find('?').unwrap_or(location.len()));
+    if target.split('/').next().is_some_and(|first| first.ends_with(':')) {
+        return location.to_owned();
+    } else if target.starts_with("//") {
+        return format!("{}{location}", origin.split("//").next().unwrap_or_default());
+    }
+    let joined = match target.chars().next() {
+        None => path.to_owned(),
+        Some('/') => target.to_owned(),
+        Some(_) => format!("{}/{target}", path.rsplit_once('/').map_or("", |(folder, _)| folder)),
+    };
+    let mut segments = Vec::new();
+    for segment in joined.split('/').skip(1) {
+        match segment {
+            ".." => drop(segments.pop()),
+            "." => {}
+            _ => segments.push(segment),
+        }
+    }
+    format!("{origin}/{}{query}", segments.join("/"))
+}
