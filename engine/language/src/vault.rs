@@ -37,8 +37,14 @@ pub enum VaultError {
     NoRandomness,
 }
 
+impl From<VaultError> for crate::Error {
+    fn from(error: VaultError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 /// A vault password and its id.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Secret {
     id: String,
     password: Vec<u8>,
@@ -121,9 +127,9 @@ pub struct Opened<'a> {
 }
 
 impl Opened<'_> {
-    /// New content under the same password and header.
-    pub fn encrypt_again(&self, plain: &[u8]) -> Result<String, VaultError> {
-        Secret::new(self.id.as_deref().unwrap_or(DEFAULT_ID), self.secret.password.clone()).encrypt(plain)
+    /// Its password under the id in its header, which may differ from the id that it was given with.
+    pub fn secret_for_resealing(&self) -> Secret {
+        Secret::new(self.id.as_deref().unwrap_or(DEFAULT_ID), self.secret.password.clone())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tuples drawn from lists, in the order of Python's `itertools`.
 
-use super::support::{bounded_items, count_or, flag, given, integer, required};
+use super::support::{bounded_items, count_or, defined_items, flag, given, integer, required};
 use crate::template::{Args, Library, Takes};
 use crate::{List, Result, Value, bail};
 
@@ -35,7 +35,7 @@ pub fn register(library: &mut Library) {
 }
 
 fn lists_and_keyword(input: &Value, args: &Args, keyword: &str) -> Result<(Vec<List>, Option<Value>)> {
-    let lists = [input].into_iter().chain(&args.positional).map(Value::iterate).collect::<Result<_>>()?;
+    let lists = [input].into_iter().chain(&args.positional).map(defined_items).collect::<Result<_>>()?;
     Ok((lists, Args { positional: Vec::new(), keywords: args.keywords.clone() }.bind([keyword])?[0].cloned()))
 }
 

@@ -3,24 +3,26 @@
 use foldhash::HashSet;
 
 use super::sequences::{comparison_key, flatten};
-use super::support::{dictionary, flag, given, list, not_one_of, required, simple, sort_by_keys, string, string_or};
+use super::support::{
+    defined_entries, dictionary, flag, given, list, not_one_of, required, simple, sort_by_keys, string, string_or,
+};
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Error, List, Map, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
-    simple(library, "items", |input| Ok(dictionary(input)?.into_iter().map(pair).collect::<Value>()))
+    simple(library, "items", |input| Ok(defined_entries(input)?.into_iter().map(pair).collect::<Value>()))
         .takes(Takes::Containers);
     library.filter("dictsort", sorted_items).takes(Takes::Containers);
     library
         .filter("dict2items", |_, input, args| {
             let [key_name, value_name] = item_names(args)?;
-            Ok(dict_to_items(&dictionary(input)?, &key_name, &value_name).collect())
+            Ok(dict_to_items(&defined_entries(input)?, &key_name, &value_name).collect())
         })
         .takes(Takes::Containers);
     library.filter("items2dict", items_to_dict).takes(Takes::Containers);
-    library.filter("combine", combine);
+    library.filter("combine", combine).takes(Takes::Containers);
     library.filter("extract", extract).takes(Takes::Containers);
-    library.filter("rekey_on_member", rekey);
+    library.filter("rekey_on_member", rekey).takes(Takes::Containers);
     library.filter("subelements", subelements).takes(Takes::Containers);
 }
 
@@ -37,7 +39,7 @@ fn sorted_items(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let keyed = |(key, value): (Value, Value)| {
         Ok((comparison_key(if by == "key" { key.clone() } else { value.clone() }, case_sensitive)?, pair((key, value))))
     };
-    let entries = dictionary(input)?.into_iter().map(keyed).collect::<Result<_>>()?;
+    let entries = defined_entries(input)?.into_iter().map(keyed).collect::<Result<_>>()?;
     Ok(sort_by_keys(entries, flag(reverse, false))?.into_iter().map(|(_, pair)| pair).collect())
 }
 
@@ -56,7 +58,8 @@ fn member(item: &Value, key: &Value) -> Result<Value> {
 
 fn items_to_dict(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [key_name, value_name] = item_names(args)?;
-    let entry = |item| Ok((member(item, &key_name)?.hashable()?.clone(), member(item, &value_name)?));
+    let entry =
+        |item| Ok((member(item, &key_name)?.hashable()?.clone(), member(item, &value_name)?.defined()?.clone()));
     list(input)?.iter().map(entry).collect::<Result<Map>>().map(Value::Map)
 }
 
@@ -74,9 +77,9 @@ fn combine(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     flatten(&args.positional, 1, true, &mut layers)?;
     let Some(last) = layers.pop() else { return Ok(Map::new().into()) };
     // From the right, as Ansible does: the order of keys and of merged lists depends on it.
-    layers
-        .iter()
-        .try_rfold(last, |over, base| Ok(merge(dictionary(base)?, &dictionary(&over)?, recursive, lists).into()))
+    layers.iter().try_rfold(last, |over, base| {
+        Ok(merge(defined_entries(base)?, &defined_entries(&over)?, recursive, lists).into())
+    })
 }
 
 fn merge(mut base: Map, over: &Map, recursive: bool, lists: &str) -> Map {
@@ -86,7 +89,9 @@ fn merge(mut base: Map, over: &Map, recursive: bool, lists: &str) -> Map {
     }
     for (key, new) in over {
         let merged = match (base.get_value(key), new) {
-            (Some(Value::Map(old)), Value::Map(new)) if recursive => merge(old.clone(), new, recursive, lists).into(),
+            (Some(old), _) if recursive && let Some((old, new)) = old.to_map().zip(new.to_map()) => {
+                merge(old, &new, recursive, lists).into()
+            }
             (Some(Value::List(old)), Value::List(new)) => merge_lists(old, new, lists),
             _ => new.clone(),
         };

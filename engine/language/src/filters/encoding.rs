@@ -154,8 +154,7 @@ fn vault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         Some(salt) if salt.is_empty() => bail!("the salt is empty"),
         Some(salt) => secret.encrypt_with_salt(plain, &salt),
         None => secret.encrypt(plain),
-    };
-    let sealed = sealed.map_err(|error| Error::new(error.to_string()))?;
+    }?;
     Ok(if flag(wrap, false) { Vaulted::new(&sealed, None).open(|_| Ok(plain.to_vec()))?.into() } else { sealed.into() })
 }
 
@@ -165,5 +164,5 @@ fn unvault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     if !is_encrypted(text) {
         return Ok(text.into());
     }
-    keyring.decrypt(text).map(text_or_bytes).map_err(|error| Error::new(error.to_string()))
+    Ok(text_or_bytes(keyring.decrypt(text)?))
 }

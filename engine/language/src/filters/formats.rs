@@ -1,7 +1,7 @@
 //! To and from JSON and YAML.
 
 use super::support::{bounded_text, count_or, flag, given, integer, list, not_one_of, simple, string};
-use crate::template::{Args, Library};
+use crate::template::{Args, Library, Scope};
 use crate::yaml::dump::VaultBehavior;
 use crate::{Result, Text, Value, bail, json, yaml};
 
@@ -14,7 +14,7 @@ pub fn register(library: &mut Library) {
     });
     library.filter("to_nice_json", |_, input, args| to_json(input, args, Some(&Value::Int(4))));
     library.filter("tojson", |_, input, args| {
-        let style = json::Style { sort_keys: true, ..json_layout(args.bind(["indent"])?[0])? };
+        let style = json::Style { sort_keys: true, sort_as_text: false, ..json_layout(args.bind(["indent"])?[0])? };
         let escape = |text: String, unsafe_in_html: char| {
             text.replace(unsafe_in_html, &format!("\\u{:04x}", unsafe_in_html as u32))
         };
@@ -25,9 +25,9 @@ pub fn register(library: &mut Library) {
         args.bind(["profile"])?;
         json::load(string(input)?)
     });
-    library.filter("to_yaml", |_, input, args| to_yaml(input, args, yaml::dump::Style::default()));
-    library.filter("to_nice_yaml", |_, input, args| {
-        to_yaml(input, args, yaml::dump::Style { flow: Some(false), indent: Some(4), ..Default::default() })
+    library.filter("to_yaml", |scope, input, args| to_yaml(scope, input, args, yaml::dump::Style::default()));
+    library.filter("to_nice_yaml", |scope, input, args| {
+        to_yaml(scope, input, args, yaml::dump::Style { flow: Some(false), indent: Some(4), ..Default::default() })
     });
     simple(library, "from_yaml", |input| input.as_str().map_or_else(|| Ok(input.clone()), yaml::load));
     simple(library, "from_yaml_all", |input| match input {
@@ -76,7 +76,7 @@ fn to_json(input: &Value, args: &Args, nice_indent: Option<&Value>) -> Result<Va
     json::dump(input, &style).map(Value::from)
 }
 
-fn to_yaml(input: &Value, args: &Args, mut style: yaml::dump::Style) -> Result<Value> {
+fn to_yaml(scope: &Scope, input: &Value, args: &Args, mut style: yaml::dump::Style) -> Result<Value> {
     let small = |value: &Value| -> Result<Option<i32>> {
         Ok(given(Some(value)).map(integer).transpose()?.map(|number| number.clamp(-1, i32::MAX.into()) as i32))
     };
@@ -101,6 +101,7 @@ fn to_yaml(input: &Value, args: &Args, mut style: yaml::dump::Style) -> Result<V
             _ => bail!("got an unexpected keyword argument '{name}'"),
         }
     }
+    style.anchors = yaml::dump::anchors(input, &style, scope);
     yaml::dump::dump(input, &style).map(Value::from)
 }
 

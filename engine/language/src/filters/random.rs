@@ -4,12 +4,12 @@ use ring::rand::SystemRandom;
 use sha2::{Digest, Sha512};
 
 use super::support::{bounded_items, bytes, given, integer_or, wrong_type};
-use crate::template::{Args, Library, Scope};
+use crate::template::{Args, Library, Scope, Takes};
 use crate::{Error, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
-    library.filter("random", random).volatile();
-    library.filter("shuffle", shuffle).volatile();
+    library.filter("random", random).takes(Takes::Containers).volatile();
+    library.filter("shuffle", shuffle).takes(Takes::Containers).volatile();
 }
 
 fn random(_: &Scope, input: &Value, args: &Args) -> Result<Value> {

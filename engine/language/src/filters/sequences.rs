@@ -6,7 +6,8 @@ use foldhash::HashSet;
 
 use super::selection::Attribute;
 use super::support::{
-    bounded_items, bounded_text, count_or, flag, given, integer, required, simple, sort_by_keys, wrong_type,
+    bounded_items, bounded_text, count_or, defined_items, flag, given, integer, required, simple, sort_by_keys,
+    wrong_type,
 };
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Result, Value, bail};
@@ -16,12 +17,12 @@ pub fn register(library: &mut Library) {
         simple(library, name, |input| input.length().ok_or_else(|| wrong_type("something with a length", input)))
             .takes(Takes::Containers);
     }
-    simple(library, "list", Value::iterate).takes(Takes::Containers);
+    simple(library, "list", defined_items).takes(Takes::Containers);
     simple(library, "first", |input| Ok(or_empty(input.iterate()?.first(), "first"))).takes(Takes::Containers);
     simple(library, "last", |input| Ok(or_empty(input.iterate()?.last(), "last"))).takes(Takes::Containers);
     simple(library, "reverse", |input| match input.as_str() {
         Some(text) => Ok(Value::from(text.chars().rev().collect::<String>())),
-        None => Ok(input.iterate()?.iter().rev().collect()),
+        None => Ok(defined_items(input)?.iter().rev().collect()),
     })
     .takes(Takes::Containers);
     library.filter("join", join).takes(Takes::Containers);
@@ -172,12 +173,12 @@ fn batch(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         }
         Ok(batch)
     };
-    input.iterate()?.chunks(size).map(fill).collect()
+    defined_items(input)?.chunks(size).map(fill).collect()
 }
 
 fn slice(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [count, filler] = args.bind(["slices", "fill_with"])?;
-    let (count, items) = (bounded_items(part_size(count, "slices")?)?, input.iterate()?);
+    let (count, items) = (bounded_items(part_size(count, "slices")?)?, defined_items(input)?);
     let (size, longer) = (items.len() / count, items.len() % count);
     let start = |index: usize| index * size + index.min(longer);
     let part = |index| items[start(index)..start(index + 1)].iter().chain(given(filler).filter(|_| index >= longer));

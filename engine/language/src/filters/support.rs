@@ -1,7 +1,7 @@
 //! What filters, tests and lookups share: reading arguments, bounding results, sorting.
 
 use crate::template::{Args, Filter, Library, Scope, check_items, check_text, sort_by};
-use crate::{Error, Map, Result, Value};
+use crate::{Error, List, Map, Result, Value};
 
 /// Adds a filter that takes no arguments.
 pub fn simple<'a, R: Into<Value>>(
@@ -37,6 +37,21 @@ pub fn list(value: &Value) -> Result<&[Value]> {
 
 pub fn dictionary(value: &Value) -> Result<Map> {
     value.to_map().ok_or_else(|| wrong_type("a dictionary", value))
+}
+
+/// The items of a filter that reads every one, so that an undefined item makes its result undefined.
+/// What lies deeper may still be undefined.
+pub fn defined_items(value: &Value) -> Result<List> {
+    let items = value.iterate()?;
+    items.iter().try_for_each(|item| item.defined().map(drop))?;
+    Ok(items)
+}
+
+/// As [`defined_items`], for the values of a dictionary.
+pub fn defined_entries(value: &Value) -> Result<Map> {
+    let map = dictionary(value)?;
+    map.values().try_for_each(|item| item.defined().map(drop))?;
+    Ok(map)
 }
 
 /// An argument for which `None` means the same as leaving it out.

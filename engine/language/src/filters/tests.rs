@@ -1,5 +1,6 @@
 //! Expressions with the values that ansible-core gives for them, from the files in `tables/`. Each line
 //! is `expression  =>  value`, with the value as Python's `repr`, or `error`.
+//! `TABLES=pattern` runs other such files instead.
 
 use std::path::Path;
 

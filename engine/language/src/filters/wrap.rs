@@ -47,6 +47,7 @@ impl Wrapper {
                 line.push(chunk);
             }
             match chunks.last_mut().filter(|chunk| chunk.len() > self.width) {
+                Some(_) if room == 0 => {}
                 Some(chunk) if self.break_long_words => {
                     let (head, tail) = chunk.split_at(self.cut(&chunk[..room]));
                     line.push(head);

@@ -18,6 +18,8 @@ pub struct Style {
     pub item_separator: String,
     pub key_separator: String,
     pub sort_keys: bool,
+    /// Ansible turns keys into strings before it sorts them, which Python alone does not.
+    pub sort_as_text: bool,
     pub ensure_ascii: bool,
     pub allow_nan: bool,
     pub skip_keys: bool,
@@ -30,6 +32,7 @@ impl Default for Style {
             item_separator: ", ".into(),
             key_separator: ": ".into(),
             sort_keys: false,
+            sort_as_text: true,
             ensure_ascii: true,
             allow_nan: true,
             skip_keys: false,
@@ -84,20 +87,19 @@ impl Writer<'_> {
     fn map(&mut self, map: &Map) -> Result<()> {
         let mut entries = Vec::with_capacity(map.len());
         for (key, value) in map {
-            // Ansible turns keys into strings before they are sorted.
-            let key = match key {
+            let text: Value = match key {
                 Value::Str(_) | Value::Template(_) => key.clone(),
                 Value::Float(number) => self.float(*number)?.into(),
                 Value::None | Value::Bool(_) | Value::Int(_) => key.json_text().into(),
                 _ if self.style.skip_keys => continue,
                 _ => bail!("a key of type '{}' cannot be written as JSON", key.type_name()),
             };
-            entries.push((key, value));
+            entries.push((if self.style.sort_as_text { text.clone() } else { key.clone() }, (text, value)));
         }
         if self.style.sort_keys {
             entries = sort_by_keys(entries, false)?;
         }
-        self.collection(['{', '}'], &entries, |writer, (key, value)| {
+        self.collection(['{', '}'], &entries, |writer, (_, (key, value))| {
             writer.string(&key.to_str());
             writer.output += &writer.style.key_separator;
             writer.value(value)

@@ -9,7 +9,7 @@ use crate::{Result, Value};
 
 const CARRIER: &str = "100.64.0.0/10";
 const RESERVED: &str = "240.0.0.0/4 ::/3 4000::/2 8000::/2 c000::/3 e000::/4 f000::/5 f800::/6 fe00::/9";
-const HARDWARE: &str = r"(?i)[0-9a-f]{2}([-:])[0-9a-f]{2}(\1[0-9a-f]{2}){4}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}|[0-9a-f]{12}";
+const HARDWARE: &str = r"(?i)[0-9a-f]{2}([-:][0-9a-f]{2}){5}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}|[0-9a-f]{12}";
 
 /// An address or a network with no host bits set. An IPv6 address may name its zone.
 fn network(value: &Value) -> Option<Network> {

@@ -22,6 +22,8 @@ pub struct Scope<'a> {
     /// Set when this scope stands for an entry of `hostvars`.
     pub(super) host: Option<Text>,
     remembered: RefCell<HashMap<usize, Remembered>>,
+    /// The variables that templates have named.
+    read: RefCell<foldhash::HashSet<Text>>,
     /// Which run of a template is under way, or zero, and how many have started.
     run: Cell<usize>,
     runs: Cell<usize>,
@@ -38,8 +40,8 @@ struct Remembered {
 
 impl<'a> Scope<'a> {
     pub fn new(engine: &'a Engine, variables: &'a dyn Variables) -> Scope<'a> {
-        let (run, runs, volatile) = Default::default();
-        Scope { engine, variables, host: None, remembered: RefCell::default(), run, runs, volatile }
+        let (read, run, runs, volatile) = Default::default();
+        Scope { engine, variables, host: None, remembered: RefCell::default(), read, run, runs, volatile }
     }
 
     pub fn engine(&self) -> &'a Engine {
@@ -105,6 +107,29 @@ impl<'a> Scope<'a> {
                 .insert(address, Remembered { _written: value.clone(), rendered: rendered.clone(), only_in_run });
         }
         rendered
+    }
+
+    pub(super) fn note_read(&self, name: &str) {
+        if !self.read.borrow().contains(name) {
+            self.read.borrow_mut().insert(name.into());
+        }
+    }
+
+    /// Visits every list and dictionary in the variables read so far, without rendering any more.
+    pub(crate) fn visit_read(&self, visit: &mut dyn FnMut(&Value)) {
+        let names: Vec<_> = self.read.borrow().iter().cloned().collect();
+        let mut pending: Vec<_> = names.iter().filter_map(|name| self.variables.get(name)).collect();
+        while let Some(written) = pending.pop() {
+            let known =
+                written.address().and_then(|address| Some(self.remembered.borrow().get(&address)?.rendered.clone()));
+            let value = known.unwrap_or(written);
+            match &value {
+                Value::List(items) => pending.extend(items.iter().cloned()),
+                Value::Map(map) => pending.extend(map.values().cloned()),
+                _ => continue,
+            }
+            visit(&value);
+        }
     }
 
     fn render_string(&self, text: &Text) -> Result<Value> {

@@ -1,11 +1,13 @@
 //! YAML exactly as Ansible writes it: PyYAML's choice of tags and styles, laid out by libyaml.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use foldhash::{HashMap, HashSet};
 use libyaml_safer::{Break, Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
 
 use crate::filters::sort_by_keys;
+use crate::template::Scope;
 use crate::value::float_repr;
-use crate::{Error, Result, Value, bail};
+use crate::{Error, Map, Result, Value, bail};
 
 /// What is written for a string that came from a vault.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,9 +36,29 @@ pub struct Style {
     pub explicit_start: bool,
     pub explicit_end: bool,
     pub vault: VaultBehavior,
+    /// Collections that are written once and then referred to, by address, with their anchors.
+    pub anchors: HashMap<usize, String>,
 }
 
+/// libyaml escapes characters past U+FFFF, such as emoji, and its port to Rust does not. So each is
+/// written as this stand-in, which takes as many bytes and, once escaped, as many columns.
+const STAND_IN: (&str, &str) = ("\u{fffe}\x01", r"\uFFFE\x01");
+
 pub fn dump(value: &Value, style: &Style) -> Result<String> {
+    let (text, replaced) = write(value, style, true)?;
+    if replaced.is_empty() {
+        return Ok(text);
+    }
+    if text.matches(STAND_IN.1).count() != replaced.len() {
+        // The data itself spells the stand-in.
+        return Ok(write(value, style, false)?.0);
+    }
+    let escapes = replaced.iter().map(|&character| format!("\\U{:08X}", u32::from(character))).chain([String::new()]);
+    Ok(text.split(STAND_IN.1).zip(escapes).map(|(piece, escape)| format!("{piece}{escape}")).collect())
+}
+
+/// The text, and the characters that have stand-ins in it.
+fn write(value: &Value, style: &Style, stand_ins: bool) -> Result<(String, Vec<char>)> {
     let mut output = Vec::new();
     let mut emitter = Emitter::new();
     emitter.set_output(&mut output);
@@ -49,19 +71,57 @@ pub fn dump(value: &Value, style: &Style) -> Result<String> {
         Some("\r\n") => Break::CrLn,
         _ => Break::Ln,
     });
-    let mut writer = Writer { emitter, style };
+    let mut writer = Writer { emitter, style, anchored: HashSet::default(), replaced: stand_ins.then(Vec::new) };
     writer.emit(Event::stream_start(Encoding::Utf8))?;
     writer.emit(Event::document_start(None, &[], !style.explicit_start))?;
     writer.value(value)?;
     writer.emit(Event::document_end(!style.explicit_end))?;
     writer.emit(Event::stream_end())?;
+    let replaced = writer.replaced.take().unwrap_or_default();
     drop(writer);
-    Ok(String::from_utf8_lossy(&output).into_owned())
+    Ok((String::from_utf8_lossy(&output).into_owned(), replaced))
+}
+
+/// Keys that cannot be ordered stay as they are.
+fn entries<'a>(map: &'a Map, style: &Style) -> Vec<(Value, &'a Value)> {
+    let entries = || map.iter().map(|(key, value)| (key.clone(), value)).collect::<Vec<_>>();
+    (!style.keep_key_order).then(|| sort_by_keys(entries(), false).ok()).flatten().unwrap_or_else(entries)
+}
+
+/// PyYAML gives an anchor to an object that it meets twice. In Ansible that happens only when a
+/// template uses the same part of a variable twice: every other route makes copies. We share far more,
+/// so a repeated collection counts only if the variables that were read hold it exactly once.
+pub(crate) fn anchors(value: &Value, style: &Style, scope: &Scope) -> HashMap<usize, String> {
+    let repeats = |may_share: &dyn Fn(usize) -> bool| {
+        let (mut seen, mut anchors, mut pending) = (HashSet::default(), HashMap::default(), vec![value]);
+        while let Some(value) = pending.pop() {
+            match (value.address().filter(|&address| may_share(address) && !seen.insert(address)), value) {
+                (Some(address), _) => {
+                    let number = anchors.len() + 1;
+                    anchors.entry(address).or_insert_with(|| format!("id{number:03}"));
+                }
+                (None, Value::List(items) | Value::Tuple(items)) => pending.extend(items.iter().rev()),
+                (None, Value::Map(map)) => {
+                    pending.extend(entries(map, style).into_iter().rev().map(|(_, value)| value))
+                }
+                _ => {}
+            }
+        }
+        anchors
+    };
+    if repeats(&|_| true).is_empty() {
+        return HashMap::default();
+    }
+    let mut counts = HashMap::<_, usize>::default();
+    scope.visit_read(&mut |part| *counts.entry(part.address()).or_default() += 1);
+    repeats(&|address| counts.get(&Some(address)) == Some(&1))
 }
 
 struct Writer<'a> {
     emitter: Emitter<'a>,
     style: &'a Style,
+    anchored: HashSet<usize>,
+    replaced: Option<Vec<char>>,
 }
 
 impl Writer<'_> {
@@ -70,19 +130,21 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, value: &Value) -> Result<()> {
+        let anchor = value.address().and_then(|address| self.style.anchors.get_key_value(&address));
+        if let Some((_, name)) = anchor.filter(|&(&address, _)| !self.anchored.insert(address)) {
+            return self.emit(Event::alias(name));
+        }
+        let anchor = anchor.map(|(_, name)| name.as_str());
         if let Some(items) = value.as_list() {
             let style = if self.flows(items.iter()) { SequenceStyle::Flow } else { SequenceStyle::Block };
-            self.emit(Event::sequence_start(None, Some("tag:yaml.org,2002:seq"), true, style))?;
+            self.emit(Event::sequence_start(anchor, Some("tag:yaml.org,2002:seq"), true, style))?;
             items.iter().try_for_each(|item| self.value(item))?;
             return self.emit(Event::sequence_end());
         }
         let Some(map) = value.to_map() else { return self.scalar(value) };
         let style = if self.flows(map.keys().chain(map.values())) { MappingStyle::Flow } else { MappingStyle::Block };
-        self.emit(Event::mapping_start(None, Some("tag:yaml.org,2002:map"), true, style))?;
-        let entries = || map.iter().map(|(key, value)| (key.clone(), value)).collect::<Vec<_>>();
-        // Keys that cannot be ordered stay as they are.
-        let sorted = (!self.style.keep_key_order).then(|| sort_by_keys(entries(), false).ok()).flatten();
-        for (key, value) in sorted.unwrap_or_else(entries) {
+        self.emit(Event::mapping_start(anchor, Some("tag:yaml.org,2002:map"), true, style))?;
+        for (key, value) in entries(&map, self.style) {
             self.value(&key)?;
             self.value(value)?;
         }
@@ -110,7 +172,7 @@ impl Writer<'_> {
             return self.emit(Event::scalar(None, Some("!vault"), ciphertext, false, false, ScalarStyle::Literal));
         }
         let is_secret = value.as_text().is_some_and(|text| text.ciphertext().is_some());
-        let (tag, text) = match value.defined()? {
+        let (tag, mut text) = match value.defined()? {
             _ if is_secret && self.style.vault == VaultBehavior::Fail => bail!("the data holds a value from a vault"),
             _ if is_secret && self.style.vault == VaultBehavior::Redact => ("str", "<redacted>".into()),
             Value::Str(_) | Value::Template(_) => ("str", value.to_str()),
@@ -136,6 +198,11 @@ impl Writer<'_> {
             _ => ScalarStyle::Plain,
         };
         let plain = if tag == "str" { !looks_typed(&text) } else { tag != "binary" };
+        let is_wide = |character: char| character > '\u{ffff}';
+        if let Some(replaced) = self.replaced.as_mut().filter(|_| text.contains(is_wide)) {
+            replaced.extend(text.chars().filter(|&character| is_wide(character)));
+            text = text.replace(is_wide, STAND_IN.0).into();
+        }
         self.emit(Event::scalar(None, Some(&format!("tag:yaml.org,2002:{tag}")), &text, plain, tag == "str", style))
     }
 }

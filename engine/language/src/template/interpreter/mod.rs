@@ -193,6 +193,7 @@ impl<'a> Interpreter<'a> {
             return Some(value.clone());
         }
         let variables = self.scope.variables();
+        self.scope.note_read(name);
         let value = match variables.get(name) {
             Some(value) if self.changes.expected => mutation::private_copy(&self.scope.resolve_once(&value)),
             Some(value) => value,
