@@ -1,3 +1,4 @@
 //! End-to-end tests of the `playbox` binary, a module for each topic.
 
 mod cases;
+mod vault;

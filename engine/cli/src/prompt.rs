@@ -26,8 +26,12 @@ impl playbox_runner::Prompter for Terminal {
 
 /// Asks for a password. `alternative` is the flag that gives it without a terminal.
 pub fn password(question: &str, alternative: &str) -> Result<String> {
+    answer(question, false, alternative)
+}
+
+pub fn answer(question: &str, echo: bool, alternative: &str) -> Result<String> {
     let subject = question.trim_end_matches([':', ' ']);
-    ask(question, false).map_err(|error| Error::io("cannot ask for", subject, &error))?.ok_or_else(|| {
+    ask(question, echo).map_err(|error| Error::io("cannot ask for", subject, &error))?.ok_or_else(|| {
         Error::new(format!("there is no terminal to answer \"{subject}\"")).with_hint(format!("use {alternative}"))
     })
 }

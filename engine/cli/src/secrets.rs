@@ -13,21 +13,28 @@ use crate::flags::VaultFlags;
 use crate::output::console;
 use crate::prompt;
 
-/// Every vault password that the settings and the flags name, in Ansible's order.
-pub fn keyring(controller: &dyn Controller, settings: &Settings, flags: &VaultFlags) -> Result<Keyring> {
+/// The id and the source of every vault password that the settings and the flags name, in Ansible's order.
+pub fn vault_sources<'a>(settings: &'a Settings, flags: &'a VaultFlags) -> Vec<(&'a str, &'a str)> {
     let default_id = &*settings.vault_identity;
     let identities = settings.vault_identity_list.iter().chain(&flags.vault_id);
     let mut sources: Vec<_> = identities.map(|identity| split_identity(identity, default_id)).collect();
-    let configured_file = settings.vault_password_file.as_ref().map(|path| path.to_string_lossy());
-    let files = flags.vault_password_file.iter().map(String::as_str).chain(configured_file.as_deref());
+    let configured_file = settings.vault_password_file.as_deref().and_then(Path::to_str);
+    let files = flags.vault_password_file.iter().map(String::as_str).chain(configured_file);
     sources.extend(files.map(|file| (default_id, file)));
     if flags.ask_vault_password || settings.ask_vault_pass {
         sources.push((default_id, "prompt"));
     }
+    sources
+}
 
+pub fn is_prompt(source: &str) -> bool {
+    matches!(source, "prompt" | "prompt_ask_vault_pass")
+}
+
+pub fn keyring(controller: &dyn Controller, settings: &Settings, flags: &VaultFlags) -> Result<Keyring> {
     // One source that works is enough: a team's settings often name passwords that only some of it has.
     let (mut secrets, mut errors) = (Vec::new(), Vec::new());
-    for (id, source) in sources {
+    for (id, source) in vault_sources(settings, flags) {
         match vault_password(controller, id, source, &secrets) {
             Ok(password) => secrets.push(Secret::new(id, password)),
             Err(error) => errors.push(error),
@@ -47,7 +54,7 @@ pub fn split_identity<'a>(identity: &'a str, default_id: &'a str) -> (&'a str, &
 
 /// One vault password. Its file may itself be a vault, which one of the `earlier` passwords opens.
 pub fn vault_password(controller: &dyn Controller, id: &str, source: &str, earlier: &[Secret]) -> Result<Vec<u8>> {
-    let password = if matches!(source, "prompt" | "prompt_ask_vault_pass") {
+    let password = if is_prompt(source) {
         let label = if id == vault::DEFAULT_ID { String::new() } else { format!(" ({id})") };
         prompt::password(&format!("Vault password{label}: "), "--vault-password-file")?.trim().into()
     } else {

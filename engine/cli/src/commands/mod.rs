@@ -3,6 +3,7 @@
 mod adhoc;
 mod inventory;
 mod run;
+mod vault;
 
 use crate::failure::Result;
 
@@ -14,6 +15,8 @@ pub enum Command {
     Adhoc(adhoc::Arguments),
     /// Show hosts, groups and variables, as ansible-inventory does
     Inventory(inventory::Arguments),
+    /// Make, show and change encrypted files and strings, as ansible-vault does
+    Vault(vault::Arguments),
 }
 
 impl Command {
@@ -23,6 +26,7 @@ impl Command {
             Self::Run(arguments) => run::run(arguments),
             Self::Adhoc(arguments) => adhoc::run(arguments),
             Self::Inventory(arguments) => inventory::run(arguments),
+            Self::Vault(arguments) => vault::run(arguments),
         }
     }
 }

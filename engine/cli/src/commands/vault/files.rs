@@ -1,0 +1,86 @@
+//! Reads the files of `playbox vault`, and replaces them so that a crash leaves the old or the new.
+
+use std::fs;
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use playbox_language::Error;
+
+use crate::failure::Result;
+
+pub const STANDARD_STREAM: &str = "-";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// For the owner alone.
+    Private,
+    /// As the file was.
+    Kept,
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    let result = if path == Path::new(STANDARD_STREAM) {
+        if io::stdin().is_terminal() {
+            eprintln!("Reading standard input; end it with Ctrl-D.");
+        }
+        io::stdin().read_to_end(&mut content)
+    } else {
+        fs::File::open(path).and_then(|mut file| file.read_to_end(&mut content))
+    };
+    result.map_err(|error| Error::io("cannot read", path.display(), &error))?;
+    Ok(content)
+}
+
+pub fn write(path: &Path, content: &[u8], mode: Mode) -> Result<()> {
+    let result = if path == Path::new(STANDARD_STREAM) {
+        io::stdout().write_all(content).and_then(|()| io::stdout().flush())
+    } else {
+        replace(path, content, mode)
+    };
+    Ok(result.map_err(|error| Error::io("cannot write", path.display(), &error))?)
+}
+
+/// A link stays a link: the file behind it is replaced.
+fn replace(path: &Path, content: &[u8], mode: Mode) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, content);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut new = tempfile::Builder::new().prefix(".playbox-vault-").tempfile_in(path.parent().unwrap_or(&path))?;
+    let _sweeper = Sweeper::of(new.path())?;
+    new.write_all(content)?;
+    if let Some(old) = old {
+        // Only root may give a file away, but anyone may keep one of their groups.
+        let _ = fchown(&new, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&new, None, Some(old.gid())));
+        if mode == Mode::Kept {
+            new.as_file().set_permissions(old.permissions())?;
+        }
+    }
+    new.as_file().sync_all()?;
+    new.persist(path)?;
+    Ok(())
+}
+
+/// Removes a path when dropped, or when this process ends in any other way, SIGKILL included: a small
+/// process waits for our end of its input to close.
+pub struct Sweeper(Child);
+
+impl Sweeper {
+    pub fn of(path: &Path) -> io::Result<Sweeper> {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", r#"trap '' HUP INT TERM; read -r _; command -p rm -rf -- "$0""#]).arg(path);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).process_group(0).spawn().map(Sweeper)
+    }
+}
+
+impl Drop for Sweeper {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        let _ = self.0.wait();
+    }
+}

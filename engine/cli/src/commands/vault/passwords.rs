@@ -1,0 +1,114 @@
+//! Which passwords open a vault, and which one seals it.
+
+use playbox_language::Error;
+use playbox_language::config::Settings;
+use playbox_language::vault::{Keyring, Opened, Secret};
+
+use super::Flags;
+use crate::failure::{Failure, Result};
+use crate::project::Setup;
+use crate::{prompt, secrets};
+
+pub struct Passwords {
+    setup: Setup,
+    flags: Flags,
+    pub keyring: Keyring,
+}
+
+/// A password to encrypt with.
+pub struct Sealer {
+    secret: Secret,
+    salt: Option<String>,
+}
+
+impl Sealer {
+    pub fn seal(&self, plain: &[u8]) -> Result<String> {
+        let sealed = match &self.salt {
+            Some(salt) => self.secret.encrypt_with_salt(plain, salt.as_bytes()),
+            None => self.secret.encrypt(plain),
+        };
+        Ok(sealed.map_err(Error::from)?)
+    }
+}
+
+impl Passwords {
+    /// Asks for a password if neither the flags nor the settings give one.
+    pub fn new(mut flags: Flags) -> Result<Self> {
+        let setup = Setup::new()?;
+        let settings = &setup.configuration.settings;
+        flags.vault.ask_vault_password |= secrets::vault_sources(settings, &flags.vault).is_empty();
+        let keyring = secrets::keyring(&*setup.controller, settings, &flags.vault)?;
+        Ok(Self { setup, flags, keyring })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.setup.configuration.settings
+    }
+
+    pub fn names_an_id(&self) -> bool {
+        self.flags.encrypt_vault_id.is_some()
+    }
+
+    fn wanted_id(&self) -> Option<&str> {
+        self.flags.encrypt_vault_id.as_deref().or(self.settings().vault_encrypt_identity.as_deref())
+    }
+
+    fn seal_with(&self, secret: Secret) -> Sealer {
+        Sealer { secret, salt: self.settings().vault_encrypt_salt.clone().filter(|salt| !salt.is_empty()) }
+    }
+
+    /// The only password, or the one that `--encrypt-vault-id` names.
+    pub fn sealer(&self) -> Result<Sealer> {
+        let (known, sources) = (self.keyring.secrets(), secrets::vault_sources(self.settings(), &self.flags.vault));
+        // By what was asked for, not what was read: another password must not stand in for one that failed.
+        let chosen = match self.wanted_id() {
+            Some(id) => known.iter().find(|secret| secret.id() == id),
+            None => known.first().filter(|_| sources.len() == 1),
+        };
+        let Some(secret) = chosen else {
+            let ids = sources.iter().map(|(id, _)| *id).collect::<Vec<_>>().join(", ");
+            let error = Error::new(format!("cannot tell which password to encrypt with; the vault ids are {ids}"));
+            return Err(Failure::options(error.with_hint("name one of them with --encrypt-vault-id")));
+        };
+        if sources.iter().find(|(id, _)| *id == secret.id()).is_some_and(|(_, source)| secrets::is_prompt(source)) {
+            confirm(secret)?;
+        }
+        Ok(self.seal_with(secret.clone()))
+    }
+
+    /// An edited file keeps its password and its id, unless `--encrypt-vault-id` is given.
+    pub fn sealer_after(&self, opened: &Opened) -> Result<Sealer> {
+        if self.names_an_id() { self.sealer() } else { Ok(self.seal_with(opened.secret_for_resealing())) }
+    }
+
+    /// The new password of `rekey`.
+    pub fn new_sealer(&self, identity: Option<&str>, file: Option<&str>) -> Result<Sealer> {
+        let default_id = &*self.settings().vault_identity;
+        let (id, source) = match (identity, file) {
+            (Some(identity), _) => secrets::split_identity(identity, default_id),
+            (None, Some(file)) => (default_id, file),
+            (None, None) if self.wanted_id().is_some() => return self.sealer(),
+            (None, None) => (default_id, "prompt"),
+        };
+        if !secrets::is_prompt(source) {
+            let password = secrets::vault_password(&*self.setup.controller, id, source, self.keyring.secrets())?;
+            return Ok(self.seal_with(Secret::new(id, password)));
+        }
+        let password = prompt::password("New vault password: ", "--new-vault-password-file")?;
+        if password.trim().is_empty() {
+            return Err(Error::new("the new vault password is empty").into());
+        }
+        let secret = Secret::new(id, password.trim());
+        confirm(&secret).map(|()| self.seal_with(secret))
+    }
+}
+
+/// A slip in a typed password would lock the file for good.
+fn confirm(secret: &Secret) -> Result<()> {
+    let again = prompt::password("Confirm the password: ", "--vault-password-file")?;
+    if Secret::new(secret.id(), again.trim()) == *secret {
+        Ok(())
+    } else {
+        Err(Error::new("the passwords do not match").into())
+    }
+}
