@@ -44,9 +44,11 @@ struct Chain<'a> {
     settings: &'a Settings,
 }
 
+type Source = fn(&Chain) -> Result<Option<Keys>>;
+
 pub fn find(finder: &Finder, settings: &Settings) -> Result<Keys> {
     let chain = Chain { finder, settings };
-    let sources: &[fn(&Chain) -> Result<Option<Keys>>] = match finder.argument("profile") {
+    let sources: &[Source] = match finder.argument("profile") {
         // A task that names a profile must not end up in another account.
         Some(_) => &[|chain| chain.profile(&chain.settings.profile, &mut Vec::new())],
         None => &[
