@@ -8,6 +8,7 @@ mod halt;
 mod net;
 pub mod process;
 pub mod protocol;
+pub mod remote;
 mod session;
 pub mod spelling;
 pub mod system;

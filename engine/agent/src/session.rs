@@ -178,6 +178,11 @@ impl Session {
         })
     }
 
+    /// Whether dropping it has anything to clean up.
+    pub(crate) fn holds_anything(&self) -> bool {
+        !lock(&self.handles).is_empty() || lock(&self.scratch).is_some()
+    }
+
     fn hold(&self, open: impl FnOnce() -> Outcome<Resource>) -> Outcome<Handle> {
         if lock(&self.handles).len() >= MOST_HANDLES {
             return fail(

@@ -2,11 +2,18 @@
 //!
 //! A [`Pool`] gives a [`Machine`] for [`Settings`], and a machine gives each task a [`Session`].
 
+mod askpass;
 mod error;
+mod link;
+mod login;
 mod machine;
 mod pool;
+mod raw;
+mod remote;
 mod session;
 mod settings;
+mod slot;
+mod ssh;
 
 pub use error::Failure;
 pub use machine::Machine;

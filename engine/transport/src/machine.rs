@@ -1,17 +1,18 @@
 //! One user on one host.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
-use playbox_agent::protocol::{Info, Output, SessionSettings};
+use playbox_agent::protocol::{Info, SessionSettings};
 
-use crate::{Answer, Cancel, Connection, Failure, Session, Settings};
+use crate::login::{Endpoint, Login};
+use crate::{Cancel, Connection, Failure, Session, Settings};
 
 /// A cheap handle on one user's agent. It connects when first used, and again after a loss.
 #[derive(Clone)]
 pub struct Machine {
-    pub(crate) settings: Settings,
-    pub(crate) agent: Arc<playbox_agent::Agent>,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) login: Arc<Login>,
 }
 
 impl Machine {
@@ -23,35 +24,28 @@ impl Machine {
         matches!(self.settings.connection, Connection::Local { .. })
     }
 
+    pub(crate) fn endpoint(&self, cancel: &Cancel) -> Result<Endpoint, Failure> {
+        self.login.endpoint(self.settings.escalation.as_ref(), cancel)
+    }
+
     /// Logs in and starts the agent now, if that has not been done.
     pub fn connect(&self, cancel: &Cancel) -> Result<(), Failure> {
-        self.info(cancel).map(drop)
+        self.endpoint(cancel).map(drop)
     }
 
     /// What the agent said when it started. Once connected, this costs no round trip.
-    pub fn info(&self, _cancel: &Cancel) -> Result<Arc<Info>, Failure> {
-        if self.is_local() && self.settings.escalation.is_none() {
-            Ok(self.agent.info().clone())
-        } else {
-            Err(Failure::Unreachable("no connection".into()))
-        }
+    pub fn info(&self, cancel: &Cancel) -> Result<Arc<Info>, Failure> {
+        Ok(self.endpoint(cancel)?.info().clone())
     }
 
     /// Drops the login, with every `become` on it, so that the next task logs in anew.
-    pub fn reset(&self) {}
+    pub fn reset(&self) {
+        let since = Instant::now();
+        self.login.hang_up().iter().for_each(|link| link.await_end(since));
+    }
 
     /// Begins one task's calls. Nothing is sent until the first of them.
     pub fn session(&self, settings: SessionSettings, cancel: Cancel) -> Session {
-        Session { machine: self.clone(), cancel, local: playbox_agent::Session::new(self.agent.clone(), settings) }
-    }
-
-    /// The WIT's `connection.run`.
-    pub fn raw(&self, _text: &str, _shell: Option<&str>, _stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
-        self.connect(cancel).map(|()| Ok(Output::default()))
-    }
-
-    /// The WIT's `connection.probe`.
-    pub fn probe(&self, text: &str, _timeout: Duration, cancel: &Cancel) -> Answer<Output> {
-        self.raw(text, None, &[], cancel)
+        Session::new(self.clone(), settings, cancel)
     }
 }

@@ -1,6 +1,17 @@
 //! The machines of one run.
 
-use crate::{Machine, Settings};
+use std::collections::HashMap;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use playbox_agent::lock;
+use playbox_agent::remote::bootstrap::Offer;
+
+use crate::askpass::Helper;
+use crate::login::Login;
+use crate::{Connection, Machine, Settings};
 
 /// The agent, built for one platform.
 #[derive(Debug, Clone, Copy)]
@@ -13,22 +24,65 @@ pub struct AgentBinary {
 }
 
 /// Keeps one login for each connection, and one agent for each user on it. Dropping it closes them.
-pub struct Pool {}
+pub struct Pool {
+    shared: Arc<Shared>,
+    logins: Mutex<HashMap<Connection, Arc<Login>>>,
+}
+
+/// What every login needs. It is made when first wanted, so a local run pays for none of it.
+pub(crate) struct Shared {
+    agents: Vec<AgentBinary>,
+    offers: OnceLock<Vec<Offer>>,
+    askpass: OnceLock<io::Result<Helper>>,
+    pub closed: AtomicBool,
+}
+
+impl Shared {
+    pub fn offers(&self) -> &[Offer] {
+        self.offers.get_or_init(|| {
+            self.agents.iter().map(|agent| Offer::new(agent.system, agent.architecture, agent.bytes)).collect()
+        })
+    }
+
+    pub fn askpass(&self) -> Result<&Helper, &io::Error> {
+        self.askpass.get_or_init(Helper::create).as_ref()
+    }
+}
 
 impl Pool {
-    pub fn new(_agents: Vec<AgentBinary>) -> Self {
-        Self {}
+    pub fn new(agents: Vec<AgentBinary>) -> Self {
+        let shared =
+            Shared { agents, offers: OnceLock::new(), askpass: OnceLock::new(), closed: AtomicBool::new(false) };
+        Self { shared: Arc::new(shared), logins: Mutex::default() }
     }
 
     /// The machine for `settings`. Nothing connects until it is first used.
     pub fn machine(&self, settings: &Settings) -> Machine {
-        let directory = match &settings.connection {
-            crate::Connection::Local { directory } => directory.clone(),
-            crate::Connection::Ssh(_) => "/".into(),
-        };
-        Machine { settings: settings.clone(), agent: std::sync::Arc::new(playbox_agent::Agent::new(directory)) }
+        let mut logins = lock(&self.logins);
+        let login = logins.get(&settings.connection).cloned().unwrap_or_else(|| {
+            let login = Arc::new(Login::new(settings.connection.clone(), self.shared.clone()));
+            logins.insert(settings.connection.clone(), login.clone());
+            login
+        });
+        Machine { settings: Arc::new(settings.clone()), login }
     }
 
-    /// Ends every login, and waits briefly for the agents to clean up.
-    pub fn close(&self) {}
+    /// Ends every login for good, and waits briefly for the agents to clean up. Calls in flight fail.
+    pub fn close(&self) {
+        self.shared.closed.store(true, Ordering::SeqCst);
+        let logins = std::mem::take(&mut *lock(&self.logins));
+        logins.values().for_each(|login| login.close_local());
+        let links: Vec<_> = logins.values().flat_map(|login| login.hang_up()).collect();
+        let since = Instant::now();
+        links.iter().for_each(|link| link.await_end(since));
+        if let Some(Ok(helper)) = self.shared.askpass.get() {
+            helper.remove();
+        }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.close();
+    }
 }

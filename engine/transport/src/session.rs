@@ -1,12 +1,16 @@
 //! One task's calls to a machine: a blocking method for each call in the WIT.
 
 use std::io::{self, Read};
+use std::sync::{Mutex, OnceLock};
 
+use playbox_agent::lock;
 use playbox_agent::protocol::{
     Applied, Call, Change, Command, Entry, Error, Event, Group, Handle, Head, Identity, Listing, LocalTime,
-    Milliseconds, Network, Output, Path, Query, Reply, Request, Stopped, Usage, User,
+    Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage, User,
 };
 
+use crate::login::{Endpoint, interruption};
+use crate::remote::RemoteSession;
 use crate::{Cancel, Failure, Machine, NoSources, Sources};
 
 /// What the machine answered, for the module to see, unless something ended the task.
@@ -16,9 +20,17 @@ type Accounts = (Vec<Option<User>>, Vec<Option<Group>>);
 
 /// Dropping it removes the scratch folder and closes what is open, without waiting for a remote machine.
 pub struct Session {
-    pub(crate) machine: Machine,
-    pub(crate) cancel: Cancel,
-    pub(crate) local: playbox_agent::Session,
+    machine: Machine,
+    cancel: Cancel,
+    /// Until the first call.
+    settings: Mutex<Option<SessionSettings>>,
+    /// A session stays with the agent that it began on: after a loss, it is the next task that connects anew.
+    begun: OnceLock<Result<Begun, Failure>>,
+}
+
+enum Begun {
+    Local(Box<playbox_agent::Session>),
+    Remote(Box<RemoteSession>),
 }
 
 /// Unwraps the reply that a call expects.
@@ -43,11 +55,26 @@ macro_rules! answer {
 }
 
 impl Session {
+    pub(crate) fn new(machine: Machine, settings: SessionSettings, cancel: Cancel) -> Self {
+        Self { machine, cancel, settings: Mutex::new(Some(settings)), begun: OnceLock::new() }
+    }
+
+    fn begin(&self) -> Result<Begun, Failure> {
+        let settings = lock(&self.settings).take().unwrap_or_default();
+        Ok(match self.machine.endpoint(&self.cancel)? {
+            Endpoint::Local(agent) => Begun::Local(Box::new(playbox_agent::Session::new(agent, settings))),
+            Endpoint::Remote(remote) => Begun::Remote(Box::new(RemoteSession::new(remote, settings))),
+        })
+    }
+
     fn exchange(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event)) -> Result<Reply, Failure> {
-        self.machine.connect(&self.cancel)?;
-        match self.local.call(call, sources, live, &self.cancel) {
+        let reply = match self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)? {
+            Begun::Local(session) => session.call(call, sources, live, &self.cancel),
+            Begun::Remote(session) => session.call(call, sources, live, &self.cancel)?,
+        };
+        match reply {
             Reply::Denied(denial) => Err(denial.into()),
-            Reply::Cancelled => Err(self.cancel.check().err().map_or(Failure::Cancelled, Failure::from)),
+            Reply::Cancelled => Err(interruption(&self.cancel)),
             reply => Ok(reply),
         }
     }

@@ -1,5 +1,7 @@
 //! One call of a session, and its reply.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -60,6 +62,33 @@ pub enum Call {
 }
 
 impl Call {
+    /// If the call waits on programs, the longest grace that any of them gets when it is stopped.
+    pub fn grace(&self) -> Option<Duration> {
+        let grace = |command: &Command| Duration::from_millis(command.grace.unwrap_or(0));
+        match self {
+            Self::Run { commands, .. } => commands.iter().map(grace).max(),
+            Self::ChildSpawn(command) => Some(grace(command)),
+            _ => None,
+        }
+    }
+
+    /// Whether the call may leave something that lasts until its session ends.
+    pub fn may_hold(&self) -> bool {
+        match self {
+            Self::Apply(changes) => {
+                changes.iter().any(|change| matches!(change, Change::Write(write) if write.in_place_fallback))
+            }
+            call => matches!(
+                call,
+                Self::Scratch
+                    | Self::ReaderOpen(_)
+                    | Self::ChildSpawn(_)
+                    | Self::ResponseOpen(_)
+                    | Self::SocketConnect { .. }
+            ),
+        }
+    }
+
     /// The controller's files that the call reads, in the order that it reads them.
     pub fn sources(&self) -> Vec<u32> {
         let number = |content: &Content| match content {

@@ -1,0 +1,118 @@
+//! Getting from a shell to a running agent, in the one login.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+
+use sha2::{Digest, Sha256};
+
+use super::peer::{MARK, Peer, Stall, Watch};
+use super::wire::FromAgent;
+use crate::protocol::Info;
+
+/// Where a login keeps its agent, best first.
+pub const LOGIN_PLACES: &str = "home /var/tmp /tmp /dev/shm";
+/// After `become`, `HOME` may still be the login's, or be a service's data or web root.
+pub(super) const BECOME_PLACES: &str = "/var/tmp /tmp /dev/shm home";
+
+/// An agent that can be sent to a machine.
+#[derive(Debug, Clone)]
+pub struct Offer {
+    /// As `std::env::consts` names them.
+    system: &'static str,
+    architecture: &'static str,
+    /// Its digest and then its checksum, which it can work out quickly each time that it starts.
+    name: String,
+    /// `None` for the running agent itself.
+    bytes: Option<&'static [u8]>,
+}
+
+impl Offer {
+    pub fn new(system: &'static str, architecture: &'static str, bytes: &'static [u8]) -> Self {
+        let name = format!("agent-{}-{}", hex::encode(&Sha256::digest(bytes)[..16]), checksum(bytes));
+        Self { system, architecture, name, bytes: Some(bytes) }
+    }
+
+    /// The running agent, which was started by its name.
+    pub(super) fn own() -> Self {
+        let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Self { system: std::env::consts::OS, architecture: std::env::consts::ARCH, name, bytes: None }
+    }
+
+    /// Whether it runs where `uname -sm` prints `platform`.
+    fn suits(&self, platform: &str) -> bool {
+        let platform = platform
+            .to_ascii_lowercase()
+            .replace("darwin", "macos")
+            .replace("arm64", "aarch64")
+            .replace("amd64", "x86_64");
+        platform == format!("{} {}", self.system, self.architecture)
+    }
+}
+
+pub fn checksum(bytes: &[u8]) -> String {
+    format!("{:08x}", crc32fast::hash(bytes))
+}
+
+/// The running program's file, even if that has since been replaced or removed.
+pub fn own_bytes() -> io::Result<Vec<u8>> {
+    std::fs::read("/proc/self/exe").or_else(|_| std::fs::read(std::env::args_os().next().unwrap_or_default()))
+}
+
+/// The script for `sh`, as one line without single quotes.
+pub fn script(places: &str, offers: &[Offer]) -> String {
+    let names: Vec<_> = offers.iter().map(|offer| offer.name.as_str()).collect();
+    let lines =
+        include_str!("bootstrap.sh").lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    format!("pb_places=\"{places}\"; pb_names=\"{}\"; {}", names.join(" "), Vec::from_iter(lines).join(" "))
+}
+
+/// Shell text that prints the line which `Peer::next_line` gives as `word`.
+pub fn announcement(word: &str) -> String {
+    format!("echo; echo {MARK} {word}")
+}
+
+/// What an agent prints before its first frame.
+pub(super) fn greeting() -> Vec<u8> {
+    format!("\n{MARK} ready\n").into_bytes()
+}
+
+/// Serves a peer that is running the script, until its agent says hello.
+pub fn complete(peer: &mut Peer, offers: &[Offer], watch: &mut Watch) -> Result<Info, Stall> {
+    const MOST_UPLOADS: usize = 4;
+    for _ in 0..=MOST_UPLOADS {
+        let line = peer.next_line(watch)?;
+        if let Some(platform) = line.strip_prefix("send") {
+            upload(peer, offers, platform.trim(), watch)?;
+        } else if line != "ready" {
+            break;
+        } else if let (_, FromAgent::Hello(info), _) = peer.receive(watch, |inbox| inbox.message())? {
+            peer.said.clear();
+            return Ok(info);
+        }
+    }
+    let places = "~/.cache/playbox, /var/tmp, /tmp or /dev/shm";
+    let reason = format!(
+        "playbox's agent could not be stored and run in any of {places}. One must be writable, have room, and not be mounted noexec"
+    );
+    Err(Stall::NoAgent(format!("{reason}. {}", peer.last_words()).trim_end().to_owned()))
+}
+
+fn upload(peer: &mut Peer, offers: &[Offer], platform: &str, watch: &mut Watch) -> Result<(), Stall> {
+    let Some(offer) = offers.iter().find(|offer| offer.suits(platform)) else {
+        let built: Vec<_> = offers.iter().map(|offer| format!("{} {}", offer.system, offer.architecture)).collect();
+        return Err(Stall::NoAgent(format!(
+            "This playbox has no agent for {:.60}, only for: {}. A release build (`make dist`) has agents for x86-64 and arm64 Linux, \
+             and playbox built on another platform has one for that. `raw` and `script` work without an agent",
+            platform.escape_debug().to_string(),
+            built.join(", "),
+        )));
+    };
+    let bytes = offer.bytes.map_or_else(|| own_bytes().map(Cow::Owned), |bytes| Ok(bytes.into()));
+    let bytes = bytes.map_err(|error| Stall::NoAgent(format!("The agent could not read its own file: {error}")))?;
+    // Hosts may share a home, so a process id would not make the name unique.
+    let order = format!("{} {} part-{:016x}\n", offer.name, bytes.len(), RandomState::new().hash_one(()));
+    peer.tell(order.as_bytes(), watch)?;
+    peer.tell(&bytes, watch)
+}

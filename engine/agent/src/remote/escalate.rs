@@ -1,0 +1,170 @@
+//! `become`: starting an agent, or a shell command, as another user by sudo, su or doas.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::bootstrap::{self, BECOME_PLACES, Offer};
+use super::peer::{Peer, Stall, Watch};
+use crate::Cancel;
+use crate::process::Launch;
+use crate::protocol::{Become, BecomeMethod, Info};
+
+const SUDO_PROMPT: &str = "[playbox] become password:";
+
+/// Starts an agent as the user of `escalation`, in `directory` or else where this process is.
+pub fn start_agent(
+    escalation: &Become,
+    offers: &[Offer],
+    directory: Option<&Path>,
+    patience: Duration,
+    cancel: &Cancel,
+) -> Result<(Peer, Info), Stall> {
+    let mut peer = match start_shell(escalation, false, directory, patience, cancel) {
+        // sudo's `requiretty`, doas with a password, and BusyBox's su. Most need none, and are faster without.
+        Err(Stall::Ended(_, words)) if wants_terminal(escalation, &words) => {
+            start_shell(escalation, true, directory, patience, cancel)
+        }
+        started => started,
+    }?;
+    // The script goes by the input, since `sudo -i` would expand its variables in an argument. The
+    // braces make the shell read all of it before it runs any.
+    let mut watch = Watch { cancel, patience, answer: &mut |_| Ok(false) };
+    peer.tell(format!("{{ {}; exit; }}\n", bootstrap::script(BECOME_PLACES, offers)).as_bytes(), &mut watch)?;
+    let info = bootstrap::complete(&mut peer, offers, &mut watch)?;
+    Ok((peer, info))
+}
+
+fn wants_terminal(escalation: &Become, words: &str) -> bool {
+    // Messages may be translated, so with a password to give, the second try does not depend on them.
+    words.contains("tty")
+        || words.contains("terminal")
+        || (escalation.method == BecomeMethod::Doas && escalation.password.is_some())
+}
+
+fn start_shell(
+    escalation: &Become,
+    on_terminal: bool,
+    directory: Option<&Path>,
+    patience: Duration,
+    cancel: &Cancel,
+) -> Result<Peer, Stall> {
+    // su wants its terminal as its input. The output is a socket, so the shell can read from that.
+    let as_input = on_terminal && escalation.method == BecomeMethod::Su;
+    let text = format!("{}; exec /bin/sh{}", bootstrap::announcement("started"), if as_input { " 0<&1" } else { "" });
+    let words = command(escalation, &text).map_err(Stall::Refused)?;
+    let started = Launch::inheriting(&words).and_then(|launch| {
+        let launch = Launch { directory: directory.map(Into::into), ..launch };
+        if on_terminal { Peer::start_on_terminal(launch, as_input) } else { Peer::start(launch) }
+    });
+    let mut peer = started.map_err(|error| {
+        Stall::Refused(crate::protocol::Error::from_io(format_args!("run {}", words[0]), error).message)
+    })?;
+    let mut prompts = Prompts::new(escalation);
+    peer.next_line(&mut Watch { cancel, patience, answer: &mut |peer| prompts.answer(peer) })
+        .map_err(|stall| prompts.explain(stall))?;
+    Ok(peer)
+}
+
+/// The words that give `text` to `/bin/sh` as the other user. An error is a message for the user.
+pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
+    let split = |name: &str, words: &str| shlex::split(words).ok_or(format!("{name} has a quote that is never closed"));
+    let Become { method, user, password, flags, executable } = escalation;
+    if user.is_empty() || user.starts_with('-') {
+        return Err(format!("`{user}` is not a user that can be become"));
+    }
+    let mut words =
+        split("become_exe", executable.as_deref().filter(|words| !words.trim().is_empty()).unwrap_or(method.name()))?;
+    let mut flags =
+        split("become_flags", flags.as_deref().unwrap_or(if *method == BecomeMethod::Sudo { "-H" } else { "" }))?;
+    if password.is_some() && *method != BecomeMethod::Su {
+        flags = flags.into_iter().filter_map(allow_prompt).collect();
+    }
+    words.extend(flags);
+    let asking: &[&str] = match (method, password) {
+        (BecomeMethod::Sudo, Some(_)) => &["-S", "-p", SUDO_PROMPT],
+        (BecomeMethod::Sudo | BecomeMethod::Doas, None) => &["-n"],
+        _ => &[],
+    };
+    words.extend(asking.iter().map(|word| (*word).to_owned()));
+    let shell = ["/bin/sh", "-c", text];
+    match method {
+        BecomeMethod::Su => words.extend([user.clone(), "-c".into(), join(shell)]),
+        _ => words.extend(["-u", user].into_iter().chain(shell).map(Into::into)),
+    }
+    Ok(words)
+}
+
+/// Takes `-n`, which forbids a prompt, out of a flag such as `-Hn`.
+fn allow_prompt(flag: String) -> Option<String> {
+    let switches =
+        flag.strip_prefix('-').is_some_and(|letters| letters.chars().all(|letter| "AbEHiknPSs".contains(letter)));
+    let flag = if switches { flag.replace('n', "") } else { flag };
+    (flag != "-" && flag != "--non-interactive").then_some(flag)
+}
+
+/// Quotes words for a shell. Only single quotes are used, which mean the same to csh and fish.
+pub fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let quoted = words.into_iter().map(|word| format!("'{}'", word.as_ref().replace('\'', r"'\''")));
+    Vec::from_iter(quoted).join(" ")
+}
+
+/// Gives the password once, when it is asked for.
+pub struct Prompts<'a> {
+    escalation: &'a Become,
+    answered: bool,
+}
+
+impl<'a> Prompts<'a> {
+    pub fn new(escalation: &'a Become) -> Self {
+        Self { escalation, answered: false }
+    }
+
+    pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, String> {
+        let start = peer.said.iter().rposition(|byte| *byte == b'\n').map_or(0, |index| index + 1);
+        let line = String::from_utf8_lossy(&peer.said[start..]);
+        let sudo = self.escalation.method == BecomeMethod::Sudo;
+        // Other prompts are in any language. sudo writes its messages in parts, the first of which looks like one.
+        let prompt = line.trim_end();
+        let generic = prompt.ends_with([':', '：']) && !["sudo:", "su:", "doas:"].contains(&prompt);
+        if !(prompt.ends_with(SUDO_PROMPT) || (generic && (!sudo || prompt.contains("assword")))) {
+            return Ok(false);
+        }
+        peer.said.truncate(start);
+        match &self.escalation.password {
+            Some(password) if !self.answered => {
+                if password.0.contains('\n') {
+                    return Err("The become password holds a line break".into());
+                }
+                peer.type_line(&password.0, !sudo);
+                self.answered = true;
+                Ok(true)
+            }
+            _ => Err(self.refusal()),
+        }
+    }
+
+    fn refusal(&self) -> String {
+        format!("{} {} password", if self.answered { "Incorrect" } else { "Missing" }, self.escalation.method.name())
+    }
+
+    /// Words a failure over a password as Ansible does.
+    pub fn explain(&self, stall: Stall) -> Stall {
+        const SIGNS: [&str; 6] = [
+            "password is required",
+            "Authentication fail",
+            "Authentication required",
+            "Authorization required",
+            "incorrect password",
+            "authentication is required",
+        ];
+        match &stall {
+            Stall::Ended(_, words)
+                if SIGNS.iter().any(|sign| words.contains(sign))
+                    && (self.answered || self.escalation.password.is_none()) =>
+            {
+                Stall::Refused(self.refusal())
+            }
+            _ => stall,
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! One connection's agents: the login's own, and one for each `become`.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use playbox_agent::process::Launch;
+use playbox_agent::protocol::{Error, Info};
+use playbox_agent::remote::bootstrap::{self, LOGIN_PLACES};
+use playbox_agent::remote::{Peer, Stall, Watch, escalate};
+use playbox_agent::{Agent, lock};
+
+use crate::askpass::{self, Answers, Helper};
+use crate::link::Link;
+use crate::pool::Shared;
+use crate::remote::Remote;
+use crate::slot::Slot;
+use crate::{Become, Cancel, Connection, Failure, Ssh, ssh};
+
+/// How long a local `become` may stay silent.
+const LOCAL_SILENCE: Duration = Duration::from_secs(40);
+/// How many more times to try a login that sshd turned away for being busy.
+const THROTTLED_RETRIES: u32 = 6;
+
+/// What answers a machine's calls.
+pub(crate) enum Endpoint {
+    /// This process, as a library.
+    Local(Arc<Agent>),
+    Remote(Remote),
+}
+
+impl Endpoint {
+    pub fn info(&self) -> &Arc<Info> {
+        match self {
+            Self::Local(agent) => agent.info(),
+            Self::Remote(remote) => &remote.info,
+        }
+    }
+}
+
+pub(crate) struct Login {
+    pub connection: Connection,
+    shared: Arc<Shared>,
+    local: OnceLock<Arc<Agent>>,
+    own: Slot,
+    others: Mutex<HashMap<Become, Arc<Slot>>>,
+    /// Whether it has been reset, so that a login which the user's ssh shares must not stand in for a new one.
+    fresh: AtomicBool,
+    /// Whether the last login found that no agent can run.
+    pub agentless: AtomicBool,
+}
+
+impl Login {
+    pub fn new(connection: Connection, shared: Arc<Shared>) -> Self {
+        let (fresh, agentless) = Default::default();
+        Self {
+            connection,
+            shared,
+            local: OnceLock::new(),
+            own: Slot::default(),
+            others: Mutex::default(),
+            fresh,
+            agentless,
+        }
+    }
+
+    pub fn endpoint(&self, escalation: Option<&Become>, cancel: &Cancel) -> Result<Endpoint, Failure> {
+        self.check_open()?;
+        let own = match &self.connection {
+            Connection::Local { directory } => {
+                Endpoint::Local(self.local.get_or_init(|| Arc::new(Agent::new(directory.clone()))).clone())
+            }
+            Connection::Ssh(ssh) => Endpoint::Remote(self.own.get(cancel, || self.log_in(ssh, cancel))?),
+        };
+        let Some(escalation) = escalation.filter(|escalation| !is_needless(escalation, own.info())) else {
+            return Ok(own);
+        };
+        let slot = lock(&self.others).entry(escalation.clone()).or_default().clone();
+        let remote = slot.get(cancel, || {
+            let started = match &own {
+                Endpoint::Remote(remote) => remote.escalate(escalation, self.silence(), cancel)?,
+                Endpoint::Local(agent) => self.escalate_locally(
+                    escalation,
+                    &playbox_agent::spelling::to_path(&agent.info().directory),
+                    cancel,
+                ),
+            };
+            started.map_err(|stall| become_failure(escalation, stall, cancel))
+        })?;
+        Ok(Endpoint::Remote(remote))
+    }
+
+    fn check_open(&self) -> Result<(), Failure> {
+        if self.shared.closed.load(Ordering::SeqCst) { Err(Failure::Cancelled) } else { Ok(()) }
+    }
+
+    /// How long the other end may say nothing before it counts as lost.
+    pub fn silence(&self) -> Duration {
+        match &self.connection {
+            Connection::Local { .. } => LOCAL_SILENCE,
+            Connection::Ssh(ssh) => ssh.timeout.max(Duration::from_secs(1)).saturating_mul(4),
+        }
+    }
+
+    fn escalate_locally(&self, escalation: &Become, directory: &Path, cancel: &Cancel) -> Result<Remote, Stall> {
+        let (peer, info) =
+            escalate::start_agent(escalation, self.shared.offers(), Some(directory), LOCAL_SILENCE, cancel)?;
+        Ok(Remote { link: Link::new(peer, LOCAL_SILENCE), route: 0, info: Arc::new(info) })
+    }
+
+    fn log_in(&self, ssh: &Ssh, cancel: &Cancel) -> Result<Remote, Failure> {
+        let offers = self.shared.offers();
+        let text = format!("exec /bin/sh -c '{}'", bootstrap::script(LOGIN_PLACES, offers));
+        let mut attempt = 0;
+        let stall = loop {
+            let (mut peer, mut answers) = self.start_ssh(ssh, &text, ssh.timeout, cancel)?;
+            let mut watch = Watch { cancel, patience: self.silence(), answer: &mut |peer| answers.answer(peer) };
+            let stall = match bootstrap::complete(&mut peer, offers, &mut watch) {
+                Ok(info) => {
+                    self.agentless.store(false, Ordering::Relaxed);
+                    return self.check_open().map(|()| Remote {
+                        link: Link::new(peer, self.silence()),
+                        route: 0,
+                        info: Arc::new(info),
+                    });
+                }
+                Err(stall) => stall,
+            };
+            drop(peer);
+            let doubling = 1 << attempt.min(5);
+            if ssh::was_throttled(&stall) && attempt < THROTTLED_RETRIES {
+                cancel.sleep(Duration::from_millis(fastrand::u64(25..75) * doubling))?;
+            } else if matches!(stall, Stall::Ended(Some(ssh::FAILED), _) | Stall::Silent(_)) && attempt < ssh.retries {
+                cancel.sleep(Duration::from_secs(doubling - 1))?;
+            } else {
+                break stall;
+            }
+            attempt += 1;
+        };
+        let failure = login_failure(stall, cancel);
+        self.agentless.store(matches!(failure, Failure::Agent(_)), Ordering::Relaxed);
+        Err(failure)
+    }
+
+    /// Starts ssh, and gives what will answer its questions.
+    pub fn start_ssh<'a>(
+        &'a self,
+        ssh: &'a Ssh,
+        text: &str,
+        timeout: Duration,
+        cancel: &'a Cancel,
+    ) -> Result<(Peer, Answers<'a>), Failure> {
+        let words = ssh::command(ssh, text, timeout, self.fresh.load(Ordering::Relaxed)).map_err(ssh::unreachable)?;
+        let helper = match ssh.password {
+            Some(_) => Some(self.shared.askpass().map_err(ssh::unreachable)?),
+            None => askpass::is_interactive().then(|| self.shared.askpass().ok()).flatten(),
+        };
+        let started = Launch::inheriting(words).and_then(|mut launch| {
+            let variables = helper.map(Helper::variables).unwrap_or_default();
+            launch.environment.retain(|(name, _)| variables.iter().all(|(ours, _)| name != ours));
+            launch.environment.extend(variables);
+            Peer::start(launch)
+        });
+        let peer =
+            started.map_err(|error| ssh::unreachable(Error::from_io(format_args!("run {}", ssh.executable), error)))?;
+        Ok((peer, Answers { helper, password: ssh.password.as_ref(), answered: Vec::new(), cancel }))
+    }
+
+    /// Tells every agent to end, and gives their links, to wait on.
+    pub fn hang_up(&self) -> Vec<Arc<Link>> {
+        self.fresh.store(true, Ordering::Relaxed);
+        let others: Vec<_> = lock(&self.others).values().cloned().collect();
+        let remotes = others.iter().filter_map(|slot| slot.take()).chain(self.own.take());
+        remotes.filter(|remote| remote.route == 0).map(|remote| remote.link).inspect(|link| link.hang_up()).collect()
+    }
+
+    pub fn close_local(&self) {
+        if let Some(agent) = self.local.get() {
+            agent.close();
+        }
+    }
+}
+
+/// As in Ansible, the user that we already are is not become. Flags such as `-i` still have a point.
+fn is_needless(escalation: &Become, info: &Info) -> bool {
+    escalation.flags.is_none() && escalation.executable.is_none() && info.user.as_ref() == Some(&escalation.user)
+}
+
+pub(crate) fn interruption(cancel: &Cancel) -> Failure {
+    cancel.check().err().map_or(Failure::Cancelled, Failure::from)
+}
+
+pub(crate) fn login_failure(stall: Stall, cancel: &Cancel) -> Failure {
+    match stall {
+        Stall::Ended(Some(status @ 0..ssh::FAILED), words) => Failure::Agent(
+            format!("The login's shell ended with status {status} before playbox's agent started. {words}")
+                .trim_end()
+                .into(),
+        ),
+        Stall::Ended(_, words) => ssh::unreachable(words),
+        Stall::Silent(words) => ssh::unreachable(format!("the login timed out. {words}").trim_end()),
+        Stall::Refused(reason) => ssh::unreachable(reason),
+        Stall::NoAgent(reason) => Failure::Agent(reason),
+        Stall::Cancelled => interruption(cancel),
+    }
+}
+
+pub(crate) fn become_failure(escalation: &Become, stall: Stall, cancel: &Cancel) -> Failure {
+    let attempt = format!("become {} by {}", escalation.user, escalation.method.name());
+    match stall {
+        Stall::Ended(_, words) => Failure::Become(format!("Could not {attempt}: {words}")),
+        Stall::Silent(words) => Failure::Become(format!("Timed out waiting to {attempt}. {words}").trim_end().into()),
+        Stall::Refused(reason) => Failure::Become(reason),
+        Stall::NoAgent(reason) => Failure::Agent(reason),
+        Stall::Cancelled => interruption(cancel),
+    }
+}

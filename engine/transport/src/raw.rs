@@ -1,0 +1,120 @@
+//! The WIT's `connection`: shell text for a host that need not have an agent.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use playbox_agent::protocol::{Command, Error, ErrorKind, Output, SessionSettings};
+use playbox_agent::remote::escalate::{self, Prompts};
+use playbox_agent::remote::{Peer, Stall, Watch, bootstrap};
+use playbox_agent::system;
+
+use crate::login::{become_failure, login_failure};
+use crate::{Answer, Cancel, Connection, Failure, Machine, Ssh, ssh};
+
+impl Machine {
+    /// The WIT's `connection.run`. It goes through the agent where there can be one, which saves a login.
+    pub fn raw(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
+        let Connection::Ssh(ssh) = &self.settings.connection else {
+            return timed(|| self.through_agent(text, shell, stdin, cancel));
+        };
+        if !self.login.agentless.load(Ordering::Relaxed) {
+            match self.connect(cancel) {
+                Ok(()) => return timed(|| self.through_agent(text, shell, stdin, cancel)),
+                Err(Failure::Agent(_)) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        let text = shell.map_or_else(|| text.to_owned(), |shell| escalate::join([shell, "-c", text]));
+        timed(|| self.directly(ssh, &text, stdin, None, cancel).map(Ok))
+    }
+
+    /// The WIT's `connection.probe`.
+    pub fn probe(&self, text: &str, timeout: Duration, cancel: &Cancel) -> Answer<Output> {
+        self.reset();
+        let answer = match &self.settings.connection {
+            Connection::Ssh(ssh) => timed(|| self.directly(ssh, text, &[], Some(timeout), cancel).map(Ok)),
+            Connection::Local { .. } => self.raw(text, None, &[], cancel),
+        };
+        match answer {
+            Err(Failure::Unreachable(reason)) => Ok(Err(Error::new(ErrorKind::ConnectionFailed, reason))),
+            answer => answer,
+        }
+    }
+
+    fn through_agent(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
+        let info = self.info(cancel)?;
+        // Only sshd gives a command to the user's own shell.
+        let over_ssh = !self.is_local() && self.settings.escalation.is_none();
+        let login_shell =
+            info.environment.iter().find(|(name, _)| over_ssh && name == "SHELL").map(|(_, shell)| shell.as_str());
+        let arguments = [shell.or(login_shell).unwrap_or("/bin/sh"), "-c", text].map(Into::into).into();
+        let command = Command { arguments, stdin: stdin.into(), ..Command::default() };
+        Ok(self.session(SessionSettings::default(), cancel.clone()).run(vec![command], None)?.remove(0))
+    }
+
+    /// Runs `text` by a login of its own, which must come about within `timeout` if there is one.
+    fn directly(
+        &self,
+        ssh: &Ssh,
+        text: &str,
+        stdin: &[u8],
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+    ) -> Result<Output, Failure> {
+        let escalation = self
+            .settings
+            .escalation
+            .as_ref()
+            .filter(|escalation| escalation.flags.is_some() || ssh.user.as_ref() != Some(&escalation.user));
+        // Plain text goes as it is, since the other end may be a device with no shell.
+        let announced = escalation.is_some() || timeout.is_some();
+        let mut text =
+            if announced { format!("{}; {text}", bootstrap::announcement("started")) } else { text.to_owned() };
+        if let Some(escalation) = escalation {
+            text = escalate::join(escalate::command(escalation, &text).map_err(Failure::Become)?);
+        }
+        let (mut peer, mut answers) = self.login.start_ssh(ssh, &text, timeout.unwrap_or(ssh.timeout), cancel)?;
+        peer.keeps_all = true;
+        if announced {
+            let (mut prompts, mut refused) = (escalation.map(Prompts::new), false);
+            let mut answer = |peer: &mut Peer| match (answers.answer(peer)?, &mut prompts) {
+                (false, Some(prompts)) => prompts.answer(peer).inspect_err(|_| refused = true),
+                (answered, _) => Ok(answered),
+            };
+            let started = peer.next_line(&mut Watch {
+                cancel,
+                patience: timeout.unwrap_or(self.login.silence()),
+                answer: &mut answer,
+            });
+            match (started, escalation.zip(prompts)) {
+                (Ok(_), _) => {}
+                (Err(stall), Some((escalation, prompts)))
+                    if refused || matches!(stall, Stall::Ended(Some(0..ssh::FAILED), _)) =>
+                {
+                    return Err(become_failure(escalation, prompts.explain(stall), cancel));
+                }
+                // pam_nologin, while a machine starts or stops.
+                (Err(Stall::Ended(_, words)), _) => return Err(ssh::unreachable(words)),
+                (Err(stall), _) => return Err(login_failure(stall, cancel)),
+            }
+        }
+        let mut watch = Watch { cancel, patience: Duration::MAX, answer: &mut |peer| answers.answer(peer) };
+        match peer.finish(stdin, &mut watch).map_err(|stall| login_failure(stall, cancel))? {
+            Some(status @ 0..ssh::FAILED) => Ok(Output {
+                status,
+                stdout: peer.inbox.unread().into(),
+                stderr: std::mem::take(&mut peer.said),
+                ..Output::default()
+            }),
+            _ => Err(ssh::unreachable(peer.last_words())),
+        }
+    }
+}
+
+/// Stamps the output by the controller's clock.
+fn timed(run: impl FnOnce() -> Answer<Output>) -> Answer<Output> {
+    let started = system::timestamp();
+    let answer = run()?;
+    let now = system::now();
+    Ok(answer.map(|output| Output { started, ended: now.time, utc_offset: now.utc_offset, ..output }))
+}

@@ -1,0 +1,197 @@
+//! A session with an agent in another process.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use playbox_agent::protocol::{Become, Call, Event, Info, Reply, SessionSettings};
+use playbox_agent::remote::Stall;
+use playbox_agent::remote::wire::{Message, PIECE, Piece, Route, ToAgent, WINDOW};
+use playbox_agent::wait::Deadline;
+use playbox_agent::{TICK, lock};
+
+use crate::link::{Link, STOPPING, Ticket, encode};
+use crate::{Cancel, Failure, Sources};
+
+/// An agent, and the way to it.
+#[derive(Clone)]
+pub(crate) struct Remote {
+    pub link: Arc<Link>,
+    pub route: Route,
+    pub info: Arc<Info>,
+}
+
+impl Remote {
+    /// Has this agent start another, as the user of `escalation`.
+    pub fn escalate(
+        &self,
+        escalation: &Become,
+        patience: Duration,
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Stall>, Failure> {
+        let route = self
+            .link
+            .new_route()
+            .ok_or_else(|| Failure::Become("`become` was started too many times on one login".into()))?;
+        let ticket = self.link.ticket(0, Duration::ZERO);
+        let request = ToAgent::Become { id: ticket.id, route, escalation: escalation.clone(), patience };
+        self.link.send_message(0, &request, cancel)?;
+        loop {
+            if let Err(interrupted) = cancel.check() {
+                self.link.send_message(0, &ToAgent::Cancel { id: ticket.id }, cancel)?;
+                return Err(interrupted.into());
+            }
+            if let Some(Message::Became(result)) = ticket.next(cancel.tick())? {
+                return Ok(result.map(|info| Self { link: self.link.clone(), route, info: Arc::new(info) }));
+            }
+        }
+    }
+}
+
+pub(crate) struct RemoteSession {
+    remote: Remote,
+    number: u32,
+    /// Until they have ridden with the first call.
+    settings: Mutex<Option<SessionSettings>>,
+    /// Whether the agent may hold something for it, which makes its end urgent.
+    holds: AtomicBool,
+}
+
+impl RemoteSession {
+    pub fn new(remote: Remote, settings: SessionSettings) -> Self {
+        Self {
+            number: remote.link.number(),
+            remote,
+            holds: AtomicBool::new(settings.detached),
+            settings: Mutex::new(Some(settings)),
+        }
+    }
+
+    pub fn call(
+        &self,
+        call: Call,
+        sources: &mut dyn Sources,
+        live: &mut dyn FnMut(Event),
+        cancel: &Cancel,
+    ) -> Result<Reply, Failure> {
+        cancel.check()?;
+        let Remote { link, route, .. } = &self.remote;
+        let (numbers, grace) = (call.sources(), call.grace());
+        self.holds.fetch_or(call.may_hold(), Ordering::Relaxed);
+        let ticket = link.ticket(*route, grace.unwrap_or_default());
+        if let Some(settings) = lock(&self.settings).take() {
+            link.defer(*route, &ToAgent::Begin { session: self.number, settings });
+        }
+        let mut exchange =
+            Exchange { remote: &self.remote, ticket, cancel, live, frames: Vec::new(), in_flight: 0, reply: None };
+        encode(&mut exchange.frames, *route, &ToAgent::Call { id: exchange.ticket.id, session: self.number, call })?;
+        match exchange.run(&numbers, sources) {
+            Err(failure @ (Failure::Cancelled | Failure::TimedOut)) => exchange.abandon(grace).ok_or(failure),
+            result => result,
+        }
+    }
+}
+
+impl Drop for RemoteSession {
+    fn drop(&mut self) {
+        let (Remote { link, route, .. }, end) = (&self.remote, ToAgent::End { session: self.number });
+        if *self.holds.get_mut() {
+            // A token that has ended keeps the wait on a stalled connection short.
+            let _ = link.send_message(*route, &end, &Cancel::new().with_timeout(Duration::ZERO));
+        } else {
+            link.defer(*route, &end);
+        }
+    }
+}
+
+/// One call, from its request to its reply.
+struct Exchange<'a> {
+    remote: &'a Remote,
+    ticket: Ticket<'a>,
+    cancel: &'a Cancel,
+    live: &'a mut dyn FnMut(Event),
+    /// What is yet to be sent. Small files share a write.
+    frames: Vec<u8>,
+    /// How much of the window is in use.
+    in_flight: usize,
+    reply: Option<Reply>,
+}
+
+impl Exchange<'_> {
+    fn run(&mut self, numbers: &[u32], sources: &mut dyn Sources) -> Result<Reply, Failure> {
+        for number in numbers {
+            if self.reply.is_some() || !self.stream(*number, sources)? {
+                break;
+            }
+        }
+        self.flush()?;
+        loop {
+            if let Some(reply) = self.reply.take() {
+                return Ok(reply);
+            }
+            self.cancel.check()?;
+            self.listen(self.cancel.tick())?;
+        }
+    }
+
+    /// Sends one source, and says whether all of it went.
+    fn stream(&mut self, number: u32, sources: &mut dyn Sources) -> Result<bool, Failure> {
+        let (mut reader, length) = match sources.open(number) {
+            Ok(opened) => opened,
+            Err(error) => return self.push(Piece::Failed(error.to_string())).map(|()| false),
+        };
+        self.push(Piece::Start(length))?;
+        let mut buffer = vec![0; length.map_or(PIECE, |length| length.clamp(4 << 10, PIECE as u64) as usize)];
+        while self.reply.is_none() {
+            match reader.read(&mut buffer) {
+                Ok(0) => return self.push(Piece::End).map(|()| true),
+                Ok(count) => self.push(Piece::Data(buffer[..count].to_vec()))?,
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(error) => return self.push(Piece::Failed(error.to_string())).map(|()| false),
+            }
+        }
+        Ok(false)
+    }
+
+    fn push(&mut self, piece: Piece) -> Result<(), Failure> {
+        self.in_flight += piece.weight();
+        encode(&mut self.frames, self.remote.route, &ToAgent::Piece { id: self.ticket.id, piece })?;
+        if self.frames.len() >= PIECE / 4 || self.in_flight > WINDOW {
+            self.flush()?;
+        }
+        while self.in_flight > WINDOW && self.reply.is_none() {
+            self.cancel.check()?;
+            self.listen(self.cancel.tick())?;
+        }
+        Ok(self.cancel.check()?)
+    }
+
+    fn flush(&mut self) -> Result<(), Failure> {
+        if !self.frames.is_empty() {
+            self.remote.link.send(&self.frames, self.cancel)?;
+            self.frames.clear();
+        }
+        Ok(())
+    }
+
+    fn listen(&mut self, longest: Duration) -> Result<(), Failure> {
+        match self.ticket.next(longest)? {
+            Some(Message::Reply(reply)) => self.reply = Some(reply),
+            Some(Message::Live(event)) => (self.live)(event),
+            Some(Message::Credit(bytes)) => self.in_flight = self.in_flight.saturating_sub(bytes as usize),
+            Some(Message::Became(_)) | None => {}
+        }
+        Ok(())
+    }
+
+    /// Cancels the call. If it runs programs, waits for them to stop, so that the next task does not meet them.
+    fn abandon(&mut self, grace: Option<Duration>) -> Option<Reply> {
+        encode(&mut self.frames, self.remote.route, &ToAgent::Cancel { id: self.ticket.id }).ok()?;
+        self.flush().ok()?;
+        let deadline = Deadline::after(grace?.saturating_add(STOPPING));
+        while self.reply.is_none() && !deadline.passed() {
+            self.listen(TICK).ok()?;
+        }
+        self.reply.take()
+    }
+}
