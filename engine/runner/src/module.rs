@@ -211,7 +211,7 @@ impl Sources<'_> {
         for (name, value) in given.iter().filter(|(name, _)| Options::NAMES.contains(&name.as_str())) {
             options.set(name, &value.into())?;
         }
-        let extra = Map::from([("template_destpath", given.get("dest"))]);
+        let extra = Map::from([("template_path", Value::from(name)), ("template_destpath", given.get("dest").into())]);
         let text = self.scope.render_file_text(&path, &options, &extra)?;
         let content = match given.get("output_encoding").filter(|encoding| *encoding != "utf-8") {
             Some(encoding) => match self.scope.call_method(&text.into(), "encode", &Args::new([encoding.into()]))? {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use playbox_language::playbook::{Loop, LoopControl, Setting, short_name};
 use playbox_language::template::{Args, Scope};
-use playbox_language::{Error, List, Map, Result, Value};
+use playbox_language::{Error, List, Map, Result, Value, lookups};
 
 use super::{Execution, Inclusion, skipped_by_condition};
 use crate::events::Event;
@@ -64,7 +64,7 @@ impl Control {
     }
 }
 
-fn items(scope: &Scope, repeat: &Loop, action: &str) -> Result<List> {
+fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
     let written = &repeat.items.value;
     let Some(lookup) = &repeat.lookup else {
         let items = scope.render(written)?;
@@ -73,11 +73,11 @@ fn items(scope: &Scope, repeat: &Loop, action: &str) -> Result<List> {
                 .with_hint("use query() for a lookup's list, or dict2items for a mapping")
         });
     };
-    // `first_found` passes over the names that it cannot render, and looks where the task's module would.
+    // `first_found` passes over the names that it cannot render.
     let is_search = short_name(lookup) == "first_found";
     let terms = if is_search { scope.resolve(written) } else { scope.render(written)? };
     let mut arguments = Args::new(one_or_many(terms.defined()?).iter().cloned());
-    arguments.keywords.extend(is_search.then(|| ("_loop_action".into(), action.into())));
+    arguments.keywords.extend(is_search.then(|| (lookups::IN_LOOP.into(), true.into())));
     let items = scope.call_lookup(lookup, &arguments)?;
     scope.render(&items.into())?.iterate()
 }
@@ -90,7 +90,7 @@ impl Execution<'_> {
         inclusions: &mut Vec<Inclusion>,
     ) -> Result<TaskResult> {
         let scope = variables.scope();
-        let items = match items(&scope, repeat, &self.task.action.name).map_err(|error| error.at(&repeat.items.span)) {
+        let items = match items(&scope, repeat).map_err(|error| error.at(&repeat.items.span)) {
             Ok(items) if items.is_empty() => return Ok(self.finish(&scope, Ok(no_items()))),
             Ok(items) => items,
             // So that `when: list is defined` can guard a loop over that list.

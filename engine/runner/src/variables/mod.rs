@@ -184,6 +184,10 @@ impl template::Variables for Variables {
         self.registered(name).or_else(|| self.magic(name)).or_else(|| self.defined(name)).or_else(|| self.implied(name))
     }
 
+    fn action(&self) -> Option<&str> {
+        self.task.as_ref().map(|task| task.action.name.as_str())
+    }
+
     fn names(&self) -> Vec<Text> {
         let mut names: IndexSet<Text> = self.role_defaults().flat_map(Map::names).collect();
         if let Some(Ok(inventory)) = &self.inventory {

@@ -1,0 +1,2 @@
+- name: Included by a handler
+  debug:

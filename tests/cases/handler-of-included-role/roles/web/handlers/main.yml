@@ -1,0 +1,3 @@
+- name: reload
+  debug:
+    msg: "{{ role_name }}"

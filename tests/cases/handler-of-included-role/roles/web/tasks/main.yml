@@ -1,0 +1,3 @@
+- debug:
+  changed_when: true
+  notify: reload

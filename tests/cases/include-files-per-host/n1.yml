@@ -1,0 +1,2 @@
+- name: Of the first
+  debug:

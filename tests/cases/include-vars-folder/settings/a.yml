@@ -1,0 +1,2 @@
+winner: a
+lazy: "{{ inventory_hostname }}"

@@ -1,0 +1,2 @@
+winner: b
+nested: {added: 2}

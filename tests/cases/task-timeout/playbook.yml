@@ -1,0 +1,11 @@
+# A task that passes its timeout fails, whatever failed_when says.
+- hosts: all
+  gather_facts: false
+  tasks:
+    - command: sleep 30
+      timeout: 1
+      failed_when: false
+      ignore_errors: true
+      register: slow
+    - debug:
+        msg: "{{ [slow is failed, slow is timedout, slow.timedout.period] }}"

@@ -1,0 +1,2 @@
+kind: web
+value: base
