@@ -4,12 +4,16 @@ mod binary;
 pub mod cases;
 mod fleet;
 mod project;
+mod server;
+mod services;
 
 use std::path::Path;
 
 pub use binary::playbox;
 pub use fleet::Fleet;
 pub use project::{Project, Run};
+pub use server::{Request, Response, Server};
+pub use services::Service;
 
 /// The root of the checkout.
 pub fn repository() -> &'static Path {
