@@ -34,7 +34,9 @@ fn play(task: &str) -> String {
 }
 
 fn wait(project: &Project, service: &str, waiter: &str, params: &str) -> Run {
-    project.run_playbook(&play(&format!("aws_wait: {{service: {service}, waiter: {waiter}, params: {{{params}}}, delay: 0.1, timeout: 1}}")))
+    project.run_playbook(&play(&format!(
+        "aws_wait: {{service: {service}, waiter: {waiter}, params: {{{params}}}, delay: 0.1, timeout: 1}}"
+    )))
 }
 
 #[test]
@@ -80,7 +82,8 @@ fn terraform_and_opentofu_plan_apply_and_destroy() {
     assert!(!project.path("stack/.terraform.tfstate.lock.info").exists(), "Terraform did not stop cleanly");
 
     project.write("stack/main.tf", r#"output "ec2-id" { value = 1 }"#);
-    let slip = "{terraform: {project_path: stack}, register: result}, debug: {msg: '{{ result.outputs.ec2-id.value }}'}";
+    let slip =
+        "{terraform: {project_path: stack}, register: result}, debug: {msg: '{{ result.outputs.ec2-id.value }}'}";
     project.run_playbook(&play(slip)).exits(2).shows("result.outputs['ec2-id'].value");
 }
 
@@ -88,14 +91,22 @@ fn terraform_and_opentofu_plan_apply_and_destroy() {
 fn waiters_see_wanted_terminal_and_missing_states() {
     let aws = Service::aws(2);
     let project = aws.project();
-    let launched = aws.shell("aws ec2 run-instances --image-id ami-12c6146b --count 2 --query 'Instances[].InstanceId' --output text");
+    let launched = aws.shell(
+        "aws ec2 run-instances --image-id ami-12c6146b --count 2 --query 'Instances[].InstanceId' --output text",
+    );
     let (first, second) = launched.split_once('\t').unwrap();
     let both = format!("InstanceIds: [{first}, {second}]");
-    let task = format!("{{aws_wait: {{service: ec2, waiter: instance-status-ok, params: {{{both}}}, delay: 0.1}}, register: seen}}");
-    let check = "assert: {that: ['seen.polls > 3', 'seen.response.InstanceStatuses[1].InstanceState.Name == \"running\"']}";
+    let task = format!(
+        "{{aws_wait: {{service: ec2, waiter: instance-status-ok, params: {{{both}}}, delay: 0.1}}, register: seen}}"
+    );
+    let check =
+        "assert: {that: ['seen.polls > 3', 'seen.response.InstanceStatuses[1].InstanceState.Name == \"running\"']}";
     project.run_playbook(&play(&format!("{task}, {check}"))).succeeds().shows("is initializing");
-    wait(&project, "ec2", "instance-running", &format!("Filters: [{{Name: instance-id, Values: [{first}]}}]")).succeeds();
-    wait(&project, "ec2", "instance-terminated", &format!("InstanceIds: [{first}, i-0123456789abcdef0]")).exits(2).shows("is running");
+    wait(&project, "ec2", "instance-running", &format!("Filters: [{{Name: instance-id, Values: [{first}]}}]"))
+        .succeeds();
+    wait(&project, "ec2", "instance-terminated", &format!("InstanceIds: [{first}, i-0123456789abcdef0]"))
+        .exits(2)
+        .shows("is running");
 
     aws.shell(&format!(
         r#"aws ec2 terminate-instances --instance-ids {second}
@@ -103,9 +114,14 @@ fn waiters_see_wanted_terminal_and_missing_states() {
         aws rds create-db-instance --db-instance-identifier db --db-instance-class db.t3.micro --engine postgres
         aws cloudformation create-stack --stack-name stack --template-body '{{"Resources": {{"Queue": {{"Type": "AWS::SQS::Queue"}}}}}}'"#
     ));
-    wait(&project, "ec2", "instance-status-ok", &both).exits(2).shows(&format!("cannot be reached: {second} is terminated"));
-    wait(&project, "ec2", "volume-in-use", &format!("Filters: [{{Name: attachment.instance-id, Values: [{first}]}}]")).succeeds();
-    wait(&project, "ec2", "snapshot-completed", "SnapshotIds: [snap-0123456789abcdef0]").exits(2).shows("is not visible");
+    wait(&project, "ec2", "instance-status-ok", &both)
+        .exits(2)
+        .shows(&format!("cannot be reached: {second} is terminated"));
+    wait(&project, "ec2", "volume-in-use", &format!("Filters: [{{Name: attachment.instance-id, Values: [{first}]}}]"))
+        .succeeds();
+    wait(&project, "ec2", "snapshot-completed", "SnapshotIds: [snap-0123456789abcdef0]")
+        .exits(2)
+        .shows("is not visible");
     wait(&project, "s3", "object-exists", "Bucket: bucket, Key: folder/key").succeeds();
     wait(&project, "s3", "bucket-not-exists", "Bucket: bucket").exits(2).shows("Timed out");
     wait(&project, "rds", "db-instance-available", "DBInstanceIdentifier: db").succeeds();
@@ -114,7 +130,9 @@ fn waiters_see_wanted_terminal_and_missing_states() {
     wait(&project, "cloudformation", "stack-delete-complete", "StackName: other").succeeds();
     wait(&project, "elbv2", "load-balancers-deleted", "Names: [none]").succeeds();
     wait(&project, "ec2", "instance-ok", "").exits(2).shows("This service has: instance-exists");
-    wait(&aws.project().env("AWS_SECRET_ACCESS_KEY", "wrong"), "ec2", "instance-exists", &both).exits(2).shows("AWS refused");
+    wait(&aws.project().env("AWS_SECRET_ACCESS_KEY", "wrong"), "ec2", "instance-exists", &both)
+        .exits(2)
+        .shows("AWS refused");
 
     a_profile_assumes_a_role_with_keys_from_a_program(&aws, first);
 }
@@ -126,9 +144,20 @@ fn a_profile_assumes_a_role_with_keys_from_a_program(aws: &Service, instance: &s
         aws iam put-role-policy --role-name waiter --policy-name all --policy-document '{policy}'"
     ));
     let keys = json!({"Version": 1, "AccessKeyId": aws.variable("AWS_ACCESS_KEY_ID"), "SecretAccessKey": aws.variable("AWS_SECRET_ACCESS_KEY")});
-    let project = (aws.project().env("AWS_SECRET_ACCESS_KEY", "wrong").env("AWS_CONFIG_FILE", "config").file("keys.json", keys.to_string()))
-        .file("config", format!("[profile ci]\nrole_arn = {role}\nsource_profile = base\n[profile base]\ncredential_process = cat keys.json"));
-    let task = format!("aws_wait: {{profile: ci, service: ec2, waiter: instance-running, params: {{InstanceIds: {instance}}}}}");
+    let project = (aws
+        .project()
+        .env("AWS_SECRET_ACCESS_KEY", "wrong")
+        .env("AWS_CONFIG_FILE", "config")
+        .file("keys.json", keys.to_string()))
+    .file(
+        "config",
+        format!(
+            "[profile ci]\nrole_arn = {role}\nsource_profile = base\n[profile base]\ncredential_process = cat keys.json"
+        ),
+    );
+    let task = format!(
+        "aws_wait: {{profile: ci, service: ec2, waiter: instance-running, params: {{InstanceIds: {instance}}}}}"
+    );
     project.run_playbook(&play(&task)).succeeds();
 }
 
@@ -139,13 +168,16 @@ fn roles_give_keys_and_throttling_is_ridden_out() {
     let server = Server::start(move |request| match request.target.as_str() {
         "/latest/api/token" => Response::new(200, "ticket"),
         "/latest/meta-data/iam/security-credentials/" => Response::new(200, "web\n"),
-        "/latest/meta-data/iam/security-credentials/web" if request.header("x-aws-ec2-metadata-token") == Some("ticket") => {
+        "/latest/meta-data/iam/security-credentials/web"
+            if request.header("x-aws-ec2-metadata-token") == Some("ticket") =>
+        {
             Response::json(200, keys("INSTANCE"))
         }
         "/container" if request.header("authorization") == Some("proof") => Response::json(200, keys("CONTAINER")),
-        "/" if String::from_utf8_lossy(&request.body).contains("WebIdentityToken=proof") => {
-            Response::new(200, "<R><AccessKeyId>WEB</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>session</SessionToken></R>")
-        }
+        "/" if String::from_utf8_lossy(&request.body).contains("WebIdentityToken=proof") => Response::new(
+            200,
+            "<R><AccessKeyId>WEB</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>session</SessionToken></R>",
+        ),
         target => {
             calls += 1;
             match (calls % 3, target) {
@@ -153,20 +185,31 @@ fn roles_give_keys_and_throttling_is_ridden_out() {
                 (2, _) => Response::json(404, json!({})).header("X-Amzn-ErrorType", "ResourceNotFoundException:"),
                 (_, "/clusters/main") => Response::json(200, json!({"cluster": {"status": "ACTIVE"}})),
                 (_, "/2015-03-31/functions/a%3Ab/configuration") => Response::json(200, json!({"State": "Active"})),
-                _ => Response::json(200, json!({"services": [{"status": "ACTIVE", "deployments": [{}], "runningCount": 2, "desiredCount": 2}]})),
+                _ => Response::json(
+                    200,
+                    json!({"services": [{"status": "ACTIVE", "deployments": [{}], "runningCount": 2, "desiredCount": 2}]}),
+                ),
             }
         }
     });
     let url = server.url();
     let instance = format!("AWS_EC2_METADATA_DISABLED: 'false', AWS_EC2_METADATA_SERVICE_ENDPOINT: '{url}'");
-    let container = format!("AWS_CONTAINER_CREDENTIALS_FULL_URI: '{url}/container', AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: token");
+    let container =
+        format!("AWS_CONTAINER_CREDENTIALS_FULL_URI: '{url}/container', AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: token");
     for (id, environment, waiter) in [
         ("INSTANCE", instance.as_str(), "service: eks, waiter: cluster-active, params: {name: main}"),
         ("CONTAINER", &container, "service: lambda, waiter: function-active, params: {FunctionName: 'a:b'}"),
-        ("WEB", "AWS_ROLE_ARN: role, AWS_WEB_IDENTITY_TOKEN_FILE: token", "service: ecs, waiter: services-stable, params: {services: [web]}"),
+        (
+            "WEB",
+            "AWS_ROLE_ARN: role, AWS_WEB_IDENTITY_TOKEN_FILE: token",
+            "service: ecs, waiter: services-stable, params: {services: [web]}",
+        ),
     ] {
-        let project = Project::new().file("token", "proof\n").env("AWS_ACCESS_KEY_ID", "").env("AWS_SECRET_ACCESS_KEY", "");
-        let task = format!("{{aws_wait: {{{waiter}, region: eu-west-1, endpoint_url: '{url}', delay: 0.05}}, environment: {{{environment}}}}}");
+        let project =
+            Project::new().file("token", "proof\n").env("AWS_ACCESS_KEY_ID", "").env("AWS_SECRET_ACCESS_KEY", "");
+        let task = format!(
+            "{{aws_wait: {{{waiter}, region: eu-west-1, endpoint_url: '{url}', delay: 0.05}}, environment: {{{environment}}}}}"
+        );
         project.run_playbook(&play(&task)).succeeds();
         let last = server.requests().pop().unwrap();
         assert!(last.header("authorization").unwrap().contains(&format!("Credential={id}/")), "{last:?}");

@@ -18,17 +18,24 @@ fn set_ready(cluster: &Service, nodes: &str, status: &str) {
 
 fn add_pod(cluster: &Service, name: &str, node: &str, owner: &str) {
     let owners = json!([{"apiVersion": "apps/v1", "kind": owner, "name": "owner", "uid": "1", "controller": true}]);
-    let metadata = json!({"name": name, "labels": {"app": name}, "ownerReferences": (!owner.is_empty()).then_some(owners)});
+    let metadata =
+        json!({"name": name, "labels": {"app": name}, "ownerReferences": (!owner.is_empty()).then_some(owners)});
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"nodeName": node, "containers": [{"name": "c", "image": "i"}]}});
     let status = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
-    cluster.shell(&format!("echo '{pod}' | kubectl create -f -; kubectl patch pod {name} --subresource=status -p '{status}'"));
+    cluster.shell(&format!(
+        "echo '{pod}' | kubectl create -f -; kubectl patch pod {name} --subresource=status -p '{status}'"
+    ));
 }
 
 /// Runs playbox, and calls `release` once it has printed `sign`, which shows that it is waiting.
 fn run_while_waiting(project: &Project, playbook: &str, sign: &str, release: impl FnOnce()) -> Run {
     let command = project.command(["run", playbook]);
     let mut merged = std::process::Command::new("sh");
-    merged.args(["-c", r#""$@" 2>&1"#, "sh"]).arg(command.get_program()).args(command.get_args()).current_dir(project.root());
+    merged
+        .args(["-c", r#""$@" 2>&1"#, "sh"])
+        .arg(command.get_program())
+        .args(command.get_args())
+        .current_dir(project.root());
     merged.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let mut child = merged.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut stdout, mut release) = (String::new(), Some(release));
@@ -45,7 +52,9 @@ fn the_examples_wait_for_nodes_and_roll_an_upgrade() {
     let (cluster, fleet) = (Service::kubernetes(), Fleet::up(2));
     let project = cluster.project().example("kubernetes").file("hosts", fleet.inventory());
     add_nodes(&cluster);
-    for (playbook, sign) in [("wait.yml", "node3 has Ready=False (Testing)"), ("wait-with-kubectl.yml", "FAILED - RETRYING")] {
+    for (playbook, sign) in
+        [("wait.yml", "node3 has Ready=False (Testing)"), ("wait-with-kubectl.yml", "FAILED - RETRYING")]
+    {
         cluster.shell("kubectl delete deployment --all -A");
         set_ready(&cluster, "node1 node2", "True");
         set_ready(&cluster, "node3", "False");
@@ -68,7 +77,12 @@ fn the_examples_wait_for_nodes_and_roll_an_upgrade() {
     add_pod(&cluster, "logs", "node1", "DaemonSet");
     let upgrade = "run -i hosts rolling-upgrade.yml -e grace_period=0";
     project.playbox(upgrade).succeeds().recaps("node1", "changed=3").recaps("node2", "changed=3");
-    project.playbox(upgrade).succeeds().shows("ok: [node1]\n").recaps("node1", "changed=2").recaps("node2", "changed=2");
+    project
+        .playbox(upgrade)
+        .succeeds()
+        .shows("ok: [node1]\n")
+        .recaps("node1", "changed=2")
+        .recaps("node2", "changed=2");
     assert_eq!(fleet.shell(2, "dpkg-query -W -f '${Version}' kubelet"), "2");
     assert_eq!(cluster.shell("kubectl get pod -o name; kubectl get node -o jsonpath='{..unschedulable}'"), "pod/logs");
 
@@ -76,12 +90,19 @@ fn the_examples_wait_for_nodes_and_roll_an_upgrade() {
 }
 
 fn a_drain_respects_owners_and_budgets(cluster: &Service, project: &Project) {
-    let drain = |options: &str| format!("[{{hosts: localhost, gather_facts: false, tasks: [k8s_drain: {{name: node3, delete_options: {options}}}]}}]");
+    let drain = |options: &str| {
+        format!(
+            "[{{hosts: localhost, gather_facts: false, tasks: [k8s_drain: {{name: node3, delete_options: {options}}}]}}]"
+        )
+    };
     add_pod(cluster, "lone", "node3", "");
     project.run_playbook(&drain("{}")).exits(2).shows("default/lone has no controller");
     project.write("check.yml", drain("{force: true, terminate_grace_period: 0}"));
     project.playbox("run check.yml --check").succeeds().recaps("localhost", "changed=1");
-    assert_eq!(cluster.shell("kubectl get pod lone -o name; kubectl get node node3 -o jsonpath='{..unschedulable}'"), "pod/lone");
+    assert_eq!(
+        cluster.shell("kubectl get pod lone -o name; kubectl get node node3 -o jsonpath='{..unschedulable}'"),
+        "pod/lone"
+    );
 
     let allow = |count: u8| {
         let status = json!({"status": {"observedGeneration": 1, "disruptionsAllowed": count, "currentHealthy": 1, "desiredHealthy": 1, "expectedPods": 1}});
@@ -101,8 +122,10 @@ fn objects_reach_their_state_under_every_kind_of_credentials() {
     let manifest = Server::start(|_| Response::new(200, "{kind: ConfigMap, metadata: {name: fetched}}"));
     let location = manifest.url();
     let redirect = Server::start(move |_| Response::new(302, "").header("Location", &location));
-    let project = (cluster.project().file("site.yml", include_str!("playbooks/kubernetes-objects.yml")))
-        .file("templates/map.yml.j2", "kind: ConfigMap\nmetadata: {name: t}\ndata: {host: {{ inventory_hostname }} }\n");
+    let project = (cluster.project().file("site.yml", include_str!("playbooks/kubernetes-objects.yml"))).file(
+        "templates/map.yml.j2",
+        "kind: ConfigMap\nmetadata: {name: t}\ndata: {host: {{ inventory_hostname }} }\n",
+    );
     let run = project.playbox(&format!("run site.yml -e manifest_url={}", redirect.url())).succeeds();
     run.shows("(hidden, new)").hides("c2Vjb25kLXNlY3JldA").hides("second-secret");
 
@@ -115,7 +138,9 @@ fn objects_reach_their_state_under_every_kind_of_credentials() {
         .file("kube/exec", format!("contexts: [{{name: exec, context: {{cluster: lab, user: exec}}}}]\nusers: [{{name: exec, user: {{exec: {exec}}}}}]"))
         .file("kube/windows", format!("\u{feff}{}", kubeconfig.replace('\n', "\r\n")));
     let read = |options: &str, environment: &str| {
-        let task = format!("{{k8s_info: {{kind: Namespace, name: app, {options}}}, environment: {{{environment}}}, loop: [1, 2]}}");
+        let task = format!(
+            "{{k8s_info: {{kind: Namespace, name: app, {options}}}, environment: {{{environment}}}, loop: [1, 2]}}"
+        );
         project.run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"))
     };
     let (folder, direct) = (cluster.path("").display().to_string(), format!("host: '{server}', api_key: '{token}'"));
@@ -123,7 +148,8 @@ fn objects_reach_their_state_under_every_kind_of_credentials() {
     read("kubeconfig: kube/windows", "").succeeds();
     read("context: exec", &format!("KUBECONFIG: 'missing:kube/exec:{folder}kubeconfig'")).succeeds();
     assert_eq!(project.read("kube/helper.log"), "run\n");
-    read("", &format!("K8S_AUTH_HOST: '{server}', K8S_AUTH_API_KEY: '{token}', K8S_AUTH_SSL_CA_CERT: {folder}ca.crt")).succeeds();
+    read("", &format!("K8S_AUTH_HOST: '{server}', K8S_AUTH_API_KEY: '{token}', K8S_AUTH_SSL_CA_CERT: {folder}ca.crt"))
+        .succeeds();
     read(&direct, "").exits(2).shows("certificate").hides(&token);
     read(&format!("{direct}, validate_certs: false"), "").succeeds();
     read("impersonate_user: nobody", "").exits(2).shows("forbidden");
@@ -156,7 +182,10 @@ fn throttling_conflicts_and_broken_watches_are_ridden_out() {
             _ => Response::json(200, json!({"metadata": {"resourceVersion": "1"}, "items": []})),
         }
     });
-    let task = format!("k8s: {{host: '{}', api_key: token-1, kind: Node, name: a, wait: true, wait_condition: {{type: Ready}}}}", server.url());
+    let task = format!(
+        "k8s: {{host: '{}', api_key: token-1, kind: Node, name: a, wait: true, wait_condition: {{type: Ready}}}}",
+        server.url()
+    );
     Project::new().run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]")).succeeds();
     assert!(server.requests().iter().filter(|request| request.target.contains("watch=true")).count() >= 3);
 }

@@ -36,7 +36,8 @@ impl Request {
 
     fn read(stream: &TcpStream) -> Option<Self> {
         let mut reader = BufReader::new(stream);
-        let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let mut start = head.first()?.split(' ').map(str::to_owned);
         let fields = head[1..].iter().filter_map(|line| line.split_once(':'));
         let headers = fields.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())).collect();
@@ -78,7 +79,9 @@ impl Server {
                 let Response { status, headers, body, missing } = respond(&request);
                 requests.lock().expect("no test panics holding it").push(request);
                 let length = body.len() + missing;
-                let head = format!("HTTP/1.1 {status} Status\r\n{headers}Content-Length: {length}\r\nConnection: close\r\n\r\n");
+                let head = format!(
+                    "HTTP/1.1 {status} Status\r\n{headers}Content-Length: {length}\r\nConnection: close\r\n\r\n"
+                );
                 // A client may hang up early.
                 let _ = stream.write_all(&[head.into_bytes(), body].concat());
             }

@@ -29,13 +29,15 @@ impl Service {
 
     fn start(name: &str, settings: &[(&str, &str)], exports: &str) -> Self {
         let script = crate::repository().join("tests/lab").join(name);
-        let mut service = Self { script, scratch: tempfile::tempdir().expect("a scratch folder"), variables: Vec::new() };
+        let mut service =
+            Self { script, scratch: tempfile::tempdir().expect("a scratch folder"), variables: Vec::new() };
         // Not through `Run`, whose time limit is too short for the first start, which installs the service.
         let started = service.script("up").envs(settings.iter().copied()).output().expect("the script starts");
         assert!(started.status.success(), "lab/{name} did not start\n{}", String::from_utf8_lossy(&started.stderr));
         let mut shell = Command::new("bash");
         shell.env_clear().envs(std::env::var("PATH").map(|path| ("PATH", path)));
-        let listed = Run::of(shell.args(["-c", &format!("{exports}; env"), "bash"]).arg(service.path(""))).succeeds().stdout;
+        let listed =
+            Run::of(shell.args(["-c", &format!("{exports}; env"), "bash"]).arg(service.path(""))).succeeds().stdout;
         let variables = listed.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| *name != "PWD");
         service.variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         service

@@ -115,8 +115,10 @@ pub fn append_hash(object: &mut Value) {
     content.sort_all_objects();
     let escape = |unit: u16| if unit < 0x80 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") };
     let ascii: String = content.to_string().encode_utf16().map(escape).collect();
-    object["metadata"]["name"] =
-        format!("{name}-{}", &hashing::digest(Algorithm::Sha256, ascii.as_bytes())[..10]).into();
+    // Kubernetes swaps these characters, so that a hash cannot spell a word.
+    let swap = |digit| "013ae".find(digit).map_or(digit, |index| char::from(b"ghkmt"[index]));
+    let hash: String = hashing::digest(Algorithm::Sha256, ascii.as_bytes()).chars().take(10).map(swap).collect();
+    object["metadata"]["name"] = format!("{name}-{hash}").into();
 }
 
 /// Whether one of `objects` is a CustomResourceDefinition for `kind`.

@@ -49,7 +49,7 @@
           - "patched.method == 'update' and patched.result.data == {'k': 'v', 'more': 'x'}"
           - "replaced.method == 'replace' and replaced.result.data == {'only': 'x'}"
           - skipped is not changed
-          - hashed.result.metadata.name == 'h-HASH'
+          - hashed.result.metadata.name == 'h-8g4mc264bm'
           - generated.result.metadata.name is match('job-.+') and 'managedFields' not in generated.result.metadata
           - templated.result.data.host == 'localhost' and fetched.result.metadata.name == 'fetched'
 
