@@ -3,4 +3,5 @@
 mod cases;
 mod cloud;
 mod kubernetes;
+mod runner;
 mod vault;

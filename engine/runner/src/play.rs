@@ -29,6 +29,8 @@ pub struct Plan {
     pub name: Text,
     /// All that the pattern matches, those that failed in earlier plays included.
     pub hosts: Vec<Arc<Host>>,
+    /// The same hosts, as `order` arranges them. Variables that list the play's hosts ignore that.
+    queue: Vec<Arc<Host>>,
     batch_sizes: Vec<usize>,
     pub strategy: Strategy,
     pub gather_facts: Option<bool>,
@@ -57,7 +59,7 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
         announce(0, &[]);
         run.emit(Event::NoHostsMatched);
     }
-    let (mut waiting, mut halt) = (&plan.hosts[..], None);
+    let (mut waiting, mut halt) = (&plan.queue[..], None);
     for (index, size) in plan.batch_sizes.iter().enumerate() {
         let hosts = waiting.split_off(..*size).unwrap_or_default();
         announce(index, hosts);
@@ -94,10 +96,11 @@ fn prepare(run: &Arc<Run>, play: &Arc<Play>) -> Result<(PlayVariables, Plan)> {
 
 fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
     let patterns = play.hosts.value(scope)?.unwrap_or_else(|| Vec::new().into());
-    let mut hosts = run.hosts.select(&patterns).map_err(|error| error.at(&play.hosts.span))?;
+    let hosts = run.hosts.select(&patterns).map_err(|error| error.at(&play.hosts.span))?;
     let expected = "inventory, reverse_inventory, sorted, reverse_sorted or shuffle";
     let order = play.order.read(scope, expected, |order| arranger(order.as_str()?))?;
-    order.inspect(|arrange| arrange(&mut hosts));
+    let mut queue = hosts.clone();
+    order.inspect(|arrange| arrange(&mut queue));
 
     let percentage = |value: &Value| keyword::number(&value.to_str().trim_end_matches('%').into());
     let strategy = play.strategy.text(scope)?.unwrap_or_else(|| run.settings.strategy.clone());
@@ -109,6 +112,7 @@ fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
         },
         batch_sizes: serial.or_else(|| batch_sizes(&Value::Int(0), hosts.len())).unwrap_or_default(),
         hosts,
+        queue,
         strategy: strategy_named(&strategy).map_err(|error| error.at(play.strategy.as_ref().map(|set| &set.span)))?,
         gather_facts: play.gather_facts.flag(scope)?,
         force_handlers: play.force_handlers.flag(scope)?.unwrap_or(run.settings.force_handlers),

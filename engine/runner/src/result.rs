@@ -7,6 +7,8 @@ use playbox_language::{Diagnostic, Map, Value};
 use crate::events::{Diff, HostResult, Status, TaskRef};
 use crate::host::Host;
 
+/// What a failed result holds as its `exception`, unless Ansible is told to keep tracebacks.
+pub const NO_TRACEBACK: &str = "(traceback unavailable)";
 pub const CENSORED_ITEM: &str = "(censored due to no_log)";
 const CENSORED: &str = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
 
@@ -101,6 +103,7 @@ impl TaskResult {
         let flags = [("changed", self.changed), ("failed", self.failed)];
         let flags = flags.into_iter().chain(optional.into_iter().filter(|(_, is_set)| *is_set));
         entries.extend(flags.map(|(name, flag)| (name.into(), flag.into())));
+        entries.extend(self.error.as_ref().map(|_| ("exception".into(), NO_TRACEBACK.into())));
         entries.extend(self.data.iter().map(|(key, value)| (key.clone(), value.clone())));
         map
     }

@@ -9,7 +9,7 @@
   order: reverse_sorted
   serial: [1, 0]
   tasks:
-    - name: "Batch {{ ansible_play_batch }} and {{ missing }}"
+    - name: "Batch of {{ ansible_play_hosts_all | length }} and {{ missing }}"
       fail:
       when: inventory_hostname == 'n2'
 

@@ -1,4 +1,4 @@
-# A name in vars_files may depend on the host or on an earlier file, and a list means the first that exists.
+# A name in vars_files may depend on the host or on an earlier file, though not on set_fact, and a list means the first that exists.
 - hosts: all
   gather_facts: false
   vars_prompt:

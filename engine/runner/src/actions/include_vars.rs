@@ -25,7 +25,7 @@ pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
             attempt.variables.scope().find_file("vars", file.trim_end_matches('\n')).map(|path| vec![path])
         }
         (None, Some(folder)) => Selection::new(attempt)?.files(&folder),
-        (None, None) => return Err(attempt.missing("file")),
+        (None, None) => Err(attempt.missing("file")),
     };
     let loaded = found.and_then(|paths| Ok((load(attempt, &paths)?, paths)));
     let (values, paths) = loaded.clone().unwrap_or_default();
@@ -147,7 +147,7 @@ impl<'a> Selection<'a> {
         if is_roles_own || is_ignored || self.matching.as_ref().map(is_found).transpose()? == Some(false) {
             return Ok(false);
         }
-        let is_known = path.extension().is_some_and(|own| self.extensions.iter().any(|known| own == known.as_str()));
+        let is_known = self.extensions.iter().any(|known| path.extension().unwrap_or_default() == known.as_str());
         if !is_known && !self.skips_unknown {
             bail!("{} does not have a valid extension: {}", path.display(), self.extensions.join(", "));
         }

@@ -12,7 +12,7 @@ use playbox_language::playbook::{Modules, RAW_PARAMS, short_name};
 use playbox_language::{Error, Result, Value};
 use playbox_sandbox::Sandbox;
 
-use crate::keyword::{self, one_or_many};
+use crate::keyword;
 use crate::result::TaskResult;
 use crate::task::Attempt;
 
@@ -169,7 +169,7 @@ impl Attempt<'_> {
             Some(text) => {
                 Some(text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(String::from).collect())
             }
-            None => one_or_many(value).iter().map(keyword::scalar_text).collect(),
+            None => value.as_list()?.iter().map(keyword::scalar_text).collect(),
         })
     }
 }

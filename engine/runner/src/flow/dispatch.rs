@@ -80,6 +80,9 @@ impl Flow {
             is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
             throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
         };
+        if keywords.debugger.text(scope)?.is_some_and(|when| when != "never") {
+            run.warn("playbox has no task debugger, so `debugger` has no effect");
+        }
         if !self.is_lockstep() {
             let has_limit = self.batch.plan.max_fail_percentage.is_some();
             let asked = [

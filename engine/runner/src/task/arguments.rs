@@ -1,6 +1,6 @@
 //! Renders a task's arguments, over its `module_defaults`.
 
-use playbox_language::playbook::{Setting, Task};
+use playbox_language::playbook::{RAW_PARAMS, Setting, Task};
 use playbox_language::template::Scope;
 use playbox_language::{Map, Result, Value};
 
@@ -22,8 +22,12 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
             (Some(Action::Assert), "that") => value.clone(),
             _ => scope.render(value).map_err(blame)?,
         };
-        if !value.is_omit() {
-            arguments.insert(scope.render(key).map_err(blame)?, value);
+        let takes_any = matches!(action, Some(Action::AddHost | Action::GroupBy | Action::SetFact));
+        match value {
+            // This withdraws what `module_defaults` gave, too.
+            Value::Omit => drop(arguments.remove(&name)),
+            Value::Map(whole) if name == RAW_PARAMS && takes_any => arguments.extend(whole),
+            value => drop(arguments.insert(scope.render(key).map_err(blame)?, value)),
         }
     }
     Ok(arguments)

@@ -13,8 +13,8 @@ use super::{Execution, arguments, cancelled};
 use crate::actions::Action;
 use crate::events::{Event, TaskRef};
 use crate::host::{Facts, Host};
-use crate::keyword::{Keyword, verdict};
-use crate::result::{Rank, TaskResult};
+use crate::keyword::{self, Keyword, verdict};
+use crate::result::{NO_TRACEBACK, Rank, TaskResult};
 use crate::run::Run;
 use crate::variables::Variables;
 use crate::{jobs, module};
@@ -103,12 +103,15 @@ impl Execution<'_> {
         let module = self.module_name(scope)?;
         let poll = || Ok::<_, Error>(task.poll.count(scope)?.unwrap_or(run.settings.poll_interval));
         let limit = task.async_limit.count(scope)?.filter(|limit| *limit > 0);
+        let seconds =
+            |value: &Value| keyword::number(value).filter(|number| *number >= 0.0).map(|number| number.ceil() as u64);
+        let timeout = keywords.timeout.read(scope, "a number of seconds, or 0 for no limit", seconds)?;
         Ok(Orders {
             arguments: arguments::render(scope, task, &module)?,
             module,
             check: keywords.check_mode.flag(scope)?.unwrap_or(run.options.check),
             diff: keywords.diff.flag(scope)?.unwrap_or(run.settings.diff),
-            timeout: keywords.timeout.count(scope)?.unwrap_or(run.settings.task_timeout),
+            timeout: timeout.unwrap_or(run.settings.task_timeout),
             retries: task.retries.count(scope)?.unwrap_or(if task.until.is_empty() { 0 } else { DEFAULT_RETRIES }),
             delay: task.delay.seconds(scope)?.unwrap_or(DEFAULT_DELAY),
             job: limit.map(|limit| poll().map(|poll| jobs::Terms { limit, poll })).transpose()?,
@@ -179,7 +182,8 @@ impl Execution<'_> {
         let Some(failed) = verdict(&variables.scope(), "failed_when", conditions)? else { return Ok(()) };
         result.data.insert("failed_when_result", failed);
         if !failed {
-            (result.failed, result.error) = (false, None);
+            result.failed = false;
+            result.data.extend(result.error.take().map(|_| ("failed_when_suppressed_exception", NO_TRACEBACK)));
         } else if !result.failed {
             *result = std::mem::take(result).failing(Error::new("`failed_when` holds").at(&conditions[0].span));
         }

@@ -127,10 +127,11 @@ impl Execution<'_> {
         let mut result = outcome.unwrap_or_else(TaskResult::failure);
         result.error = result.error.map(|error| error.at(&self.task.span));
         // In doubt, hide.
-        result.no_log |= keywords.no_log.flag(scope).map_or(true, |flag| flag.unwrap_or(settings.no_log));
+        let no_log = keywords.no_log.flag(scope);
+        result.no_log |= no_log.as_ref().map_or(true, |flag| flag.unwrap_or(settings.no_log));
         result.ignore_errors = keywords.ignore_errors.flag(scope) == Ok(Some(true));
         result.ignore_unreachable = keywords.ignore_unreachable.flag(scope) == Ok(Some(true));
-        if let Err(error) = keywords.no_log.flag(scope)
+        if let Err(error) = no_log
             && result.failed
         {
             self.batch.run.warn(&format!("{}: cannot evaluate `no_log`: {error}", self.task.span));

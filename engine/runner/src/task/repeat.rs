@@ -142,13 +142,18 @@ impl Execution<'_> {
         let mut result = self.once(variables, inclusions);
         result.data.extend(&own);
         let is_last = self.breaks(control, variables, &mut result);
-        variables.results.close_item(&result, !self.task.register.is_empty());
-
+        if control.label.is_some() {
+            variables.results.show(&result);
+        }
         let label = control.label.value(&variables.scope()).unwrap_or_else(|error| {
-            run.engine.warn(error.context("cannot render the label"));
+            let warning = error.context("cannot render the label");
+            result.data.make_mut().entry("warnings".into()).or_insert_with(|| [&warning.message].into_iter().collect());
+            run.engine.warn(warning);
             None
         });
         let label = label.unwrap_or_else(|| item.clone());
+        variables.results.close_item(&result, !self.task.register.is_empty());
+
         if let Some(inclusion) = inclusions.get_mut(included_before).filter(|_| !result.failed) {
             (inclusion.variables, inclusion.item, inclusion.label) = (own, item.clone(), Some(label));
         } else {

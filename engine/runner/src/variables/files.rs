@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use playbox_language::playbook::Setting;
@@ -78,12 +77,12 @@ impl Variables {
         let Some(play) = self.play.as_ref().filter(|play| play.files_loaded < play.play.vars_files.len()) else {
             return Ok(());
         };
-        let play = Arc::clone(play);
-        self.files.clear();
+        let mut naming = Self { files: Vec::new(), is_naming_files: true, ..self.clone() };
         for entry in &play.play.vars_files[play.files_loaded..] {
-            let loaded = self.load_file(&play.play.directory, entry).map_err(|error| error.at(&entry.span))?;
-            self.files.extend(loaded);
+            let loaded = naming.load_file(&play.play.directory, entry).map_err(|error| error.at(&entry.span))?;
+            naming.files.extend(loaded);
         }
+        self.files = naming.files;
         Ok(())
     }
 

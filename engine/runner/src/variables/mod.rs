@@ -76,6 +76,8 @@ pub struct Variables {
     inventory: Option<Result<HostVariables>>,
     /// The `vars_files` that depend on the host.
     files: Vec<Map>,
+    /// The name of such a file sees nothing that ranks above it, except extra variables.
+    is_naming_files: bool,
     /// The loop's variables, and what its earlier items have set.
     pub locals: Map,
     pub results: Results,
@@ -93,6 +95,7 @@ impl Variables {
             host: host.cloned(),
             inventory: host.map(|host| run.hosts.variables(host)),
             files: Vec::new(),
+            is_naming_files: false,
             locals: Map::new(),
             results: Results::default(),
             delegate: None,
@@ -140,7 +143,13 @@ impl Variables {
             role.map(|role| &role.vars),
             play.map(|play| &play.role_vars),
         ];
-        above_files.into_iter().flatten().chain(self.files.iter().rev()).chain(play.map(|play| &play.vars))
+        let visible = if self.is_naming_files { 1 } else { above_files.len() };
+        above_files
+            .into_iter()
+            .take(visible)
+            .flatten()
+            .chain(self.files.iter().rev())
+            .chain(play.map(|play| &play.vars))
     }
 
     /// The layers below the inventory, strongest first.

@@ -1,0 +1,180 @@
+//! What recorded cases cannot show of orchestration: concurrency, interruption, caches and deliberate differences.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use playbox_tests::{Project, Run};
+
+fn project(playbook: &str) -> Project {
+    Project::new().file("hosts", "n[1:3] ansible_connection=local\n").file("site.yml", playbook)
+}
+
+fn wait_for(project: &Project, name: &str) {
+    for _ in 0..1200 {
+        if project.path(name).exists() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    panic!("{name} never appeared");
+}
+
+#[test]
+fn hosts_work_side_by_side_unless_throttled() {
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  timeout: 60
+  tasks:
+    - shell: touch {{ inventory_hostname }}; until [ -e n1 -a -e n2 -a -e n3 ]; do sleep 0.02; done
+    - shell: mkdir turn && sleep 0.1 && rmdir turn
+      throttle: 1
+";
+    for strategy in ["linear", "free"] {
+        project(playbook).env("ANSIBLE_STRATEGY", strategy).playbox("run -i hosts site.yml").succeeds();
+    }
+}
+
+#[test]
+fn under_the_free_strategy_a_host_runs_ahead() {
+    let playbook = "
+- hosts: n1:n2
+  gather_facts: false
+  strategy: free
+  timeout: 60
+  tasks:
+    - shell: until [ -e finished ]; do sleep 0.02; done
+      when: inventory_hostname == 'n1'
+    - command: touch finished
+";
+    project(playbook).playbox("run -i hosts site.yml").succeeds().recaps("n1", "ok=2");
+}
+
+#[test]
+fn an_interrupt_stops_the_running_task_and_still_recaps() {
+    let project = project(
+        "
+- hosts: n1
+  gather_facts: false
+  tasks:
+    - block:
+        - shell: touch started; sleep 600
+      always:
+        - command: touch later
+",
+    );
+    let mut command = project.command(["run", "-i", "hosts", "site.yml"]);
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_for(&project, "started");
+    assert!(std::process::Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    Run::finish(child).exits(99).recaps("n1", "failed=1");
+    assert!(!project.path("later").exists());
+}
+
+#[test]
+fn a_job_that_is_not_polled_outlives_the_run() {
+    let project = project(
+        "
+- hosts: n1
+  gather_facts: false
+  tasks:
+    - shell: for _ in $(seq 1200); do [ -e go ] && break; sleep 0.05; done; echo output; touch survived
+      async: 120
+      poll: 0
+",
+    );
+    project.playbox("run -i hosts site.yml").succeeds();
+    assert!(!project.path("survived").exists());
+    project.write("go", "");
+    wait_for(&project, "survived");
+}
+
+fn cached(project: Project) -> Project {
+    let folder = project.path("cache").display().to_string();
+    project.env("ANSIBLE_CACHE_PLUGIN", "jsonfile").env("ANSIBLE_CACHE_PLUGIN_CONNECTION", &folder)
+}
+
+#[test]
+fn smart_gathering_uses_the_cache_until_it_is_flushed() {
+    let playbook = "[{hosts: n1, tasks: [debug: {msg: '{{ ansible_system }} {{ ansible_facts.system }}'}]}]";
+    let project = cached(project(playbook)).env("ANSIBLE_GATHERING", "smart");
+    project.playbox("run -i hosts site.yml").succeeds().shows("Gathering Facts");
+    assert!(project.read("cache/s1_n1").starts_with(r#"{"__payload__":"#));
+    project.playbox("run -i hosts site.yml").succeeds().hides("Gathering Facts").shows("Linux Linux");
+    project.playbox("run -i hosts site.yml --flush-cache").succeeds().shows("Gathering Facts");
+}
+
+#[test]
+fn facts_are_never_templates_and_never_steer_a_connection() {
+    let tagged = serde_json::json!({
+        "value": "{{ 6 * 7 }}",
+        "tags": [{"__ansible_type": "TrustedAsTemplate"}],
+        "__ansible_type": "_AnsibleTaggedStr",
+    });
+    let facts = serde_json::json!({"motto": tagged, "ansible_connection": "winrm", "ansible_become": true});
+    let playbook = "
+- hosts: n1
+  gather_facts: false
+  tasks:
+    - ping:
+    - debug:
+        msg: '{{ motto }} {{ ansible_connection }} {{ ansible_become is defined }}'
+";
+    let project =
+        project(playbook).file("cache/s1_n1", serde_json::json!({"__payload__": facts.to_string()}).to_string());
+    cached(project).playbox("run -i hosts site.yml").succeeds().shows("{{ 6 * 7 }} local False");
+}
+
+#[test]
+fn statistics_add_up_across_hosts() {
+    let playbook = "[{hosts: all, gather_facts: false, tasks: [set_stats: {data: {visits: 2}}]}]";
+    let project = project(playbook).env("ANSIBLE_SHOW_CUSTOM_STATS", "true");
+    project.playbox("run -i hosts site.yml").succeeds().shows(r#""visits": 6"#);
+}
+
+#[test]
+fn a_rescue_takes_in_every_host_of_a_failed_run_once_and_a_failed_include() {
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  tasks:
+    - block: [{fail: , run_once: true}]
+      rescue: [debug: ]
+    - block: [include_tasks: absent.yml]
+      rescue: [debug: ]
+";
+    project(playbook).playbox("run -i hosts site.yml").succeeds().recaps("n1", "rescued=2").recaps("n3", "ok=2");
+}
+
+#[test]
+fn every_batch_starts_at_the_given_task_and_renders_its_own_names() {
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  serial: 1
+  tasks:
+    - fail:
+    - {name: 'Drain {{ inventory_hostname }}', debug: }
+";
+    project(playbook).playbox("run -i hosts site.yml --start-at-task Drain*").succeeds().shows("TASK [Drain n3]");
+}
+
+#[test]
+fn a_prompt_that_nobody_can_answer_stops_the_run() {
+    let playbook = "[{hosts: all, gather_facts: false, vars_prompt: [name: release], tasks: [debug: ]}]";
+    project(playbook).playbox("run -i hosts site.yml").exits(1).shows("-e release=VALUE").hides("TASK");
+}
+
+#[test]
+fn variables_that_lead_back_to_themselves_through_hostvars_fail_the_task() {
+    let playbook = "[{hosts: n1, gather_facts: false, tasks: [debug: {msg: '{{ echo }}'}]}]";
+    let project = project(playbook).file("group_vars/all.yml", "echo: '{{ hostvars[inventory_hostname].echo }}'");
+    project.playbox("run -i hosts site.yml").exits(2).recaps("n1", "failed=1");
+}
+
+#[test]
+fn an_include_that_includes_itself_is_stopped() {
+    let playbook = "[{hosts: n1, gather_facts: false, tasks: [include_tasks: again.yml]}]";
+    let project = project(playbook).file("again.yml", "- include_tasks: again.yml");
+    project.playbox("run -i hosts site.yml").exits(2).recaps("n1", "failed=1");
+}
