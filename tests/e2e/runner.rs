@@ -178,3 +178,42 @@ fn an_include_that_includes_itself_is_stopped() {
     let project = project(playbook).file("again.yml", "- include_tasks: again.yml");
     project.playbox("run -i hosts site.yml").exits(2).recaps("n1", "failed=1");
 }
+
+#[test]
+fn a_host_that_was_unreachable_catches_up_once_errors_are_cleared() {
+    let playbook = "
+- hosts: n1:n2
+  gather_facts: false
+  tasks:
+    - block:
+        - ping:
+          vars:
+            ansible_connection: \"{{ 'ssh' if inventory_hostname == 'n2' else 'local' }}\"
+            ansible_ssh_executable: '{{ playbook_dir }}/refuse'
+        - shell: echo missed >> {{ inventory_hostname }}
+    - meta: clear_host_errors
+    - shell: echo after >> {{ inventory_hostname }}
+";
+    let project = project(playbook).script("refuse", "#!/bin/sh\nexit 255\n");
+    project.playbox("run -i hosts site.yml").succeeds().recaps("n2", "unreachable=1");
+    assert_eq!([project.read("n1"), project.read("n2")], ["missed\nafter\n"; 2]);
+}
+
+#[test]
+fn too_many_failures_stop_the_run_only_after_always() {
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  max_fail_percentage: 10
+  tasks:
+    - block: [{fail: , when: inventory_hostname == 'n1'}]
+      always: [debug: {msg: 'tidied {{ inventory_hostname }}'}]
+    - debug: {msg: carried on}
+";
+    project(playbook)
+        .playbox("run -i hosts site.yml")
+        .exits(2)
+        .shows("tidied n1")
+        .shows("tidied n3")
+        .hides("carried on");
+}

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
-use playbox_language::playbook::RoleKey;
+use playbox_language::playbook::{RoleKey, Step};
 use playbox_language::{Diagnostic, Value};
 
 use crate::flow::Handlers;
@@ -53,6 +53,8 @@ pub struct Progress {
     pub stage: Stage,
     /// How often `meta: clear_host_errors` has forgiven this host.
     pub pardons: usize,
+    /// The steps that went by while it was unreachable.
+    pub missed: Vec<Step>,
     /// Names and topics that have yet to be matched with handlers.
     pub notifications: indexmap::IndexSet<String>,
     /// The positions of the handlers that are due.
@@ -70,6 +72,8 @@ pub enum Stage {
     Failed,
     /// It skips everything up to the end of the role.
     LeavingRole,
+    /// It skips everything, unless `meta: clear_host_errors` gives it another chance.
+    Unreachable,
     /// It runs nothing more in this play.
     Out,
 }

@@ -110,7 +110,7 @@ impl DefaultOutput {
     fn retry(&self, result: &HostResult, retries_left: u64) {
         let mut line =
             format!("FAILED - RETRYING: [{}]: {} ({retries_left} retries left).", label(result), result.task.name);
-        if self.settings.verbosity > 2 {
+        if self.settings.verbosity > 2 || result.always_shown {
             line = format!("{line}Result was: {}", results::dump(&self.settings, result, false));
         }
         console().show(Style::Faint, &line);

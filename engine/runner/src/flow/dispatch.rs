@@ -156,10 +156,6 @@ impl Flow {
         }
         if batch.has_too_many_failures() {
             in_stage(&batch.members, Stage::Running).iter().for_each(|member| batch.fail(member, false));
-            // Ansible says so twice: for passing the limit, and for the batch then being empty.
-            batch.run.emit(Event::NoHostsLeft);
-            batch.run.emit(Event::NoHostsLeft);
-            batch.stop(Halt::TooManyFailed);
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use playbox_language::Result;
-use playbox_language::playbook::{Meta, Task};
+use playbox_language::playbook::{Meta, Step, Task};
 
-use super::Flow;
+use super::{Flow, Members};
 use crate::batch::{Halt, Member, Stage};
 use crate::events::{Event, TaskRef};
 use crate::host::Standing;
@@ -50,7 +50,7 @@ impl Flow {
         })
     }
 
-    fn perform(&self, task: &Arc<Task>, meta: Meta, member: &Member) -> Result<()> {
+    fn perform(&mut self, task: &Arc<Task>, meta: Meta, member: &Member) -> Result<()> {
         let (batch, run) = (&self.batch, &self.batch.run);
         match meta {
             Meta::Noop | Meta::FlushHandlers => {}
@@ -75,18 +75,38 @@ impl Flow {
         Ok(())
     }
 
-    /// Hosts that have already dropped out of this play come back for the next.
-    fn clear_host_errors(&self) {
+    /// A host that has failed and left the play comes back for the next. One that was unreachable
+    /// catches up on what it has missed, and goes on with this one.
+    fn clear_host_errors(&mut self) {
+        let mut stragglers: Vec<(Vec<Step>, Members)> = Vec::new();
         for member in &self.batch.members {
             let mut progress = member.progress.lock();
             progress.pardons += 1;
-            if matches!(member.host.standing(), Standing::Failed | Standing::Unreachable) {
-                self.batch.set_standing(&member.host, Standing::Healthy);
-                if progress.stage == Stage::Failed {
-                    progress.stage = Stage::Out;
+            if !matches!(member.host.standing(), Standing::Failed | Standing::Unreachable) {
+                continue;
+            }
+            self.batch.set_standing(&member.host, Standing::Healthy);
+            if progress.stage == Stage::Unreachable && self.is_lockstep() {
+                progress.stage = Stage::Running;
+                let missed = std::mem::take(&mut progress.missed);
+                match stragglers.iter_mut().find(|(steps, _)| steps.iter().map(address).eq(missed.iter().map(address)))
+                {
+                    Some((_, members)) => members.push(member.clone()),
+                    None => stragglers.push((missed, vec![member.clone()])),
                 }
+            } else if progress.stage == Stage::Failed {
+                progress.stage = Stage::Out;
             }
         }
         self.batch.forget_failures();
+        stragglers.iter().for_each(|(steps, members)| self.steps(steps, members));
+    }
+}
+
+fn address(step: &Step) -> usize {
+    match step {
+        Step::Task(task) => Arc::as_ptr(task).addr(),
+        Step::Block(block) => Arc::as_ptr(block).addr(),
+        Step::Role(role) => Arc::as_ptr(role).addr(),
     }
 }

@@ -17,6 +17,7 @@ use playbox_language::playbook::{Block, RoleSteps, Step, Task};
 
 use crate::actions::FACTS_GATHERED;
 use crate::batch::{Batch, Halt, Member, Stage};
+use crate::events::Event;
 use crate::host::Standing;
 use crate::play::Strategy;
 use crate::workers::Pace;
@@ -52,6 +53,12 @@ pub fn run(batch: &Arc<Batch>) -> Option<Halt> {
 
     for member in in_stage(&entered, Stage::Failed) {
         batch.set_standing(&member.host, Standing::Failed);
+    }
+    if batch.plan.strategy == Strategy::Linear && batch.has_too_many_failures() {
+        // Ansible says so twice: for passing the limit, and for the batch then being empty.
+        batch.run.emit(Event::NoHostsLeft);
+        batch.run.emit(Event::NoHostsLeft);
+        batch.stop(Halt::TooManyFailed);
     }
     let is_lost = |member: &&Arc<Member>| matches!(member.host.standing(), Standing::Failed | Standing::Unreachable);
     // Ansible counts only new failures, against a batch that includes the hosts of earlier ones.
@@ -94,7 +101,8 @@ impl Flow {
             self.task(&play.gather, &ignorant);
         }
         for section in play.sections() {
-            let entered = self.running(members);
+            let mut entered = members.to_vec();
+            entered.retain(|member| member.stage() != Stage::Failed);
             self.steps(section, &entered);
             if self.batch.plan.force_handlers {
                 self.despite_failures(&entered, |flow| flow.flush_handlers(&entered));
@@ -115,9 +123,11 @@ impl Flow {
 
     fn steps(&mut self, steps: &[Step], members: &[Arc<Member>]) {
         for step in steps {
-            let running = self.running(members);
+            let (running, unreachable) = (self.running(members), in_stage(members, Stage::Unreachable));
+            unreachable.iter().for_each(|member| member.progress.lock().missed.push(step.clone()));
             match step {
-                _ if running.is_empty() => return,
+                _ if running.is_empty() && unreachable.is_empty() => return,
+                _ if running.is_empty() => {}
                 Step::Block(block) => self.block(block, &running),
                 Step::Role(role) => self.role(role, running),
                 Step::Task(task) => {
@@ -155,7 +165,7 @@ impl Flow {
         work(self);
         for (member, pardons) in failed.iter().zip(pardons) {
             let mut progress = member.progress.lock();
-            if progress.pardons == pardons && progress.stage != Stage::Out {
+            if progress.pardons == pardons && !matches!(progress.stage, Stage::Out | Stage::Unreachable) {
                 progress.stage = Stage::Failed;
             }
         }

@@ -96,7 +96,7 @@ impl Dispatch {
         result.report(self.reference(), &host.name, None, |report| batch.run.emit(Event::HostFinished(report)));
 
         if stops_host && result.unreachable {
-            member.set_stage(Stage::Out);
+            member.set_stage(Stage::Unreachable);
             batch.set_standing(host, Standing::Unreachable);
         } else if stops_host {
             if self.is_rescuable {
