@@ -53,6 +53,7 @@ fn what_would_change_behaviour_stops_the_run_until_it_is_waived() {
             "community.sops.sops",
         ),
         ("vars_plugins/cmdb.py", "class VarsModule: pass", "cmdb"),
+        ("library/copy.py", "def main(): pass", "copy"),
         ("callback_plugins/gate.py", "CALLBACK_TYPE = 'aggregate'", "gate"),
     ] {
         let project = Project::new().file(path, text);

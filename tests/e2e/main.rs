@@ -2,6 +2,11 @@
 
 mod cases;
 mod cloud;
+mod command_line;
+mod configuration;
+mod inventory;
 mod kubernetes;
+mod output;
 mod runner;
+mod ssh;
 mod vault;

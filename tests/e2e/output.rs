@@ -13,9 +13,23 @@ fn assert_prints(settings: &str, flags: &str, expected: &str) {
     let variables = settings.split_whitespace().filter_map(|pair| pair.split_once('='));
     let project = variables.fold(project, |project, (name, value)| project.env(&format!("ANSIBLE_{name}"), value));
     let run = project.playbox(&format!("run -i n1,n2 -f 1 -c local site.yml {flags}")).succeeds();
-    let printed = run.stdout.replace(&*project.root().to_string_lossy(), "PROJECT");
-    let diff = similar::TextDiff::from_lines(expected, &printed);
+    let printed = without_error_details(&run.stdout.replace(&*project.root().to_string_lossy(), "PROJECT"));
+    let expected = without_error_details(expected);
+    let diff = similar::TextDiff::from_lines(&expected, &printed);
     assert!(printed == expected, "{}", diff.unified_diff().header("Ansible", "playbox"));
+}
+
+/// An error is where Ansible has it, but its wording is our own, and it may point at a parameter.
+fn without_error_details(output: &str) -> String {
+    let after_excerpt = |piece| str::split_once(piece, "^ column").map_or(piece, |(_, rest)| rest.trim_start_matches(|c| c != '\n'));
+    output.split("[ERROR]: ").map(after_excerpt).collect::<Vec<_>>().join("[ERROR]")
+}
+
+#[test]
+fn an_error_quotes_the_lines_up_to_its_origin() {
+    let run = Project::new().run_playbook("- hosts: localhost\n  gather_facts: false\n\n  tasks: [fail: msg=stop]\n").exits(2);
+    run.shows("[ERROR]: stop\nOrigin: ")
+        .shows("site.yml:4:11\n\n2   gather_facts: false\n3\n4   tasks: [fail: msg=stop]\n            ^ column 11\n\nfatal:");
 }
 
 #[test]

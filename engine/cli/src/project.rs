@@ -39,8 +39,14 @@ impl Setup {
         folders: impl IntoIterator<Item = &'a Path>,
         waived: &[String],
     ) -> Result<()> {
+        let mut libraries = self.configuration.settings.library.clone();
         for folder in folders {
             self.configuration.check_plugins_in(&*self.controller, folder);
+            libraries.push(folder.join("library"));
+        }
+        let is_built_in = |name: &str| playbox_embedded::BUILTINS.iter().any(|builtin| builtin.names.contains(&name));
+        for library in libraries {
+            self.configuration.check_library(&*self.controller, &library, is_built_in);
         }
         let refused = self.configuration.unsupported.iter().filter(|unsupported| !waived.contains(&unsupported.name));
         let diagnostics: Vec<_> = refused.map(|unsupported| unsupported.error.clone()).collect();

@@ -93,7 +93,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let observer = if settings.bin_ansible_callbacks && !one_line && tree.is_none() {
         output::configured(&settings, &setup.controller, arguments.execution.check)
     } else {
-        Arc::new(MinimalOutput { settings, controller: setup.controller, one_line, tree })
+        Arc::new(MinimalOutput::new(settings, setup.controller, one_line, tree))
     };
     Ok(execution.run(&[playbook], observer))
 }

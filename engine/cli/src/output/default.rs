@@ -7,12 +7,14 @@ use playbox_language::config::Settings;
 use playbox_runner::events::{Batch, Event, HostResult, JobState, Observer, Status, TaskRef};
 
 use super::console::{Console, Stream, console};
+use super::messages::Messages;
 use super::style::Style;
 use super::{diff, recap, results};
 
 /// The atomics change only while the console is held.
 pub struct DefaultOutput {
     settings: Arc<Settings>,
+    messages: Messages,
     is_dry_run: bool,
     batch_checks: AtomicBool,
     /// The address of the task whose banner came last.
@@ -46,9 +48,6 @@ impl Observer for DefaultOutput {
             }
             Event::Retrying { result, retries_left, .. } => self.retry(result, *retries_left),
             Event::Job { host, id, state, .. } => console().show(Style::Faint, &job_line(host, id, *state)),
-            Event::Log { host, line, .. } | Event::Progress { host, status: line, .. } if verbosity > 0 => {
-                console().show(Style::Verbose, &format!("<{host}> {line}"));
-            }
             Event::ItemFinished(result) | Event::HostFinished(result) => self.finish(result),
             Event::Included { task, target, hosts, item } if self.settings.display_included_hosts => {
                 let item = item.map(|item| format!(" => (item={item})")).unwrap_or_default();
@@ -64,14 +63,14 @@ impl Observer for DefaultOutput {
                 recap::show(console, recap, self.settings.show_custom_stats);
                 self.mark_dry_run(console);
             }
-            _ => results::observe_messages(event),
+            _ => self.messages.observe(event, verbosity),
         }
     }
 }
 
 impl DefaultOutput {
     pub fn new(settings: Arc<Settings>, is_dry_run: bool) -> Self {
-        Self { settings, is_dry_run, batch_checks: AtomicBool::new(false), last_banner: AtomicUsize::new(0) }
+        Self { settings, messages: Messages::default(), is_dry_run, batch_checks: AtomicBool::new(false), last_banner: AtomicUsize::new(0) }
     }
 
     fn mark_dry_run(&self, console: &mut Console) {
@@ -121,6 +120,7 @@ impl DefaultOutput {
         let stream = if has_failed && self.settings.display_failed_stderr { Stream::Error } else { Stream::Out };
         // Built first, so that other hosts don't wait for the console meanwhile.
         let line = self.status_line(result);
+        let log = self.messages.take_log(result);
         let is_ignored = has_failed && result.ignored && result.item.is_none();
         let shows_diffs = result.status == Status::Changed && !result.sums_up_items;
         if line.is_none() && !is_ignored {
@@ -128,6 +128,7 @@ impl DefaultOutput {
         }
         let console = &mut console();
         self.announce(console, &result.task);
+        log.iter().for_each(|line| console.show(Style::Verbose, line));
         if shows_diffs {
             diff::show(console, result.diffs, self.settings.diff_context);
         }

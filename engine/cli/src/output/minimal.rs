@@ -9,14 +9,17 @@ use playbox_language::{Error, Severity, Value};
 use playbox_runner::events::{Event, HostResult, Observer, Status};
 
 use super::console::{Stream, console};
+use super::messages::Messages;
+use super::style::Style;
 use super::{diff, results};
 
 pub struct MinimalOutput {
-    pub settings: Arc<Settings>,
-    pub controller: Arc<dyn Controller>,
-    pub one_line: bool,
+    settings: Arc<Settings>,
+    controller: Arc<dyn Controller>,
+    messages: Messages,
+    one_line: bool,
     /// A folder that gets each host's result as a file.
-    pub tree: Option<PathBuf>,
+    tree: Option<PathBuf>,
 }
 
 impl Observer for MinimalOutput {
@@ -25,7 +28,9 @@ impl Observer for MinimalOutput {
             Event::HostFinished(result) => {
                 let text = if self.one_line { one_line(result) } else { self.block(result) };
                 self.save(result);
+                let log = self.messages.take_log(result);
                 let console = &mut console();
+                log.iter().for_each(|line| console.write(Stream::Error, &[(Style::Verbose, line)]));
                 if result.status == Status::Changed && !self.one_line {
                     diff::show(console, result.diffs, self.settings.diff_context);
                 }
@@ -34,12 +39,16 @@ impl Observer for MinimalOutput {
                 }
                 console.show(result.status.into(), &text);
             }
-            _ => results::observe_messages(event),
+            _ => self.messages.observe(event, self.settings.verbosity),
         }
     }
 }
 
 impl MinimalOutput {
+    pub fn new(settings: Arc<Settings>, controller: Arc<dyn Controller>, one_line: bool, tree: Option<PathBuf>) -> Self {
+        Self { settings, controller, messages: Messages::default(), one_line, tree }
+    }
+
     fn block(&self, result: &HostResult) -> String {
         let (host, state) = (result.host, state(result.status));
         if result.status == Status::Skipped {

@@ -5,6 +5,7 @@ mod console;
 mod default;
 mod diagnostic;
 mod diff;
+mod messages;
 mod minimal;
 mod recap;
 mod results;
@@ -27,6 +28,6 @@ pub fn configured(settings: &Arc<Settings>, controller: &Arc<dyn Controller>, is
     let (settings, controller) = (settings.clone(), controller.clone());
     match &*settings.stdout_callback {
         "default" => Arc::new(default::DefaultOutput::new(settings, is_dry_run)),
-        name => Arc::new(MinimalOutput { one_line: name == "oneline", settings, controller, tree: None }),
+        name => Arc::new(MinimalOutput::new(settings.clone(), controller, name == "oneline", None)),
     }
 }

@@ -1,21 +1,9 @@
-//! What every output has in common: results as JSON or YAML, and messages that belong to no result.
+//! Results and other data, as JSON or YAML.
 
 use playbox_language::config::{ResultFormat, Settings};
 use playbox_language::yaml::dump::{self as yaml_dump, VaultBehavior};
-use playbox_language::{Diagnostic, Map, Value, json};
-use playbox_runner::events::{Event, HostResult};
-
-use super::console;
-
-pub fn observe_messages(event: &Event) {
-    match event {
-        Event::Notice(text) => console().print(text),
-        Event::Warning(text) => console().report(&Diagnostic::warning(*text)),
-        Event::Secret(text) => console().hide(text),
-        Event::Aborted(error) => console().report(error),
-        _ => {}
-    }
-}
+use playbox_language::{Map, Value, json};
+use playbox_runner::events::HostResult;
 
 /// The text after a result's `=>`.
 pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> String {

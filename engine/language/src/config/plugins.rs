@@ -59,6 +59,16 @@ impl Configuration {
         self.check_folder(controller, "vars", &folder.join("vars_plugins"));
     }
 
+    /// Checks for Python modules that Ansible would run in place of its own.
+    pub fn check_library(&mut self, controller: &dyn Controller, folder: &Path, is_built_in: impl Fn(&str) -> bool) {
+        for path in controller.list(folder).into_iter().flatten() {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            if path.extension().is_none_or(|end| end == "py") && is_built_in(&name) && controller.is_file(&path) {
+                self.refuse(&name, format!("{} replaces the module `{name}`, but playbox cannot run it", path.display()));
+            }
+        }
+    }
+
     fn check_folder(&mut self, controller: &dyn Controller, kind: &str, folder: &Path) {
         let is_plugin =
             |path: &PathBuf| path.extension().is_some_and(|end| end == "py") && !path.ends_with("__init__.py");

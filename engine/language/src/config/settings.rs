@@ -197,8 +197,6 @@ settings! {
     become_exe: Option<String> = None, "DEFAULT_BECOME_EXE", "privilege_escalation.become_exe", "ANSIBLE_BECOME_EXE";
     become_flags: Option<String> = None, "DEFAULT_BECOME_FLAGS", "privilege_escalation.become_flags",
         "ANSIBLE_BECOME_FLAGS";
-    become_allow_same_user: bool = false, "BECOME_ALLOW_SAME_USER", "privilege_escalation.become_allow_same_user",
-        "ANSIBLE_BECOME_ALLOW_SAME_USER";
     become_ask_pass: bool = false, "DEFAULT_BECOME_ASK_PASS", "privilege_escalation.become_ask_pass",
         "ANSIBLE_BECOME_ASK_PASS";
     become_password_file: Option<PathBuf> = None, "BECOME_PASSWORD_FILE", "defaults.become_password_file",

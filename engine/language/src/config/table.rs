@@ -44,6 +44,12 @@ pub fn table() -> impl Iterator<Item = (Names, Treatment)> {
 /// Name, keys, variables, and the values that ask for nothing but what playbox does.
 const UNSUPPORTED: &[(&str, &str, &str, &str)] = &[
     ("ALLOW_EMBEDDED_TEMPLATES", "defaults.allow_embedded_templates", "ANSIBLE_ALLOW_EMBEDDED_TEMPLATES", "true"),
+    (
+        "BECOME_ALLOW_SAME_USER",
+        "privilege_escalation.become_allow_same_user",
+        "ANSIBLE_BECOME_ALLOW_SAME_USER",
+        "false",
+    ),
     ("DEFAULT_ALLOW_UNSAFE_LOOKUPS", "defaults.allow_unsafe_lookups", "", "false"),
     ("DEFAULT_EXECUTABLE", "defaults.executable", "ANSIBLE_EXECUTABLE", "/bin/sh"),
     (
@@ -73,7 +79,7 @@ const UNSUPPORTED: &[(&str, &str, &str, &str)] = &[
     ("SSH_SSHPASS_PROMPT", "ssh_connection.sshpass_prompt", "ANSIBLE_SSHPASS_PROMPT", ""),
     ("SUDO_CHDIR", "sudo_become_plugin.chdir", "ANSIBLE_SUDO_CHDIR", ""),
     ("SUDO_EXE", "sudo_become_plugin.executable", "ANSIBLE_SUDO_EXE", "sudo"),
-    ("SUDO_FLAGS", "sudo_become_plugin.flags", "ANSIBLE_SUDO_FLAGS", ""),
+    ("SUDO_FLAGS", "sudo_become_plugin.flags", "ANSIBLE_SUDO_FLAGS", "-H -S -n"),
     ("SUDO_PASS", "sudo_become_plugin.password", "ANSIBLE_SUDO_PASS", ""),
     ("SUDO_USER", "sudo_become_plugin.user", "ANSIBLE_SUDO_USER", "root"),
     ("SU_EXE", "su_become_plugin.executable", "ANSIBLE_SU_EXE", "su"),
