@@ -1,10 +1,15 @@
 //! Flags, passwords, exit codes and signals, and `playbox adhoc`.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use playbox_tests::{Project, Run};
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{self, OpenptFlags};
 
 const GREET: &str = "- {hosts: localhost, gather_facts: false, tasks: [debug: {msg: '{{ greeting }}'}]}";
 
@@ -102,4 +107,49 @@ fn adhoc_prints_as_ansible_does() {
     adhoc("-m shell -a 'echo out; exit 3'").exits(2).shows("n1 | FAILED | rc=3 >>\nout");
     adhoc(r#"-m debug -a '{"msg": ["{{ inventory_hostname }}"]}' --tree results"#).succeeds();
     assert_eq!(project.read("results/n1"), r#"{"msg": ["n1"]}"#);
+}
+
+#[test]
+fn a_password_typed_on_a_terminal_is_not_echoed() {
+    let project =
+        Project::new().file("site.yml", GREET).file("group_vars/all.yml", include_str!("command_line/greeting.vault"));
+    let keyboard = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
+    let name = pty::ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
+    let terminal =
+        File::from(rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap());
+
+    let playbox = project.command(["run", "site.yml", "-J"]);
+    let mut session = Command::new("setsid");
+    session.args(["--wait", "--ctty"]).arg(playbox.get_program()).args(playbox.get_args()).current_dir(project.root());
+    session.envs(playbox.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let child = session.stdin(terminal).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(session);
+
+    let mut keyboard = File::from(keyboard);
+    let mut prompt = [0; "Vault password: ".len()];
+    keyboard.read_exact(&mut prompt).unwrap();
+    assert_eq!(&prompt, b"Vault password: ");
+    keyboard.write_all(b"open sesame\n").unwrap();
+    let mut echoed = [0; 2];
+    keyboard.read_exact(&mut echoed).unwrap();
+    assert_eq!(&echoed, b"\r\n");
+    Run::finish(child).succeeds().shows("from the vault");
+}
+
+#[test]
+fn the_url_lookup_follows_a_redirect() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for mut connection in server.incoming().flatten() {
+            let head: Vec<_> =
+                BufReader::new(&connection).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let status = if head[0].starts_with("GET /new ") { "200 OK" } else { "302 Found\r\nLocation: ../new" };
+            write!(connection, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 5\r\n\r\nmoved").unwrap();
+        }
+    });
+    let project = Project::new().file("site.yml", GREET);
+    let lookup = format!(r#"-e 'greeting={{{{ lookup("url", "http://{address}/old/page", use_proxy=false) }}}}'"#);
+    project.playbox(&format!("run site.yml {lookup}")).succeeds().shows(r#""msg": "moved""#);
 }

@@ -21,15 +21,19 @@ fn assert_prints(settings: &str, flags: &str, expected: &str) {
 
 /// An error is where Ansible has it, but its wording is our own, and it may point at a parameter.
 fn without_error_details(output: &str) -> String {
-    let after_excerpt = |piece| str::split_once(piece, "^ column").map_or(piece, |(_, rest)| rest.trim_start_matches(|c| c != '\n'));
+    let after_excerpt =
+        |piece| str::split_once(piece, "^ column").map_or(piece, |(_, rest)| rest.trim_start_matches(|c| c != '\n'));
     output.split("[ERROR]: ").map(after_excerpt).collect::<Vec<_>>().join("[ERROR]")
 }
 
 #[test]
 fn an_error_quotes_the_lines_up_to_its_origin() {
-    let run = Project::new().run_playbook("- hosts: localhost\n  gather_facts: false\n\n  tasks: [fail: msg=stop]\n").exits(2);
-    run.shows("[ERROR]: stop\nOrigin: ")
-        .shows("site.yml:4:11\n\n2   gather_facts: false\n3\n4   tasks: [fail: msg=stop]\n            ^ column 11\n\nfatal:");
+    let run = Project::new()
+        .run_playbook("- hosts: localhost\n  gather_facts: false\n\n  tasks: [fail: msg=stop]\n")
+        .exits(2);
+    run.shows("[ERROR]: stop\nOrigin: ").shows(
+        "site.yml:4:11\n\n2   gather_facts: false\n3\n4   tasks: [fail: msg=stop]\n            ^ column 11\n\nfatal:",
+    );
 }
 
 #[test]

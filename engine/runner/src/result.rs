@@ -141,7 +141,7 @@ pub fn shown(result: &HostResult<'_>) -> Map {
     const INTERNAL: [&str; 6] = ["failed", "skipped", "diff", "warnings", "deprecations", "exception"];
     const NOT_DEBUGGED: [&str; 6] =
         ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
-    let is_debug = result.task.definition.action.name == "debug" && !result.data.contains_key("censored");
+    let is_debug = result.task.definition.action.name == "debug";
     let has_message = result.data.contains_key("msg");
     let is_shown = |key: &str| match key {
         _ if is_debug && has_message => key == "msg",

@@ -24,7 +24,7 @@ impl Item {
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         Self {
             below: String::new(),
-            origin: "content".to_owned(),
+            origin: String::new(),
             kind: MemberKind::File,
             mode: 0,
             size: bytes.len() as u64,
@@ -113,7 +113,9 @@ pub fn show_diffs(task: &mut Task, placements: &[Placement]) -> Result {
         let Placement { item, path, existing } = placement;
         if small(placement) {
             let before = existing.and_then(|_| answers.next()?.ok()??.content).unwrap_or_default();
-            task.diff_bytes((path, &before), (&item.origin, &item.read()?));
+            // Inline content has no file of its own to name.
+            let origin = if item.origin.is_empty() { *path } else { &item.origin };
+            task.diff_bytes((path, &before), (origin, &item.read()?));
         } else {
             task.diff_prepared(format!("diff skipped: {path} is larger than {LARGEST_DIFF} bytes\n"));
         }

@@ -70,7 +70,13 @@ impl Observer for DefaultOutput {
 
 impl DefaultOutput {
     pub fn new(settings: Arc<Settings>, is_dry_run: bool) -> Self {
-        Self { settings, messages: Messages::default(), is_dry_run, batch_checks: AtomicBool::new(false), last_banner: AtomicUsize::new(0) }
+        Self {
+            settings,
+            messages: Messages::default(),
+            is_dry_run,
+            batch_checks: AtomicBool::new(false),
+            last_banner: AtomicUsize::new(0),
+        }
     }
 
     fn mark_dry_run(&self, console: &mut Console) {

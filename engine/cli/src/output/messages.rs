@@ -24,7 +24,9 @@ impl Messages {
             Event::Progress { host, status, .. } => {
                 console().write(Stream::Error, &[(Style::Faint, &format!("<{host}> {status}"))]);
             }
-            Event::Log { host, line, .. } if verbosity > 0 => console().show(Style::Verbose, &format!("<{host}> {line}")),
+            Event::Log { host, line, .. } if verbosity > 0 => {
+                console().show(Style::Verbose, &format!("<{host}> {line}"))
+            }
             Event::Log { host, line, .. } => {
                 let mut logs = self.0.lock().unwrap_or_else(PoisonError::into_inner);
                 logs.entry((*host).into()).or_default().push(format!("<{host}> {line}"));

@@ -45,7 +45,12 @@ impl Observer for MinimalOutput {
 }
 
 impl MinimalOutput {
-    pub fn new(settings: Arc<Settings>, controller: Arc<dyn Controller>, one_line: bool, tree: Option<PathBuf>) -> Self {
+    pub fn new(
+        settings: Arc<Settings>,
+        controller: Arc<dyn Controller>,
+        one_line: bool,
+        tree: Option<PathBuf>,
+    ) -> Self {
         Self { settings, controller, messages: Messages::default(), one_line, tree }
     }
 

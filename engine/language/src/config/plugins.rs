@@ -64,7 +64,10 @@ impl Configuration {
         for path in controller.list(folder).into_iter().flatten() {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             if path.extension().is_none_or(|end| end == "py") && is_built_in(&name) && controller.is_file(&path) {
-                self.refuse(&name, format!("{} replaces the module `{name}`, but playbox cannot run it", path.display()));
+                self.refuse(
+                    &name,
+                    format!("{} replaces the module `{name}`, but playbox cannot run it", path.display()),
+                );
             }
         }
     }

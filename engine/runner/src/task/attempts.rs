@@ -162,6 +162,7 @@ impl Execution<'_> {
         }
         let fault = match verdict(&variables.scope(), "changed_when", &self.task.changed_when) {
             Ok(changed) => {
+                result.data.extend(changed.map(|changed| ("changed_when_result", changed)));
                 if let Some(changed) = changed.filter(|changed| *changed != result.changed) {
                     result.changed = changed;
                     variables.results.show(result);
