@@ -3,6 +3,7 @@
 mod binary;
 pub mod cases;
 mod fleet;
+pub mod galaxy;
 mod project;
 mod server;
 mod services;

@@ -6,6 +6,7 @@ mod extra_vars;
 mod failure;
 mod fetch;
 mod flags;
+mod install;
 mod output;
 mod project;
 mod prompt;

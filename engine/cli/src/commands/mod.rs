@@ -6,6 +6,7 @@ mod run;
 mod vault;
 
 use crate::failure::Result;
+use crate::install;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,6 +18,8 @@ pub enum Command {
     Inventory(inventory::Arguments),
     /// Make, show and change encrypted files and strings, as ansible-vault does
     Vault(vault::Arguments),
+    /// Install roles and collections, as ansible-galaxy does
+    Install(install::Arguments),
 }
 
 impl Command {
@@ -27,6 +30,7 @@ impl Command {
             Self::Adhoc(arguments) => adhoc::run(arguments),
             Self::Inventory(arguments) => inventory::run(arguments),
             Self::Vault(arguments) => vault::run(arguments),
+            Self::Install(arguments) => install::run(arguments),
         }
     }
 }

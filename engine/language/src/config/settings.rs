@@ -225,6 +225,9 @@ settings! {
     galaxy_server_list: Vec<String> = Vec::new(), "GALAXY_SERVER_LIST", "galaxy.server_list",
         "ANSIBLE_GALAXY_SERVER_LIST";
     galaxy_server_timeout: u64 = 60, "GALAXY_SERVER_TIMEOUT", "galaxy.server_timeout", "ANSIBLE_GALAXY_SERVER_TIMEOUT";
+    galaxy_ignore_certs: bool = false, "GALAXY_IGNORE_CERTS", "galaxy.ignore_certs", "ANSIBLE_GALAXY_IGNORE";
+    /// `None` is `galaxy_token` in `home`.
+    galaxy_token_path: Option<PathBuf> = None, "GALAXY_TOKEN_PATH", "galaxy.token_path", "ANSIBLE_GALAXY_TOKEN_PATH";
 
     // Output.
     stdout_callback: String = "default".into(), "DEFAULT_STDOUT_CALLBACK", "defaults.stdout_callback",

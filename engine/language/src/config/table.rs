@@ -66,7 +66,6 @@ const UNSUPPORTED: &[(&str, &str, &str, &str)] = &[
         "smart setup ansible.builtin.setup ansible.legacy.setup",
     ),
     ("GALAXY_GPG_KEYRING", "galaxy.gpg_keyring", "ANSIBLE_GALAXY_GPG_KEYRING", ""),
-    ("GALAXY_IGNORE_CERTS", "galaxy.ignore_certs", "ANSIBLE_GALAXY_IGNORE", "false"),
     ("HOST_GROUP_VARS_STAGE", "vars_host_group_vars.stage", "ANSIBLE_VARS_PLUGIN_STAGE", "task all"),
     ("INJECT_INVOCATION", "defaults.inject_invocation", "ANSIBLE_INJECT_INVOCATION", "false"),
     ("PLAYBOOK_VARS_ROOT", "defaults.playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top"),
@@ -214,7 +213,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ),
     ("GALAXY_ROLE_SKELETON", "galaxy.role_skeleton", "ANSIBLE_GALAXY_ROLE_SKELETON"),
     ("GALAXY_ROLE_SKELETON_IGNORE", "galaxy.role_skeleton_ignore", "ANSIBLE_GALAXY_ROLE_SKELETON_IGNORE"),
-    ("GALAXY_TOKEN_PATH", "galaxy.token_path", "ANSIBLE_GALAXY_TOKEN_PATH"),
     ("GENERATOR_USE_EXTRA_VARS", "inventory_plugin_generator.use_extra_vars", "ANSIBLE_GENERATOR_USE_EXTRA_VARS"),
     ("INTERPRETER_PYTHON", "defaults.interpreter_python", "ANSIBLE_PYTHON_INTERPRETER"),
     (
