@@ -7,6 +7,7 @@ mod failure;
 mod fetch;
 mod flags;
 mod install;
+mod listing;
 mod output;
 mod project;
 mod prompt;

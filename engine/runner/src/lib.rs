@@ -15,6 +15,7 @@ mod jobs;
 mod keyword;
 mod module;
 mod play;
+pub mod preflight;
 mod prompt;
 mod result;
 mod run;

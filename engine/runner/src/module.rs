@@ -7,7 +7,7 @@ use std::sync::Arc;
 use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
 use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
 use playbox_language::{Error, Map, Result, Value};
-use playbox_sandbox::{Invocation, Module, Outcome, Stop};
+use playbox_sandbox::{Invocation, Module, Outcome, Sandbox, Stop};
 use playbox_transport::{Cancel, Machine};
 use serde_json::{Map as JsonMap, Value as Json};
 
@@ -44,15 +44,15 @@ struct Reporter {
     job: Option<Arc<Job>>,
 }
 
-pub fn unknown(run: &Run, name: &str) -> Error {
-    let known = KnownModules(run.sandbox.clone()).names();
+pub fn unknown(sandbox: &Sandbox, name: &str) -> Error {
+    let known = KnownModules(sandbox.clone()).names();
     Error::new(format!("playbox has no module named `{name}`")).suggest(name, known)
 }
 
 impl Call {
     pub fn new(attempt: &Attempt, name: &str) -> Result<Self> {
         let Attempt { run, task, host, variables, check, diff, .. } = *attempt;
-        let module = run.sandbox.catalogue().find(name).ok_or_else(|| unknown(run, name))?;
+        let module = run.sandbox.catalogue().find(name).ok_or_else(|| unknown(&run.sandbox, name))?;
         let mut arguments = attempt.arguments.clone();
         if let Some(parameter) = &module.spec().free_form
             && let Some(text) = arguments.remove(RAW_PARAMS)

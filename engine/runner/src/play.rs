@@ -135,7 +135,7 @@ fn arranger(order: &str) -> Option<Arranger> {
     })
 }
 
-fn strategy_named(name: &str) -> Result<Strategy> {
+pub fn strategy_named(name: &str) -> Result<Strategy> {
     match short_name(name) {
         "linear" => Ok(Strategy::Linear),
         "free" => Ok(Strategy::Free),

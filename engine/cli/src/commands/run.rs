@@ -5,12 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use playbox_language::config::Settings;
-use playbox_language::playbook::Playbook;
+use playbox_language::playbook::{Play, Playbook, TagFilter};
 use playbox_runner::Observer;
+use playbox_runner::preflight::{Findings, Preflight};
 
 use crate::execution::Execution;
-use crate::failure::Result;
+use crate::failure::{BAD_INPUT, Failure, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
+use crate::listing::Listing;
 use crate::output::{self, RetryFiles, console};
 use crate::project::Setup;
 use crate::secrets;
@@ -84,8 +86,16 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let playbooks = arguments.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
     let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
     setup.refuse_unsupported(folders(&playbooks), &arguments.project.waive)?;
+    let filter =
+        TagFilter { only: execution.project.settings.tags.clone(), skip: execution.project.settings.skip_tags.clone() };
+    if runs || arguments.syntax_check {
+        refuse_faults(&arguments, &execution, &playbooks, &filter)?;
+    }
     if !runs {
-        arguments.playbooks.iter().for_each(|name| console().print(&format!("\nplaybook: {name}")));
+        let (hosts, tasks, tags) = (arguments.list_hosts, arguments.list_tasks, arguments.list_tags);
+        let listing =
+            Listing { hosts, tasks, tags, filter, loader: &execution.loader, inventory: &execution.project.inventory };
+        arguments.playbooks.iter().zip(&playbooks).try_for_each(|(name, playbook)| listing.print(name, playbook))?;
         return Ok(0);
     }
 
@@ -98,6 +108,19 @@ pub fn run(arguments: Arguments) -> Result<u8> {
         observer = Arc::new(RetryFiles::new(observer, controller.clone(), settings.retry_files_save_path.clone()));
     }
     Ok(execution.run(&playbooks, observer))
+}
+
+/// Lists the tasks that may fail, and stops if some are sure to.
+fn refuse_faults(arguments: &Arguments, execution: &Execution, playbooks: &[Playbook], tags: &TagFilter) -> Result<()> {
+    let Execution { loader, sandbox, project, .. } = execution;
+    let will_run = |play: &Play| {
+        let has_hosts =
+            || loader.render(play, &play.hosts).is_ok_and(|patterns| project.inventory.selects_any(&patterns));
+        arguments.start_at_task.is_none() && !arguments.step && (arguments.syntax_check || has_hosts())
+    };
+    let Findings { errors, warnings } = Preflight { loader, sandbox, tags, will_run: &will_run }.check(playbooks);
+    warnings.iter().for_each(|warning| console().report(warning));
+    if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
 }
 
 /// The folders in which Ansible would pick up plugins.

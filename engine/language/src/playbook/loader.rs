@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::load::{Reader, RoleRequest};
-use super::{ActionKind, Include, Playbook, Role, RoleKey, Step, Task};
+use super::{ActionKind, Include, Play, Playbook, Role, RoleKey, Setting, Step, Task};
 use crate::config::{Settings, Strictness};
 use crate::template::Engine;
 use crate::yaml::{self, Node, Trust};
@@ -18,6 +18,8 @@ pub trait Modules: Send + Sync {
     fn resolve(&self, name: &str) -> Option<String>;
     /// Every name that `resolve` knows.
     fn names(&self) -> Vec<String>;
+    /// The modules that say that they are in a `module_defaults` group.
+    fn group(&self, group: &str) -> Vec<String>;
     /// Told the folder of each playbook and role before its tasks are read, for its `library`.
     fn visit(&self, _folder: &Path) {}
 }
@@ -108,6 +110,11 @@ impl Loader {
         let mut reader = Reader::new(self);
         let playbook = reader.given_playbook(plays, path);
         reader.finish(playbook)
+    }
+
+    /// Renders a keyword of a play ahead of the run, with the variables that need no host.
+    pub fn render(&self, play: &Play, setting: &Setting) -> Result<Value> {
+        Reader::new(self).render(&setting.value, &setting.span, &play.scope)
     }
 
     /// The resolved name of a module, for a task with these [`super::Keywords::collections`].

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::scope::Scope;
 use super::{Keywords, Role, Setting, Step, Task};
 use crate::{Map, Span};
 
@@ -50,6 +51,7 @@ pub struct Play {
     pub handlers: Vec<Arc<Task>>,
     /// The roles of the `roles` section and of `import_role`, without their dependencies.
     pub roles: Vec<Arc<Role>>,
+    pub(super) scope: Scope,
 }
 
 impl Play {

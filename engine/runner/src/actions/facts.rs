@@ -70,8 +70,12 @@ pub fn gather(attempt: &Attempt) -> Result<TaskResult> {
     let mut result = TaskResult::default();
     for name in one_or_many(&names).iter().map(Value::to_str) {
         let name = if name == "smart" { "setup" } else { &name };
-        let module =
-            attempt.run.sandbox.catalogue().find(name).ok_or_else(|| crate::module::unknown(attempt.run, name))?;
+        let module = attempt
+            .run
+            .sandbox
+            .catalogue()
+            .find(name)
+            .ok_or_else(|| crate::module::unknown(&attempt.run.sandbox, name))?;
         let mut arguments = task::module_defaults(&scope, attempt.task, module.name())?;
         let is_taken = |key: &Value| {
             key != "parallel" && (module.name() == "setup" || module.spec().parameters.contains_key(&*key.to_str()))

@@ -125,6 +125,14 @@ impl Modules for KnownModules {
         action.or_else(|| Some(self.0.catalogue().find(name)?.name().to_owned()))
     }
 
+    fn group(&self, group: &str) -> Vec<String> {
+        let catalogue = self.0.catalogue();
+        let is_member = |name: &&str| {
+            catalogue.find(name).is_some_and(|module| module.spec().groups.iter().any(|own| own == group))
+        };
+        catalogue.names().filter(is_member).map(String::from).collect()
+    }
+
     fn names(&self) -> Vec<String> {
         let actions = Action::NAMED.iter().flat_map(|(name, _)| [name.to_string(), format!("ansible.builtin.{name}")]);
         self.0.catalogue().names().map(String::from).chain(actions).collect()

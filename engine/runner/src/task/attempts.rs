@@ -126,9 +126,9 @@ impl Execution<'_> {
                 run.loader
                     .resolve_module(&name, &self.task.keywords.collections)
                     .map(Cow::Owned)
-                    .ok_or_else(|| module::unknown(run, &name))
+                    .ok_or_else(|| module::unknown(&run.sandbox, &name))
             }
-            ActionKind::Unknown => Err(module::unknown(run, &action.written)),
+            ActionKind::Unknown => Err(module::unknown(&run.sandbox, &action.written)),
             _ => Ok(Cow::Borrowed(action.name.as_str())),
         }
         .map_err(|error| error.at(&action.span))

@@ -66,8 +66,13 @@ impl Reader<'_> {
             return true;
         }
         seen.push(group.to_owned());
+        let declared = self.loader.modules.group(group);
+        let is_declared = !declared.is_empty();
+        names.extend(declared);
         let Some((collection, short)) = group.rsplit_once('.') else {
-            let Some((_, collections)) = SHORT_GROUPS.iter().find(|(name, _)| *name == group) else { return false };
+            let Some((_, collections)) = SHORT_GROUPS.iter().find(|(name, _)| *name == group) else {
+                return is_declared;
+            };
             for collection in *collections {
                 self.gather_group(&format!("{collection}.{group}"), scope, seen, names);
             }
@@ -81,7 +86,7 @@ impl Reader<'_> {
         };
         let runtime = self.loader.parse(&folder.join("meta/runtime.yml")).ok();
         let Some(entries) = runtime.as_ref().and_then(|runtime| runtime.get("action_groups")?.get(short)) else {
-            return false;
+            return is_declared;
         };
         let in_full = |node| {
             Some(text_of(node))

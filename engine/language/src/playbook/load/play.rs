@@ -157,6 +157,7 @@ impl Reader<'_> {
             post_tasks,
             handlers,
             roles,
+            scope,
         }))
     }
 

@@ -8,7 +8,7 @@ use crate::playbook::scope::{PlayContext, Scope};
 use crate::{ErrorKind, Map, Result, Span, Value};
 
 impl Reader<'_> {
-    pub(super) fn render(&self, value: &Value, span: &Span, scope: &Scope) -> Result<Value> {
+    pub fn render(&self, value: &Value, span: &Span, scope: &Scope) -> Result<Value> {
         if !value.needs_rendering() {
             return Ok(value.clone());
         }

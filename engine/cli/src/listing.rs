@@ -1,0 +1,89 @@
+//! What `--list-hosts`, `--list-tasks` and `--list-tags` print, in Ansible's layout.
+
+use std::collections::BTreeSet;
+
+use playbox_language::inventory::Inventory;
+use playbox_language::playbook::{Loader, Play, Playbook, Step, TagFilter, Task};
+use playbox_language::{Result, Value};
+
+use crate::output::console;
+
+pub struct Listing<'a> {
+    pub hosts: bool,
+    pub tasks: bool,
+    pub tags: bool,
+    pub filter: TagFilter,
+    pub loader: &'a Loader,
+    pub inventory: &'a Inventory,
+}
+
+impl Listing<'_> {
+    /// `name` is the playbook as the user gave it.
+    pub fn print(&self, name: &str, playbook: &Playbook) -> Result<()> {
+        console().print(&format!("\nplaybook: {name}"));
+        if self.hosts || self.tasks || self.tags {
+            for (index, play) in playbook.plays.iter().enumerate() {
+                let text = self.play(index + 1, play)?.join("\n");
+                console().print(&text);
+            }
+        }
+        Ok(())
+    }
+
+    fn play(&self, number: usize, play: &Play) -> Result<Vec<String>> {
+        let hosts = self.loader.render(play, &play.hosts)?;
+        let patterns = hosts.as_list().cloned().unwrap_or_else(|| [hosts.clone()].into_iter().collect());
+        let joined = patterns.iter().map(Value::to_str).collect::<Vec<_>>().join(",");
+        let name = play.name.as_ref().map(|name| self.loader.render(play, name).unwrap_or_else(|_| name.value.clone()));
+        let name = name.map_or_else(|| joined.clone(), |name| name.to_str().into_owned());
+        let mut lines =
+            vec![format!("\n  play #{number} ({joined}): {name}\tTAGS: [{}]", play.keywords.tags.join(","))];
+        if self.hosts {
+            let hosts = self.inventory.select_value(&hosts).map_err(|error| error.at(&play.hosts.span))?;
+            lines.push(format!("    pattern: {}\n    hosts ({}):", Value::List(patterns).repr(), hosts.len()));
+            lines.extend(hosts.iter().map(|host| format!("      {}", host.name)));
+        }
+
+        let mut filter = self.filter.clone();
+        if self.tags && filter.only.is_empty() {
+            filter.only = vec!["all".into(), "never".into()];
+        }
+        let mut tasks = Vec::new();
+        play.sections().iter().for_each(|steps| gather(steps, &mut tasks));
+        tasks.retain(|task| filter.selects(task));
+        if self.tasks {
+            lines.push("    tasks:".into());
+            lines.extend(
+                tasks.iter().map(|task| format!("      {}\tTAGS: [{}]", title(task), sorted(&task.keywords.tags))),
+            );
+        }
+        if self.tags {
+            let tags = tasks.iter().flat_map(|task| &task.keywords.tags).chain(&play.keywords.tags);
+            lines.push(format!("      TASK TAGS: [{}]", sorted(tags)));
+        }
+        Ok(lines)
+    }
+}
+
+/// Like Ansible, leaves out `rescue` and `always`.
+fn gather<'a>(steps: &'a [Step], tasks: &mut Vec<&'a Task>) {
+    for step in steps {
+        match step {
+            Step::Task(task) => tasks.push(task),
+            Step::Block(block) => gather(&block.block, tasks),
+            Step::Role(role) => gather(&role.steps, tasks),
+        }
+    }
+}
+
+fn title(task: &Task) -> String {
+    match (task.name.as_ref().map(|name| name.value.to_str()).filter(|name| !name.is_empty()), &task.role) {
+        (None, _) => task.action.written.clone(),
+        (Some(name), None) => name.into_owned(),
+        (Some(name), Some(role)) => format!("{} : {name}", role.full_name),
+    }
+}
+
+fn sorted<'a>(tags: impl IntoIterator<Item = &'a String>) -> String {
+    tags.into_iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ")
+}

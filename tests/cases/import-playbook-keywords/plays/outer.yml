@@ -1,0 +1,2 @@
+- ansible.builtin.import_playbook: inner.yml
+  vars: {colour: from the inner import}

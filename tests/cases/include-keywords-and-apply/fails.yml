@@ -1,0 +1,2 @@
+- debug: {msg: "{{ size | default('no size') }}"}
+- fail:

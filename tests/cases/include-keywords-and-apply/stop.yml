@@ -1,0 +1,3 @@
+- debug: {var: colour}
+- set_fact: {go: false}
+- debug: {msg: still going}

@@ -1,0 +1,1 @@
+- import_tasks: os/first.yml

@@ -1,0 +1,4 @@
+- include_tasks: same.yml
+- import_tasks: same.yml
+- include_tasks: only.yml
+- debug: {msg: "{{ lookup('file', 'note.txt') }}"}

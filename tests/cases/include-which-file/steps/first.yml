@@ -1,0 +1,3 @@
+- include_tasks: same.yml
+- import_tasks: same.yml
+- include_tasks: top.yml

@@ -1,0 +1,4 @@
+argument_specs:
+  deploy:
+    options:
+      release: {type: int, required: true}

@@ -1,0 +1,2 @@
+allow_duplicates: true
+dependencies: [once]

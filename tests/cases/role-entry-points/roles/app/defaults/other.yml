@@ -1,0 +1,1 @@
+d: other default

@@ -1,0 +1,2 @@
+- name: other handler
+  debug: {msg: handled}

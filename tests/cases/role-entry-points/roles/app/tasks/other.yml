@@ -1,0 +1,3 @@
+- debug: {msg: "{{ [v, d] }}"}
+  changed_when: true
+  notify: other handler

@@ -1,0 +1,1 @@
+- {name: of a, listen: topic, debug: {var: role_name}}

@@ -1,0 +1,1 @@
+- {name: of b, listen: topic, debug: {var: role_name}}

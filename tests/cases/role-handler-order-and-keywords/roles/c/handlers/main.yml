@@ -1,0 +1,1 @@
+- {name: of c, listen: topic, debug: {var: role_name}}

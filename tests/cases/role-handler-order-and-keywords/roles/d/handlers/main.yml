@@ -1,0 +1,1 @@
+- {name: of d, listen: topic, debug: {var: role_name}}

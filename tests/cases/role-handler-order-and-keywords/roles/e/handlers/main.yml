@@ -1,0 +1,1 @@
+- {name: of e, listen: topic, debug: {var: role_name}}

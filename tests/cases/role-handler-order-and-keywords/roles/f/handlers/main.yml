@@ -1,0 +1,1 @@
+- {name: of f, listen: topic, debug: {var: role_name}}

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ [role_name, ansible_role_name, ansible_collection_name] }}"}

@@ -1,0 +1,2 @@
+a: child default
+c: child default

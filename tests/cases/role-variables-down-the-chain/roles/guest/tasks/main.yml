@@ -1,0 +1,2 @@
+- debug: {var: view}
+- debug: {var: ansible_parent_role_names}

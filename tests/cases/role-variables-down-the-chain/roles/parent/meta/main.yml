@@ -1,0 +1,3 @@
+dependencies:
+  - role: child
+    own: child's parameter

@@ -1,0 +1,3 @@
+- debug: {var: view}
+- include_role: {name: guest}
+- debug: {var: view}
