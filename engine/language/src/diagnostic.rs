@@ -187,6 +187,8 @@ pub struct Details {
     pub message: String,
     pub span: Option<Span>,
     pub hint: Option<String>,
+    /// The vault value that could not be decrypted. A few filters can use it as it is.
+    pub ciphertext: Option<Arc<str>>,
 }
 
 /// An error, warning or note. `Display` gives the message alone; [`Diagnostic::render`] adds the
@@ -204,6 +206,7 @@ impl Diagnostic {
             message,
             span: None,
             hint: None,
+            ciphertext: None,
         }))
     }
 

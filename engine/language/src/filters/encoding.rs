@@ -4,21 +4,21 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine as _};
 use sha2::Digest;
 
-use super::support::{bytes, flag, given, required, simple, string, string_or, text_or_bytes};
-use crate::template::{Args, Library, Scope};
+use super::support::{bytes, flag, given, required, simple, string, string_method, string_or, text_or_bytes};
+use crate::template::{Args, Library, Scope, Takes};
 use crate::value::Vaulted;
 use crate::vault::{Keyring, Secret, is_encrypted};
 use crate::{Error, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
-    library.filter("b64encode", |_, input, args| {
+    library.filter("b64encode", |scope, input, args| {
         let [charset, url_safe] = args.bind(["encoding", "urlsafe"])?;
         let alphabet = if flag(url_safe, false) { BASE64_URL_SAFE } else { BASE64_STANDARD };
-        Ok(alphabet.encode(Charset::named(string_or(charset, "utf-8")?)?.encode(input)?).into())
+        Ok(alphabet.encode(encode_text(scope, input, charset)?).into())
     });
-    library.filter("b64decode", |_, input, args| {
+    library.filter("b64decode", |scope, input, args| {
         let [charset, url_safe] = args.bind(["encoding", "urlsafe"])?;
-        Charset::named(string_or(charset, "utf-8")?)?.decode(decode_base64(&input.to_str(), flag(url_safe, false))?)
+        decode_text(scope, decode_base64(&input.to_str(), flag(url_safe, false))?, charset)
     });
     library.filter("hash", |_, input, args| digest(string_or(args.bind(["hashtype"])?[0], "sha1")?, input));
     for (name, algorithm) in [("md5", "md5"), ("sha1", "sha1"), ("checksum", "sha1")] {
@@ -26,7 +26,7 @@ pub fn register(library: &mut Library) {
     }
     library.filter("to_uuid", to_uuid);
     library.filter("vault", vault).volatile();
-    library.filter("unvault", unvault);
+    library.filter("unvault", unvault).takes(Takes::Anything);
 }
 
 /// As Python does, this skips what is not in the alphabet, and insists on padding.
@@ -46,63 +46,18 @@ fn decode_base64(text: &str, url_safe: bool) -> Result<Vec<u8>> {
     LENIENT.decode(digits).map_err(|_| Error::new("the text is not valid base64: its length or padding is wrong"))
 }
 
-/// The character encodings that filters and lookups accept.
-#[derive(Clone, Copy)]
-pub enum Charset {
-    Utf8,
-    /// One byte for each character up to this one.
-    Narrow(char),
-    Utf16 {
-        big_endian: bool,
-        marked: bool,
-    },
-}
-
-impl Charset {
-    pub fn named(name: &str) -> Result<Charset> {
-        Ok(match name.to_lowercase().replace(['-', '_'], "").as_str() {
-            "utf8" => Charset::Utf8,
-            "ascii" | "usascii" => Charset::Narrow('\x7f'),
-            "latin1" | "iso88591" => Charset::Narrow('\u{ff}'),
-            "utf16" => Charset::Utf16 { big_endian: false, marked: true },
-            "utf16le" => Charset::Utf16 { big_endian: false, marked: false },
-            "utf16be" => Charset::Utf16 { big_endian: true, marked: false },
-            _ => bail!("the encoding '{name}' is not supported; use UTF-8, UTF-16, Latin-1 or ASCII"),
-        })
-    }
-
-    fn encode(self, value: &Value) -> Result<Vec<u8>> {
-        Ok(match (self, value) {
-            (Charset::Utf8, _) | (_, Value::Bytes(_)) => bytes(value),
-            (Charset::Narrow(last), _) => {
-                let narrow =
-                    value.to_str().chars().map(|next| (next <= last).then_some(next as u8)).collect::<Option<_>>();
-                narrow.ok_or_else(|| Error::new("the text has characters that the encoding lacks"))?
-            }
-            (Charset::Utf16 { big_endian, marked }, _) => {
-                let order = if big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
-                marked.then_some(0xfeff).into_iter().chain(value.to_str().encode_utf16()).flat_map(order).collect()
-            }
-        })
-    }
-
-    pub fn decode(self, bytes: Vec<u8>) -> Result<Value> {
-        match (self, &bytes[..]) {
-            (Charset::Narrow('\u{ff}'), _) => Ok(bytes.into_iter().map(char::from).collect::<String>().into()),
-            (Charset::Utf8 | Charset::Narrow(_), _) => Ok(text_or_bytes(bytes)),
-            (Charset::Utf16 { marked: true, .. }, [0xfe, 0xff, rest @ ..]) => decode_utf16(rest, true),
-            (Charset::Utf16 { marked: true, .. }, [0xff, 0xfe, rest @ ..]) => decode_utf16(rest, false),
-            (Charset::Utf16 { big_endian, .. }, _) => decode_utf16(&bytes, big_endian),
-        }
+fn encode_text(scope: &Scope, value: &Value, encoding: Option<&Value>) -> Result<Vec<u8>> {
+    match given(encoding) {
+        Some(_) if !matches!(value, Value::Bytes(_)) => Ok(bytes(&string_method(scope, value, "encode", &[encoding])?)),
+        _ => Ok(bytes(value)),
     }
 }
 
-fn decode_utf16(bytes: &[u8], big_endian: bool) -> Result<Value> {
-    let (pairs, odd) = bytes.as_chunks();
-    let units = pairs.iter().copied().map(if big_endian { u16::from_be_bytes } else { u16::from_le_bytes });
-    match char::decode_utf16(units).collect::<Result<String, _>>() {
-        Ok(text) if odd.is_empty() => Ok(text.into()),
-        _ => bail!("the data is not UTF-16"),
+/// Data that should be UTF-8 and is not stays binary.
+pub fn decode_text(scope: &Scope, data: Vec<u8>, encoding: Option<&Value>) -> Result<Value> {
+    match given(encoding).filter(|name| !matches!(&*name.to_str().to_lowercase(), "utf-8" | "utf8")) {
+        Some(encoding) => scope.call_method(&Value::Bytes(data.into()), "decode", &Args::new([encoding.clone()])),
+        None => Ok(text_or_bytes(data)),
     }
 }
 
@@ -160,7 +115,8 @@ fn vault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn unvault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [password, id] = args.bind(["secret", "vault_id"])?;
-    let (keyring, text) = (Keyring::new(vec![secret(password, id)?]), string(input)?);
+    let (keyring, text) =
+        (Keyring::new(vec![secret(password, id)?]), input.ciphertext().map_or_else(|| string(input), Ok)?);
     if !is_encrypted(text) {
         return Ok(text.into());
     }

@@ -1,7 +1,8 @@
 //! To and from JSON and YAML.
 
 use super::support::{bounded_text, count_or, flag, given, integer, list, not_one_of, simple, string};
-use crate::template::{Args, Library, Scope};
+use crate::template::{Args, Library, Scope, Takes, materialise};
+use crate::value::Vaulted;
 use crate::yaml::dump::VaultBehavior;
 use crate::{Result, Text, Value, bail, json, yaml};
 
@@ -25,10 +26,14 @@ pub fn register(library: &mut Library) {
         args.bind(["profile"])?;
         json::load(string(input)?)
     });
-    library.filter("to_yaml", |scope, input, args| to_yaml(scope, input, args, yaml::dump::Style::default()));
-    library.filter("to_nice_yaml", |scope, input, args| {
-        to_yaml(scope, input, args, yaml::dump::Style { flow: Some(false), indent: Some(4), ..Default::default() })
-    });
+    library
+        .filter("to_yaml", |scope, input, args| to_yaml(scope, input, args, yaml::dump::Style::default()))
+        .takes(Takes::Anything);
+    library
+        .filter("to_nice_yaml", |scope, input, args| {
+            to_yaml(scope, input, args, yaml::dump::Style { flow: Some(false), indent: Some(4), ..Default::default() })
+        })
+        .takes(Takes::Anything);
     simple(library, "from_yaml", |input| input.as_str().map_or_else(|| Ok(input.clone()), yaml::load));
     simple(library, "from_yaml_all", |input| match input {
         Value::None => Ok(Vec::new().into()),
@@ -80,6 +85,7 @@ fn to_yaml(scope: &Scope, input: &Value, args: &Args, mut style: yaml::dump::Sty
     let small = |value: &Value| -> Result<Option<i32>> {
         Ok(given(Some(value)).map(integer).transpose()?.map(|number| number.clamp(-1, i32::MAX.into()) as i32))
     };
+    args.values().try_for_each(|value| value.defined().map(drop))?;
     // Ansible drops positional arguments, but for `to_nice_yaml`'s first.
     if let Some(indent) = args.positional.first().filter(|_| style.indent.is_some()) {
         style.indent = small(indent)?;
@@ -101,8 +107,19 @@ fn to_yaml(scope: &Scope, input: &Value, args: &Args, mut style: yaml::dump::Sty
             _ => bail!("got an unexpected keyword argument '{name}'"),
         }
     }
-    style.anchors = yaml::dump::anchors(input, &style, scope);
-    yaml::dump::dump(input, &style).map(Value::from)
+    let data = materialise(&if style.vault == VaultBehavior::Decrypt { input.clone() } else { still_sealed(input)? })?;
+    style.anchors = yaml::dump::anchors(&data, &style, scope);
+    yaml::dump::dump(&data, &style).map(Value::from)
+}
+
+/// Puts back the vault values that no password opened, for which there is then no need.
+fn still_sealed(value: &Value) -> Result<Value> {
+    match (value, value.ciphertext()) {
+        _ if value.fully_defined().is_ok() => Ok(value.clone()),
+        (_, Some(ciphertext)) => Ok(Value::Vault(Vaulted::new(ciphertext, None))),
+        (Value::Undefined(_), None) => Ok(value.clone()),
+        _ => value.try_map_items(still_sealed),
+    }
 }
 
 fn vault_behavior(value: &Value) -> Result<VaultBehavior> {

@@ -29,7 +29,7 @@ mod wrap;
 pub(crate) use combinatorics::{product, zip_longest};
 pub(crate) use crypt::Scheme;
 pub(crate) use dictionaries::{dict_to_items, values_or_items};
-pub(crate) use encoding::Charset;
+pub(crate) use encoding::decode_text;
 pub(crate) use network::Network;
 pub(crate) use support::sort_by_keys;
 

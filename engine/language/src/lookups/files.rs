@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::options::{Options, all_terms, each_term};
-use crate::filters::Charset;
+use crate::filters::decode_text;
 use crate::filters::paths::{join, matching_files, split};
 use crate::filters::support::{dictionary, string, text_or_bytes, wrong_type};
 use crate::template::{self, Args, Library, Scope, Takes};
@@ -24,7 +24,7 @@ fn read(scope: &Scope, name: &str) -> Result<Vec<u8>> {
 /// The text of the file that the options `file` and `encoding` describe, without a byte-order mark.
 pub fn read_table(scope: &Scope, options: &Options, default_name: &str) -> Result<String> {
     let name = options.text("file", default_name);
-    match Charset::named(&options.text("encoding", "utf-8"))?.decode(read(scope, &name)?)? {
+    match decode_text(scope, read(scope, &name)?, options.get("encoding"))? {
         Value::Str(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
         _ => bail!("{name} is not UTF-8; set encoding="),
     }

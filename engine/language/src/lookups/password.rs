@@ -25,7 +25,11 @@ static FILES: Mutex<()> = Mutex::new(());
 pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     each_term(args, |term| {
         let (name, options) = read_term(term, Options::new(args))?;
-        let scheme = options.get("encrypt").map(|name| Scheme::named(&name.to_str())).transpose()?;
+        let scheme = options
+            .get("encrypt")
+            .filter(|name| name.is_truthy())
+            .map(|name| Scheme::named(&name.to_str()))
+            .transpose()?;
         let path = playbook_folder(scope)?.join(scope.controller().expand_home(name));
         let record = settle(scope, &path, &options, scheme)?;
         match scheme.zip(record.salt) {
@@ -91,7 +95,7 @@ fn settle(scope: &Scope, path: &Path, options: &Options, scheme: Option<Scheme>)
     if let Some(scheme) = scheme.filter(|_| record.salt.is_none()) {
         record.salt = Some(scheme.random_salt(usize::MAX)?);
     }
-    match (&record.ident, options.get("ident").map(Value::to_string)) {
+    match (&record.ident, options.get("ident").filter(|ident| ident.is_truthy()).map(Value::to_string)) {
         (Some(stored), Some(asked)) if *stored != asked => {
             bail!("the file has ident={stored}, but {asked} was asked for")
         }

@@ -49,6 +49,8 @@ fn types(library: &mut Library) {
     let is_defined = |input: &Value| if input.is_undefined() { Ok(false) } else { input.defined().map(|_| true) };
     simple(library, "defined", is_defined).takes(Takes::Anything);
     simple(library, "undefined", move |input| is_defined(input).map(|defined| !defined)).takes(Takes::Anything);
+    simple(library, "vault_encrypted", |input| Ok(input.ciphertext().is_some() || input.defined().map(|_| false)?))
+        .takes(Takes::Anything);
     let mut add = |name, test: fn(&Value) -> bool| _ = simple(library, name, move |input| Ok(test(input)));
     add("none", Value::is_none);
     add("boolean", |input| input.as_bool().is_some());
@@ -64,7 +66,6 @@ fn types(library: &mut Library) {
         |input| matches!(input, Value::Object(object) if matches!(object.type_name(), "Macro" | "LoopContext" | "function")),
     );
     add("escaped", |input| input.as_text().is_some_and(Text::is_markup));
-    add("vault_encrypted", |input| input.as_text().is_some_and(|text| text.ciphertext().is_some()));
     for name in ["sequence", "iterable"] {
         add(name, |input| input.is_mapping() || input.length().is_some());
     }

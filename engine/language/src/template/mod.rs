@@ -30,6 +30,7 @@ pub use format::percent_format;
 pub use library::{Filter, Library, Lookup, Plugin, Plugins, Takes, Test};
 pub use methods::{sort_by, splitlines};
 pub use options::Options;
+pub(crate) use output::materialise;
 pub use scope::Scope;
 pub use syntax::is_space;
 pub use variables::{Overlay, Variables};

@@ -15,7 +15,7 @@ impl<F: ?Sized> Plugin<F> {
 
     /// `default` and `defined` are for what is missing. They must not hide any other error.
     fn admit_input(&self, input: &Value) -> Result<Value> {
-        self.admit(if input.is_undefined() { input } else { input.defined()? })
+        self.admit(if input.is_undefined() || input.ciphertext().is_some() { input } else { input.defined()? })
     }
 
     fn note_call(&self) {

@@ -295,6 +295,15 @@ impl Value {
         }
     }
 
+    /// The vault text behind a value, whether or not it could be decrypted.
+    pub fn ciphertext(&self) -> Option<&str> {
+        match self {
+            Value::Vault(vaulted) => Some(&vaulted.ciphertext),
+            Value::Undefined(error) => error.ciphertext.as_deref(),
+            _ => self.as_text()?.ciphertext(),
+        }
+    }
+
     /// Where a trusted or vault string was written.
     pub fn span(&self) -> Option<&Span> {
         match self {

@@ -97,7 +97,10 @@ impl Vaulted {
         if let Some(plain) = self.plain.get() {
             return Ok(plain.clone());
         }
-        let bytes = decrypt(&self.ciphertext).map_err(|error| error.at(self.span.as_ref()))?;
+        let bytes = decrypt(&self.ciphertext).map_err(|mut error| {
+            error.ciphertext = Some(self.ciphertext.clone());
+            error.at(self.span.as_ref())
+        })?;
         let origin = Some(Arc::new(Origin::Vault { ciphertext: self.ciphertext.clone() }));
         Ok(self.plain.get_or_init(|| Text { text: String::from_utf8_lossy(&bytes).into(), origin }).clone())
     }

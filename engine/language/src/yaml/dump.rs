@@ -161,17 +161,17 @@ impl Writer<'_> {
 
     /// The vault text to write in a value's place.
     fn ciphertext<'v>(&self, value: &'v Value) -> Option<&'v str> {
-        match value {
-            Value::Vault(vaulted) => Some(&vaulted.ciphertext),
-            _ => value.as_text()?.ciphertext().filter(|_| self.style.vault == VaultBehavior::KeepEncrypted),
-        }
+        value.ciphertext().filter(|_| match self.style.vault {
+            VaultBehavior::Decrypt | VaultBehavior::Redact => matches!(value, Value::Vault(_)),
+            behavior => behavior == VaultBehavior::KeepEncrypted,
+        })
     }
 
     fn scalar(&mut self, value: &Value) -> Result<()> {
         if let Some(ciphertext) = self.ciphertext(value) {
             return self.emit(Event::scalar(None, Some("!vault"), ciphertext, false, false, ScalarStyle::Literal));
         }
-        let is_secret = value.as_text().is_some_and(|text| text.ciphertext().is_some());
+        let is_secret = value.ciphertext().is_some();
         let (tag, mut text) = match value.defined()? {
             _ if is_secret && self.style.vault == VaultBehavior::Fail => bail!("the data holds a value from a vault"),
             _ if is_secret && self.style.vault == VaultBehavior::Redact => ("str", "<redacted>".into()),

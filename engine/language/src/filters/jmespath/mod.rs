@@ -5,7 +5,7 @@ mod functions;
 mod parse;
 
 use super::support::{bounded_items, string};
-use crate::template::{Library, Takes};
+use crate::template::{Library, Takes, operators};
 use crate::{Map, Result, Value, bail};
 use parse::Node;
 
@@ -46,7 +46,7 @@ fn evaluate(node: &Node, value: &Value) -> Result<Value> {
             entries.iter().map(|(key, node)| Ok((key, evaluate(node, value)?))).collect::<Result<Map>>()?.into()
         }
         (Node::Index(index), Value::List(_)) => value.get_item(&Value::Int(*index)).unwrap_or_default(),
-        (Node::Slice(bounds), Value::List(items)) => slice(items, *bounds)?,
+        (Node::Slice(bounds), Value::List(_)) => operators::slice(value, &bounds.map(Value::from))?,
         (Node::Flatten, Value::List(items)) => {
             let mut flat = Vec::new();
             super::sequences::flatten(items, 1, false, &mut flat)?;
@@ -77,18 +77,4 @@ fn compare(operator: &str, left: &Value, right: &Value) -> Result<Value> {
         ">" => left.compare(right)?.is_gt(),
         _ => left.compare(right)?.is_ge(),
     }))
-}
-
-fn slice(items: &[Value], [start, end, step]: [Option<i128>; 3]) -> Result<Value> {
-    let (length, step) = (items.len() as i128, step.unwrap_or(1));
-    // Going backwards, a position counts as the gap after its item.
-    let gap = |at: i128| (if at < 0 { at + length } else { at } + i128::from(step < 0)).clamp(0, length) as usize;
-    let between = |low: Option<i128>, high: Option<i128>| {
-        items.get(low.map_or(0, gap)..high.map_or(items.len(), gap)).unwrap_or_default()
-    };
-    match step {
-        0 => bail!("a slice's step cannot be zero"),
-        1.. => Ok(between(start, end).iter().step_by(step as usize).collect()),
-        _ => Ok(between(end, start).iter().rev().step_by(step.unsigned_abs() as usize).collect()),
-    }
 }
