@@ -1,0 +1,8 @@
+﻿block: |
+  a
+  b
+folded: >-
+  é
+  b
+last: |
+  end
