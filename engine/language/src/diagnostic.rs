@@ -18,6 +18,7 @@ pub struct Source {
     path: PathBuf,
     text: String,
     secret: bool,
+    had_byte_order_mark: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -45,10 +46,11 @@ impl Source {
     }
 
     fn build(path: PathBuf, mut text: String, secret: bool) -> Arc<Source> {
-        if text.starts_with('\u{feff}') {
+        let had_byte_order_mark = text.starts_with('\u{feff}');
+        if had_byte_order_mark {
             text.remove(0);
         }
-        Arc::new(Source { path, text, secret, line_starts: OnceLock::new() })
+        Arc::new(Source { path, text, secret, had_byte_order_mark, line_starts: OnceLock::new() })
     }
 
     pub fn path(&self) -> &Path {
@@ -62,6 +64,10 @@ impl Source {
     /// Whether this was decrypted from a vault.
     pub fn is_secret(&self) -> bool {
         self.secret
+    }
+
+    pub fn had_byte_order_mark(&self) -> bool {
+        self.had_byte_order_mark
     }
 
     /// The span of a range of bytes, moved inside the text and onto character boundaries if need be.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::syntax::ast::Statement;
 use super::syntax::{self, Flavour, Mention, Parsed, Place, Role};
 use super::{Options, interpreter, is_whole_template};
 use crate::{Error, Result, Source, Span, Text, Value};
@@ -37,7 +38,23 @@ impl Template {
         let start = if has_header { template.apply_header()? } else { 0 };
         let parsed = syntax::parse(&template.text, start, &template.options, flavour);
         template.parsed = parsed.map_err(|fault| fault.error.at(&template.locate(&fault.place)))?;
+        if flavour == Flavour::File && has_header && start == 0 {
+            template.keep_file_as_written();
+        }
         Ok(Arc::new(template))
+    }
+
+    /// A template file is payload as well as syntax. Ansible passes on its byte-order mark, and
+    /// does not touch the line endings of one that holds no Jinja.
+    fn keep_file_as_written(&mut self) {
+        let Options { block_start_string, variable_start_string, comment_start_string, .. } = &self.options;
+        if ![block_start_string, variable_start_string, comment_start_string].iter().any(|opener| self.text.contains(&***opener)) {
+            self.parsed.body = vec![Statement::Text(self.text.clone())];
+            self.trailing_newlines.0 = 0;
+        }
+        if self.span.source().had_byte_order_mark() {
+            self.parsed.body.insert(0, Statement::Text("\u{feff}".into()));
+        }
     }
 
     /// Ansible honours a header only in the file that it starts from, not in included ones.

@@ -90,9 +90,6 @@ impl<'a> Interpreter<'a> {
     /// The template's result, in which errors may still be deferred.
     pub fn render(&mut self) -> Result<Value> {
         let template = self.template.clone();
-        if template.text.is_empty() {
-            return Ok("".into());
-        }
         match template.parsed.body.as_slice() {
             [Statement::Output(only)] => self.emit(only)?,
             _ => self.in_frame(None, |this| this.run_template(&template))?,
@@ -104,9 +101,6 @@ impl<'a> Interpreter<'a> {
         let missing = |text: &str| wanted.saturating_sub(text.len() - text.trim_end_matches('\n').len());
         Ok(match &value {
             Value::Str(text) if missing(text) > 0 => [text.as_str(), &newline.repeat(missing(text))].concat().into(),
-            Value::None if template.parsed.body.is_empty() && template.text.trim().is_empty() => {
-                newline.repeat(wanted).into()
-            }
             _ => value,
         })
     }
