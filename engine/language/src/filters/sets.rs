@@ -6,7 +6,7 @@
 
 use indexmap::IndexSet;
 
-use crate::template::Library;
+use crate::template::{Library, Takes};
 use crate::{List, Value};
 
 #[derive(Clone, Copy)]
@@ -24,13 +24,15 @@ pub fn register(library: &mut Library) {
         ("difference", Operation::Difference),
         ("symmetric_difference", Operation::SymmetricDifference),
     ] {
-        library.filter(name, move |_, input, args| {
-            let (left, right) = (input.iterate()?, args.require(["b"])?[0].iterate()?);
+        let filter = library.filter(name, move |_, input, args| {
+            let members = |value: &Value| Value::List(value.iterate()?).fully_defined()?.iterate();
+            let (left, right) = (members(input)?, members(args.require(["b"])?[0])?);
             Ok(match IntegerSet::from_list(&left).zip(IntegerSet::from_list(&right)) {
                 Some((left, right)) => left.apply(operation, right).members().collect(),
                 None => in_input_order(operation, &left, &right),
             })
         });
+        filter.takes(Takes::Containers);
     }
 }
 

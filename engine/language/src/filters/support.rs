@@ -50,7 +50,10 @@ pub fn defined_items(value: &Value) -> Result<List> {
 /// As [`defined_items`], for the values of a dictionary.
 pub fn defined_entries(value: &Value) -> Result<Map> {
     let map = dictionary(value)?;
-    map.values().try_for_each(|item| item.defined().map(drop))?;
+    // Ansible lets the entries of a host in `hostvars` stay undefined until they are read.
+    if value.as_map().is_some() {
+        map.values().try_for_each(|item| item.defined().map(drop))?;
+    }
     Ok(map)
 }
 

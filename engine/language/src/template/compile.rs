@@ -48,7 +48,10 @@ impl Template {
     /// does not touch the line endings of one that holds no Jinja.
     fn keep_file_as_written(&mut self) {
         let Options { block_start_string, variable_start_string, comment_start_string, .. } = &self.options;
-        if ![block_start_string, variable_start_string, comment_start_string].iter().any(|opener| self.text.contains(&***opener)) {
+        if ![block_start_string, variable_start_string, comment_start_string]
+            .iter()
+            .any(|opener| self.text.contains(&***opener))
+        {
             self.parsed.body = vec![Statement::Text(self.text.clone())];
             self.trailing_newlines.0 = 0;
         }

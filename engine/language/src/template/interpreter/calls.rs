@@ -80,7 +80,7 @@ impl Interpreter<'_> {
         }
         if let Some(Loop { recursion, depth, .. }) = callee.as_object() {
             let Some((definition, closure)) = recursion else { bail!("only a loop marked `recursive` can be called") };
-            let items = args.require(["iterable"])?[0].iterate()?;
+            let items = args.require(["iterable"])?[0];
             return self.in_closure(closure, |this| this.run_loop(definition, items, depth + 1).map(drop));
         }
         match callee.as_object::<Method>() {

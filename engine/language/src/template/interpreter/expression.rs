@@ -7,9 +7,10 @@ use super::super::operators::{self, Operator};
 use super::super::plugins::defer_undefined;
 use super::super::syntax::ast::{Application, Comparison, Expression, Kind, Step};
 use super::super::{budget, methods, output};
+use super::objects::Loop;
 use super::{Interpreter, mutation};
-use crate::value::LazyMap;
-use crate::{Map, Result, Text, Value};
+use crate::value::{LazyMap, Summary};
+use crate::{Map, Result, Text, Value, limits};
 
 impl Interpreter<'_> {
     /// An expression's value, with every template in it rendered.
@@ -83,7 +84,7 @@ impl Interpreter<'_> {
             Kind::Path(base, steps) => self.path(base, steps),
             Kind::Slice(base, bounds) => self.slice(base, bounds),
             Kind::Call(..) | Kind::Method(..) => self.call(expression, None),
-            Kind::Filter(input, filter) => self.evaluate(input).and_then(|input| self.filter(&input, filter)),
+            Kind::Filter(input, filter) => self.input(input, filter).and_then(|input| self.filter(&input, filter)),
             Kind::Test(input, test) => self.test(input, test),
             Kind::Not(operand) => Ok((!self.is_true(operand)?).into()),
             Kind::Negative(operand) => operators::sign(&self.require(operand)?, true),
@@ -120,6 +121,9 @@ impl Interpreter<'_> {
             }
             let key = self.require(&step.key)?;
             steps = rest;
+            if let (Some(state), Some(attribute)) = (value.as_object::<Loop>(), key.as_str()) {
+                self.look_ahead(state, attribute)?;
+            }
             let next = match (&value, &key) {
                 (Value::Lazy(map), Value::Str(name)) if !(step.dotted && methods::has_method(&value, name)) => self
                     .lazy_entry(map.as_ref(), name, &mut steps)
@@ -152,6 +156,16 @@ impl Interpreter<'_> {
         operators::slice(&value, &[bound(0)?, bound(1)?, bound(2)?])
     }
 
+    /// A few plug-ins ask nothing of their input's entries, which may run lookups when rendered.
+    fn input(&mut self, input: &Expression, plugin: &Application) -> Result<Value> {
+        match plugin.name.strip_prefix("ansible.builtin.").unwrap_or(&plugin.name) {
+            "default" | "d" | "mandatory" | "length" | "count" | "defined" | "undefined" | "mapping" => {
+                self.surface(input)
+            }
+            _ => self.evaluate(input),
+        }
+    }
+
     pub(super) fn filter(&mut self, input: &Value, filter: &Application) -> Result<Value> {
         let args = self.arguments(&filter.arguments)?;
         let result =
@@ -165,9 +179,7 @@ impl Interpreter<'_> {
     }
 
     fn test(&mut self, input: &Expression, test: &Application) -> Result<Value> {
-        // These ask nothing of the entries, which may be costly or refer back to this very template.
-        let is_shallow = matches!(test.name.as_str(), "defined" | "undefined");
-        let input = if is_shallow { self.surface(input)? } else { self.evaluate(input)? };
+        let input = self.input(input, test)?;
         let args = self.arguments(&test.arguments)?;
         let result = self.scope.call_test(&test.name, &input, &args).map_err(|error| self.locate(error, &test.place));
         defer_undefined(result.map(Value::Bool))
@@ -223,8 +235,8 @@ fn holds(left: &Value, comparison: Comparison, right: &Value) -> Result<bool> {
     let ordered =
         |test: fn(std::cmp::Ordering) -> bool| Ok(test(left.compare(right)?) && !is_nan(left) && !is_nan(right));
     match comparison {
-        Comparison::Equal => equal(left, right),
-        Comparison::NotEqual => equal(left, right).map(|equal| !equal),
+        Comparison::Equal => equal(left, right, 0),
+        Comparison::NotEqual => equal(left, right, 0).map(|equal| !equal),
         Comparison::Less => ordered(std::cmp::Ordering::is_lt),
         Comparison::LessOrEqual => ordered(std::cmp::Ordering::is_le),
         Comparison::Greater => ordered(std::cmp::Ordering::is_gt),
@@ -234,11 +246,24 @@ fn holds(left: &Value, comparison: Comparison, right: &Value) -> Result<bool> {
     }
 }
 
-/// Undefined items matter only if the containers are alike enough for Python to look inside them.
-fn equal(left: &Value, right: &Value) -> Result<bool> {
-    let is_container = left.is_mapping() || left.as_list().is_some();
-    if is_container && left.type_name() == right.type_name() && left.length() == right.length() {
-        return Ok(output::materialise(left)? == output::materialise(right)?);
+/// Python stops at the first difference, so an undefined item matters only if it is reached.
+fn equal(left: &Value, right: &Value, depth: usize) -> Result<bool> {
+    let is_plain = |value: &Value| !value.summary().has(Summary::UNDEFINED | Summary::LAZY);
+    if is_plain(left.defined()?) && is_plain(right.defined()?) {
+        return Ok(left == right);
     }
-    Ok(left == right)
+    if left.type_name() != right.type_name() || left.length() != right.length() {
+        return Ok(false);
+    }
+    if depth > limits::NESTING {
+        return Err(budget::too_deep());
+    }
+    for (index, key) in left.iterate()?.iter().enumerate() {
+        let key = if left.is_mapping() { key } else { &Value::from(index) };
+        match left.get_item(key).zip(right.get_item(key)) {
+            Some((left, right)) if equal(&left, &right, depth + 1)? => {}
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
 }

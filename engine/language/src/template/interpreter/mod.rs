@@ -6,6 +6,7 @@ mod composition;
 mod expression;
 mod globals;
 mod hints;
+mod loops;
 mod mutation;
 mod objects;
 mod statement;
@@ -54,6 +55,7 @@ pub(super) struct Interpreter<'a> {
     file: Option<&'a Path>,
     frames: Vec<Frame>,
     frame: Option<usize>,
+    loops: Vec<loops::Running>,
     output: Output,
     /// Variables already fetched.
     loaded: HashMap<Text, Value>,
@@ -73,6 +75,7 @@ impl<'a> Interpreter<'a> {
             file: None,
             frames: Vec::new(),
             frame: None,
+            loops: Vec::new(),
             output: Output::Empty,
             loaded: HashMap::default(),
             included: HashMap::default(),

@@ -8,7 +8,7 @@ use super::super::compile::Template;
 use super::super::syntax::ast;
 use super::super::{Args, budget};
 use crate::value::Object;
-use crate::{List, Map, Result, Text, Value, bail};
+use crate::{Map, Result, Text, Value, bail};
 
 /// What an object holds. Objects can be chained to any length, so each is dropped with stack to spare.
 #[derive(Default)]
@@ -72,12 +72,28 @@ impl Object for Macro {
     }
 }
 
+#[derive(Default)]
 pub struct Loop {
-    pub items: Held<List>,
+    /// Those accepted so far.
+    pub items: Held<Mutex<Vec<Value>>>,
     pub index: AtomicUsize,
     pub depth: usize,
     pub last_seen: Held<Mutex<Option<Vec<Value>>>>,
     pub recursion: Option<(Arc<ast::For>, Closure)>,
+}
+
+impl Loop {
+    pub fn accept(&self, item: Value) {
+        lock(&self.items).push(item);
+    }
+
+    pub fn accepted(&self) -> usize {
+        lock(&self.items).len()
+    }
+
+    pub fn item(&self, index: usize) -> Option<Value> {
+        lock(&self.items).get(index).cloned()
+    }
 }
 
 impl Object for Loop {
@@ -86,7 +102,7 @@ impl Object for Loop {
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        let (index, length) = (self.index.load(Relaxed), self.items.len());
+        let (index, length) = (self.index.load(Relaxed), self.accepted());
         Some(match name {
             "index" => (index + 1).into(),
             "index0" => index.into(),
@@ -97,8 +113,8 @@ impl Object for Loop {
             "length" => length.into(),
             "depth" => (self.depth + 1).into(),
             "depth0" => self.depth.into(),
-            "previtem" => self.items.get(index.checked_sub(1)?)?.clone(),
-            "nextitem" => self.items.get(index + 1)?.clone(),
+            "previtem" => self.item(index.checked_sub(1)?)?,
+            "nextitem" => self.item(index + 1)?,
             _ => return None,
         })
     }

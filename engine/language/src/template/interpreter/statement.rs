@@ -1,13 +1,12 @@
 //! Runs tags.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::super::budget;
-use super::super::syntax::ast::{self, Application, Body, Expression, For, Statement, Target};
+use super::super::syntax::ast::{self, Application, Body, Expression, Statement, Target};
 use super::Interpreter;
-use super::objects::{Held, Loop, Macro, Namespace, object};
-use crate::{Error, List, Result, Text, Value};
+use super::objects::{Macro, Namespace, object};
+use crate::{Error, Result, Value};
 
 /// How a body ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,11 +37,8 @@ impl Interpreter<'_> {
             Statement::Output(expression) => self.emit(expression)?,
             Statement::If(branches, otherwise) => return self.conditional(branches, otherwise),
             Statement::For(definition) => {
-                let items = self
-                    .require(&definition.items)?
-                    .iterate()
-                    .map_err(|error| self.locate(error, &definition.items.place))?;
-                return self.run_loop(definition, items, 0);
+                let items = self.require(&definition.items)?;
+                return self.run_loop(definition, &items, 0);
             }
             Statement::Set(target, value) => self.evaluate(value).and_then(|value| self.assign(target, value))?,
             Statement::SetBlock(target, filters, body) => {
@@ -115,7 +111,7 @@ impl Interpreter<'_> {
         object(Macro { definition: definition.clone(), closure: self.closure() })
     }
 
-    fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
+    pub(super) fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
         match target {
             Target::Name(name) => self.define(name, value),
             Target::Tuple(targets, place) => {
@@ -139,51 +135,5 @@ impl Interpreter<'_> {
             },
         }
         Ok(())
-    }
-
-    /// Each pass starts with fresh names, so a `set` in one is not seen by the next.
-    pub(super) fn run_loop(&mut self, definition: &Arc<For>, items: List, depth: usize) -> Result<Flow> {
-        let items = match &definition.filter {
-            Some(filter) => self.select(definition, filter, &items)?,
-            None => items,
-        };
-        if items.is_empty() {
-            return self.in_frame(self.frame, |this| this.run(&definition.otherwise));
-        }
-        let recursion = definition.recursive.then(|| (definition.clone(), self.closure()));
-        let state = Arc::new(Loop {
-            items: items.into(),
-            index: AtomicUsize::new(0),
-            depth,
-            last_seen: Held::default(),
-            recursion,
-        });
-        let name = Text::from("loop");
-        for (index, item) in state.items.iter().enumerate() {
-            state.index.store(index, Relaxed);
-            let flow = self.pass(definition, item, |this| {
-                this.define(&name, Value::Object(state.clone()));
-                this.run(&definition.body)
-            })?;
-            if flow == Flow::Break {
-                break;
-            }
-        }
-        Ok(Flow::Done)
-    }
-
-    fn pass<T>(&mut self, definition: &For, item: &Value, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        budget::spend(1).map_err(|error| self.locate(error, &definition.items.place))?;
-        self.in_frame(self.frame, |this| this.assign(&definition.target, item.clone()).and_then(|()| work(this)))
-    }
-
-    fn select(&mut self, definition: &For, filter: &Expression, items: &List) -> Result<List> {
-        let mut kept = Vec::new();
-        for item in items {
-            if self.pass(definition, item, |this| this.is_true(filter))? {
-                kept.push(item.clone());
-            }
-        }
-        Ok(kept.into())
     }
 }

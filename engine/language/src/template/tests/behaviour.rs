@@ -118,8 +118,12 @@ fn a_pure_variable_is_rendered_once_and_a_lookup_once_for_each_template() {
 #[test]
 fn only_what_is_read_is_rendered_or_decrypted() {
     let variables = "d: {unused: '{{ lookup(\"counted\") }}', sealed: !vault x, plain: 7}";
-    let templates = ["{{ d.plain }} {{ d is defined }} {{ 'unused' in d }}", "{{ d.sealed }}", "{{ d.sealed }}"];
-    assert_eq!(counted(variables, &templates), ["7 True True", "{{ 0 }}", "{{ 0 }}"]);
+    let templates = [
+        "{{ d.plain }} {{ d is defined }} {{ 'unused' in d }} {{ (d | default({})).plain }} {{ d | length }}",
+        "{{ d.sealed }}",
+        "{{ d.sealed }}",
+    ];
+    assert_eq!(counted(variables, &templates), ["7 True True 7 3", "{{ 0 }}", "{{ 0 }}"]);
 }
 
 /// Hosts that all have the same variables.

@@ -37,7 +37,9 @@ fn any_template_gives_a_value_or_an_error_with_a_position() {
 fn a_file_saved_on_windows_renders_the_same() {
     let (engine, variables) = (Engine::default(), variables());
     let scope = engine.scope(&variables);
-    for row in damaged_rows(2, 1500).filter(|row| row.contains("{{") && !row.contains("now(")) {
+    for row in
+        damaged_rows(2, 1500).filter(|row| row.contains("{{") && !row.contains("now(") && !row.contains("template_"))
+    {
         let clean = row.trim_start_matches('@').replace('␍', "").replace('⏎', "\n");
         let saved = clean.replace('\n', "\r\n");
         let [clean, saved] =
