@@ -80,3 +80,49 @@ fn what_changes_only_the_display_warns_and_what_is_irrelevant_is_silent() {
         project.run_playbook(SITE).succeeds().shows("`dense`").shows("profile_tasks").shows("display_args_to_stdout");
     run.hides("nocows").hides("pipelining").hides("executable").hides("mitogen");
 }
+
+#[test]
+fn a_repeated_key_is_an_error_in_any_file_if_the_setting_says_so() {
+    let project = Project::new().file("site.yml", SITE).file("twice.yml", "a: {}\na: {}");
+    project.playbox("run site.yml -e @twice.yml").succeeds().shows("twice.yml:2:1");
+    let project = project.env("ANSIBLE_DUPLICATE_YAML_DICT_KEY", "error");
+    for flags in ["-e @twice.yml", "-i twice.yml"] {
+        project.playbox(&format!("run site.yml {flags}")).exits(4).shows("twice.yml:2:1");
+    }
+}
+
+#[test]
+fn settings_reach_the_tasks() {
+    for (setting, task, code, shown) in [
+        ("no_log = true", "fail: msg=hidden", 2, "\"censored\""),
+        ("task_timeout = 1", "command: sleep 600", 2, "Timed out"),
+        ("allow_broken_conditionals = true", "{debug: , when: \"'text'\"}", 0, "Hello world!"),
+        ("invalid_task_attribute_failed = false", "{debug: , listen: topic}", 0, "Hello world!"),
+        ("inject_facts_as_vars = false", "setup: gather_subset=min, debug: 'msg={{ ansible_system }}'", 2, "undefined"),
+        ("ansible_managed = Hands off", "debug: \"msg={{ lookup('template', 'header.j2') }}\"", 0, "Hands off"),
+        ("verbosity = 1", "ping: ", 0, "\"ping\": \"pong\""),
+        ("stdout_callback = oneline", "debug: msg=hi", 0, "localhost | SUCCESS => {\"msg\": \"hi\"}"),
+        ("[diff]\nalways = true", "copy: content=new dest=made", 0, "+new"),
+    ] {
+        let project = Project::new()
+            .file("ansible.cfg", format!("[defaults]\n{setting}"))
+            .file("header.j2", "{{ ansible_managed }}");
+        project
+            .run_playbook(&format!("- {{hosts: localhost, gather_facts: false, tasks: [{task}]}}"))
+            .exits(code)
+            .shows(shown);
+    }
+}
+
+#[test]
+fn connection_settings_reach_ssh() {
+    let settings = "[defaults]\nremote_user = operator\nremote_port = 2201\nprivate_key_file = key\ntimeout = 7\n\
+                    [ssh_connection]\nssh_executable = ./ssh\nssh_args = -o Compression=yes\nretries = 1";
+    let project =
+        Project::new().file("ansible.cfg", settings).script("ssh", "#!/bin/sh\necho \"$@\" >> calls; exit 255");
+    project.playbox("adhoc -i node.invalid, all -m ping --ssh-extra-args '-o ForwardAgent=no'").exits(4);
+    let calls = project.read("calls");
+    for argument in ["operator", "2201", "project/key", "ConnectTimeout=7", "Compression=yes", "ForwardAgent=no"] {
+        assert!(calls.matches(argument).count() >= 2, "{argument} should be in two attempts:\n{calls}");
+    }
+}

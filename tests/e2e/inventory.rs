@@ -75,3 +75,9 @@ fn a_groups_vault_needs_no_password_until_one_of_its_hosts_runs() {
     let run = project.playbox("adhoc -i hosts live -m debug").shows("live.yml");
     assert_ne!(run.code, Some(0), "{run}");
 }
+
+#[test]
+fn an_error_does_not_quote_a_password() {
+    let project = Project::new().file("hosts", "w1 ansible_ssh_pass=hunter22\nw2 ansible_password='hunter22");
+    project.playbox("inventory -i hosts --list").exits(4).shows("2 w2 ansible_password=********").hides("hunter22");
+}

@@ -5,19 +5,18 @@ use std::path::Path;
 use playbox_language::config::{Settings, absolute};
 use playbox_language::playbook::{RAW_PARAMS, split_key_values};
 use playbox_language::template::Engine;
-use playbox_language::yaml::{self, Trust};
 use playbox_language::{Diagnostic, Error, Map, Result, Source, Value};
 
 /// Later arguments win.
 pub fn read(engine: &Engine, settings: &Settings, current: &Path, arguments: &[String]) -> Result<Map> {
     let mut variables = Map::new();
     for argument in arguments.iter().filter(|argument| !argument.is_empty()) {
-        settings.hash_behaviour.combine(&mut variables, &read_one(engine, current, argument)?);
+        settings.hash_behaviour.combine(&mut variables, &read_one(engine, settings, current, argument)?);
     }
     Ok(variables)
 }
 
-fn read_one(engine: &Engine, current: &Path, argument: &str) -> Result<Map> {
+fn read_one(engine: &Engine, settings: &Settings, current: &Path, argument: &str) -> Result<Map> {
     let source = match argument.strip_prefix('@') {
         Some(path) => engine.read_source(&absolute(&*engine.controller, current, path))?,
         // Passwords are often passed this way, so errors don't quote the text.
@@ -35,9 +34,7 @@ fn read_one(engine: &Engine, current: &Path, argument: &str) -> Result<Map> {
         }
         return Ok(pairs.into_iter().map(|(key, value)| (key, Value::trusted(&value, span.clone()))).collect());
     }
-    let mut warnings = Vec::new();
-    let node = yaml::parse(&source, Trust::Trusted, &mut warnings)?;
-    warnings.into_iter().for_each(|warning| engine.warn(warning));
+    let node = settings.parse_yaml(engine, &source)?;
     match node.to_value() {
         Value::Map(variables) => Ok(variables),
         _ => Err(node.error(format!("extra variables must be a mapping, not a {}", node.type_name()))),

@@ -48,7 +48,9 @@ impl Setup {
         for library in libraries {
             self.configuration.check_library(&*self.controller, &library, is_built_in);
         }
-        let refused = self.configuration.unsupported.iter().filter(|unsupported| !waived.contains(&unsupported.name));
+        // Signatures matter only to `playbox install`, which checks that setting itself.
+        let matters = |name: &String| !waived.contains(name) && !name.to_lowercase().ends_with("gpg_keyring");
+        let refused = self.configuration.unsupported.iter().filter(|unsupported| matters(&unsupported.name));
         let diagnostics: Vec<_> = refused.map(|unsupported| unsupported.error.clone()).collect();
         if diagnostics.is_empty() { Ok(()) } else { Err(Failure { diagnostics, code: BAD_OPTIONS }) }
     }

@@ -1,5 +1,6 @@
 //! Warnings and errors in Ansible's layout: the message, the origin, the lines up to it, and a hint.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use playbox_language::{Diagnostic, Severity, Span};
@@ -32,7 +33,7 @@ fn quote(span: &Span, text: &mut String) {
     let width = span.line().to_string().len();
     let room = WIDEST_LINE - width - 1;
     for (number, line) in (span.line() + 1 - lines.len()..).zip(lines) {
-        let line = line.trim_end_matches('\r');
+        let line = without_password(line.trim_end_matches('\r'));
         let (kept, ellipsis) = if line.chars().nth(room).is_some() { (room - 3, "...") } else { (room, "") };
         let shown: String = line.chars().take(kept).map(|c| if c == '\t' { ' ' } else { c }).collect();
         let _ = writeln!(text, "{number:>width$}{}{shown}{ellipsis}", if shown.is_empty() { "" } else { " " });
@@ -42,4 +43,16 @@ fn quote(span: &Span, text: &mut String) {
         let _ = writeln!(text, "{:indent$}^ column {column}", "", indent = width + column);
     }
     text.push('\n');
+}
+
+/// Inventories and playbooks often hold passwords, and errors end up in logs that more people read.
+fn without_password(line: &str) -> Cow<'_, str> {
+    let is_password = |&(at, _): &(usize, &str)| {
+        let name = line[..at].trim_end_matches([' ', '"', '\'']).to_ascii_lowercase();
+        let value = line[at + 1..].trim_start_matches([' ', '"', '\'']);
+        let is_written_out = !value.is_empty() && !value.starts_with("{{");
+        is_written_out && ["_pass", "password", "passphrase", "secret", "token"].iter().any(|end| name.ends_with(end))
+    };
+    let cut = line.match_indices([':', '=']).take_while(|(at, _)| *at < 4 * WIDEST_LINE).find(is_password);
+    cut.map_or(line.into(), |(at, _)| format!("{}********", &line[..=at]).into())
 }

@@ -20,6 +20,9 @@ impl File {
         // How far the last key was indented: a line that is indented further continues its value.
         let mut key_indent = None;
         for (index, raw) in text.lines().enumerate() {
+            if raw.trim_end().contains('\r') {
+                return Err((index + 1, "lines must end with LF or CRLF, not with CR alone".into()));
+            }
             let line = without_comment(raw).trim();
             if line.is_empty() {
                 continue;

@@ -18,7 +18,9 @@ pub use settings::{Gathering, GroupNames, HashBehaviour, ResultFormat, Settings,
 pub use table::{Names, Treatment, table};
 
 use crate::controller::Controller;
-use crate::{Diagnostic, Error, Map, Result, Source, Span, Value};
+use crate::template::Engine;
+use crate::yaml::{self, Node, Trust};
+use crate::{Diagnostic, Error, ErrorKind, Map, Result, Severity, Source, Span, Value};
 use file::File;
 use parse::Origin;
 
@@ -97,7 +99,10 @@ impl Configuration {
                     doubt: Cell::new(None),
                 };
                 let outcome = self.settings.set(names.name, &text, &origin);
-                outcome.map_err(|wanted| Error::new(format!("`{name}` must be {wanted}")).at(&span))?;
+                outcome.map_err(|wanted| {
+                    let error = Error::new(format!("`{name}` must be {wanted}")).at(&span);
+                    if text.contains('#') { error.with_hint("after a value, only `;` starts a comment") } else { error }
+                })?;
                 if let Some(doubt) = origin.doubt.get() {
                     self.warnings.push(Diagnostic::warning(format!("`{name}` {doubt}")).at(&span));
                 }
@@ -184,12 +189,21 @@ fn line_span(source: &Arc<Source>, number: usize) -> Span {
     source.span(start..start + source.text()[start..].lines().next().map_or(0, str::len))
 }
 
-/// A plugin's name without the collection that ships with Ansible.
-pub fn short_name(plugin: &str) -> &str {
-    ["ansible.builtin.", "ansible.legacy."].iter().find_map(|prefix| plugin.strip_prefix(prefix)).unwrap_or(plugin)
-}
-
 impl Settings {
+    /// Parses a YAML or JSON file of the project's own, treating a repeated key as `duplicate_dict_key` says.
+    pub fn parse_yaml(&self, engine: &Engine, source: &Arc<Source>) -> Result<Node> {
+        let mut repeated_keys = Vec::new();
+        let node = yaml::parse(source, Trust::Trusted, &mut repeated_keys)?;
+        for repeated in repeated_keys {
+            match self.duplicate_dict_key {
+                Strictness::Warn => engine.warn(repeated),
+                Strictness::Error => return Err(repeated.with_severity(Severity::Error).with_kind(ErrorKind::Syntax)),
+                Strictness::Ignore => {}
+            }
+        }
+        Ok(node)
+    }
+
     /// A setting by Ansible's name for it, as the `config` lookup returns it. `None` unless it is honoured.
     pub fn lookup(&self, name: &str) -> Option<Value> {
         match name {

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Configuration, ResultFormat, short_name};
+use super::{Configuration, ResultFormat};
 use crate::Diagnostic;
 use crate::controller::Controller;
+use crate::playbook::short_name;
 
 /// Callbacks that only print, by their last name.
 const PRINTING_CALLBACKS: &[&str] = &[

@@ -186,6 +186,7 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("DEFAULT_TEST_PLUGIN_PATH", "defaults.test_plugins", "ANSIBLE_TEST_PLUGINS"),
     ("DEFAULT_UNDEFINED_VAR_BEHAVIOR", "defaults.error_on_undefined_vars", "ANSIBLE_ERROR_ON_UNDEFINED_VARS"),
     ("DEPRECATION_WARNINGS", "defaults.deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS"),
+    ("REMOVED", "defaults.callback_whitelist ssh_connection.scp_if_ssh", ""),
     ("DEVEL_WARNING", "defaults.devel_warning", "ANSIBLE_DEVEL_WARNING"),
     ("DOCSITE_ROOT_URL", "defaults.docsite_root_url", ""),
     ("DOC_FRAGMENT_PLUGIN_PATH", "defaults.doc_fragment_plugins", "ANSIBLE_DOC_FRAGMENT_PLUGINS"),

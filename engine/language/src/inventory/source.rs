@@ -10,8 +10,8 @@ use playbox_pattern::{Flags, compile};
 use super::graph::UNGROUPED;
 use super::vars_files::VarsFolder;
 use super::{Inventory, address};
-use crate::config::{Strictness, absolute, short_name};
-use crate::yaml::{self, Node, Trust};
+use crate::config::absolute;
+use crate::playbook::short_name;
 use crate::{Diagnostic, Error, Map, Result, Source, Value, limits};
 
 const DEFAULT_SOURCE: &str = "/etc/ansible/hosts";
@@ -145,7 +145,7 @@ impl Inventory {
             self.require("ini", &path)?;
             return self.read_ini(source, origin);
         }
-        let root = self.parse_yaml(source)?;
+        let root = self.settings.parse_yaml(&self.engine, source)?;
         let Some((plugin, name)) = root.get("plugin").and_then(|node| Some((node, short_name(node.as_str()?)))) else {
             self.require("yaml", &path)?;
             return self.read_tree(&root, origin);
@@ -160,19 +160,6 @@ impl Inventory {
                 "save its hosts with `ansible-inventory --list --yaml`, or use a script that runs `ansible-inventory --list`",
             )),
         }
-    }
-
-    pub(super) fn parse_yaml(&self, source: &Arc<Source>) -> Result<Node> {
-        let mut repeated_keys = Vec::new();
-        let node = yaml::parse(source, Trust::Trusted, &mut repeated_keys)?;
-        for warning in repeated_keys {
-            match self.settings.duplicate_dict_key {
-                Strictness::Warn => self.engine.warn(warning),
-                Strictness::Error => return Err(warning.with_severity(crate::Severity::Error)),
-                Strictness::Ignore => {}
-            }
-        }
-        Ok(node)
     }
 
     fn is_enabled(&self, plugin: &str) -> bool {

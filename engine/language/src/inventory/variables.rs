@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 use super::graph::ALL;
 use super::vars_files::{Owner, VarsFolder};
 use super::{Group, Host, Inventory};
-use crate::config::{HashBehaviour, short_name};
+use crate::config::HashBehaviour;
+use crate::playbook::short_name;
 use crate::template::Variables;
 use crate::{Error, Map, Result, Text, Value};
 

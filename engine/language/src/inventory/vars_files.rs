@@ -64,7 +64,7 @@ impl VarsFolder {
 fn collect(inventory: &Inventory, path: &Path, depth: usize, files: &mut Files) -> Result<()> {
     let controller = &inventory.engine.controller;
     if !controller.is_dir(path) {
-        let node = inventory.parse_yaml(&inventory.engine.read_source(path)?)?;
+        let node = inventory.settings.parse_yaml(&inventory.engine, &inventory.engine.read_source(path)?)?;
         match node.to_value() {
             Value::Map(vars) => files.push((path.into(), vars)),
             nothing if !nothing.is_truthy() => {}

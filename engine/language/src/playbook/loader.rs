@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::load::{Reader, RoleRequest};
 use super::{ActionKind, Include, Play, Playbook, Role, RoleKey, Setting, Step, Task};
-use crate::config::{Settings, Strictness};
+use crate::config::Settings;
 use crate::template::Engine;
-use crate::yaml::{self, Node, Trust};
-use crate::{Diagnostic, Map, Result, Severity, Value};
+use crate::yaml::Node;
+use crate::{Diagnostic, Map, Result, Value};
 
 /// What the loader needs to know about modules and the engine's own actions.
 pub trait Modules: Send + Sync {
@@ -163,17 +163,7 @@ impl Loader {
         if let Some(known) = parsed().get(path).filter(|known| known.span.source().text() == source.text()) {
             return Ok(known.clone());
         }
-        let mut repeated_keys = Vec::new();
-        let node = yaml::parse(&source, Trust::Trusted, &mut repeated_keys)?;
-        for repeated in repeated_keys {
-            match self.settings.duplicate_dict_key {
-                Strictness::Warn => self.engine.warn(repeated),
-                Strictness::Error => {
-                    return Err(repeated.with_severity(Severity::Error).with_kind(crate::ErrorKind::Syntax));
-                }
-                Strictness::Ignore => {}
-            }
-        }
+        let node = self.settings.parse_yaml(&self.engine, &source)?;
         parsed().insert(path.to_owned(), node.clone());
         Ok(node)
     }

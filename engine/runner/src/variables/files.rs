@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use playbox_language::playbook::Setting;
-use playbox_language::yaml::{self, Trust};
 use playbox_language::{Error, Map, Result, Value};
 
 use super::{PlayVariables, Variables};
@@ -30,9 +29,7 @@ impl VarsFiles {
         if let Some((_, variables)) = known.get(path).filter(|(known, _)| *known == content) {
             return Ok(variables.clone());
         }
-        let mut warnings = Vec::new();
-        let document = yaml::parse(&run.engine.read_source(path)?, Trust::Trusted, &mut warnings)?;
-        warnings.into_iter().for_each(|warning| run.engine.warn(warning));
+        let document = run.settings.parse_yaml(&run.engine, &run.engine.read_source(path)?)?;
         let variables = match document.to_value() {
             Value::None => Map::new(),
             Value::Map(variables) => variables,
