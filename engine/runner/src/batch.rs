@@ -180,21 +180,25 @@ impl Batch {
 
 /// Counting semaphores, by key, for hosts that go at their own pace.
 #[derive(Default)]
-pub struct Slots {
-    taken: Mutex<HashMap<String, usize>>,
+pub struct Slots(Mutex<HashMap<String, Arc<Semaphore>>>);
+
+#[derive(Default)]
+struct Semaphore {
+    taken: Mutex<usize>,
     freed: Condvar,
 }
 
 impl Slots {
     /// Runs `work` once fewer than `limit` others are doing so under the same key.
     pub fn hold<R>(&self, key: &str, limit: usize, work: impl FnOnce() -> R) -> R {
-        let mut taken = self.taken.lock();
-        self.freed.wait_while(&mut taken, |taken| taken.get(key).is_some_and(|count| *count >= limit));
-        *taken.entry(key.to_owned()).or_default() += 1;
+        let semaphore = self.0.lock().entry(key.to_owned()).or_default().clone();
+        let mut taken = semaphore.taken.lock();
+        semaphore.freed.wait_while(&mut taken, |taken| *taken >= limit);
+        *taken += 1;
         drop(taken);
         let result = work();
-        *self.taken.lock().entry(key.to_owned()).or_insert(1) -= 1;
-        self.freed.notify_all();
+        *semaphore.taken.lock() -= 1;
+        semaphore.freed.notify_one();
         result
     }
 }

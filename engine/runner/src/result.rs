@@ -138,7 +138,8 @@ impl TaskResult {
 
 /// See [`HostResult::shown`].
 pub fn shown(result: &HostResult<'_>) -> Map {
-    const INTERNAL: [&str; 6] = ["failed", "skipped", "diff", "warnings", "deprecations", "exception"];
+    const INTERNAL: [&str; 7] =
+        ["failed", "skipped", "diff", "warnings", "deprecations", "exception", "failed_when_suppressed_exception"];
     const NOT_DEBUGGED: [&str; 6] =
         ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
     let is_debug = result.task.definition.action.name == "debug";

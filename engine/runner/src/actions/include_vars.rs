@@ -48,7 +48,7 @@ fn load(attempt: &Attempt, paths: &[PathBuf]) -> Result<Map> {
     let run = attempt.run;
     let mut values = Map::new();
     for path in paths {
-        HashBehaviour::Replace.combine(&mut values, &run.vars_files.read(run, path)?);
+        run.settings.hash_behaviour.combine(&mut values, &run.vars_files.read(run, path)?);
     }
     if let Some(name) = attempt.given("name") {
         values = Map::from([(variable_name(name)?, values)]);

@@ -131,13 +131,14 @@ impl Flow {
             let dispatch = dispatch.clone();
             run.workers.map(members.to_vec(), width, pace(task), move |member| dispatch.run_on(member))
         } else {
-            // Hosts that include the same file each load their own copy of its tasks.
-            let (slots, place) = (&self.batch.slots, task.span.to_string());
+            let slots = &self.batch.slots;
             let on_host = |member| slots.hold("", run.forks, || dispatch.run_on(member));
-            members
-                .iter()
-                .map(|member| slots.hold(&place, throttle.unwrap_or(usize::MAX), || on_host(member)))
-                .collect()
+            // The task is known by its position, since each host that includes a file loads its own copy.
+            let throttled = |member| match throttle {
+                Some(limit) => slots.hold(&task.span.to_string(), limit, || on_host(member)),
+                None => on_host(member),
+            };
+            members.iter().map(|member| throttled(member)).collect()
         };
         (settled.iter().any(|host| host.has_failed), settled.into_iter().map(|host| host.inclusions).collect())
     }

@@ -66,7 +66,7 @@ impl Dispatch {
         let run = &self.batch.run;
         let teach = |host: &Host| match lesson.rank {
             Rank::Fact => run.hosts.add_facts(run, host, &lesson.values),
-            Rank::Included => host.learnt.write().included.extend(&lesson.values),
+            Rank::Included => run.settings.hash_behaviour.combine(&mut host.learnt.write().included, &lesson.values),
             Rank::Set => host.learnt.write().set.extend(&lesson.values),
         };
         match &lesson.recipient {

@@ -182,9 +182,9 @@ impl Execution<'_> {
         let conditions = &self.task.failed_when;
         let Some(failed) = verdict(&variables.scope(), "failed_when", conditions)? else { return Ok(()) };
         result.data.insert("failed_when_result", failed);
+        result.data.extend(result.failed.then_some(("failed_when_suppressed_exception", NO_TRACEBACK)));
         if !failed {
-            result.failed = false;
-            result.data.extend(result.error.take().map(|_| ("failed_when_suppressed_exception", NO_TRACEBACK)));
+            (result.failed, result.error) = (false, None);
         } else if !result.failed {
             *result = std::mem::take(result).failing(Error::new("`failed_when` holds").at(&conditions[0].span));
         }
