@@ -124,5 +124,7 @@ modules:
     needs:
       read: [/**]
       write: [/usr/sbin/policy-rc.d, /usr/sbin/policy-rc.d.playbox]
-      run: [apt-get, apt-cache, apt-mark, dpkg-query, dpkg-deb, grep, stat, /usr/lib/apt/apt-helper]
+      run: [apt-get, apt-cache, apt-mark, dpkg-query, dpkg-deb, grep, stat]
+      connect: [$deb]
+      allow: [redirects]
       set_env: [DEBIAN_FRONTEND, DEBIAN_PRIORITY]

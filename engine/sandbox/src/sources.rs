@@ -73,6 +73,10 @@ impl Found {
                 let Some(file) = value.get("path").unwrap_or(value).as_str() else { continue };
                 let root = match kind {
                     SourceKind::File => sources.find(file).map(|path| Root { path, rendered: None }),
+                    SourceKind::Program => {
+                        let program = shlex::Shlex::new(file).next().unwrap_or_default();
+                        sources.find(&program).map(|path| Root { path, rendered: None })
+                    }
                     SourceKind::Template => {
                         let options = value.as_object().unwrap_or(&arguments.values);
                         let (path, text) = sources.render(file, options).map_err(Stop::Source)?;

@@ -1,6 +1,7 @@
 //! Installs package files.
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Query, Write};
+use playbox_sdk::http::Request;
 use playbox_sdk::process::Command;
 use playbox_sdk::{Result, Task, fail};
 
@@ -8,9 +9,11 @@ use crate::apt_get::AptGet;
 use crate::installed::{Installed, parse_records};
 use crate::{Arguments, version};
 
+const LONGEST_SILENCE: u64 = 60_000;
+
 pub fn install(task: &mut Task, apt: &AptGet, arguments: &Arguments, locations: &str) -> Result {
     let paths = match locations.contains("://") {
-        true => vec![download(task, locations)?],
+        true => vec![download(locations)?],
         false => locations.split(',').enumerate().map(|(number, path)| locate(number, path)).collect::<Result<_>>()?,
     };
     let (installed, mut wanted) = (Installed::everything()?, Vec::new());
@@ -49,10 +52,10 @@ fn locate(number: usize, path: &str) -> Result<String> {
     Ok(copy)
 }
 
-/// apt's own downloader knows the host's proxies and certificates.
-fn download(task: &mut Task, url: &str) -> Result<String> {
-    let path = format!("{}/download.deb", files::scratch()?);
-    let command = Command::observing("/usr/lib/apt/apt-helper").untranslated().argument("download-file");
-    task.require(&command.operands([url, &path]))?;
-    Ok(path)
+fn download(url: &str) -> Result<String> {
+    let (head, response) = Request::new("GET", url).follow(Request::open)?;
+    if !head.succeeded() {
+        fail!(parameter: "deb", "Failure downloading the package: the server answered {}", head.status);
+    }
+    locate(0, &response.save(LONGEST_SILENCE)?)
 }

@@ -5,7 +5,7 @@
 //! over. So `grep` picks out the few that matter.
 
 use playbox_sdk::process::{Command, Output};
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, fail};
 
 use crate::request::Request;
 
@@ -85,9 +85,9 @@ impl Installed {
     pub fn everything() -> Result<Self> {
         let fields = ["Package", "Status", "Architecture", "Version", "Provides"];
         let format: String = fields.iter().map(|field| format!("{field}: ${{{field}}}\\n")).collect();
-        let output = Task::default().require(&Command::observing("dpkg-query").arguments(["-W", "-f", &format]))?;
+        let records = Command::observing("dpkg-query").arguments(["-W", "-f", &format]).text()?;
         let marks = playbox_sdk::files::read("/var/lib/apt/extended_states")?.unwrap_or_default();
-        Self::from_records(parse_records(&(output.stdout_text() + String::from_utf8_lossy(&marks))))
+        Self::from_records(parse_records(&(records + &String::from_utf8_lossy(&marks))))
     }
 
     /// dpkg's records have a state, and apt's marks do not.

@@ -1,7 +1,7 @@
 //! Works out which packages to hand to `apt-get`.
 
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, fail};
 
 use crate::installed::{Installed, Package};
 use crate::request::{Request, Wanted, has_wildcard};
@@ -26,7 +26,7 @@ struct Offer<'a> {
 fn apt_cache(arguments: &Arguments, action: &str, packages: &[&str]) -> Result<String> {
     let release = arguments.default_release.as_ref().filter(|release| !release.is_empty());
     let command = Command::observing("apt-cache").untranslated().option("-t", release).argument(action);
-    Ok(Task::default().require(&command.operands(packages.iter().copied()))?.stdout_text().into_owned())
+    command.operands(packages.iter().copied()).text()
 }
 
 fn parse_offers(policy: &str) -> Vec<Offer<'_>> {

@@ -78,6 +78,11 @@ impl Command {
         run(std::slice::from_ref(self)).pop().expect("one result for each command")
     }
 
+    /// Runs a program that must succeed, for what it prints.
+    pub fn text(&self) -> Result<String> {
+        Ok(Task::default().require(self)?.stdout_text().into_owned())
+    }
+
     /// The command as a shell would need it spelled, for messages.
     pub fn display(&self) -> String {
         join(&self.arguments)

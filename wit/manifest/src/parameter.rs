@@ -73,6 +73,8 @@ impl Type {
 pub enum SourceKind {
     /// A file or a tree, looked for in `files/`.
     File,
+    /// The same, named by the first word of a command line.
+    Program,
     /// A template, looked for in `templates/` and rendered. Its options, such as `trim_blocks`, are the
     /// task's other arguments, or if the value is a dict, the keys beside its `path`.
     Template,

@@ -35,6 +35,10 @@ impl env::Host for Gate {
         Ok(granted.into_iter().collect())
     }
 
+    fn of_task(&mut self) -> Call<Vec<(String, String)>> {
+        Ok(self.task.environment.iter().filter(|(name, _)| self.grant.allows_reading_variable(name)).cloned().collect())
+    }
+
     fn expand(&mut self, text: String) -> Call<String> {
         let mut size = text.len();
         let text = expand::variables(&text, |name| {
