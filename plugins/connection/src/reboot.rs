@@ -28,9 +28,15 @@ pub fn reboot(task: &mut Task, arguments: Arguments) -> Result {
         // The host may well go down before it answers.
         match connection::probe(&command, milliseconds(arguments.connect_timeout), Effect::Changes) {
             Ok(output) if output.status > 0 && output.status < 128 => {
-                fail!("Reboot command failed. Error was: '{}, {}'", output.stdout_text().trim(), output.stderr_text().trim())
+                fail!(
+                    "Reboot command failed. Error was: '{}, {}'",
+                    output.stdout_text().trim(),
+                    output.stderr_text().trim()
+                )
             }
-            Err(error) if !matches!(error.kind, ErrorKind::ConnectionFailed | ErrorKind::TimedOut) => return Err(error.into()),
+            Err(error) if !matches!(error.kind, ErrorKind::ConnectionFailed | ErrorKind::TimedOut) => {
+                return Err(error.into());
+            }
             _ => {}
         }
         task.changed = true;

@@ -95,7 +95,8 @@ impl Store {
     }
 
     fn open_crontab(user: Option<String>) -> Result<(Self, Vec<u8>)> {
-        let output = Command::observing("crontab").untranslated().option("-u", user.as_ref()).argument("-l").output()?;
+        let output =
+            Command::observing("crontab").untranslated().option("-u", user.as_ref()).argument("-l").output()?;
         match output.status {
             0 => Ok((Self::Crontab(user), output.stdout)),
             // Only root may name a user, even the one who is asking.
@@ -117,7 +118,9 @@ impl Store {
     fn save(self, task: &mut Task, content: Vec<u8>) -> Result {
         let file = match self {
             Self::Crontab(user) => {
-                return task.run(&Command::changing("crontab").option("-u", user).argument("-").stdin(content)).map(drop);
+                return task
+                    .run(&Command::changing("crontab").option("-u", user).argument("-").stdin(content))
+                    .map(drop);
             }
             Self::File(file) => file,
         };
@@ -128,14 +131,18 @@ impl Store {
         } else {
             // cron passes over a file that others can write to, whatever the umask.
             let attributes = Attributes { mode: (!file.exists()).then_some(0o644), ..Attributes::NONE };
-            plan.push(Change::Write(Write { follow: true, ..Write::new(file.path, Content::Bytes(content), attributes) }));
+            plan.push(Change::Write(Write {
+                follow: true,
+                ..Write::new(file.path, Content::Bytes(content), attributes)
+            }));
         }
         plan.apply(task).map(drop)
     }
 }
 
 fn back_up(content: Vec<u8>) -> Result<String> {
-    let path: String = clock::random(6).iter().fold("/tmp/crontab".to_owned(), |path, byte| format!("{path}{byte:02x}"));
+    let path: String =
+        clock::random(6).iter().fold("/tmp/crontab".to_owned(), |path, byte| format!("{path}{byte:02x}"));
     let private = Attributes { mode: Some(0o600), ..Attributes::NONE };
     files::apply(&[Change::Write(Write { exclusive: true, ..Write::new(&path, Content::Bytes(content), private) })])?;
     Ok(path)

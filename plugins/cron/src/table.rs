@@ -51,7 +51,8 @@ impl Table {
     pub fn set_job(&mut self, name: &str, line: String) {
         let (mark, line) = ([MARK, name.as_bytes()].concat(), line.into_bytes());
         // A job that is there already, under no name, is adopted instead of being run twice.
-        let is_unnamed = |index: &usize| self.0[*index] == line && (*index == 0 || job_name(&self.0[index - 1]).is_none());
+        let is_unnamed =
+            |index: &usize| self.0[*index] == line && (*index == 0 || job_name(&self.0[index - 1]).is_none());
         match (self.position(job_name, name), (0..self.0.len()).find(is_unnamed)) {
             (Some(mark), _) => drop(self.0.splice(mark + 1..self.end_of_job(mark), [line])),
             (None, Some(index)) => self.0.insert(index, mark),

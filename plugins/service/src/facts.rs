@@ -11,7 +11,8 @@ struct Services(Map);
 impl Services {
     fn add(&mut self, name: &str, source: &str, state: &str, status: Option<&str>) {
         let fields = [("name", Some(name)), ("state", Some(state)), ("status", status), ("source", Some(source))];
-        let service: Map = fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into()))).collect();
+        let service: Map =
+            fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into()))).collect();
         self.0.insert(name.to_owned(), service.into());
     }
 }
@@ -40,7 +41,9 @@ pub fn service_facts(task: &mut Task, _: Arguments) -> Result {
 fn ask<const COUNT: usize>(commands: [&[&str]; COUNT]) -> [String; COUNT] {
     let command = |words: &[&str]| Command::observing(words[0]).arguments(words[1..].iter().copied()).untranslated();
     let mut outputs = process::run(&commands.map(command)).into_iter();
-    std::array::from_fn(|_| outputs.next().and_then(|output| Some(output.ok()?.stdout_text().into_owned())).unwrap_or_default())
+    std::array::from_fn(|_| {
+        outputs.next().and_then(|output| Some(output.ok()?.stdout_text().into_owned())).unwrap_or_default()
+    })
 }
 
 fn rows(text: &str) -> impl Iterator<Item = Vec<&str>> {
@@ -68,7 +71,8 @@ fn systemd(services: &mut Services) {
     // A unit that is not loaded has the state that systemd gives once asked. A template has none.
     let unloaded = files.into_iter().filter(|(name, _)| !services.0.contains_key(*name));
     let (templates, others): (Vec<_>, Vec<_>) = unloaded.partition(|(name, _)| name.contains("@."));
-    let show = ["systemctl", "show", "--property=ActiveState", "--"].into_iter().chain(others.iter().map(|file| file.0));
+    let show =
+        ["systemctl", "show", "--property=ActiveState", "--"].into_iter().chain(others.iter().map(|file| file.0));
     let [shown] = ask([&show.collect::<Vec<_>>()]);
     let mut states = shown.lines().filter_map(|line| line.strip_prefix("ActiveState="));
     for (name, status) in others.into_iter().chain(templates) {
@@ -87,8 +91,10 @@ fn debian_scripts(services: &mut Services) {
 
 fn red_hat_scripts(services: &mut Services) {
     let [listing] = ask([&["chkconfig", "--list"]]);
-    let scripts: Vec<_> = rows(&listing).filter(|row| row.get(1).is_some_and(|level| level.starts_with("0:"))).collect();
-    let commands: Vec<_> = scripts.iter().map(|row| Command::observing("service").arguments([row[0], "status"])).collect();
+    let scripts: Vec<_> =
+        rows(&listing).filter(|row| row.get(1).is_some_and(|level| level.starts_with("0:"))).collect();
+    let commands: Vec<_> =
+        scripts.iter().map(|row| Command::observing("service").arguments([row[0], "status"])).collect();
     for (row, output) in scripts.iter().zip(process::run(&commands)) {
         let state = running_or_stopped(output.is_ok_and(|output| output.succeeded()));
         services.add(row[0], "sysv", state, Some(if row.contains(&"3:on") { "enabled" } else { "disabled" }));

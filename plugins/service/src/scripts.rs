@@ -63,13 +63,15 @@ impl<'a> Script<'a> {
     fn is_running(&self) -> Result<bool> {
         if let Some(pattern) = &self.options.pattern {
             // A `ps` from procps lists only its own terminal's processes without `-e`, which BusyBox's accepts.
-            let processes = Command::observing("ps").arguments(["-e", "-o", "args"]).variable("COLUMNS", "10000").text()?;
+            let processes =
+                Command::observing("ps").arguments(["-e", "-o", "args"]).variable("COLUMNS", "10000").text()?;
             return Ok(processes.lines().any(|line| line.contains(pattern) && !line.contains("pattern=")));
         }
         let output = Command::observing(&self.path).untranslated().argument("status").output()?;
         // Some scripts succeed whatever they have to report.
         let said = output.stdout_text().to_lowercase().replace(&self.name.to_lowercase(), "");
-        let denies = said.lines().count() == 1 && ["stop", "not running", "dead"].iter().any(|word| said.contains(word));
+        let denies =
+            said.lines().count() == 1 && ["stop", "not running", "dead"].iter().any(|word| said.contains(word));
         Ok(output.succeeded() && !denies)
     }
 
@@ -80,13 +82,18 @@ impl<'a> Script<'a> {
             Init::SystemV(levels) => levels,
             Init::OpenRc(level) => {
                 let differs = files::exists(&format!("/etc/runlevels/{level}/{name}"))? != enabled;
-                let command = Command::changing("rc-update").arguments([if enabled { "add" } else { "del" }, name, level]);
+                let command =
+                    Command::changing("rc-update").arguments([if enabled { "add" } else { "del" }, name, level]);
                 return Ok(Vec::from_iter(differs.then_some(command)));
             }
         };
         let links = files::glob(&format!("/etc/rc?.d/[SK][0-9][0-9]{name}"))?;
         let starts_in = |level: &str| links.iter().any(|link| link.contains(&format!("{level}.d/S")));
-        if if levels.is_empty() { starts_in("") == enabled } else { levels.iter().all(|level| starts_in(level) == enabled) } {
+        if if levels.is_empty() {
+            starts_in("") == enabled
+        } else {
+            levels.iter().all(|level| starts_in(level) == enabled)
+        } {
             return Ok(Vec::new());
         }
         let (register, switch) = match process::find(["update-rc.d", "chkconfig"]) {
@@ -100,7 +107,9 @@ impl<'a> Script<'a> {
                 let switch = command.clone().option("--level", (!levels.is_empty()).then(|| levels.concat()));
                 (command.arguments(["--add", name]), switch.arguments([name, if enabled { "on" } else { "off" }]))
             }
-            [None, None] => fail!("the host has neither update-rc.d nor chkconfig, so {name} cannot be enabled or disabled"),
+            [None, None] => {
+                fail!("the host has neither update-rc.d nor chkconfig, so {name} cannot be enabled or disabled")
+            }
         };
         Ok(links.is_empty().then_some(register).into_iter().chain([switch]).collect())
     }

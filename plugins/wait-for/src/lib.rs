@@ -65,7 +65,12 @@ impl Waiter<'_> {
             if self.time_left() == 0 {
                 task.data.clear();
                 task.set("elapsed", clock::elapsed() / 1000);
-                return Err(self.arguments.msg.clone().unwrap_or_else(|| format!("Timeout when waiting for {goal}")).into());
+                return Err(self
+                    .arguments
+                    .msg
+                    .clone()
+                    .unwrap_or_else(|| format!("Timeout when waiting for {goal}"))
+                    .into());
             }
             log::progress(&format!("waiting for {goal}"));
             clock::sleep(milliseconds(self.arguments.sleep).max(50).min(self.time_left()));
@@ -81,7 +86,9 @@ impl Waiter<'_> {
         let search = self.arguments.search_regex.as_ref();
         let goal = search.map_or_else(|| format!("file {path}"), |text| format!("search string {text} in {path}"));
         self.poll(task, &goal, &mut |task| {
-            let Some(entry) = query.clone().detail(Details::CONTENT, search.is_some()).inspect()? else { return Ok(false) };
+            let Some(entry) = query.clone().detail(Details::CONTENT, search.is_some()).inspect()? else {
+                return Ok(false);
+            };
             let found = self.search(task, entry.content.as_deref().unwrap_or_default())?;
             task.set_file(&entry);
             Ok(found)
@@ -116,9 +123,11 @@ impl Waiter<'_> {
             (State::Stopped | State::Absent, ..) => {
                 self.poll(task, &format!("{address} to stop."), &mut |_| Ok(connect().is_none()))
             }
-            (_, Some(pattern), Some(text)) => self.poll(task, &format!("search string {text} in {address}"), &mut |_| {
-                connect().map_or(Ok(false), |socket| self.hears(&socket, pattern))
-            }),
+            (_, Some(pattern), Some(text)) => {
+                self.poll(task, &format!("search string {text} in {address}"), &mut |_| {
+                    connect().map_or(Ok(false), |socket| self.hears(&socket, pattern))
+                })
+            }
             _ => self.poll(task, &address, &mut |_| Ok(connect().is_some())),
         }
     }

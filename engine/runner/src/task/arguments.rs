@@ -30,7 +30,33 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
             value => drop(arguments.insert(scope.render(key).map_err(blame)?, value)),
         }
     }
-    Ok(arguments)
+    match module {
+        "package" | "service" => choose_manager(scope, task, module, arguments),
+        _ => Ok(arguments),
+    }
+}
+
+/// `package` and `service` stand for the host's own manager, whose `module_defaults` apply too.
+/// The modules can find out which that is, but only the engine sees variables and facts.
+fn choose_manager(scope: &Scope, task: &Task, module: &str, mut arguments: Map) -> Result<Map> {
+    let name = |value: Value| value.as_str().filter(|name| *name != "auto").map(str::to_owned);
+    let mut manager = arguments.get("use").cloned().and_then(name);
+    if manager.is_none() && module == "package" {
+        manager = scope.variable("ansible_package_use")?.and_then(name);
+    }
+    // A delegated task runs where these facts do not apply.
+    if manager.is_none() && task.keywords.delegate_to.is_none() {
+        let fact = Value::from(if module == "package" { "pkg_mgr" } else { "service_mgr" });
+        manager = scope.variable("ansible_facts")?.and_then(|facts| name(scope.item(&facts, &fact)));
+    }
+    let Some(manager) = manager else { return Ok(arguments) };
+    let mut chosen = match manager.rsplit('.').next().unwrap_or_default() {
+        "systemd" => module_defaults(scope, task, "systemd_service")?,
+        other => module_defaults(scope, task, other)?,
+    };
+    arguments.insert(Value::from("use"), Value::from(manager));
+    chosen.extend(arguments);
+    Ok(chosen)
 }
 
 pub fn module_defaults(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
