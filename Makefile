@@ -1,7 +1,7 @@
 export AWS_EC2_METADATA_DISABLED = true
 export CHECKPOINT_DISABLE = 1
 
-SHELL_SCRIPTS = $(shell git grep -lE '^\#!/usr/bin/env bash' -- .ci scripts tests/lab bench)
+SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench)
 
 .PHONY: build demo setup test test-setup lint
 

@@ -11,4 +11,5 @@ mod loading;
 mod output;
 mod runner;
 mod ssh;
+mod connections;
 mod vault;

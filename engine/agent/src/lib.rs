@@ -20,6 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use agent::Agent;
 pub use cancel::{Cancel, Interrupted, TICK};
 pub use digest::digest;
+pub use net::crypto_provider;
 pub use session::Session;
 
 /// The controller's files that a call names as `Content::Source`.

@@ -10,3 +10,4 @@ pub(crate) use client::Clients;
 pub(crate) use http::{Response, fetch};
 pub(crate) use socket::Socket;
 pub(crate) use stream::resolve;
+pub use tls::crypto_provider;

@@ -35,10 +35,14 @@ pub(super) fn store_files(context: Context) -> Vec<PathBuf> {
     bundle.into_iter().chain(folder.into_iter().flatten().flatten().map(|entry| entry.path())).collect()
 }
 
+#[allow(deprecated, reason = "the other provider is far larger, and slow to build")]
+pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(ring::default_provider())
+}
+
 /// An error is the reason, for the user.
 pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig>, String> {
-    #[allow(deprecated, reason = "the other provider needs a C++ compiler and triples the agent's size")]
-    let provider = Arc::new(ring::default_provider());
+    let provider = crypto_provider();
     let mut verifier = Verifier { trusted: None, algorithms: provider.signature_verification_algorithms };
     if tls.verify {
         let certificates: Vec<_> = match &tls.authorities {

@@ -1,7 +1,7 @@
 //! `become`: starting an agent, or a shell command, as another user by sudo, su or doas.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::bootstrap::{self, BECOME_PLACES, Offer};
 use super::peer::{Peer, Stall, Watch};
@@ -10,6 +10,7 @@ use crate::process::Launch;
 use crate::protocol::{Become, BecomeMethod, Info};
 
 const SUDO_PROMPT: &str = "[playbox] become password:";
+const PROMPT_PAUSE: Duration = Duration::from_millis(300);
 
 /// Starts an agent as the user of `escalation`, in `directory` or else where this process is.
 pub fn start_agent(
@@ -112,30 +113,45 @@ pub fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 pub struct Prompts<'a> {
     escalation: &'a Become,
     answered: bool,
+    /// Where a line that may be a prompt starts, and since when it has stood unfinished.
+    suspected: Option<(usize, Instant)>,
+    /// Where the last prompt on the output starts.
+    printed_at: Option<usize>,
 }
 
 impl<'a> Prompts<'a> {
     pub fn new(escalation: &'a Become) -> Self {
-        Self { escalation, answered: false }
+        Self { escalation, answered: false, suspected: None, printed_at: None }
+    }
+
+    /// Whether a prompt is waiting. It is taken out of what the peer said.
+    fn is_asked(&mut self, peer: &mut Peer) -> bool {
+        let (start, line) = last_line(&peer.said);
+        let sudo = self.escalation.method == BecomeMethod::Sudo;
+        // A prompt in another language is told from the first part of a message only by the wait after it.
+        let foreign = !sudo && line.ends_with([':', '：']);
+        self.suspected =
+            foreign.then(|| self.suspected.filter(|(at, _)| *at == start).unwrap_or((start, Instant::now())));
+        if is_prompt(&line) || self.suspected.is_some_and(|(_, since)| since.elapsed() > PROMPT_PAUSE) {
+            peer.said.truncate(start);
+            self.suspected = None;
+            return true;
+        }
+        // BusyBox's su asks on its output.
+        let (start, line) = last_line(peer.inbox.unread());
+        !sudo && is_prompt(&line) && self.printed_at.replace(start) != Some(start)
     }
 
     pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, String> {
-        let start = peer.said.iter().rposition(|byte| *byte == b'\n').map_or(0, |index| index + 1);
-        let line = String::from_utf8_lossy(&peer.said[start..]);
-        let sudo = self.escalation.method == BecomeMethod::Sudo;
-        // Other prompts are in any language. sudo writes its messages in parts, the first of which looks like one.
-        let prompt = line.trim_end();
-        let generic = prompt.ends_with([':', '：']) && !["sudo:", "su:", "doas:"].contains(&prompt);
-        if !(prompt.ends_with(SUDO_PROMPT) || (generic && (!sudo || prompt.contains("assword")))) {
+        if !self.is_asked(peer) {
             return Ok(false);
         }
-        peer.said.truncate(start);
         match &self.escalation.password {
             Some(password) if !self.answered => {
                 if password.0.contains('\n') {
                     return Err("The become password holds a line break".into());
                 }
-                peer.type_line(&password.0, !sudo);
+                peer.type_line(&password.0, self.escalation.method != BecomeMethod::Sudo);
                 self.answered = true;
                 Ok(true)
             }
@@ -167,4 +183,14 @@ impl<'a> Prompts<'a> {
             _ => stall,
         }
     }
+}
+
+/// Where the unfinished last line starts, and its text.
+fn last_line(bytes: &[u8]) -> (usize, String) {
+    let start = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |index| index + 1);
+    (start, String::from_utf8_lossy(&bytes[start..]).trim_end().to_owned())
+}
+
+fn is_prompt(line: &str) -> bool {
+    line.ends_with(':') && line.contains("assword")
 }

@@ -191,7 +191,7 @@ impl Peer {
             return Err(Stall::Silent(self.words()));
         }
         self.listen(deadline.within(watch.cancel.tick()), writing);
-        if !self.said.is_empty() && (watch.answer)(self).map_err(Stall::Refused)? {
+        if (watch.answer)(self).map_err(Stall::Refused)? {
             *deadline = Deadline::after(watch.patience);
         }
         Ok(())

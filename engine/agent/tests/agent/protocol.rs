@@ -1,0 +1,85 @@
+//! Seeded properties of the wire format and of the spelling of names.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+
+use fastrand::Rng;
+use playbox_agent::protocol::*;
+use playbox_agent::remote::wire::{self, FromAgent, Inbox, Message};
+use playbox_agent::spelling::{from_text, to_text};
+
+fn bytes(random: &mut Rng, longest: usize) -> Vec<u8> {
+    let mut bytes = vec![0; random.usize(..longest)];
+    random.fill(&mut bytes);
+    bytes
+}
+
+fn message(random: &mut Rng, longest: usize) -> FromAgent {
+    let text = to_text(OsString::from_vec(bytes(random, 20)));
+    let reply = match random.u8(..4) {
+        0 => Reply::Bytes(bytes(random, longest)),
+        1 => Reply::Found(vec![Some(text), None]),
+        2 => Reply::Inspected(vec![Ok(None), Err(Error::new(ErrorKind::Other, text))]),
+        _ => {
+            Reply::Ran(vec![Ok(Output { status: random.i32(..), stdout: bytes(random, longest), ..Output::default() })])
+        }
+    };
+    FromAgent::To { id: random.u32(..), message: Message::Reply(reply) }
+}
+
+#[test]
+fn messages_survive_however_the_stream_is_cut() {
+    for seed in 0..40 {
+        let mut random = Rng::with_seed(seed);
+        let sent: Vec<_> = (0..20).map(|_| (random.u16(..), message(&mut random, 50_000))).collect();
+        let mut stream = Vec::new();
+        sent.iter().for_each(|(route, message)| wire::encode(&mut stream, *route, message).unwrap());
+        let (mut inbox, mut left, mut received) = (Inbox::default(), stream.as_slice(), Vec::new());
+        while !left.is_empty() {
+            let most = random.choice([1, 7, 100, 70_000]).unwrap();
+            left = &left[inbox.fill(&left[..left.len().min(most)]).unwrap()..];
+            while let Some((route, message, _)) = inbox.message::<FromAgent>().unwrap() {
+                received.push((route, message));
+            }
+        }
+        assert!(received == sent, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_damaged_frame_is_an_error_or_a_message_that_can_be_sent_again() {
+    let mut random = Rng::with_seed(1);
+    for _ in 0..5000 {
+        let mut frame = Vec::new();
+        wire::encode(&mut frame, 0, &message(&mut random, 30)).unwrap();
+        let index = random.usize(..frame.len());
+        frame[index] = random.u8(..);
+        let mut inbox = Inbox::default();
+        inbox.fill(frame.as_slice()).unwrap();
+        if let Ok(Some((_, message, _))) = inbox.message::<FromAgent>() {
+            assert_eq!(decode::<FromAgent>(&postcard::to_stdvec(&message).unwrap()).unwrap(), message);
+        }
+    }
+}
+
+#[test]
+fn a_short_frame_cannot_claim_a_huge_list() {
+    let mut frame = postcard::to_stdvec(&Reply::Inspected(Vec::new())).unwrap();
+    frame.pop();
+    frame.extend(postcard::to_stdvec(&8_000_000_usize).unwrap());
+    frame.extend(vec![0; 16_000_000]);
+    assert!(decode::<Reply>(&frame).is_err());
+}
+
+#[test]
+fn every_name_has_a_spelling_that_leads_back_to_it() {
+    let mut random = Rng::with_seed(2);
+    let parts: [&[u8]; 7] =
+        [b"a", b"/", "é".as_bytes(), b"\xff", b"\xf4\x8f", "\u{10FFE9}".as_bytes(), "\u{10FF2F}".as_bytes()];
+    for _ in 0..3000 {
+        let name =
+            OsString::from_vec((0..random.usize(..6)).flat_map(|_| random.choice(parts).unwrap()).copied().collect());
+        assert_eq!(from_text(&to_text(&name)), name);
+    }
+    assert!(!from_text("\u{10FF2F}").into_vec().contains(&b'/'));
+}
