@@ -8,7 +8,11 @@ const BECOME: &str = "-u deploy -e ansible_user=deploy -b";
 
 fn host(setup: &str) -> (Fleet, Project) {
     let fleet = Fleet::up(1);
-    fleet.shell(1, &format!("set -e; {setup}"));
+    // A host starts as a copy of this machine, which may have cached agents.
+    fleet.shell(
+        1,
+        &format!("set -e; rm -rf /root/.cache/playbox-agents /var/tmp/playbox-agents-* /tmp/playbox-agents-*; {setup}"),
+    );
     let project = Project::new().file("hosts", fleet.inventory());
     (fleet, project)
 }
@@ -39,19 +43,29 @@ fn sudo_with_requiretty_and_with_a_login_shell() {
 
 #[test]
 fn su_with_and_without_a_password() {
-    let (_fleet, project) =
-        host("echo \"root:it's \\$ecret\" | chpasswd; cp /bin/busybox /usr/local/bin/su; chmod u+s /usr/local/bin/su");
+    let (_fleet, project) = host("echo \"root:it's \\$ecret\" | chpasswd");
     let project = project.file("password", "it's $ecret\n");
-    let su = format!("{BECOME} --become-method su -e ansible_become_exe=/bin/su");
+    let su = format!("{BECOME} --become-method su");
     who(&project, &format!("{su} --become-password-file password")).succeeds().shows("I am root");
     who(&project, &format!("{su} -e ansible_become_password=wrong")).exits(2).shows("Incorrect su password");
     who(&project, &su).exits(2).shows("Missing su password");
     who(&project, "-b --become-method su --become-user deploy").succeeds().shows("I am deploy");
     who(&project, "-b --become-method su --become-user nobody").exits(2).shows("not available");
-    // BusyBox's su, whose prompt goes to its output.
-    who(&project, &format!("{BECOME} --become-method su --become-password-file password"))
-        .succeeds()
-        .shows("I am root");
+}
+
+#[test]
+fn an_su_that_needs_a_terminal_or_prompts_in_another_way() {
+    let (fleet, project) = host("true");
+    let prompts = [
+        r#"[ -t 0 ] || { echo "su: must be run from a terminal" >&2; exit 1; }; printf "密码：" >&2"#,
+        r#"printf "Password: ""#,
+    ];
+    for prompt in prompts {
+        let script = format!(r#"{prompt}; read -r word; [ "$word" = open ] && exec su "$@""#);
+        fleet.shell(1, &format!("echo '{script}' >/srv/su"));
+        let flags = "-b --become-method su --become-user deploy -e \"ansible_become_exe='sh /srv/su' ansible_become_password=open\"";
+        who(&project, flags).succeeds().shows("I am deploy");
+    }
 }
 
 #[test]
@@ -98,13 +112,13 @@ fn the_agent_finds_a_place_that_it_can_run_from_and_that_is_its_own() {
 #[test]
 fn a_damaged_cache_heals() {
     let (fleet, project) = host("true");
-    let agent = "/root/.cache/playbox/agent-*";
+    let agent = "/root/.cache/playbox-agents/agent-*";
     who(&project, "").succeeds();
     let whole = fleet.shell(1, &format!("cksum {agent}"));
     for damage in ["truncate -s 0 ", "truncate -s 100000 ", "printf broken | dd bs=1 seek=500000 conv=notrunc of="] {
         until(&fleet, &format!("{damage}$(echo {agent})"));
         who(&project, "").succeeds().shows("I am root");
-        assert_eq!(fleet.shell(1, "cksum /root/.cache/playbox/*"), whole);
+        assert_eq!(fleet.shell(1, "cksum /root/.cache/playbox-agents/*"), whole);
     }
 }
 

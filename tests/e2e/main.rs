@@ -5,11 +5,12 @@ mod cloud;
 mod command_line;
 mod configuration;
 mod install;
+
+mod connections;
 mod inventory;
 mod kubernetes;
 mod loading;
 mod output;
 mod runner;
 mod ssh;
-mod connections;
 mod vault;

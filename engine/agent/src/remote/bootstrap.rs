@@ -92,7 +92,7 @@ pub fn complete(peer: &mut Peer, offers: &[Offer], watch: &mut Watch) -> Result<
             return Ok(info);
         }
     }
-    let places = "~/.cache/playbox, /var/tmp, /tmp or /dev/shm";
+    let places = "~/.cache/playbox-agents, /var/tmp, /tmp or /dev/shm";
     let reason = format!(
         "playbox's agent could not be stored and run in any of {places}. One must be writable, have room, and not be mounted noexec"
     );

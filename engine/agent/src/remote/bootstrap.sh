@@ -8,7 +8,7 @@
 # Sets pb_folder to the cache in the place $1.
 pb_locate() {
   case $1 in
-    home) pb_folder=$HOME/.cache/playbox ;;
+    home) pb_folder=$HOME/.cache/playbox-agents ;;
     *) pb_folder=$1/playbox-agents-${pb_user:=$(id -u)} ;;
   esac;
 };
@@ -43,7 +43,7 @@ for pb_place in $pb_places; do
   # The second cat takes the rest of the upload if the disk fills up.
   head -c "$pb_size" | (umask 077; cat >"$pb_part"; cat >/dev/null);
   if chmod 700 "$pb_part" && pb_sound "$pb_part" && mv -f "$pb_part" "$pb_folder/$pb_name"; then
-    find "$pb_folder" -type f -mtime +30 -exec rm -f {} + 2>/dev/null;
+    find "$pb_folder" -type f "(" -name "agent-*" -o -name "part-*" ")" -mtime +30 -exec rm -f {} + 2>/dev/null;
     exec "$pb_folder/$pb_name";
   fi;
   rm -f "$pb_part";
