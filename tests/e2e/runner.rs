@@ -143,7 +143,7 @@ fn a_rescue_takes_in_every_host_of_a_failed_run_once_and_a_failed_include() {
     - block: [include_tasks: absent.yml]
       rescue: [debug: ]
 ";
-    project(playbook).playbox("run -i hosts site.yml").succeeds().recaps("n1", "rescued=2").recaps("n3", "ok=2");
+    project(playbook).playbox("run -i hosts site.yml").succeeds().recaps("n1", "rescued=1").recaps("n3", "ok=2");
 }
 
 #[test]

@@ -123,6 +123,8 @@ pub enum Status {
 pub struct HostResult<'a> {
     pub task: TaskRef<'a>,
     pub host: &'a str,
+    /// The resolved name of the module or action, also where the task names it by a template.
+    pub action: &'a str,
     /// Where the task ran, if not on `host`: `node1`, or with its address, `node1(10.0.0.1)`.
     pub delegate: Option<&'a str>,
     pub status: Status,

@@ -29,6 +29,8 @@ pub struct TaskResult {
     /// The handlers to notify if the task as a whole has changed something.
     pub notify: Vec<String>,
     pub delegate: Option<String>,
+    /// What a templated `action` came to.
+    pub action: Option<String>,
     pub no_log: bool,
     pub ignore_errors: bool,
     pub ignore_unreachable: bool,
@@ -113,6 +115,7 @@ impl TaskResult {
         let mut report = HostResult {
             task,
             host,
+            action: self.action.as_deref().unwrap_or(&task.definition.action.name),
             delegate: self.delegate.as_deref(),
             status: self.status(),
             ignored: self.is_ignored(),
@@ -142,7 +145,7 @@ pub fn shown(result: &HostResult<'_>) -> Map {
         ["failed", "skipped", "diff", "warnings", "deprecations", "exception", "failed_when_suppressed_exception"];
     const NOT_DEBUGGED: [&str; 6] =
         ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
-    let is_debug = result.task.definition.action.name == "debug";
+    let is_debug = result.action == "debug";
     let has_message = result.data.contains_key("msg");
     let is_shown = |key: &str| match key {
         _ if is_debug && has_message => key == "msg",

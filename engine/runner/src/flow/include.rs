@@ -34,9 +34,9 @@ impl Flow {
                     self.batch.stop(Halt::Malformed(error));
                 }
                 Err(error) => {
-                    // As in Ansible, `ignore_errors` does not cover this.
+                    // As in Ansible, `ignore_errors` does not cover this, and it counts as failed even if rescued.
                     let result = TaskResult { no_log: inclusion.no_log, ..TaskResult::failure(error) };
-                    members.iter().for_each(|member| any_failed |= dispatch.record(member, &result));
+                    members.iter().for_each(|member| any_failed |= dispatch.record(member, &result, false));
                 }
             }
         }

@@ -59,7 +59,7 @@ impl Dispatch {
         if let Some(role) = self.task.role.as_ref().filter(|_| !result.skipped && !result.unreachable) {
             member.progress.lock().roles_begun.insert(role.key);
         }
-        Settled { has_failed: inclusions.is_empty() && self.record(member, &result), inclusions }
+        Settled { has_failed: inclusions.is_empty() && self.record(member, &result, self.is_rescuable), inclusions }
     }
 
     fn teach(&self, host: &Host, lesson: &Lesson) {
@@ -77,14 +77,14 @@ impl Dispatch {
     }
 
     /// Counts and reports a result. Returns whether it stops the host.
-    pub fn record(&self, member: &Member, result: &TaskResult) -> bool {
+    pub fn record(&self, member: &Member, result: &TaskResult, counts_as_rescued: bool) -> bool {
         let (batch, host) = (&self.batch, &member.host);
         let mut counts = host.counts.lock();
         let stops_host = (result.failed || result.unreachable) && !result.is_ignored();
         match result.status() {
             Status::Skipped => counts.skipped += 1,
             Status::Unreachable if stops_host => counts.unreachable += 1,
-            Status::Failed if stops_host && self.is_rescuable => counts.rescued += 1,
+            Status::Failed if stops_host && counts_as_rescued => counts.rescued += 1,
             Status::Failed if stops_host => counts.failed += 1,
             _ => {
                 counts.ok += 1;

@@ -64,6 +64,7 @@ impl Execution<'_> {
         loop {
             attempt += 1;
             let mut result = self.attempt(&orders, variables)?;
+            result.action = (orders.module != task.action.name).then(|| orders.module.to_string());
             if orders.retries > 0 && !result.unreachable {
                 result.data.insert("attempts", attempt);
             }
