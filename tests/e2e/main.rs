@@ -13,4 +13,5 @@ mod loading;
 mod output;
 mod runner;
 mod ssh;
+mod system;
 mod vault;

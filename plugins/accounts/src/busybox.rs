@@ -23,10 +23,11 @@ pub fn apply(task: &mut Task, arguments: &Arguments, current: &Current, settings
         let fields = [gid, settings.comment.clone(), settings.home.clone(), settings.shell.clone()];
         edit(PASSWD, name, &(3..).zip(fields).collect::<Vec<_>>())?;
     }
-    for (program, groups) in [("addgroup", &settings.join), ("delgroup", &settings.leave)] {
-        for group in groups {
-            run(task, &Command::changing(program).operands([name, group]))?;
-        }
+    for group in &settings.join {
+        run(task, &Command::changing("addgroup").operands([name, group]))?;
+    }
+    for group in &settings.leave {
+        delete(task, Command::changing("delgroup"), &[name, group])?;
     }
     let aging = settings.aging.map(|days| days.map(|days| if days < 0 { String::new() } else { days.to_string() }));
     let hash = settings.lock.map(|lock| [if lock { "!" } else { "" }, current.hash.trim_start_matches('!')].concat());
@@ -55,10 +56,12 @@ fn create(task: &mut Task, arguments: &Arguments, settings: &Settings) -> Result
     run(task, &command.operands([&arguments.name]))
 }
 
-pub fn remove(task: &mut Task, arguments: &Arguments) -> Result {
-    // `deluser` knows no `--`, and could not have made such a user.
-    refuse(&[("name", arguments.name.starts_with('-'))], REFUSAL)?;
-    run(task, &Command::changing("deluser").flag("--remove-home", arguments.remove).argument(&arguments.name))
+/// Runs `deluser` or `delgroup`, which would take `--` for a name.
+pub fn delete(task: &mut Task, command: Command, names: &[&String]) -> Result {
+    if let Some(name) = names.iter().find(|name| name.starts_with('-')) {
+        fail!("BusyBox would take the name `{name}` for an option");
+    }
+    run(task, &command.arguments(names.iter().copied()))
 }
 
 /// Replaces fields, by their numbers from 0, in the entry for `name`.

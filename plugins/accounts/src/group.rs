@@ -87,7 +87,7 @@ fn renumber(task: &mut Task, arguments: &Arguments, gid: i64) -> Result {
 
 fn remove(task: &mut Task, arguments: &Arguments) -> Result {
     let command = match Tools::find(arguments.account.local) {
-        Tools::BusyBox => Command::changing("delgroup"),
+        Tools::BusyBox => return busybox::delete(task, Command::changing("delgroup"), &[&arguments.name]),
         tools => tools.command("groupdel").flag("-f", arguments.force),
     };
     run(task, &command.operands([&arguments.name]))

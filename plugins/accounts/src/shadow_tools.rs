@@ -25,10 +25,7 @@ pub fn apply(task: &mut Task, tools: Tools, arguments: &Arguments, current: &Cur
     }
     command = match current.user {
         None => for_new_user(command, tools, arguments, current),
-        Some(_) => command
-            .flag("-m", settings.home.is_some() && arguments.move_home)
-            .flag("-L", settings.lock == Some(true))
-            .flag("-U", settings.lock == Some(false)),
+        Some(_) => command.flag("-m", settings.home.is_some() && arguments.move_home),
     };
     if command.arguments.len() > 1 {
         run(task, &command.operands([name]))?;
@@ -40,6 +37,10 @@ pub fn apply(task: &mut Task, tools: Tools, arguments: &Arguments, current: &Cur
                 run(task, &Command::changing("lgroupmod").arguments([flag, name]).operands([group]))?;
             }
         }
+    }
+    // libuser would decline to lock a password that is no hash, such as `*`.
+    if let Some(lock) = settings.lock {
+        run(task, &Command::changing("usermod").argument(if lock { "-L" } else { "-U" }).operands([name]))?;
     }
     if settings.aging != [None; 5] {
         let options = ["-m", "-M", "-W", "-I", "-E"].into_iter().zip(settings.aging);

@@ -93,7 +93,7 @@ fn check(task: &mut Task, arguments: &mut Arguments) -> Result {
         && !files::exists("/sys/fs/selinux/enforce")?
     {
         task.warn(format!(
-            "'seuser' is set to '{seuser}' but SELinux is not enabled on this system, so it has no effect."
+            "'seuser' is set to '{seuser}' but SELinux is not enabled on this system, so it is ignored."
         ));
         arguments.seuser = None;
     }
@@ -254,7 +254,10 @@ fn remove(task: &mut Task, arguments: &Arguments) -> Result {
     task.set("remove", arguments.remove);
     let removal = task.change(|task| {
         let command = match Tools::find(arguments.account.local) {
-            Tools::BusyBox => return busybox::remove(task, arguments),
+            Tools::BusyBox => {
+                let command = Command::changing("deluser").flag("--remove-home", arguments.remove);
+                return busybox::delete(task, command, &[&arguments.name]);
+            }
             tools => tools.command("userdel").flag("-f", arguments.force && tools == Tools::Shadow),
         };
         run(task, &command.flag("-r", arguments.remove).operands([&arguments.name]))

@@ -64,7 +64,8 @@ fn execute(task: &mut Task, mut command: Command, execution: Execution) -> Resul
         _ => None,
     };
     if let Some((path, state)) = reason {
-        report_not_run(task, directory)?;
+        // Whatever was found inside the folder shows that it is there.
+        report_not_run(task, directory.filter(|_| state != "exists" || path.starts_with('/')))?;
         task.set("stdout", format!("skipped, since {path} {state}"));
         task.set("msg", format!("{} not run command since '{path}' {state}", if task.check { "Would" } else { "Did" }));
         return Ok(());
@@ -112,7 +113,7 @@ fn matches_anything(directory: Option<&str>, wildcard: &str) -> Result<bool> {
 /// Starting a program checks its folder for free, so this is only asked when none was started.
 fn require_directory(task: &mut Task, directory: Option<&str>) -> Result {
     let Some(directory) = directory else { return Ok(()) };
-    let query = Query { path: directory.to_owned(), details: Details::FOLLOW | Details::ACCESS, checksum: None };
+    let query = Query::new(directory).follow(true).detail(Details::ACCESS, true);
     let problem = match query.inspect() {
         Ok(None) => format!("{directory} does not exist"),
         Ok(Some(entry)) if entry.kind != Kind::Directory => format!("{directory} is not a folder"),

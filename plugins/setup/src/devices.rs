@@ -1,9 +1,9 @@
 //! Block devices, what is mounted from them, LVM, and storage networks.
 
-use playbox_sdk::files::{self, Details, Usage};
-use playbox_sdk::{Map, Value};
+use playbox_sdk::files::{self, Usage};
+use playbox_sdk::{Map, Value, path};
 
-use crate::host::{Facts, Host, base_name, field, list, object, put};
+use crate::host::{Facts, Host, field, list, object, put};
 
 const LINK_KINDS: [&str; 4] = ["ids", "uuids", "labels", "masters"];
 
@@ -21,7 +21,7 @@ impl Links {
     /// Each listing is a round trip, so it is only made where it can find something.
     fn find(named: bool, stacked: bool) -> Self {
         let mut links = Vec::new();
-        for entry in if named { list("/dev/disk", Details::empty(), 2) } else { Vec::new() } {
+        for entry in if named { list("/dev/disk", false, 2) } else { Vec::new() } {
             let (Some((folder, name)), Some(target)) = (entry.path.split_once('/'), &entry.link_target) else {
                 continue;
             };
@@ -31,11 +31,11 @@ impl Links {
                 "by-label" => "labels",
                 _ => continue,
             };
-            links.push(Link { kind, device: base_name(target).to_owned(), name: name.to_owned() });
+            links.push(Link { kind, device: path::name(target).to_owned(), name: name.to_owned() });
         }
         for path in stacked.then(|| files::glob("/sys/block/*/slaves/*").ok()).flatten().unwrap_or_default() {
             let name = path.rsplit('/').nth(2).unwrap_or_default().to_owned();
-            links.push(Link { kind: "masters", device: base_name(&path).to_owned(), name });
+            links.push(Link { kind: "masters", device: path::name(&path).to_owned(), name });
         }
         Self(links)
     }
@@ -183,7 +183,7 @@ fn mounts(host: &Host) -> Vec<Mount> {
             ("dump", dump.parse::<u32>().ok().into()),
             ("passno", pass.parse::<u32>().ok().into()),
         ]);
-        mounts.push(Mount { path, device: base_name(target.unwrap_or_default()).to_owned(), fields });
+        mounts.push(Mount { path, device: path::name(target.unwrap_or_default()).to_owned(), fields });
     }
     mounts
 }

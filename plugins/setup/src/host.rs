@@ -7,7 +7,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 
-use playbox_sdk::files::{self, Details, Entry, Query};
+use playbox_sdk::files::{self, Entry, Query};
 use playbox_sdk::process::{self, Command};
 use playbox_sdk::system::{self, Identity, Network};
 use playbox_sdk::{Map, Value};
@@ -46,10 +46,6 @@ pub fn put(object: &mut Map, name: &str, value: Value) {
 pub fn field<'a>(text: &'a str, key: &str, separator: char) -> Option<&'a str> {
     let value = text.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(separator))?;
     Some(value.trim().trim_matches(['"', '\'']))
-}
-
-pub fn base_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 /// Answers of one kind, and the questions that are still open.
@@ -159,8 +155,8 @@ impl Host {
     /// Answers every open question.
     pub fn fetch(&mut self) {
         let (texts, targets) = (self.texts.take_open(), self.targets.take_open());
-        let queries = texts.iter().map(|path| query(path, Details::FOLLOW | Details::CONTENT));
-        let queries: Vec<Query> = queries.chain(targets.iter().map(|path| query(path, Details::FOLLOW))).collect();
+        let queries = texts.iter().map(|path| Query::new(path).follow(true).content());
+        let queries: Vec<Query> = queries.chain(targets.iter().map(|path| Query::new(path).follow(true))).collect();
         if !queries.is_empty() {
             let mut entries = files::inspect_all(&queries).into_iter().map(|entry| entry.ok().flatten());
             for (path, entry) in texts.into_iter().zip(&mut entries) {
@@ -190,11 +186,7 @@ impl Host {
     }
 }
 
-pub fn query(path: &str, details: Details) -> Query {
-    Query { path: path.to_owned(), details, checksum: None }
-}
-
 /// What a folder holds, `depth` levels deep. This is a round trip of its own.
-pub fn list(folder: &str, details: Details, depth: u32) -> Vec<Entry> {
+pub fn list(folder: &str, follow: bool, depth: u32) -> Vec<Entry> {
     query(folder, details).walk(Some(depth)).map(|listing| listing.entries).unwrap_or_default()
 }

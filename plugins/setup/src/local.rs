@@ -1,6 +1,6 @@
 //! Facts that the machine supplies itself: `*.fact` files, Facter and Ohai.
 
-use playbox_sdk::files::{Details, Entry, Kind};
+use playbox_sdk::files::{self, Entry, Kind};
 use playbox_sdk::process::Command;
 use playbox_sdk::{Map, Value, serde_json};
 
@@ -9,7 +9,7 @@ use crate::host::{Facts, Host, list, put};
 pub fn collect(host: &Host, facts: &mut Facts) {
     let mut local = Map::new();
     let folder = Some(&host.fact_path).filter(|path| !path.is_empty()).and_then(|path| host.target(path));
-    for entry in folder.map(|folder| list(folder, Details::FOLLOW, 1)).unwrap_or_default() {
+    for entry in folder.map(|folder| list(folder, true, 1)).unwrap_or_default() {
         let Some(name) = entry.path.strip_suffix(".fact").filter(|_| !entry.path.starts_with('.')) else { continue };
         let path = format!("{}/{}", host.fact_path.trim_end_matches('/'), entry.path);
         // One bad file must not cost the play its other facts, so its fact is the complaint.
@@ -34,12 +34,9 @@ fn load(path: &str, entry: &Entry) -> Result<Value, String> {
             }
             output.stdout
         }
-        Kind::File => {
-            let query = crate::host::query(path, Details::FOLLOW | Details::CONTENT);
-            let entry = playbox_sdk::bindings::playbox::module::files::inspect(&[query]).remove(0);
-            let entry = entry.map_err(|error| format!("Could not read fact ({path}): {}", error.message))?;
-            entry.and_then(|entry| entry.content).unwrap_or_default()
-        }
+        Kind::File => files::read(path)
+            .map_err(|error| format!("Could not read fact ({path}): {}", error.message))?
+            .unwrap_or_default(),
         _ => return Err(format!("Could not stat fact ({path}): it is not a file, or is a link to nothing")),
     };
     let text = String::from_utf8_lossy(&text);

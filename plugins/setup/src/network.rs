@@ -3,9 +3,9 @@
 use std::net::Ipv4Addr;
 
 use playbox_sdk::system::Address;
-use playbox_sdk::{Map, Value};
+use playbox_sdk::{Map, Value, path};
 
-use crate::host::{Facts, Host, base_name, field, object, put};
+use crate::host::{Facts, Host, field, object, put};
 
 const PROMISCUOUS: u32 = 0x100;
 
@@ -90,8 +90,8 @@ fn describe_link(host: &Host, name: &str, all: &[&str]) -> Map {
         ("macaddress", read("address").filter(|address| *address != "00:00:00:00:00:00").into()),
         ("mtu", host.number(&path("mtu")).into()),
         ("active", (read("operstate") != Some("down")).into()),
-        ("module", host.target(&path("device/driver/module")).map(base_name).into()),
-        ("pciid", host.target(&path("device")).map(base_name).into()),
+        ("module", host.target(&path("device/driver/module")).map(path::name).into()),
+        ("pciid", host.target(&path("device")).map(path::name).into()),
         ("speed", host.number(&path("speed")).into()),
         ("promisc", flags.is_some_and(|flags| flags & PROMISCUOUS != 0).into()),
         ("perm_macaddress", read("bonding_slave/perm_hwaddr").into()),

@@ -1,0 +1,83 @@
+//! `setup`.
+
+use super::Scenario;
+
+#[test]
+fn facts_agree_with_the_hosts_own_tools() {
+    let mut scenario = Scenario::new();
+    scenario.shell("mkdir '/srv/a b'; mount -t tmpfs -o size=1m server:/share '/srv/a b'").task("setup: {}");
+    for (fact, command) in [
+        ("hostname", "hostname -s"),
+        ("kernel", "uname -r"),
+        ("user_id", "whoami"),
+        ("env.HOME", "echo $HOME"),
+        ("userspace_bits", "getconf LONG_BIT"),
+        ("processor_nproc", "nproc"),
+        ("processor_vcpus", "getconf _NPROCESSORS_ONLN"),
+        ("memtotal_mb", "awk '/^MemTotal/ {print int($2 / 1024)}' /proc/meminfo"),
+        ("interfaces | sort | join(' ')", "LC_ALL=C ls /sys/class/net | xargs"),
+        ("devices | sort | join(' ')", "LC_ALL=C ls /sys/block | xargs"),
+        ("lo.ipv4.netmask", "echo 255.0.0.0"),
+        ("default_ipv4.gateway | default('')", "ip -4 route show default | awk 'NR == 1 && $2 == \"via\" {print $3}'"),
+        ("mounts | selectattr('mount', '==', '/srv/a b') | map(attribute='size_total') | first", "echo 1048576"),
+    ] {
+        let wanted = scenario.fleet.shell(1, command);
+        scenario.holds(&format!("(ansible_facts.{fact}) | string == '{}'", wanted.trim()));
+    }
+    scenario
+        .push("command: 'date -d @{{ ansible_facts.date_time.epoch }} +%F,%T,%A,%W,%z', register: date")
+        .holds("['date', 'time', 'weekday', 'weeknumber', 'tz_offset'] | map('extract', ansible_facts.date_time) | join(',') == date.stdout")
+        .run();
+}
+
+#[test]
+fn each_family_has_its_names_and_versions() {
+    let families = [
+        (
+            "ID=debian VERSION_ID=12 VERSION_CODENAME=bookworm",
+            "echo 12.4 >debian_version",
+            "Debian|Debian|12.4|12|bookworm",
+        ),
+        ("ID=ubuntu VERSION_ID=24.04 VERSION_CODENAME=noble", "", "Debian|Ubuntu|24.04|24|noble"),
+        (
+            "ID=rhel VERSION_ID=9.4",
+            "echo 'Red Hat Enterprise Linux release 9.4 (Plow)' >redhat-release",
+            "RedHat|RedHat|9.4|9|Plow",
+        ),
+        (
+            "ID=centos VERSION_ID=7",
+            "echo 'CentOS Linux release 7.9.2009 (Core)' >redhat-release",
+            "RedHat|CentOS|7.9|7|Core",
+        ),
+        ("ID=fedora VERSION_ID=41", "", "RedHat|Fedora|41|41|"),
+        ("ID=amzn VERSION_ID=2023", "", "RedHat|Amazon|2023|2023|NA"),
+        ("ID=alpine VERSION_ID=3.20.1", "", "Alpine|Alpine|3.20.1|3|NA"),
+        ("ID=sles VERSION_ID=15.5", "", "Suse|SLES|15.5|15|5"),
+        ("ID=arch", "", "Archlinux|Archlinux|NA|NA|NA"),
+        ("ID=homebrew ID_LIKE=debian VERSION_ID=1", "", "Debian|Homebrew|1|1|NA"),
+    ];
+    let mut scenario = Scenario::new();
+    for (release, more, wanted) in families {
+        scenario
+            .shell(&format!("cd /etc; rm -f os-release redhat-release; printf '%s\\n' {release} >os-release\n{more}"))
+            .task("setup: {gather_subset: ['!all', '!min', distribution]}")
+            .holds(&format!(
+                "['os_family', 'distribution', 'distribution_version', 'distribution_major_version', 'distribution_release'] \
+                 | map('extract', ansible_facts) | join('|') == '{wanted}'"
+            ));
+    }
+    scenario
+        .shell("touch /usr/bin/dnf5; ln -sf dnf5 /usr/bin/dnf; echo ID=fedora >/etc/os-release")
+        .task("setup: {filter: pkg_mgr}")
+        .holds("last.ansible_facts == {'ansible_pkg_mgr': 'dnf5'}")
+        .run();
+}
+
+#[test]
+fn a_host_needs_no_python() {
+    Scenario::new()
+        .shell("rm -f /usr/bin/python* /usr/local/bin/python*")
+        .task("setup: {}")
+        .holds("ansible_facts.system == 'Linux' and ansible_facts.python is undefined")
+        .run();
+}
