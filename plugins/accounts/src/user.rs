@@ -109,7 +109,7 @@ fn looks_hashed(password: &str) -> bool {
     let fields: Vec<&str> = password.split('$').collect();
     let encoded = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./=".contains(&byte));
     match fields[..] {
-        _ if ["*", "!", "*************"].contains(&password) => true,
+        _ if ["", "*", "!", "*************"].contains(&password) => true,
         _ if password.contains([':', '*', '!']) => false,
         [_, "1", .., digest] => digest.len() == 22 && encoded(digest),
         [_, "5", .., digest] => digest.len() == 43 && encoded(digest),

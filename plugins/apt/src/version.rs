@@ -43,3 +43,21 @@ fn weights(text: &str) -> impl Iterator<Item = i32> {
     };
     text.bytes().map(weight).chain([0])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_in_debian_order() {
+        let ascending = "0.9 1.0~~ 1.0~~a 1.0~ 1.0~rc1 1.0 1.0-1~bpo 1.0-1 1.0-1+deb12u1 1.0-2 1.0-10 1.0a 1.0+git 1.0-1-1 \
+                         1.0.0 1.2 1.10 99999999999999999999999 1:0.1 2:0 10:0";
+        let versions: Vec<&str> = ascending.split(' ').collect();
+        for (index, left) in versions.iter().enumerate() {
+            for (other, right) in versions.iter().enumerate() {
+                assert_eq!(compare(left, right), index.cmp(&other), "{left} and {right}");
+            }
+        }
+        assert_eq!(compare("0:1.01-0", "1.1"), Ordering::Equal);
+    }
+}

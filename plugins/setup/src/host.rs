@@ -188,5 +188,5 @@ impl Host {
 
 /// What a folder holds, `depth` levels deep. This is a round trip of its own.
 pub fn list(folder: &str, follow: bool, depth: u32) -> Vec<Entry> {
-    query(folder, details).walk(Some(depth)).map(|listing| listing.entries).unwrap_or_default()
+    Query::new(folder).follow(follow).walk(Some(depth)).map(|listing| listing.entries).unwrap_or_default()
 }
