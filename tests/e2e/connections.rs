@@ -38,6 +38,11 @@ fn sudo_with_requiretty_and_with_a_login_shell() {
         .shows("I am root");
     fleet.shell(1, "echo 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/deploy");
     who(&project, &format!("{BECOME} --become-user nobody")).succeeds().shows("I am nobody");
+    project
+        .playbox(&format!("adhoc -i hosts all -a pwd {BECOME} -e ansible_sudo_chdir=/usr/share"))
+        .succeeds()
+        .shows("/usr/share");
+    who(&project, &format!("{BECOME} -e ansible_become_user=")).succeeds().shows("I am root");
     who(&project, &format!("{BECOME} --become-user stranger")).exits(2).shows("unknown user");
 }
 

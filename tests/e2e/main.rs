@@ -4,9 +4,8 @@ mod cases;
 mod cloud;
 mod command_line;
 mod configuration;
-mod install;
-
 mod connections;
+mod install;
 mod inventory;
 mod kubernetes;
 mod loading;

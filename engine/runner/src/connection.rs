@@ -162,6 +162,7 @@ impl Reader<'_> {
             password: self.password(&passwords, settings.become_password.as_ref())?,
             flags: option("flags", &keywords.become_flags)?.or_else(|| settings.become_flags.clone()),
             executable: option("exe", &keywords.become_exe)?.or_else(|| settings.become_exe.clone()),
+            directory: self.text(&["ansible_sudo_chdir"])?.filter(|_| method == BecomeMethod::Sudo),
         }))
     }
 }

@@ -108,7 +108,10 @@ impl Answers<'_> {
         let helper = self.helper.filter(|_| peer.said.len() < 64 << 10);
         let Some(question) = helper.and_then(|helper| helper.question(&mut peer.said)) else { return Ok(false) };
         let confirmation = question.contains("(yes/no");
-        let answer = match self.password.filter(|_| !confirmation && !question.starts_with("Enter ")) {
+        // Not a passphrase or a one-time code, nor the new password that an expired account is asked for.
+        let lowered = question.to_lowercase();
+        let wants_password = !confirmation && lowered.contains("password") && !lowered.contains("new password");
+        let answer = match self.password.filter(|_| wants_password) {
             Some(_) if self.answered.contains(&question) => {
                 return Err("Invalid/incorrect password: Permission denied, please try again.".into());
             }

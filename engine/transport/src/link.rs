@@ -54,6 +54,7 @@ struct Mailbox {
 pub(crate) struct Ticket<'a> {
     link: &'a Link,
     pub id: u32,
+    route: Route,
 }
 
 impl Link {
@@ -102,7 +103,7 @@ impl Link {
         }
         state.longest_grace = state.longest_grace.max(grace);
         state.calls.insert(id, Mailbox { route, messages: VecDeque::new(), weight: 0 });
-        Ticket { link: self, id }
+        Ticket { link: self, id, route }
     }
 
     /// Sends `frames` after any that were deferred.
@@ -179,7 +180,7 @@ impl Link {
     }
 
     /// Pings a quiet agent, and gives up on one that does not answer.
-    fn watch_silence(&self, mut state: MutexGuard<State>) {
+    fn watch_silence(&self, mut state: MutexGuard<State>, route: Route) {
         match state.pinged {
             Some(pinged) if pinged.elapsed() > self.silence / 4 * 3 => {
                 self.lose(&mut state, &format!("it has not answered for {} seconds", self.silence.as_secs()));
@@ -188,7 +189,7 @@ impl Link {
             None if state.heard.elapsed() > self.silence / 4 && self.deferred.try_lock().is_ok() => {
                 state.pinged = Some(Instant::now());
                 drop(state);
-                let _ = self.send_message(0, &ToAgent::Ping, &Cancel::new());
+                let _ = self.send_message(route, &ToAgent::Ping, &Cancel::new());
             }
             _ => {}
         }
@@ -287,7 +288,7 @@ impl Ticket<'_> {
         let mut state = self.link.read(state, longest);
         let message = state.collect(self.id)?;
         if message.is_none() {
-            self.link.watch_silence(state);
+            self.link.watch_silence(state, self.route);
         }
         Ok(message)
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::{Duration, Instant};
 
 use playbox_agent::process::Launch;
 use playbox_agent::protocol::{Error, Info};
@@ -46,6 +46,8 @@ pub(crate) struct Login {
     local: OnceLock<Arc<Agent>>,
     own: Slot,
     others: Mutex<HashMap<Become, Arc<Slot>>>,
+    /// Links that were in use when it was reset.
+    retired: Mutex<Vec<Weak<Link>>>,
     /// Whether it has been reset, so that a login which the user's ssh shares must not stand in for a new one.
     fresh: AtomicBool,
     /// Whether the last login found that no agent can run.
@@ -61,6 +63,7 @@ impl Login {
             local: OnceLock::new(),
             own: Slot::default(),
             others: Mutex::default(),
+            retired: Mutex::default(),
             fresh,
             agentless,
         }
@@ -139,9 +142,9 @@ impl Login {
             }
             attempt += 1;
         };
-        let failure = login_failure(stall, cancel);
-        self.agentless.store(matches!(failure, Failure::Agent(_)), Ordering::Relaxed);
-        Err(failure)
+        self.agentless
+            .store(matches!(stall, Stall::NoAgent(_) | Stall::Ended(Some(0..ssh::FAILED), _)), Ordering::Relaxed);
+        Err(login_failure(stall, cancel))
     }
 
     /// Starts ssh, and gives what will answer its questions.
@@ -168,24 +171,42 @@ impl Login {
         Ok((peer, Answers { helper, password: ssh.password.as_ref(), answered: Vec::new(), cancel }))
     }
 
-    /// Tells every agent to end, and gives their links, to wait on.
-    pub fn hang_up(&self) -> Vec<Arc<Link>> {
-        self.fresh.store(true, Ordering::Relaxed);
+    /// Forgets every agent, and gives the links to them.
+    fn take_links(&self) -> Vec<Arc<Link>> {
         let others: Vec<_> = lock(&self.others).values().cloned().collect();
         let remotes = others.iter().filter_map(|slot| slot.take()).chain(self.own.take());
-        remotes.filter(|remote| remote.route == 0).map(|remote| remote.link).inspect(|link| link.hang_up()).collect()
+        remotes.filter(|remote| remote.route == 0).map(|remote| remote.link).collect()
     }
 
-    pub fn close_local(&self) {
+    /// Makes the next task log in anew. A login that an `async` job or another host's task is using ends with that.
+    pub fn reset(&self) {
+        self.fresh.store(true, Ordering::Relaxed);
+        for link in self.take_links() {
+            if Arc::strong_count(&link) > 1 {
+                lock(&self.retired).push(Arc::downgrade(&link));
+            } else {
+                link.hang_up();
+                link.await_end(Instant::now());
+            }
+        }
+    }
+
+    /// Tells every agent to end, and gives their links, to wait on.
+    pub fn close(&self) -> Vec<Arc<Link>> {
         if let Some(agent) = self.local.get() {
             agent.close();
         }
+        let mut links = self.take_links();
+        links.extend(lock(&self.retired).iter().filter_map(Weak::upgrade));
+        links.iter().for_each(|link| link.hang_up());
+        links
     }
 }
 
 /// As in Ansible, the user that we already are is not become. Flags such as `-i` still have a point.
 fn is_needless(escalation: &Become, info: &Info) -> bool {
-    escalation.flags.is_none() && escalation.executable.is_none() && info.user.as_ref() == Some(&escalation.user)
+    [&escalation.flags, &escalation.executable, &escalation.directory].iter().all(|option| option.is_none())
+        && info.user.as_ref() == Some(&escalation.user)
 }
 
 pub(crate) fn interruption(cancel: &Cancel) -> Failure {
@@ -194,10 +215,8 @@ pub(crate) fn interruption(cancel: &Cancel) -> Failure {
 
 pub(crate) fn login_failure(stall: Stall, cancel: &Cancel) -> Failure {
     match stall {
-        Stall::Ended(Some(status @ 0..ssh::FAILED), words) => Failure::Agent(
-            format!("The login's shell ended with status {status} before playbox's agent started. {words}")
-                .trim_end()
-                .into(),
+        Stall::Ended(Some(status @ 0..ssh::FAILED), words) => ssh::unreachable(
+            format!("the login's shell ended with status {status} before playbox's agent started. {words}").trim_end(),
         ),
         Stall::Ended(_, words) => ssh::unreachable(words),
         Stall::Silent(words) => ssh::unreachable(format!("the login timed out. {words}").trim_end()),

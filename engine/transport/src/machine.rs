@@ -1,7 +1,6 @@
 //! One user on one host.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use playbox_agent::protocol::{Info, SessionSettings};
 
@@ -40,8 +39,7 @@ impl Machine {
 
     /// Drops the login, with every `become` on it, so that the next task logs in anew.
     pub fn reset(&self) {
-        let since = Instant::now();
-        self.login.hang_up().iter().for_each(|link| link.await_end(since));
+        self.login.reset();
     }
 
     /// Begins one task's calls. Nothing is sent until the first of them.

@@ -71,8 +71,7 @@ impl Pool {
     pub fn close(&self) {
         self.shared.closed.store(true, Ordering::SeqCst);
         let logins = std::mem::take(&mut *lock(&self.logins));
-        logins.values().for_each(|login| login.close_local());
-        let links: Vec<_> = logins.values().flat_map(|login| login.hang_up()).collect();
+        let links: Vec<_> = logins.values().flat_map(|login| login.close()).collect();
         let since = Instant::now();
         links.iter().for_each(|link| link.await_end(since));
         if let Some(Ok(helper)) = self.shared.askpass.get() {

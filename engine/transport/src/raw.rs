@@ -21,6 +21,7 @@ impl Machine {
             match self.connect(cancel) {
                 Ok(()) => return timed(|| self.through_agent(text, shell, stdin, cancel)),
                 Err(Failure::Agent(_)) => {}
+                Err(_) if self.login.agentless.load(Ordering::Relaxed) => {}
                 Err(failure) => return Err(failure),
             }
         }
@@ -28,8 +29,8 @@ impl Machine {
         timed(|| self.directly(ssh, &text, stdin, None, cancel).map(Ok))
     }
 
-    /// The WIT's `connection.probe`.
-    pub fn probe(&self, text: &str, timeout: Duration, cancel: &Cancel) -> Answer<Output> {
+    /// Drops the login, and runs `text` by a new one.
+    pub(crate) fn probe(&self, text: &str, timeout: Duration, cancel: &Cancel) -> Answer<Output> {
         self.reset();
         let answer = match &self.settings.connection {
             Connection::Ssh(ssh) => timed(|| self.directly(ssh, text, &[], Some(timeout), cancel).map(Ok)),

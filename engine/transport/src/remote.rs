@@ -62,7 +62,7 @@ impl RemoteSession {
         Self {
             number: remote.link.number(),
             remote,
-            holds: AtomicBool::new(settings.detached),
+            holds: AtomicBool::new(false),
             settings: Mutex::new(Some(settings)),
         }
     }

@@ -1,9 +1,9 @@
 //! One task's calls to a machine: a blocking method for each call in the WIT.
 
 use std::io::{self, Read};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
+use std::time::Duration;
 
-use playbox_agent::lock;
 use playbox_agent::protocol::{
     Applied, Call, Change, Command, Entry, Error, Event, Group, Handle, Head, Identity, Listing, LocalTime,
     Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage, User,
@@ -22,8 +22,7 @@ type Accounts = (Vec<Option<User>>, Vec<Option<Group>>);
 pub struct Session {
     machine: Machine,
     cancel: Cancel,
-    /// Until the first call.
-    settings: Mutex<Option<SessionSettings>>,
+    settings: SessionSettings,
     /// A session stays with the agent that it began on: after a loss, it is the next task that connects anew.
     begun: OnceLock<Result<Begun, Failure>>,
 }
@@ -56,11 +55,11 @@ macro_rules! answer {
 
 impl Session {
     pub(crate) fn new(machine: Machine, settings: SessionSettings, cancel: Cancel) -> Self {
-        Self { machine, cancel, settings: Mutex::new(Some(settings)), begun: OnceLock::new() }
+        Self { machine, cancel, settings, begun: OnceLock::new() }
     }
 
     fn begin(&self) -> Result<Begun, Failure> {
-        let settings = lock(&self.settings).take().unwrap_or_default();
+        let settings = self.settings.clone();
         Ok(match self.machine.endpoint(&self.cancel)? {
             Endpoint::Local(agent) => Begun::Local(Box::new(playbox_agent::Session::new(agent, settings))),
             Endpoint::Remote(remote) => Begun::Remote(Box::new(RemoteSession::new(remote, settings))),
@@ -77,6 +76,12 @@ impl Session {
             Reply::Cancelled => Err(interruption(&self.cancel)),
             reply => Ok(reply),
         }
+    }
+
+    /// The WIT's `connection.probe`. The session lets go of its login, and of all that it holds there.
+    pub fn probe(&mut self, text: &str, timeout: Duration) -> Answer<Output> {
+        self.begun.take();
+        self.machine.probe(text, timeout, &self.cancel)
     }
 
     fn call(&self, call: Call) -> Result<Reply, Failure> {

@@ -142,6 +142,8 @@ impl Job<'_> {
             Err(error) => return Err(error).describe("write", asked),
         };
         incoming.copy_to(self.context, &mut file, asked)?;
+        // NFS reports a full disk only when a descriptor is closed.
+        file.try_clone().and_then(|copy| Ok(nix::unistd::close(copy)?)).describe("write", asked)?;
         if beside {
             self.dress(&file)?;
             self.wanted.set_context_and_times((folder, &temporary.name))?;

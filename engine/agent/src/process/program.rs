@@ -12,7 +12,6 @@ use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
 
 use super::spawn::{EXIT_POLL, Launch, Process};
-use crate::files;
 use crate::halt::{Describe, Outcome, fail};
 use crate::protocol::{Command, ErrorKind, Event, WHOLE_LIMIT};
 use crate::session::Context;
@@ -40,8 +39,8 @@ pub(crate) struct Program {
     grace: Option<Duration>,
     /// Set once it has ended.
     linger: Option<Deadline>,
-    /// Its outputs are files, which outlive the agent as pipes would not.
-    detached: bool,
+    /// Kept for its `Drop`.
+    _drain: Option<Drain>,
     spared: bool,
 }
 
@@ -52,8 +51,9 @@ impl Program {
         };
         let launch = launch(context, &command, &name)?;
         let detached = context.settings.detached;
-        let output = || if detached { file_pair(context) } else { pipe().describe("run", &name) };
+        let output = || pipe().describe("run", &name);
         let ((stdout, their_stdout), (stderr, their_stderr)) = (output()?, output()?);
+        let drain = detached.then(|| Drain::start(&stdout, &stderr)).transpose().describe("run", "/bin/sh")?;
         let (their_stdin, stdin) = pipe().describe("run", &name)?;
         ioctl_fionbio(&stdin, true).describe("run", &name)?;
         let process =
@@ -70,7 +70,7 @@ impl Program {
             timeout: Deadline::from_timeout(command.timeout),
             grace: command.grace.map(Duration::from_millis),
             linger: None,
-            detached,
+            _drain: drain,
             spared: detached,
         }
         .fed())
@@ -140,31 +140,23 @@ impl Program {
 
     /// Waits at most `longest` for something to happen, and takes note of it.
     fn advance(&mut self, longest: Duration) -> io::Result<()> {
-        let ended = self.linger.is_some();
-        let mut ready = [true; 2];
-        if !self.detached {
-            ready = self.wait(longest)?;
-        }
+        let ready = self.wait(longest)?;
         self.feed();
         let last_chance = self.linger.is_some_and(Deadline::passed);
         for index in (0..2).filter(|index| ready[*index] || last_chance) {
             let Some(output) = &mut self.outputs[index] else { continue };
             // Everything that the pipe holds, so that nothing printed before the end is lost.
-            let waiting = if self.detached { 256 << 10 } else { rustix::io::ioctl_fionread(&*output)? };
+            let waiting = rustix::io::ioctl_fionread(&*output)?;
             let mut bytes = Vec::with_capacity(waiting as usize);
             output.take(waiting).read_to_end(&mut bytes)?;
-            let finished = if self.detached { ended && bytes.is_empty() } else { bytes.is_empty() || last_chance };
-            if finished {
+            if bytes.is_empty() || last_chance {
                 self.outputs[index] = None;
             }
             if !bytes.is_empty() {
                 self.events.push_back(if index == 0 { Event::Stdout(bytes) } else { Event::Stderr(bytes) });
             }
         }
-        if self.detached && !ended && self.events.is_empty() {
-            self.wait(longest)?;
-        }
-        if !ended && self.process.status().is_some() {
+        if self.linger.is_none() && self.process.status().is_some() {
             self.linger = Some(Deadline::after(LINGER));
         }
         Ok(())
@@ -172,7 +164,7 @@ impl Program {
 
     /// Says which of the outputs can be read.
     fn wait(&self, mut longest: Duration) -> io::Result<[bool; 2]> {
-        let pipes = self.outputs.each_ref().map(|output| output.as_ref().filter(|_| !self.detached));
+        let pipes = self.outputs.each_ref().map(Option::as_ref);
         let mut descriptors: Vec<_> = pipes.iter().flatten().map(|pipe| PollFd::new(*pipe, PollFlags::IN)).collect();
         match &self.watch {
             _ if self.linger.is_some() => {}
@@ -208,6 +200,30 @@ impl Drop for Program {
         if !self.spared {
             self.stop();
         }
+    }
+}
+
+/// A shell that shares a detached program's pipes, and starts discarding their contents when we let go,
+/// however that comes about. Otherwise the program would die of SIGPIPE at its next line of output.
+struct Drain {
+    lifeline: Option<File>,
+    shell: Process,
+}
+
+impl Drain {
+    fn start(stdout: &File, stderr: &File) -> io::Result<Self> {
+        let (theirs, lifeline) = pipe()?;
+        let launch = Launch::inheriting(["/bin/sh", "-c", "read -r line; cat <&1 >/dev/null & cat <&2 >/dev/null &"])?;
+        let shell =
+            Launch { directory: Some("/".into()), ..launch }.start([theirs.as_fd(), stdout.as_fd(), stderr.as_fd()])?;
+        Ok(Self { lifeline: Some(lifeline), shell })
+    }
+}
+
+impl Drop for Drain {
+    fn drop(&mut self) {
+        self.lifeline = None;
+        self.shell.wait(Deadline::after(MOMENT));
     }
 }
 
@@ -249,12 +265,4 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
 /// The ends to read and to write.
 fn pipe() -> io::Result<(File, File)> {
     io::pipe().map(|(reader, writer)| (OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
-}
-
-/// A nameless file, opened to read and to write.
-fn file_pair(context: Context) -> Outcome<(File, File)> {
-    let (writer, path) = files::scratch_file(context)?;
-    let reader = files::open(context, &path)?;
-    std::fs::remove_file(from_text(&path)).describe("remove", &path)?;
-    Ok((reader, writer))
 }

@@ -35,16 +35,26 @@ impl BecomeMethod {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Become {
     pub method: BecomeMethod,
+    /// If empty, the program chooses, which as a rule means root.
     pub user: String,
     pub password: Option<Secret>,
     /// `become_flags`, as shell words. `None` is the method's default.
     pub flags: Option<String>,
     /// `become_exe`, as shell words. `None` is the method's name.
     pub executable: Option<String>,
+    /// The folder to change to first: `ansible_sudo_chdir`.
+    pub directory: Option<String>,
 }
 
 impl Default for Become {
     fn default() -> Self {
-        Self { method: BecomeMethod::Sudo, user: "root".into(), password: None, flags: None, executable: None }
+        Self {
+            method: BecomeMethod::Sudo,
+            user: "root".into(),
+            password: None,
+            flags: None,
+            executable: None,
+            directory: None,
+        }
     }
 }

@@ -69,8 +69,8 @@ fn start_shell(
 /// The words that give `text` to `/bin/sh` as the other user. An error is a message for the user.
 pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
     let split = |name: &str, words: &str| shlex::split(words).ok_or(format!("{name} has a quote that is never closed"));
-    let Become { method, user, password, flags, executable } = escalation;
-    if user.is_empty() || user.starts_with('-') {
+    let Become { method, user, password, flags, executable, directory } = escalation;
+    if user.starts_with('-') {
         return Err(format!("`{user}` is not a user that can be become"));
     }
     let mut words =
@@ -88,9 +88,13 @@ pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
     };
     words.extend(asking.iter().map(|word| (*word).to_owned()));
     let shell = ["/bin/sh", "-c", text];
-    match method {
-        BecomeMethod::Su => words.extend([user.clone(), "-c".into(), join(shell)]),
-        _ => words.extend(["-u", user].into_iter().chain(shell).map(Into::into)),
+    let su = *method == BecomeMethod::Su;
+    if !user.is_empty() {
+        words.extend((!su).then(|| "-u".into()).into_iter().chain([user.clone()]));
+    }
+    words.extend(if su { vec!["-c".into(), join(shell)] } else { shell.map(Into::into).into() });
+    if let Some(directory) = directory {
+        words.splice(..0, ["/bin/sh", "-c", r#"cd -- "$1" && shift && exec "$@""#, "sh", directory].map(Into::into));
     }
     Ok(words)
 }

@@ -120,13 +120,34 @@ fn a_platform_without_an_agent_is_named_and_still_runs_raw_commands() {
 #[test]
 fn a_probe_logs_in_anew_and_a_host_that_is_down_is_only_an_error() {
     let (bench, timeout) = (Bench::remote(|_| {}), Duration::from_secs(60));
-    assert_eq!(bench.machine.raw("echo one", None, &[], &Cancel::new()).unwrap().unwrap().stdout, b"one\n");
-    assert_eq!(bench.machine.probe("echo two", timeout, &Cancel::new()).unwrap().unwrap().stdout, b"two\n");
+    let mut session = bench.open();
+    session.now().unwrap();
+    assert_eq!(session.probe("echo up", timeout).unwrap().unwrap().stdout, b"up\n");
+    assert_eq!(session.probe("exit 255", timeout).unwrap().unwrap_err().kind, ErrorKind::ConnectionFailed);
+    session.now().unwrap();
+    assert_eq!(bench.machine.raw("echo raw", None, &[], &Cancel::new()).unwrap().unwrap().stdout, b"raw\n");
+    assert_eq!(bench.logins(), 4);
+}
+
+#[test]
+fn a_reset_lets_a_running_task_finish() {
+    let bench = Bench::remote(|_| {});
+    std::thread::scope(|threads| {
+        let job = threads
+            .spawn(|| bench.open().run(vec![shell("echo $PPID >agent; until [ -e go ]; do sleep 0.05; done")], None));
+        let agent = bench.process("agent");
+        bench.machine.reset();
+        apply(&bench.open(), Change::Write(write("go", ""))).unwrap().unwrap();
+        assert_eq!(job.join().unwrap().unwrap()[0].as_ref().unwrap().status, 0);
+        eventually(|| !is_running(&agent));
+    });
     assert_eq!(bench.logins(), 2);
-    assert_eq!(
-        bench.machine.probe("exit 255", timeout, &Cancel::new()).unwrap().unwrap_err().kind,
-        ErrorKind::ConnectionFailed
-    );
+}
+
+#[test]
+fn a_login_without_a_shell_is_unreachable() {
+    let bench = scripted("echo This account is not available; exit 1", &[], 60);
+    assert!(unreachable(bench.machine.connect(&Cancel::new())).contains("not available"));
 }
 
 #[test]

@@ -53,7 +53,10 @@ fn a_write_that_stops_leaves_nothing() {
         let cancel = Cancel::new();
         let mut endless = Made(|_| {
             let cancel = cancel.clone();
-            io::repeat(1).take(1 << 20).chain(Reading(move || Ok(cancel.cancel()).map(|()| 1)))
+            io::repeat(1).take(1 << 20).chain(Reading(move || {
+                cancel.cancel();
+                Ok(1)
+            }))
         });
         assert_eq!(
             bench.machine.session(writing(Scope::tree(".")), cancel.clone()).apply(streamed, &mut endless),

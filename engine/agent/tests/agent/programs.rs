@@ -108,7 +108,11 @@ fn timeouts_end_programs_and_grace_lets_them_finish() {
             grace: Some(60_000),
             ..shell("trap 'echo saved >state; exit' INT; echo ready; while :; do sleep 0.05; done")
         };
-        let mut live = |event| (event == Event::Stdout(b"ready\n".into())).then(|| cancel.cancel()).unwrap_or_default();
+        let mut live = |event| {
+            if event == Event::Stdout(b"ready\n".into()) {
+                cancel.cancel();
+            }
+        };
         assert_eq!(
             bench.machine.session(SessionSettings::default(), cancel.clone()).run(vec![careful], Some(&mut live)),
             Err(Failure::Cancelled)
@@ -142,14 +146,14 @@ fn a_child_is_talked_to_and_ends_with_its_session() {
 fn closing_stops_programs_unless_they_are_detached() {
     both(|bench| {
         let detached = bench.session(SessionSettings { detached: true, ..SessionSettings::default() });
-        let output = run(&detached, shell("echo out; echo error >&2")).unwrap();
+        let output = run(&detached, shell("echo out; echo error >/dev/stderr")).unwrap();
         assert_eq!((output.stdout, output.stderr), (b"out\n".into(), b"error\n".into()));
         std::thread::scope(|threads| {
             threads.spawn(|| bench.open().run(vec![shell(SLEEPER)], None).unwrap_err());
             threads.spawn(|| {
                 detached
                     .run(
-                        vec![shell("echo $$ >job; until [ -e go ]; do sleep 0.05; done; echo printing; touch done")],
+                        vec![shell("echo $$ >job; until [ -e go ]; do sleep 0.05; done; seq 100000 && seq 100000 >&2 && touch done")],
                         None,
                     )
                     .unwrap_err()

@@ -31,6 +31,6 @@ impl connection::Host for Gate {
     fn probe(&mut self, text: String, timeout: u64, effect: Effect) -> Answer<Output> {
         const CALL: &str = "connection.probe";
         self.admit_shell(CALL, effect)?;
-        relay(CALL, self.task.machine.probe(&text, Duration::from_millis(timeout), &self.task.cancel))
+        relay(CALL, self.machine.probe(&text, Duration::from_millis(timeout)))
     }
 }
