@@ -14,3 +14,4 @@ mod runner;
 mod ssh;
 mod system;
 mod vault;
+mod prefetch;

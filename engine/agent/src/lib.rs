@@ -9,6 +9,7 @@ mod net;
 pub mod process;
 pub mod protocol;
 pub mod remote;
+mod prefetch;
 mod session;
 pub mod spelling;
 pub mod system;

@@ -41,12 +41,12 @@ impl Execution {
             Arc::new(KnownModules(sandbox.clone())),
             LoadOptions { extra_vars: project.extra_vars.clone(), magic_vars },
         ));
-        Self { project, options, sandbox, loader }
+        Self { project, options, sandbox, loader, prefetching: execution.prefetch }
     }
 
     /// Gives the exit code.
     pub fn run(self, playbooks: &[Playbook], observer: Arc<dyn Observer>) -> u8 {
-        let Self { project: Project { settings, engine, inventory, .. }, options, sandbox, loader } = self;
+        let Self { project: Project { settings, engine, inventory, .. }, options, sandbox, loader, prefetching } = self;
         if settings.verbosity > 0 {
             console().print(&match &settings.config_file {
                 Some(path) => format!("Using {} as config file", path.display()),
@@ -60,7 +60,7 @@ impl Execution {
             loader,
             engine,
             sandbox,
-            machines: Arc::new(Pool::new(playbox_embedded::AGENTS.iter().map(agent).collect())),
+            machines: Arc::new(Pool::with_prefetching(playbox_embedded::AGENTS.iter().map(agent).collect(), prefetching)),
             observer,
             prompter: Arc::new(prompt::Terminal),
             cancel: signals::cancellation(),

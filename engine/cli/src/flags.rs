@@ -59,6 +59,9 @@ pub struct ExecutionFlags {
     /// Change nothing, and report what would change
     #[arg(short = 'C', long)]
     pub check: bool,
+    /// For which hosts to fetch later tasks' reads ahead: `auto` (those that are slow to answer), `always` or `never`
+    #[arg(long, env = "PLAYBOX_PREFETCH", value_name = "WHEN", default_value = "auto")]
+    pub prefetch: playbox_transport::Prefetching,
     /// Show how files change
     #[arg(short = 'D', long)]
     diff: bool,

@@ -10,6 +10,7 @@ pub struct Host {
     pub name: Text,
     pub learnt: RwLock<Learnt>,
     pub counts: Mutex<Counts>,
+    pub lookahead: Mutex<crate::task::Lookahead>,
     standing: Mutex<Standing>,
 }
 
@@ -64,7 +65,7 @@ impl Host {
         if let Some(facts) = cached_facts {
             learnt.facts.extend(&facts);
         }
-        Self { name, learnt: RwLock::new(learnt), counts: Mutex::default(), standing: Mutex::new(Standing::Healthy) }
+        Self { name, learnt: RwLock::new(learnt), counts: Mutex::default(), lookahead: Mutex::default(), standing: Mutex::new(Standing::Healthy) }
     }
 
     pub fn standing(&self) -> Standing {

@@ -87,7 +87,9 @@ impl Jobs {
         let is_detached = terms.poll == 0 && DETACHABLE.contains(&call.module.name());
         let parent = if terms.poll == 0 { &attempt.run.cancel } else { attempt.cancel };
         let (cancel, limit, own) = (parent.with_timeout(Duration::from_secs(terms.limit)), terms.limit, job.clone());
+        let running = attempt.run.machines.disturb();
         let work = move || {
+            let _running = running;
             let result = call.run(&cancel, is_detached.then(|| own.clone())).unwrap_or_else(|error| {
                 let late = || Error::new(format!("async task did not complete within the requested time - {limit}s"));
                 TaskResult::failure(if cancel.check() == Err(Interrupted::TimedOut) { late() } else { error })

@@ -8,7 +8,7 @@ use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
 use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
 use playbox_language::{Error, Map, Result, Value};
 use playbox_sandbox::{Invocation, Module, Outcome, Sandbox, Stop};
-use playbox_transport::{Cancel, Machine};
+use playbox_transport::{Cancel, Machine, Trial, Tried};
 use serde_json::{Map as JsonMap, Value as Json};
 
 use crate::actions::KnownModules;
@@ -21,6 +21,9 @@ use crate::result::{Rank, TaskResult};
 use crate::run::Run;
 use crate::task::{Attempt, cancelled};
 use crate::variables::Variables;
+
+/// A guess is not worth more time than this.
+const LONGEST_TRIAL: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// A module with all that it needs to run, on this thread or another.
 pub struct Call {
@@ -74,16 +77,15 @@ impl Call {
         })
     }
 
-    /// With `detached`, the module's program outlives the run, and the job is told once it has started.
-    pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
-        let Reporter { run, task, host, .. } = &self.reporter;
-        let sources = Sources { scope: self.variables.scope(), fault: RefCell::default() };
-        let invocation = Invocation {
-            arguments: self
-                .arguments
-                .iter()
-                .map(|(name, value)| (name.to_str().into_owned(), value.to_json()))
-                .collect(),
+    fn sources(&self) -> Sources<'_> {
+        Sources { run: &self.reporter.run, scope: self.variables.scope(), fault: RefCell::default() }
+    }
+
+    fn invocation<'a>(&'a self, sources: &'a Sources, cancel: Cancel) -> Invocation<'a> {
+        let Reporter { run, host, .. } = &self.reporter;
+        let arguments = self.arguments.iter().map(|(name, value)| (name.to_str().into_owned(), value.to_json()));
+        Invocation {
+            arguments: arguments.collect(),
             host: &host.name,
             check: self.check,
             diff: self.diff,
@@ -91,11 +93,32 @@ impl Call {
             environment: self.environment.clone(),
             machine: self.machine.clone(),
             controller: connection::controller(&self.variables),
-            sources: &sources,
+            sources,
             project: Arc::new(Project(run.engine.clone())),
+            detached: false,
+            observer: None,
+            cancel,
+        }
+    }
+
+    /// Runs the module on a machine that only notes what it is asked, and throws the outcome away.
+    pub fn try_out(&self, trial: &Arc<Trial>) -> Tried {
+        let (run, sources) = (&self.reporter.run, self.sources());
+        let mut invocation = self.invocation(&sources, run.cancel.with_timeout(LONGEST_TRIAL));
+        invocation.machine = invocation.machine.on_trial(trial);
+        invocation.controller = invocation.controller.on_trial(&Arc::default());
+        let _ = run.sandbox.run(&self.module, invocation);
+        trial.take()
+    }
+
+    /// With `detached`, the module's program outlives the run, and the job is told once it has started.
+    pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
+        let (Reporter { run, task, .. }, sources) = (&self.reporter, self.sources());
+        run.heed_lookups();
+        let invocation = Invocation {
             detached: detached.is_some(),
             observer: Some(Arc::new(Reporter { job: detached, ..self.reporter.clone() })),
-            cancel: cancel.clone(),
+            ..self.invocation(&sources, cancel.clone())
         };
         match run.sandbox.run(&self.module, invocation) {
             Ok(outcome) => Ok(self.reporter.read(outcome, self.diff)),
@@ -195,6 +218,7 @@ impl playbox_sandbox::Observer for Reporter {
 }
 
 struct Sources<'a> {
+    run: &'a Run,
     scope: Scope<'a>,
     /// The sandbox carries only the message, and this keeps its position.
     fault: RefCell<Option<Error>>,
@@ -230,7 +254,9 @@ impl playbox_sandbox::Sources for Sources<'_> {
     }
 
     fn render(&self, name: &str, options: &JsonMap<String, Json>) -> Result<(PathBuf, Vec<u8>), String> {
-        self.remember(self.template(name, options))
+        let rendered = self.template(name, options);
+        self.run.heed_lookups();
+        self.remember(rendered)
     }
 }
 

@@ -165,6 +165,19 @@ impl Runner {
 }
 
 impl Run {
+    /// Every wait goes through here, since a machine may change meanwhile.
+    pub fn wait(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_language::Result<()> {
+        let _waiting = self.machines.disturb();
+        cancel.sleep(duration).map_err(|_| crate::task::cancelled())
+    }
+
+    /// Drops what was fetched ahead if a lookup, which may have changed something, has run since the last call.
+    pub fn heed_lookups(&self) {
+        if self.engine.has_looked_outside.swap(false, std::sync::atomic::Ordering::SeqCst) {
+            drop(self.machines.disturb());
+        }
+    }
+
     pub fn emit(&self, event: Event<'_>) {
         self.observer.observe(&event);
     }
@@ -175,6 +188,7 @@ impl Run {
 
     /// `None` if nobody is there to answer.
     pub fn ask(&self, question: &str, echo: bool) -> Result<Option<String>, Diagnostic> {
+        let _waiting = self.machines.disturb();
         self.prompter.lock().ask(question, echo).map_err(|error| Diagnostic::io("cannot read", "the answer", &error))
     }
 

@@ -42,7 +42,8 @@ impl Endpoint {
 
 pub(crate) struct Login {
     pub connection: Connection,
-    shared: Arc<Shared>,
+    pub shared: Arc<Shared>,
+    pub prefetched: crate::prefetch::Prefetched,
     local: OnceLock<Arc<Agent>>,
     own: Slot,
     others: Mutex<HashMap<Become, Arc<Slot>>>,
@@ -60,6 +61,7 @@ impl Login {
         Self {
             connection,
             shared,
+            prefetched: Default::default(),
             local: OnceLock::new(),
             own: Slot::default(),
             others: Mutex::default(),

@@ -12,6 +12,7 @@ use crate::{Cancel, Connection, Failure, Session, Settings};
 pub struct Machine {
     pub(crate) settings: Arc<Settings>,
     pub(crate) login: Arc<Login>,
+    pub(crate) trial: Option<Arc<crate::Trial>>,
 }
 
 impl Machine {
@@ -39,6 +40,7 @@ impl Machine {
 
     /// Drops the login, with every `become` on it, so that the next task logs in anew.
     pub fn reset(&self) {
+        let _disturbance = self.disturb();
         self.login.reset();
     }
 

@@ -11,6 +11,7 @@ use playbox_agent::remote::bootstrap::Offer;
 
 use crate::askpass::Helper;
 use crate::login::Login;
+use crate::prefetch::{Disturbance, Epochs, Prefetching};
 use crate::{Connection, Machine, Settings};
 
 /// The agent, built for one platform.
@@ -35,6 +36,8 @@ pub(crate) struct Shared {
     offers: OnceLock<Vec<Offer>>,
     askpass: OnceLock<io::Result<Helper>>,
     pub closed: AtomicBool,
+    pub prefetching: Prefetching,
+    pub epochs: Arc<Epochs>,
 }
 
 impl Shared {
@@ -51,8 +54,12 @@ impl Shared {
 
 impl Pool {
     pub fn new(agents: Vec<AgentBinary>) -> Self {
+        Self::with_prefetching(agents, Prefetching::default())
+    }
+
+    pub fn with_prefetching(agents: Vec<AgentBinary>, prefetching: Prefetching) -> Self {
         let shared =
-            Shared { agents, offers: OnceLock::new(), askpass: OnceLock::new(), closed: AtomicBool::new(false) };
+            Shared { agents, offers: OnceLock::new(), askpass: OnceLock::new(), closed: AtomicBool::new(false), prefetching, epochs: Arc::default() };
         Self { shared: Arc::new(shared), logins: Mutex::default() }
     }
 
@@ -64,7 +71,17 @@ impl Pool {
             logins.insert(settings.connection.clone(), login.clone());
             login
         });
-        Machine { settings: Arc::new(settings.clone()), login }
+        Machine { settings: Arc::new(settings.clone()), login, trial: None }
+    }
+
+    /// Marks a wait, or something else after which a machine may have changed.
+    pub fn disturb(&self) -> Disturbance {
+        self.shared.epochs.disturb()
+    }
+
+    /// Names the present stretch of the run in which nothing has changed, if it is in one.
+    pub fn epoch(&self) -> Option<u64> {
+        self.shared.epochs.current()
     }
 
     /// Ends every login for good, and waits briefly for the agents to clean up. Calls in flight fail.

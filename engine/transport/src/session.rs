@@ -9,6 +9,8 @@ use playbox_agent::protocol::{
     Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage, User,
 };
 
+use serde_bytes::ByteBuf;
+
 use crate::login::{Endpoint, interruption};
 use crate::remote::RemoteSession;
 use crate::{Cancel, Failure, Machine, NoSources, Sources};
@@ -25,6 +27,8 @@ pub struct Session {
     settings: SessionSettings,
     /// A session stays with the agent that it began on: after a loss, it is the next task that connects anew.
     begun: OnceLock<Result<Begun, Failure>>,
+    /// For a child, response or socket, which acts between calls.
+    lasting: OnceLock<crate::Disturbance>,
 }
 
 enum Begun {
@@ -55,7 +59,7 @@ macro_rules! answer {
 
 impl Session {
     pub(crate) fn new(machine: Machine, settings: SessionSettings, cancel: Cancel) -> Self {
-        Self { machine, cancel, settings, begun: OnceLock::new() }
+        Self { machine, cancel, settings, begun: OnceLock::new(), lasting: OnceLock::new() }
     }
 
     fn begin(&self) -> Result<Begun, Failure> {
@@ -67,9 +71,29 @@ impl Session {
     }
 
     fn exchange(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event)) -> Result<Reply, Failure> {
+        // Once a session has begun, its scopes are settled, and may differ from those of a new one.
+        if self.begun.get().is_none() && call.can_be_prefetched()
+            && let Some(reply) = self.machine.recall(&self.settings, &call)?
+        {
+            return Ok(reply);
+        }
+        let only_reads = call.only_reads();
+        let _disturbance = if only_reads { None } else { Some(self.machine.disturb()?) };
+        if self.machine.is_trial() {
+            return Err(Failure::Cancelled);
+        } else if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
+            drop(self.lasting.set(self.machine.disturb()?));
+        }
         let reply = match self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)? {
             Begun::Local(session) => session.call(call, sources, live, &self.cancel),
-            Begun::Remote(session) => session.call(call, sources, live, &self.cancel)?,
+            Begun::Remote(session) => {
+                let started = std::time::Instant::now();
+                let reply = session.call(call, sources, live, &self.cancel)?;
+                if only_reads {
+                    self.machine.login.prefetched.note_round_trip(started.elapsed());
+                }
+                reply
+            }
         };
         match reply {
             Reply::Denied(denial) => Err(denial.into()),
@@ -91,6 +115,11 @@ impl Session {
     pub fn inspect(&self, queries: Vec<Query>) -> Result<Vec<Result<Option<Entry>, Error>>, Failure> {
         let count = queries.len();
         expect!(self.call(Call::Inspect(queries)), Reply::Inspected(entries) if entries.len() == count => entries)
+    }
+
+    pub(crate) fn prefetch(&self, requests: Vec<ByteBuf>) -> Result<Vec<Option<ByteBuf>>, Failure> {
+        let count = requests.len();
+        expect!(self.call(Call::Prefetch(requests)), Reply::Prefetched(replies) if replies.len() == count => replies)
     }
 
     pub fn walk(&self, root: Query, depth: Option<u32>) -> Answer<Listing> {

@@ -59,9 +59,22 @@ pub enum Call {
     Identify,
     DescribeNetwork,
     Now,
+    /// Reads of other sessions: each is their settings and a call, encoded.
+    Prefetch(Vec<serde_bytes::ByteBuf>),
 }
 
 impl Call {
+    /// Whether the answer may be fetched ahead, and kept until something changes.
+    pub fn can_be_prefetched(&self) -> bool {
+        matches!(self, Self::Inspect(_) | Self::Accounts { .. } | Self::Find(_) | Self::Identify)
+    }
+
+    /// Whether the call surely changes nothing. A program or a request may, whatever its module says.
+    pub fn only_reads(&self) -> bool {
+        let lists = matches!(self, Self::Walk(..) | Self::Glob(_) | Self::Measure(_) | Self::DescribeNetwork | Self::Prefetch(_));
+        lists || self.can_be_prefetched() || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now)
+    }
+
     /// If the call waits on programs, the longest grace that any of them gets when it is stopped.
     pub fn grace(&self) -> Option<Duration> {
         let grace = |command: &Command| Duration::from_millis(command.grace.unwrap_or(0));
@@ -136,4 +149,6 @@ pub enum Reply {
     Identity(Box<Identity>),
     Network(Network),
     Time(LocalTime),
+    /// For each request, its `Reply`, encoded, unless the agent would not answer it ahead.
+    Prefetched(#[serde(deserialize_with = "super::bounded::list")] Vec<Option<serde_bytes::ByteBuf>>),
 }

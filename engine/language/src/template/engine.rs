@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use foldhash::HashMap;
@@ -36,6 +37,8 @@ pub struct Engine {
     pub allow_broken_conditionals: bool,
     /// What `ansible_managed` is in template files, unless a variable of that name is set.
     pub ansible_managed: Text,
+    /// Set by each lookup that reaches outside, for the runner to take.
+    pub has_looked_outside: AtomicBool,
     /// By content, since a play may rewrite a template between two uses of it.
     files: Mutex<HashMap<FileKey, CompiledFile>>,
 }
@@ -54,6 +57,7 @@ impl Engine {
         let files = Mutex::default();
         Engine {
             controller,
+            has_looked_outside: AtomicBool::new(false),
             settings: None,
             secrets: None,
             plugins: None,
@@ -76,7 +80,7 @@ impl Engine {
     }
 
     pub fn warn(&self, warning: Diagnostic) {
-        if let Some(sink) = &self.on_warning {
+        if let Some(sink) = self.on_warning.as_ref().filter(|_| !super::trial::is_under_way()) {
             sink(warning.with_severity(crate::Severity::Warning));
         }
     }

@@ -19,6 +19,7 @@ mod scope;
 mod syntax;
 #[cfg(test)]
 mod tests;
+pub mod trial;
 mod variables;
 
 pub use args::Args;

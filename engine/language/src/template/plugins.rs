@@ -1,5 +1,8 @@
 //! Calls filters, tests, lookups and methods, keeping from each what it cannot take.
 
+use std::sync::atomic::Ordering;
+
+use super::trial;
 use super::library::{Plugin, Takes};
 use super::{Args, Scope, budget, methods, output};
 use crate::{Error, ErrorKind, Result, Value, bail};
@@ -18,10 +21,12 @@ impl<F: ?Sized> Plugin<F> {
         self.admit(if input.is_undefined() || input.ciphertext().is_some() { input } else { input.defined()? })
     }
 
-    fn note_call(&self) {
+    fn note_call(&self) -> Result<()> {
         if self.volatile {
+            trial::refuse()?;
             budget::note_volatile();
         }
+        Ok(())
     }
 }
 
@@ -48,7 +53,7 @@ impl Scope<'_> {
         }
         let call = || {
             let (input, args) = (filter.admit_input(input)?, args.try_map(|value| filter.admit(value))?);
-            filter.note_call();
+            filter.note_call()?;
             budget::with_stack(|| (filter.function)(self, &input, &args)).map_err(|error| blame(error, "filter", name))
         };
         defer_undefined(call()).and_then(budget::bounded)
@@ -58,7 +63,7 @@ impl Scope<'_> {
     pub fn call_test(&self, name: &str, input: &Value, args: &Args) -> Result<bool> {
         let test = self.engine().test(name)?;
         let (input, args) = (test.admit_input(input)?, args.try_map(|value| test.admit(value))?);
-        test.note_call();
+        test.note_call()?;
         (test.function)(self, &input, &args).map_err(|error| blame(error, "test", name))
     }
 
@@ -83,8 +88,15 @@ impl Scope<'_> {
         let mut args = args.try_map(|value| lookup.admit(&self.resolve(value)))?;
         args.keywords.retain(|(_, value)| !value.is_omit());
         let result = self.watched(|| {
-            lookup.note_call();
-            budget::descend(|| (lookup.function)(self, &args))
+            let call = || budget::descend(|| (lookup.function)(self, &args));
+            if trial::is_pure_lookup(name) {
+                budget::note_volatile();
+                return call();
+            }
+            lookup.note_call()?;
+            let result = call();
+            self.engine().has_looked_outside.store(true, Ordering::SeqCst);
+            result
         });
         match result.map_err(|error| blame(error, "lookup", name)) {
             Ok(values) => Ok(Some(values)),

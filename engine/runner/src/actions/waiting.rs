@@ -31,7 +31,7 @@ pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
     if let Some(seconds) = seconds.map(|seconds| (seconds as u64).max(1)) {
         run.emit(Event::Notice(&format!("Pausing for {seconds} seconds")));
         prompt.inspect(|prompt| run.emit(Event::Notice(&format!("{heading}\n{prompt}{hidden}:"))));
-        attempt.cancel.sleep(Duration::from_secs(seconds)).map_err(|_| cancelled())?;
+        run.wait(Duration::from_secs(seconds), attempt.cancel)?;
     } else {
         let prompt = prompt.as_deref().unwrap_or("Press enter to continue, Ctrl+C to interrupt");
         match run.ask(&format!("{heading}\n{prompt}{hidden}:\n"), echo)? {
@@ -68,7 +68,7 @@ pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {
         return Ok(TaskResult::default().skipping());
     }
     let (machine, started) = (connection::machine(attempt.variables)?, Instant::now());
-    attempt.cancel.sleep(delay).map_err(|_| cancelled())?;
+    attempt.run.wait(delay, attempt.cancel)?;
     let deadline = attempt.cancel.with_timeout(timeout);
     // A login from before a reboot may look alive, so each try makes a new one.
     let log_in = |deadline: &Cancel| {

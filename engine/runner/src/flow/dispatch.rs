@@ -49,6 +49,7 @@ impl Flow {
             name,
             is_rescuable: self.is_rescuable,
             run_once: rules.run_once,
+            upcoming: std::mem::take(&mut self.upcoming),
         });
         let (any_failed, inclusions) = self.spread(&dispatch, chosen, rules.throttle);
         let (failed_to_load, included) = self.load_includes(&dispatch, chosen, inclusions);

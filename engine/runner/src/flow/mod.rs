@@ -33,6 +33,8 @@ struct Flow {
     first_task: Option<Arc<Task>>,
     /// Some block around the current step has a `rescue` still to come.
     is_rescuable: bool,
+    /// What follows the task that is about to start.
+    upcoming: Vec<Arc<Task>>,
 }
 
 /// Runs the play on one batch. Returns why it stopped, if it did.
@@ -81,7 +83,7 @@ fn resume(members: &[Arc<Member>], stage: Stage) -> Members {
 
 impl Flow {
     fn new(batch: &Arc<Batch>) -> Self {
-        Self { batch: batch.clone(), first_task: batch.plan.first_task.clone(), is_rescuable: false }
+        Self { batch: batch.clone(), first_task: batch.plan.first_task.clone(), is_rescuable: false, upcoming: Vec::new() }
     }
 
     fn is_lockstep(&self) -> bool {
@@ -122,7 +124,7 @@ impl Flow {
     }
 
     fn steps(&mut self, steps: &[Step], members: &[Arc<Member>]) {
-        for step in steps {
+        for (index, step) in steps.iter().enumerate() {
             let (running, unreachable) = (self.running(members), in_stage(members, Stage::Unreachable));
             unreachable.iter().for_each(|member| member.progress.lock().missed.push(step.clone()));
             match step {
@@ -133,6 +135,8 @@ impl Flow {
                 Step::Task(task) => {
                     self.first_task.take_if(|first| Arc::ptr_eq(first, task));
                     if self.first_task.is_none() && self.batch.run.tags.selects(task) {
+                        self.upcoming.clear();
+                        crate::task::upcoming(&steps[index + 1..], &mut self.upcoming);
                         self.task(task, &running);
                     }
                 }

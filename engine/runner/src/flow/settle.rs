@@ -18,6 +18,7 @@ pub struct Dispatch {
     pub name: String,
     pub is_rescuable: bool,
     pub run_once: bool,
+    pub upcoming: Vec<Arc<Task>>,
 }
 
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl Dispatch {
         }
         let (run, host) = (&self.batch.run, &member.host);
         run.emit(Event::HostStarted { task: self.reference(), host: &host.name });
-        let execution = Execution { batch: &self.batch, task: &self.task, name: &self.name, host };
+        let execution = Execution { batch: &self.batch, task: &self.task, name: &self.name, host, upcoming: &self.upcoming };
         let task::Finished { result, registered, mut inclusions } = execution.run();
 
         let succeeded = matches!(result.status(), Status::Ok | Status::Changed);

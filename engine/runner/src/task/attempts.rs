@@ -9,7 +9,7 @@ use playbox_language::template::{Scope, Variables as _};
 use playbox_language::{Error, Map, Result, Value};
 use playbox_transport::{Cancel, Interrupted};
 
-use super::{Execution, arguments, cancelled};
+use super::{Execution, arguments};
 use crate::actions::Action;
 use crate::events::{Event, TaskRef};
 use crate::host::{Facts, Host};
@@ -43,11 +43,11 @@ impl Attempt<'_> {
 }
 
 /// What is rendered once for all of a task's attempts.
-struct Orders<'a> {
-    module: Cow<'a, str>,
-    arguments: Map,
-    check: bool,
-    diff: bool,
+pub(super) struct Orders<'a> {
+    pub module: Cow<'a, str>,
+    pub arguments: Map,
+    pub check: bool,
+    pub diff: bool,
     timeout: u64,
     retries: u64,
     delay: Duration,
@@ -95,11 +95,11 @@ impl Execution<'_> {
             let retrying =
                 |result: crate::events::HostResult<'_>| run.emit(Event::Retrying { result, retries_left, delay });
             result.report(self.reference(), &self.host.name, None, retrying);
-            run.cancel.sleep(delay).map_err(|_| cancelled())?;
+            run.wait(delay, &run.cancel)?;
         }
     }
 
-    fn orders(&self, scope: &Scope) -> Result<Orders<'_>> {
+    pub(super) fn orders(&self, scope: &Scope) -> Result<Orders<'_>> {
         let (run, task, keywords) = (&self.batch.run, self.task, &self.task.keywords);
         let module = self.module_name(scope)?;
         let poll = || Ok::<_, Error>(task.poll.count(scope)?.unwrap_or(run.settings.poll_interval));
@@ -148,7 +148,10 @@ impl Execution<'_> {
             (None, Some(terms)) => {
                 module::Call::new(&attempt, module).and_then(|call| run.jobs.start(&attempt, call, terms))
             }
-            (None, None) => module::Call::new(&attempt, module).and_then(|call| call.run(cancel, None)),
+            (None, None) => module::Call::new(&attempt, module).and_then(|call| {
+ self.look_ahead(&call, variables);
+ call.run(cancel, None)
+}),
         };
         match (outcome, cancel.check()) {
             (Err(_), Err(Interrupted::TimedOut)) => Ok(timed_out(orders.timeout)),

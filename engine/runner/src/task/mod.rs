@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attempts;
+mod lookahead;
 mod name;
 mod repeat;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub use arguments::module_defaults;
 pub use attempts::Attempt;
+pub use lookahead::{Lookahead, upcoming};
 pub use name::{banner_name, full_name, lenient_text};
 use playbox_language::playbook::{ActionKind, IncludeTarget, LoadError, Task};
 use playbox_language::template::Scope;
@@ -27,6 +29,8 @@ pub struct Execution<'a> {
     /// As on the banner.
     pub name: &'a str,
     pub host: &'a Arc<Host>,
+    /// The tasks that are likely to follow.
+    pub upcoming: &'a [Arc<Task>],
 }
 
 pub struct Finished {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use playbox_language::playbook::{Loop, LoopControl, Setting, short_name};
+use playbox_language::playbook::{Loop, LoopControl, Setting, Task, short_name};
 use playbox_language::template::{Args, Scope};
 use playbox_language::{Error, List, Map, Result, Value, lookups};
 
@@ -64,7 +64,12 @@ impl Control {
     }
 }
 
-fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
+/// What one item of a task's loop sees.
+pub(super) fn variables_of_item(scope: &Scope, task: &Task, items: &List, index: usize) -> Result<Map> {
+    Ok(Control::new(scope, task.loop_control.as_deref().unwrap_or(&LoopControl::default()))?.variables(items, index))
+}
+
+pub(super) fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
     let written = &repeat.items.value;
     let Some(lookup) = &repeat.lookup else {
         let items = scope.render(written)?;
@@ -112,8 +117,11 @@ impl Execution<'_> {
         variables.results.items = Some(Default::default());
         let mut gathered = TaskResult::default();
         for index in 0..items.len() {
-            let pause = if index == 0 { Duration::ZERO } else { control.pause };
-            self.batch.run.cancel.sleep(pause).map_err(|_| super::cancelled())?;
+            self.batch.run.cancel.check().map_err(|_| super::cancelled())?;
+            if index > 0 && !control.pause.is_zero() {
+                self.batch.run.wait(control.pause, &self.batch.run.cancel)?;
+            }
+            variables.item = Some((items.clone(), index));
             let own = control.variables(&items, index);
             let (result, is_last) = self.item(written, &items[index], own, variables, inclusions);
             gather(&mut gathered, result);

@@ -80,6 +80,8 @@ pub struct Variables {
     is_naming_files: bool,
     /// The loop's variables, and what its earlier items have set.
     pub locals: Map,
+    /// In a loop, its items and the position of this one.
+    pub item: Option<(playbox_language::List, usize)>,
     pub results: Results,
     /// The variables of the host that the task is delegated to.
     pub delegate: Option<Box<Variables>>,
@@ -97,6 +99,7 @@ impl Variables {
             files: Vec::new(),
             is_naming_files: false,
             locals: Map::new(),
+            item: None,
             results: Results::default(),
             delegate: None,
         }

@@ -14,6 +14,10 @@ use crate::{Stop, expand};
 const RANDOM_LIMIT: u32 = 1 << 20;
 
 impl Gate {
+    fn refuse_trial(&self) -> Result<(), Stop> {
+        if self.task.machine.is_trial() { Err(Stop::Cancelled) } else { Ok(()) }
+    }
+
     fn variable(&self, call: &'static str, name: &str) -> Result<Option<String>, Stop> {
         match self.grant.allows_reading_variable(name) {
             true => self.task.variable(&self.task.machine, name),
@@ -76,14 +80,17 @@ impl clock::Host for Gate {
     }
 
     fn elapsed(&mut self) -> Call<u64> {
+        self.refuse_trial()?;
         Ok(self.started.elapsed().as_millis() as u64)
     }
 
     fn sleep(&mut self, duration: u64) -> Call<()> {
+        let _waiting = self.task.machine.disturb().map_err(Stop::from)?;
         Ok(self.task.cancel.sleep(Duration::from_millis(duration)).map_err(|_| Stop::Cancelled)?)
     }
 
     fn random(&mut self, length: u32) -> Call<Vec<u8>> {
+        self.refuse_trial()?;
         if length > RANDOM_LIMIT {
             return Err(
                 Stop::Trapped(format!("the module asked for more than {RANDOM_LIMIT} random bytes at once")).into()

@@ -40,7 +40,7 @@ impl Interpreter<'_> {
             "range" => range(&args),
             "dict" => methods::dictionary(&args).map(Value::Map).and_then(budget::bounded),
             "namespace" => methods::dictionary(&args).map(|names| object(Namespace(Mutex::new(names).into()))),
-            "now" => now(&args),
+            "now" => crate::template::trial::refuse().and_then(|()| now(&args)),
             "undef" => {
                 let hint = given(args.bind(["hint"])?[0]).map(Value::to_string);
                 Ok(Value::undefined(hint.unwrap_or_else(|| "Mandatory variable has not been overridden".to_owned())))

@@ -1,0 +1,113 @@
+//! Fetching reads ahead saves round trips, and changes nothing that a user can see.
+
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use fastrand::Rng;
+use playbox_tests::{Fleet, Project, Run};
+
+/// A task on a few shared paths, so that tasks often read what others, on either host, have changed.
+fn task(random: &mut Rng) -> String {
+    let names = ["a", "b", "d/a", "link", "{{ item | default('a') }}", "{{ chosen }}", "{{ inventory_hostname }}"];
+    let [path, other] = [(); 2].map(|()| format!("out/{}", random.choice(names).unwrap()));
+    let (text, mode) = (random.choice(["x", "y"]).unwrap(), random.choice(["0600", "0644"]).unwrap());
+    let action = match random.u8(..20) {
+        0 | 1 => format!(r#"copy: {{dest: "{path}", content: "{text}\n"}}"#),
+        2 => format!(r#"file: {{path: "{path}", mode: "{mode}"}}"#),
+        3 => format!(r#"file: {{path: "{path}", state: absent}}"#),
+        4 => "file: {path: out/d, state: directory}".to_owned(),
+        5 => format!("file: {{path: out/link, src: {}, state: link, force: true, follow: false}}", random.choice(["a", "b"]).unwrap()),
+        6 | 7 => format!(r#"lineinfile: {{path: "{path}", line: {text}, create: true}}"#),
+        8 => format!(r#"shell: "echo {text} >> {path}", changed_when: false"#),
+        9 => format!(r#"debug: {{msg: "{{{{ lookup('pipe', 'echo {text} >> out/a') }}}}"}}"#),
+        10 => format!(r#"template: {{src: writes.j2, dest: "{path}"}}"#),
+        11 => format!("set_fact: {{chosen: {}}}", random.choice(["a", "b"]).unwrap()),
+        12 => format!(r#"copy: {{src: "{other}", dest: "{path}", remote_src: true}}"#),
+        13 => format!(r#"shell: "echo {text} >> {path}", delegate_to: localhost"#),
+        14 | 15 => format!(r#"stat: {{path: "{path}", get_mime: false, get_attributes: false}}"#),
+        _ => format!(r#"slurp: {{src: "{path}"}}"#),
+    };
+    let keyword = match random.u8(..10) {
+        0 | 1 => ", loop: [a, b, a]",
+        2 => ", with_items: [b, link]",
+        3 => ", when: seen is changed",
+        4 => ", check_mode: true",
+        _ => "",
+    };
+    let shown = "{{ seen.results | default([seen]) | json_query('[].[content, stat.checksum, stat.mode, stat.exists]') }}";
+    format!("    - {{{action}, register: seen{keyword}}}\n    - debug: {{msg: \"{shown}\"}}\n")
+}
+
+fn observe(playbook: &str, when: &str) -> String {
+    let project = (Project::new().file("site.yml", playbook).file("out/a", "x\n").file("out/b", "y\n"))
+        .file("writes.j2", "{{ lookup('pipe', 'echo t >> out/b') }}t\n");
+    let run = project.playbox(&format!("run -i one,two -c local -f 1 --diff --prefetch {when} site.yml")).succeeds();
+    let mut list = Command::new("sh");
+    list.args(["-c", "find out -printf '%p %y %m %l\n' | sort; grep -r '' out | sort"]).current_dir(project.root());
+    let seen = format!("{}{}{}", run.stdout, run.stderr, Run::of(&mut list).stdout);
+    // A command's times differ from run to run.
+    let timeless: Vec<&str> = seen.lines().map(|line| line.split(r#""delta""#).next().unwrap()).collect();
+    timeless.join("\n").replace(project.root().to_str().unwrap(), "")
+}
+
+#[test]
+fn random_playbooks_give_the_same_output_and_files_either_way() {
+    for seed in 0..25 {
+        let mut random = Rng::with_seed(seed);
+        let tasks: String = (0..30).map(|_| task(&mut random)).collect();
+        let playbook = format!("- hosts: all\n  gather_facts: false\n  ignore_errors: true\n  vars: {{chosen: a, seen: {{}}}}\n  tasks:\n{tasks}");
+        let (plain, ahead) = (observe(&playbook, "never"), observe(&playbook, "always"));
+        let difference = plain.lines().zip(ahead.lines()).find(|(plain, ahead)| plain != ahead);
+        assert!(plain == ahead, "seed {seed}: {difference:#?}\n{playbook}");
+    }
+}
+
+/// Forwards a port of `node1`, and counts what the controller sends.
+fn counting_proxy(fleet: &Fleet, messages: &Arc<AtomicUsize>) -> u16 {
+    let (listener, target) = (TcpListener::bind((fleet.address(1), 0)).unwrap(), (fleet.address(1), fleet.port()));
+    let (port, messages) = (listener.local_addr().unwrap().port(), messages.clone());
+    thread::spawn(move || {
+        for near in listener.incoming().flatten() {
+            let far = TcpStream::connect(&target).unwrap();
+            for (from, to, count) in [(&near, &far, messages.clone()), (&far, &near, Arc::default())] {
+                let (mut from, mut to, mut buffer) = (from.try_clone().unwrap(), to.try_clone().unwrap(), vec![0; 1 << 20]);
+                to.set_nodelay(true).unwrap();
+                thread::spawn(move || {
+                    while let Ok(length @ 1..) = from.read(&mut buffer) {
+                        count.fetch_add(1, Ordering::SeqCst);
+                        let _ = to.write_all(&buffer[..length]);
+                    }
+                    let _ = to.shutdown(std::net::Shutdown::Write);
+                });
+            }
+        }
+    });
+    port
+}
+
+#[test]
+fn a_converged_loop_costs_a_few_messages_and_a_poll_sees_the_present() {
+    let (fleet, messages) = (Fleet::up(1), Arc::new(AtomicUsize::new(0)));
+    let project = Project::new().file("hosts", fleet.inventory()).file(
+        "site.yml",
+        "[{hosts: all, gather_facts: false, tasks: [{copy: {dest: '/srv/{{ item }}', content: x}, loop: '{{ range(200) }}'}]}]",
+    );
+    let run = format!("run -i hosts -e ansible_port={} site.yml --prefetch", counting_proxy(&fleet, &messages));
+    project.playbox(&format!("{run} always")).succeeds().recaps("node1", "changed=1");
+    let [never, always] = ["never", "always"].map(|when| {
+        messages.store(0, Ordering::SeqCst);
+        project.playbox(&format!("{run} {when}")).succeeds().recaps("node1", "changed=0");
+        messages.load(Ordering::SeqCst)
+    });
+    assert!(never > 200 && always < 50, "{never} messages without, {always} with");
+
+    let poll = "- shell: (sleep 1; echo up >/srv/flag) >/dev/null 2>&1 &
+    - {stat: {path: /srv/flag, get_mime: false}, register: flag, until: flag.stat.size | default(0) > 0, retries: 600, delay: 0.1}
+    - slurp: {src: /srv/flag}";
+    project.write("site.yml", format!("- hosts: all\n  gather_facts: false\n  tasks:\n    {poll}"));
+    project.playbox(&format!("{run} always")).succeeds();
+}
