@@ -20,7 +20,10 @@ fn task(random: &mut Rng) -> String {
         2 => format!(r#"file: {{path: "{path}", mode: "{mode}"}}"#),
         3 => format!(r#"file: {{path: "{path}", state: absent}}"#),
         4 => "file: {path: out/d, state: directory}".to_owned(),
-        5 => format!("file: {{path: out/link, src: {}, state: link, force: true, follow: false}}", random.choice(["a", "b"]).unwrap()),
+        5 => format!(
+            "file: {{path: out/link, src: {}, state: link, force: true, follow: false}}",
+            random.choice(["a", "b"]).unwrap()
+        ),
         6 | 7 => format!(r#"lineinfile: {{path: "{path}", line: {text}, create: true}}"#),
         8 => format!(r#"shell: "echo {text} >> {path}", changed_when: false"#),
         9 => format!(r#"debug: {{msg: "{{{{ lookup('pipe', 'echo {text} >> out/a') }}}}"}}"#),
@@ -38,7 +41,8 @@ fn task(random: &mut Rng) -> String {
         4 => ", check_mode: true",
         _ => "",
     };
-    let shown = "{{ seen.results | default([seen]) | json_query('[].[content, stat.checksum, stat.mode, stat.exists]') }}";
+    let shown =
+        "{{ seen.results | default([seen]) | json_query('[].[content, stat.checksum, stat.mode, stat.exists]') }}";
     format!("    - {{{action}, register: seen{keyword}}}\n    - debug: {{msg: \"{shown}\"}}\n")
 }
 
@@ -59,7 +63,9 @@ fn random_playbooks_give_the_same_output_and_files_either_way() {
     for seed in 0..25 {
         let mut random = Rng::with_seed(seed);
         let tasks: String = (0..30).map(|_| task(&mut random)).collect();
-        let playbook = format!("- hosts: all\n  gather_facts: false\n  ignore_errors: true\n  vars: {{chosen: a, seen: {{}}}}\n  tasks:\n{tasks}");
+        let playbook = format!(
+            "- hosts: all\n  gather_facts: false\n  ignore_errors: true\n  vars: {{chosen: a, seen: {{}}}}\n  tasks:\n{tasks}"
+        );
         let (plain, ahead) = (observe(&playbook, "never"), observe(&playbook, "always"));
         let difference = plain.lines().zip(ahead.lines()).find(|(plain, ahead)| plain != ahead);
         assert!(plain == ahead, "seed {seed}: {difference:#?}\n{playbook}");
@@ -74,7 +80,8 @@ fn counting_proxy(fleet: &Fleet, messages: &Arc<AtomicUsize>) -> u16 {
         for near in listener.incoming().flatten() {
             let far = TcpStream::connect(&target).unwrap();
             for (from, to, count) in [(&near, &far, messages.clone()), (&far, &near, Arc::default())] {
-                let (mut from, mut to, mut buffer) = (from.try_clone().unwrap(), to.try_clone().unwrap(), vec![0; 1 << 20]);
+                let (mut from, mut to, mut buffer) =
+                    (from.try_clone().unwrap(), to.try_clone().unwrap(), vec![0; 1 << 20]);
                 to.set_nodelay(true).unwrap();
                 thread::spawn(move || {
                     while let Ok(length @ 1..) = from.read(&mut buffer) {

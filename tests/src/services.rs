@@ -67,7 +67,9 @@ impl Service {
     #[track_caller]
     pub fn shell(&self, command: &str) -> String {
         let mut shell = Command::new("sh");
-        shell.args(["-ec", command]).envs(self.variables.iter().cloned()).env("HOME", self.path(""));
+        // Some of the CLI's services, such as `rds`, pass over the variable and would call AWS itself.
+        let script = format!("aws() {{ command aws --endpoint-url \"$AWS_ENDPOINT_URL\" \"$@\"; }}\n{command}");
+        shell.args(["-ec", &script]).envs(self.variables.iter().cloned()).env("HOME", self.path(""));
         Run::of(&mut shell).succeeds().stdout.trim().to_owned()
     }
 }

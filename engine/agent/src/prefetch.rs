@@ -23,7 +23,8 @@ pub fn answer(agent: &Arc<Agent>, requests: &[ByteBuf], cancel: &Cancel) -> Vec<
         if !call.can_be_prefetched() || matches!(&call, Call::Inspect(queries) if !is_cheap(queries, ask)) {
             return None;
         }
-        let reply = Some(ask(call)).filter(|reply| !matches!(reply, Reply::Cancelled | Reply::Denied(_) | Reply::Failed(_)))?;
+        let reply =
+            Some(ask(call)).filter(|reply| !matches!(reply, Reply::Cancelled | Reply::Denied(_) | Reply::Failed(_)))?;
         let encoded = postcard::to_stdvec(&reply).ok()?;
         size += encoded.len();
         Some(ByteBuf::from(encoded))

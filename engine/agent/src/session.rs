@@ -115,7 +115,9 @@ impl Session {
         context.check()?;
         Ok(match call {
             Call::Inspect(queries) => Reply::Inspected(files::inspect(context, &queries)?),
-            Call::Prefetch(requests) => Reply::Prefetched(crate::prefetch::answer(&self.agent, &requests, context.cancel)),
+            Call::Prefetch(requests) => {
+                Reply::Prefetched(crate::prefetch::answer(&self.agent, &requests, context.cancel))
+            }
             Call::Walk(root, depth) => Reply::Listing(files::walk(context, &root, depth)?),
             Call::Glob(pattern) => Reply::Paths(files::glob(context, &pattern)?),
             Call::Measure(paths) => Reply::Measured(files::measure(context, &paths)?),

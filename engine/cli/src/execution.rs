@@ -18,6 +18,7 @@ pub struct Execution {
     pub project: Project,
     pub options: RunOptions,
     pub sandbox: Sandbox,
+    prefetching: playbox_transport::Prefetching,
     pub loader: Arc<Loader>,
 }
 
@@ -60,7 +61,10 @@ impl Execution {
             loader,
             engine,
             sandbox,
-            machines: Arc::new(Pool::with_prefetching(playbox_embedded::AGENTS.iter().map(agent).collect(), prefetching)),
+            machines: Arc::new(Pool::with_prefetching(
+                playbox_embedded::AGENTS.iter().map(agent).collect(),
+                prefetching,
+            )),
             observer,
             prompter: Arc::new(prompt::Terminal),
             cancel: signals::cancellation(),

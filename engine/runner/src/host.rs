@@ -65,7 +65,13 @@ impl Host {
         if let Some(facts) = cached_facts {
             learnt.facts.extend(&facts);
         }
-        Self { name, learnt: RwLock::new(learnt), counts: Mutex::default(), lookahead: Mutex::default(), standing: Mutex::new(Standing::Healthy) }
+        Self {
+            name,
+            learnt: RwLock::new(learnt),
+            counts: Mutex::default(),
+            lookahead: Mutex::default(),
+            standing: Mutex::new(Standing::Healthy),
+        }
     }
 
     pub fn standing(&self) -> Standing {

@@ -58,8 +58,14 @@ impl Pool {
     }
 
     pub fn with_prefetching(agents: Vec<AgentBinary>, prefetching: Prefetching) -> Self {
-        let shared =
-            Shared { agents, offers: OnceLock::new(), askpass: OnceLock::new(), closed: AtomicBool::new(false), prefetching, epochs: Arc::default() };
+        let shared = Shared {
+            agents,
+            offers: OnceLock::new(),
+            askpass: OnceLock::new(),
+            closed: AtomicBool::new(false),
+            prefetching,
+            epochs: Arc::default(),
+        };
         Self { shared: Arc::new(shared), logins: Mutex::default() }
     }
 

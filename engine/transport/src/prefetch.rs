@@ -155,7 +155,9 @@ impl Machine {
         let Some(epoch) = self.login.shared.epochs.current().filter(|_| !wanted.is_empty()) else { return false };
         let since = Instant::now();
         // Whatever went wrong will go wrong again for the real task, which reports it.
-        let Ok(replies) = self.session(SessionSettings::default(), cancel.clone()).prefetch(wanted.clone()) else { return false };
+        let Ok(replies) = self.session(SessionSettings::default(), cancel.clone()).prefetch(wanted.clone()) else {
+            return false;
+        };
         let mut answers = lock(&self.login.prefetched.answers);
         let escalation = self.settings.escalation.clone();
         answers.take_if(|answers| answers.epoch != epoch || answers.escalation != escalation);

@@ -71,7 +71,10 @@ impl Call {
 
     /// Whether the call surely changes nothing. A program or a request may, whatever its module says.
     pub fn only_reads(&self) -> bool {
-        let lists = matches!(self, Self::Walk(..) | Self::Glob(_) | Self::Measure(_) | Self::DescribeNetwork | Self::Prefetch(_));
+        let lists = matches!(
+            self,
+            Self::Walk(..) | Self::Glob(_) | Self::Measure(_) | Self::DescribeNetwork | Self::Prefetch(_)
+        );
         lists || self.can_be_prefetched() || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now)
     }
 

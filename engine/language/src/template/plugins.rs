@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
-use super::trial;
 use super::library::{Plugin, Takes};
+use super::trial;
 use super::{Args, Scope, budget, methods, output};
 use crate::{Error, ErrorKind, Result, Value, bail};
 

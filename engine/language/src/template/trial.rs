@@ -6,7 +6,17 @@ use crate::{Error, Result};
 
 /// The lookups that only rearrange their terms or the variables, as most `with_*` loops do.
 const PURE_LOOKUPS: [&str; 11] = [
-    "dict", "flattened", "indexed_items", "items", "list", "nested", "sequence", "subelements", "together", "varnames", "vars",
+    "dict",
+    "flattened",
+    "indexed_items",
+    "items",
+    "list",
+    "nested",
+    "sequence",
+    "subelements",
+    "together",
+    "varnames",
+    "vars",
 ];
 
 thread_local! {

@@ -83,7 +83,12 @@ fn resume(members: &[Arc<Member>], stage: Stage) -> Members {
 
 impl Flow {
     fn new(batch: &Arc<Batch>) -> Self {
-        Self { batch: batch.clone(), first_task: batch.plan.first_task.clone(), is_rescuable: false, upcoming: Vec::new() }
+        Self {
+            batch: batch.clone(),
+            first_task: batch.plan.first_task.clone(),
+            is_rescuable: false,
+            upcoming: Vec::new(),
+        }
     }
 
     fn is_lockstep(&self) -> bool {

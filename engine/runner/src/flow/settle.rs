@@ -39,7 +39,8 @@ impl Dispatch {
         }
         let (run, host) = (&self.batch.run, &member.host);
         run.emit(Event::HostStarted { task: self.reference(), host: &host.name });
-        let execution = Execution { batch: &self.batch, task: &self.task, name: &self.name, host, upcoming: &self.upcoming };
+        let execution =
+            Execution { batch: &self.batch, task: &self.task, name: &self.name, host, upcoming: &self.upcoming };
         let task::Finished { result, registered, mut inclusions } = execution.run();
 
         let succeeded = matches!(result.status(), Status::Ok | Status::Changed);

@@ -149,9 +149,9 @@ impl Execution<'_> {
                 module::Call::new(&attempt, module).and_then(|call| run.jobs.start(&attempt, call, terms))
             }
             (None, None) => module::Call::new(&attempt, module).and_then(|call| {
- self.look_ahead(&call, variables);
- call.run(cancel, None)
-}),
+                self.look_ahead(&call, variables);
+                call.run(cancel, None)
+            }),
         };
         match (outcome, cancel.check()) {
             (Err(_), Err(Interrupted::TimedOut)) => Ok(timed_out(orders.timeout)),

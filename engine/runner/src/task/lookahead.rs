@@ -77,7 +77,9 @@ impl Execution<'_> {
         trial::run(|| {
             let mut waiting = Vec::new();
             for (turn, later) in self.later_calls(variables).take(WIDEST >> (2 * wasted)) {
-                let Some(later) = later.filter(|later| later.machine.settings() == machine.settings()) else { continue };
+                let Some(later) = later.filter(|later| later.machine.settings() == machine.settings()) else {
+                    continue;
+                };
                 match later.try_out(&trial) {
                     Tried::Disturbing => break,
                     Tried::Missed => waiting.push(later),
@@ -100,19 +102,31 @@ impl Execution<'_> {
 
     /// The rest of this task's items, and then the tasks to come. A call is `None` where it cannot be foreseen.
     fn later_calls<'a>(&'a self, variables: &Variables) -> impl Iterator<Item = (Turn, Option<Call>)> + 'a {
-        let rest = variables.item.clone().map(|(items, index)| self.calls(self.task, variables.clone(), Some(items), index + 1));
+        let rest = variables
+            .item
+            .clone()
+            .map(|(items, index)| self.calls(self.task, variables.clone(), Some(items), index + 1));
         let selected = self.upcoming.iter().filter(|task| self.batch.run.tags.selects(task));
-        let modules = selected.filter(|task| matches!(task.action.kind, ActionKind::Module) && Action::named(&task.action.name).is_none());
+        let modules = selected.filter(|task| {
+            matches!(task.action.kind, ActionKind::Module) && Action::named(&task.action.name).is_none()
+        });
         let later = modules.filter_map(|task| {
             let mut variables = Variables::of_task(self.batch, task, Some(self.host));
             variables.load_files().ok()?;
-            let items = task.repeat.as_ref().map(|repeat| repeat::items(&variables.scope(), repeat)).transpose().ok()?;
+            let items =
+                task.repeat.as_ref().map(|repeat| repeat::items(&variables.scope(), repeat)).transpose().ok()?;
             Some(self.calls(task, variables, items, 0))
         });
         rest.into_iter().chain(later).flatten()
     }
 
-    fn calls<'a>(&'a self, task: &'a Arc<Task>, variables: Variables, items: Option<List>, first: usize) -> impl Iterator<Item = (Turn, Option<Call>)> + use<'a> {
+    fn calls<'a>(
+        &'a self,
+        task: &'a Arc<Task>,
+        variables: Variables,
+        items: Option<List>,
+        first: usize,
+    ) -> impl Iterator<Item = (Turn, Option<Call>)> + use<'a> {
         (first..items.as_ref().map_or(1, |items| items.len())).map(move |index| {
             let mut variables = variables.clone();
             let own = items.as_ref().map(|items| repeat::variables_of_item(&variables.scope(), task, items, index));
@@ -134,6 +148,10 @@ impl Execution<'_> {
         let orders = self.orders(&scope).ok()?;
         let Self { task, name, host, .. } = *self;
         let (arguments, check, diff) = (&orders.arguments, orders.check, orders.diff);
-        Call::new(&Attempt { run, task, name, host, variables, arguments, check, diff, cancel: &run.cancel }, &orders.module).ok()
+        Call::new(
+            &Attempt { run, task, name, host, variables, arguments, check, diff, cancel: &run.cancel },
+            &orders.module,
+        )
+        .ok()
     }
 }
