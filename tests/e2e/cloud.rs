@@ -139,8 +139,9 @@ fn waiters_see_wanted_terminal_and_missing_states() {
 
 fn a_profile_assumes_a_role_with_keys_from_a_program(aws: &Service, instance: &str) {
     let policy = json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]});
+    let trust = json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "*"}}]});
     let role = aws.shell(&format!(
-        "aws iam create-role --role-name waiter --assume-role-policy-document '{{}}' --query Role.Arn --output text
+        "aws iam create-role --role-name waiter --assume-role-policy-document '{trust}' --query Role.Arn --output text
         aws iam put-role-policy --role-name waiter --policy-name all --policy-document '{policy}'"
     ));
     let keys = json!({"Version": 1, "AccessKeyId": aws.variable("AWS_ACCESS_KEY_ID"), "SecretAccessKey": aws.variable("AWS_SECRET_ACCESS_KEY")});

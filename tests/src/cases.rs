@@ -5,6 +5,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::{Project, Run};
@@ -127,8 +128,7 @@ fn event<'a>(line: &'a str, following: &mut impl Iterator<Item = &'a str>) -> Op
     if line.ends_with("=> {") {
         let body: String = following.take_while(|line| *line != "}").collect();
         if matches!(status, "ok" | "changed") {
-            let result = serde_json::from_str(&format!("{{{body}}}")).unwrap_or(Value::String(body));
-            event = format!("{event} {}", as_python_dumps(&result));
+            event = format!("{event} {}", as_python_dumps(&format!("{{{body}}}")));
         }
     }
     Some((host, event))
@@ -140,15 +140,14 @@ fn item(rest: &str) -> Option<&str> {
     rest.match_indices(')').find(|(at, _)| ends_label(&rest[at + 1..])).map(|(at, _)| &rest[..at])
 }
 
-/// One line with sorted keys, as the recordings have it.
-fn as_python_dumps(value: &Value) -> String {
-    match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(as_python_dumps).collect::<Vec<_>>().join(", ")),
-        Value::Object(map) => {
-            let sorted: BTreeMap<_, _> = map.iter().collect();
-            let pairs = sorted.iter().map(|(key, value)| format!("{}: {}", json!(key), as_python_dumps(value)));
-            format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
-        }
-        scalar => scalar.to_string(),
+/// One line with sorted keys, as the recordings have it. Numbers stay as written, since some pass 64 bits.
+fn as_python_dumps(json: &str) -> String {
+    if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
+        format!("[{}]", items.iter().map(|item| as_python_dumps(item.get())).collect::<Vec<_>>().join(", "))
+    } else if let Ok(sorted) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
+        let pairs = sorted.iter().map(|(key, value)| format!("{}: {}", json!(key), as_python_dumps(value.get())));
+        format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
+    } else {
+        serde_json::from_str::<String>(json).map_or_else(|_| json.to_owned(), |text| json!(text).to_string())
     }
 }

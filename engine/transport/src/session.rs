@@ -72,7 +72,8 @@ impl Session {
 
     fn exchange(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event)) -> Result<Reply, Failure> {
         // Once a session has begun, its scopes are settled, and may differ from those of a new one.
-        if self.begun.get().is_none() && call.can_be_prefetched()
+        if self.begun.get().is_none()
+            && call.can_be_prefetched()
             && let Some(reply) = self.machine.recall(&self.settings, &call)?
         {
             return Ok(reply);
