@@ -68,7 +68,7 @@ fn a_faulty_task_is_refused_with_its_place_and_ansibles_exit_code() {
         ("include: x.yml", 1, 5, "use `include_tasks` or `import_tasks`"),
         ("{include_tasks: x.yml, become: true}", 4, 28, "put it under `apply`"),
         ("import_tasks: absent.yml", 1, 19, "cannot read"),
-        ("import_tasks: '{{ from_a_host }}.yml'", 4, 19, "before any host is known"),
+        ("import_tasks: '{{ from_a_host }}.yml'", 4, 23, "before any host is known"),
         ("{import_tasks: map.yml, loop: [1]}", 4, 35, "use `include_tasks`"),
         ("import_role: {name: ap}", 1, 5, "did you mean `app`?"),
         ("import_role: {name: app, task_from: x}", 4, 30, "did you mean `tasks_from`?"),
@@ -93,6 +93,7 @@ fn a_faulty_play_is_refused() {
     for (playbook, code, message) in [
         ("", 4, "the playbook has no plays"),
         ("hosts: all", 4, "expected a list of plays, but found a map"),
+        ("- ping:", 4, "this is not a play"),
         ("- tasks: []", 4, "this play has no `hosts`"),
         ("- {hosts: all, vars: [a: 1]}", 4, "`vars` must be a map"),
         ("- {hosts: all, roles: [ring]}", 1, "the role `ring` depends on itself"),
@@ -138,6 +139,14 @@ fn endless_and_explosive_imports_are_refused() {
     project.write("wide.yml", "- import_tasks: wider.yml\n".repeat(500));
     project.write("wider.yml", "- ping:\n".repeat(500));
     project.run_playbook(&play("import_tasks: wide.yml")).exits(1).shows("expands to more than 200000 tasks");
+}
+
+#[test]
+fn a_file_that_the_play_rewrites_is_included_afresh() {
+    let write = "- copy: {dest: '{{ playbook_dir }}/made.yml', content: '- debug: msg=number{{ item }}'}\n- include_tasks: made.yml";
+    let project = Project::new().file("write.yml", write).file("made.yml", "- debug: msg=stale");
+    let run = project.run_playbook(&play("{include_tasks: write.yml, loop: [1, 2]}"));
+    run.succeeds().shows("number1").shows("number2").hides("stale");
 }
 
 #[test]

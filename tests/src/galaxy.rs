@@ -32,7 +32,9 @@ impl Galaxy {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
         let url = format!("http://{}", listener.local_addr().expect("the listener's address"));
         let galaxy = Self { url, state: Arc::default() };
-        galaxy.serve("/api/", json!({"available_versions": {"v1": "v1/", "v3": "v3/"}}).to_string());
+        for root in ["/api", "/api/"] {
+            galaxy.serve(root, json!({"available_versions": {"v1": "v1/", "v3": "v3/"}}).to_string());
+        }
         let state = galaxy.state.clone();
         thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(answer(stream, &state))));
         galaxy
@@ -104,20 +106,34 @@ pub const TASKS: &str = "- debug: msg='hello from {{ ansible_collection_name }}'
 pub fn collection(name: &str, version: &str, dependencies: &Value, tasks: &str) -> Vec<u8> {
     let (namespace, short) = name.split_once('.').expect("a full name");
     let file = |name, content: &str| json!({"name": name, "ftype": "file", "chksum_type": "sha256", "chksum_sha256": sha256(content), "format": 1});
-    let files = json!({"files": [file("roles/hello/tasks/main.yml", TASKS)], "format": 1}).to_string();
+    let folders = ["roles", "roles/hello", "roles/hello/tasks"].map(|name| json!({"name": name, "ftype": "dir"}));
+    let files = [&folders[..], &[file("roles/hello/tasks/main.yml", TASKS)]].concat();
+    let files = json!({"files": files, "format": 1}).to_string();
     let info = json!({"namespace": namespace, "name": short, "version": version, "dependencies": dependencies});
     let manifest = json!({"collection_info": info, "file_manifest_file": file("FILES.json", &files), "format": 1});
-    archive(&[("MANIFEST.json", &manifest.to_string()), ("FILES.json", &files), ("roles/hello/tasks/main.yml", tasks)])
+    archive(&[
+        ("roles/", ""),
+        ("roles/hello/", ""),
+        ("roles/hello/tasks/", ""),
+        ("MANIFEST.json", &manifest.to_string()),
+        ("FILES.json", &files),
+        ("roles/hello/tasks/main.yml", tasks),
+    ])
 }
 
-/// A gzipped tar archive, with names exactly as given. Content that starts with `-> ` is a link.
+/// A gzipped tar archive, with names exactly as given. Content that starts with `-> ` is a
+/// link, and a name that ends in `/` is a folder.
 pub fn archive(entries: &[(&str, &str)]) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for (name, content) in entries {
         let (mut header, target) = (tar::Header::new_gnu(), content.strip_prefix("-> "));
         let content = if target.is_some() { "" } else { content };
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        header.set_entry_type(if target.is_some() { tar::EntryType::Symlink } else { tar::EntryType::Regular });
+        header.set_entry_type(match target {
+            Some(_) => tar::EntryType::Symlink,
+            None if name.ends_with('/') => tar::EntryType::Directory,
+            None => tar::EntryType::Regular,
+        });
         header.set_link_name_literal(target.unwrap_or_default()).expect("the target is short");
         header.set_mode(0o644);
         header.set_size(content.len() as u64);

@@ -16,7 +16,8 @@
       args: "{{ all_arguments }}"
     - debug: "{{ all_arguments }}"
     - action: debug msg=action
-    - action: "{{ module }} msg=templated"
+    - action: "{{ 'set_fact' }} made=templated"
+    - debug: var=made
     - local_action: {module: debug, msg: local}
     - set_fact: a=1 b=yes {{ module }}_c="{{ 1 + 1 }}"
     - debug: {msg: "{{ [a, b, debug_c] }}"}

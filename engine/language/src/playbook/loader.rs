@@ -143,7 +143,7 @@ impl Loader {
         let steps = reader.check(include_of(task)).map(|include| {
             let scope = reader.included_scope(include, loop_vars);
             match &target.0 {
-                Target::File(path) => reader.included_tasks(path, &task.action.span, &scope),
+                Target::File(path) => reader.included_tasks(path, &task.action.span, &scope, false),
                 Target::Role(request) => {
                     let mut vars = include.own_vars.clone();
                     vars.extend(loop_vars.clone());

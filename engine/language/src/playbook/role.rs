@@ -19,6 +19,8 @@ pub struct Role {
     pub path: PathBuf,
     /// The role that depends on this one, or whose tasks import or include it.
     pub parent: Option<Arc<Role>>,
+    /// Whether it is in its parent's `dependencies`.
+    pub is_dependency: bool,
     /// The full names of all its dependencies, direct or not.
     pub dependency_names: Vec<String>,
 
@@ -49,8 +51,14 @@ pub struct Role {
 pub struct RoleKey(pub(super) usize);
 
 impl Role {
-    /// The roles that lead to this one, nearest first: `ansible_parent_role_names` and `_paths`.
+    /// The roles that lead to this one, nearest first.
     pub fn ancestors(&self) -> impl Iterator<Item = &Role> {
         std::iter::successors(self.parent.as_deref(), |role| role.parent.as_deref())
+    }
+
+    /// Those of them that import or include the next: `ansible_parent_role_names` and `_paths`.
+    pub fn includers(&self) -> impl Iterator<Item = &Role> {
+        let chain = std::iter::once(self).chain(self.ancestors());
+        chain.filter(|role| !role.is_dependency).filter_map(|role| role.parent.as_deref())
     }
 }

@@ -37,12 +37,21 @@ struct Walk<'a> {
     followed_includes: HashSet<String>,
     /// A `meta` task has come that may end the play early.
     may_have_ended: bool,
+    /// Or the role that it is in.
+    role_may_have_ended: bool,
 }
 
 impl Preflight<'_> {
     pub fn check(&self, playbooks: &[Playbook]) -> Findings {
         let (errors, warnings, followed_includes) = Default::default();
-        let mut walk = Walk { preflight: self, errors, warnings, followed_includes, may_have_ended: false };
+        let mut walk = Walk {
+            preflight: self,
+            errors,
+            warnings,
+            followed_includes,
+            may_have_ended: false,
+            role_may_have_ended: false,
+        };
         playbooks.iter().flat_map(|playbook| &playbook.plays).for_each(|play| walk.play(play));
 
         let word = |(mut warning, places): (Diagnostic, HashSet<String>)| {
@@ -78,7 +87,11 @@ impl Walk<'_> {
         for step in steps {
             match step {
                 Step::Task(task) => self.task(task, is_excused),
-                Step::Role(role) => self.steps(&role.steps, is_excused),
+                Step::Role(role) => {
+                    let of_outer_role = self.role_may_have_ended;
+                    self.steps(&role.steps, is_excused);
+                    self.role_may_have_ended = of_outer_role;
+                }
                 Step::Block(block) => {
                     self.steps(&block.block, is_excused || !block.rescue.is_empty());
                     self.steps(&block.rescue, true);
@@ -92,7 +105,8 @@ impl Walk<'_> {
         let keywords = &task.keywords;
         let may_be_on =
             |flag: &Option<Setting>| flag.as_ref().is_some_and(|flag| flag.value.to_boolean() != Some(false));
-        let may_not_start = is_excused || self.may_have_ended || !self.preflight.tags.selects(task);
+        let may_not_start =
+            is_excused || self.may_have_ended || self.role_may_have_ended || !self.preflight.tags.selects(task);
         let may_not_count = may_not_start || may_be_on(&keywords.ignore_errors) || may_be_empty(task);
         let may_be_passed = may_not_count
             || keywords.when.iter().any(|condition| condition.value.as_bool() != Some(true))
@@ -107,13 +121,9 @@ impl Walk<'_> {
             };
             self.note(diagnostic, is_excused);
         }
-        if let Some(debugger) = keywords.debugger.as_ref().filter(|debugger| debugger.value.as_str() != Some("never")) {
-            self.warn(Diagnostic::new("playbox has no task debugger, so `debugger` has no effect").at(&debugger.span));
-        }
         match task.action.kind {
-            ActionKind::Meta(Meta::EndBatch | Meta::EndHost | Meta::EndPlay | Meta::EndRole) => {
-                self.may_have_ended = true
-            }
+            ActionKind::Meta(Meta::EndRole) => self.role_may_have_ended = true,
+            ActionKind::Meta(Meta::EndBatch | Meta::EndHost | Meta::EndPlay) => self.may_have_ended = true,
             ActionKind::Include(_) if !self.follow(task) => self.may_have_ended = true,
             _ => {}
         }

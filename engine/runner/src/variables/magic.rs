@@ -70,12 +70,8 @@ impl Variables {
 
     fn of_role(&self, name: &str) -> Option<Value> {
         let role = self.task.as_ref()?.role.as_ref()?;
-        let of_parents = |part: fn(&Role) -> Value| {
-            // Only a role whose tasks include or import another counts as its parent.
-            let links = std::iter::once(&**role).chain(role.ancestors()).zip(role.ancestors());
-            let includers = links.filter(|(child, parent)| !parent.dependency_names.contains(&child.full_name));
-            Some(includers.map(|(_, parent)| part(parent)).collect::<Value>()).filter(Value::is_truthy)
-        };
+        let of_parents =
+            |part: fn(&Role) -> Value| Some(role.includers().map(part).collect::<Value>()).filter(Value::is_truthy);
         match name {
             "role_name" => Some((&role.name).into()),
             "role_path" => Some(role.path.as_path().into()),

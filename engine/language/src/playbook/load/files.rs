@@ -160,19 +160,21 @@ impl Reader<'_> {
         let playbook = &scope.play.directory;
         let part = if scope.in_handlers { "handlers" } else { "tasks" };
         let nearest = scope.include_folders.first().cloned();
+        // Quirk: each folder is first tried with `tasks` added, so `../next.yml` finds a file beside this one.
+        let around = |folder: &Path| [folder.join(part), folder.to_owned()];
         let mut folders = Vec::new();
         match &scope.role {
             None => folders.extend(nearest.into_iter().chain([playbook.clone()])),
             Some(role) => {
-                folders.extend(nearest.filter(|_| is_import));
+                folders.extend(nearest.iter().filter(|_| is_import).flat_map(|folder| around(folder)));
                 folders.extend([role.path.join(part), role.path.join("tasks"), role.path.clone()]);
-                folders.extend([playbook.join(part), playbook.clone()]);
+                folders.extend(around(playbook));
             }
         }
-        folders.extend(scope.include_folders.iter().cloned());
-        folders.extend(span.path().parent().map(Path::to_owned));
+        let own_folder = span.path().parent().unwrap_or(playbook);
+        folders.extend(scope.include_folders.iter().map(PathBuf::as_path).chain([own_folder]).flat_map(around));
         let mut candidates = folders.iter().map(|folder| absolute(&folder.join(&name)));
-        candidates.find(|path| self.controller().exists(path)).unwrap_or_else(|| absolute(&folders[0].join(&name)))
+        candidates.find(|path| self.controller().exists(path)).unwrap_or_else(|| absolute(&own_folder.join(&name)))
     }
 }
 

@@ -6,11 +6,11 @@ use super::action::Call;
 use super::inherit::overlay;
 use super::task::repeat;
 use super::vocabulary::Place;
-use super::{Reader, malformed, wrong_type};
+use super::{Reader, is_empty, malformed, wrong_type};
 use crate::playbook::scope::Scope;
 use crate::playbook::{Action, Include, RAW_PARAMS, Step, short_name};
 use crate::yaml::Node;
-use crate::{Diagnostic, Map, Result, Span, Value};
+use crate::{Diagnostic, ErrorKind, Map, Result, Span, Value};
 
 /// The arguments that choose a role's files, and the folder of each.
 const ENTRY_POINTS: [(&str, &str); 4] =
@@ -62,7 +62,7 @@ impl Reader<'_> {
             return Ok(self.requested_role(&request, &action.span, &scope.keywords.collections, vars, &scope, true));
         }
         let path = self.task_file(&arguments, action, &scope, true)?;
-        Ok(self.included_tasks(&path, action.span_of(RAW_PARAMS), &scope))
+        Ok(self.included_tasks(&path, action.span_of(RAW_PARAMS), &scope, true))
     }
 
     pub(super) fn dynamic_include(&mut self, task: &Node, call: &mut Call, outer: &Scope) -> Result<Include> {
@@ -93,9 +93,14 @@ impl Reader<'_> {
         Ok(self.find_tasks(name.trim(), &action.span, scope, is_import))
     }
 
-    pub fn included_tasks(&mut self, path: &Path, span: &Span, scope: &Scope) -> Vec<Step> {
+    pub fn included_tasks(&mut self, path: &Path, span: &Span, scope: &Scope, is_import: bool) -> Vec<Step> {
         let parsed = self.loader.parse(path).map_err(|error| error.at(span));
-        let tasks = self.check(parsed);
+        let tasks = self.check(parsed).filter(|tasks| !is_empty(tasks));
+        if let Some(other) = tasks.as_ref().filter(|tasks| tasks.as_list().is_none() && !is_import) {
+            // This fails the hosts that include the file, while a malformed task in it ends the run.
+            self.report(wrong_type(other, "expected a list of tasks").with_kind(ErrorKind::Other));
+            return Vec::new();
+        }
         self.steps(tasks.as_ref(), &scope.in_included_file(path).deeper())
     }
 }

@@ -19,7 +19,7 @@ pub(super) use include::RoleRequest;
 
 use super::scope::Scope;
 use super::{LoadError, Loader, Role, Setting, Task};
-use crate::yaml::Node;
+use crate::yaml::{Node, NodeKind};
 use crate::{Diagnostic, ErrorKind, Result, Span, limits};
 
 /// Ansible's exit codes for a malformed playbook, and for any other error.
@@ -150,6 +150,15 @@ fn wrong_type(node: &Node, expectation: &str) -> Diagnostic {
 /// A value, unless it is missing or empty.
 fn given(node: Option<&Node>) -> Option<&Node> {
     node.filter(|node| !node.is_null())
+}
+
+/// Role skeletons say "nothing here" in several ways, and Ansible takes them all.
+fn is_empty(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::Scalar(value) => !value.is_truthy(),
+        NodeKind::List(items) => items.is_empty(),
+        NodeKind::Map(entries) => entries.is_empty(),
+    }
 }
 
 fn setting(map: &Node, keyword: &str) -> Option<Setting> {

@@ -112,11 +112,19 @@ impl Reader<'_> {
     }
 
     fn play(&mut self, node: &Node, file: &Path, imports: &Imports) -> Result<Arc<Play>> {
+        let has = |key: &str| node.get(key).is_some();
+        if !["hosts", "tasks", "roles", "pre_tasks", "post_tasks", "handlers"].into_iter().any(has) {
+            return Err(malformed(&node.span, "this is not a play: it has no `hosts` and no `tasks`")
+                .with_hint("a file of tasks is run by importing it from a play"));
+        }
         self.check_keywords(node, Place::PLAY);
         let mut vars = self.vars(node);
         overlay(&mut vars, &imports.vars);
         let mut scope = imports.scope(file, vars, settings(node, "vars_files"));
         if let Some(user) = node.get("user") {
+            if node.get("remote_user").is_some() {
+                self.report(malformed(&user.span, "`user` is an old name for `remote_user`, which is set too"));
+            }
             set(&mut scope, "remote_user", user);
         }
         self.inherit(node, Place::PLAY, &mut scope);
@@ -201,7 +209,7 @@ impl Reader<'_> {
 fn hosts(play: &Node) -> Result<Setting> {
     let missing = |span: &Span| malformed(span, "this play has no `hosts`");
     let Some(node) = play.get("hosts") else {
-        return Err(missing(&play.span).with_hint("add `hosts`; if this is a list of tasks, import it from a play"));
+        return Err(missing(&play.span));
     };
     if !node.to_value().is_truthy() {
         return Err(missing(&node.span));

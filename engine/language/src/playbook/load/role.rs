@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use super::files::RoleFolder;
 use super::include::RoleRequest;
 use super::vocabulary::Place;
-use super::{Reader, given, malformed, one_or_many, text_of, wrong_type};
+use super::{Reader, given, is_empty, malformed, one_or_many, text_of, wrong_type};
 use crate::playbook::scope::Scope;
 use crate::playbook::{Role, RoleSteps, Step};
 use crate::yaml::Node;
@@ -140,8 +140,7 @@ impl Reader<'_> {
 
         let dependants = [dependants, &[folder.path.as_path()]].concat();
         let mut dependencies = Vec::new();
-        // Role skeletons write "no dependencies" in several ways.
-        for entry in self.list(listed("dependencies").filter(|list| list.to_value().is_truthy()), "roles") {
+        for entry in self.list(listed("dependencies").filter(|list| !is_empty(list)), "roles") {
             let dependency = self.listed_role(entry, &collections, &dependants, scope);
             dependencies.extend(self.check(dependency).flatten());
         }
@@ -168,7 +167,7 @@ impl Reader<'_> {
             let node = self.loader.parse(&path).map_err(|error| error.at(&mention.span))?;
             match node.to_value() {
                 Value::Map(variables) => layers.push(variables),
-                Value::None => {}
+                empty if !empty.is_truthy() => {}
                 _ => return Err(wrong_type(&node, &format!("a role's `{part}` must be a map of variables"))),
             }
         }
@@ -185,7 +184,7 @@ impl Reader<'_> {
     ) -> Result<Option<(std::path::PathBuf, Node)>> {
         let read = |path: std::path::PathBuf| self.loader.parse(&path).map(|node| (path, node));
         let found = self.role_files(role, part, entry).and_then(|mut files| files.pop().map(read).transpose());
-        found.map_err(|error| error.at(span))
+        Ok(found.map_err(|error| error.at(span))?.filter(|(_, node)| !is_empty(node)))
     }
 
     /// Adds a role to the play, and returns its steps after those of its dependencies.
@@ -245,6 +244,7 @@ impl Reader<'_> {
             collection: folder.collection.clone(),
             path: folder.path.clone(),
             parent: scope.role.clone(),
+            is_dependency: parent.is_some() && mention.request.is_none(),
             dependency_names: outline.dependency_names(),
             key: self.loader.role_key(identity(outline)),
             allow_duplicates: mention

@@ -77,7 +77,7 @@ impl Reader<'_> {
         self.check_task_keywords(node, call.key, place);
         if outer.in_handlers && matches!(name.as_str(), "import_role" | "include_role") {
             let fault = malformed(&call.action.span, format!("a handler cannot use `{name}`"));
-            return Err(fault.with_hint("put it in a file, and make the handler an `include_tasks` of that file"));
+            return Err(fault.with_hint("use `include_tasks` with the role's file"));
         }
 
         let mut scope = self.enter(node, place, outer);

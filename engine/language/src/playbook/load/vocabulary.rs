@@ -32,7 +32,7 @@ impl Place {
         &[EVERYWHERE, "allow_duplicates argument_specs dependencies galaxy_info"],
     );
     pub const BLOCK: Place = Place::new("a block", &[EVERYWHERE, BELOW_PLAYS, "always block notify rescue"]);
-    pub const APPLY: Place = Place::new("`apply`", &[EVERYWHERE, BELOW_PLAYS, "notify"]);
+    pub const APPLY: Place = Place::new("`apply`", &[EVERYWHERE, BELOW_PLAYS, "block notify"]);
     pub const TASK: Place = Place::new("a task", &[EVERYWHERE, BELOW_PLAYS, OF_TASKS]);
     pub const HANDLER: Place = Place::new("a handler", &[EVERYWHERE, BELOW_PLAYS, OF_TASKS, "listen"]);
     pub const INCLUDE: Place = Place::new("a dynamic include", &[OF_INCLUDES]);

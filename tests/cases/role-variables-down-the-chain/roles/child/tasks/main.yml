@@ -1,1 +1,2 @@
 - debug: {var: view}
+- debug: {msg: "{{ ansible_parent_role_names | default([]) }}"}

@@ -2,3 +2,5 @@
 - import_tasks: same.yml
 - include_tasks: only.yml
 - debug: {msg: "{{ lookup('file', 'note.txt') }}"}
+- include_tasks: ../only.yml
+- import_tasks: ../only.yml

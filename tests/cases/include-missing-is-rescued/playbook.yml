@@ -1,4 +1,4 @@
-# A missing file or role fails only its hosts, and a file that is written during the play is read afresh.
+# A missing file or role, or a file that is no list, fails only its hosts; the recap counts it even if rescued.
 - hosts: all
   gather_facts: false
   tasks:
@@ -11,5 +11,8 @@
         - include_role: {name: nobody}
       rescue:
         - debug: {msg: rescued}
-    - include_tasks: write.yml
-      loop: [1, 2]
+    - block:
+        - include_tasks: map.yml
+      rescue:
+        - import_tasks: nothing.yml
+        - import_role: {name: hollow}

@@ -1,4 +1,0 @@
-- copy:
-    dest: "{{ playbook_dir }}/made.yml"
-    content: "- debug: {msg: {{ item }}}"
-- include_tasks: made.yml
