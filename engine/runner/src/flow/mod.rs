@@ -150,7 +150,7 @@ impl Flow {
     }
 
     fn block(&mut self, block: &Block, members: &[Arc<Member>]) {
-        let has_rescue = crate::run::tasks_of(&block.rescue).iter().any(|task| self.batch.run.tags.selects(task));
+        let has_rescue = self.has_work(&block.rescue);
         let was_rescuable = self.is_rescuable;
         self.is_rescuable |= has_rescue;
         self.steps(&block.block, members);
@@ -165,6 +165,15 @@ impl Flow {
         if !block.always.is_empty() {
             self.despite_failures(members, |flow| flow.steps(&block.always, members));
         }
+    }
+
+    /// A role counts even if none of its tasks is selected: Ansible ends each with a hidden task.
+    fn has_work(&self, steps: &[Step]) -> bool {
+        steps.iter().any(|step| match step {
+            Step::Task(task) => self.batch.run.tags.selects(task),
+            Step::Block(block) => [&block.block, &block.rescue, &block.always].iter().any(|steps| self.has_work(steps)),
+            Step::Role(_) => true,
+        })
     }
 
     /// Does `work` with the failed hosts taking part. Afterwards they are failed again, unless forgiven.
