@@ -70,10 +70,10 @@ modules:
           content: "{{ app_version }}\n"
           dest: /srv/app/VERSION
     needs:
-      read: [$src/**]
-      write: [$dest/**]
+      read: [$src/**, /** if $local_follow]
+      write: [$dest/**, /** if $follow]
       run: [$validate]
-      allow: [outside-links, setuid, system]
+      allow: [outside-links, setuid]
   - name: template
     aliases: [ansible.builtin.template]
     summary: Renders a Jinja template to a file on the host.
@@ -133,4 +133,4 @@ modules:
     needs:
       write: [$dest/**]
       run: [$validate]
-      allow: [setuid, system]
+      allow: [setuid]

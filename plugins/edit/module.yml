@@ -67,7 +67,7 @@ modules:
     needs: &needs
       write: [$path]
       run: [$validate]
-      allow: [setuid, system]
+      allow: [setuid]
   - name: blockinfile
     aliases: [ansible.builtin.blockinfile]
     summary: Keeps a block of lines in a file, between two marker lines.

@@ -61,5 +61,5 @@ modules:
           dest: /srv/app/current
           state: link
     needs:
-      write: [$path/**, $src]
-      allow: [outside-links, hard-links, setuid, system]
+      write: [$path/**, $src, $src beside $path]
+      allow: [outside-links, hard-links, setuid]

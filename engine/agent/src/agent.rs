@@ -30,15 +30,17 @@ impl Agent {
         let uid = geteuid().as_raw();
         let user = accounts.load().user_by_id(uid);
         let home = std::env::var_os("HOME").map(to_text).or_else(|| user.as_ref().map(|user| user.home.clone()));
+        let umask = system::umask();
         let info = Arc::new(Info {
             environment: std::env::vars_os().map(|(name, value)| (to_text(name), to_text(value))).collect(),
             uid,
             gid: getegid().as_raw(),
+            umask,
             user: user.map(|user| user.name),
             home: home.unwrap_or_else(|| "/".into()),
             directory: to_text(&directory),
         });
-        Self { info, directory, umask: system::umask(), accounts, clients: Clients::default(), closing: Cancel::new() }
+        Self { info, directory, umask, accounts, clients: Clients::default(), closing: Cancel::new() }
     }
 
     pub fn info(&self) -> &Arc<Info> {

@@ -1,6 +1,7 @@
 //! Machine primitives: a library for local tasks, and a static binary for remote ones.
 
 mod agent;
+mod archives;
 mod cancel;
 mod digest;
 mod files;

@@ -12,7 +12,7 @@ use crate::net::{self, Response, Socket};
 use crate::process::{self, Program};
 use crate::protocol::{Call, ErrorKind, Event, Handle, Reply, SessionSettings};
 use crate::wait::Deadline;
-use crate::{Agent, Cancel, Sources, lock, system};
+use crate::{Agent, Cancel, Sources, archives, lock, system};
 
 /// The most readers, children, responses and sockets that one task may hold.
 const MOST_HANDLES: usize = 128;
@@ -130,6 +130,13 @@ impl Session {
             Call::Apply(changes) => {
                 files::apply(context, &changes, sources)?.map_or_else(Reply::Stopped, Reply::Applied)
             }
+            Call::ExamineArchive(path) => {
+                archives::examine(context, &path).map(|(format, members)| Reply::Archive(format, members))?
+            }
+            Call::Extract(path, changes) => {
+                archives::extract(context, &path, &changes)?.map_or_else(Reply::Stopped, Reply::Applied)
+            }
+            Call::Pack(format, members) => Reply::Path(archives::pack(context, format, &members)?),
             Call::Scratch => Reply::Path(files::scratch(context)?),
             Call::Run { commands, live: wanted } => {
                 Reply::Ran(process::run_all(context, commands, wanted.then_some(live))?)
@@ -177,6 +184,7 @@ impl Session {
             }
             Call::Identify => Reply::Identity(Box::new(system::identify(&self.agent))),
             Call::DescribeNetwork => Reply::Network(system::describe_network(context)?),
+            Call::FromLocal(seconds) => Reply::Seconds(system::from_local(seconds)),
             Call::Now => Reply::Time(system::now()),
         })
     }

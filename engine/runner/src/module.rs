@@ -87,6 +87,7 @@ impl Call {
         Invocation {
             arguments: arguments.collect(),
             host: &host.name,
+            delegate: self.variables.delegated_to(),
             check: self.check,
             diff: self.diff,
             verbosity: run.settings.verbosity,

@@ -1,5 +1,7 @@
 //! What one task's module may touch: its granted needs, with the task's arguments filled in.
 
+use std::path::Path;
+
 use playbox_manifest::{Needs, Privilege, Reach, Scope};
 use serde_json::Value;
 
@@ -80,8 +82,15 @@ impl Grant {
 
 /// The paths that a scope stands for in one task.
 pub(crate) fn paths_of<'a>(scope: &Scope, argument: impl Fn(&str) -> Option<&'a Value>) -> Vec<String> {
+    if scope.condition.as_ref().is_some_and(|switch| argument(switch) != Some(&Value::Bool(true))) {
+        return Vec::new();
+    }
+    let beside = scope.beside.as_ref().and_then(|parameter| argument(parameter)?.as_str());
+    let folder = beside.and_then(|path| Path::new(path).parent()).unwrap_or(Path::new(""));
     match &scope.parameter {
-        Some(parameter) => texts(argument(parameter)).map(|text| format!("{text}{}", scope.path)).collect(),
+        Some(parameter) => {
+            texts(argument(parameter)).map(|text| format!("{}{}", folder.join(text).display(), scope.path)).collect()
+        }
         None => vec![scope.path.clone()],
     }
 }
@@ -172,6 +181,20 @@ mod tests {
 
     fn grant(needs: &str, arguments: &Value) -> Grant {
         Grant::new(&serde_yaml::from_str(needs).unwrap(), |name| arguments.get(name))
+    }
+
+    #[test]
+    fn a_scope_can_depend_on_other_arguments() {
+        let arguments = json!({"path": "/srv/current", "src": "releases/1", "follow": true, "recurse": false});
+        let paths = |text: &str| {
+            let scope = Scope::try_from(text.to_owned()).unwrap();
+            assert_eq!(scope.to_string(), text);
+            paths_of(&scope, |name| arguments.get(name))
+        };
+        assert_eq!(paths("$src beside $path"), ["/srv/releases/1"]);
+        assert_eq!(paths("$path.gz"), ["/srv/current.gz"]);
+        assert_eq!(paths("/** if $follow"), ["/"]);
+        assert!(paths("/** if $recurse").is_empty() && paths("/** if $unset").is_empty());
     }
 
     #[test]

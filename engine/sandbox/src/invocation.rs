@@ -11,6 +11,8 @@ pub struct Invocation<'a> {
     /// As the task gave them, templated. Free-form text goes under the manifest's `free_form` name.
     pub arguments: Map<String, Value>,
     pub host: &'a str,
+    /// The host that `delegate_to` names.
+    pub delegate: Option<&'a str>,
     pub check: bool,
     pub diff: bool,
     pub verbosity: u8,

@@ -24,7 +24,10 @@ const DEPTH_LIMIT: usize = 256;
 
 /// What kind of controller file a parameter names in this task, if any.
 pub fn kind(parameter: &Parameter, arguments: &Arguments) -> Option<SourceKind> {
-    let off = parameter.unless.as_ref().is_some_and(|switch| arguments.values.get(switch) == Some(&Value::Bool(true)));
+    let is = |switch: &Option<String>, value| {
+        switch.as_ref().is_some_and(|switch| arguments.values.get(switch) == Some(&Value::Bool(value)))
+    };
+    let off = is(&parameter.unless, true) || is(&parameter.only_if, false);
     parameter.source.filter(|_| !off)
 }
 
@@ -157,6 +160,8 @@ impl Walk<'_> {
             path: spelling::from_path(below),
             kind: MemberKind::File,
             mode: metadata.mode() & 0o7777,
+            uid: metadata.uid(),
+            gid: metadata.gid(),
             size: 0,
             checksum: None,
             modified: metadata.mtime(),

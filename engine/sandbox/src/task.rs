@@ -18,6 +18,7 @@ use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sou
 pub(crate) struct Task {
     pub sandbox: Sandbox,
     pub host: String,
+    pub delegate: Option<String>,
     pub check: bool,
     pub diff: bool,
     pub verbosity: u8,
@@ -37,6 +38,7 @@ impl Task {
         let task = Self {
             sandbox,
             host: invocation.host.to_owned(),
+            delegate: invocation.delegate.map(str::to_owned),
             check: invocation.check,
             diff: invocation.diff,
             verbosity: invocation.verbosity,
@@ -111,6 +113,7 @@ impl Task {
         let context = wit::task::Context {
             module: module.name().to_owned(),
             host: self.host.clone(),
+            delegate: self.delegate.clone(),
             check: self.check,
             diff: self.diff,
             verbosity: self.verbosity,

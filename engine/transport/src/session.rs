@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use playbox_agent::protocol::{
-    Applied, Call, Change, Command, Entry, Error, Event, Group, Handle, Head, Identity, Listing, LocalTime,
-    Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage, User,
+    Applied, Call, Change, Command, Entry, Error, Event, Format, Group, Handle, Head, Identity, Listing, LocalTime,
+    Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage, User,
 };
 
 use serde_bytes::ByteBuf;
@@ -163,12 +163,28 @@ impl Session {
         changes: Vec<Change>,
         sources: &mut dyn Sources,
     ) -> Result<Result<Vec<Applied>, Stopped>, Failure> {
-        let count = changes.len();
+        self.change(changes.len(), Call::Apply(changes), sources)
+    }
+
+    /// Each `Content::Source` is the number of a member of `archive`.
+    pub fn extract(&self, archive: Path, changes: Vec<Change>) -> Result<Result<Vec<Applied>, Stopped>, Failure> {
+        self.change(changes.len(), Call::Extract(archive, changes), &mut NoSources)
+    }
+
+    fn change(&self, count: usize, call: Call, sources: &mut dyn Sources) -> Result<Result<Vec<Applied>, Stopped>, Failure> {
         expect!(
-            self.exchange(Call::Apply(changes), sources, &mut drop),
+            self.exchange(call, sources, &mut drop),
             Reply::Applied(applied) if applied.len() == count => Ok(applied),
-            Reply::Stopped(stopped) if (stopped.index as usize) < count => Err(stopped)
+            Reply::Stopped(stopped) if (stopped.index as usize) < count.max(1) => Err(stopped)
         )
+    }
+
+    pub fn examine_archive(&self, archive: Path) -> Answer<(Format, Vec<Member>)> {
+        answer!(self.call(Call::ExamineArchive(archive)), Reply::Archive(format, members) => (format, members))
+    }
+
+    pub fn pack(&self, format: Format, members: Vec<(Path, Path)>) -> Answer<Path> {
+        answer!(self.call(Call::Pack(format, members)), Reply::Path(path) => path)
     }
 
     pub fn scratch(&self) -> Answer<Path> {
@@ -254,6 +270,10 @@ impl Session {
 
     pub fn describe_network(&self) -> Answer<Network> {
         answer!(self.call(Call::DescribeNetwork), Reply::Network(network) => network)
+    }
+
+    pub fn local_to_epoch(&self, seconds: i64) -> Result<i64, Failure> {
+        expect!(self.call(Call::FromLocal(seconds)), Reply::Seconds(seconds) => seconds)
     }
 
     pub fn now(&self) -> Result<LocalTime, Failure> {

@@ -58,6 +58,7 @@ impl Item {
         match &self.content {
             Content::Bytes(bytes) => Ok(bytes.clone()),
             Content::Source(file) => file.read(),
+            Content::Member(_) => fail!("a member of an archive cannot be copied"),
             Content::File(path) => Ok(files::read(path)?.unwrap_or_default()),
         }
     }

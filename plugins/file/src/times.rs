@@ -17,7 +17,7 @@ pub fn wanted(arguments: &arguments::File, touch: bool) -> Result<[Option<Timest
         Some("now") => Ok(Some(NOW)),
         Some("preserve") => Ok(None),
         Some(text) => match parse(text, format) {
-            Some(local) => Ok(Some(Timestamp { seconds: local - i64::from(clock::now().utc_offset), nanoseconds: 0 })),
+            Some(local) => Ok(Some(Timestamp { seconds: clock::from_local(local), nanoseconds: 0 })),
             None => fail!(parameter: parameter, "{parameter} `{text}` is not a time in the format `{format}`"),
         },
     };

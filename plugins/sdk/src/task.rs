@@ -10,6 +10,8 @@ pub struct Task {
     pub module: String,
     /// The host's name in the inventory.
     pub host: String,
+    /// The host that the task is delegated to, if it is.
+    pub delegate: Option<String>,
     /// Predict, and change nothing.
     pub check: bool,
     /// The user wants diffs. Look at this only to avoid work: diffs are dropped without it.
@@ -19,6 +21,8 @@ pub struct Task {
     /// The result, as `register` sees it.
     pub data: Map,
     skipped: bool,
+    /// Keys of the result that are already JSON text, each with a comma after it.
+    encoded: String,
     facts: Option<Map>,
     diffs: Vec<Diff>,
     warnings: Vec<String>,
@@ -29,6 +33,15 @@ impl Task {
     /// Sets a key of the result.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.data.insert(key.to_owned(), value.into());
+    }
+
+    /// Sets a key to a list, holding only one of its elements as a value at a time.
+    pub fn set_long_list(&mut self, key: &str, elements: impl IntoIterator<Item = Value>) {
+        self.encoded.extend([&Value::from(key).to_string(), ":["]);
+        for (index, element) in elements.into_iter().enumerate() {
+            self.encoded.extend([if index == 0 { "" } else { "," }, &element.to_string()]);
+        }
+        self.encoded.push_str("],");
     }
 
     /// Sets a fact on the host.
@@ -119,14 +132,16 @@ fn object(text: &str) -> Result<Map> {
 pub fn serve(arguments: String, context: Context, module: fn(&mut Task, &mut Map) -> Result) -> Outcome {
     // A panic traps, and the engine reports the log with the trap.
     std::panic::set_hook(Box::new(|panic| log::write(&panic.to_string())));
-    let Context { module: name, host, check, diff, verbosity } = context;
-    let mut task = Task { module: name, host, check, diff, verbosity, ..Task::default() };
+    let Context { module: name, host, delegate, check, diff, verbosity } = context;
+    let mut task = Task { module: name, host, delegate, check, diff, verbosity, ..Task::default() };
     let result = object(&arguments).and_then(|mut values| module(&mut task, &mut values));
+    let mut data = text(task.data);
+    data.insert_str(1, if data == "{}" { task.encoded.trim_end_matches(',') } else { &task.encoded });
     Outcome {
         changed: task.changed,
         skipped: task.skipped,
         failure: result.err().map(|Failure { message, parameter }| wit::Failure { message, parameter }),
-        data: text(task.data),
+        data,
         facts: task.facts.map(text),
         diffs: task.diffs,
         warnings: task.warnings,

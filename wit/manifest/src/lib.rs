@@ -154,7 +154,7 @@ impl Module {
         }
         let sets = self.exclusive.iter().chain(&self.together).chain(&self.one_of).flatten();
         let conditions = self.required_if.iter().flat_map(|rule| rule.requires.iter().chain([&rule.parameter]));
-        let switches = self.parameters.values().filter_map(|parameter| parameter.unless.as_ref());
+        let switches = self.parameters.values().flat_map(|parameter| parameter.unless.iter().chain(&parameter.only_if));
         let mentioned = sets.chain(conditions).chain(switches).chain(&self.free_form).map(String::as_str);
         match mentioned.chain(self.needs.parameters()).find(|name| !self.parameters.contains_key(*name)) {
             Some(name) => Err(format!("it mentions `{name}`, which is not one of its parameters")),

@@ -39,7 +39,7 @@ impl Needs {
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         let scopes = self.read.iter().chain(&self.write).chain(&self.controller_write);
         let reaches = self.run.iter().chain(&self.connect).filter_map(Reach::parameter);
-        scopes.filter_map(|scope| scope.parameter.as_deref()).chain(reaches)
+        scopes.flat_map(|scope| [&scope.parameter, &scope.beside, &scope.condition]).flatten().map(String::as_str).chain(reaches)
     }
 }
 
@@ -83,7 +83,8 @@ impl Privilege {
     }
 }
 
-/// One file or a tree: `/etc/hosts`, `~/.ssh/**`, `$dest`, `$dest/**` or `$root/etc/passwd`.
+/// One file or a tree: `/etc/hosts`, `~/.ssh/**`, `$dest`, `$dest/**`, `$dest.gz` or `$root/etc/passwd`.
+/// After it may come `beside $parameter`, and then `if $parameter`.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Scope {
@@ -91,27 +92,37 @@ pub struct Scope {
     pub parameter: Option<String>,
     pub path: String,
     pub tree: bool,
+    /// A relative value starts in the folder that holds this parameter's path, as a symlink's text does.
+    pub beside: Option<String>,
+    /// A `bool` parameter, such as `follow`, without which the scope grants nothing.
+    pub condition: Option<String>,
 }
 
 impl TryFrom<String> for Scope {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let (rest, tree) = text.strip_suffix("/**").map_or((text.as_str(), false), |rest| (rest, true));
+        let mut rest = text.as_str();
+        let [condition, beside] = [" if $", " beside $"].map(|word| {
+            let (before, parameter) = rest.rsplit_once(word)?;
+            rest = before;
+            Some(parameter.to_owned())
+        });
+        let (rest, tree) = rest.strip_suffix("/**").map_or((rest, false), |rest| (rest, true));
         let (parameter, path) = match rest.strip_prefix('$') {
             Some(rest) => {
-                let (parameter, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+                let (parameter, path) = rest.split_at(rest.find(['/', '.']).unwrap_or(rest.len()));
                 (Some(parameter.to_owned()), path)
             }
             None if text.starts_with(['/', '~']) => (None, if rest.is_empty() { "/" } else { rest }),
             None => return Err(format!("the path `{text}` must begin with `/`, `~` or `$parameter`")),
         };
-        if path.contains(['*', '$']) || path.split('/').any(|part| part == "..") {
+        if path.contains(['*', '$']) || path.split('/').any(|part| matches!(part, "." | "..")) {
             return Err(format!(
                 "the path `{text}` may have no `..`, `$` only at its start, and `*` only in a last `/**`"
             ));
         }
-        Ok(Self { parameter, path: path.to_owned(), tree })
+        Ok(Self { parameter, path: path.to_owned(), tree, beside, condition })
     }
 }
 
@@ -121,9 +132,13 @@ impl fmt::Display for Scope {
             write!(formatter, "${parameter}")?;
         }
         match self.tree {
-            true => write!(formatter, "{}/**", self.path.trim_end_matches('/')),
-            false => formatter.write_str(&self.path),
+            true => write!(formatter, "{}/**", self.path.trim_end_matches('/'))?,
+            false => formatter.write_str(&self.path)?,
         }
+        for (word, parameter) in [("beside", &self.beside), ("if", &self.condition)] {
+            parameter.iter().try_for_each(|parameter| write!(formatter, " {word} ${parameter}"))?;
+        }
+        Ok(())
     }
 }
 

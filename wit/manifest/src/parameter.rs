@@ -27,6 +27,8 @@ pub struct Parameter {
     pub source: Option<SourceKind>,
     /// A `bool` parameter that turns `source` off, such as `remote_src`.
     pub unless: Option<String>,
+    /// A `bool` parameter that turns `source` off when it is false.
+    pub only_if: Option<String>,
     /// Why a task that gives this parameter is refused.
     pub unsupported: Option<String>,
 }

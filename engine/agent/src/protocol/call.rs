@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Applied, Change, Command, Content, Denial, Entry, Error, Event, Group, Head, Identity, Listing, LocalTime,
-    Milliseconds, Network, Output, Path, Query, Request, Stopped, Usage, User,
+    Applied, Change, Command, Content, Denial, Entry, Error, Event, Format, Group, Head, Identity, Listing, LocalTime,
+    Member, Milliseconds, Network, Output, Path, Query, Request, Stopped, Usage, User,
 };
 
 /// An open reader, child, response or socket, which belongs to the session that opened it.
@@ -27,6 +27,10 @@ pub enum Call {
     },
     Apply(Vec<Change>),
     Scratch,
+    ExamineArchive(Path),
+    /// Here, each `Content::Source` is the number of a member of the archive.
+    Extract(Path, Vec<Change>),
+    Pack(Format, Vec<(Path, Path)>),
     Run {
         commands: Vec<Command>,
         live: bool,
@@ -61,6 +65,7 @@ pub enum Call {
     Now,
     /// Reads of other sessions: each is their settings and a call, encoded.
     Prefetch(Vec<serde_bytes::ByteBuf>),
+    FromLocal(i64),
 }
 
 impl Call {
@@ -154,4 +159,6 @@ pub enum Reply {
     Time(LocalTime),
     /// For each request, its `Reply`, encoded, unless the agent would not answer it ahead.
     Prefetched(#[serde(deserialize_with = "super::bounded::list")] Vec<Option<serde_bytes::ByteBuf>>),
+    Seconds(i64),
+    Archive(Format, #[serde(deserialize_with = "super::bounded::list")] Vec<Member>),
 }

@@ -2,6 +2,7 @@
 //!
 //! Most types here mirror those of the same name in `wit/`, whose comments specify them.
 
+mod archives;
 mod bounded;
 mod call;
 mod escalation;
@@ -12,6 +13,7 @@ mod session;
 mod system;
 mod types;
 
+pub use archives::*;
 pub use bounded::decode;
 pub use call::*;
 pub use escalation::*;

@@ -72,6 +72,7 @@ pub struct Info {
     pub environment: Vec<(String, String)>,
     pub uid: u32,
     pub gid: u32,
+    pub umask: u32,
     /// The name of `uid`, if it has one.
     pub user: Option<String>,
     /// `HOME`, or else the account's home.

@@ -24,6 +24,13 @@ pub fn now() -> LocalTime {
     }
 }
 
+/// The moment at which the local time is what the time in UTC is at `seconds`.
+pub fn from_local(seconds: i64) -> i64 {
+    reload_zone();
+    let less_offset_at = |moment: i64| seconds.saturating_sub(i64::from(local(moment).0.tm_gmtoff as i32));
+    less_offset_at(less_offset_at(seconds))
+}
+
 /// The local time as `2031-05-17@09:30:00`.
 pub(crate) fn backup_stamp() -> String {
     reload_zone();

@@ -6,7 +6,7 @@ mod network;
 
 pub(crate) use accounts::{AccountFiles, Accounts};
 pub(crate) use clock::backup_stamp;
-pub use clock::{now, timestamp};
+pub use clock::{from_local, now, timestamp};
 pub(crate) use network::describe_network;
 
 use crate::Agent;

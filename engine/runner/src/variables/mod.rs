@@ -132,6 +132,11 @@ impl Variables {
         self.delegate.as_deref().unwrap_or(self)
     }
 
+    /// The name of the host that the task is delegated to.
+    pub fn delegated_to(&self) -> Option<&str> {
+        Some(&self.delegate.as_ref()?.host.as_ref()?.name)
+    }
+
     /// The layers above facts, strongest first.
     fn upper_layers<'a>(&'a self, learnt: Option<&'a Learnt>) -> impl Iterator<Item = &'a Map> {
         let (play, task) = (self.play.as_deref(), self.task.as_deref());

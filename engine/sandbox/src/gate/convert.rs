@@ -2,7 +2,7 @@
 
 use playbox_transport::protocol;
 
-use super::wit::{clock, files, net, process, system, types};
+use super::wit::{archives, clock, files, net, process, system, types};
 
 /// Like `Into`, but it reaches through lists, options, results and pairs.
 pub trait Convert<T> {
@@ -95,6 +95,8 @@ records! {
     files::Applied { entry, backup }
     files::Rejection { status; stdout, stderr }
     files::Stopped { index, error, rejection }
+    archives::Format { container, compression }
+    archives::Member { name, kind, mode, uid, gid, owner, group, size, modified, link_target, special_device, checksum }
     process::Command { arguments, directory, environment, umask, timeout, grace, effect; stdin }
     process::Output { status, started, ended, utc_offset; stdout, stderr }
     net::Tls { verify, server_name; authorities, client_certificate, client_key }
@@ -115,6 +117,8 @@ cases! {
         TooLarge, Invalid, Other
     }
     files::Kind { File, Directory, Symlink, Fifo, Socket, CharacterDevice, BlockDevice }
+    archives::Container { Tar, Zip, Bare }
+    archives::Compression { None, Gzip, Bzip2, Xz, Zstd }
     process::Event { Stdout(bytes), Stderr(bytes), Exited(status) }
     net::Route { Environment, Direct, Proxy(url), UnixSocket(path) }
 }

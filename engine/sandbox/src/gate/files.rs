@@ -1,11 +1,13 @@
 //! `files` and `controller`. The agent at each end holds them to the task's scopes.
 
+use playbox_manifest::Privilege;
 use playbox_transport::protocol;
 use wasmtime::component::Resource;
 
 use super::convert::Convert;
 use super::sources::{Feed, Streams};
 use super::wit::files::{self, Applied, Change, Content, Entry, Listing, Query, Stopped, Usage};
+use super::wit::system::{Group, User};
 use super::wit::types::Error;
 use super::{Answer, Call, Gate, Open, ended, relay, wit};
 use crate::Stop;
@@ -38,6 +40,10 @@ impl files::Host for Gate {
         self.apply_changes("files.apply", Side::Machine, changes)
     }
 
+    fn umask(&mut self) -> Call<u32> {
+        Ok(self.task.machine.info(&self.task.cancel).map_err(Stop::from)?.umask)
+    }
+
     fn scratch(&mut self) -> Answer<String> {
         relay("files.scratch", self.machine.scratch())
     }
@@ -66,6 +72,12 @@ impl wit::controller::Host for Gate {
         relay("controller.walk", self.controller.walk(root.convert(), depth))
     }
 
+    fn accounts(&mut self, users: Vec<String>, groups: Vec<String>) -> Call<(Vec<Option<User>>, Vec<Option<Group>>)> {
+        const CALL: &str = "controller.accounts";
+        self.require(CALL, Privilege::System, "look up the controller's accounts")?;
+        relay(CALL, self.controller.accounts(users, groups))
+    }
+
     fn apply(&mut self, changes: Vec<Change>) -> Call<Result<Vec<Applied>, Stopped>> {
         self.apply_changes("controller.apply", Side::Controller, changes)
     }
@@ -92,7 +104,7 @@ impl Gate {
         relay(call, applied)
     }
 
-    fn admit_change(
+    pub(super) fn admit_change(
         &self,
         call: &'static str,
         side: Side,
@@ -140,6 +152,7 @@ impl Streams<'_> {
             Content::Bytes(bytes) => protocol::Content::Bytes(bytes),
             Content::File(path) if receiver == Side::Machine => protocol::Content::File(path),
             Content::File(path) => self.feed(Feed::Download(path)),
+            Content::Member(_) => self.feed(Feed::Nothing),
             Content::Source(file) => self.feed(Feed::Source(file)),
         }
     }

@@ -3,6 +3,7 @@
 //! Each capability has a file, with its checks and its implementation. Paths are checked by the
 //! machine's agent, since only it can see where links lead; the gate gives it the task's scopes.
 
+mod archives;
 mod connection;
 mod convert;
 mod credentials;

@@ -34,6 +34,8 @@ pub(super) enum Feed {
     Source(SourceFile),
     /// A file on the task's machine, for the controller.
     Download(String),
+    /// An archive's member, in a call that has no archive.
+    Nothing,
 }
 
 /// The content that one call streams.
@@ -72,6 +74,7 @@ impl playbox_transport::Sources for Streams<'_> {
                 let opened = self.gate.sources.open(file, &*self.gate.task.project).map_err(io::Error::other)?;
                 Ok((opened.stream, Some(opened.size)))
             }
+            Feed::Nothing => Err(io::Error::other("only `archives.extract` can read a member of an archive")),
             Feed::Download(path) => {
                 let answer = self.gate.machine.download(path.clone()).map_err(|failure| self.note(failure))?;
                 Ok((Box::new(Watched { download: answer.map_err(io::Error::other)?, streams: self }), None))

@@ -79,6 +79,10 @@ impl clock::Host for Gate {
         relay("clock.now", self.machine.now())
     }
 
+    fn from_local(&mut self, seconds: i64) -> Call<i64> {
+        relay("clock.from-local", self.machine.local_to_epoch(seconds))
+    }
+
     fn elapsed(&mut self) -> Call<u64> {
         self.refuse_trial()?;
         Ok(self.started.elapsed().as_millis() as u64)

@@ -26,7 +26,7 @@ pub use wanted::Wanted;
 use crate::bindings::playbox::module::files as wit;
 pub use crate::bindings::playbox::module::files::{
     Access, Applied, Attributes, Change, Content, Details, Entry, Extended, Kind, Link, Listing, Node, Query, Reader,
-    Stopped, Update, Usage, Write, glob, measure, scratch,
+    Stopped, Update, Usage, Write, glob, measure, scratch, umask,
 };
 use crate::types::{Algorithm, Error, Timestamp};
 use crate::{Result, Task, path};

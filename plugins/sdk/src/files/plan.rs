@@ -1,6 +1,6 @@
 //! A plan of changes. Check mode, `changed`, the diff and the result's keys all fall out of it here.
 
-use super::{Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, wit};
+use super::{Applied, Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, wit};
 use crate::types::Timestamp;
 use crate::{Failure, Map, Result, Task, Value, fail, process};
 
@@ -147,10 +147,15 @@ impl Plan {
 
     /// Makes the changes, unless in check mode, and reports them. It sets `backup_file` if there is one.
     pub fn apply(self, task: &mut Task) -> Result<Done> {
+        self.apply_through(task, wit::apply)
+    }
+
+    /// The same, through another call that makes changes, such as `controller::apply`.
+    pub fn apply_through(self, task: &mut Task, apply: impl FnOnce(&[Change]) -> std::result::Result<Vec<Applied>, Stopped>) -> Result<Done> {
         let (subject, entry) = self.subject.unzip();
         let mut done = Done { changed: !self.changes.is_empty(), backup: None, entry: entry.flatten() };
         if done.changed && !task.check {
-            let applied = wit::apply(&self.changes).map_err(|stopped| task.stopped(stopped))?;
+            let applied = apply(&self.changes).map_err(|stopped| task.stopped(stopped))?;
             let idle =
                 |(index, before): &&(usize, Ownership)| applied[*index].entry.as_ref().map(ownership) == Some(*before);
             done.changed = self.doubtful.iter().filter(idle).count() < applied.len();

@@ -1,9 +1,9 @@
 //! The metadata that a task wants a file to have, and how that differs from what the file has.
 
-use super::{Attributes, Details, Entry, Mode, Query};
+use super::{Attributes, Details, Entry, Mode, Query, umask};
 use crate::arguments::FileAttributes;
 use crate::types::Timestamp;
-use crate::{Result, fail, system};
+use crate::{Result, fail};
 
 const CONTEXT_PARAMETERS: [&str; 4] = ["seuser", "serole", "setype", "selevel"];
 
@@ -104,10 +104,6 @@ impl Wanted {
         }
         Ok(Some(parts.join(":")).filter(|context| context != current))
     }
-}
-
-fn umask() -> u32 {
-    system::identify().umask
 }
 
 fn flags_differ(wanted: &str, current: &str) -> bool {
