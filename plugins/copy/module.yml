@@ -134,3 +134,43 @@ modules:
       write: [$dest/**]
       run: [$validate]
       allow: [setuid]
+  - name: assemble
+    aliases: [ansible.builtin.assemble]
+    summary: Joins the files of a folder into one file.
+    description: The files go in the order of their names, and each begins on a new line.
+    check_mode: true
+    include: [placement, file_attributes]
+    parameters:
+      src:
+        type: path
+        source: file
+        unless: remote_src
+        required: true
+        description: The folder of fragments.
+      remote_src:
+        type: bool
+        default: true
+        description: The folder is on the host, and not on the controller.
+      delimiter:
+        description: A line to put between fragments. It may use `\n` and `\t`.
+      regexp:
+        description: A Python regular expression that a fragment's name must hold a match of.
+      ignore_hidden:
+        type: bool
+        default: false
+        description: Leave out names that begin with a dot.
+    returns:
+      dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
+      checksum: The SHA-1 of the content.
+      backup_file: Where the old file is kept.
+    examples: |
+      - ansible.builtin.assemble:
+          src: /etc/haproxy/fragments
+          dest: /etc/haproxy/haproxy.cfg
+          validate: haproxy -c -f %s
+    needs:
+      # Fragments are often links to files that are kept elsewhere.
+      read: [/** if $remote_src]
+      write: [$dest/**]
+      run: [$validate]
+      allow: [setuid]

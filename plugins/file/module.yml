@@ -63,3 +63,31 @@ modules:
     needs:
       write: [$path/**, $src, $src beside $path]
       allow: [outside-links, hard-links, setuid]
+  - name: tempfile
+    aliases: [ansible.builtin.tempfile]
+    summary: Makes a private file or folder with a random name.
+    description: Nothing removes it afterwards.
+    parameters:
+      state:
+        default: file
+        choices: [directory, file]
+        description: What to make.
+      path:
+        type: path
+        default: $TMPDIR
+        description: The folder to make it in. Where `TMPDIR` is not set, the default is `/tmp`.
+      prefix:
+        default: ansible.
+        description: What the name begins with.
+      suffix:
+        default: ""
+        description: What the name ends with.
+    returns:
+      path: What was made. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
+    examples: |
+      - ansible.builtin.tempfile:
+          state: directory
+          suffix: .build
+        register: workspace
+    needs:
+      write: [$path/**, /tmp/**]

@@ -76,3 +76,40 @@ modules:
         register: pid
     needs:
       read: [$src]
+  - name: fetch
+    aliases: [ansible.builtin.fetch]
+    summary: Copies a file from the host to the controller.
+    description: The file streams, and only if it differs. Nothing outside `dest` can be written, whatever the host says.
+    parameters:
+      src:
+        type: path
+        required: true
+        description: The file on the host.
+      dest:
+        type: controller_path
+        required: true
+        description: A folder on the controller, below which the file is kept under the host's name and its own path.
+      flat:
+        type: bool
+        default: false
+        description: Take `dest` as the file's path, or if it ends in `/`, as the folder that holds it.
+      fail_on_missing:
+        type: bool
+        default: true
+        description: Fail if the file is missing or cannot be read.
+      validate_checksum:
+        type: bool
+        default: true
+        description: Fail if the copy's checksum is not that of the file when it was first looked at.
+    returns:
+      dest: The copy's path.
+      file: The file's path on the host.
+      checksum: The SHA-1 of the copy. With it comes `md5sum`.
+      remote_checksum: The SHA-1 of the file on the host.
+    examples: |
+      - ansible.builtin.fetch:
+          src: /var/log/app.log
+          dest: logs
+    needs:
+      read: [$src]
+      controller_write: [$dest/**]

@@ -1,5 +1,6 @@
-//! `copy` and `template`.
+//! `copy`, `template` and `assemble`.
 
+mod assemble;
 mod item;
 mod single;
 mod tree;
@@ -12,7 +13,7 @@ use playbox_sdk::{Result, Task, Value, fail, path, python};
 use item::Item;
 use single::Origin;
 
-playbox_sdk::modules! { copy => copy, template => template }
+playbox_sdk::modules! { copy => copy, template => template, assemble => assemble::assemble }
 
 /// Where things go, and how.
 struct Job {

@@ -1,7 +1,7 @@
 //! `blockinfile`.
 
 use playbox_sdk::files::Lines;
-use playbox_sdk::pattern::Pattern;
+use playbox_sdk::pattern::{self, Pattern};
 use playbox_sdk::{Result, Task};
 
 use crate::arguments::{Blockinfile, BlockinfileState};
@@ -56,7 +56,7 @@ fn place(lines: &Lines, arguments: &Blockinfile) -> Result<usize> {
         (_, Some(source)) => ("insertbefore", source, false),
     };
     let (pattern, text) = (Pattern::of(parameter, source), lines.plain());
-    let line = if is_multiline(source) {
+    let line = if pattern::leading_flags(source).contains('m') {
         let found = pattern.find(&text)?.and_then(|mut groups| groups.swap_remove(0));
         found
             .map(|span| text[..if after { span.end } else { span.start }].iter().filter(|&&byte| byte == b'\n').count())
@@ -64,14 +64,4 @@ fn place(lines: &Lines, arguments: &Blockinfile) -> Result<usize> {
         pattern.matching_lines(&text)?.pop()
     };
     Ok(line.map_or(lines.len(), |line| (line + usize::from(after)).min(lines.len())))
-}
-
-/// Whether the flags that open a pattern include `m`.
-fn is_multiline(pattern: &str) -> bool {
-    match pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')')) {
-        Some((flags, rest)) if flags.bytes().all(|flag| flag.is_ascii_alphabetic()) => {
-            flags.contains('m') || is_multiline(rest)
-        }
-        _ => false,
-    }
 }

@@ -1,6 +1,7 @@
 //! `file`: folders, links, attributes and removal.
 
 mod links;
+mod temporary;
 mod times;
 
 use playbox_sdk::files::{self, Content, Entry, Plan, Query, Wanted, Writing};
@@ -8,7 +9,7 @@ use playbox_sdk::{Map, Result, Task, Value, fail, path};
 
 use arguments::FileState as State;
 
-playbox_sdk::modules! { file => file }
+playbox_sdk::modules! { file => file, tempfile => temporary::tempfile }
 
 /// What is at the task's path.
 struct Found {

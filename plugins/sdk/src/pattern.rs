@@ -32,6 +32,17 @@ impl Pattern {
         Self::of(parameter, wit::from_wildcard(wildcard))
     }
 
+    /// Matches what any of several wildcards matches.
+    pub fn wildcards(parameter: &'static str, wildcards: impl Iterator<Item = String>) -> Self {
+        Self::of(parameter, wildcards.map(|wildcard| wit::from_wildcard(&wildcard)).collect::<Vec<_>>().join("|"))
+    }
+
+    /// A pattern that the task gave, which must match from the start, as for Python's `re.match`.
+    pub fn at_start(parameter: &'static str, source: &str) -> Self {
+        let (flags, rest) = source.split_at(leading_flags(source).len());
+        Self::of(parameter, format!(r"{flags}\A(?:{rest})"))
+    }
+
     /// The first match.
     pub fn find(&self, text: &[u8]) -> Result<Option<Groups>> {
         Ok(self.find_up_to(text, 1)?.pop())
@@ -58,7 +69,12 @@ impl Pattern {
 
     /// Replaces every match, and says how many there were. `template` may use `\1` and `\g<name>`.
     pub fn substitute(&self, template: &str, text: &[u8]) -> Result<(Vec<u8>, u32)> {
-        wit::substitute(&self.source, template, text, 0).map_err(|error| self.blame(error))
+        self.substitute_up_to(template, text, 0)
+    }
+
+    /// The same for the first `limit` matches, or with 0, for all.
+    pub fn substitute_up_to(&self, template: &str, text: &[u8], limit: u32) -> Result<(Vec<u8>, u32)> {
+        wit::substitute(&self.source, template, text, limit).map_err(|error| self.blame(error))
     }
 
     /// Fills in `template` from the first match.
@@ -75,6 +91,17 @@ impl Pattern {
     fn blame(&self, error: Error) -> Failure {
         Failure { message: error.message, parameter: self.parameter.map(str::to_owned) }
     }
+}
+
+/// The groups of flags that open a pattern, such as `(?i)(?m)`.
+pub fn leading_flags(source: &str) -> &str {
+    let mut rest = source;
+    while let Some((flags, after)) = rest.strip_prefix("(?").and_then(|rest| rest.split_once(')'))
+        && flags.bytes().all(|flag| flag.is_ascii_alphabetic())
+    {
+        rest = after;
+    }
+    &source[..source.len() - rest.len()]
 }
 
 /// The pattern that matches `text` literally.

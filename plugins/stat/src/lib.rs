@@ -1,4 +1,6 @@
-//! `stat` and `slurp`: the modules that look at one path.
+//! `stat`, `slurp` and `fetch`: the modules that read one path.
+
+mod fetch;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use playbox_sdk::files::{self, Details, Entry, Kind, Query};
@@ -6,7 +8,7 @@ use playbox_sdk::process::Command;
 use playbox_sdk::types::{Algorithm, ErrorKind};
 use playbox_sdk::{Map, Result, Task, Value, fail};
 
-playbox_sdk::modules! { stat => stat, slurp => slurp }
+playbox_sdk::modules! { stat => stat, slurp => slurp, fetch => fetch::fetch }
 
 /// The letters of `lsattr`, with Ansible's names for them.
 const FLAGS: [(char, &str); 19] = [

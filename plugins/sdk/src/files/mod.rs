@@ -11,6 +11,7 @@
 mod encoding;
 mod lines;
 mod mode;
+mod owners;
 mod plan;
 mod status;
 mod text;
@@ -19,6 +20,7 @@ mod wanted;
 pub use encoding::Encoding;
 pub use lines::Lines;
 pub use mode::Mode;
+pub use owners::Owners;
 pub use plan::{Done, Plan, Writing};
 pub use text::{LARGEST_DIFF, TextFile};
 pub use wanted::Wanted;

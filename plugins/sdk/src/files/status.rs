@@ -1,6 +1,6 @@
 //! A file's metadata under the names that `stat` and `find` give it.
 
-use super::{Entry, Kind, octal};
+use super::{Entry, Kind};
 use crate::types::{Algorithm, Timestamp};
 use crate::{Map, Value};
 
@@ -23,7 +23,7 @@ impl Entry {
         let seconds = |time: Timestamp| Value::from(time.seconds as f64 + f64::from(time.nanoseconds) * 1e-9);
         let fields = [
             ("path", path.into()),
-            ("mode", octal(self.mode).into()),
+            ("mode", format!("{:04o}", self.mode).into()),
             ("uid", self.uid.into()),
             ("gid", self.gid.into()),
             ("size", self.size.into()),

@@ -1,0 +1,8 @@
+//! `unarchive` and `archive`.
+
+mod extract;
+mod options;
+mod pack;
+mod unarchive;
+
+playbox_sdk::modules! { unarchive => unarchive::unarchive, archive => pack::archive }

@@ -1,0 +1,56 @@
+//! `assemble`.
+
+use playbox_sdk::files::{self, Query};
+use playbox_sdk::pattern::Pattern;
+use playbox_sdk::sources::{MemberKind, Source};
+use playbox_sdk::{Result, Task, fail, path};
+
+use crate::Job;
+use crate::arguments::Assemble;
+use crate::item::Item;
+use crate::single::{self, Origin};
+
+pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
+    let job = Job::new(arguments.placement.clone(), arguments.file_attributes.clone())?;
+    if job.preserve {
+        fail!(parameter: "mode", "fragments have no one mode to preserve");
+    }
+    let delimiter = arguments.delimiter.as_deref().unwrap_or_default().split(r"\\");
+    let delimiter = delimiter.map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\r", "\r"));
+    let delimiter = delimiter.collect::<Vec<_>>().join(r"\");
+
+    let mut content = Vec::new();
+    for (index, fragment) in fragments(&arguments)?.into_iter().enumerate() {
+        if index > 0 {
+            content.extend((!content.ends_with(b"\n") && !content.is_empty()).then_some(b'\n'));
+            content.extend(delimiter.bytes().chain((!delimiter.ends_with('\n') && !delimiter.is_empty()).then_some(b'\n')));
+        }
+        content.extend(fragment);
+    }
+    task.set("src", arguments.src);
+    task.set("msg", "OK");
+    single::copy(task, &job, None, Origin::Known(Item::from_bytes(content)))
+}
+
+fn fragments(arguments: &Assemble) -> Result<Vec<Vec<u8>>> {
+    if arguments.remote_src {
+        let entries = Query::new(&arguments.src).walk(Some(1))?.complete()?;
+        let names = chosen(arguments, entries.into_iter().map(|entry| entry.path).collect())?;
+        let queries: Vec<_> = names.iter().map(|name| Query::new(path::join(&arguments.src, name)).follow(true).content()).collect();
+        let contents = files::inspect_all(&queries).into_iter().map(|answer| Ok(answer?.and_then(|entry| entry.content)));
+        return contents.filter_map(Result::transpose).collect();
+    }
+    let source = Source::of("src");
+    let members = source.describe(true)?.members;
+    if members[0].kind != MemberKind::Directory {
+        fail!(parameter: "src", "Source ({}) is not a directory", arguments.src);
+    }
+    let files = members.into_iter().filter(|member| member.kind == MemberKind::File && !member.path.contains('/'));
+    chosen(arguments, files.map(|member| member.path).collect())?.iter().map(|name| source.file(name).read()).collect()
+}
+
+fn chosen(arguments: &Assemble, names: Vec<String>) -> Result<Vec<String>> {
+    let matched = Pattern::of("regexp", arguments.regexp.as_deref().unwrap_or_default()).matching(&names)?;
+    let shown = |name: &str| !(arguments.ignore_hidden && name.starts_with('.'));
+    Ok(names.into_iter().zip(matched).filter(|(name, matched)| *matched && shown(name)).map(|(name, _)| name).collect())
+}

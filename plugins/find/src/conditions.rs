@@ -1,0 +1,122 @@
+//! What a file must meet to be listed.
+
+use playbox_sdk::files::{self, Encoding, Entry, Kind, Lines, Mode, Query};
+use playbox_sdk::pattern::Pattern;
+use playbox_sdk::{Failure, Result, clock, path};
+
+use crate::Search;
+use crate::arguments::{Find, FindAgeStamp, FindFileType};
+
+const SECONDS: [(char, i64); 5] = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
+const BYTES: [(char, i64); 5] = [('b', 1), ('k', 1 << 10), ('m', 1 << 20), ('g', 1 << 30), ('t', 1 << 40)];
+
+/// How much content is asked for in one round trip.
+const BATCH: u64 = 32 << 20;
+
+pub struct Conditions<'a> {
+    arguments: &'a Find,
+    age: Option<i64>,
+    size: Option<i64>,
+    mode: Option<u32>,
+    encoding: Encoding,
+}
+
+impl<'a> Conditions<'a> {
+    pub fn new(arguments: &'a Find) -> Result<Self> {
+        let mode = arguments.mode.as_deref().map(|mode| Mode::parse("mode", mode)).transpose()?;
+        Ok(Self {
+            arguments,
+            age: amount("age", arguments.age.as_deref(), &SECONDS)?,
+            size: amount("size", arguments.size.as_deref(), &BYTES)?,
+            mode: mode.map(|mode| mode.applied_to(0, false, files::umask)),
+            encoding: Encoding::named(arguments.encoding.as_deref().unwrap_or("utf-8"))?,
+        })
+    }
+
+    pub fn select(&self, mut entries: Vec<Entry>, search: &mut Search) -> Result<Vec<Entry>> {
+        let now = self.age.map_or(0, |_| clock::now().time.seconds);
+        entries.retain(|entry| self.admits(entry, now));
+        if !self.arguments.patterns.is_empty() {
+            self.keep_by_name(&mut entries, "patterns", &self.arguments.patterns, true)?;
+        }
+        self.keep_by_name(&mut entries, "excludes", &self.arguments.excludes, false)?;
+        match &self.arguments.contains {
+            Some(contains) if self.arguments.file_type == FindFileType::File => self.containing(entries, contains, search),
+            _ => Ok(entries),
+        }
+    }
+
+    fn admits(&self, entry: &Entry, now: i64) -> bool {
+        let Find { file_type, age_stamp, hidden, exact_mode, .. } = *self.arguments;
+        let kind = match file_type {
+            FindFileType::Any => entry.kind,
+            FindFileType::Directory => Kind::Directory,
+            FindFileType::File => Kind::File,
+            FindFileType::Link => Kind::Symlink,
+        };
+        let stamp = match age_stamp {
+            FindAgeStamp::Atime => entry.accessed,
+            FindAgeStamp::Ctime => entry.status_changed,
+            FindAgeStamp::Mtime => entry.modified,
+        };
+        let within = |bound: Option<i64>, value: i64| bound.is_none_or(|bound| if bound < 0 { value <= -bound } else { value >= bound });
+        entry.kind == kind
+            && (hidden || !path::name(&entry.path).starts_with('.'))
+            && within(self.age, now - stamp.seconds)
+            && (!entry.is_file() || within(self.size, entry.size as i64))
+            && self.mode.is_none_or(|mode| if exact_mode { entry.mode == mode } else { entry.mode & mode != 0 })
+    }
+
+    /// Keeps the entries whose names match any of `patterns`, or else those that match none.
+    fn keep_by_name(&self, entries: &mut Vec<Entry>, parameter: &'static str, patterns: &[String], wanted: bool) -> Result {
+        if patterns.is_empty() {
+            return Ok(());
+        }
+        let names: Vec<_> = entries.iter().map(|entry| path::name(&entry.path).to_owned()).collect();
+        let mut matched = vec![false; names.len()];
+        for text in patterns {
+            let pattern = if self.arguments.use_regex { Pattern::at_start(parameter, text) } else { Pattern::wildcard(parameter, text) };
+            matched.iter_mut().zip(pattern.matching(&names)?).for_each(|(any, this)| *any |= this);
+        }
+        let mut matched = matched.into_iter();
+        entries.retain(|_| matched.next() == Some(wanted));
+        Ok(())
+    }
+
+    fn containing(&self, entries: Vec<Entry>, contains: &str, search: &mut Search) -> Result<Vec<Entry>> {
+        let whole = self.arguments.read_whole_file;
+        let pattern = if whole { Pattern::of("contains", contains) } else { Pattern::at_start("contains", contains) };
+        let (mut found, mut rest) = (Vec::new(), entries.into_iter().peekable());
+        while let Some(first) = rest.next() {
+            let (mut size, mut batch) = (first.size, vec![first]);
+            while let Some(entry) = rest.next_if(|entry| size + entry.size <= BATCH) {
+                size += entry.size;
+                batch.push(entry);
+            }
+            let queries: Vec<_> = batch.iter().map(|entry| Query::new(&entry.path).content()).collect();
+            for (entry, answer) in batch.into_iter().zip(files::inspect_all(&queries)) {
+                let content = answer.map_err(Failure::from).map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default());
+                match content.and_then(|content| self.encoding.decode(content)) {
+                    Ok((_, content)) => {
+                        let text = Lines::new(&content).plain();
+                        if if whole { pattern.is_found(&text)? } else { !pattern.matching_lines(&text)?.is_empty() } {
+                            found.push(entry);
+                        }
+                    }
+                    Err(failure) => search.skip(&entry.path, failure.message),
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Reads a whole number that may end in one of `units`.
+fn amount(parameter: &str, text: Option<&str>, units: &[(char, i64)]) -> Result<Option<i64>> {
+    let Some(text) = text.map(str::to_ascii_lowercase) else { return Ok(None) };
+    let united = units.iter().find_map(|&(unit, factor)| Some((text.strip_suffix(unit)?, factor)));
+    let (digits, factor) = united.unwrap_or((&text, 1));
+    let amount = digits.parse::<i64>().ok().and_then(|number| number.checked_mul(factor)).filter(|&amount| amount != i64::MIN);
+    let units = String::from_iter(units.iter().map(|(unit, _)| unit));
+    amount.map(Some).ok_or_else(|| Failure::of(parameter, format!("{parameter} must be a whole number with one of the units `{units}` or none, got: {text}")))
+}

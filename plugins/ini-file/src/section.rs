@@ -1,0 +1,82 @@
+//! Editing one option in one section.
+
+use std::ops::Range;
+
+use playbox_sdk::files::Lines;
+
+use crate::arguments::IniFile;
+
+/// A line that sets an option, or would if it were not commented out.
+pub struct Setting {
+    active: bool,
+    pub value: Vec<u8>,
+}
+
+impl Setting {
+    pub fn read(line: &[u8], option: &str) -> Option<Self> {
+        let active = !matches!(line, [b'#' | b';', ..]);
+        let rest = line[usize::from(!active)..].trim_ascii_start().strip_prefix(option.as_bytes())?.trim_ascii_start();
+        let value = if rest.is_empty() { rest } else { rest.strip_prefix(b"=")?.trim_ascii_start() };
+        Some(Self { active, value: value.to_vec() })
+    }
+}
+
+pub struct Section<'a, 'text> {
+    pub lines: &'a mut Lines<'text>,
+    pub range: Range<usize>,
+    pub arguments: &'a IniFile,
+    pub option: &'a str,
+}
+
+impl Section<'_, '_> {
+    /// Gives each value a line: the one that has it, or else one with another value, or else a new one.
+    pub fn ensure(mut self, mut values: Vec<&str>) -> &'static str {
+        let IniFile { allow_no_value, exclusive, modify_inactive_option, .. } = *self.arguments;
+        let mut needs_bare = values.is_empty();
+        let mut others = Vec::new();
+        for (index, setting) in self.settings(modify_inactive_option) {
+            if let Some(position) = values.iter().position(|value| value.as_bytes() == setting.value) {
+                let value = values.remove(position);
+                self.rewrite(index, &setting, Some(value).filter(|value| !(value.is_empty() && allow_no_value)));
+            } else if std::mem::take(&mut needs_bare) {
+                self.rewrite(index, &setting, None);
+            } else {
+                others.push((index, setting));
+            }
+        }
+        if exclusive {
+            let reused = others.len().min(values.len());
+            for ((index, setting), value) in others.drain(..reused).zip(values.drain(..reused)) {
+                self.rewrite(index, &setting, Some(value));
+            }
+            self.lines.remove(&Vec::from_iter(others.iter().map(|(index, _)| *index)));
+            self.range.end -= others.len();
+        }
+
+        let mut added: Vec<_> = values.iter().map(|value| self.arguments.assignment(self.option, value)).collect();
+        added.extend(needs_bare.then(|| self.option.to_owned()));
+        let is_content = |index: &usize| !matches!(self.lines.get(*index).map(<[u8]>::trim_ascii_start), Some([] | [b'#' | b';', ..]));
+        let place = self.range.clone().rfind(is_content).map_or(self.range.start, |index| index + 1);
+        self.lines.splice(place..place, &Vec::from_iter(added.iter().map(String::as_bytes)));
+        if added.is_empty() { "option changed" } else { "option added" }
+    }
+
+    pub fn remove(self, values: &[&str]) -> &'static str {
+        let doomed = |setting: &Setting| self.arguments.exclusive || values.iter().any(|value| value.as_bytes() == setting.value);
+        let numbers: Vec<_> = self.settings(false).into_iter().filter(|(_, setting)| doomed(setting)).map(|(index, _)| index).collect();
+        self.lines.remove(&numbers);
+        "option changed"
+    }
+
+    fn settings(&self, inactive: bool) -> Vec<(usize, Setting)> {
+        let settings = self.range.clone().filter_map(|index| Some((index, Setting::read(self.lines.get(index)?, self.option)?)));
+        settings.filter(|(_, setting)| setting.active || inactive).collect()
+    }
+
+    fn rewrite(&mut self, index: usize, old: &Setting, value: Option<&str>) {
+        if !(self.arguments.ignore_spaces && old.active && old.value == value.unwrap_or_default().as_bytes()) {
+            let line = value.map_or_else(|| self.option.to_owned(), |value| self.arguments.assignment(self.option, value));
+            self.lines.set(index, line.as_bytes());
+        }
+    }
+}
