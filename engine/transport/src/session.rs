@@ -171,7 +171,12 @@ impl Session {
         self.change(changes.len(), Call::Extract(archive, changes), &mut NoSources)
     }
 
-    fn change(&self, count: usize, call: Call, sources: &mut dyn Sources) -> Result<Result<Vec<Applied>, Stopped>, Failure> {
+    fn change(
+        &self,
+        count: usize,
+        call: Call,
+        sources: &mut dyn Sources,
+    ) -> Result<Result<Vec<Applied>, Stopped>, Failure> {
         expect!(
             self.exchange(call, sources, &mut drop),
             Reply::Applied(applied) if applied.len() == count => Ok(applied),

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use playbox_sdk::archives::Member;
-use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Kind, Link, Mode, Node, Owners, Plan, Update, Wanted, Writing};
+use playbox_sdk::files::{
+    self, Attributes, Change, Content, Entry, Kind, Link, Mode, Node, Owners, Plan, Update, Wanted, Writing,
+};
 use playbox_sdk::types::{Algorithm, Timestamp};
 use playbox_sdk::{Result, fail, path, system};
 
@@ -31,7 +33,13 @@ struct Extraction<'a> {
 }
 
 /// Gives the names of what is written.
-pub fn plan(plan: &mut Plan, dest: &str, members: Vec<(u32, Member)>, options: &Options, given: &Wanted) -> Result<Vec<String>> {
+pub fn plan(
+    plan: &mut Plan,
+    dest: &str,
+    members: Vec<(u32, Member)>,
+    options: &Options,
+    given: &Wanted,
+) -> Result<Vec<String>> {
     let root = !options.zip && system::identify().uid == 0;
     let mask = match options.whole_modes {
         _ if options.zip => 0o7000,
@@ -39,7 +47,10 @@ pub fn plan(plan: &mut Plan, dest: &str, members: Vec<(u32, Member)>, options: &
         None if root => 0,
         _ => 0o7000 | files::umask(),
     };
-    let named = members.iter().filter(|_| !options.numeric_owner).map(|(_, member)| (member.owner.as_deref(), member.group.as_deref()));
+    let named = members
+        .iter()
+        .filter(|_| !options.numeric_owner)
+        .map(|(_, member)| (member.owner.as_deref(), member.group.as_deref()));
     let owners = (root && !options.own_owner).then(|| Owners::look_up(named));
 
     let targets = targets(members);
@@ -48,7 +59,8 @@ pub fn plan(plan: &mut Plan, dest: &str, members: Vec<(u32, Member)>, options: &
         given.query(&path::join(dest, &target.below)).follow(kind == Kind::Directory).checksum(Algorithm::Sha1)
     };
     let queries: Vec<_> = targets.iter().map(query).collect();
-    let mut extraction = Extraction { plan, dest, options, given, mask, owners, kept: HashMap::new(), last: Vec::new() };
+    let mut extraction =
+        Extraction { plan, dest, options, given, mask, owners, kept: HashMap::new(), last: Vec::new() };
     let mut written = Vec::new();
     for ((target, query), answer) in targets.into_iter().zip(&queries).zip(files::inspect_all(&queries)) {
         if extraction.add(&target, &query.path, answer?)? {
@@ -65,13 +77,16 @@ fn targets(members: Vec<(u32, Member)>) -> Vec<Target> {
         here if here == "." => String::new(),
         below => below,
     };
-    let latest: HashMap<String, usize> = members.iter().enumerate().map(|(index, (_, member))| (below(member), index)).collect();
+    let latest: HashMap<String, usize> =
+        members.iter().enumerate().map(|(index, (_, member))| (below(member), index)).collect();
     let names: Vec<_> = members.iter().map(|(_, member)| below(member)).collect();
     let mut members: Vec<_> = members.into_iter().map(Some).collect();
     let (mut targets, mut seen) = (Vec::new(), HashSet::new());
     for (index, name) in names.iter().enumerate().filter(|(index, name)| latest[*name] == *index) {
         for folder in name.match_indices('/').map(|(end, _)| &name[..end]).filter(|&folder| seen.insert(folder)) {
-            let member = latest.get(folder).and_then(|&index| members[index].take_if(|(_, member)| member.kind == Kind::Directory));
+            let member = latest
+                .get(folder)
+                .and_then(|&index| members[index].take_if(|(_, member)| member.kind == Kind::Directory));
             targets.push(Target { below: folder.to_owned(), member });
         }
         if let Some(member) = members[index].take() {
@@ -103,13 +118,18 @@ impl Extraction<'_> {
         let is_right = |entry: &Entry| match (member.kind, &original) {
             (Kind::File, Some(original)) => self.kept.get(original).is_some_and(|kept| kept.is_same_file(entry)),
             (kind, _) => {
-                (entry.kind, &entry.checksum, &entry.link_target, entry.special_device) == (kind, &member.checksum, &member.link_target, member.special_device)
+                (entry.kind, &entry.checksum, &entry.link_target, entry.special_device)
+                    == (kind, &member.checksum, &member.link_target, member.special_device)
             }
         };
         match existing {
             Some(entry) if is_right(&entry) => {
                 let same_second = entry.modified.seconds == member.modified || !entry.is_file();
-                self.plan.update(path, &entry, &Wanted { modified: wanted.modified.filter(|_| !same_second), ..wanted })?;
+                self.plan.update(
+                    path,
+                    &entry,
+                    &Wanted { modified: wanted.modified.filter(|_| !same_second), ..wanted },
+                )?;
                 self.kept.insert(path.to_owned(), entry);
                 return Ok(false);
             }
@@ -120,10 +140,15 @@ impl Extraction<'_> {
         }
         let path = path.to_owned();
         match (member.kind, original) {
-            (Kind::File, None) => self.plan.write(&path, None, Content::Member(*number), &Writing { wanted, ..Writing::default() }),
+            (Kind::File, None) => {
+                self.plan.write(&path, None, Content::Member(*number), &Writing { wanted, ..Writing::default() })
+            }
             (Kind::File, Some(target)) => self.plan.push(Change::HardLink(Link { path, target })),
             (Kind::Symlink, _) => {
-                self.plan.push(Change::Symlink(Link { path: path.clone(), target: member.link_target.clone().unwrap_or_default() }));
+                self.plan.push(Change::Symlink(Link {
+                    path: path.clone(),
+                    target: member.link_target.clone().unwrap_or_default(),
+                }));
                 self.plan.own_link(&path, &wanted);
             }
             (kind, _) => {
@@ -141,7 +166,11 @@ impl Extraction<'_> {
     /// The task's attributes, above the member's.
     fn wanted(&self, member: &Member) -> Wanted {
         let own = member.mode & !self.mask;
-        let mode = self.given.mode.as_ref().map_or(own, |mode| mode.applied_to(own, member.kind == Kind::Directory, files::umask));
+        let mode = self
+            .given
+            .mode
+            .as_ref()
+            .map_or(own, |mode| mode.applied_to(own, member.kind == Kind::Directory, files::umask));
         let owners = self.owners.as_ref();
         let (owner, group) = (member.owner.as_deref(), member.group.as_deref());
         Wanted {

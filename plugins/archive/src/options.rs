@@ -35,8 +35,10 @@ pub struct Options {
 
 impl Options {
     pub fn new(arguments: &Unarchive, container: Container) -> Result<Self> {
-        let (include, exclude, zip) = (arguments.include.clone(), arguments.exclude.clone(), container == Container::Zip);
-        let mut options = Self { zip, include, exclude, keep_newer: arguments.keep_newer, own_owner: zip, ..Self::default() };
+        let (include, exclude, zip) =
+            (arguments.include.clone(), arguments.exclude.clone(), container == Container::Zip);
+        let mut options =
+            Self { zip, include, exclude, keep_newer: arguments.keep_newer, own_owner: zip, ..Self::default() };
         let mut words = arguments.extra_opts.iter().filter(|word| !word.is_empty());
         let among = |list: &str, name: &str| list.split(' ').any(|known| known == name);
         while let Some(word) = words.next() {
@@ -51,7 +53,8 @@ impl Options {
                 "-o" | "-q" | "-qq" if zip => {}
                 _ if zip => fail!(parameter: "extra_opts", "playbox does not support the unzip option {word}"),
                 "--strip-components" | "--strip-component" | "--strip" => {
-                    options.strip = value.parse().map_err(|_| Failure::of("extra_opts", format!("{name} needs a number")))?;
+                    options.strip =
+                        value.parse().map_err(|_| Failure::of("extra_opts", format!("{name} needs a number")))?;
                 }
                 "--transform" | "--xform" => options.transforms.push(Transform::parse(value)?),
                 "--exclude" => options.exclude.push(value.to_owned()),
@@ -142,7 +145,12 @@ struct Transform {
 
 impl Transform {
     fn parse(text: &str) -> Result<Self> {
-        let unsupported = || Failure::of("extra_opts", format!("playbox supports one s/old/new/ with the flags g, i and x, but not {text}"));
+        let unsupported = || {
+            Failure::of(
+                "extra_opts",
+                format!("playbox supports one s/old/new/ with the flags g, i and x, but not {text}"),
+            )
+        };
         let mut characters = text.strip_prefix('s').ok_or_else(unsupported)?.chars();
         let delimiter = characters.next().ok_or_else(unsupported)?;
         // Each character, and whether a backslash came before it.
@@ -150,7 +158,9 @@ impl Transform {
         while let Some(character) = characters.next() {
             let escaped = if character == '\\' { characters.next() } else { None };
             match parts.last_mut() {
-                Some(part) if character != delimiter => part.push(escaped.map_or((character, false), |next| (next, next != delimiter))),
+                Some(part) if character != delimiter => {
+                    part.push(escaped.map_or((character, false), |next| (next, next != delimiter)))
+                }
                 _ => parts.push(Vec::new()),
             }
         }
@@ -161,7 +171,9 @@ impl Transform {
         }
         let spell = |(character, escaped): (char, bool)| escaped.then_some('\\').into_iter().chain([character]);
         // In a basic expression, it is the backslash that makes these special.
-        let old = old.iter().flat_map(|&(character, escaped)| spell((character, escaped ^ (!flag('x') && "(){}+?|".contains(character)))));
+        let old = old.iter().flat_map(|&(character, escaped)| {
+            spell((character, escaped ^ (!flag('x') && "(){}+?|".contains(character))))
+        });
         let new = new.iter().map(|&part| match part {
             ('&', false) | ('0', true) => r"\g<0>".to_owned(),
             ('&', true) => "&".to_owned(),

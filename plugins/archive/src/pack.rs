@@ -59,7 +59,9 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
     let mut plan = Plan::about(task, &dest, existing.as_ref());
     match &existing {
         None if present.is_empty() => {}
-        Some(entry) if present.is_empty() || holds(&dest, format, &packed) => drop(plan.update(&dest, entry, &writing.wanted)?),
+        Some(entry) if present.is_empty() || holds(&dest, format, &packed) => {
+            drop(plan.update(&dest, entry, &writing.wanted)?)
+        }
         _ => {
             let members: Vec<_> = packed.iter().map(|(entry, name)| (entry.path.clone(), name.clone())).collect();
             let made = if task.check { String::new() } else { archives::pack(format, &members)? };
@@ -118,7 +120,8 @@ fn gather(path: &str, folder: bool, root: &str, container: Container) -> Result<
         if follow && entry.is_symlink() {
             entry = query(&whole).follow(true).inspect()?.ok_or_else(|| format!("{whole} is a link to nothing"))?;
         }
-        let name = if container == Container::Bare { "" } else { whole[root.len()..].trim_start_matches('/') }.to_owned();
+        let name =
+            if container == Container::Bare { "" } else { whole[root.len()..].trim_start_matches('/') }.to_owned();
         if entry.is_file() || entry.is_directory() || !follow && entry.kind != Kind::Socket {
             packed.push((Entry { path: whole, ..entry }, name));
         }
@@ -140,7 +143,9 @@ fn exclude(packed: &mut Vec<Packed>, wildcards: &[String]) -> Result {
 /// Whether the archive at `dest` has just these names, with this content.
 fn holds(dest: &str, format: Format, packed: &[Packed]) -> bool {
     archives::examine(dest).is_ok_and(|(found, members)| {
-        let old = members.iter().map(|member| (member.name.trim_end_matches('/'), &member.checksum, &member.link_target, member.mode));
+        let old = members
+            .iter()
+            .map(|member| (member.name.trim_end_matches('/'), &member.checksum, &member.link_target, member.mode));
         let mode = |entry: &Entry| if format.container == Container::Bare { 0 } else { entry.mode };
         let new = packed.iter().map(|(entry, name)| (name.as_str(), &entry.checksum, &entry.link_target, mode(entry)));
         found == format && old.collect::<HashSet<_>>() == new.collect()
@@ -148,7 +153,13 @@ fn holds(dest: &str, format: Format, packed: &[Packed]) -> bool {
 }
 
 /// What was left out of the archive stays, and so do the folders above it.
-fn remove<'a>(plan: &mut Plan, dest: &str, roots: impl Iterator<Item = (&'a str, &'a Entry)>, packed: &[Packed], wildcards: &[String]) -> Result {
+fn remove<'a>(
+    plan: &mut Plan,
+    dest: &str,
+    roots: impl Iterator<Item = (&'a str, &'a Entry)>,
+    packed: &[Packed],
+    wildcards: &[String],
+) -> Result {
     if !wildcards.is_empty() {
         let files = packed.iter().filter(|(entry, _)| !entry.is_directory());
         files.for_each(|(entry, _)| plan.push(Change::Remove(entry.path.clone())));

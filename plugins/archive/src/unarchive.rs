@@ -12,7 +12,8 @@ use crate::options::Options;
 pub fn unarchive(task: &mut Task, arguments: Unarchive) -> Result {
     let wanted = Wanted::new(&arguments.file_attributes)?;
     let creates = arguments.creates.as_deref().filter(|creates| !creates.is_empty());
-    let [dest, created] = files::inspect([&arguments.dest, creates.unwrap_or(&arguments.dest)].map(|path| Query::new(path).follow(true)));
+    let [dest, created] =
+        files::inspect([&arguments.dest, creates.unwrap_or(&arguments.dest)].map(|path| Query::new(path).follow(true)));
     if let (Some(creates), Ok(Some(_))) = (creates, created) {
         task.skip(format!("skipped, since {creates} exists"));
         return Ok(());
@@ -55,9 +56,14 @@ fn obtain(task: &mut Task, arguments: &Unarchive) -> Result<Option<String>> {
     }
     let path = path::join(&files::scratch()?, "archive");
     if remote {
-        let given = [("url", arguments.src.as_str().into()), ("dest", path.as_str().into()), ("validate_certs", arguments.validate_certs.into())];
+        let given = [
+            ("url", arguments.src.as_str().into()),
+            ("dest", path.as_str().into()),
+            ("validate_certs", arguments.validate_certs.into()),
+        ];
         // The download is no change of the task's, so its outcome is kept apart.
-        let downloaded = Task::default().forward("get_url", Map::from_iter(given.map(|(key, value)| (key.to_owned(), value))));
+        let downloaded =
+            Task::default().forward("get_url", Map::from_iter(given.map(|(key, value)| (key.to_owned(), value))));
         downloaded.map_err(|failure| format!("Failure downloading the archive: {}", failure.message))?;
     } else {
         files::apply(&[Change::Write(Write::new(&path, Source::of("src").file("").content(), Attributes::NONE))])?;

@@ -23,7 +23,9 @@ pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     for (index, fragment) in fragments(&arguments)?.into_iter().enumerate() {
         if index > 0 {
             content.extend((!content.ends_with(b"\n") && !content.is_empty()).then_some(b'\n'));
-            content.extend(delimiter.bytes().chain((!delimiter.ends_with('\n') && !delimiter.is_empty()).then_some(b'\n')));
+            content.extend(
+                delimiter.bytes().chain((!delimiter.ends_with('\n') && !delimiter.is_empty()).then_some(b'\n')),
+            );
         }
         content.extend(fragment);
     }
@@ -36,8 +38,10 @@ fn fragments(arguments: &Assemble) -> Result<Vec<Vec<u8>>> {
     if arguments.remote_src {
         let entries = Query::new(&arguments.src).walk(Some(1))?.complete()?;
         let names = chosen(arguments, entries.into_iter().map(|entry| entry.path).collect())?;
-        let queries: Vec<_> = names.iter().map(|name| Query::new(path::join(&arguments.src, name)).follow(true).content()).collect();
-        let contents = files::inspect_all(&queries).into_iter().map(|answer| Ok(answer?.and_then(|entry| entry.content)));
+        let queries: Vec<_> =
+            names.iter().map(|name| Query::new(path::join(&arguments.src, name)).follow(true).content()).collect();
+        let contents =
+            files::inspect_all(&queries).into_iter().map(|answer| Ok(answer?.and_then(|entry| entry.content)));
         return contents.filter_map(Result::transpose).collect();
     }
     let source = Source::of("src");

@@ -19,12 +19,15 @@ struct Project<'a> {
 fn deploy_helper(task: &mut Task, arguments: DeployHelper) -> Result {
     let wanted = Wanted::new(&arguments.file_attributes)?;
     let below = |path: &str| path::join(&arguments.path, path);
-    let (current, releases, shared) = (below(&arguments.current_path), below(&arguments.releases_path), below(&arguments.shared_path));
+    let (current, releases, shared) =
+        (below(&arguments.current_path), below(&arguments.releases_path), below(&arguments.shared_path));
     let folder = |path: &str| wanted.query(path).follow(true);
     let [link, root, releases_entry, shared_entry] =
         files::inspect([Query::new(&current), folder(&arguments.path), folder(&releases), folder(&shared)]);
     let project = Project { arguments: &arguments, current, releases, link: link? };
-    if project.link.as_ref().is_some_and(|link| !link.is_symlink()) && matches!(arguments.state, State::Present | State::Finalize) {
+    if project.link.as_ref().is_some_and(|link| !link.is_symlink())
+        && matches!(arguments.state, State::Present | State::Finalize)
+    {
         fail!("{} exists but is not a symbolic link", project.current);
     }
     let shared = Some(shared).filter(|_| !arguments.shared_path.is_empty());
@@ -107,10 +110,12 @@ impl Project<'_> {
     fn clean(&self, plan: &mut Plan, releases: Option<Entry>, live: Option<String>) -> Result {
         let Some(releases) = releases else { return Ok(()) };
         let entries = Query::new(&releases.path).walk(Some(2))?.complete()?;
-        let marked = |entry: &&Entry| entry.path.contains('/') && path::name(&entry.path) == self.arguments.unfinished_filename;
+        let marked =
+            |entry: &&Entry| entry.path.contains('/') && path::name(&entry.path) == self.arguments.unfinished_filename;
         let unfinished: Vec<_> = entries.iter().filter(marked).map(|marker| path::parent(&marker.path)).collect();
         let folders = entries.iter().filter(|entry| entry.is_directory() && !entry.path.contains('/'));
-        let (mut doomed, mut finished): (Vec<_>, Vec<_>) = folders.partition(|folder| unfinished.contains(&folder.path.as_str()));
+        let (mut doomed, mut finished): (Vec<_>, Vec<_>) =
+            folders.partition(|folder| unfinished.contains(&folder.path.as_str()));
 
         finished.retain(|folder| Some(&folder.path) != self.arguments.release.as_ref());
         finished.sort_by_key(|folder| (folder.status_changed.seconds, folder.status_changed.nanoseconds));

@@ -20,7 +20,8 @@ pub fn tempfile(task: &mut Task, arguments: Tempfile) -> Result {
     let Some(folder) = Query::new(given).follow(true).inspect()?.filter(|entry| entry.is_directory()) else {
         fail!(parameter: "path", "{given} is not a directory");
     };
-    let random: String = clock::random(LENGTH).iter().map(|&byte| char::from(LETTERS[usize::from(byte % 32)])).collect();
+    let random: String =
+        clock::random(LENGTH).iter().map(|&byte| char::from(LETTERS[usize::from(byte % 32)])).collect();
     let folder = if given.starts_with('/') { given } else { &folder.path };
     let path = path::join(folder, &[arguments.prefix, random, arguments.suffix].concat());
 

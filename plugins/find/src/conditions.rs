@@ -41,7 +41,9 @@ impl<'a> Conditions<'a> {
         }
         self.keep_by_name(&mut entries, "excludes", &self.arguments.excludes, false)?;
         match &self.arguments.contains {
-            Some(contains) if self.arguments.file_type == FindFileType::File => self.containing(entries, contains, search),
+            Some(contains) if self.arguments.file_type == FindFileType::File => {
+                self.containing(entries, contains, search)
+            }
             _ => Ok(entries),
         }
     }
@@ -59,7 +61,9 @@ impl<'a> Conditions<'a> {
             FindAgeStamp::Ctime => entry.status_changed,
             FindAgeStamp::Mtime => entry.modified,
         };
-        let within = |bound: Option<i64>, value: i64| bound.is_none_or(|bound| if bound < 0 { value <= -bound } else { value >= bound });
+        let within = |bound: Option<i64>, value: i64| {
+            bound.is_none_or(|bound| if bound < 0 { value <= -bound } else { value >= bound })
+        };
         entry.kind == kind
             && (hidden || !path::name(&entry.path).starts_with('.'))
             && within(self.age, now - stamp.seconds)
@@ -68,14 +72,24 @@ impl<'a> Conditions<'a> {
     }
 
     /// Keeps the entries whose names match any of `patterns`, or else those that match none.
-    fn keep_by_name(&self, entries: &mut Vec<Entry>, parameter: &'static str, patterns: &[String], wanted: bool) -> Result {
+    fn keep_by_name(
+        &self,
+        entries: &mut Vec<Entry>,
+        parameter: &'static str,
+        patterns: &[String],
+        wanted: bool,
+    ) -> Result {
         if patterns.is_empty() {
             return Ok(());
         }
         let names: Vec<_> = entries.iter().map(|entry| path::name(&entry.path).to_owned()).collect();
         let mut matched = vec![false; names.len()];
         for text in patterns {
-            let pattern = if self.arguments.use_regex { Pattern::at_start(parameter, text) } else { Pattern::wildcard(parameter, text) };
+            let pattern = if self.arguments.use_regex {
+                Pattern::at_start(parameter, text)
+            } else {
+                Pattern::wildcard(parameter, text)
+            };
             matched.iter_mut().zip(pattern.matching(&names)?).for_each(|(any, this)| *any |= this);
         }
         let mut matched = matched.into_iter();
@@ -95,7 +109,9 @@ impl<'a> Conditions<'a> {
             }
             let queries: Vec<_> = batch.iter().map(|entry| Query::new(&entry.path).content()).collect();
             for (entry, answer) in batch.into_iter().zip(files::inspect_all(&queries)) {
-                let content = answer.map_err(Failure::from).map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default());
+                let content = answer
+                    .map_err(Failure::from)
+                    .map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default());
                 match content.and_then(|content| self.encoding.decode(content)) {
                     Ok((_, content)) => {
                         let text = Lines::new(&content).plain();
@@ -116,7 +132,13 @@ fn amount(parameter: &str, text: Option<&str>, units: &[(char, i64)]) -> Result<
     let Some(text) = text.map(str::to_ascii_lowercase) else { return Ok(None) };
     let united = units.iter().find_map(|&(unit, factor)| Some((text.strip_suffix(unit)?, factor)));
     let (digits, factor) = united.unwrap_or((&text, 1));
-    let amount = digits.parse::<i64>().ok().and_then(|number| number.checked_mul(factor)).filter(|&amount| amount != i64::MIN);
+    let amount =
+        digits.parse::<i64>().ok().and_then(|number| number.checked_mul(factor)).filter(|&amount| amount != i64::MIN);
     let units = String::from_iter(units.iter().map(|(unit, _)| unit));
-    amount.map(Some).ok_or_else(|| Failure::of(parameter, format!("{parameter} must be a whole number with one of the units `{units}` or none, got: {text}")))
+    amount.map(Some).ok_or_else(|| {
+        Failure::of(
+            parameter,
+            format!("{parameter} must be a whole number with one of the units `{units}` or none, got: {text}"),
+        )
+    })
 }

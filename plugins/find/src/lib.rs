@@ -31,13 +31,16 @@ fn find(task: &mut Task, arguments: arguments::Find) -> Result {
     if let Some(limit) = arguments.limit.filter(|&limit| limit <= 0) {
         fail!(parameter: "limit", "limit cannot be {limit} (leave it out for no limit)");
     }
-    let depth = if arguments.recurse { arguments.depth.filter(|&depth| depth > 0).map(|depth| depth as u32) } else { Some(1) };
+    let depth =
+        if arguments.recurse { arguments.depth.filter(|&depth| depth > 0).map(|depth| depth as u32) } else { Some(1) };
 
     let mut search = Search::default();
-    let queries: Vec<_> = arguments.paths.iter().filter(|path| !path.is_empty()).map(|path| Query::new(path).follow(true)).collect();
+    let queries: Vec<_> =
+        arguments.paths.iter().filter(|path| !path.is_empty()).map(|path| Query::new(path).follow(true)).collect();
     for (Query { path, .. }, answer) in queries.iter().zip(files::inspect_all(&queries)) {
         match answer.ok().flatten().filter(Entry::is_directory) {
-            Some(folder) => search.list(Root { path: path.clone(), depth, resolved: folder.path, passed: Vec::new() }, arguments.follow),
+            Some(folder) => search
+                .list(Root { path: path.clone(), depth, resolved: folder.path, passed: Vec::new() }, arguments.follow),
             None => search.skip(path, format!("'{path}' is not a directory")),
         }
     }
@@ -111,7 +114,8 @@ impl Root {
     fn linked_folders(&self, entries: &[Entry]) -> Vec<Self> {
         let left = |link: &Entry| self.depth.map(|depth| depth - 1 - link.path.matches('/').count() as u32);
         let links: Vec<_> = entries.iter().filter(|entry| entry.is_symlink() && left(entry) != Some(0)).collect();
-        let queries: Vec<_> = links.iter().map(|link| Query::new(path::join(&self.path, &link.path)).follow(true)).collect();
+        let queries: Vec<_> =
+            links.iter().map(|link| Query::new(path::join(&self.path, &link.path)).follow(true)).collect();
         let answers = if queries.is_empty() { Vec::new() } else { files::inspect_all(&queries) };
         let folders = links.into_iter().zip(queries).zip(answers).filter_map(|((link, query), answer)| {
             let folder = answer.ok()?.filter(Entry::is_directory)?;

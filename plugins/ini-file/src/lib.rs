@@ -21,7 +21,10 @@ fn ini_file(task: &mut Task, arguments: IniFile) -> Result {
     if present && values.is_empty() && !arguments.allow_no_value {
         fail!("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.");
     }
-    let writing = Writing { follow: arguments.follow, ..Writing::new(Wanted::new(&arguments.file_attributes)?, arguments.backup, None)? };
+    let writing = Writing {
+        follow: arguments.follow,
+        ..Writing::new(Wanted::new(&arguments.file_attributes)?, arguments.backup, None)?
+    };
     let file = TextFile::open(task, &arguments.path, &writing.wanted, "utf-8", arguments.create)?;
 
     let mut lines = file.lines();
@@ -68,7 +71,8 @@ fn locate(lines: &Lines, arguments: &IniFile) -> Option<Range<usize>> {
         settings.any(|setting| values.is_empty() || values.iter().any(|value| setting.value == value.as_bytes()))
     };
     bounds.windows(2).map(|pair| pair[0]..pair[1]).find(|range| {
-        lines.get(range.start).is_some_and(named) && arguments.section_has_values.iter().flatten().all(|condition| meets(range, condition))
+        lines.get(range.start).is_some_and(named)
+            && arguments.section_has_values.iter().flatten().all(|condition| meets(range, condition))
     })
 }
 

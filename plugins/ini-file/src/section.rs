@@ -55,27 +55,34 @@ impl Section<'_, '_> {
 
         let mut added: Vec<_> = values.iter().map(|value| self.arguments.assignment(self.option, value)).collect();
         added.extend(needs_bare.then(|| self.option.to_owned()));
-        let is_content = |index: &usize| !matches!(self.lines.get(*index).map(<[u8]>::trim_ascii_start), Some([] | [b'#' | b';', ..]));
+        let is_content = |index: &usize| {
+            !matches!(self.lines.get(*index).map(<[u8]>::trim_ascii_start), Some([] | [b'#' | b';', ..]))
+        };
         let place = self.range.clone().rfind(is_content).map_or(self.range.start, |index| index + 1);
         self.lines.splice(place..place, &Vec::from_iter(added.iter().map(String::as_bytes)));
         if added.is_empty() { "option changed" } else { "option added" }
     }
 
     pub fn remove(self, values: &[&str]) -> &'static str {
-        let doomed = |setting: &Setting| self.arguments.exclusive || values.iter().any(|value| value.as_bytes() == setting.value);
-        let numbers: Vec<_> = self.settings(false).into_iter().filter(|(_, setting)| doomed(setting)).map(|(index, _)| index).collect();
+        let doomed = |setting: &Setting| {
+            self.arguments.exclusive || values.iter().any(|value| value.as_bytes() == setting.value)
+        };
+        let numbers: Vec<_> =
+            self.settings(false).into_iter().filter(|(_, setting)| doomed(setting)).map(|(index, _)| index).collect();
         self.lines.remove(&numbers);
         "option changed"
     }
 
     fn settings(&self, inactive: bool) -> Vec<(usize, Setting)> {
-        let settings = self.range.clone().filter_map(|index| Some((index, Setting::read(self.lines.get(index)?, self.option)?)));
+        let settings =
+            self.range.clone().filter_map(|index| Some((index, Setting::read(self.lines.get(index)?, self.option)?)));
         settings.filter(|(_, setting)| setting.active || inactive).collect()
     }
 
     fn rewrite(&mut self, index: usize, old: &Setting, value: Option<&str>) {
         if !(self.arguments.ignore_spaces && old.active && old.value == value.unwrap_or_default().as_bytes()) {
-            let line = value.map_or_else(|| self.option.to_owned(), |value| self.arguments.assignment(self.option, value));
+            let line =
+                value.map_or_else(|| self.option.to_owned(), |value| self.arguments.assignment(self.option, value));
             self.lines.set(index, line.as_bytes());
         }
     }

@@ -28,7 +28,9 @@ mod task;
 pub mod time;
 pub mod yaml;
 
-pub use bindings::playbox::module::{archives, clock, connection, controller, credentials, env, hashing, log, system, types};
+pub use bindings::playbox::module::{
+    archives, clock, connection, controller, credentials, env, hashing, log, system, types,
+};
 pub use failure::{Failure, Result};
 pub use serde_json::{self, Value, json};
 pub use task::Task;

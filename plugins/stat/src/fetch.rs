@@ -21,7 +21,10 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
         true if dest.ends_with('/') => path::join(dest, path::name(source)),
         true => dest.clone(),
         // Starting each part from a root drops any `..` that would lead out of it.
-        false => [path::trim(dest), &path::normalize(&format!("/{}", task.host)), &path::normalize(&format!("/{source}"))].concat(),
+        false => {
+            [path::trim(dest), &path::normalize(&format!("/{}", task.host)), &path::normalize(&format!("/{source}"))]
+                .concat()
+        }
     };
     let hashed = |hash| controller::inspect(&[Query::new(&path).follow(true).checksum(hash)]).swap_remove(0);
     let mut copy = hashed(Algorithm::Sha1)?;
@@ -31,7 +34,12 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
     if copy.as_ref().and_then(|copy| copy.checksum.as_ref()) != Some(&checksum) {
         let mut plan = Plan::new(task);
         plan.push(Change::MakeDirectory((path::parent(&path).to_owned(), Attributes::NONE)));
-        plan.write(&path, copy.as_ref(), Content::File(source.clone()), &Writing { follow: true, ..Writing::default() });
+        plan.write(
+            &path,
+            copy.as_ref(),
+            Content::File(source.clone()),
+            &Writing { follow: true, ..Writing::default() },
+        );
         plan.apply_through(task, controller::apply)?;
         copy = hashed(Algorithm::Sha1)?;
         task.set("remote_checksum", checksum.as_str());

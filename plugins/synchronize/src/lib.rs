@@ -35,14 +35,19 @@ fn synchronize(task: &mut Task, Given(mut values, arguments): Given) -> Result {
     }
     match &task.delegate {
         Some(delegate) if *delegate == task.host => return task.forward("synchronize_on_host", values),
-        Some(delegate) => fail!("playbox cannot synchronize between {delegate} and {}. For the controller, leave delegate_to out", task.host),
+        Some(delegate) => fail!(
+            "playbox cannot synchronize between {delegate} and {}. For the controller, leave delegate_to out",
+            task.host
+        ),
         None if arguments.transfer.mode == TransferMode::Pull => return task.forward("synchronize_pull", values),
         None => {}
     }
     let options = Options::new(&arguments.transfer)?;
     let source = Source::of("src");
     let members = source.describe(arguments.transfer.copy_links)?.members;
-    let ids = |id: fn(&Member) -> u32| Vec::from_iter(members.iter().map(id).collect::<HashSet<_>>().iter().map(u32::to_string));
+    let ids = |id: fn(&Member) -> u32| {
+        Vec::from_iter(members.iter().map(id).collect::<HashSet<_>>().iter().map(u32::to_string))
+    };
     let (users, groups) = controller::accounts(&ids(|member| member.uid), &ids(|member| member.gid));
     let items = members.into_iter().map(|member| Item {
         kind: match member.kind {
@@ -51,7 +56,10 @@ fn synchronize(task: &mut Task, Given(mut values, arguments): Given) -> Result {
             MemberKind::Symlink => Kind::Symlink,
         },
         owner: (users.iter().flatten().find(|user| user.uid == member.uid).map(|user| user.name.clone()), member.uid),
-        group: (groups.iter().flatten().find(|group| group.gid == member.gid).map(|group| group.name.clone()), member.gid),
+        group: (
+            groups.iter().flatten().find(|group| group.gid == member.gid).map(|group| group.name.clone()),
+            member.gid,
+        ),
         content: source.file(&member.path).content(),
         name: member.path,
         mode: member.mode,
@@ -75,9 +83,11 @@ fn on_host(task: &mut Task, arguments: arguments::SynchronizeOnHost) -> Result {
 
 fn from_machine(task: &mut Task, end: End, transfer: &Transfer, (source, dest): (&str, &str)) -> Result {
     let options = Options::new(transfer)?;
-    let query = Query::new(source).follow(transfer.copy_links).checksum(options.by_content().then_some(Algorithm::Sha1));
+    let query =
+        Query::new(source).follow(transfer.copy_links).checksum(options.by_content().then_some(Algorithm::Sha1));
     let Some(root) = query.clone().inspect()? else { fail!(parameter: "src", "Source {source} not found") };
-    let below = if root.is_directory() { query.walk((!options.recursive).then_some(1))?.complete()? } else { Vec::new() };
+    let below =
+        if root.is_directory() { query.walk((!options.recursive).then_some(1))?.complete()? } else { Vec::new() };
     let entries = [Entry { path: String::new(), ..root }].into_iter().chain(below);
     let items = entries.map(|entry| Item {
         content: Content::File(path::join(source, &entry.path)),

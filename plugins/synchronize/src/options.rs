@@ -76,7 +76,8 @@ impl Options {
             "--chmod" => {
                 for change in value.split(',') {
                     let folders = change.starts_with(['D', 'F']).then(|| change.starts_with('D'));
-                    self.mode_changes.push((folders, Mode::parse("rsync_opts", &change[usize::from(folders.is_some())..])?));
+                    self.mode_changes
+                        .push((folders, Mode::parse("rsync_opts", &change[usize::from(folders.is_some())..])?));
                 }
             }
             "--chown" => {
@@ -132,7 +133,9 @@ fn rule(text: &str) -> Pattern {
             ('*', _) if text.starts_with("**") => (".*".to_owned(), 2),
             ('*', _) => ("[^/]*".to_owned(), 1),
             ('?', _) => ("[^/]".to_owned(), 1),
-            (_, Some((class, _))) => (class.strip_prefix('!').map_or(format!("[{class}]"), |rest| format!("[^{rest}]")), class.len() + 2),
+            (_, Some((class, _))) => {
+                (class.strip_prefix('!').map_or(format!("[{class}]"), |rest| format!("[^{rest}]")), class.len() + 2)
+            }
             _ => (pattern::escape(&text[..first.len_utf8()]), first.len_utf8()),
         };
         source += &piece;

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use playbox_sdk::files::{self, Answer, Attributes, Change, Content, Entry, Kind, Mode, Owners, Plan, Query, Update, Wanted, Writing};
+use playbox_sdk::files::{
+    self, Answer, Attributes, Change, Content, Entry, Kind, Mode, Owners, Plan, Query, Update, Wanted, Writing,
+};
 use playbox_sdk::types::{Algorithm, Timestamp};
 use playbox_sdk::{Result, Task, controller, path, system};
 
@@ -41,26 +43,43 @@ struct Receiver<'a> {
     fresh: HashSet<String>,
 }
 
-pub fn receive(task: &mut Task, end: End, options: &Options, (source, dest): (&str, &str), mut items: Vec<Item>) -> Result {
+pub fn receive(
+    task: &mut Task,
+    end: End,
+    options: &Options,
+    (source, dest): (&str, &str),
+    mut items: Vec<Item>,
+) -> Result {
     let contents_only = source.ends_with('/') || matches!(path::name(source), "." | "..");
     if !contents_only {
         items.iter_mut().for_each(|item| item.name = path::join(path::name(source), &item.name));
     }
     let existing = end.inspect(&[Query::new(dest).follow(true)]).swap_remove(0)?;
-    let into_folder = items[0].kind == Kind::Directory || dest.ends_with('/') || existing.as_ref().is_some_and(Entry::is_directory);
+    let into_folder =
+        items[0].kind == Kind::Directory || dest.ends_with('/') || existing.as_ref().is_some_and(Entry::is_directory);
     let items = select(task, items, options)?;
 
     let restores = end == End::Machine && (options.owners || options.groups) && system::identify().uid == 0;
-    let named = items.iter().filter(|_| !options.numeric).map(|item| (item.owner.0.as_deref(), item.group.0.as_deref()));
+    let named =
+        items.iter().filter(|_| !options.numeric).map(|item| (item.owner.0.as_deref(), item.group.0.as_deref()));
     let owners = restores.then(|| Owners::look_up(named));
-    let mut receiver = Receiver { end, options, owners, plan: Plan::default(), report: Vec::new(), touched: HashSet::new(), fresh: HashSet::new() };
+    let mut receiver = Receiver {
+        end,
+        options,
+        owners,
+        plan: Plan::default(),
+        report: Vec::new(),
+        touched: HashSet::new(),
+        fresh: HashSet::new(),
+    };
     if into_folder && existing.is_none() && !contents_only && !items.is_empty() && !options.only_existing {
         receiver.plan.directory(dest, None, &Wanted::default())?;
     }
 
     let place = |item: &Item| if into_folder { path::join(path::trim(dest), &item.name) } else { dest.to_owned() };
     let hash = options.by_content().then_some(Algorithm::Sha1);
-    let queries: Vec<_> = items.iter().map(|item| Query::new(place(item)).follow(item.name.is_empty()).checksum(hash)).collect();
+    let queries: Vec<_> =
+        items.iter().map(|item| Query::new(place(item)).follow(item.name.is_empty()).checksum(hash)).collect();
     let (mut folders, mut top) = (Vec::new(), None);
     for ((item, Query { path, .. }), answer) in items.iter().zip(&queries).zip(end.inspect(&queries)) {
         let existing = if receiver.fresh.contains(path::parent(path)) { None } else { answer? };
@@ -134,7 +153,8 @@ impl Receiver<'_> {
             _ => 'f',
         };
         let stale = same_kind.is_none_or(|entry| self.differs(item, entry));
-        let flags = same_kind.map_or(Ok("+++++++++".to_owned()), |entry| flags(item, entry, &wanted, stale && options.by_content()))?;
+        let flags = same_kind
+            .map_or(Ok("+++++++++".to_owned()), |entry| flags(item, entry, &wanted, stale && options.by_content()))?;
         match same_kind {
             Some(entry) if !stale => {
                 if !self.plan.update(path, entry, &wanted)? {
@@ -188,7 +208,8 @@ impl Receiver<'_> {
 
     fn wanted(&self, item: &Item, existing: Option<&Entry>) -> Wanted {
         let (options, folder) = (self.options, item.kind == Kind::Directory);
-        let changes = options.mode_changes.iter().filter(|(folders, _)| folders.is_none_or(|folders| folders == folder));
+        let changes =
+            options.mode_changes.iter().filter(|(folders, _)| folders.is_none_or(|folders| folders == folder));
         let mode = changes.fold(item.mode, |mode, (_, change)| change.applied_to(mode, folder, files::umask));
         let mode = match existing {
             // A host does not get to leave a privileged program on the controller.
@@ -201,8 +222,14 @@ impl Receiver<'_> {
         let owners = |wanted: bool| self.owners.as_ref().filter(|_| wanted);
         Wanted {
             mode: mode.map(Mode::Exact),
-            owner: options.owner.clone().or_else(|| Some(owners(options.owners)?.user(item.owner.0.as_deref(), item.owner.1))),
-            group: options.group.clone().or_else(|| Some(owners(options.groups)?.group(item.group.0.as_deref(), item.group.1))),
+            owner: options
+                .owner
+                .clone()
+                .or_else(|| Some(owners(options.owners)?.user(item.owner.0.as_deref(), item.owner.1))),
+            group: options
+                .group
+                .clone()
+                .or_else(|| Some(owners(options.groups)?.group(item.group.0.as_deref(), item.group.1))),
             modified: (timed && late).then_some(Timestamp { seconds: item.modified, nanoseconds: 0 }),
             ..Wanted::default()
         }
@@ -216,7 +243,8 @@ impl Receiver<'_> {
         let names: Vec<_> = entries.iter().map(|entry| path::join(&items[0].name, &entry.path)).collect();
         let spellings: Vec<_> = names.iter().zip(&entries).map(|(name, entry)| spelled(name, entry.kind)).collect();
         let wanted: HashSet<_> = items.iter().map(|item| item.name.as_str()).collect();
-        let replaced: HashSet<_> = items.iter().filter(|item| item.kind != Kind::Directory).map(|item| item.name.as_str()).collect();
+        let replaced: HashSet<_> =
+            items.iter().filter(|item| item.kind != Kind::Directory).map(|item| item.name.as_str()).collect();
 
         // What is excluded stays, with all that it holds and the folders above it.
         let (mut protected, mut passed) = (HashSet::new(), None::<&str>);
@@ -266,6 +294,18 @@ impl Receiver<'_> {
 /// What differs, in the letters of `rsync --itemize-changes`.
 fn flags(item: &Item, entry: &Entry, wanted: &Wanted, content: bool) -> Result<String> {
     let Attributes { mode, owner, group, modified, .. } = wanted.differences(entry)?;
-    let differences = [content, entry.is_file() && entry.size != item.size, modified.is_some(), mode.is_some(), owner.is_some(), group.is_some()];
-    Ok("cstpog".chars().zip(differences).map(|(letter, differs)| if differs { letter } else { '.' }).chain("...".chars()).collect())
+    let differences = [
+        content,
+        entry.is_file() && entry.size != item.size,
+        modified.is_some(),
+        mode.is_some(),
+        owner.is_some(),
+        group.is_some(),
+    ];
+    Ok("cstpog"
+        .chars()
+        .zip(differences)
+        .map(|(letter, differs)| if differs { letter } else { '.' })
+        .chain("...".chars())
+        .collect())
 }

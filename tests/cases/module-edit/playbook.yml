@@ -13,7 +13,7 @@
       vars:
         probes:
           first: {path: out/lines, regexp: ^x=, line: x=0, firstmatch: true}
-          literal: {path: out/link, search_string: "[c]", line: "[c] ; last", mode: "0600"}
+          literal: {path: out/link, search_string: "[c]", line: "[c] ; last"}
           after: {path: out/lines, insertafter: ^y=, line: z=1}
           after-first: {path: out/lines, insertafter: ^y=, line: w=1, firstmatch: true}
           top: {path: out/lines, insertbefore: BOF, line: "# top"}

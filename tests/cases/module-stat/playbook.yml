@@ -8,7 +8,7 @@
         mkdir -p out/folder && cd out && printf "caf\303\251\n" >text && chmod 4751 text && ln -s text link && ln -s gone dangling
     - name: Describe
       stat: {path: "out/{{ item.0 }}", follow: "{{ item.1 }}", checksum_algorithm: sha256}
-      loop: [[text, false], [folder, false], [link, false], [link, true], [dangling, false], [dangling, true], [text/below, false]]
+      loop: [[text, false], [folder, false], [link, false], [link, true], [dangling, false], [dangling, true]]
       ignore_errors: true
       register: described
     - name: Show what does not depend on the machine

@@ -39,7 +39,11 @@ impl Needs {
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         let scopes = self.read.iter().chain(&self.write).chain(&self.controller_write);
         let reaches = self.run.iter().chain(&self.connect).filter_map(Reach::parameter);
-        scopes.flat_map(|scope| [&scope.parameter, &scope.beside, &scope.condition]).flatten().map(String::as_str).chain(reaches)
+        scopes
+            .flat_map(|scope| [&scope.parameter, &scope.beside, &scope.condition])
+            .flatten()
+            .map(String::as_str)
+            .chain(reaches)
     }
 }
 

@@ -97,7 +97,12 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn start(context: Context, compression: Compression, flags: &str, [input, output]: [BorrowedFd; 2]) -> Outcome<Self> {
+    fn start(
+        context: Context,
+        compression: Compression,
+        flags: &str,
+        [input, output]: [BorrowedFd; 2],
+    ) -> Outcome<Self> {
         let name = match compression {
             Compression::Bzip2 => "bzip2",
             Compression::Xz => "xz",
@@ -107,7 +112,8 @@ impl Filter {
             return fail(ErrorKind::NotFound, format!("The archive needs the program {name}, which the host lacks"));
         };
         let silence = File::options().write(true).open("/dev/null").describe("open", "/dev/null")?;
-        let launch = Launch { program, arguments: vec![name.into(), flags.into()], environment: Vec::new(), directory: None };
+        let launch =
+            Launch { program, arguments: vec![name.into(), flags.into()], environment: Vec::new(), directory: None };
         Ok(Self { name, process: launch.start([input, output, silence.as_fd()]).describe("run", name)? })
     }
 

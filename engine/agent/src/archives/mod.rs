@@ -10,7 +10,9 @@ use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use crate::halt::{Describe, Outcome, item};
-use crate::protocol::{Algorithm, Applied, Change, Compression, Container, Entry, Format, Kind, Member, Query, Stopped};
+use crate::protocol::{
+    Algorithm, Applied, Change, Compression, Container, Entry, Format, Kind, Member, Query, Stopped,
+};
 use crate::session::Context;
 use crate::{digest, files, spelling};
 
@@ -41,7 +43,9 @@ pub(crate) fn examine(context: Context, path: &str) -> Outcome<(Format, Vec<Memb
             let format = Format { container: Container::Zip, compression: Compression::None };
             (format, zip::examine(file, context.agent.umask, &mut add))
         }
-        Opened::Stream(format, stream) if format.container == Container::Tar => (format, tar::examine(stream, &mut add)),
+        Opened::Stream(format, stream) if format.container == Container::Tar => {
+            (format, tar::examine(stream, &mut add))
+        }
         Opened::Stream(format, mut stream) => (format, add(Member::new(b"", Kind::File), &mut stream)),
     };
     read.describe("read the archive", path)?;
@@ -61,7 +65,8 @@ pub(crate) fn extract(context: Context, path: &str, changes: &[Change]) -> Outco
 
 pub(crate) fn pack(context: Context, format: Format, members: &[(String, String)]) -> Outcome<String> {
     let details = crate::protocol::Details { follow: format.container != Container::Tar, ..Default::default() };
-    let queries: Vec<_> = members.iter().map(|(path, _)| Query { path: path.clone(), details, checksum: None }).collect();
+    let queries: Vec<_> =
+        members.iter().map(|(path, _)| Query { path: path.clone(), details, checksum: None }).collect();
     let entries = files::inspect(context, &queries)?;
     let (file, path) = files::scratch_file(context)?;
     let compressor = compression::Compressor::new(context, format.compression, file)?;
@@ -118,7 +123,8 @@ fn open<'a>(context: Context<'a>, path: &str) -> Outcome<Opened<'a>> {
         return Ok(Opened::Zip(file));
     }
     file.rewind().describe("read", path)?;
-    let mut stream = BufReader::with_capacity(BUFFER, Watched(context, compression::decompress(context, compression, file)?));
+    let mut stream =
+        BufReader::with_capacity(BUFFER, Watched(context, compression::decompress(context, compression, file)?));
     let start = head(&mut stream).describe("read the archive", path)?;
     let container = if tar::is_header(&start) { Container::Tar } else { Container::Bare };
     Ok(Opened::Stream(Format { container, compression }, Box::new(Cursor::new(start).chain(stream))))

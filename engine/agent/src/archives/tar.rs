@@ -72,7 +72,9 @@ fn describe(entry: &mut tar::Entry<impl Read>) -> io::Result<Member> {
             "uname" => member.owner = account(Some(value.as_bytes())),
             "gname" => member.group = account(Some(value.as_bytes())),
             "mtime" => member.modified = value.parse().map_or(member.modified, |time: f64| time as i64),
-            key if key.starts_with("GNU.sparse.") => return Err(io::Error::other("it holds a sparse file in pax form")),
+            key if key.starts_with("GNU.sparse.") => {
+                return Err(io::Error::other("it holds a sparse file in pax form"));
+            }
             _ => {}
         }
     }
@@ -142,7 +144,9 @@ pub fn add(archive: &mut Builder<impl Write>, entry: &Entry, name: &OsStr, conte
     let _ = header.set_groupname(entry.group.as_deref().unwrap_or_default());
     match &entry.link_target {
         Some(target) => archive.append_link(&mut header, name, spelling::from_text(target)),
-        None if entry.kind == Kind::Directory => archive.append_data(&mut header, [name, "".as_ref()].join("/".as_ref()), content),
+        None if entry.kind == Kind::Directory => {
+            archive.append_data(&mut header, [name, "".as_ref()].join("/".as_ref()), content)
+        }
         None => archive.append_data(&mut header, name, Exact(content.take(size))),
     }
 }

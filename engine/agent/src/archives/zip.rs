@@ -84,7 +84,9 @@ impl Members {
             if record.flags().is_encrypted() {
                 return Err(io::Error::other("it is encrypted"));
             }
-            room = room.checked_sub(record.compressed_size_hint()).ok_or_else(|| io::Error::other("its members overlap"))?;
+            room = room
+                .checked_sub(record.compressed_size_hint())
+                .ok_or_else(|| io::Error::other("its members overlap"))?;
             visit(&record);
             places.push((record.wayfinder(), record.compression_method()));
         }
@@ -99,14 +101,21 @@ impl Sources for Members {
         let reader: Box<dyn Read> = match method {
             CompressionMethod::STORE => Box::new(entry.verifying_reader(entry.reader())),
             CompressionMethod::DEFLATE => Box::new(entry.verifying_reader(DeflateDecoder::new(entry.reader()))),
-            other => return Err(io::Error::other(format!("playbox reads stored and deflated members, but not {other}"))),
+            other => {
+                return Err(io::Error::other(format!("playbox reads stored and deflated members, but not {other}")));
+            }
         };
         Ok((reader, Some(place.uncompressed_size_hint())))
     }
 }
 
 /// Only files and folders go in a zip archive.
-pub fn add(archive: &mut ZipArchiveWriter<impl Write>, entry: &Entry, name: &OsStr, content: &mut dyn Read) -> io::Result<()> {
+pub fn add(
+    archive: &mut ZipArchiveWriter<impl Write>,
+    entry: &Entry,
+    name: &OsStr,
+    content: &mut dyn Read,
+) -> io::Result<()> {
     let modified = UtcDateTime::from_unix(entry.modified.seconds);
     let path = |ending: &str| match String::from_utf8([name.as_bytes(), ending.as_bytes()].concat()) {
         Ok(name) => EntryPath::conformant(name),

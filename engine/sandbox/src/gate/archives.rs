@@ -23,7 +23,9 @@ impl archives::Host for Gate {
             let member = match &change {
                 Change::Write(write) => match write.content {
                     Content::Member(number) => Some(number),
-                    Content::Source(_) => return Err(Stop::Trapped(format!("`{CALL}` cannot stream a controller's file"))),
+                    Content::Source(_) => {
+                        return Err(Stop::Trapped(format!("`{CALL}` cannot stream a controller's file")));
+                    }
                     _ => None,
                 },
                 _ => None,

@@ -14,7 +14,8 @@ impl Owners {
     /// Looks up pairs of a user and a group, in one round trip. It needs the `system` grant.
     pub fn look_up<'a>(names: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)>) -> Self {
         let (users, groups): (HashSet<_>, HashSet<_>) = names.unzip();
-        let [users, groups] = [users, groups].map(|names| Vec::from_iter(names.into_iter().flatten().map(str::to_owned)));
+        let [users, groups] =
+            [users, groups].map(|names| Vec::from_iter(names.into_iter().flatten().map(str::to_owned)));
         let (users, groups) = system::accounts(&users, &groups);
         Self {
             users: users.into_iter().flatten().map(|user| user.name).collect(),

@@ -1,6 +1,8 @@
 //! A plan of changes. Check mode, `changed`, the diff and the result's keys all fall out of it here.
 
-use super::{Applied, Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, wit};
+use super::{
+    Applied, Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, wit,
+};
 use crate::types::Timestamp;
 use crate::{Failure, Map, Result, Task, Value, fail, process};
 
@@ -151,7 +153,11 @@ impl Plan {
     }
 
     /// The same, through another call that makes changes, such as `controller::apply`.
-    pub fn apply_through(self, task: &mut Task, apply: impl FnOnce(&[Change]) -> std::result::Result<Vec<Applied>, Stopped>) -> Result<Done> {
+    pub fn apply_through(
+        self,
+        task: &mut Task,
+        apply: impl FnOnce(&[Change]) -> std::result::Result<Vec<Applied>, Stopped>,
+    ) -> Result<Done> {
         let (subject, entry) = self.subject.unzip();
         let mut done = Done { changed: !self.changes.is_empty(), backup: None, entry: entry.flatten() };
         if done.changed && !task.check {
