@@ -116,7 +116,7 @@ pub fn show_diffs(task: &mut Task, placements: &[Placement]) -> Result {
             let before = existing.and_then(|_| answers.next()?.ok()??.content).unwrap_or_default();
             // Inline content has no file of its own to name.
             let origin = if item.origin.is_empty() { *path } else { &item.origin };
-            task.diff_bytes((path, &before), (origin, &item.read()?));
+            task.diff_bytes((existing.map_or("", |_| path), &before), (origin, &item.read()?));
         } else {
             task.diff_prepared(format!("diff skipped: {path} is larger than {LARGEST_DIFF} bytes\n"));
         }

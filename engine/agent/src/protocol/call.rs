@@ -78,7 +78,7 @@ impl Call {
     pub fn only_reads(&self) -> bool {
         let lists = matches!(
             self,
-            Self::Walk(..) | Self::Glob(_) | Self::Measure(_) | Self::DescribeNetwork | Self::Prefetch(_)
+            Self::Walk(..) | Self::Glob(_) | Self::Measure(_) | Self::DescribeNetwork | Self::Prefetch(_) | Self::ExamineArchive(_) | Self::FromLocal(_)
         );
         lists || self.can_be_prefetched() || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now)
     }
@@ -96,12 +96,13 @@ impl Call {
     /// Whether the call may leave something that lasts until its session ends.
     pub fn may_hold(&self) -> bool {
         match self {
-            Self::Apply(changes) => {
+            Self::Apply(changes) | Self::Extract(_, changes) => {
                 changes.iter().any(|change| matches!(change, Change::Write(write) if write.in_place_fallback))
             }
             call => matches!(
                 call,
                 Self::Scratch
+                    | Self::Pack(..)
                     | Self::ReaderOpen(_)
                     | Self::ChildSpawn(_)
                     | Self::ResponseOpen(_)

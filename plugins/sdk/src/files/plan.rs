@@ -1,7 +1,7 @@
 //! A plan of changes. Check mode, `changed`, the diff and the result's keys all fall out of it here.
 
 use super::{
-    Applied, Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, wit,
+    Applied, Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, umask, wit,
 };
 use crate::types::Timestamp;
 use crate::{Failure, Map, Result, Task, Value, fail, process};
@@ -93,8 +93,12 @@ impl Plan {
             Some(entry) if entry.is_directory() => drop(self.update(path, entry, wanted)?),
             Some(entry) => fail!("{path} already exists as a {}", entry.state()),
             None => {
-                self.push(Change::MakeDirectory((path.to_owned(), wanted.for_new(true, None))));
+                let attributes = wanted.for_new(true, None);
                 self.note(path, "state", "absent", "directory");
+                if let Some(mode) = attributes.mode.filter(|&mode| self.diffs.is_some() && mode != 0o777 & !umask()) {
+                    self.note(path, "mode", octal(0o777 & !umask()), octal(mode));
+                }
+                self.push(Change::MakeDirectory((path.to_owned(), attributes)));
                 self.label(path, wanted);
             }
         }
