@@ -85,8 +85,8 @@ modules:
     needs:
       read: [$src, $creates]
       write: [$dest/**]
-      modules: [get_url]
-      allow: [outside-links, hard-links, devices, setuid, system]
+      connect: [$src]
+      allow: [outside-links, hard-links, devices, setuid, system, redirects]
   - name: archive
     aliases: [community.general.archive]
     summary: Packs files on the host into an archive, or compresses one file.

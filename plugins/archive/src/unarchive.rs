@@ -2,8 +2,9 @@
 
 use playbox_sdk::archives::{self, Compression, Container, Format};
 use playbox_sdk::files::{self, Attributes, Change, Plan, Query, Wanted, Write};
+use playbox_sdk::http::Request;
 use playbox_sdk::sources::Source;
-use playbox_sdk::{Map, Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path};
 
 use crate::arguments::Unarchive;
 use crate::extract;
@@ -21,7 +22,7 @@ pub fn unarchive(task: &mut Task, arguments: Unarchive) -> Result {
     let Some(dest) = dest?.filter(|dest| dest.is_directory()) else {
         fail!(parameter: "dest", "dest '{}' must be an existing dir", arguments.dest);
     };
-    let Some(archive) = obtain(task, &arguments)? else { return Ok(()) };
+    let archive = obtain(&arguments)?;
 
     let (format, members) = archives::examine(&archive)?;
     let Some(handler) = handler(format) else {
@@ -44,31 +45,23 @@ pub fn unarchive(task: &mut Task, arguments: Unarchive) -> Result {
     plan.apply_through(task, |changes| archives::extract(&archive, changes)).map(drop)
 }
 
-/// The archive's path on the machine, unless check mode keeps it from being downloaded.
-fn obtain(task: &mut Task, arguments: &Unarchive) -> Result<Option<String>> {
-    let remote = arguments.remote_src == Some(true) || arguments.copy == Some(false);
-    if remote && !arguments.src.contains("://") {
-        return Ok(Some(arguments.src.clone()));
-    }
-    if remote && task.check {
-        task.skip("check mode does not download the archive");
-        return Ok(None);
-    }
-    let path = path::join(&files::scratch()?, "archive");
-    if remote {
-        let given = [
-            ("url", arguments.src.as_str().into()),
-            ("dest", path.as_str().into()),
-            ("validate_certs", arguments.validate_certs.into()),
-        ];
-        // The download is no change of the task's, so its outcome is kept apart.
-        let downloaded =
-            Task::default().forward("get_url", Map::from_iter(given.map(|(key, value)| (key.to_owned(), value))));
-        downloaded.map_err(|failure| format!("Failure downloading the archive: {}", failure.message))?;
-    } else {
+/// The archive's path on the machine.
+fn obtain(arguments: &Unarchive) -> Result<String> {
+    if arguments.remote_src != Some(true) && arguments.copy != Some(false) {
+        let path = path::join(&files::scratch()?, "archive");
         files::apply(&[Change::Write(Write::new(&path, Source::of("src").file("").content(), Attributes::NONE))])?;
+        return Ok(path);
     }
-    Ok(Some(path))
+    if !arguments.src.contains("://") {
+        return Ok(arguments.src.clone());
+    }
+    let mut request = Request::new("GET", &arguments.src);
+    request.tls.verify = arguments.validate_certs;
+    let (head, response) = request.follow(Request::open)?;
+    if !head.succeeded() {
+        fail!(parameter: "src", "Failure downloading the archive: the server answered with status {}", head.status);
+    }
+    Ok(response.save(request.timeout)?)
 }
 
 /// Ansible's name for a format.

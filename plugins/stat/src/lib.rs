@@ -55,8 +55,6 @@ fn stat(task: &mut Task, arguments: arguments::Stat) -> Result {
 
 /// Adds what `find` does not report. `target` is where `entry` leads, if anywhere.
 fn describe(arguments: &arguments::Stat, entry: &Entry, target: Option<Entry>, mut set: impl FnMut(&str, Value)) {
-    set("blocks", entry.blocks.into());
-    set("disk_usage_bytes", (entry.blocks * 512).into());
     set("block_size", entry.block_size.into());
     set("device_type", entry.special_device.into());
     let access = target.as_ref().and_then(|target| target.access);

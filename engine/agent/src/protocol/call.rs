@@ -78,7 +78,13 @@ impl Call {
     pub fn only_reads(&self) -> bool {
         let lists = matches!(
             self,
-            Self::Walk(..) | Self::Glob(_) | Self::Measure(_) | Self::DescribeNetwork | Self::Prefetch(_) | Self::ExamineArchive(_) | Self::FromLocal(_)
+            Self::Walk(..)
+                | Self::Glob(_)
+                | Self::Measure(_)
+                | Self::DescribeNetwork
+                | Self::Prefetch(_)
+                | Self::ExamineArchive(_)
+                | Self::FromLocal(_)
         );
         lists || self.can_be_prefetched() || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now)
     }

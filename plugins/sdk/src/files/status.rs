@@ -27,6 +27,8 @@ impl Entry {
             ("uid", self.uid.into()),
             ("gid", self.gid.into()),
             ("size", self.size.into()),
+            ("blocks", self.blocks.into()),
+            ("disk_usage_bytes", (self.blocks * 512).into()),
             ("inode", self.inode.into()),
             ("dev", self.device.into()),
             ("nlink", self.links.into()),
