@@ -96,8 +96,10 @@ fn describe_devices(host: &Host, names: &[&str], links: &Links) -> Map {
 }
 
 fn describe_disk(host: &Host, name: &str, partitions: &[&str], links: &Links) -> Map {
-    let read = |file: &str| host.text(&format!("/sys/block/{name}/{file}"));
     let physical = !["loop", "ram", "zram", "dm-", "md"].iter().any(|prefix| name.starts_with(prefix));
+    // Most devices are virtual, and their own folder is quicker to reach than the link to it.
+    let folder = if physical { "/sys/block" } else { "/sys/devices/virtual/block" };
+    let read = |file: &str| host.text(&format!("{folder}/{name}/{file}"));
     let hardware = |file: &str| physical.then(|| read(file)).flatten();
     let sector_size = read("queue/logical_block_size");
     // Holders go by their mapper names, where they have any.
