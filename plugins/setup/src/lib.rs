@@ -4,6 +4,7 @@ mod devices;
 mod distribution;
 mod hardware;
 mod host;
+mod ini;
 mod local;
 mod managers;
 mod network;

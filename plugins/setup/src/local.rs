@@ -4,7 +4,8 @@ use playbox_sdk::files::{self, Entry, Kind};
 use playbox_sdk::process::Command;
 use playbox_sdk::{Map, Value, serde_json};
 
-use crate::host::{Facts, Host, list, put};
+use crate::host::{Facts, Host, list};
+use crate::ini;
 
 pub fn collect(host: &Host, facts: &mut Facts) {
     let mut local = Map::new();
@@ -41,41 +42,13 @@ fn load(path: &str, entry: &Entry) -> Result<Value, String> {
     };
     let text = String::from_utf8_lossy(&text);
     let text = text.trim_start_matches('\u{feff}');
-    let parsed = serde_json::from_str(text).ok().or_else(|| parse_ini(text));
-    parsed.ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {path}"))
-}
-
-/// INI as Python reads it: names in lower case, indented lines continuing a value, and the
-/// `DEFAULT` section showing through the others.
-fn parse_ini(text: &str) -> Option<Value> {
-    let mut sections: Vec<(&str, Vec<(String, String)>)> = Vec::new();
-    let mut key_indent = usize::MAX;
-    for whole in text.lines() {
-        let line = whole.trim();
-        let indent = whole.len() - whole.trim_start().len();
-        if line.is_empty() || line.starts_with(['#', ';']) {
-            continue;
-        } else if indent > key_indent {
-            sections.last_mut()?.1.last_mut()?.1.extend(["\n", line]);
-        } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
-            sections.push((name, Vec::new()));
-            key_indent = usize::MAX;
-        } else {
-            let (key, value) = line.split_once(['=', ':'])?;
-            sections.last_mut()?.1.push((key.trim().to_lowercase(), value.trim().to_owned()));
-            key_indent = indent;
-        }
+    if let Ok(value) = serde_json::from_str(text) {
+        return Ok(value);
     }
-    let (defaults, sections): (Vec<_>, Vec<_>) = sections.into_iter().partition(|(name, _)| *name == "DEFAULT");
-    let mut parsed = Map::new();
-    for (name, entries) in &sections {
-        let mut section = Map::new();
-        for (key, value) in defaults.iter().flat_map(|(_, entries)| entries).chain(entries) {
-            put(&mut section, key, value.as_str().into());
-        }
-        put(&mut parsed, name, section.into());
-    }
-    Some(parsed.into())
+    let sections =
+        ini::parse(text).ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {path}"))?;
+    ini::expand(sections)
+        .ok_or_else(|| format!("error loading facts as ini - {path} has a `%` that is neither `%%` nor `%(name)s`"))
 }
 
 pub fn facter(host: &Host, facts: &mut Facts) {
