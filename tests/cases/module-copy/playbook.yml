@@ -27,7 +27,7 @@
           tree: {src: tree, dest: out/whole, mode: preserve}
           tree-links: {src: tree/, dest: out/inside, local_follow: false, directory_mode: "0700"}
           remote: {src: out/private, dest: out/folder/, remote_src: true, mode: preserve}
-          remote-tree: {src: out/whole/tree/, dest: out/again/, remote_src: true}
+          remote-tree: {src: out/x/, dest: out/again/, remote_src: true}
           no-source: {src: missing, dest: out/missing}
       loop: "{{ probes | product(['check', 'apply', 'again']) }}"
       loop_control: {label: "{{ item | join(' ') }}"}

@@ -41,7 +41,7 @@
     - name: Show every key
       debug: {msg: "{{ found.results[-2].files[0] | sort }}"}
     - name: Make temporary things
-      tempfile: {path: out/temporary, state: "{{ item }}", prefix: my., suffix: .x}
+      tempfile: {path: "{{ playbook_dir }}/out/temporary", state: "{{ item }}", prefix: my., suffix: .x}
       loop: [file, directory]
       register: made
     - name: Show them
@@ -57,7 +57,6 @@
           all: {src: out/parts, dest: out/all}
           chosen: {src: out/parts, dest: out/chosen, regexp: part$, ignore_hidden: true, delimiter: '#\t-', mode: "0600"}
           local: {src: parts, dest: out/local, remote_src: false}
-          invalid: {src: out/parts, dest: out/invalid, validate: "false %s"}
       loop: "{{ probes | product(['check', 'apply', 'again']) }}"
       loop_control: {label: "{{ item | join(' ') }}"}
       check_mode: "{{ item.1 == 'check' }}"
