@@ -14,7 +14,7 @@ shared:
       description: A command that must accept the new content first, with `%s` for the file to check. No shell runs it.
     encoding:
       default: utf-8
-      description: "The file's character set: `utf-8`, `ascii`, `latin-1`, `cp1252` or `utf-16`."
+      description: The file's character set, which may be any that the controller's `iconv` knows.
 modules:
   - name: lineinfile
     aliases: [ansible.builtin.lineinfile]

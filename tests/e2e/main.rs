@@ -5,6 +5,7 @@ mod cloud;
 mod command_line;
 mod configuration;
 mod connections;
+mod files;
 mod install;
 mod inventory;
 mod kubernetes;

@@ -60,7 +60,7 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
     match &existing {
         None if present.is_empty() => {}
         Some(entry) if present.is_empty() || holds(&dest, format, &packed) => {
-            drop(plan.update(&dest, entry, &writing.wanted)?)
+            plan.update(&dest, entry, &writing.wanted)?;
         }
         _ => {
             let members: Vec<_> = packed.iter().map(|(entry, name)| (entry.path.clone(), name.clone())).collect();

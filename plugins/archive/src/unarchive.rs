@@ -55,7 +55,7 @@ fn obtain(arguments: &Unarchive) -> Result<String> {
     if !arguments.src.contains("://") {
         return Ok(arguments.src.clone());
     }
-    let mut request = Request::new("GET", &arguments.src);
+    let mut request = Request { decompress: false, ..Request::new("GET", &arguments.src) };
     request.tls.verify = arguments.validate_certs;
     let (head, response) = request.follow(Request::open)?;
     if !head.succeeded() {

@@ -22,17 +22,18 @@ pub fn blockinfile(task: &mut Task, arguments: Blockinfile) -> Result {
         (Some(first), Some(last)) => first.min(last)..first.max(last) + 1,
         _ => place(&lines, &arguments).map(|place| place..place)?,
     };
-    let text = Lines::new(arguments.block.as_bytes());
+    let text = arguments.block.as_bytes();
+    let given = text.strip_suffix(b"\n").unwrap_or(text).split(|&byte| byte == b'\n');
     let mut block = Vec::new();
     if present && !text.is_empty() {
         let filled =
             |index: Option<usize>| index.and_then(|index| lines.get(index)).is_some_and(|line| !line.is_empty());
         let blank = |wanted: bool| wanted.then_some(&b""[..]);
         block.extend(blank(arguments.prepend_newline && filled(old.start.checked_sub(1))));
-        block.extend([begin.as_bytes()].into_iter().chain(text.iter()).chain([end.as_bytes()]));
+        block.extend([begin.as_bytes()].into_iter().chain(given).chain([end.as_bytes()]));
         block.extend(blank(arguments.append_newline && filled(Some(old.end))));
     }
-    // A block that is right keeps its bytes, whatever its lines end in.
+    // A block that is right keeps its bytes, whatever its lines end in, unless the task spells out CRLF.
     if !lines.iter().take(old.end).skip(old.start).eq(block.iter().copied()) {
         lines.splice(old, &block);
     }

@@ -79,7 +79,7 @@ fn ensure(lines: &mut Lines, arguments: &Lineinfile, line: &str, search: Option<
     // With `firstmatch`, Ansible stops looking for the line once it is just past the anchor.
     let anchored = arguments.firstmatch && after != Some("BOF") && before != Some("BOF");
     let searched = place.filter(|_| anchored).map_or(lines.len(), |place| place + 1);
-    let existing = lines.iter().take(searched).rposition(|old| old == line.as_bytes());
+    let existing = lines.iter().take(searched).rposition(|old| old == line.trim_end_matches('\r').as_bytes());
     match existing {
         // This adds the line break that a last line may lack, as Ansible does.
         Some(index) => lines.set(index, line.as_bytes()),

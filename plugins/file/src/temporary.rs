@@ -13,7 +13,7 @@ const LENGTH: u32 = 12;
 pub fn tempfile(task: &mut Task, arguments: Tempfile) -> Result {
     for (parameter, text) in [("prefix", &arguments.prefix), ("suffix", &arguments.suffix)] {
         if text.contains('/') {
-            fail!(parameter: parameter, "{parameter} must be a part of a name, with no path separator, got: {text}");
+            fail!(parameter: parameter, "{parameter} must be a valid file name component, with no `/`, got: {text}");
         }
     }
     let given = Some(arguments.path.as_str()).filter(|path| !matches!(*path, "" | "$TMPDIR")).unwrap_or("/tmp");

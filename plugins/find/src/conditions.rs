@@ -18,7 +18,6 @@ pub struct Conditions<'a> {
     age: Option<i64>,
     size: Option<i64>,
     mode: Option<u32>,
-    encoding: Encoding,
 }
 
 impl<'a> Conditions<'a> {
@@ -29,7 +28,6 @@ impl<'a> Conditions<'a> {
             age: amount("age", arguments.age.as_deref(), &SECONDS)?,
             size: amount("size", arguments.size.as_deref(), &BYTES)?,
             mode: mode.map(|mode| mode.applied_to(0, false, files::umask)),
-            encoding: Encoding::named(arguments.encoding.as_deref().unwrap_or("utf-8"))?,
         })
     }
 
@@ -97,6 +95,13 @@ impl<'a> Conditions<'a> {
         Ok(())
     }
 
+    /// A file that is not in the character set that the task named is skipped. With none named, any bytes will do.
+    fn decode(&self, content: Vec<u8>) -> Result<Vec<u8>> {
+        let Some(name) = &self.arguments.encoding else { return Ok(content) };
+        let text = Encoding::of(name, &content).decode(content)?;
+        if str::from_utf8(&text).is_ok() { Ok(text) } else { Err(format!("it is not in {name}").into()) }
+    }
+
     fn containing(&self, entries: Vec<Entry>, contains: &str, search: &mut Search) -> Result<Vec<Entry>> {
         let whole = self.arguments.read_whole_file;
         let pattern = if whole { Pattern::of("contains", contains) } else { Pattern::at_start("contains", contains) };
@@ -112,8 +117,8 @@ impl<'a> Conditions<'a> {
                 let content = answer
                     .map_err(Failure::from)
                     .map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default());
-                match content.and_then(|content| self.encoding.decode(content)) {
-                    Ok((_, content)) => {
+                match content.and_then(|content| self.decode(content)) {
+                    Ok(content) => {
                         let text = Lines::new(&content).plain();
                         if if whole { pattern.is_found(&text)? } else { !pattern.matching_lines(&text)?.is_empty() } {
                             found.push(entry);

@@ -73,11 +73,10 @@ pub(super) use platform::set_context;
 
 /// A file's extended attributes, which include its access control list and its SELinux context.
 pub(super) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
-        let mut buffer = vec![0; read(&mut []).ok()?];
-        let length = if buffer.is_empty() { 0 } else { read(&mut buffer).ok()? };
-        buffer.truncate(length);
-        Some(buffer)
+    // Linux allows no longer list of names, and no longer value.
+    let mut buffer = vec![0; 64 << 10];
+    let mut sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
+        read(&mut buffer).ok().map(|length| buffer[..length].to_vec())
     };
     let names = sized(&|buffer| rustix::fs::flistxattr(file, buffer)).unwrap_or_default();
     // These two sign the old content.

@@ -4,6 +4,7 @@
 //! machine's agent, since only it can see where links lead; the gate gives it the task's scopes.
 
 mod archives;
+mod charsets;
 mod connection;
 mod convert;
 mod credentials;

@@ -73,7 +73,7 @@ impl<'a> Lines<'a> {
         self.splice(index..index + 1, &[line]);
     }
 
-    /// Puts `lines`, which have no endings, in the place of `range`.
+    /// Puts `lines`, which have no endings, in the place of `range`. One that ends in `\r` gets CRLF.
     pub fn splice(&mut self, range: Range<usize>, lines: &[&[u8]]) {
         let replaced = self.lines[range.clone()].first().map(|line| &line[bare(line).len()..]);
         let ending = replaced.filter(|ending| !ending.is_empty()).unwrap_or(self.ending).to_vec();
@@ -84,9 +84,9 @@ impl<'a> Lines<'a> {
             previous.to_mut().extend(&ending);
         }
         let ended = |line: &&[u8]| {
-            let parts: Vec<_> = line.split_inclusive(|&byte| byte == b'\n').map(bare).collect();
-            let blank: &[u8] = if line.ends_with(b"\n") { &ending } else { b"" };
-            Cow::Owned([&parts.join(&ending[..])[..], blank, &ending].concat())
+            let parts = line.split(|&byte| byte == b'\n');
+            let ended = parts.flat_map(|part| [part, if part.ends_with(b"\r") { b"\n" } else { &ending[..] }]);
+            Cow::Owned(ended.collect::<Vec<_>>().concat())
         };
         self.lines.splice(range, lines.iter().map(ended));
     }

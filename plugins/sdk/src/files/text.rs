@@ -40,13 +40,12 @@ impl TextFile {
             Some(entry) => entry.content.take().ok_or_else(|| format!("{path} could not be read"))?,
             None => Vec::new(),
         };
-        Ok(Self { path: path.to_owned(), entry, content, encoding: Encoding::Utf8 })
+        Ok(Self { path: path.to_owned(), entry, content, encoding: Encoding::default() })
     }
 
     /// Reads as the modules that edit a user's file do: `content` is turned into UTF-8, and back when
     /// it is saved. A folder fails with `rc` 256, and unless `optional`, a missing file with 257.
     pub fn open(task: &mut Task, path: &str, wanted: &Wanted, encoding: &str, optional: bool) -> Result<Self> {
-        let encoding = Encoding::named(encoding)?;
         let entry = Self::query(path, wanted).inspect()?;
         match &entry {
             Some(entry) if entry.is_directory() => task.set("rc", 256),
@@ -57,8 +56,8 @@ impl TextFile {
             _ => {}
         }
         let file = Self::from_entry(path, entry)?;
-        let (encoding, content) = encoding.decode(file.content)?;
-        Ok(Self { content, encoding, ..file })
+        let encoding = Encoding::of(encoding, &file.content);
+        Ok(Self { content: encoding.decode(file.content)?, encoding, ..file })
     }
 
     pub fn exists(&self) -> bool {
