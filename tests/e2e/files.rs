@@ -64,7 +64,7 @@ fn an_archive_cannot_write_outside_its_destination() {
         r#"mkdir outside a b c d; cd make; ln -s "$PWD/../outside" link
         tar cf ../through-link.tar link; tar rf ../through-link.tar --transform s/real/link/ real/planted
         tar cPf ../dots.tar --transform 's,^,../outside/,' up
-        tar cPf ../absolute.tar --transform "s,^,$PWD/../outside/,; s,make/../,," up
+        tar cPf ../absolute.tar --transform "s,^,${PWD%/make}/outside/," up
         ln up same; tar cPf ../hard.tar --transform 's,^up,../make/up,RSh' up same"#,
     );
     let tasks = r#"
@@ -93,7 +93,8 @@ fn an_archive_is_downloaded_through_a_redirect() {
     let store = Server::start(move |_| Response::new(200, archive.clone()));
     let front = Server::start(move |_| Response::new(302, "").header("Location", &format!("{}/blob", store.url())));
     let task = format!("unarchive: {{src: '{}/latest', dest: out, remote_src: true}}", front.url());
-    play(&project, &format!(" [{{{task}, check_mode: true}}, {{{task}}}, {{{task}}}]")).recaps("localhost", "changed=2");
+    play(&project, &format!(" [{{{task}, check_mode: true}}, {{{task}}}, {{{task}}}]"))
+        .recaps("localhost", "changed=2");
     assert_eq!(project.read("out/app/version"), "1\n");
 }
 
@@ -104,8 +105,13 @@ fn options_that_would_be_ignored_are_refused() {
     let tasks = "
     - {unarchive: {src: app.tar, dest: app, extra_opts: [--recursive-unlink]}, ignore_errors: true}
     - {synchronize: {src: app, dest: out, rsync_opts: [--backup]}, ignore_errors: true}
-    - {synchronize: {src: app, dest: out}, delegate_to: 127.0.0.1, ignore_errors: true}";
-    play(&project, tasks).recaps("localhost", "ignored=3").shows("--recursive-unlink").shows("--backup").shows("delegate_to");
+    - add_host: {name: other, ansible_connection: local}
+    - {synchronize: {src: app, dest: out}, delegate_to: other, ignore_errors: true}";
+    play(&project, tasks)
+        .recaps("localhost", "ignored=3")
+        .shows("--recursive-unlink")
+        .shows("--backup")
+        .shows("delegate_to");
     assert!(!project.path("out").exists());
 }
 

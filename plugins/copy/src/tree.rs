@@ -57,7 +57,8 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
 
     let modeless = Wanted { mode: None, ..job.folders.clone() };
     let writing = Writing { wanted: modeless.clone(), ..job.writing.clone() };
-    let own = (source.ends_with('/') && dest.is_none()).then_some(Mode::Exact(items[0].mode));
+    let own =
+        (source.ends_with('/') && !job.dest.ends_with('/') && dest.is_none()).then_some(Mode::Exact(items[0].mode));
     let mode = job.folders.mode.clone().or(job.writing.wanted.mode.clone()).or(own);
     let mut plan = Plan::about(task, &job.dest, dest.as_ref());
     plan.directory(&job.dest, dest.as_ref(), &Wanted { mode, ..modeless.clone() })?;

@@ -16,12 +16,16 @@ impl charsets::Host for Gate {
 }
 
 fn convert(text: &[u8], source: &str, target: &str) -> Result<Vec<u8>, String> {
-    let open = |source: &str, target: &str| spellings(source).find_map(|source| spellings(target).find_map(|target| Converter::open(&source, &target)));
+    let open = |source: &str, target: &str| {
+        spellings(source).find_map(|source| spellings(target).find_map(|target| Converter::open(&source, &target)))
+    };
     let Some(mut converter) = open(source, target) else {
         let unknown = if open(source, "UTF-8").is_some() { target } else { source };
         return Err(format!("the controller knows no character set named {unknown}"));
     };
-    converter.run(text).map_err(|offset| format!("the text cannot be converted from {source} to {target} at byte {offset}"))
+    converter
+        .run(text)
+        .map_err(|offset| format!("the text cannot be converted from {source} to {target} at byte {offset}"))
 }
 
 /// Python is lax about `-` and `_` in a name, as in `latin-1`, `utf_16_le` and `shift_jis`.
