@@ -11,7 +11,7 @@ fn main() -> ExitCode {
             serve().map(drop)
         }
         Some(flag) if flag == "--checksum" => {
-            bootstrap::own_bytes().map(|bytes| println!("{}", bootstrap::checksum(&bytes)))
+            bootstrap::own_file().and_then(bootstrap::checksum).map(|checksum| println!("{checksum}"))
         }
         Some(_) => Err(std::io::Error::other("this program is started by playbox, and takes no arguments")),
     };

@@ -10,7 +10,7 @@ use crate::files::{self, Scopes, Scratch};
 use crate::halt::{Halt, Outcome, fail};
 use crate::net::{self, Response, Socket};
 use crate::process::{self, Program};
-use crate::protocol::{Call, ErrorKind, Event, Handle, Reply, SessionSettings};
+use crate::protocol::{Call, ErrorKind, Event, Findings, Handle, Reply, SessionSettings};
 use crate::wait::Deadline;
 use crate::{Agent, Cancel, Sources, archives, lock, system};
 
@@ -185,6 +185,13 @@ impl Session {
             Call::Identify => Reply::Identity(Box::new(system::identify(&self.agent))),
             Call::DescribeNetwork => Reply::Network(system::describe_network(context)?),
             Call::FromLocal(seconds) => Reply::Seconds(system::from_local(seconds)),
+            Call::Survey { inspect, measure, network } => Reply::Findings(Box::new(Findings {
+                identity: system::identify(&self.agent),
+                time: system::now(),
+                entries: files::inspect(context, &inspect)?,
+                usages: if measure.is_empty() { Vec::new() } else { files::measure(context, &measure)? },
+                network: if network { crate::halt::item(system::describe_network(context))?.ok() } else { None },
+            })),
             Call::Now => Reply::Time(system::now()),
         })
     }

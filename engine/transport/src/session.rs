@@ -281,6 +281,17 @@ impl Session {
         expect!(self.call(Call::FromLocal(seconds)), Reply::Seconds(seconds) => seconds)
     }
 
+    pub fn survey(
+        &self,
+        inspect: Vec<Query>,
+        measure: Vec<Path>,
+        network: bool,
+    ) -> Result<playbox_agent::protocol::Findings, Failure> {
+        let counts = (inspect.len(), measure.len());
+        let reply = self.call(Call::Survey { inspect, measure, network });
+        expect!(reply, Reply::Findings(found) if (found.entries.len(), found.usages.len()) == counts => *found)
+    }
+
     pub fn now(&self) -> Result<LocalTime, Failure> {
         expect!(self.call(Call::Now), Reply::Time(time) => time)
     }

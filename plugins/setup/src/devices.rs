@@ -61,6 +61,7 @@ pub fn collect(host: &Host, facts: &mut Facts) {
     let names = host.text_or_empty("/proc/diskstats").lines().filter_map(|line| line.split_whitespace().nth(2));
     let names: Vec<&str> = names.collect();
     let (mounts, named) = (mounts(host), host.exists("/dev/disk"));
+    let usages: Vec<Option<Usage>> = mounts.iter().map(|mount| host.usage(&mount.path)).collect();
     // Asks for all that the descriptions need, before the listings are paid for.
     describe_devices(host, &names, &Links::default());
     if host.is_waiting() {
@@ -71,9 +72,7 @@ pub fn collect(host: &Host, facts: &mut Facts) {
     facts.set("devices", describe_devices(host, &names, &links));
     facts.set("device_links", object(LINK_KINDS.map(|kind| (kind, links.by_kind(kind)))));
 
-    let paths: Vec<String> = mounts.iter().map(|mount| mount.path.clone()).collect();
-    let usages = if paths.is_empty() { Vec::new() } else { files::measure(&paths) };
-    let described = mounts.into_iter().zip(usages).map(|(mount, usage)| describe_mount(mount, usage.ok(), &links));
+    let described = mounts.into_iter().zip(usages).map(|(mount, usage)| describe_mount(mount, usage, &links));
     facts.set("mounts", described.collect::<Vec<_>>());
 }
 
@@ -222,7 +221,8 @@ const REPORTS: [(&str, &str, &[&str]); 3] = [
 ];
 
 pub fn volumes(host: &Host, facts: &mut Facts) {
-    let Some(program) = host.program("lvm").filter(|_| host.identity().uid == 0) else {
+    let Some(program) = host.program("lvm").filter(|_| host.identity().is_some_and(|identity| identity.uid == 0))
+    else {
         return facts.set("lvm", "N/A");
     };
     let report = |(report, columns, names): (&'static str, &str, &[&str])| {

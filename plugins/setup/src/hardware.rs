@@ -58,7 +58,7 @@ fn processors(host: &Host, facts: &mut Facts) {
     facts.set("processor_threads_per_core", threads_per_core);
     // Multiplying the three would be wrong where only some cores have two threads.
     facts.set("processor_vcpus", threads.max(count));
-    facts.set("processor_nproc", host.identity().processors);
+    facts.set("processor_nproc", host.identity().map(|identity| identity.processors));
     if let Some(flags) = field(text, "flags", ':') {
         facts.set("flags", flags.split_whitespace().collect::<Vec<_>>());
     }

@@ -4,10 +4,11 @@
 //! missing, and that attempt is thrown away. Once everything noted by every collector has been
 //! fetched in one call, the collector runs again.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use playbox_sdk::files::{self, Entry, Query};
+use playbox_sdk::clock::LocalTime;
+use playbox_sdk::files::{Entry, Query, Usage};
 use playbox_sdk::process::{self, Command};
 use playbox_sdk::system::{self, Identity, Network};
 use playbox_sdk::{Map, Value};
@@ -69,8 +70,11 @@ pub struct Host {
     targets: Answers,
     outputs: Answers,
     waiting: Cell<bool>,
-    identity: OnceCell<Identity>,
-    network: OnceCell<Option<Network>>,
+    measured: Answers,
+    usages: BTreeMap<String, Usage>,
+    overview: Option<(Identity, LocalTime)>,
+    wants_network: Cell<bool>,
+    network: Option<Option<Network>>,
 }
 
 impl Host {
@@ -82,8 +86,11 @@ impl Host {
             targets: Answers::default(),
             outputs: Answers::default(),
             waiting: Cell::new(false),
-            identity: OnceCell::new(),
-            network: OnceCell::new(),
+            measured: Answers::default(),
+            usages: BTreeMap::new(),
+            overview: None,
+            wants_network: Cell::new(false),
+            network: None,
         }
     }
 
@@ -144,21 +151,46 @@ impl Host {
         self.ask(&self.outputs, &[&[program], arguments].concat().join("\0"))
     }
 
-    pub fn identity(&self) -> &Identity {
-        self.identity.get_or_init(system::identify)
+    pub fn identity(&self) -> Option<&Identity> {
+        self.overview().map(|(identity, _)| identity)
+    }
+
+    pub fn time(&self) -> Option<&LocalTime> {
+        self.overview().map(|(_, time)| time)
+    }
+
+    fn overview(&self) -> Option<&(Identity, LocalTime)> {
+        self.waiting.set(self.is_waiting() || self.overview.is_none());
+        self.overview.as_ref()
     }
 
     pub fn network(&self) -> Option<&Network> {
-        self.network.get_or_init(|| system::describe_network().ok()).as_ref()
+        self.wants_network.set(self.network.is_none());
+        self.waiting.set(self.is_waiting() || self.network.is_none());
+        self.network.as_ref()?.as_ref()
+    }
+
+    /// The size of the file system at `path`.
+    pub fn usage(&self, path: &str) -> Option<Usage> {
+        self.ask(&self.measured, path);
+        self.usages.get(path).copied()
     }
 
     /// Answers every open question.
     pub fn fetch(&mut self) {
-        let (texts, targets) = (self.texts.take_open(), self.targets.take_open());
+        let (texts, targets, measured) = (self.texts.take_open(), self.targets.take_open(), self.measured.take_open());
         let queries = texts.iter().map(|path| Query::new(path).follow(true).content());
         let queries: Vec<Query> = queries.chain(targets.iter().map(|path| Query::new(path).follow(true))).collect();
-        if !queries.is_empty() {
-            let mut entries = files::inspect_all(&queries).into_iter().map(|entry| entry.ok().flatten());
+        let wants_network = self.wants_network.take();
+        if !queries.is_empty() || !measured.is_empty() || wants_network || self.overview.is_none() {
+            let found = system::survey(&queries, &measured, wants_network);
+            self.overview = Some((found.identity, found.time));
+            if wants_network {
+                self.network = Some(found.network);
+            }
+            self.usages
+                .extend(measured.into_iter().zip(found.usages).filter_map(|(path, usage)| Some((path, usage.ok()?))));
+            let mut entries = found.entries.into_iter().map(|entry| entry.ok().flatten());
             for (path, entry) in texts.into_iter().zip(&mut entries) {
                 let content = entry.and_then(|entry| entry.content);
                 self.texts.known.insert(path, content.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));

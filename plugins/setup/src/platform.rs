@@ -1,7 +1,7 @@
 //! The kernel, the machine's names, the acting user, the time, and the host's own Python.
 
 use playbox_sdk::time::Civil;
-use playbox_sdk::{Map, Value, clock, env};
+use playbox_sdk::{Map, Value, env};
 
 use crate::host::{Facts, Host, field, object, put};
 
@@ -13,8 +13,8 @@ pub fn platform(host: &Host, facts: &mut Facts) {
     if let Some((_, version)) = find_python(host) {
         facts.set("python_version", version);
     }
-    let identity = host.identity();
-    let full_name = host.network().map_or(&identity.node_name, |network| &network.fully_qualified_name);
+    let (Some(identity), network) = (host.identity(), host.network()) else { return };
+    let full_name = network.map_or(&identity.node_name, |network| &network.fully_qualified_name);
     facts.set("system", identity.system.as_str());
     facts.set("kernel", identity.release.as_str());
     facts.set("kernel_version", identity.version.as_str());
@@ -66,7 +66,7 @@ pub fn python(host: &Host, facts: &mut Facts) {
 }
 
 pub fn user(host: &Host, facts: &mut Facts) {
-    let identity = host.identity();
+    let Some(identity) = host.identity() else { return };
     if let Some(user) = &identity.user {
         facts.set("user_gecos", user.comment.as_str());
         facts.set("user_dir", user.home.as_str());
@@ -91,9 +91,9 @@ pub fn environment(_: &Host, facts: &mut Facts) {
     facts.set("env", variables);
 }
 
-pub fn date_time(_: &Host, facts: &mut Facts) {
+pub fn date_time(host: &Host, facts: &mut Facts) {
     const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-    let now = clock::now();
+    let Some(now) = host.time() else { return };
     let (utc, local) = (Civil::at(now.time.seconds), Civil::at(now.time.seconds + i64::from(now.utc_offset)));
     let microseconds = format!("{:06}", now.time.nanoseconds / 1000);
     let basic = format!("{}T{}", local.date(), local.time()).replace(['-', ':'], "");
@@ -119,8 +119,8 @@ pub fn date_time(_: &Host, facts: &mut Facts) {
         ("iso8601", format!("{}T{}Z", utc.date(), utc.time())),
         ("iso8601_basic", format!("{basic}{microseconds}")),
         ("iso8601_basic_short", basic),
-        ("tz", now.zone),
-        ("tz_dst", now.summer_zone),
+        ("tz", now.zone.clone()),
+        ("tz_dst", now.summer_zone.clone()),
         ("tz_offset", format!("{sign}{:02}{:02}", offset / 60, offset % 60)),
     ];
     facts.set("date_time", object(fields.map(|(name, text)| (name, text.into()))));

@@ -77,12 +77,31 @@ pub(crate) struct Place {
 impl Place {
     /// Finds the absolute `path` for the user `uid`. `follow` says whether a link at its end is followed.
     pub(super) fn find(path: &Path, follow: bool, uid: u32) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        if let Some(place) = Self::find_directly(path, follow) {
+            return Ok(place);
+        }
         let root = open_folder(CWD, "/".as_ref())?;
         let place =
             Self { folder: root, tail: Vec::new(), path: "/".into(), obstacle: None, links: Vec::new(), planted: None };
         let mut way = Way { place, above: Vec::new(), follow, uid };
         way.go(path, true);
         Ok(way.finish())
+    }
+
+    /// Most paths have no link or `..` on the way, which the kernel can vouch for in one call.
+    #[cfg(target_os = "linux")]
+    fn find_directly(path: &Path, follow: bool) -> Option<Self> {
+        let plain = |component| matches!(component, Component::RootDir | Component::Normal(_));
+        let path: PathBuf = path.components().all(plain).then(|| path.components().collect())?;
+        let (flags, resolve) = (HANDLE | OFlags::DIRECTORY | OFlags::CLOEXEC, rustix::fs::ResolveFlags::NO_SYMLINKS);
+        let (folder, name) =
+            (rustix::fs::openat2(CWD, path.parent()?, flags, Mode::empty(), resolve).ok()?, path.file_name()?);
+        if follow && readlinkat(&folder, name, Vec::new()).is_ok() {
+            return None;
+        }
+        let (folder, tail) = (Dir::from_std_file(folder.into()), vec![name.to_owned()]);
+        Some(Self { folder, tail, path, obstacle: None, links: Vec::new(), planted: None })
     }
 
     /// The folder and the name to act on.

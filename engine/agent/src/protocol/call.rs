@@ -62,6 +62,11 @@ pub enum Call {
     },
     Identify,
     DescribeNetwork,
+    Survey {
+        inspect: Vec<Query>,
+        measure: Vec<Path>,
+        network: bool,
+    },
     Now,
     /// Reads of other sessions: each is their settings and a call, encoded.
     Prefetch(Vec<serde_bytes::ByteBuf>),
@@ -86,7 +91,9 @@ impl Call {
                 | Self::ExamineArchive(_)
                 | Self::FromLocal(_)
         );
-        lists || self.can_be_prefetched() || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now)
+        lists
+            || self.can_be_prefetched()
+            || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now | Self::Survey { .. })
     }
 
     /// If the call waits on programs, the longest grace that any of them gets when it is stopped.
@@ -163,6 +170,7 @@ pub enum Reply {
     ),
     Identity(Box<Identity>),
     Network(Network),
+    Findings(Box<super::Findings>),
     Time(LocalTime),
     /// For each request, its `Reply`, encoded, unless the agent would not answer it ahead.
     Prefetched(#[serde(deserialize_with = "super::bounded::list")] Vec<Option<serde_bytes::ByteBuf>>),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Path, Timestamp};
+use super::{Entry, Error, Path, Timestamp, Usage};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct User {
@@ -62,6 +62,17 @@ pub struct LocalTime {
     pub utc_offset: i32,
     pub zone: String,
     pub summer_zone: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Findings {
+    pub identity: Identity,
+    pub time: LocalTime,
+    #[serde(deserialize_with = "super::bounded::list")]
+    pub entries: Vec<Result<Option<Entry>, Error>>,
+    #[serde(deserialize_with = "super::bounded::list")]
+    pub usages: Vec<Result<Usage, Error>>,
+    pub network: Option<Network>,
 }
 
 /// What holds for as long as an agent runs.

@@ -1,8 +1,9 @@
 //! Getting from a shell to a running agent, in the one login.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io;
+use std::io::{self, Read};
 
 use sha2::{Digest, Sha256};
 
@@ -29,7 +30,8 @@ pub struct Offer {
 
 impl Offer {
     pub fn new(system: &'static str, architecture: &'static str, bytes: &'static [u8]) -> Self {
-        let name = format!("agent-{}-{}", hex::encode(&Sha256::digest(bytes)[..16]), checksum(bytes));
+        let name =
+            format!("agent-{}-{}", hex::encode(&Sha256::digest(bytes)[..16]), checksum(bytes).unwrap_or_default());
         Self { system, architecture, name, bytes: Some(bytes) }
     }
 
@@ -51,13 +53,25 @@ impl Offer {
     }
 }
 
-pub fn checksum(bytes: &[u8]) -> String {
-    format!("{:08x}", crc32fast::hash(bytes))
+/// It goes block by block: filling fresh memory with the whole agent would take longer than starting it.
+pub fn checksum(mut bytes: impl Read) -> io::Result<String> {
+    let (mut hasher, mut block) = (crc32fast::Hasher::new(), [0; 1 << 16]);
+    loop {
+        match bytes.read(&mut block)? {
+            0 => return Ok(format!("{:08x}", hasher.finalize())),
+            length => hasher.update(&block[..length]),
+        }
+    }
 }
 
 /// The running program's file, even if that has since been replaced or removed.
-pub fn own_bytes() -> io::Result<Vec<u8>> {
-    std::fs::read("/proc/self/exe").or_else(|_| std::fs::read(std::env::args_os().next().unwrap_or_default()))
+pub fn own_file() -> io::Result<File> {
+    File::open("/proc/self/exe").or_else(|_| File::open(std::env::args_os().next().unwrap_or_default()))
+}
+
+fn own_bytes() -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    own_file()?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// The script for `sh`, as one line without single quotes.

@@ -106,6 +106,7 @@ records! {
     system::Identity { system, node_name, release, version, machine, uid, gid, user, umask, directory, processors }
     system::Address { device, address, prefix, broadcast }
     system::Network { fully_qualified_name, addresses, default_ipv4, default_ipv6 }
+    system::Findings { identity, time, entries, usages, network }
     clock::LocalTime { time, utc_offset, zone, summer_zone }
 }
 

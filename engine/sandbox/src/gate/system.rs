@@ -5,9 +5,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use playbox_manifest::Privilege;
 
+use super::convert::Convert;
 use super::wit::clock::{self, LocalTime};
 use super::wit::env;
-use super::wit::system::{self, Group, Identity, Network, User};
+use super::wit::files::Query;
+use super::wit::system::{self, Findings, Group, Identity, Network, User};
 use super::{Answer, Call, Gate, denied, relay};
 use crate::{Stop, expand};
 
@@ -65,6 +67,12 @@ impl system::Host for Gate {
         const CALL: &str = "system.identify";
         self.require(CALL, Privilege::System, "identify the machine")?;
         relay(CALL, self.machine.identify())
+    }
+
+    fn survey(&mut self, inspect: Vec<Query>, measure: Vec<String>, network: bool) -> Call<Findings> {
+        const CALL: &str = "system.survey";
+        self.require(CALL, Privilege::System, "survey the machine")?;
+        relay(CALL, self.machine.survey(inspect.convert(), measure, network))
     }
 
     fn describe_network(&mut self) -> Answer<Network> {
