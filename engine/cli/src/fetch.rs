@@ -33,10 +33,9 @@ impl Client {
 }
 
 fn send(session: &Session, request: &Request, form: Option<String>) -> io::Result<(u16, Vec<u8>)> {
-    let authorities = request.ca_path.as_ref().map(std::fs::read).transpose()?;
     let tls = Tls {
         verify: request.validate_certs,
-        authorities,
+        authorities: request.authorities.clone(),
         client_certificate: None,
         client_key: None,
         server_name: None,

@@ -39,7 +39,8 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub validate_certs: bool,
-    pub ca_path: Option<PathBuf>,
+    /// Certificates to trust, as PEM.
+    pub authorities: Option<Vec<u8>>,
     pub use_proxy: bool,
     pub follow_redirects: bool,
     pub timeout: Duration,
@@ -51,7 +52,7 @@ impl Request {
             url: url.into(),
             headers: Vec::new(),
             validate_certs: true,
-            ca_path: None,
+            authorities: None,
             use_proxy: true,
             follow_redirects: true,
             timeout: Duration::from_secs(10),
@@ -95,6 +96,16 @@ pub trait Controller: Send + Sync {
     fn run(&self, program: &Program) -> io::Result<Output>;
     /// The body of a successful response. Any other status is an error.
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>>;
+
+    /// A variable that a playbook asks for by name. A policy refuses one that it hides, where `env` sees it as unset.
+    fn variable(&self, name: &str) -> io::Result<Option<String>> {
+        Ok(self.env(name))
+    }
+
+    /// Opens a log, making it if need be.
+    fn append(&self, path: &Path) -> io::Result<fs::File> {
+        fs::File::options().append(true).create(true).open(path)
+    }
 
     /// A whole file, up to [`limits::FILE_SIZE`].
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {

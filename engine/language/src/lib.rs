@@ -1,5 +1,6 @@
 //! Ansible's language: YAML, values, Jinja, variables, vault, inventory and playbooks.
 
+pub mod activity;
 pub mod config;
 pub mod controller;
 pub mod diagnostic;

@@ -207,6 +207,10 @@ fn diff(json: &Json) -> Diff {
 }
 
 impl playbox_sandbox::Observer for Reporter {
+    fn task(&self) -> &str {
+        &self.name
+    }
+
     fn progress(&self, status: &str) {
         if !self.is_silent {
             self.run.emit(Event::Progress { task: self.reference(), host: &self.host.name, status });

@@ -36,7 +36,11 @@ impl Cache {
         compile: impl FnOnce() -> wasmtime::Result<Component>,
     ) -> wasmtime::Result<Component> {
         let path = self.folder.join(format!("{digest}-{:016x}", self.compiler));
-        if let Some(component) = load(engine, &path) {
+        let through_warden = || {
+            crate::warden::WARDEN.get()?.fill_cache(digest);
+            load(engine, &path)
+        };
+        if let Some(component) = load(engine, &path).or_else(through_warden) {
             return Ok(component);
         }
         let component = compile()?;

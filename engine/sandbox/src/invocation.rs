@@ -51,6 +51,11 @@ pub trait Project: Send + Sync {
 
 /// Hears from a task while it runs.
 pub trait Observer: Send + Sync {
+    /// The task's name, for the audit log.
+    fn task(&self) -> &str {
+        ""
+    }
+
     /// The module says what it is waiting for.
     fn progress(&self, _status: &str) {}
 

@@ -12,6 +12,7 @@ mod outcome;
 mod runtime;
 mod sources;
 mod task;
+mod warden;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -22,6 +23,7 @@ pub use invocation::{Invocation, Observer, Project, Sources};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use playbox_manifest as manifest;
 pub use runtime::Limits;
+pub use warden::{Subject, Warden, appoint};
 
 use runtime::Runtime;
 use task::Task;
@@ -70,6 +72,11 @@ impl Sandbox {
                 let _ = sandbox.runtime().and_then(|runtime| runtime.prepare(&module.component));
             }
         });
+    }
+
+    /// Compiles a module into the cache, unless it is there.
+    pub fn compile_now(&self, module: &Module) -> Result<(), Stop> {
+        self.runtime()?.prepare(&module.component).map(drop)
     }
 
     /// Runs one task in a fresh instance of its module.

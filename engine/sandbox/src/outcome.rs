@@ -74,6 +74,8 @@ pub enum Denial {
     Grant { call: &'static str, attempt: String, grant: String },
     #[error("denied: `{call}` may not {attempt} in check mode")]
     CheckMode { call: &'static str, attempt: String },
+    #[error("{0}")]
+    Policy(String),
 }
 
 impl Outcome {
@@ -132,6 +134,7 @@ impl Stop {
         match self {
             Self::Arguments(ArgumentError { message: text, .. })
             | Self::Denied(Denial::CheckMode { attempt: text, .. })
+            | Self::Denied(Denial::Policy(text))
             | Self::Source(text)
             | Self::Trapped(text)
             | Self::Machine(text)

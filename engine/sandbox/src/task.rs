@@ -65,7 +65,7 @@ impl Task {
         arguments::secrets(&module.spec().parameters, &given, &mut secrets);
         // The longest first, so that masking one secret cannot leave part of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        let mut result = self.run_unmasked(module, given, sources);
+        let mut result = crate::warden::oversee(self, module, |task| task.run_unmasked(module, given, sources));
         match &mut result {
             Ok(outcome) => outcome.mask(&secrets),
             Err(stop) => stop.mask(&secrets),

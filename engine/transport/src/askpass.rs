@@ -19,10 +19,10 @@ use crate::{Cancel, Secret};
 const END: &[u8] = b"\0\n";
 
 /// The helper, in a private folder that is removed with it.
-pub(crate) struct Helper {
+pub struct Helper {
     folder: TempDir,
     /// Begins a question. A host cannot guess it, so it cannot put questions to the user by printing them.
-    mark: String,
+    pub mark: String,
 }
 
 impl Helper {
@@ -36,7 +36,7 @@ impl Helper {
         parents.find_map(|parent| Self::create_in(parent).ok()).ok_or_else(unplaced)
     }
 
-    fn create_in(parent: PathBuf) -> io::Result<Self> {
+    pub fn create_in(parent: PathBuf) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("playbox-ssh-")
             .rand_bytes(16)
@@ -76,16 +76,16 @@ impl Helper {
             ("DISPLAY".into(), display),
         ]
     }
+}
 
-    /// Takes the first whole question out of what ssh has said.
-    fn question(&self, said: &mut Vec<u8>) -> Option<String> {
-        let find = |bytes: &[u8], part: &[u8]| bytes.windows(part.len()).position(|window| window == part);
-        let start = find(said, self.mark.as_bytes())?;
-        let length = find(&said[start..], END)?;
-        let question = String::from_utf8_lossy(&said[start + self.mark.len()..start + length]).into_owned();
-        said.drain(start..start + length + END.len());
-        Some(question)
-    }
+/// Takes the first whole question out of what ssh has said.
+fn question(mark: &str, said: &mut Vec<u8>) -> Option<String> {
+    let find = |bytes: &[u8], part: &[u8]| bytes.windows(part.len()).position(|window| window == part);
+    let start = find(said, mark.as_bytes())?;
+    let length = find(&said[start..], END)?;
+    let question = String::from_utf8_lossy(&said[start + mark.len()..start + length]).into_owned();
+    said.drain(start..start + length + END.len());
+    Some(question)
 }
 
 /// Whether there is a person to ask about a new host key or a key's passphrase.
@@ -95,7 +95,8 @@ pub(crate) fn is_interactive() -> bool {
 
 /// The answers of one login.
 pub(crate) struct Answers<'a> {
-    pub helper: Option<&'a Helper>,
+    /// That of the helper, if ssh has one.
+    pub mark: Option<String>,
     pub password: Option<&'a Secret>,
     /// The prompts that were given the password. A jump host has its own.
     pub answered: Vec<String>,
@@ -105,8 +106,8 @@ pub(crate) struct Answers<'a> {
 impl Answers<'_> {
     pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, String> {
         // Questions come before the command runs, so there is no need to search all that it prints.
-        let helper = self.helper.filter(|_| peer.said.len() < 64 << 10);
-        let Some(question) = helper.and_then(|helper| helper.question(&mut peer.said)) else { return Ok(false) };
+        let mark = self.mark.as_ref().filter(|_| peer.said.len() < 64 << 10);
+        let Some(question) = mark.and_then(|mark| question(mark, &mut peer.said)) else { return Ok(false) };
         let confirmation = question.contains("(yes/no");
         // Not a passphrase or a one-time code, nor the new password that an expired account is asked for.
         let lowered = question.to_lowercase();

@@ -20,6 +20,9 @@ pub enum Failure {
     /// The deadline of the call's `Cancel` passed.
     #[error("timed out")]
     TimedOut,
+    /// A policy refused it. The task fails.
+    #[error("{0}")]
+    Forbidden(String),
     #[error(transparent)]
     Denied(#[from] Denial),
 }

@@ -4,6 +4,7 @@
 
 mod askpass;
 mod error;
+mod guard;
 mod link;
 mod login;
 mod machine;
@@ -16,7 +17,9 @@ mod settings;
 mod slot;
 mod ssh;
 
+pub use askpass::Helper as Askpass;
 pub use error::Failure;
+pub use guard::{Act, Broker, Guard, log_in_through};
 pub use machine::Machine;
 pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol};
 pub use pool::{AgentBinary, Pool};

@@ -13,6 +13,7 @@ use playbox_agent::remote::{Peer, Stall, Watch, escalate};
 use playbox_agent::{Agent, lock};
 
 use crate::askpass::{self, Answers, Helper};
+use crate::guard::BROKER;
 use crate::link::Link;
 use crate::pool::Shared;
 use crate::remote::Remote;
@@ -82,6 +83,7 @@ impl Login {
         let Some(escalation) = escalation.filter(|escalation| !is_needless(escalation, own.info())) else {
             return Ok(own);
         };
+        BROKER.get().map_or(Ok(()), |broker| broker.admit_escalation(&self.connection, escalation))?;
         let slot = lock(&self.others).entry(escalation.clone()).or_default().clone();
         let remote = slot.get(cancel, || {
             let started = match &own {
@@ -157,6 +159,16 @@ impl Login {
         timeout: Duration,
         cancel: &'a Cancel,
     ) -> Result<(Peer, Answers<'a>), Failure> {
+        let answers = |mark| Answers { mark, password: ssh.password.as_ref(), answered: Vec::new(), cancel };
+        if let Some(broker) = BROKER.get() {
+            let mut mark = None;
+            let started = Peer::connect(|stream, errors| {
+                let started = broker.start_ssh(ssh, text, timeout, [stream, errors]).map_err(std::io::Error::other)?;
+                mark = started.1;
+                Ok(started.0)
+            });
+            return Ok((started.map_err(|error| error.downcast().unwrap_or_else(ssh::unreachable))?, answers(mark)));
+        }
         let words = ssh::command(ssh, text, timeout, self.fresh.load(Ordering::Relaxed)).map_err(ssh::unreachable)?;
         let helper = match ssh.password {
             Some(_) => Some(self.shared.askpass().map_err(ssh::unreachable)?),
@@ -170,7 +182,7 @@ impl Login {
         });
         let peer =
             started.map_err(|error| ssh::unreachable(Error::from_io(format_args!("run {}", ssh.executable), error)))?;
-        Ok((peer, Answers { helper, password: ssh.password.as_ref(), answered: Vec::new(), cancel }))
+        Ok((peer, answers(helper.map(|helper| helper.mark.clone()))))
     }
 
     /// Forgets every agent, and gives the links to them.

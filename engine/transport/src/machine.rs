@@ -13,6 +13,7 @@ pub struct Machine {
     pub(crate) settings: Arc<Settings>,
     pub(crate) login: Arc<Login>,
     pub(crate) trial: Option<Arc<crate::Trial>>,
+    pub(crate) guard: Option<Arc<dyn crate::Guard>>,
 }
 
 impl Machine {

@@ -77,7 +77,7 @@ impl Pool {
             logins.insert(settings.connection.clone(), login.clone());
             login
         });
-        Machine { settings: Arc::new(settings.clone()), login, trial: None }
+        Machine { settings: Arc::new(settings.clone()), login, trial: None, guard: None }
     }
 
     /// Marks a wait, or something else after which a machine may have changed.

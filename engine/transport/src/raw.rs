@@ -14,6 +14,7 @@ use crate::{Answer, Cancel, Connection, Failure, Machine, Ssh, ssh};
 impl Machine {
     /// The WIT's `connection.run`. It goes through the agent where there can be one, which saves a login.
     pub fn raw(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
+        self.admit(crate::Act::Shell)?;
         let _disturbance = self.disturb()?;
         let Connection::Ssh(ssh) = &self.settings.connection else {
             return timed(|| self.through_agent(text, shell, stdin, cancel));
@@ -32,6 +33,7 @@ impl Machine {
 
     /// Drops the login, and runs `text` by a new one.
     pub(crate) fn probe(&self, text: &str, timeout: Duration, cancel: &Cancel) -> Answer<Output> {
+        self.admit(crate::Act::Shell)?;
         let _disturbance = self.disturb()?;
         self.reset();
         let answer = match &self.settings.connection {

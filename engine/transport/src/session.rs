@@ -71,6 +71,7 @@ impl Session {
     }
 
     fn exchange(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event)) -> Result<Reply, Failure> {
+        self.machine.admit(crate::Act::Call(&call))?;
         // Once a session has begun, its scopes are settled, and may differ from those of a new one.
         if self.begun.get().is_none()
             && call.can_be_prefetched()

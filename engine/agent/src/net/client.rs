@@ -18,7 +18,7 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Proxy};
 
-use super::stream::{Patience, Stream, resolve_within};
+use super::stream::{DIALER, Patience, Stream};
 use super::tls;
 use crate::protocol::Tls;
 use crate::wait::Deadline;
@@ -73,8 +73,9 @@ impl Clients {
 }
 
 fn build(way: &Way) -> Result<Agent, String> {
+    let proxy = way.proxy.as_deref().filter(|url| !DIALER.get().is_some_and(|dialer| dialer.is_own_proxy(url)));
     // The proxy's URL may hold a password, so it is never quoted.
-    let proxy = way.proxy.as_deref().map(Proxy::new).transpose().map_err(|_| "the proxy's URL is not valid")?;
+    let proxy = proxy.map(Proxy::new).transpose().map_err(|_| "the proxy's URL is not valid")?;
     if proxy
         .as_ref()
         .is_some_and(|proxy| !matches!(proxy.protocol(), ureq::ProxyProtocol::Http | ureq::ProxyProtocol::Https))
@@ -129,7 +130,7 @@ impl<In: Transport> Connector<In> for Dial {
         let port = details.uri.port_u16().unwrap_or(if details.needs_tls() { 443 } else { 80 });
         let stream = match &self.socket {
             Some(path) => Stream::unix(path, &patience)?,
-            None => Stream::tcp(&resolve_within(details.uri.host().unwrap_or_default(), port, &patience)?, &patience)?,
+            None => Stream::dial(details.uri.host().unwrap_or_default(), port, &patience)?,
         };
         Ok(Some(Buffered::boxed(stream, details)))
     }

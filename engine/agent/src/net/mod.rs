@@ -10,4 +10,5 @@ pub(crate) use client::Clients;
 pub(crate) use http::{Response, fetch};
 pub(crate) use socket::Socket;
 pub(crate) use stream::resolve;
+pub use stream::{Dialer, dial_through};
 pub use tls::crypto_provider;

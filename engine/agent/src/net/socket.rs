@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use super::stream::{Patience, Stream, resolve_within};
+use super::stream::{Patience, Stream};
 use crate::halt::{Describe, Outcome};
 use crate::protocol::Milliseconds;
 use crate::session::Context;
@@ -17,7 +17,7 @@ impl Socket {
     pub fn connect(context: Context, host: &str, port: u16, timeout: Milliseconds) -> Outcome<Self> {
         let address = format!("{host}:{port}");
         let patience = Patience::of(context, Deadline::from_timeout(timeout));
-        let stream = resolve_within(host, port, &patience).and_then(|addresses| Stream::tcp(&addresses, &patience));
+        let stream = Stream::dial(host, port, &patience);
         Ok(Self { stream: stream.describe("connect to", &address)?, address })
     }
 

@@ -2,7 +2,10 @@
 
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -11,6 +14,27 @@ use socket2::{SockAddr, Socket, Type};
 
 use crate::wait::{self, Deadline};
 use crate::{Cancel, TICK};
+
+/// Connects for a process that is confined, and so has no network of its own.
+pub trait Dialer: Send + Sync {
+    /// Gives a stream that leads to the address. `await_answer` waits until one is readable, or gives up.
+    fn dial(
+        &self,
+        host: &str,
+        port: u16,
+        await_answer: &dyn Fn(&UnixStream) -> io::Result<()>,
+    ) -> io::Result<UnixStream>;
+
+    /// Whether a proxy is the one by which programs reach this dialer, and so a detour.
+    fn is_own_proxy(&self, url: &str) -> bool;
+}
+
+pub(super) static DIALER: OnceLock<Box<dyn Dialer>> = OnceLock::new();
+
+/// It holds for every agent of the process, and for good.
+pub fn dial_through(dialer: Box<dyn Dialer>) {
+    DIALER.get_or_init(|| dialer);
+}
 
 /// What ends a wait.
 #[derive(Debug, Clone, Default)]
@@ -58,7 +82,7 @@ pub(crate) fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
 }
 
 /// The C library's look-up cannot be interrupted, so it gets a thread that can be left behind.
-pub(super) fn resolve_within(host: &str, port: u16, patience: &Patience) -> io::Result<Vec<SocketAddr>> {
+fn resolve_within(host: &str, port: u16, patience: &Patience) -> io::Result<Vec<SocketAddr>> {
     let host = host.trim_start_matches('[').trim_end_matches(']').to_owned();
     if let Ok(address) = host.parse::<IpAddr>() {
         return Ok(vec![SocketAddr::new(address, port)]);
@@ -78,8 +102,19 @@ pub(super) struct Stream {
 }
 
 impl Stream {
+    pub fn dial(host: &str, port: u16, patience: &Patience) -> io::Result<Self> {
+        let Some(dialer) = DIALER.get() else { return Self::tcp(&resolve_within(host, port, patience)?, patience) };
+        let line = dialer.dial(host, port, &|line| Self::wait_on(line, PollFlags::IN, patience))?;
+        line.set_nonblocking(true)?;
+        Ok(Self { socket: OwnedFd::from(line).into(), patience: patience.clone() })
+    }
+
+    fn wait_on(socket: impl AsFd, flags: PollFlags, patience: &Patience) -> io::Result<()> {
+        patience.until(|time| Ok(wait::ready(&socket, flags, time)?.then_some(())))
+    }
+
     /// Tries each address in turn.
-    pub fn tcp(addresses: &[SocketAddr], patience: &Patience) -> io::Result<Self> {
+    fn tcp(addresses: &[SocketAddr], patience: &Patience) -> io::Result<Self> {
         let mut failure = io::ErrorKind::HostUnreachable.into();
         for (index, address) in addresses.iter().enumerate() {
             // A silent address must leave time for the others, as when IPv6 is not routed.
@@ -110,7 +145,7 @@ impl Stream {
     }
 
     fn wait(&self, flags: PollFlags) -> io::Result<()> {
-        self.patience.until(|time| Ok(wait::ready(&self.socket, flags, time)?.then_some(())))
+        Self::wait_on(&self.socket, flags, &self.patience)
     }
 
     /// Whether the other end has neither closed nor sent anything unasked.

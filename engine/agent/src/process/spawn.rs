@@ -8,6 +8,7 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -121,21 +122,41 @@ impl Launch {
 
 /// A child that leads its own process group.
 pub struct Process {
-    pid: Pid,
+    handle: Handle,
     status: Option<i32>,
+}
+
+enum Handle {
+    Own(Pid),
+    Brokered(UnixStream),
 }
 
 impl Process {
     pub fn adopt(pid: i32) -> io::Result<Self> {
-        Ok(Self { pid: Pid::from_raw(pid).ok_or(io::ErrorKind::InvalidInput)?, status: None })
+        Ok(Self { handle: Handle::Own(Pid::from_raw(pid).ok_or(io::ErrorKind::InvalidInput)?), status: None })
+    }
+
+    /// Another process's child. That process sends its status as one byte, and kills it when `line` is closed.
+    pub fn brokered(line: UnixStream) -> io::Result<Self> {
+        line.set_nonblocking(true)?;
+        Ok(Self { handle: Handle::Brokered(line), status: None })
     }
 
     /// The exit code, or minus the signal, once it has ended.
     pub fn status(&mut self) -> Option<i32> {
         if self.status.is_none() {
-            self.status = match waitpid(Some(self.pid), WaitOptions::NOHANG) {
-                Ok(Some((_, status))) => status.exit_status().or(status.terminating_signal().map(|signal| -signal)),
-                Ok(None) | Err(rustix::io::Errno::INTR) => None,
+            let mut byte = [255];
+            let ended = match &self.handle {
+                Handle::Own(pid) => waitpid(Some(*pid), WaitOptions::NOHANG).map(|ended| {
+                    ended.and_then(|(_, status)| {
+                        status.exit_status().or(status.terminating_signal().map(|signal| -signal))
+                    })
+                }),
+                Handle::Brokered(line) => rustix::io::read(line, &mut byte).map(|_| Some(byte[0].into())),
+            };
+            self.status = match ended {
+                Ok(status) => status,
+                Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => None,
                 // Its status is lost, which must not pass for success.
                 Err(_) => Some(255),
             };
@@ -145,10 +166,13 @@ impl Process {
 
     /// A descriptor that becomes readable when it ends, where the kernel has such a thing.
     pub fn watch(&self) -> Option<OwnedFd> {
-        #[cfg(target_os = "linux")]
-        return rustix::process::pidfd_open(self.pid, rustix::process::PidfdFlags::empty()).ok();
-        #[cfg(not(target_os = "linux"))]
-        None
+        match &self.handle {
+            #[cfg(target_os = "linux")]
+            Handle::Own(pid) => rustix::process::pidfd_open(*pid, rustix::process::PidfdFlags::empty()).ok(),
+            #[cfg(not(target_os = "linux"))]
+            Handle::Own(_) => None,
+            Handle::Brokered(line) => line.try_clone().ok().map(OwnedFd::from),
+        }
     }
 
     pub fn wait(&mut self, deadline: Deadline) -> Option<i32> {
@@ -168,14 +192,18 @@ impl Process {
         if self.status().is_some() {
             return;
         }
-        let _ = kill_process_group(self.pid, signal);
-        let _ = kill_process_group(self.pid, Signal::CONT);
+        let pid = match &self.handle {
+            Handle::Own(pid) => *pid,
+            Handle::Brokered(line) => return drop(line.shutdown(std::net::Shutdown::Write)),
+        };
+        let _ = kill_process_group(pid, signal);
+        let _ = kill_process_group(pid, Signal::CONT);
         let deadline = Deadline::after(patience);
         // Orphans count as alive until someone reaps them, so the rest only get a moment after their leader.
         let mut stragglers = None;
         while !deadline.passed() {
             if self.status().is_some() {
-                if test_kill_process_group(self.pid).is_err() {
+                if test_kill_process_group(pid).is_err() {
                     return;
                 }
                 if stragglers.get_or_insert_with(|| Deadline::after(patience / 2)).passed() {
@@ -184,7 +212,7 @@ impl Process {
             }
             meanwhile();
         }
-        let _ = kill_process_group(self.pid, Signal::KILL);
+        let _ = kill_process_group(pid, Signal::KILL);
         self.wait(Deadline::after(Duration::from_secs(1)));
     }
 

@@ -102,7 +102,8 @@ impl Peer {
         Ok(peer)
     }
 
-    fn connect(start: impl FnOnce(OwnedFd, OwnedFd) -> io::Result<Process>) -> io::Result<Self> {
+    /// `start` gives the child its input and output, and its errors.
+    pub fn connect(start: impl FnOnce(OwnedFd, OwnedFd) -> io::Result<Process>) -> io::Result<Self> {
         let ((stream, their_stream), (errors, their_errors)) = (UnixStream::pair()?, UnixStream::pair()?);
         stream.set_nonblocking(true)?;
         errors.set_nonblocking(true)?;

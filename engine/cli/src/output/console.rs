@@ -56,7 +56,7 @@ impl Console {
         self.colour = settings.force_color || !is_unwanted && io::stdout().is_terminal();
         let Some(path) = &settings.log_path else { return };
         let writer = format!("p={} u={} n=ansible", std::process::id(), controller.env("USER").unwrap_or_default());
-        match File::options().append(true).create(true).open(path) {
+        match controller.append(path) {
             Ok(file) => self.log = Some((file, writer)),
             Err(error) => {
                 self.report(&Error::io("cannot log to", path.display(), &error).with_severity(Severity::Warning));

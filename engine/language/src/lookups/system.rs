@@ -53,7 +53,9 @@ fn run(scope: &Scope, command: &str) -> Result<Vec<u8>> {
 fn environment(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     each_term(args, |term| {
         let name = term.split_whitespace().next().unwrap_or_default();
-        Ok(match (scope.controller().env(name), given(args.keyword("default"))) {
+        let value =
+            scope.controller().variable(name).map_err(|error| Error::io("cannot read the variable", name, &error))?;
+        Ok(match (value, given(args.keyword("default"))) {
             (Some(value), _) => value.into(),
             (None, Some(default)) if default.is_undefined() => {
                 Value::undefined(format!("the environment variable '{name}' is not set"))

@@ -64,9 +64,13 @@ fn fetch(controller: &dyn Controller, address: &str, options: &Options) -> Resul
         return controller.read(decode(path).as_ref()).map_err(failed);
     }
     let seconds = options.get("timeout").map_or(Ok(10.0), to_number)?;
+    let authorities = options
+        .get("ca_path")
+        .map(ToString::to_string)
+        .map(|path| controller.read(path.as_ref()).map_err(|error| Error::io("cannot read", &path, &error)));
     let mut request = Request {
         validate_certs: options.flag("validate_certs", true),
-        ca_path: options.get("ca_path").map(|path| path.to_string().into()),
+        authorities: authorities.transpose()?,
         use_proxy: options.flag("use_proxy", true),
         follow_redirects: !matches!(options.text("follow_redirects", "all").as_str(), "no" | "none" | "False"),
         timeout: Duration::try_from_secs_f64(seconds).map_err(|_| Error::new("timeout must be a number of seconds"))?,

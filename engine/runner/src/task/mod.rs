@@ -53,6 +53,7 @@ pub struct Inclusion {
 
 impl Execution<'_> {
     pub fn run(&self) -> Finished {
+        let _activity = playbox_language::activity::Activity::begin(self.name, &self.host.name);
         let mut variables = Variables::of_task(self.batch, self.task, Some(self.host));
         let mut inclusions = Vec::new();
         let outcome = variables.load_files().and_then(|()| match &self.task.repeat {

@@ -180,6 +180,7 @@ fn relay<T: Convert<U>, U>(call: &'static str, given: Result<T, Failure>) -> Cal
 fn ended(call: &'static str) -> impl Fn(Failure) -> Stop {
     move |failure| match failure {
         Failure::Denied(denial) => explain(call, denial),
+        Failure::Forbidden(reason) => Denial::Policy(reason).into(),
         Failure::Unreachable(message) => Stop::Unreachable(message),
         Failure::Become(message) | Failure::Agent(message) => Stop::Machine(message),
         Failure::Cancelled | Failure::TimedOut => Stop::Cancelled,
