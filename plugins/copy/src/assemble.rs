@@ -12,9 +12,6 @@ use crate::single::{self, Origin};
 
 pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     let job = Job::new(arguments.placement.clone(), arguments.file_attributes.clone())?;
-    if job.preserve {
-        fail!(parameter: "mode", "fragments have no one mode to preserve");
-    }
     let delimiter = arguments.delimiter.as_deref().unwrap_or_default().split(r"\\");
     let delimiter = delimiter.map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\r", "\r"));
     let delimiter = delimiter.collect::<Vec<_>>().join(r"\");

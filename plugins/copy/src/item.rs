@@ -26,7 +26,8 @@ impl Item {
             below: String::new(),
             origin: String::new(),
             kind: MemberKind::File,
-            mode: 0,
+            // What `mode: preserve` gives in Ansible, which keeps such content in a temporary file.
+            mode: 0o600,
             size: bytes.len() as u64,
             checksum: Some(hashing::digest(Algorithm::Sha1, &bytes)),
             link_target: None,

@@ -54,7 +54,6 @@ fn copy(task: &mut Task, arguments: arguments::Copy) -> Result {
         (Some(source), None) => source,
         (Some(_), Some(_)) => fail!(parameter: "content", "src and content are mutually exclusive"),
         (None, None) => fail!("src (or content) is required"),
-        (None, Some(_)) if job.preserve => fail!(parameter: "mode", "content has no mode to preserve"),
         (None, Some(content)) => return single::copy(task, &job, None, Origin::Known(Item::from_bytes(text(content)))),
     };
     if arguments.remote_src {

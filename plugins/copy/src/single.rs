@@ -42,9 +42,6 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
         Origin::Remote { path, follow } => match next()? {
             None => fail!(parameter: "src", "Source {path} not found"),
             Some(entry) if entry.is_directory() => return tree::copy_remote(task, job, path, entry, follow),
-            Some(entry) if entry.path == "/dev/null" => {
-                (Item { mode: entry.mode, ..Item::from_bytes(Vec::new()) }, None)
-            }
             Some(entry) => (
                 Item::from_entry(path, Entry { path: String::new(), ..entry })?,
                 next()?.and_then(|entry| entry.checksum),

@@ -15,6 +15,7 @@ playbox_sdk::modules! { find => find }
 struct Search {
     entries: Vec<Entry>,
     skipped: Map,
+    examined: usize,
 }
 
 /// A folder to list.
@@ -39,13 +40,13 @@ fn find(task: &mut Task, arguments: arguments::Find) -> Result {
         arguments.paths.iter().filter(|path| !path.is_empty()).map(|path| Query::new(path).follow(true)).collect();
     for (Query { path, .. }, answer) in queries.iter().zip(files::inspect_all(&queries)) {
         match answer.ok().flatten().filter(Entry::is_directory) {
-            Some(folder) => search
-                .list(Root { path: path.clone(), depth, resolved: folder.path, passed: Vec::new() }, arguments.follow),
+            Some(folder) => {
+                search.list(Root { path: path.clone(), depth, resolved: folder.path, passed: Vec::new() }, &arguments)
+            }
             None => search.skip(path, format!("'{path}' is not a directory")),
         }
     }
 
-    let examined = search.entries.len();
     let mut found = conditions.select(std::mem::take(&mut search.entries), &mut search)?;
     let limit = arguments.limit.map(|limit| limit as usize).filter(|&limit| found.len() >= limit);
     if let Some(limit) = limit {
@@ -70,7 +71,7 @@ fn find(task: &mut Task, arguments: arguments::Find) -> Result {
     };
     task.set("msg", message);
     task.set("matched", found.len());
-    task.set("examined", examined);
+    task.set("examined", search.examined);
     task.set("skipped_paths", search.skipped);
     task.set_long_list("files", found.iter().map(describe));
     Ok(())
@@ -86,17 +87,23 @@ fn describe(entry: &Entry) -> Value {
 
 impl Search {
     /// Links are listed as links even with `follow`, as Ansible lists them, so they are entered from here.
-    fn list(&mut self, root: Root, follow: bool) {
+    fn list(&mut self, root: Root, arguments: &arguments::Find) {
         let mut roots = vec![root];
         while let Some(root) = roots.pop() {
-            let listing = match Query::new(&root.path).walk(root.depth) {
+            // Ansible's count of what it examined takes in the level below `depth`.
+            let depth = root.depth.map(|depth| depth.saturating_add(arguments.recurse.into()));
+            let mut listing = match Query::new(&root.path).walk(depth) {
                 Ok(listing) => listing,
                 Err(failure) => {
                     self.skip(&root.path, failure.message);
                     continue;
                 }
             };
-            if follow {
+            self.examined += listing.entries.len();
+            listing
+                .entries
+                .retain(|entry| root.depth.is_none_or(|depth| entry.path.matches('/').count() < depth as usize));
+            if arguments.follow {
                 roots.extend(root.linked_folders(&listing.entries));
             }
             let whole = |below: &str| path::normalize(&path::join(&root.path, below));

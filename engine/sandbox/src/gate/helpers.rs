@@ -47,7 +47,10 @@ impl pattern::Host for Gate {
     fn matching_lines(&mut self, pattern: String, text: Vec<u8>) -> Answer<Vec<u32>> {
         let pattern = valid!(compile(&pattern));
         let mut numbers = Vec::new();
-        for (number, line) in (0..).zip(text.split_inclusive(|byte| *byte == b'\n')) {
+        let unended = (!text.is_empty() && !text.ends_with(b"\n")).then_some(text.len());
+        let mut start = 0;
+        for (number, end) in (0..).zip(memchr::memchr_iter(b'\n', &text).map(|end| end + 1).chain(unended)) {
+            let line = &text[std::mem::replace(&mut start, end)..end];
             if number % 1024 == 0 {
                 self.check_cancelled()?;
             }

@@ -20,7 +20,12 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { b"" };
-        let lines: Vec<_> = text[mark.len()..].split_inclusive(|&byte| byte == b'\n').map(Cow::Borrowed).collect();
+        let (mut lines, mut rest) = (Vec::new(), &text[mark.len()..]);
+        while !rest.is_empty() {
+            let line;
+            (line, rest) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
+            lines.push(Cow::Borrowed(line));
+        }
         let crlf = lines.iter().filter(|line| line.ends_with(b"\r\n")).count();
         let ended = lines.len() - usize::from(lines.last().is_some_and(|line| !line.ends_with(b"\n")));
         Self { mark, ending: if crlf * 2 > ended { b"\r\n" } else { b"\n" }, lines }
