@@ -3,10 +3,15 @@ export CHECKPOINT_DISABLE = 1
 
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench)
 
-.PHONY: build demo setup test test-setup lint
+.PHONY: build demo dist setup test test-setup lint
 
 build: setup
 	cargo build --release --locked
+	if [ "$$(uname)" = Linux ]; then target/release/playbox bundle target/release/playbox; fi
+
+dist: setup
+	cargo build --release --locked
+	scripts/package target/release/playbox target/dist
 
 demo: build
 	cd examples/rolling-update && ../../target/release/playbox run -i inventory.ini site.yml
@@ -24,4 +29,5 @@ test: test-setup
 lint: test-setup
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	scripts/check-macos
 	shellcheck $(SHELL_SCRIPTS)

@@ -11,6 +11,9 @@ use wasm_encoder::{ComponentSection, CustomSection};
 
 const WASM: &str = "wasm32-unknown-unknown";
 
+/// Names a target that is only type-checked here, so that nothing can be linked for it.
+const TYPE_CHECK: &str = "PLAYBOX_TYPE_CHECK";
+
 struct Build {
     root: PathBuf,
     out: PathBuf,
@@ -22,7 +25,8 @@ fn main() -> ExitCode {
     for input in ["plugins", "wit", "engine/agent", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../../{input}");
     }
-    match Build::new().and_then(|build| build.builtins().and_then(|()| build.agents())) {
+    println!("cargo::rerun-if-env-changed={TYPE_CHECK}");
+    match Build::new().and_then(|build| build.all()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -36,6 +40,13 @@ impl Build {
         let out = PathBuf::from(env::var("OUT_DIR")?);
         let target = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?.join("embedded");
         Ok(Self { root: Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../.."), out, target })
+    }
+
+    fn all(&self) -> Result<()> {
+        if env::var(TYPE_CHECK) == Ok(env::var("TARGET")?) {
+            return ["builtins.rs", "agent"].iter().try_for_each(|name| write(&self.out.join(name), b"&[]"));
+        }
+        self.builtins().and_then(|()| self.agent())
     }
 
     fn builtins(&self) -> Result<()> {
@@ -70,17 +81,14 @@ impl Build {
         ))
     }
 
-    fn agents(&self) -> Result<()> {
+    fn agent(&self) -> Result<()> {
         let target = env::var("TARGET")?;
         let mut arguments = vec!["--package=playbox-agent", "--bin=playbox-agent"];
         if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
             arguments.extend(["--", "-Ctarget-feature=+crt-static"]);
         }
         self.cargo("rustc", &target, arguments.into_iter().map(str::to_owned))?;
-        let path = self.out.join("agent");
-        write(&path, &fs::read(self.target.join(target).join("embedded/playbox-agent"))?)?;
-        let architecture = env::var("CARGO_CFG_TARGET_ARCH")?;
-        write(&self.out.join("agents.rs"), format!("&[({architecture:?}, include_bytes!({path:?}))]").as_bytes())
+        write(&self.out.join("agent"), &fs::read(self.target.join(target).join("embedded/playbox-agent"))?)
     }
 
     fn cargo(&self, action: &str, target: &str, arguments: impl Iterator<Item = String>) -> Result<()> {

@@ -85,9 +85,17 @@ impl Project {
 
     /// playbox, ready to start in this folder, with umask 022 and nothing on its standard input.
     pub fn command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let binary = crate::playbox();
+        self.program(crate::playbox(), arguments)
+    }
+
+    /// The same for another program, such as a link to playbox or an installed copy.
+    pub fn program(
+        &self,
+        program: impl AsRef<OsStr>,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Command {
         let mut command = Command::new("sh");
-        command.args(["-c", r#"umask 022 && exec "$@""#, "sh"]).arg(binary).args(arguments);
+        command.args(["-c", r#"umask 022 && exec "$@""#, "sh"]).arg(program).args(arguments);
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
             if ["ANSIBLE_", "PLAYBOX_", "SSH_"].iter().any(|prefix| text.starts_with(prefix)) {
@@ -99,7 +107,7 @@ impl Project {
             .stdin(Stdio::null())
             .env("HOME", self.scratch.path().join("home"))
             // Shared among the tests, so that each module is compiled once.
-            .env("XDG_CACHE_HOME", binary.with_file_name("test-cache"))
+            .env("XDG_CACHE_HOME", crate::playbox().with_file_name("test-cache"))
             .env("AWS_EC2_METADATA_DISABLED", "true")
             .env("CHECKPOINT_DISABLE", "1")
             .envs(self.variables.iter().cloned());

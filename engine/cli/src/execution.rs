@@ -7,7 +7,7 @@ use playbox_language::controller::Controller;
 use playbox_language::playbook::{LoadOptions, Loader, Playbook};
 use playbox_runner::{Environment, KnownModules, Observer, RunOptions, Runner};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
-use playbox_transport::{AgentBinary, Pool};
+use playbox_transport::Pool;
 
 use crate::flags::{ExecutionFlags, ProjectFlags};
 use crate::output::console;
@@ -29,10 +29,12 @@ impl Execution {
             extra_vars: project.extra_vars.clone(),
             limit: flags.limit.clone(),
             flush_cache: flags.flush_cache,
+            stream: execution.output.stream,
             ..RunOptions::default()
         };
         let cache = cache_folder(&*project.engine.controller);
-        let sandbox = Sandbox::new(Catalogue::new(playbox_embedded::BUILTINS), cache, Limits::default());
+        let catalogue = Catalogue::new(playbox_embedded::BUILTINS).with_precompiled(playbox_embedded::precompiled);
+        let sandbox = Sandbox::new(catalogue, cache, Limits::default());
 
         let mut magic_vars = playbox_runner::run_variables(&project.settings, &options);
         magic_vars.insert("groups", project.inventory.groups_value());
@@ -54,17 +56,13 @@ impl Execution {
                 None => "No config file found; using defaults".into(),
             });
         }
-        let agent = |&(architecture, bytes)| AgentBinary { system: "linux", architecture, bytes };
         let environment = Environment {
             settings,
             inventory,
             loader,
             engine,
             sandbox,
-            machines: Arc::new(Pool::with_prefetching(
-                playbox_embedded::AGENTS.iter().map(agent).collect(),
-                prefetching,
-            )),
+            machines: Arc::new(Pool::with_prefetching(playbox_embedded::agents(), prefetching)),
             observer,
             prompter: Arc::new(prompt::Terminal),
             cancel: signals::cancellation(),

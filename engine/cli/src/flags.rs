@@ -75,6 +75,8 @@ pub struct ExecutionFlags {
     connection: ConnectionFlags,
     #[command(flatten)]
     escalation: BecomeFlags,
+    #[command(flatten)]
+    pub output: crate::output::OutputFlags,
 }
 
 impl ExecutionFlags {
@@ -84,6 +86,7 @@ impl ExecutionFlags {
         settings.library.splice(..0, self.module_path.iter().cloned());
         self.connection.apply(settings);
         self.escalation.apply(settings);
+        self.output.apply(settings);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `playbox` binary: runs a subcommand, and turns its end into an exit code.
 
+mod aliases;
 mod commands;
 mod execution;
 mod extra_vars;
@@ -18,6 +19,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use aliases::Request;
 use output::console;
 
 /// Runs Ansible playbooks, with every module a sandboxed WebAssembly component.
@@ -28,8 +30,18 @@ struct Playbox {
     command: commands::Command,
 }
 
+fn run() -> failure::Result<u8> {
+    match aliases::translate(std::env::args_os().collect())? {
+        Request::Command(words) => Playbox::parse_from(words).command.run(),
+        Request::Version(text) => {
+            console().print(&text);
+            Ok(0)
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let code = Playbox::parse().command.run().unwrap_or_else(|failure| {
+    let code = run().unwrap_or_else(|failure| {
         failure.diagnostics.iter().for_each(|diagnostic| console().report(diagnostic));
         failure.code
     });

@@ -11,7 +11,7 @@ use playbox_language::{Diagnostic, Error, Map};
 
 use crate::failure::{BAD_OPTIONS, Failure, Result};
 use crate::flags::ProjectFlags;
-use crate::output::console;
+use crate::output::{confidential, console};
 use crate::{extra_vars, secrets};
 
 pub fn current_folder() -> playbox_language::Result<PathBuf> {
@@ -64,7 +64,8 @@ impl Setup {
         let settings = Arc::new(self.configuration.settings.clone());
 
         let mut engine = Engine::new(self.controller.clone());
-        engine.secrets = Some(Arc::new(secrets::keyring(&*self.controller, &settings, &flags.vault)?));
+        let keyring = secrets::keyring(&*self.controller, &settings, &flags.vault)?;
+        engine.secrets = Some(Arc::new(confidential::Watched(keyring)));
         engine.on_warning = Some(Arc::new(|warning| console().report(&warning)));
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());

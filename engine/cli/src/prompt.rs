@@ -9,7 +9,7 @@ use std::time::Duration;
 use playbox_language::{Error, Result};
 use rustix::termios::{self, LocalModes, OptionalActions, Termios};
 
-use crate::output::console;
+use crate::output::{confidential, console};
 use crate::signals;
 
 /// The terminal and its modes, while echo is off.
@@ -43,12 +43,17 @@ fn ask(question: &str, echo: bool) -> io::Result<Option<String>> {
         return Ok(None);
     };
     signals::watch();
-    console().flush();
     if !echo {
         silence(&terminal)?;
     }
-    let answer = terminal.write_all(console().clean(question).as_bytes()).and_then(|()| read_line(terminal));
+    console().hold_footer(true);
+    let question = console().clean(question);
+    let answer = terminal.write_all(question.as_bytes()).and_then(|()| read_line(terminal));
     restore_terminal();
+    console().hold_footer(false);
+    if let (false, Ok(Some(typed))) = (echo, &answer) {
+        confidential::note(typed);
+    }
     answer
 }
 

@@ -10,7 +10,7 @@ use playbox_language::vault::{self, Keyring, Secret};
 use playbox_language::{Error, Result, Severity};
 
 use crate::flags::VaultFlags;
-use crate::output::console;
+use crate::output::{confidential, console};
 use crate::prompt;
 
 /// The id and the source of every vault password that the settings and the flags name, in Ansible's order.
@@ -95,6 +95,7 @@ pub fn login_passwords(controller: &dyn Controller, settings: &mut Settings) -> 
     } else if let Some(path) = &settings.become_password_file {
         settings.become_password = Some(from_file(path)?);
     }
+    login.iter().chain(&settings.become_password).for_each(|password| confidential::note(password));
     Ok(login.filter(|password| !password.is_empty()))
 }
 

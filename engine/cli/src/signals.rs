@@ -7,7 +7,7 @@ use playbox_transport::Cancel;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::output::console;
+use crate::output::{console, footer};
 use crate::{failure, prompt};
 
 static RUN: OnceLock<Cancel> = OnceLock::new();
@@ -40,5 +40,6 @@ fn on_signal() {
         return;
     }
     prompt::restore_terminal();
+    footer::erase_now();
     std::process::exit(failure::INTERRUPTED.into());
 }

@@ -1,9 +1,38 @@
-//! The built-in modules and the agent, which the build script compiles.
+//! The built-in modules and the agent, which the build script compiles, and what a release adds to them.
+
+mod attachments;
+
+use std::env::consts;
+use std::io::{self, Write};
 
 use playbox_sandbox::Builtin;
+use playbox_transport::AgentBinary;
 
 /// One component for each folder of `plugins/` that has a `module.yml`.
 pub static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
-/// The agent's binaries, each with what `uname -m` prints on the machines that it is for.
-pub static AGENTS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/agents.rs"));
+static OWN_AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
+
+/// The agent for this platform, and in a release, those for Linux on other processors.
+pub fn agents() -> Vec<AgentBinary> {
+    let own = AgentBinary { system: consts::OS, architecture: consts::ARCH, bytes: OWN_AGENT };
+    let attached = attachments::own().iter().filter_map(|(name, bytes)| {
+        Some(AgentBinary { system: "linux", architecture: name.strip_prefix("agent/")?, bytes })
+    });
+    [own].into_iter().chain(attached).collect()
+}
+
+/// In a release, the native code of the built-in with this digest.
+pub fn precompiled(digest: &str) -> Option<&'static [u8]> {
+    attachments::own().iter().find(|(name, _)| name.strip_prefix("code/") == Some(digest)).map(|(_, code)| *code)
+}
+
+/// Writes a release: this program, its built-ins precompiled, and more `agents` by their architectures.
+pub fn write_release(output: impl Write, agents: Vec<(String, Vec<u8>)>) -> io::Result<()> {
+    let mut files: Vec<_> = agents.into_iter().map(|(name, bytes)| (format!("agent/{name}"), bytes)).collect();
+    for builtin in BUILTINS {
+        let code = playbox_sandbox::precompile(builtin.wasm).map_err(io::Error::other)?;
+        files.push((format!("code/{}", builtin.digest), code));
+    }
+    attachments::write(output, &files)
+}

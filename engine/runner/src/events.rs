@@ -56,6 +56,20 @@ pub enum Event<'a> {
         host: &'a str,
         status: &'a str,
     },
+    /// Under `--stream`, a running command printed a line.
+    Output {
+        task: TaskRef<'a>,
+        host: &'a str,
+        line: &'a str,
+        is_error: bool,
+    },
+    /// Sent a few times a second while a file travels. The size of a download is not known.
+    Transfer {
+        task: TaskRef<'a>,
+        host: &'a str,
+        done: u64,
+        size: Option<u64>,
+    },
     /// One item of a loop is done. Not sent for an include that succeeds.
     ItemFinished(HostResult<'a>),
     /// A task is done on a host, with all its items. Not sent for an include or a `meta` that succeeds.
@@ -80,6 +94,8 @@ pub enum Event<'a> {
     Aborted(&'a Diagnostic),
     /// The end of a playbook. The counts include those of the playbooks before it.
     Recap(&'a Recap),
+    /// The last event, however the run ends.
+    Ended(&'a crate::Outcome),
 }
 
 #[derive(Debug)]
@@ -130,6 +146,8 @@ pub struct HostResult<'a> {
     pub status: Status,
     /// `ignore_errors` or `ignore_unreachable` excuses the failure.
     pub ignored: bool,
+    /// A `rescue` section takes the failure over. Never set for an item.
+    pub rescued: bool,
     /// An item's label.
     pub item: Option<&'a Value>,
     /// This sums up items that have each been reported.

@@ -44,6 +44,7 @@ struct Reporter {
     name: String,
     host: Arc<Host>,
     is_silent: bool,
+    streams: bool,
     job: Option<Arc<Job>>,
 }
 
@@ -65,6 +66,8 @@ impl Call {
         let scope = variables.scope();
         let is_silent = task.keywords.no_log.flag(&scope)?.unwrap_or(run.settings.no_log);
         let name = attempt.name.to_owned();
+        // Other modules say which of their programs' output is secret only when they end.
+        let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
         Ok(Self {
             machine: connection::machine(variables)?,
             environment: environment(&scope, task, module.name() == "setup")?,
@@ -73,7 +76,15 @@ impl Call {
             check,
             diff,
             variables: variables.clone(),
-            reporter: Reporter { run: run.clone(), task: task.clone(), name, host: host.clone(), is_silent, job: None },
+            reporter: Reporter {
+                run: run.clone(),
+                task: task.clone(),
+                name,
+                host: host.clone(),
+                is_silent,
+                streams,
+                job: None,
+            },
         })
     }
 
@@ -214,6 +225,20 @@ impl playbox_sandbox::Observer for Reporter {
     fn progress(&self, status: &str) {
         if !self.is_silent {
             self.run.emit(Event::Progress { task: self.reference(), host: &self.host.name, status });
+        }
+    }
+
+    fn wants_output(&self) -> bool {
+        self.streams
+    }
+
+    fn output(&self, line: &str, is_error: bool) {
+        self.run.emit(Event::Output { task: self.reference(), host: &self.host.name, line, is_error });
+    }
+
+    fn transfer(&self, done: u64, size: Option<u64>) {
+        if !self.is_silent {
+            self.run.emit(Event::Transfer { task: self.reference(), host: &self.host.name, done, size });
         }
     }
 

@@ -119,6 +119,7 @@ impl TaskResult {
             delegate: self.delegate.as_deref(),
             status: self.status(),
             ignored: self.is_ignored(),
+            rescued: false,
             item,
             sums_up_items: self.sums_up_items,
             data: &self.to_map(),

@@ -52,6 +52,8 @@ pub struct RunOptions {
     pub connection_password: Option<String>,
     pub start_at_task: Option<String>,
     pub step: bool,
+    /// Report what commands print while they run.
+    pub stream: bool,
     /// Forget the cached facts of every host.
     pub flush_cache: bool,
 }
@@ -160,7 +162,9 @@ impl Runner {
         let hosts = run.hosts.seen().into_iter().filter(|host| host.standing() != Standing::Healthy);
         let mut failed_hosts: Vec<String> = hosts.map(|host| host.name.to_string()).collect();
         failed_hosts.sort();
-        Outcome { failed_hosts, ending }
+        let outcome = Outcome { failed_hosts, ending };
+        run.emit(Event::Ended(&outcome));
+        outcome
     }
 }
 

@@ -53,7 +53,11 @@ impl Module {
     }
 }
 
+/// Finds the native code that [`crate::precompile`] made for the component with this digest.
+pub type Precompiled = fn(&str) -> Option<&'static [u8]>;
+
 pub struct Catalogue {
+    pub(crate) precompiled: Precompiled,
     builtins: &'static [Builtin],
     components: Vec<OnceLock<Arc<Component>>>,
     by_name: HashMap<&'static str, usize>,
@@ -65,7 +69,18 @@ impl Catalogue {
             .iter()
             .enumerate()
             .flat_map(|(index, builtin)| builtin.names.iter().map(move |name| (*name, index)));
-        Self { builtins, components: builtins.iter().map(|_| OnceLock::new()).collect(), by_name: names.collect() }
+        Self {
+            precompiled: |_| None,
+            builtins,
+            components: builtins.iter().map(|_| OnceLock::new()).collect(),
+            by_name: names.collect(),
+        }
+    }
+
+    /// The code is run as it is, so it must be as trusted as this program's own.
+    #[must_use]
+    pub fn with_precompiled(self, precompiled: Precompiled) -> Self {
+        Self { precompiled, ..self }
     }
 
     /// Finds a module by its short or fully qualified name.

@@ -61,4 +61,15 @@ pub trait Observer: Send + Sync {
 
     /// A `detached` task has a program running, which will go on if the run ends now.
     fn detached(&self) {}
+
+    /// Whether to send `output`, which costs a message from the machine for each piece.
+    fn wants_output(&self) -> bool {
+        false
+    }
+
+    /// A program printed a whole line, so no secret is cut in two.
+    fn output(&self, _line: &str, _is_error: bool) {}
+
+    /// A file has been on its way for a while. The size of a download is not known.
+    fn transfer(&self, _done: u64, _size: Option<u64>) {}
 }

@@ -22,7 +22,7 @@ pub use catalogue::{Builtin, Catalogue, Module};
 pub use invocation::{Invocation, Observer, Project, Sources};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use playbox_manifest as manifest;
-pub use runtime::Limits;
+pub use runtime::{Limits, precompile};
 pub use warden::{Subject, Warden, appoint};
 
 use runtime::Runtime;
@@ -86,7 +86,8 @@ impl Sandbox {
     }
 
     fn runtime(&self) -> Result<&Runtime, Stop> {
-        let start = || Runtime::new(self.0.cache.clone()).map_err(|error| format!("{error:#}"));
+        let start =
+            || Runtime::new(self.0.cache.clone(), self.0.catalogue.precompiled).map_err(|error| format!("{error:#}"));
         let runtime = self.0.runtime.get_or_init(start).as_ref();
         runtime.map_err(|error| Stop::Trapped(format!("the Wasm runtime did not start: {error}")))
     }

@@ -9,7 +9,7 @@ use wasmtime::{Config, Engine, ResourceLimiter, Store, UpdateDeadline};
 
 use crate::Stop;
 use crate::cache::Cache;
-use crate::catalogue::Component;
+use crate::catalogue::{Component, Precompiled};
 use crate::gate::{self, Gate};
 
 /// How often a running module is checked against its CPU limit and for cancellation.
@@ -38,13 +38,28 @@ pub(crate) struct Runtime {
     engine: Engine,
     linker: Linker<Gate>,
     cache: Option<Cache>,
+    precompiled: Precompiled,
+}
+
+fn config() -> Config {
+    let mut config = Config::new();
+    config.epoch_interruption(true).native_unwind_info(false);
+    config
+}
+
+/// Compiles a component for Linux on any processor of this one's kind.
+pub fn precompile(wasm: &[u8]) -> Result<Vec<u8>, String> {
+    let compile = || {
+        // Naming a target keeps this processor's optional instructions out.
+        let engine = Engine::new(config().target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?)?;
+        engine.precompile_component(wasm)
+    };
+    compile().map_err(|error| format!("{error:#}"))
 }
 
 impl Runtime {
-    pub fn new(cache: Option<PathBuf>) -> wasmtime::Result<Self> {
-        let mut config = Config::new();
-        config.epoch_interruption(true).native_unwind_info(false);
-        let engine = Engine::new(&config)?;
+    pub fn new(cache: Option<PathBuf>, precompiled: Precompiled) -> wasmtime::Result<Self> {
+        let engine = Engine::new(&config())?;
         let mut linker = Linker::new(&engine);
         gate::Module::add_to_linker::<_, HasSelf<_>>(&mut linker, |gate| gate)?;
         let ticking = engine.weak();
@@ -56,7 +71,7 @@ impl Runtime {
             }
         })?;
         let cache = cache.and_then(|folder| Cache::open(folder, &engine));
-        Ok(Self { engine, linker, cache })
+        Ok(Self { engine, linker, cache, precompiled })
     }
 
     /// Compiles and links a component, unless that is done or under way on another thread.
@@ -67,11 +82,20 @@ impl Runtime {
 
     fn link(&self, component: &Component) -> wasmtime::Result<Prepared> {
         let compile = || wasmtime::component::Component::new(&self.engine, &component.wasm);
-        let compiled = match &self.cache {
-            Some(cache) => cache.get_or_compile(&self.engine, &component.digest, compile)?,
-            None => compile()?,
+        let compiled = match (self.load_precompiled(component), &self.cache) {
+            (Some(compiled), _) => compiled,
+            (None, Some(cache)) => cache.get_or_compile(&self.engine, &component.digest, compile)?,
+            (None, None) => compile()?,
         };
         Prepared::new(self.linker.instantiate_pre(&compiled)?)
+    }
+
+    /// `None` also where wasmtime finds that the code doesn't suit this machine.
+    #[expect(unsafe_code, reason = "wasmtime cannot check native code")]
+    fn load_precompiled(&self, component: &Component) -> Option<wasmtime::component::Component> {
+        let code = (self.precompiled)(&component.digest)?;
+        // SAFETY: `precompile` made the code, and it is carried in this program's own file.
+        unsafe { wasmtime::component::Component::deserialize(&self.engine, code) }.ok()
     }
 
     pub fn store(&self, gate: Gate, limits: Limits) -> Store<Gate> {

@@ -8,6 +8,8 @@ mod guard;
 mod link;
 mod login;
 mod machine;
+#[cfg(target_os = "linux")]
+mod nameless;
 mod pool;
 mod prefetch;
 mod raw;

@@ -176,6 +176,8 @@ impl Login {
         };
         let started = Launch::inheriting(words).and_then(|mut launch| {
             let variables = helper.map(Helper::variables).unwrap_or_default();
+            #[cfg(target_os = "linux")]
+            let variables = [variables, crate::nameless::variables()].concat();
             launch.environment.retain(|(name, _)| variables.iter().all(|(ours, _)| name != ours));
             launch.environment.extend(variables);
             Peer::start(launch)

@@ -45,7 +45,11 @@ fn quote(value: &str) -> String {
 }
 
 pub(crate) fn unreachable(reason: impl std::fmt::Display) -> Failure {
-    Failure::Unreachable(format!("Failed to connect to the host via ssh: {reason}"))
+    let mut message = format!("Failed to connect to the host via ssh: {reason}");
+    if message.contains("No user exists for uid") {
+        message.push_str(". Install nss_wrapper (libnss-wrapper on Debian), with which playbox gives ssh an account");
+    }
+    Failure::Unreachable(message)
 }
 
 /// Whether sshd turned the connection away for having too many logins under way (`MaxStartups`). Ansible's

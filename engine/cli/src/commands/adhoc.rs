@@ -69,6 +69,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let mut setup = Setup::new()?;
     arguments.apply(&mut setup.configuration.settings);
     setup.refuse_unsupported([], &arguments.project.waive)?;
+    arguments.execution.output.begin(!arguments.list_hosts)?;
     let settings = &mut setup.configuration.settings;
     let password = if arguments.list_hosts { None } else { secrets::login_passwords(&*setup.controller, settings)? };
     let project = setup.open(&arguments.project)?;
@@ -95,7 +96,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     } else {
         Arc::new(MinimalOutput::new(settings, setup.controller, one_line, tree))
     };
-    Ok(execution.run(&[playbook], observer))
+    Ok(execution.run(&[playbook], arguments.execution.output.observer(observer, false)?))
 }
 
 fn play(arguments: &Arguments, settings: &Settings) -> Result<Node> {

@@ -2,6 +2,7 @@
 
 mod adhoc;
 mod inventory;
+mod release;
 mod run;
 mod vault;
 
@@ -20,6 +21,12 @@ pub enum Command {
     Vault(vault::Arguments),
     /// Install roles and collections, as ansible-galaxy does
     Install(install::Arguments),
+    /// Print a script that completes playbox's commands and flags in a shell
+    Completions(release::Completions),
+    /// Write playbox's man pages
+    Manuals(release::Manuals),
+    /// Write a copy of this binary that carries its modules precompiled, and more agents (Linux)
+    Bundle(release::Bundle),
 }
 
 impl Command {
@@ -31,6 +38,9 @@ impl Command {
             Self::Inventory(arguments) => inventory::run(arguments),
             Self::Vault(arguments) => vault::run(arguments),
             Self::Install(arguments) => install::run(arguments),
+            Self::Completions(arguments) => release::completions(&arguments),
+            Self::Manuals(arguments) => release::manuals(&arguments),
+            Self::Bundle(arguments) => release::bundle(arguments),
         }
     }
 }

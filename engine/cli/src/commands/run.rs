@@ -77,6 +77,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     arguments.apply(&mut setup.configuration.settings);
     setup.refuse_unsupported([], &arguments.project.waive)?;
     let runs = !arguments.syntax_check && !arguments.lists();
+    arguments.execution.output.begin(runs)?;
     let settings = &mut setup.configuration.settings;
     let password = if runs { secrets::login_passwords(&*setup.controller, settings)? } else { None };
     let project = setup.open(&arguments.project)?;
@@ -103,7 +104,8 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     execution.options.start_at_task = arguments.start_at_task;
     execution.options.step = arguments.step;
     let (settings, controller) = (&execution.project.settings, &setup.controller);
-    let mut observer: Arc<dyn Observer> = output::configured(settings, controller, arguments.execution.check);
+    let text = output::configured(settings, controller, arguments.execution.check);
+    let mut observer: Arc<dyn Observer> = arguments.execution.output.observer(text, true)?;
     if settings.retry_files_enabled {
         observer = Arc::new(RetryFiles::new(observer, controller.clone(), settings.retry_files_save_path.clone()));
     }

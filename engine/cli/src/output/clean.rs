@@ -15,13 +15,18 @@ impl Secrets {
     pub fn add(&mut self, secret: &str) {
         let quoted = serde_json::Value::from(secret).to_string();
         // It may be printed inside JSON, or a line at a time in a diff or a YAML block.
-        for form in [secret, &quoted[1..quoted.len() - 1]].into_iter().chain(secret.lines().map(str::trim)) {
+        for form in [secret, &quoted[1..quoted.len() - 1]].into_iter().chain(secret.split(['\n', '\r']).map(str::trim))
+        {
             let Some(start) = form.as_bytes().first_chunk() else { continue };
             let known = self.0.entry(*start).or_default();
             if !known.iter().any(|known| known == form) {
                 known.push(form.to_owned());
             }
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {

@@ -13,12 +13,14 @@ use std::time::Duration;
 
 use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
-use playbox_language::{Diagnostic, Error, Severity};
+use playbox_language::{Diagnostic, Error, Severity, Value};
 use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 
 use super::clean::{Secrets, escape_controls};
+use super::footer::{self, Footer};
 use super::style::Style;
+use super::{confidential, json_lines};
 
 const BUFFER_SIZE: usize = 64 << 10;
 const FLUSH_DELAY: Duration = Duration::from_millis(10);
@@ -37,6 +39,12 @@ pub struct Console {
     /// Why standard output takes no more.
     broken: Option<Errno>,
     colour: bool,
+    /// Standard output is a terminal that can move its cursor.
+    is_terminal: bool,
+    footer: Option<Footer>,
+    /// Standard output holds JSON records alone, and text goes to standard error.
+    is_for_records: bool,
+    has_lost_output: bool,
     log: Option<(File, String)>,
     secrets: Secrets,
     /// Each warning and error is shown once, however many hosts raise it.
@@ -50,10 +58,9 @@ pub fn console() -> MutexGuard<'static, Console> {
 
 impl Console {
     pub fn configure(&mut self, controller: &dyn Controller, settings: &Settings) {
-        let is_unwanted = settings.nocolor
-            || controller.env("NO_COLOR").is_some_and(|value| !value.is_empty())
-            || controller.env("TERM").is_some_and(|name| name == "dumb");
-        self.colour = settings.force_color || !is_unwanted && io::stdout().is_terminal();
+        let is_unwanted = settings.nocolor || controller.env("NO_COLOR").is_some_and(|value| !value.is_empty());
+        self.is_terminal = io::stdout().is_terminal() && controller.env("TERM").is_none_or(|name| name != "dumb");
+        self.colour = settings.force_color || !is_unwanted && self.is_terminal;
         let Some(path) = &settings.log_path else { return };
         let writer = format!("p={} u={} n=ansible", std::process::id(), controller.env("USER").unwrap_or_default());
         match controller.append(path) {
@@ -67,6 +74,59 @@ impl Console {
     /// Masks this text in all that is printed from now on.
     pub fn hide(&mut self, secret: &str) {
         self.secrets.add(secret);
+        confidential::note(secret);
+    }
+
+    pub fn mask_value(&self, value: Value) -> Value {
+        match &value {
+            _ if self.secrets.is_empty() => value,
+            Value::Str(text) => (&*self.secrets.mask(text)).into(),
+            Value::List(items) => items.iter().map(|item| self.mask_value(item.clone())).collect(),
+            Value::Map(map) => {
+                Value::Map(map.iter().map(|(key, item)| (key.clone(), self.mask_value(item.clone()))).collect())
+            }
+            _ => value,
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.is_terminal && !self.is_for_records
+    }
+
+    pub fn open_footer(&mut self) {
+        self.footer = Some(Footer::default());
+    }
+
+    pub fn has_footer(&self) -> bool {
+        self.footer.is_some()
+    }
+
+    /// The lines must be clean already, and fit the terminal.
+    pub fn set_footer(&mut self, lines: Vec<(Style, String)>) {
+        if let Some(footer) = self.footer.as_mut().filter(|footer| footer.lines != lines) {
+            footer.lines = lines;
+            self.flush();
+        }
+    }
+
+    /// Flushes, and keeps the footer off the terminal or lets it back.
+    pub fn hold_footer(&mut self, is_held: bool) {
+        if let Some(footer) = &mut self.footer {
+            footer.is_held = is_held;
+        }
+        self.flush();
+    }
+
+    pub fn keep_for_records(&mut self) {
+        self.is_for_records = true;
+    }
+
+    /// Prints a line of JSON. Its values must be masked already: masking the line could break its syntax.
+    pub fn record(&mut self, event: &str, fields: serde_json::Value) {
+        let head = serde_json::json!({"event": event, "time": format!("{:.3}", jiff::Timestamp::now())});
+        let (line, was_empty) = (json_lines::with(head, fields).to_string(), self.buffer.is_empty());
+        self.buffer.extend([&*escape_controls(line.into()), "\n"]);
+        self.flush_soon(was_empty);
     }
 
     pub fn clean(&self, text: &str) -> String {
@@ -99,13 +159,25 @@ impl Console {
         if self.reported.insert(text.clone()) {
             let style = if diagnostic.severity == Severity::Error { Style::Error } else { Style::Warning };
             self.write(stream, &[(style, &text)]);
+            if self.is_for_records {
+                let (event, fields) = json_lines::diagnostic(diagnostic);
+                self.record(event, fields);
+            }
         }
+    }
+
+    /// Reports that an output is incomplete, which a successful run must not hide.
+    pub fn report_loss(&mut self, error: &Diagnostic) {
+        self.has_lost_output = true;
+        self.report(error);
     }
 
     /// Prints pieces in their styles, and ends the line if the last doesn't.
     pub fn write(&mut self, stream: Stream, pieces: &[(Style, &str)]) {
+        let stream = if self.is_for_records { Stream::Error } else { stream };
         if stream == Stream::Error {
-            self.flush();
+            self.buffer.insert_str(0, footer::erasure());
+            self.write_out();
         }
         let was_empty = self.buffer.is_empty();
         for (style, text) in pieces {
@@ -118,7 +190,14 @@ impl Console {
         if stream == Stream::Error {
             // There is nowhere left to say that this failed.
             let _ = write_all(io::stderr().as_fd(), &std::mem::take(&mut self.buffer));
-        } else if self.buffer.len() >= BUFFER_SIZE {
+            self.flush();
+        } else {
+            self.flush_soon(was_empty);
+        }
+    }
+
+    fn flush_soon(&mut self, was_empty: bool) {
+        if self.buffer.len() >= BUFFER_SIZE {
             self.flush();
         } else if was_empty {
             self.flusher.get_or_insert_with(start_flusher).unpark();
@@ -140,6 +219,12 @@ impl Console {
 
     /// When the reader has gone, as after `| head`, the run goes on unseen: stopping a rollout half-way is worse.
     pub fn flush(&mut self) {
+        self.buffer.insert_str(0, footer::erasure());
+        self.buffer.extend(self.footer.as_ref().map(|footer| footer.drawing(self.colour)));
+        self.write_out();
+    }
+
+    fn write_out(&mut self) {
         if self.broken.is_none() {
             self.broken = write_all(io::stdout().as_fd(), &self.buffer).err();
         }
@@ -148,9 +233,11 @@ impl Console {
 
     /// Flushes, and says whether the output reached everyone who wanted it.
     pub fn finish(&mut self) -> bool {
-        self.flush();
-        let lost = self.broken.filter(|error| *error != Errno::PIPE);
-        lost.inspect(|error| self.report(&Error::io("cannot write", "the output", &(*error).into()))).is_none()
+        self.hold_footer(true);
+        if let Some(error) = self.broken.filter(|error| *error != Errno::PIPE) {
+            self.report_loss(&Error::io("cannot write", "the output", &error.into()));
+        }
+        !self.has_lost_output
     }
 }
 

@@ -46,7 +46,7 @@ fn quote(span: &Span, text: &mut String) {
 }
 
 /// Inventories and playbooks often hold passwords, and errors end up in logs that more people read.
-fn without_password(line: &str) -> Cow<'_, str> {
+pub fn without_password(line: &str) -> Cow<'_, str> {
     let is_password = |&(at, _): &(usize, &str)| {
         let name = line[..at].trim_end_matches([' ', '"', '\'']).to_ascii_lowercase();
         let value = line[at + 1..].trim_start_matches([' ', '"', '\'']);

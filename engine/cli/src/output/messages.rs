@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use playbox_language::Diagnostic;
 use playbox_runner::events::{Event, HostResult, Status};
 
+use super::confidential;
 use super::console::{Stream, console};
 use super::style::Style;
 
@@ -22,7 +23,15 @@ impl Messages {
             Event::Aborted(error) => console().report(error),
             // Ansible has no such lines, so they stay out of standard output.
             Event::Progress { host, status, .. } => {
-                console().write(Stream::Error, &[(Style::Faint, &format!("<{host}> {status}"))]);
+                let console = &mut console();
+                if !console.has_footer() {
+                    console.write(Stream::Error, &[(Style::Faint, &format!("<{host}> {status}"))]);
+                }
+            }
+            Event::Output { host, line, is_error, .. } => {
+                let (style, mark) = if *is_error { (Style::Changed, '!') } else { (Style::Skipped, '|') };
+                let line = confidential::mask(line);
+                console().write(Stream::Out, &[(style, &format!("{host} {mark} ")), (Style::Plain, &line)]);
             }
             Event::Log { host, line, .. } if verbosity > 0 => {
                 console().show(Style::Verbose, &format!("<{host}> {line}"))

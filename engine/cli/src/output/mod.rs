@@ -1,27 +1,44 @@
 //! Everything that the user sees: the console, and the observers that turn a run's events into text.
 
 mod clean;
+pub mod confidential;
 mod console;
 mod default;
 mod diagnostic;
 mod diff;
+mod flags;
+pub mod footer;
+mod json_lines;
+mod junit;
 mod messages;
 mod minimal;
 mod recap;
+mod reports;
 mod results;
 mod retry;
+mod status;
 mod style;
+mod summary;
+mod timing;
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
 use playbox_runner::Observer;
 
 pub use console::console;
+pub use flags::OutputFlags;
 pub use minimal::MinimalOutput;
 pub use results::{json, yaml};
 pub use retry::RetryFiles;
+
+/// Relative to the current folder, where it is inside that.
+fn short_path(path: &Path) -> std::path::Display<'_> {
+    static HERE: LazyLock<std::path::PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    path.strip_prefix(&*HERE).unwrap_or(path).display()
+}
 
 /// The output that `stdout_callback` names.
 pub fn configured(settings: &Arc<Settings>, controller: &Arc<dyn Controller>, is_dry_run: bool) -> Arc<dyn Observer> {

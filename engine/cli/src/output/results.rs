@@ -13,7 +13,8 @@ pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> St
         return json(&Value::Map(result.shown()), settings.pretty_results.unwrap_or(is_indented).then_some(indent));
     }
     let is_pretty = settings.pretty_results.unwrap_or(true);
-    let shown = Value::Map(result.shown());
+    // YAML quotes and folds text, after which a secret would no longer be recognised.
+    let shown = super::console().mask_value(Value::Map(result.shown()));
     let style = yaml_dump::Style { indent: i32::try_from(indent).ok(), literal_blocks: is_pretty, ..block_style() };
     let text = yaml_dump::dump(&if is_pretty { readable(&shown) } else { shown }, &style)
         .unwrap_or_else(|error| error.to_string());

@@ -1,6 +1,7 @@
-//! The colours of Ansible's output.
+//! The colours of Ansible's output, and fitting text to a width.
 
 use playbox_runner::events::Status;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -47,4 +48,18 @@ impl From<Status> for Style {
             Status::Unreachable => Self::Unreachable,
         }
     }
+}
+
+/// Makes one line of at most `width` columns.
+pub fn shorten(text: &str, width: usize) -> String {
+    let line = text.replace(['\n', '\r', '\t'], " ");
+    if line.width() <= width {
+        return line;
+    }
+    let mut used = 0;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used < width
+    };
+    line.chars().take_while(fits).chain(['…']).collect()
 }

@@ -6,7 +6,7 @@ use playbox_language::playbook::{Setting, Task};
 use playbox_language::{Map, Value};
 
 use crate::batch::{Batch, Halt, Member, Stage};
-use crate::events::{Event, Status, TaskRef};
+use crate::events::{Event, HostResult, Status, TaskRef};
 use crate::host::{Host, Standing};
 use crate::result::{Lesson, Rank, TaskResult};
 use crate::task::{self, Execution, Inclusion};
@@ -95,7 +95,9 @@ impl Dispatch {
             }
         }
         drop(counts);
-        result.report(self.reference(), &host.name, None, |report| batch.run.emit(Event::HostFinished(report)));
+        let rescued = stops_host && counts_as_rescued && result.status() == Status::Failed;
+        let send = |report: HostResult<'_>| batch.run.emit(Event::HostFinished(HostResult { rescued, ..report }));
+        result.report(self.reference(), &host.name, None, send);
 
         if stops_host && result.unreachable {
             member.set_stage(Stage::Unreachable);

@@ -10,6 +10,7 @@ mod convert;
 mod credentials;
 mod files;
 mod helpers;
+mod live;
 mod net;
 mod process;
 mod sources;

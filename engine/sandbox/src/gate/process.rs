@@ -4,6 +4,7 @@ use playbox_transport::protocol;
 use wasmtime::component::Resource;
 
 use super::convert::Convert;
+use super::live::LiveOutput;
 use super::wit::process::{self, Command, Event, Output};
 use super::wit::types::Error;
 use super::{Answer, Call, Gate, Open, denied, relay};
@@ -46,8 +47,16 @@ impl process::Host for Gate {
             commands.into_iter().map(|command| self.admit_command(CALL, command)).collect::<Result<Vec<_>, _>>()?;
         // A program that only looks is not the work that a detached task exists to start.
         let changes = commands.iter().any(|command| command.effect == protocol::Effect::Changes);
-        let outputs = match self.task.observer.as_ref().filter(|_| self.task.detached && changes) {
-            Some(observer) => self.machine.run(commands, Some(&mut |_| observer.detached())),
+        let detaches = self.task.detached && changes;
+        let outputs = match self.task.observer.as_deref().filter(|observer| detaches || observer.wants_output()) {
+            Some(observer) => {
+                let mut live = LiveOutput::new(observer, detaches);
+                let outputs = self.machine.run(commands, Some(&mut |event| live.take(event)));
+                if outputs.as_ref().is_ok_and(|outputs| outputs.iter().all(Result::is_ok)) {
+                    live.finish();
+                }
+                outputs
+            }
             None => self.machine.run(commands, None),
         };
         relay(CALL, outputs)

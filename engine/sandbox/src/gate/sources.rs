@@ -8,6 +8,7 @@ use playbox_transport::protocol::{self, READ_LIMIT};
 use playbox_transport::{Download, Failure};
 
 use super::convert::Convert;
+use super::live::metered;
 use super::wit::sources::{self, Description, Source, SourceFile};
 use super::{Answer, Gate, ended};
 use crate::Stop;
@@ -69,15 +70,17 @@ impl<'a> Streams<'a> {
 
 impl playbox_transport::Sources for Streams<'_> {
     fn open(&mut self, number: u32) -> io::Result<(Box<dyn Read + '_>, Option<u64>)> {
+        let observer = self.gate.task.observer.as_deref();
         match self.feeds.get(number as usize).ok_or(io::ErrorKind::NotFound)? {
             Feed::Source(file) => {
                 let opened = self.gate.sources.open(file, &*self.gate.task.project).map_err(io::Error::other)?;
-                Ok((opened.stream, Some(opened.size)))
+                Ok((metered(opened.stream, Some(opened.size), observer), Some(opened.size)))
             }
             Feed::Nothing => Err(io::Error::other("only `archives.extract` can read a member of an archive")),
             Feed::Download(path) => {
                 let answer = self.gate.machine.download(path.clone()).map_err(|failure| self.note(failure))?;
-                Ok((Box::new(Watched { download: answer.map_err(io::Error::other)?, streams: self }), None))
+                let download = Watched { download: answer.map_err(io::Error::other)?, streams: self };
+                Ok((metered(download, None, observer), None))
             }
         }
     }

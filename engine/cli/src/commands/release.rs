@@ -1,0 +1,62 @@
+//! What packaging asks of the binary: shell completions, man pages, and the release binary itself.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+use playbox_language::Error;
+
+use crate::Playbox;
+use crate::failure::Result;
+use crate::output::console;
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell that will read the script
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+pub struct Manuals {
+    /// Where to write them, such as ~/.local/share/man/man1
+    folder: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Bundle {
+    /// The binary to write, which may be this one
+    file: PathBuf,
+    /// A static agent for Linux on another processor (repeatable)
+    #[arg(long, value_name = "ARCHITECTURE=FILE", value_parser = read_agent)]
+    agent: Vec<(String, Vec<u8>)>,
+}
+
+pub fn completions(arguments: &Completions) -> Result<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut Playbox::command(), "playbox", &mut script);
+    console().print(&String::from_utf8_lossy(&script));
+    Ok(0)
+}
+
+pub fn manuals(Manuals { folder }: &Manuals) -> Result<u8> {
+    let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Playbox::command(), folder));
+    written.map_err(|error| Error::io("cannot write man pages in", folder.display(), &error))?;
+    Ok(0)
+}
+
+pub fn bundle(Bundle { file, agent }: Bundle) -> Result<u8> {
+    let write = || {
+        let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
+        playbox_embedded::write_release(&draft, agent)?;
+        draft.as_file().set_permissions(fs::Permissions::from_mode(0o755))?;
+        draft.persist(&file).map_err(std::io::Error::from)
+    };
+    write().map_err(|error| Error::io("cannot write", file.display(), &error))?;
+    Ok(0)
+}
+
+fn read_agent(text: &str) -> std::result::Result<(String, Vec<u8>), String> {
+    let (architecture, path) = text.split_once('=').ok_or("it should read like aarch64=FILE")?;
+    Ok((architecture.to_owned(), fs::read(path).map_err(|error| error.to_string())?))
+}
