@@ -7,6 +7,7 @@ mod configuration;
 mod connections;
 mod files;
 mod fitting_in;
+mod host;
 mod install;
 mod inventory;
 mod kubernetes;

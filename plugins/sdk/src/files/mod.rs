@@ -15,6 +15,7 @@ mod owners;
 mod plan;
 mod status;
 mod text;
+mod variables;
 mod wanted;
 
 pub use encoding::Encoding;

@@ -1,0 +1,183 @@
+//! `mount`: a file system, and its line in `fstab`.
+
+mod table;
+
+use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Query, TextFile, Wanted, Write, Writing};
+use playbox_sdk::process::Command;
+use playbox_sdk::{Result, Task, fail, path};
+
+use crate::arguments::{Mount as Arguments, MountState as State};
+use crate::table::Line;
+
+playbox_sdk::modules! { mount => mount }
+
+fn mount(task: &mut Task, arguments: Arguments) -> Result {
+    let options = options(task, &arguments);
+    report(task, &arguments, &options);
+    let host = Host::observe(&arguments)?;
+    match arguments.state {
+        State::Present | State::AbsentFromFstab => host.edit(task, &options).map(drop),
+        State::Mounted => {
+            let edited = host.edit(task, &options)?;
+            let outcome = match host.source {
+                None => host.with_folder(task, &host.command().operands([&arguments.path])),
+                Some(_) if edited => host.remount(task, None),
+                Some(_) => Ok(()),
+            };
+            if edited && outcome.is_err() {
+                // A line that cannot be mounted may stop the next boot.
+                let old = Write::new(&arguments.fstab, Content::Bytes(host.fstab.content.clone()), Attributes::NONE);
+                files::apply(&[Change::Write(Write { follow: true, ..old })])?;
+                task.changed = false;
+            }
+            outcome
+        }
+        State::Ephemeral => host.mount_briefly(task, &options),
+        State::Remounted => host.remount(task, Some(options.as_str()).filter(|options| *options != "defaults")),
+        State::Unmounted => host.unmount(task),
+        State::Absent => {
+            if host.edit(task, &options)? {
+                host.unmount(task)?;
+                if host.point.as_ref().is_some_and(Entry::is_directory) {
+                    task.change(|_| files::apply(&[Change::Remove(arguments.path.clone())]))?;
+                }
+            }
+            Ok(())
+        }
+    }
+}
+
+fn options(task: &mut Task, arguments: &Arguments) -> String {
+    let options = arguments.opts.as_deref().filter(|options| !options.is_empty()).unwrap_or("defaults");
+    if arguments.opts_no_log {
+        task.mask(options);
+    }
+    let manual = options.split(',').any(|option| option == "noauto");
+    if arguments.boot || manual { options.to_owned() } else { format!("{options},noauto") }
+}
+
+fn report(task: &mut Task, arguments: &Arguments, options: &str) {
+    let given = [
+        ("name", Some(arguments.path.as_str())),
+        ("opts", Some(options)),
+        ("dump", Some(&arguments.dump)),
+        ("passno", Some(&arguments.passno)),
+        ("fstab", Some(&arguments.fstab)),
+        ("boot", Some(if arguments.boot { "yes" } else { "no" })),
+        ("backup_file", Some("")),
+        ("src", arguments.src.as_deref()),
+        ("fstype", arguments.fstype.as_deref()),
+    ];
+    for (key, value) in given {
+        value.into_iter().for_each(|value| task.set(key, value));
+    }
+}
+
+/// The machine as the task found it.
+struct Host<'a> {
+    arguments: &'a Arguments,
+    fstab: TextFile,
+    point: Option<Entry>,
+    /// What is mounted there, if anything is.
+    source: Option<String>,
+}
+
+impl<'a> Host<'a> {
+    fn observe(arguments: &'a Arguments) -> Result<Self> {
+        let [fstab, mounts, point] = files::inspect([
+            TextFile::query(&arguments.fstab, &Wanted::default()),
+            Query::new("/proc/self/mountinfo").content(),
+            Query::new(&arguments.path).follow(true),
+        ]);
+        // A share whose server is gone cannot be inspected, and must still be unmounted.
+        let point = point.ok().flatten();
+        let place = point.as_ref().map_or_else(|| path::normalize(&arguments.path), |entry| entry.path.clone());
+        let mounts = mounts?.and_then(|entry| entry.content).unwrap_or_default();
+        let source = table::mounted_source(&String::from_utf8_lossy(&mounts), &place);
+        Ok(Self { arguments, fstab: TextFile::from_entry(&arguments.fstab, fstab?)?, point, source })
+    }
+
+    /// Sets or removes the line, and says whether that changed the file.
+    fn edit(&self, task: &mut Task, options: &str) -> Result<bool> {
+        let Arguments { path, src, fstype, dump, passno, .. } = self.arguments;
+        let is_swap = path == "none" || fstype.as_deref() == Some("swap");
+        let line = Line { path: path.clone(), source: src.clone().filter(|_| is_swap) };
+        let mut lines = self.fstab.lines();
+        match (self.arguments.state, src, fstype) {
+            (State::Present | State::Mounted, Some(source), Some(kind)) => {
+                let fields = [source, path, kind, options, dump, passno].map(str::to_owned);
+                if fields.iter().any(String::is_empty) {
+                    fail!("`src`, `path`, `fstype`, `dump` and `passno` cannot be empty");
+                }
+                line.set(&mut lines, &fields);
+            }
+            _ => line.remove(&mut lines),
+        }
+        let content = lines.to_bytes();
+        let writing = Writing::new(Wanted::default(), self.arguments.backup, None)?;
+        Ok(content != self.fstab.content && self.fstab.save(task, content, &writing)?.changed)
+    }
+
+    fn command(&self) -> Command {
+        let table = &self.arguments.fstab;
+        Command::changing("mount").option("-T", (table != "/etc/fstab").then_some(table))
+    }
+
+    fn run(&self, task: &mut Task, command: &Command, doing: &str) -> Result {
+        let run = |_: &mut Task| match command.output()? {
+            output if output.succeeded() => Ok(()),
+            output => fail!("Error {doing} {}: {}{}", self.arguments.path, output.stdout_text(), output.stderr_text()),
+        };
+        task.change(run).map(drop)
+    }
+
+    /// Mounts, with a mount point that stays only if that works.
+    fn with_folder(&self, task: &mut Task, command: &Command) -> Result {
+        let (path, make) = (&self.arguments.path, self.point.is_none() && !task.check);
+        if make {
+            files::apply(&[Change::MakeDirectory((path.clone(), Attributes::NONE))])?;
+        }
+        let outcome = self.run(task, command, "mounting");
+        if make && outcome.is_err() {
+            files::apply(&[Change::Remove(path.clone())])?;
+        }
+        outcome
+    }
+
+    fn unmount(&self, task: &mut Task) -> Result {
+        match self.source {
+            Some(_) => self.run(task, &Command::changing("umount").operands([&self.arguments.path]), "unmounting"),
+            None => Ok(()),
+        }
+    }
+
+    /// Without `options`, those of `fstab` apply, and what cannot be remounted is mounted afresh.
+    fn remount(&self, task: &mut Task, options: Option<&str>) -> Result {
+        let path = [&self.arguments.path];
+        let all = options.map_or_else(|| "remount".to_owned(), |options| format!("remount,{options}"));
+        match self.run(task, &self.command().option("-o", Some(all)).operands(path), "remounting") {
+            Err(_) if options.is_none() && self.arguments.state != State::Ephemeral => {
+                self.unmount(task)?;
+                self.run(task, &self.command().operands(path), "mounting")
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn mount_briefly(&self, task: &mut Task, options: &str) -> Result {
+        let Arguments { path, src, fstype, .. } = self.arguments;
+        let (wanted, options) =
+            (src.as_deref().unwrap_or_default(), Some(options).filter(|options| *options != "defaults"));
+        let Some(source) = &self.source else {
+            let command = Command::changing("mount").option("-t", fstype.as_ref()).option("-o", options);
+            return self.with_folder(task, &command.operands([wanted, path]));
+        };
+        // The kernel names a device by its real path, and a bound folder only by its device.
+        let is_same =
+            |entry: Entry| entry.path == *source || self.point.as_ref().is_some_and(|point| point.is_same_file(&entry));
+        if source != wanted && !Query::new(wanted).follow(true).inspect()?.is_some_and(is_same) {
+            fail!(parameter: "src", "{path} is already mounted with a different source, {source}. Unmount it first");
+        }
+        self.remount(task, options)
+    }
+}
