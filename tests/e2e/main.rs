@@ -1,10 +1,12 @@
 //! End-to-end tests of the `playbox` binary, a module for each topic.
 
 mod cases;
+mod check;
 mod cloud;
 mod command_line;
 mod configuration;
 mod connections;
+mod extensions;
 mod files;
 mod fitting_in;
 mod host;
@@ -13,10 +15,12 @@ mod inventory;
 mod kubernetes;
 mod loading;
 mod output;
+mod plan;
 mod prefetch;
 mod release;
 mod reports;
 mod runner;
 mod ssh;
 mod system;
+mod vars;
 mod vault;

@@ -15,12 +15,18 @@ pub fn all() -> Vec<PathBuf> {
     entries(&crate::repository().join("tests/cases"))
 }
 
-/// Runs a case. The error is a diff against its `expected.json`, followed by the output.
-pub fn replay(case: &Path) -> Result<(), String> {
+/// A copy of a case, and the arguments to run it with.
+pub fn set_up(case: &Path) -> (Project, String) {
     let project = Project::new();
     copy(case, project.root());
     let flags = fs::read_to_string(case.join("args")).unwrap_or_default();
-    let run = project.playbox(&format!("run -i inventory.ini playbook.yml {flags}"));
+    (project, format!("-i inventory.ini playbook.yml {flags}"))
+}
+
+/// Runs a case. The error is a diff against its `expected.json`, followed by the output.
+pub fn replay(case: &Path) -> Result<(), String> {
+    let (project, arguments) = set_up(case);
+    let run = project.playbox(&format!("run {arguments}"));
     let seen = pretty(observe(&run, &project.path("out"))).replace(&*project.root().to_string_lossy(), "CASE");
     let recorded = fs::read_to_string(case.join("expected.json")).map_err(|error| error.to_string())?;
     let expected = pretty(serde_json::from_str(&recorded).map_err(|error| error.to_string())?);

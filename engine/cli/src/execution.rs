@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use playbox_language::Diagnostic;
 use playbox_language::controller::Controller;
 use playbox_language::playbook::{LoadOptions, Loader, Playbook};
-use playbox_runner::{Environment, KnownModules, Observer, RunOptions, Runner};
+use playbox_runner::{Environment, Event, KnownModules, Observer, RunOptions, Runner};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
-use playbox_transport::Pool;
+use playbox_transport::{Cancel, Pool};
 
 use crate::flags::{ExecutionFlags, ProjectFlags};
 use crate::output::console;
@@ -49,13 +50,24 @@ impl Execution {
 
     /// Gives the exit code.
     pub fn run(self, playbooks: &[Playbook], observer: Arc<dyn Observer>) -> u8 {
-        let Self { project: Project { settings, engine, inventory, .. }, options, sandbox, loader, prefetching } = self;
+        let settings = &self.project.settings;
         if settings.verbosity > 0 {
             console().print(&match &settings.config_file {
                 Some(path) => format!("Using {} as config file", path.display()),
                 None => "No config file found; using defaults".into(),
             });
         }
+        self.runner(observer, signals::cancellation()).run(playbooks).exit_code()
+    }
+
+    /// A runner to ask what a run would do.
+    pub fn dry_runner(mut self) -> Runner {
+        self.options.flush_cache = false;
+        self.runner(Arc::new(Warnings), Cancel::default())
+    }
+
+    fn runner(self, observer: Arc<dyn Observer>, cancel: Cancel) -> Runner {
+        let Self { project: Project { settings, engine, inventory, .. }, options, sandbox, loader, prefetching } = self;
         let environment = Environment {
             settings,
             inventory,
@@ -65,9 +77,19 @@ impl Execution {
             machines: Arc::new(Pool::with_prefetching(playbox_embedded::agents(), prefetching)),
             observer,
             prompter: Arc::new(prompt::Terminal),
-            cancel: signals::cancellation(),
+            cancel,
         };
-        Runner::new(environment, options).run(playbooks).exit_code()
+        Runner::new(environment, options)
+    }
+}
+
+struct Warnings;
+
+impl Observer for Warnings {
+    fn observe(&self, event: &Event<'_>) {
+        if let Event::Warning(message) = event {
+            console().report(&Diagnostic::warning(*message));
+        }
     }
 }
 

@@ -1,13 +1,13 @@
 //! What most subcommands start from: the configuration, the vault passwords, the variables and the inventory.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use playbox_language::config::{Configuration, Settings};
 use playbox_language::controller::{Controller, Unrestricted};
 use playbox_language::inventory::Inventory;
-use playbox_language::template::Engine;
-use playbox_language::{Diagnostic, Error, Map};
+use playbox_language::template::{Engine, WarningSink};
+use playbox_language::{Diagnostic, Error, Map, Span};
 
 use crate::failure::{BAD_OPTIONS, Failure, Result};
 use crate::flags::ProjectFlags;
@@ -18,10 +18,18 @@ pub fn current_folder() -> playbox_language::Result<PathBuf> {
     std::env::current_dir().map_err(|error| Error::io("cannot find", "the current folder", &error))
 }
 
+/// `path:line`, from the current folder if the file is in it.
+pub fn place(span: &Span) -> String {
+    static CURRENT: LazyLock<PathBuf> = LazyLock::new(|| current_folder().unwrap_or_default());
+    format!("{}:{}", span.path().strip_prefix(&*CURRENT).unwrap_or(span.path()).display(), span.line())
+}
+
 /// The first step: the settings can still be changed, and nothing has been asked or run.
 pub struct Setup {
     pub controller: Arc<dyn Controller>,
     pub configuration: Configuration,
+    /// Where the warnings of loading and rendering go.
+    pub on_warning: WarningSink,
 }
 
 impl Setup {
@@ -30,7 +38,7 @@ impl Setup {
         let configuration = Configuration::load(&*controller, &current_folder()?).map_err(Failure::options)?;
         console().configure(&*controller, &configuration.settings);
         configuration.warnings.iter().for_each(|warning| console().report(warning));
-        Ok(Self { controller, configuration })
+        Ok(Self { controller, configuration, on_warning: Arc::new(|warning| console().report(&warning)) })
     }
 
     /// Stops at the settings and plugins that are neither supported nor waived, also those in `folders`.
@@ -66,7 +74,7 @@ impl Setup {
         let mut engine = Engine::new(self.controller.clone());
         let keyring = secrets::keyring(&*self.controller, &settings, &flags.vault)?;
         engine.secrets = Some(Arc::new(confidential::Watched(keyring)));
-        engine.on_warning = Some(Arc::new(|warning| console().report(&warning)));
+        engine.on_warning = Some(self.on_warning.clone());
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());
         engine.ansible_managed = settings.ansible_managed.as_str().into();

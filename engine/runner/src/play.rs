@@ -39,6 +39,13 @@ pub struct Plan {
     check_mode: bool,
     /// The task that `--start-at-task` names, if it is in this play.
     pub first_task: Option<Arc<Task>>,
+    pub ledger: flow::Ledger,
+}
+
+impl Plan {
+    pub fn batches(&self) -> impl Iterator<Item = &[Arc<Host>]> {
+        self.batch_sizes.iter().scan(&self.queue[..], |waiting, size| waiting.split_off(..*size))
+    }
 }
 
 /// An error means that the playbook stops here.
@@ -46,7 +53,7 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
     if run.cancel.is_cancelled() {
         return Err(Halt::Cancelled);
     }
-    let (variables, mut plan) = prepare(run, play).map_err(Halt::Aborted)?;
+    let (variables, mut plan) = prepare(run, play, answer).map_err(Halt::Aborted)?;
     let is_passed_over = find_start(run, play, &mut plan);
     let (variables, plan) = (Arc::new(variables), Arc::new(plan));
 
@@ -59,9 +66,8 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
         announce(0, &[]);
         run.emit(Event::NoHostsMatched);
     }
-    let (mut waiting, mut halt) = (&plan.queue[..], None);
-    for (index, size) in plan.batch_sizes.iter().enumerate() {
-        let hosts = waiting.split_off(..*size).unwrap_or_default();
+    let mut halt = None;
+    for (index, hosts) in plan.batches().enumerate() {
         announce(index, hosts);
         if !is_passed_over {
             halt = flow::run(&Batch::new(run, &variables, &plan, hosts));
@@ -76,7 +82,12 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
     halt.filter(|halt| !matches!(halt, Halt::EndBatch | Halt::EndPlay)).map_or(Ok(()), Err)
 }
 
-fn prepare(run: &Arc<Run>, play: &Arc<Play>) -> Result<(PlayVariables, Plan)> {
+/// `answer` gives the variable that a prompt sets.
+pub fn prepare(
+    run: &Arc<Run>,
+    play: &Arc<Play>,
+    answer: fn(&Run, &Scope, &Prompt) -> Result<Map>,
+) -> Result<(PlayVariables, Plan)> {
     run.hosts.enter_folder(&play.directory);
     let mut variables = PlayVariables::new(run, play);
     for prompt in &play.vars_prompt {
@@ -119,6 +130,7 @@ fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
         max_fail_percentage: play.max_fail_percentage.read(scope, "a percentage", percentage)?,
         check_mode: play.keywords.check_mode.flag(scope).ok().flatten().unwrap_or(run.options.check),
         first_task: None,
+        ledger: flow::Ledger::default(),
     })
 }
 
@@ -146,7 +158,7 @@ pub fn strategy_named(name: &str) -> Result<Strategy> {
 }
 
 /// The last size repeats. A percentage is of all the hosts, rounded down but never to nothing.
-fn batch_sizes(serial: &Value, hosts: usize) -> Option<Vec<usize>> {
+pub fn batch_sizes(serial: &Value, hosts: usize) -> Option<Vec<usize>> {
     let size = |value: &Value| match value.as_str().and_then(|text| text.strip_suffix('%')) {
         Some(percent) => Some(((keyword::number(&percent.into())? / 100.0 * hosts as f64) as usize).max(1)),
         None => Some(keyword::number(value)? as usize).map(|size| if size == 0 { hosts } else { size }),
@@ -163,7 +175,7 @@ fn batch_sizes(serial: &Value, hosts: usize) -> Option<Vec<usize>> {
 }
 
 /// Looks in this play for the task to start at. Returns whether the whole play comes before it.
-fn find_start(run: &Run, play: &Play, plan: &mut Plan) -> bool {
+pub fn find_start(run: &Run, play: &Play, plan: &mut Plan) -> bool {
     let mut wanted = run.start_at_task.lock();
     let Some(pattern) = wanted.as_deref() else { return false };
     let is_wanted = |task: &&Arc<Task>| {

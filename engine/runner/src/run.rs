@@ -1,6 +1,6 @@
 //! The entry point, and what all the plays of a run share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -19,6 +19,7 @@ use crate::fact_cache::FactCache;
 use crate::host::Standing;
 use crate::hosts::Hosts;
 use crate::jobs::Jobs;
+use crate::slice::Slicing;
 use crate::variables::VarsFiles;
 use crate::workers::{self, Workers};
 use crate::{Prompter, play, variables};
@@ -56,6 +57,8 @@ pub struct RunOptions {
     pub stream: bool,
     /// Forget the cached facts of every host.
     pub flush_cache: bool,
+    /// From the preflight. Under `--slice`, these cannot be read from another slice's hosts.
+    pub assigned_names: HashSet<String>,
 }
 
 /// How a run ended.
@@ -104,6 +107,7 @@ pub(crate) struct Run {
     pub hosts: Hosts,
     pub workers: Workers,
     pub jobs: Jobs,
+    pub slicing: Option<Slicing>,
     pub vars_files: VarsFiles,
     pub tags: TagFilter,
     pub forks: usize,
@@ -116,7 +120,7 @@ pub(crate) struct Run {
     pub statistics: Mutex<BTreeMap<Option<String>, Map>>,
 }
 
-pub struct Runner(Arc<Run>);
+pub struct Runner(pub(crate) Arc<Run>);
 
 impl Runner {
     pub fn new(environment: Environment, options: RunOptions) -> Self {
@@ -126,6 +130,7 @@ impl Runner {
         let mut magic = variables::run_variables(&settings, &options);
         magic.insert("ansible_inventory_sources", inventory.sources().iter().collect::<Value>());
         Self(Arc::new(Run {
+            slicing: inventory.slice.map(|slice| Slicing::new(slice, &options.assigned_names)),
             hosts: Hosts::new(inventory, cache),
             workers: Workers::default(),
             jobs: Jobs::default(),

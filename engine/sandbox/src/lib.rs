@@ -17,7 +17,7 @@ mod warden;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use arguments::{ArgumentError, check_parameters};
+pub use arguments::{ArgumentError, check_parameters, check_rules};
 pub use catalogue::{Builtin, Catalogue, Module};
 pub use invocation::{Invocation, Observer, Project, Sources};
 pub use outcome::{Denial, Failure, Outcome, Stop};

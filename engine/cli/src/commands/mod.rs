@@ -1,9 +1,12 @@
 //! The subcommands, a file for each.
 
 mod adhoc;
+mod check;
 mod inventory;
+mod plan;
 mod release;
 mod run;
+mod vars;
 mod vault;
 
 use crate::failure::Result;
@@ -13,6 +16,12 @@ use crate::install;
 pub enum Command {
     /// Run playbooks, as ansible-playbook does
     Run(run::Arguments),
+    /// Find the faults and traps in playbooks, and how much of them playbox can run, touching no host
+    Check(check::Arguments),
+    /// Show what a run would do and in what order, touching no host
+    Plan(plan::Arguments),
+    /// Show a host's variable, where its value comes from, and the definitions that lose
+    Vars(vars::Arguments),
     /// Run one module on some hosts, as ansible does
     Adhoc(adhoc::Arguments),
     /// Show hosts, groups and variables, as ansible-inventory does
@@ -34,6 +43,9 @@ impl Command {
     pub fn run(self) -> Result<u8> {
         match self {
             Self::Run(arguments) => run::run(arguments),
+            Self::Check(arguments) => check::run(arguments),
+            Self::Plan(arguments) => plan::run(arguments),
+            Self::Vars(arguments) => vars::run(arguments),
             Self::Adhoc(arguments) => adhoc::run(arguments),
             Self::Inventory(arguments) => inventory::run(arguments),
             Self::Vault(arguments) => vault::run(arguments),

@@ -5,23 +5,24 @@ use std::path::Path;
 use std::sync::Arc;
 
 use playbox_language::config::Settings;
+use playbox_language::inventory::Slice;
 use playbox_language::playbook::{Play, Playbook, TagFilter};
 use playbox_runner::Observer;
-use playbox_runner::preflight::{Findings, Preflight};
+use playbox_runner::preflight::{Findings, Preflight, Purpose};
 
 use crate::execution::Execution;
 use crate::failure::{BAD_INPUT, Failure, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
 use crate::listing::Listing;
 use crate::output::{self, RetryFiles, console};
-use crate::project::Setup;
+use crate::project::{Project, Setup};
 use crate::secrets;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files, or playbooks in collections by their names
     #[arg(required = true, value_name = "PLAYBOOK")]
-    playbooks: Vec<String>,
+    pub playbooks: Vec<String>,
     /// Run only the tasks with one of these tags (repeatable)
     #[arg(short, long, value_delimiter = ',')]
     tags: Vec<String>,
@@ -31,6 +32,9 @@ pub struct Arguments {
     /// Skip everything before the task with this name
     #[arg(long, value_name = "NAME")]
     start_at_task: Option<String>,
+    /// Run only share I of N of the hosts, so that N controllers can divide them
+    #[arg(long, value_name = "I/N")]
+    slice: Option<Slice>,
     /// Ask before each task
     #[arg(long)]
     step: bool,
@@ -50,13 +54,13 @@ pub struct Arguments {
     #[arg(long)]
     list_tags: bool,
     #[command(flatten)]
-    project: ProjectFlags,
+    pub project: ProjectFlags,
     #[command(flatten)]
     execution: ExecutionFlags,
 }
 
 impl Arguments {
-    fn apply(&self, settings: &mut Settings) {
+    pub fn apply(&self, settings: &mut Settings) {
         self.execution.apply(settings);
         settings.force_handlers |= self.force_handlers;
         // The flags add to the settings' tags, as in Ansible.
@@ -65,6 +69,51 @@ impl Arguments {
         }
         // It stands in for a playbook only where there is none.
         settings.playbook_dir = None;
+    }
+
+    /// Reads the inventory and the variables.
+    pub fn open(&self, setup: &mut Setup) -> Result<Execution> {
+        let mut project = setup.open(&self.project)?;
+        project.check_limit("all", &self.project)?;
+        project.inventory.slice = self.slice;
+        let mut execution = Execution::new(project, &self.project, &self.execution);
+        execution.options.start_at_task.clone_from(&self.start_at_task);
+        execution.options.step = self.step;
+        Ok(execution)
+    }
+
+    pub fn load(&self, setup: &mut Setup, execution: &Execution) -> Result<Vec<Playbook>> {
+        let playbooks = self.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
+        let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
+        setup.refuse_unsupported(folders(&playbooks), &self.project.waive)?;
+        Ok(playbooks)
+    }
+
+    pub fn preflight(
+        &self,
+        execution: &Execution,
+        playbooks: &[Playbook],
+        purpose: Purpose,
+        has_gaps: bool,
+    ) -> Findings {
+        let Execution { loader, sandbox, project: Project { inventory, extra_vars, settings, .. }, .. } = execution;
+        let needs_no_hosts = self.syntax_check || purpose == Purpose::Check;
+        let will_run = |play: &Play| {
+            let has_hosts = || loader.render(play, &play.hosts).is_ok_and(|patterns| inventory.selects_any(&patterns));
+            self.start_at_task.is_none() && !self.step && (needs_no_hosts || has_hosts())
+        };
+        let tags = &tag_filter(settings);
+        Preflight { loader, sandbox, inventory, extra_vars, tags, will_run: &will_run, purpose, has_gaps }
+            .check(playbooks)
+    }
+
+    /// Lists the traps and the tasks that may fail, and stops if some are sure to.
+    pub fn refuse_faults(&self, execution: &mut Execution, playbooks: &[Playbook]) -> Result<()> {
+        let purpose = if self.execution.check { Purpose::DryRun } else { Purpose::Run };
+        let Findings { errors, warnings, assigned_names, .. } = self.preflight(execution, playbooks, purpose, false);
+        execution.options.assigned_names = assigned_names;
+        warnings.iter().for_each(|warning| console().report(warning));
+        if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
     }
 
     fn lists(&self) -> bool {
@@ -80,20 +129,14 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     arguments.execution.output.begin(runs)?;
     let settings = &mut setup.configuration.settings;
     let password = if runs { secrets::login_passwords(&*setup.controller, settings)? } else { None };
-    let project = setup.open(&arguments.project)?;
-    project.check_limit("all", &arguments.project)?;
-
-    let mut execution = Execution::new(project, &arguments.project, &arguments.execution);
-    let playbooks = arguments.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
-    let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
-    setup.refuse_unsupported(folders(&playbooks), &arguments.project.waive)?;
-    let filter =
-        TagFilter { only: execution.project.settings.tags.clone(), skip: execution.project.settings.skip_tags.clone() };
+    let mut execution = arguments.open(&mut setup)?;
+    let playbooks = arguments.load(&mut setup, &execution)?;
     if runs || arguments.syntax_check {
-        refuse_faults(&arguments, &execution, &playbooks, &filter)?;
+        arguments.refuse_faults(&mut execution, &playbooks)?;
     }
     if !runs {
         let (hosts, tasks, tags) = (arguments.list_hosts, arguments.list_tasks, arguments.list_tags);
+        let filter = tag_filter(&execution.project.settings);
         let listing =
             Listing { hosts, tasks, tags, filter, loader: &execution.loader, inventory: &execution.project.inventory };
         arguments.playbooks.iter().zip(&playbooks).try_for_each(|(name, playbook)| listing.print(name, playbook))?;
@@ -101,8 +144,6 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     }
 
     execution.options.connection_password = password;
-    execution.options.start_at_task = arguments.start_at_task;
-    execution.options.step = arguments.step;
     let (settings, controller) = (&execution.project.settings, &setup.controller);
     let text = output::configured(settings, controller, arguments.execution.check);
     let mut observer: Arc<dyn Observer> = arguments.execution.output.observer(text, true)?;
@@ -112,21 +153,12 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     Ok(execution.run(&playbooks, observer))
 }
 
-/// Lists the tasks that may fail, and stops if some are sure to.
-fn refuse_faults(arguments: &Arguments, execution: &Execution, playbooks: &[Playbook], tags: &TagFilter) -> Result<()> {
-    let Execution { loader, sandbox, project, .. } = execution;
-    let will_run = |play: &Play| {
-        let has_hosts =
-            || loader.render(play, &play.hosts).is_ok_and(|patterns| project.inventory.selects_any(&patterns));
-        arguments.start_at_task.is_none() && !arguments.step && (arguments.syntax_check || has_hosts())
-    };
-    let Findings { errors, warnings } = Preflight { loader, sandbox, tags, will_run: &will_run }.check(playbooks);
-    warnings.iter().for_each(|warning| console().report(warning));
-    if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
+fn tag_filter(settings: &Settings) -> TagFilter {
+    TagFilter { only: settings.tags.clone(), skip: settings.skip_tags.clone() }
 }
 
 /// The folders in which Ansible would pick up plugins.
-fn folders(playbooks: &[Playbook]) -> BTreeSet<&Path> {
+pub fn folders(playbooks: &[Playbook]) -> BTreeSet<&Path> {
     let plays = || playbooks.iter().flat_map(|playbook| &playbook.plays);
     let roles = plays().flat_map(|play| &play.roles).map(|role| &*role.path);
     plays().map(|play| &*play.directory).chain(roles).collect()

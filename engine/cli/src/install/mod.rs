@@ -91,7 +91,7 @@ impl Job<'_> {
 }
 
 pub fn run(arguments: Arguments) -> Result<u8> {
-    let Setup { controller, configuration } = Setup::new()?;
+    let Setup { controller, configuration, .. } = Setup::new()?;
     let of_signatures = configuration.unsupported.iter().find(|setting| setting.name.to_lowercase().contains("gpg"));
     if let Some(setting) = of_signatures {
         return Err(Failure { diagnostics: vec![setting.error.clone()], code: BAD_OPTIONS });

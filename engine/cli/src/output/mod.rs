@@ -28,7 +28,8 @@ use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
 use playbox_runner::Observer;
 
-pub use console::console;
+pub use console::{Stream, console};
+pub use diagnostic::without_password;
 pub use flags::OutputFlags;
 pub use minimal::MinimalOutput;
 pub use results::{json, yaml};

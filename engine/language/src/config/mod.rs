@@ -223,7 +223,13 @@ impl HashBehaviour {
             return;
         }
         for (key, value) in over {
-            let slot = base.make_mut().entry(key.clone()).or_default();
+            let entries = base.make_mut();
+            let Some((_, known, slot)) = indexmap::map::MutableKeys::get_full_mut2(entries, key) else {
+                entries.insert(key.clone(), value.clone());
+                continue;
+            };
+            // A key knows where it was written, which must be where its value was.
+            known.clone_from(key);
             match (self, slot, value) {
                 (Self::Merge, Value::Map(under), Value::Map(over)) => self.combine(under, over),
                 (_, slot, _) => *slot = value.clone(),

@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
             Section::Children => self.child(line, span),
             Section::Vars => {
                 let (key, value) = line.split_once('=').ok_or_else(|| Error::syntax("expected `name=value`"))?;
-                let vars = Map::from([(key.trim(), literal::read(value.trim(), span))]);
+                let vars = Map::from([(Value::trusted(key.trim(), span.clone()), literal::read(value.trim(), span))]);
                 self.inventory.graph.set_group_vars(self.group, vars)
             }
         }
@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
             let missing =
                 || Error::syntax("expected `name=value` after the host").with_hint("quote a value that has spaces");
             let (key, value) = word.split_once('=').ok_or_else(missing)?;
-            Ok((key.into(), literal::read(value, span)))
+            Ok((Value::trusted(key, span.clone()), literal::read(value, span)))
         };
         let vars = assignments.iter().map(assignment).collect::<Result<Map>>()?;
         let (names, port) = address::expand(entry).map_err(Error::new)?;

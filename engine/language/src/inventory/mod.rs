@@ -8,6 +8,7 @@ mod ini;
 mod literal;
 mod pattern;
 mod script;
+mod slice;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use address::{MAX_HOSTS, split_port};
 pub use graph::{Group, Host};
+pub use slice::Slice;
 pub use variables::{HostVariables, Layer, LayerKind};
 
 use crate::config::Settings;
@@ -44,6 +46,8 @@ pub struct Inventory {
     source_folders: Vec<Arc<VarsFolder>>,
     playbook_folder: Option<Arc<VarsFolder>>,
     limit: Option<Vec<String>>,
+    /// Narrows what plays select, as the limit does.
+    pub slice: Option<Slice>,
     /// What tasks added, which outlives a reload.
     additions: Vec<Addition>,
     /// Named by whoever asks for it first.
@@ -69,6 +73,7 @@ impl Inventory {
             source_folders: Vec::new(),
             playbook_folder: None,
             limit: None,
+            slice: None,
             additions: Vec::new(),
             implicit: OnceLock::new(),
             cache: variables::Cache::default(),
@@ -81,6 +86,7 @@ impl Inventory {
     pub fn reload(&mut self) -> Result<()> {
         let mut fresh = Self::load(self.engine.clone(), self.settings.clone(), &self.extra_vars)?;
         fresh.limit.clone_from(&self.limit);
+        fresh.slice = self.slice;
         fresh.implicit.clone_from(&self.implicit);
         if let Some(folder) = &self.playbook_folder {
             fresh.set_playbook_dir(folder.path());

@@ -57,6 +57,9 @@ impl Inventory {
             let limited = self.cache.limited.get_or_init(|| self.evaluate(limit)).as_ref().map_err(Error::clone)?;
             names.retain(|name| limited.contains(name));
         }
+        if let Some(slice) = self.slice {
+            names.retain(|name| slice.holds(name));
+        }
         Ok(names.iter().filter_map(|name| self.host(name)).collect())
     }
 

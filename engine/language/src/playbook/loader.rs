@@ -79,6 +79,14 @@ pub struct Included {
     pub roles: Vec<Arc<Role>>,
 }
 
+/// What could be read of a playbook that may have faults. It is for looking at, never for running.
+pub struct Salvaged {
+    pub playbook: Option<Playbook>,
+    pub faults: Vec<Diagnostic>,
+    /// Tasks, handlers or roles may be missing from it.
+    pub has_gaps: bool,
+}
+
 /// One for a run. Warnings go to the template engine's sink.
 pub struct Loader {
     pub(super) engine: Arc<Engine>,
@@ -103,6 +111,19 @@ impl Loader {
         let mut reader = Reader::new(self);
         let playbook = reader.top_playbook(playbook);
         reader.finish(playbook)
+    }
+
+    /// As [`Loader::load`], but goes on to give whatever could be read.
+    pub fn salvage(&self, playbook: &str) -> Salvaged {
+        let mut reader = Reader::new(self);
+        let playbook = reader.top_playbook(playbook);
+        reader.salvage(playbook)
+    }
+
+    /// Those of a play's `vars_files` that can be named and read without a host, as one map.
+    /// Beside it are the faults of those that are malformed.
+    pub fn file_variables(&self, play: &Play) -> (Map, Vec<Diagnostic>) {
+        Reader::new(self).read_vars_files(&play.scope.play, &play.scope)
     }
 
     /// Loads plays that come from no file, as if they were in the playbook `path`.

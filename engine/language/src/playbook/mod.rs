@@ -15,7 +15,7 @@ mod task;
 
 pub use key_value::{RAW_PARAMS, SplitError, split_key_values};
 pub use keywords::{Keywords, Setting};
-pub use loader::{IncludeTarget, Included, LoadError, LoadOptions, Loader, Modules};
+pub use loader::{IncludeTarget, Included, LoadError, LoadOptions, Loader, Modules, Salvaged};
 pub use play::{Play, Playbook, Prompt};
 pub use role::{Role, RoleKey};
 pub use tags::TagFilter;

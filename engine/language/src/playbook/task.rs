@@ -25,6 +25,8 @@ pub struct Block {
     pub block: Vec<Step>,
     pub rescue: Vec<Step>,
     pub always: Vec<Step>,
+    /// For a block with `until` or `retries`: a task that does nothing, and has those keywords.
+    pub retry: Option<Arc<Task>>,
 }
 
 /// The tasks of one role: what de-duplication skips, and what `meta: end_role` leaves.
@@ -61,6 +63,7 @@ pub struct Task {
     pub until: Vec<Setting>,
     pub retries: Option<Setting>,
     pub delay: Option<Setting>,
+    pub backoff: Option<Setting>,
     /// The `async` keyword.
     pub async_limit: Option<Setting>,
     pub poll: Option<Setting>,
@@ -88,6 +91,11 @@ pub struct Action {
 }
 
 impl Action {
+    pub(super) fn bare(written: String, span: Span, kind: ActionKind) -> Self {
+        let (arguments, templated_arguments, argument_spans) = Default::default();
+        Self { span, name: written.clone(), written, kind, arguments, templated_arguments, argument_spans }
+    }
+
     /// Where an argument was given, or else where the action is.
     pub fn span_of(&self, argument: &str) -> &Span {
         self.argument_spans.get(argument).unwrap_or(&self.span)

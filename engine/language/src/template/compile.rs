@@ -111,6 +111,34 @@ pub struct Name {
     pub span: Span,
 }
 
+/// A subtraction that looks like a key with a hyphen in it, such as `outputs.ec2-id.value`.
+#[derive(Clone, Debug)]
+pub struct Hyphen {
+    /// `outputs`, `ec2-id` and `.value`.
+    pub head: String,
+    pub key: String,
+    pub tail: String,
+    pub span: Span,
+}
+
+impl Hyphen {
+    fn around(template: &Template, place: &Place) -> Self {
+        let in_key = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+        let (before, rest) = template.text.split_at(place.start);
+        let head = &before[before.trim_end_matches(|letter| in_key(letter) || ".[]'\"".contains(letter)).len()..];
+        let after = rest.trim_start_matches(in_key);
+        let key = &rest[..rest.len() - after.len()];
+        let tail = &after[..after.len() - after.trim_start_matches(|letter| in_key(letter) || letter == '.').len()];
+        let span = template.locate(&(place.start..place.start + key.len()));
+        Self { head: head.trim_end_matches('.').into(), key: key.into(), tail: tail.into(), span }
+    }
+
+    /// What is subtracted: `id`.
+    pub fn operand(&self) -> &str {
+        self.key.split('-').nth(1).unwrap_or_default()
+    }
+}
+
 /// What templates refer to, once for each mention.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
@@ -120,6 +148,8 @@ pub struct Usage {
     pub tests: Vec<Name>,
     /// Those named by a constant.
     pub lookups: Vec<Name>,
+    /// Without those that subtract a plain number, or a name that the template sets itself.
+    pub hyphens: Vec<Hyphen>,
 }
 
 impl Usage {
@@ -133,6 +163,16 @@ impl Usage {
                 Role::Filter => &mut self.filters,
                 Role::Test => &mut self.tests,
                 Role::Lookup => &mut self.lookups,
+                Role::Hyphenated => {
+                    let hyphen = Hyphen::around(template, place);
+                    let operand = Text::from(hyphen.operand());
+                    let is_number = operand.starts_with(|first: char| first.is_ascii_digit())
+                        && !hyphen.tail.contains(char::is_alphabetic);
+                    if !is_number && !assigned.contains(&operand) && !interpreter::is_predefined(&operand) {
+                        self.hyphens.push(hyphen);
+                    }
+                    continue;
+                }
                 Role::Read | Role::Assigned => continue,
             };
             list.push(Name { name: name.to_string(), span: template.locate(place) });

@@ -25,7 +25,7 @@ mod variables;
 pub use args::Args;
 pub use budget::{check_items, check_text};
 pub(crate) use compile::Compiled;
-pub use compile::{Name, Usage, check, check_expression, check_file};
+pub use compile::{Hyphen, Name, Usage, check, check_expression, check_file};
 pub use engine::{Engine, Secrets, WarningSink};
 pub use format::percent_format;
 pub use library::{Filter, Library, Lookup, Plugin, Plugins, Takes, Test};

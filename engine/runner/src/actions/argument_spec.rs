@@ -1,8 +1,9 @@
 //! `validate_argument_spec`: checks a role's variables by the same rules as a module's arguments.
 
 use playbox_language::{Error, Map, Result, Value, bail};
-use playbox_sandbox::check_parameters;
-use playbox_sandbox::manifest::{Parameter, Parameters, Type};
+use playbox_sandbox::manifest::{Module, Parameter, Parameters, RequiredIf, Type};
+use playbox_sandbox::{check_parameters, check_rules};
+use serde_json::Value as Json;
 
 use crate::keyword::one_or_many;
 use crate::result::TaskResult;
@@ -23,10 +24,19 @@ pub fn validate(attempt: &Attempt) -> Result<TaskResult> {
             let value = unclaimed.remove(spelling).map_or_else(|| scope.variable(spelling), |value| Ok(Some(value)))?;
             given.extend(value.filter(|value| !value.is_omit()).map(|value| (spelling.clone(), value.to_json())));
         }
-        faults.extend(check_parameters(owner, &Parameters::from([(name.clone(), parameter.clone())]), given).err());
+        match (
+            check_parameters(owner, &Parameters::from([(name.clone(), parameter.clone())]), given.clone()),
+            spec.get(name),
+        ) {
+            (Err(fault), _) => faults.push(fault.message),
+            (Ok(()), Some(option)) => {
+                given.values().for_each(|value| broken_rules(name, option, parameter, value, &mut faults))
+            }
+            (Ok(()), None) => {}
+        }
     }
     let unknown = unclaimed.keys().map(|name| format!("{name} is not one of the supported parameters"));
-    let faults: Vec<String> = faults.into_iter().map(|fault| fault.message).chain(unknown).collect();
+    faults.extend(unknown);
 
     let context = attempt.given("validate_args_context").cloned().unwrap_or_else(|| Map::new().into());
     let mut result = TaskResult::with([("validate_args_context", context)]);
@@ -36,6 +46,65 @@ pub fn validate(attempt: &Attempt) -> Result<TaskResult> {
     }
     result.data.extend([("argument_spec_data", Value::from(spec)), ("argument_errors", faults.iter().collect())]);
     Ok(result.failing(Error::new(format!("Validation of arguments failed:\n{}", faults.join("\n")))))
+}
+
+/// Applies `mutually_exclusive` and the like, of an option and of those under it, to the option's value.
+fn broken_rules(path: &str, option: &Value, parameter: &Parameter, value: &Json, faults: &mut Vec<String>) {
+    if parameter.options.is_empty() {
+        return;
+    }
+    let rules = rules(option, parameter);
+    let required_by = option.get("required_by").and_then(|rules| rules.to_map()).unwrap_or_default();
+    for given in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Json::as_object)
+    {
+        let value_of = |name: &str| {
+            let known = parameter.options.get(name)?;
+            let mut spellings = known.aliases.iter().map(String::as_str).chain([name]);
+            spellings
+                .find_map(|spelling| given.get(spelling))
+                .or(known.default.as_ref())
+                .filter(|value| !value.is_null())
+        };
+        let mut broken = Vec::from_iter(check_rules(&rules, given.clone()).err().map(|fault| fault.message));
+        for (name, needed) in required_by.iter().filter(|(name, _)| value_of(&name.to_str()).is_some()) {
+            let missing: Vec<String> = names(needed).into_iter().filter(|name| value_of(name).is_none()).collect();
+            if !missing.is_empty() {
+                broken.push(format!("missing parameter(s) required by '{name}': {}", missing.join(", ")));
+            }
+        }
+        faults.extend(broken.iter().map(|message| format!("{message} found in {path}")));
+        for (name, inner) in &parameter.options {
+            if let Some((value, option)) = value_of(name).zip(option.get("options").and_then(|all| all.get(name))) {
+                broken_rules(&format!("{path} -> {name}"), &option, inner, value, faults);
+            }
+        }
+    }
+}
+
+fn rules(option: &Value, parameter: &Parameter) -> Module {
+    let entries = |key| option.get(key).and_then(|entries| entries.as_list().cloned()).unwrap_or_default();
+    let sets = |key| entries(key).iter().map(names).collect();
+    let condition = |rule: &Value| match one_or_many(rule) {
+        [name, value, requires, any @ ..] => Some(RequiredIf {
+            parameter: name.to_string(),
+            value: value.to_json(),
+            requires: names(requires),
+            any: any.first().is_some_and(Value::is_truthy),
+        }),
+        _ => None,
+    };
+    Module {
+        parameters: parameter.options.clone(),
+        exclusive: sets("mutually_exclusive"),
+        together: sets("required_together"),
+        one_of: sets("required_one_of"),
+        required_if: entries("required_if").iter().filter_map(condition).collect(),
+        ..Module::default()
+    }
+}
+
+fn names(list: &Value) -> Vec<String> {
+    one_or_many(list).iter().map(Value::to_string).collect()
 }
 
 fn parameters(spec: &Map) -> Result<Parameters> {

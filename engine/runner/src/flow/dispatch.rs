@@ -7,7 +7,7 @@ use playbox_language::playbook::{ActionKind, Task};
 use playbox_language::template::Scope;
 
 use super::settle::Dispatch;
-use super::{Flow, in_stage};
+use super::{Flow, Once, in_stage};
 use crate::actions::Action;
 use crate::batch::{Halt, Member, Stage};
 use crate::events::{Event, TaskRef};
@@ -18,8 +18,8 @@ use crate::workers::Pace;
 
 /// What is decided once for all of a task's hosts, from the variables of the first.
 #[derive(Default)]
-struct Rules {
-    run_once: bool,
+pub(super) struct Rules {
+    once: Option<Once>,
     is_fatal: bool,
     throttle: Option<usize>,
 }
@@ -28,6 +28,9 @@ impl Flow {
     pub(super) fn task(&mut self, task: &Arc<Task>, members: &[Arc<Member>]) {
         let Some(first) = members.first() else { return };
         self.batch.refresh_rosters();
+        if let Some(refusal) = self.batch.run.slicing.as_ref().and_then(|_| crate::slice::task_refusals(task).pop()) {
+            return self.batch.stop(Halt::Aborted(refusal));
+        }
         if let ActionKind::Meta(meta) = task.action.kind {
             return self.meta(task, meta, members);
         }
@@ -40,17 +43,22 @@ impl Flow {
         };
 
         let action = Action::named(&task.action.name);
-        let is_single = rules.run_once || action.is_some_and(Action::runs_on_first_host_only);
+        let is_single = rules.once.is_some() || action.is_some_and(Action::runs_on_first_host_only);
         let chosen = if is_single { &members[..1] } else { members };
-        self.announce(task, &name, chosen.len());
-        let dispatch = Arc::new(Dispatch {
-            batch: self.batch.clone(),
-            task: task.clone(),
-            name,
-            is_rescuable: self.is_rescuable,
-            run_once: rules.run_once,
-            upcoming: std::mem::take(&mut self.upcoming),
-        });
+        let occasion = (rules.once == Some(Once::InPlay)).then(|| self.next_occasion(task));
+        let earlier = occasion.as_ref().and_then(|occasion| self.batch.plan.ledger.find(occasion));
+        let upcoming = std::mem::take(&mut self.upcoming);
+        let dispatch = Arc::new(Dispatch { occasion, upcoming, ..self.dispatch(task, name, rules.once) });
+        if let Some(earlier) = earlier {
+            // A failure that was rescued is one for later batches too, or they would go on as if all were well.
+            if dispatch.recall(first, &earlier) {
+                self.announce(task, &dispatch.name, 1);
+                dispatch.record(first, &earlier.result, self.is_rescuable);
+                self.after_failure(&rules, members);
+            }
+            return;
+        }
+        self.announce(task, &dispatch.name, chosen.len());
         let (any_failed, inclusions) = self.spread(&dispatch, chosen, rules.throttle);
         let (failed_to_load, included) = self.load_includes(&dispatch, chosen, inclusions);
         if (any_failed || failed_to_load) && self.is_lockstep() {
@@ -59,6 +67,11 @@ impl Flow {
         for (steps, members) in included {
             self.steps(&steps, &members);
         }
+    }
+
+    pub(super) fn dispatch(&self, task: &Arc<Task>, name: String, once: Option<Once>) -> Dispatch {
+        let (batch, is_rescuable) = (self.batch.clone(), self.is_rescuable);
+        Dispatch { batch, task: task.clone(), name, is_rescuable, once, occasion: None, upcoming: Vec::new() }
     }
 
     /// Looks at a task as one host sees it.
@@ -74,10 +87,10 @@ impl Flow {
         self.batch.run.emit(Event::TaskStarted { task, hosts, lockstep: self.is_lockstep() });
     }
 
-    fn rules(&self, scope: &Scope, task: &Task) -> playbox_language::Result<Rules> {
+    pub(super) fn rules(&self, scope: &Scope, task: &Task) -> playbox_language::Result<Rules> {
         let (run, keywords) = (&self.batch.run, &task.keywords);
         let mut rules = Rules {
-            run_once: keywords.run_once.flag(scope)?.unwrap_or(false),
+            once: Once::of(task, scope)?,
             is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
             throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
         };
@@ -85,16 +98,21 @@ impl Flow {
             run.warn("playbox has no task debugger, so `debugger` has no effect");
         }
         if !self.is_lockstep() {
+            if let (Some(Once::InPlay), Some(keyword)) = (rules.once, &keywords.run_once) {
+                return Err(
+                    playbox_language::Error::new("`run_once: play` needs the linear strategy").at(&keyword.span)
+                );
+            }
             let has_limit = self.batch.plan.max_fail_percentage.is_some();
             let asked = [
-                ("run_once", rules.run_once),
+                ("run_once", rules.once.is_some()),
                 ("any_errors_fatal", rules.is_fatal),
                 ("max_fail_percentage", has_limit),
             ];
             for (keyword, _) in asked.iter().filter(|(_, is_set)| *is_set) {
                 run.warn(&format!("`{keyword}` has no effect unless the strategy is linear"));
             }
-            rules.run_once = false;
+            rules.once = None;
         }
         Ok(rules)
     }
@@ -144,11 +162,11 @@ impl Flow {
         (settled.iter().any(|host| host.has_failed), settled.into_iter().map(|host| host.inclusions).collect())
     }
 
-    fn after_failure(&self, rules: &Rules, members: &[Arc<Member>]) {
+    pub(super) fn after_failure(&self, rules: &Rules, members: &[Arc<Member>]) {
         let batch = &self.batch;
         let dragged_down = if rules.is_fatal {
             &batch.members
-        } else if rules.run_once {
+        } else if rules.once.is_some() {
             members
         } else {
             &[]

@@ -15,7 +15,7 @@ use crate::variables::Variables;
 /// A batch's handlers, in the order that they run. Included roles add theirs at the end.
 #[derive(Default)]
 pub struct Handlers {
-    tasks: Vec<Arc<Task>>,
+    pub tasks: Vec<Arc<Task>>,
     /// Positions in `tasks`, in runs that were written together.
     groups: Vec<std::ops::Range<usize>>,
     matches: HashMap<String, Arc<[usize]>>,
@@ -41,7 +41,7 @@ impl Handlers {
 
     /// The handler of that name, and those that listen to it. Of handlers with the same name, only
     /// one counts: the first in the list that was loaded last.
-    fn matching(&mut self, batch: &Arc<Batch>, notification: &str) -> Arc<[usize]> {
+    pub fn matching(&mut self, batch: &Arc<Batch>, notification: &str) -> Arc<[usize]> {
         if let Some(known) = self.matches.get(notification) {
             return known.clone();
         }
@@ -76,10 +76,17 @@ fn rendered_name(batch: &Arc<Batch>, task: &Arc<Task>) -> Option<String> {
     })
 }
 
-fn answers_to(task: &Task, name: &str, notification: &str) -> bool {
+pub fn answers_to(task: &Task, name: &str, notification: &str) -> bool {
     let role = notification.strip_suffix(name).and_then(|prefix| prefix.strip_suffix(" : "));
     name == notification
         || task.role.as_ref().is_some_and(|own| role == Some(&own.name) || role == Some(&own.full_name))
+}
+
+pub fn no_handler(notification: &str, handlers: &[Arc<Task>]) -> Error {
+    let names = handlers.iter().filter_map(|task| task.name.as_ref()?.value.as_str());
+    let topics = handlers.iter().flat_map(|task| &task.listen).map(String::as_str);
+    Error::new(format!("no handler is named `{notification}` or listens to it"))
+        .suggest(notification, names.chain(topics))
 }
 
 /// Notes the notifications. They are matched again at the flush, since a role that is included
@@ -88,9 +95,7 @@ pub fn notify(batch: &Arc<Batch>, member: &Member, notifications: &[String]) -> 
     for notification in notifications {
         let mut handlers = batch.handlers.lock();
         if handlers.matching(batch, notification).is_empty() {
-            let names = handlers.tasks.iter().filter_map(|task| task.name.as_ref()?.value.as_str());
-            let error = Error::new(format!("no handler is named `{notification}` or listens to it"))
-                .suggest(notification, names);
+            let error = no_handler(notification, &handlers.tasks);
             if batch.run.settings.error_on_missing_handler {
                 return Err(error);
             }

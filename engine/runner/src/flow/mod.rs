@@ -7,11 +7,15 @@ mod dispatch;
 mod handlers;
 mod include;
 mod meta;
+mod once;
+mod retry;
 mod settle;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use handlers::Handlers;
+pub use handlers::{Handlers, answers_to, no_handler};
+pub use once::{Ledger, Occasion, Once};
 use playbox_language::config::Gathering;
 use playbox_language::playbook::{Block, RoleSteps, Step, Task};
 
@@ -35,6 +39,8 @@ struct Flow {
     is_rescuable: bool,
     /// What follows the task that is about to start.
     upcoming: Vec<Arc<Task>>,
+    /// How often each task with `run_once: play` has come.
+    turns: HashMap<Occasion, usize>,
 }
 
 /// Runs the play on one batch. Returns why it stopped, if it did.
@@ -88,6 +94,7 @@ impl Flow {
             first_task: batch.plan.first_task.clone(),
             is_rescuable: false,
             upcoming: Vec::new(),
+            turns: HashMap::new(),
         }
     }
 
@@ -153,7 +160,10 @@ impl Flow {
         let has_rescue = self.has_work(&block.rescue);
         let was_rescuable = self.is_rescuable;
         self.is_rescuable |= has_rescue;
-        self.steps(&block.block, members);
+        match &block.retry {
+            Some(retry) => self.retry_block(block, retry, members),
+            None => self.steps(&block.block, members),
+        }
         self.is_rescuable = was_rescuable;
 
         if has_rescue {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use playbox_language::playbook::{Setting, Task};
 use playbox_language::{Map, Value};
 
+use super::once::{Entry, Occasion, Once};
 use crate::batch::{Batch, Halt, Member, Stage};
 use crate::events::{Event, HostResult, Status, TaskRef};
 use crate::host::{Host, Standing};
@@ -17,7 +18,9 @@ pub struct Dispatch {
     pub task: Arc<Task>,
     pub name: String,
     pub is_rescuable: bool,
-    pub run_once: bool,
+    pub once: Option<Once>,
+    /// Under `run_once: play`, how later batches will know the task.
+    pub occasion: Option<Occasion>,
     pub upcoming: Vec<Arc<Task>>,
 }
 
@@ -33,24 +36,47 @@ impl Dispatch {
         TaskRef { definition: &self.task, name: &self.name }
     }
 
+    pub fn execution<'a>(&'a self, member: &'a Member) -> Execution<'a> {
+        Execution {
+            batch: &self.batch,
+            task: &self.task,
+            name: &self.name,
+            host: &member.host,
+            upcoming: &self.upcoming,
+        }
+    }
+
+    /// Teaches again what the task taught in an earlier batch. Returns whether it failed there.
+    pub fn recall(&self, member: &Member, Entry { result, lessons }: &Entry) -> bool {
+        for lesson in lessons.iter().filter(|lesson| lesson.recipient.is_none()) {
+            self.batch.members.iter().for_each(|member| self.give(&member.host, lesson));
+        }
+        member.progress.lock().roles_begun.extend(self.task.role.as_ref().map(|role| role.key));
+        result.failed && !result.is_ignored()
+    }
+
     pub fn run_on(&self, member: &Member) -> Settled {
         if self.batch.halt().is_some() {
             return Settled::default();
         }
         let (run, host) = (&self.batch.run, &member.host);
         run.emit(Event::HostStarted { task: self.reference(), host: &host.name });
-        let execution =
-            Execution { batch: &self.batch, task: &self.task, name: &self.name, host, upcoming: &self.upcoming };
-        let task::Finished { result, registered, mut inclusions } = execution.run();
+        let task::Finished { result, registered, mut inclusions } = self.execution(member).run();
 
         let succeeded = matches!(result.status(), Status::Ok | Status::Changed);
-        if succeeded {
-            result.lessons.iter().for_each(|lesson| self.teach(host, lesson));
-        } else {
+        if !succeeded {
             inclusions.clear();
         }
-        if let Some(values) = registered {
-            self.teach(host, &Lesson { rank: Rank::Set, values, recipient: None });
+        let registered = registered.map(|values| Lesson { rank: Rank::Set, values, recipient: None });
+        let lessons = result.lessons.iter().filter(|_| succeeded).chain(&registered);
+        lessons.clone().for_each(|lesson| self.teach(host, lesson));
+        // A task that was skipped, or never reached its host, has its chance in the next batch.
+        if let Some(occasion) = self.occasion.as_ref().filter(|_| !result.skipped && !result.unreachable) {
+            let entry = Entry { result: result.clone(), lessons: lessons.cloned().collect() };
+            entry.lessons.iter().filter(|lesson| lesson.recipient.is_none()).for_each(|lesson| {
+                self.batch.plan.hosts.iter().for_each(|host| self.give(host, lesson));
+            });
+            self.batch.plan.ledger.keep(occasion, entry);
         }
         if result.status() == Status::Changed
             && let Err(error) = super::handlers::notify(&self.batch, member, &result.notify)
@@ -65,16 +91,22 @@ impl Dispatch {
     }
 
     fn teach(&self, host: &Host, lesson: &Lesson) {
+        match &lesson.recipient {
+            Some(recipient) => self.give(recipient, lesson),
+            None if self.once.is_some() => self.batch.members.iter().for_each(|member| self.give(&member.host, lesson)),
+            None => self.give(host, lesson),
+        }
+    }
+
+    fn give(&self, host: &Host, lesson: &Lesson) {
         let run = &self.batch.run;
-        let teach = |host: &Host| match lesson.rank {
+        if let Some(slicing) = &run.slicing {
+            slicing.note_learnt(&lesson.values);
+        }
+        match lesson.rank {
             Rank::Fact => run.hosts.add_facts(run, host, &lesson.values),
             Rank::Included => run.settings.hash_behaviour.combine(&mut host.learnt.write().included, &lesson.values),
             Rank::Set => host.learnt.write().set.extend(&lesson.values),
-        };
-        match &lesson.recipient {
-            Some(recipient) => teach(recipient),
-            None if self.run_once => self.batch.members.iter().for_each(|member| teach(&member.host)),
-            None => teach(host),
         }
     }
 

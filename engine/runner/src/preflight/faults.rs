@@ -1,16 +1,23 @@
 //! What can be seen to be wrong with one task, without its variables.
 
-use playbox_language::playbook::{ActionKind, RAW_PARAMS, Setting, Task, short_name};
-use playbox_language::template::{Engine, Usage, check, check_expression};
-use playbox_language::{Diagnostic, Result, Span, Value};
+use std::rc::Rc;
+
+use playbox_language::playbook::{RAW_PARAMS, Setting, Task, short_name};
+use playbox_language::template::Engine;
+use playbox_language::{Diagnostic, Value};
+use playbox_sandbox::manifest::Parameter;
 use playbox_sandbox::{ArgumentError, Module};
 
-use super::Preflight;
+use super::templates::{Files, Reading, mentions};
+use super::{Lack, Preflight, Provider};
 use crate::Action;
+use crate::flow::Once;
+use crate::retries::{BACKOFF_FORMS, Backoff};
 
 pub struct Fault {
     pub diagnostic: Diagnostic,
     pub certainty: Certainty,
+    pub lack: Option<Lack>,
 }
 
 /// When a fault is sure to fail its task.
@@ -19,30 +26,44 @@ pub enum Certainty {
     /// Whatever the task's conditions come to.
     OnReaching,
     OnRunning,
+    /// On running, unless an earlier task puts it right or the result makes it moot.
+    /// `check` calls that an error, and `run` gives it its chance.
+    Likely,
     /// Never: it may be in a part that is not evaluated.
     Possible,
 }
 
-struct Inspection<'a> {
-    task: &'a Task,
-    engine: &'a Engine,
-    faults: Vec<Fault>,
+pub struct Inspection<'a> {
+    pub task: &'a Task,
+    pub engine: &'a Engine,
+    pub provider: Provider,
+    pub faults: Vec<Fault>,
+    pub readings: Vec<Rc<Reading>>,
 }
 
-pub fn of(task: &Task, preflight: &Preflight) -> Vec<Fault> {
-    let mut inspection = Inspection { task, engine: preflight.loader.engine(), faults: Vec::new() };
-    let action = &task.action;
-    match (&action.kind, Action::named(&action.name)) {
-        (ActionKind::Unknown, _) => inspection.add(unknown_module(task, preflight), Certainty::OnRunning),
-        (ActionKind::Module, Some(own)) => inspection.action_arguments(own),
-        (ActionKind::Module, None) => {
-            preflight.sandbox.catalogue().find(&action.name).inspect(|module| inspection.module_arguments(module));
+pub fn inspect<'a>(task: &'a Task, preflight: &Preflight<'a>, files: &mut Files) -> Inspection<'a> {
+    let (engine, provider) = (preflight.loader.engine(), Provider::of(task, preflight.sandbox));
+    let mut inspection = Inspection { task, engine, provider, faults: Vec::new(), readings: Vec::new() };
+    match (&inspection.provider, Action::named(&task.action.name)) {
+        (Provider::Nothing, _) => {
+            inspection.lacks(
+                "module",
+                short_name(&task.action.written),
+                unknown_module(task, preflight),
+                Certainty::OnRunning,
+            );
+        }
+        (Provider::Engine, Some(own)) => inspection.action_arguments(own),
+        (Provider::Component(module), _) => {
+            let module = module.clone();
+            inspection.module_arguments(&module);
+            inspection.template_files(&module, files);
         }
         _ => {}
     }
     inspection.templates();
-    inspection.flags();
-    inspection.faults
+    inspection.keyword_values();
+    inspection
 }
 
 fn unknown_module(task: &Task, preflight: &Preflight) -> Diagnostic {
@@ -55,12 +76,24 @@ fn unknown_module(task: &Task, preflight: &Preflight) -> Diagnostic {
 }
 
 impl<'a> Inspection<'a> {
-    fn add(&mut self, diagnostic: Diagnostic, certainty: Certainty) {
-        self.faults.push(Fault { diagnostic, certainty });
+    pub fn add(&mut self, diagnostic: Diagnostic, certainty: Certainty) {
+        self.faults.push(Fault { diagnostic, certainty, lack: None });
+    }
+
+    pub fn lacks(&mut self, kind: &'static str, name: &str, diagnostic: Diagnostic, certainty: Certainty) {
+        self.faults.push(Fault { diagnostic, certainty, lack: Some(Lack { kind, name: name.to_owned() }) });
+    }
+
+    /// Whether a run may find arguments that cannot be named now.
+    pub fn has_hidden_arguments(&self) -> bool {
+        let action = &self.task.action;
+        self.arguments().count() < action.arguments.len()
+            || !action.templated_arguments.is_empty()
+            || self.task.keywords.defaults_for(&action.name).next().is_some()
     }
 
     /// The arguments whose names are known now.
-    fn arguments(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+    pub fn arguments(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
         let named = self.task.action.arguments.iter().filter(|(name, _)| !name.needs_rendering());
         named.filter_map(|(name, value)| Some((name.as_str()?, value)))
     }
@@ -95,12 +128,19 @@ impl<'a> Inspection<'a> {
             if let Err(fault) = module.check_argument(name, literal.as_ref()) {
                 self.bad_argument(name, value, diagnostic(fault));
             }
+            if let Some((own, _)) =
+                parameter(module, name).filter(|(_, known)| known.unsupported.is_some() && !value.is_none())
+            {
+                let lack = Some(Lack { kind: "parameter", name: format!("{}.{own}", module.name()) });
+                if literal.is_none() {
+                    let fault = Diagnostic::new(format!("playbox does not support the parameter `{name}`"));
+                    self.bad_argument(name, value, fault);
+                }
+                self.faults.last_mut().into_iter().for_each(|fault| fault.lack.clone_from(&lack));
+            }
         }
-        let has_more = names.len() < action.arguments.len()
-            || !action.templated_arguments.is_empty()
-            || self.task.keywords.defaults_for(&action.name).next().is_some();
         // A misspelt name is one fault, not two.
-        if !has_more
+        if !self.has_hidden_arguments()
             && self.faults.is_empty()
             && let Err(fault) = module.check_required(&names)
         {
@@ -108,71 +148,35 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    fn templates(&mut self) {
-        let task = self.task;
-        for (index, Setting { value, span, .. }) in task.keywords.when.iter().enumerate() {
-            let certainty = if index == 0 { Certainty::OnReaching } else { Certainty::OnRunning };
-            self.template(check_expression(value), value, span, certainty);
-        }
-        for Setting { value, span, .. } in task.changed_when.iter().chain(&task.failed_when).chain(&task.until) {
-            self.template(check_expression(value), value, span, Certainty::Possible);
-        }
-        for (name, value) in self.arguments().filter(|(_, value)| value.needs_rendering()) {
-            // `debug` prints a broken `var` instead of failing, and skips all under `verbosity`.
-            let is_lenient =
-                task.action.name == "debug" && (name == "var" || task.action.arguments.contains_key("verbosity"));
-            let certainty = if is_lenient { Certainty::Possible } else { Certainty::OnRunning };
-            self.template(check(value), value, task.action.span_of(name), certainty);
-        }
-        if let Some(repeat) = &task.repeat {
-            let Setting { value, span, .. } = &repeat.items;
-            self.template(check(value), value, span, Certainty::Possible);
-            if let Some(Err(fault)) = repeat.lookup.as_ref().map(|lookup| self.engine.lookup(lookup)) {
-                self.add(fault.at(span), Certainty::Possible);
-            }
-        }
-    }
-
-    fn template(&mut self, usage: Result<Usage>, value: &Value, span: &Span, certainty: Certainty) {
-        let usage = match usage {
-            Ok(usage) => usage,
-            Err(fault) => return self.add(fault.at(span), certainty),
-        };
-        let engine = self.engine;
-        let filters = usage.filters.iter().map(|used| (engine.filter(&used.name).err(), used));
-        let tests = usage.tests.iter().map(|used| (engine.test(&used.name).err(), used));
-        let lookups = usage.lookups.iter().map(|used| (engine.lookup(&used.name).err(), used));
-        for (fault, used) in filters.chain(tests).chain(lookups) {
-            let Some(fault) = fault else { continue };
-            let has_branches = mentions(value, &["if", "and", "or", "for", "macro", "errors"]);
-            self.add(fault.at(&used.span), if has_branches { Certainty::Possible } else { certainty });
-        }
-    }
-
-    fn flags(&mut self) {
+    fn keyword_values(&mut self) {
         let keywords = &self.task.keywords;
-        let flags =
-            [&keywords.becomes, &keywords.check_mode, &keywords.diff, &keywords.ignore_errors, &keywords.no_log];
-        for Setting { value, span, .. } in flags.into_iter().flatten() {
-            if !value.needs_rendering() && value.to_boolean().is_none() {
-                let fault = Diagnostic::new(format!("expected true or false, but got {}", value.repr()));
-                self.add(fault.at(span).with_hint("a variable needs \"{{ }}\" around it"), Certainty::OnRunning);
-            }
+        for flag in [&keywords.becomes, &keywords.check_mode, &keywords.diff, &keywords.ignore_errors, &keywords.no_log]
+        {
+            self.expect(flag, "true or false", |value| value.to_boolean().is_some());
+        }
+        self.expect(&keywords.run_once, "true, false or `play`", |value| Once::read(value).is_some());
+        self.expect(&self.task.backoff, BACKOFF_FORMS, |value| Backoff::read(value).is_some());
+    }
+
+    fn expect(&mut self, keyword: &Option<Setting>, expected: &str, is_valid: fn(&Value) -> bool) {
+        if let Some(Setting { value, span, .. }) =
+            keyword.as_ref().filter(|set| !set.value.needs_rendering() && !is_valid(&set.value))
+        {
+            let fault = Diagnostic::new(format!("expected {expected}, but got {}", value.repr()));
+            self.add(fault.at(span).with_hint("a variable needs \"{{ }}\" around it"), Certainty::OnRunning);
         }
     }
+}
+
+/// A module's parameter, by its name or an alias.
+pub fn parameter<'m>(module: &'m Module, name: &str) -> Option<(&'m String, &'m Parameter)> {
+    let parameters = &module.spec().parameters;
+    let aliased = || parameters.iter().find(|(_, known)| known.aliases.iter().any(|alias| alias == name));
+    parameters.get_key_value(name).or_else(aliased)
 }
 
 fn diagnostic(fault: ArgumentError) -> Diagnostic {
     let mut diagnostic = Diagnostic::new(fault.message);
     diagnostic.hint = fault.hint;
     diagnostic
-}
-
-/// Whether any of these words is in a template or a condition.
-fn mentions(value: &Value, words: &[&str]) -> bool {
-    value
-        .json_text()
-        .replace("\\n", " ")
-        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .any(|word| words.contains(&word))
 }

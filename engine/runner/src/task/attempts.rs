@@ -15,12 +15,10 @@ use crate::events::{Event, TaskRef};
 use crate::host::{Facts, Host};
 use crate::keyword::{self, Keyword, verdict};
 use crate::result::{NO_TRACEBACK, Rank, TaskResult};
+use crate::retries::Retries;
 use crate::run::Run;
 use crate::variables::Variables;
 use crate::{jobs, module};
-
-const DEFAULT_RETRIES: u64 = 3;
-const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 
 /// One execution of an action or a module.
 pub struct Attempt<'a> {
@@ -49,8 +47,7 @@ pub(super) struct Orders<'a> {
     pub check: bool,
     pub diff: bool,
     timeout: u64,
-    retries: u64,
-    delay: Duration,
+    retries: Retries,
     job: Option<jobs::Terms>,
 }
 
@@ -59,13 +56,13 @@ impl Execution<'_> {
     pub(super) fn attempts(&self, variables: &mut Variables, recipient: Option<Arc<Host>>) -> Result<TaskResult> {
         let orders = self.orders(&variables.scope())?;
         let (run, task) = (&self.batch.run, self.task);
-        let is_judged = orders.retries > 0 || !task.changed_when.is_empty() || !task.failed_when.is_empty();
+        let is_judged = orders.retries.count > 0 || !task.changed_when.is_empty() || !task.failed_when.is_empty();
         let mut attempt = 0;
         loop {
             attempt += 1;
             let mut result = self.attempt(&orders, variables)?;
             result.action = (orders.module != task.action.name).then(|| orders.module.to_string());
-            if orders.retries > 0 && !result.unreachable {
+            if orders.retries.count > 0 && !result.unreachable {
                 result.data.insert("attempts", attempt);
             }
             result.lessons.iter_mut().for_each(|lesson| lesson.recipient.clone_from(&recipient));
@@ -76,20 +73,21 @@ impl Execution<'_> {
                 return Ok(result);
             }
             self.judge(variables, &mut result);
-            if orders.retries == 0 || verdict(&variables.scope(), "until", &task.until)?.unwrap_or(!result.failed) {
+            if orders.retries.count == 0 || verdict(&variables.scope(), "until", &task.until)?.unwrap_or(!result.failed)
+            {
                 return Ok(result);
             }
-            if attempt > orders.retries {
+            if attempt > orders.retries.count {
                 // Ansible leaves out the last attempt when it counts those of a task that gives up.
-                result.data.insert("attempts", orders.retries);
+                result.data.insert("attempts", orders.retries.count);
                 result.failed = true;
                 result
                     .error
                     .get_or_insert_with(|| Error::new(format!("`until` did not hold after {attempt} attempts")));
                 return Ok(result);
             }
-            let (retries_left, delay) = (orders.retries + 1 - attempt, orders.delay);
-            result.data.insert("retries", orders.retries + 1);
+            let (retries_left, delay) = (orders.retries.count + 1 - attempt, orders.retries.delay_after(attempt));
+            result.data.insert("retries", orders.retries.count + 1);
             let mut result = self.finish(&variables.scope(), Ok(result));
             result.delegate = variables.delegate.as_deref().and_then(|delegate| self.delegate_label(delegate));
             let retrying =
@@ -113,8 +111,7 @@ impl Execution<'_> {
             check: keywords.check_mode.flag(scope)?.unwrap_or(run.options.check),
             diff: keywords.diff.flag(scope)?.unwrap_or(run.settings.diff),
             timeout: timeout.unwrap_or(run.settings.task_timeout),
-            retries: task.retries.count(scope)?.unwrap_or(if task.until.is_empty() { 0 } else { DEFAULT_RETRIES }),
-            delay: task.delay.seconds(scope)?.unwrap_or(DEFAULT_DELAY),
+            retries: Retries::of(task, scope)?,
             job: limit.map(|limit| poll().map(|poll| jobs::Terms { limit, poll })).transpose()?,
         })
     }

@@ -127,7 +127,7 @@ impl Execution<'_> {
     }
 
     /// Turns an error into a failure, and notes how the result is to be treated.
-    fn finish(&self, scope: &Scope, outcome: Result<TaskResult>) -> TaskResult {
+    pub fn finish(&self, scope: &Scope, outcome: Result<TaskResult>) -> TaskResult {
         let (keywords, settings) = (&self.task.keywords, &self.batch.run.settings);
         let mut result = outcome.unwrap_or_else(TaskResult::failure);
         result.error = result.error.map(|error| error.at(&self.task.span));
@@ -161,6 +161,13 @@ pub fn skipped_by_condition(scope: &Scope, task: &Task) -> Result<Option<TaskRes
         TaskResult::with([reason, ("false_condition", condition.value.untrusted())]).skipping()
     };
     Ok(keyword::first_false(scope, "when", &task.keywords.when)?.map(skipped))
+}
+
+/// The variables that a task sets by `register` or `set_fact`, as far as it names them outright.
+pub fn assigned_names(task: &Task) -> impl Iterator<Item = &str> {
+    let facts = task.action.arguments.keys().filter(|name| task.action.name == "set_fact" && !name.needs_rendering());
+    let facts = facts.filter_map(Value::as_str).filter(|name| *name != "cacheable");
+    task.register.iter().map(|register| register.name.as_str()).chain(facts)
 }
 
 pub fn cancelled() -> Error {

@@ -41,7 +41,7 @@ impl VarsFiles {
 }
 
 /// The first of the alternatives that exists.
-fn first_found(run: &Run, folder: &Path, names: &Value) -> Result<Option<Map>> {
+pub(super) fn first_found(run: &Run, folder: &Path, names: &Value) -> Result<Option<Map>> {
     let controller = &run.engine.controller;
     let places = |name: &Value| {
         let name = controller.expand_home(&name.to_str());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use playbox_language::template;
 use playbox_language::value::LazyMap;
 use playbox_language::{Text, Value};
 
@@ -17,7 +18,11 @@ pub fn value(run: &Arc<Run>) -> Value {
 impl LazyMap for HostVars {
     fn get(&self, name: &str) -> Option<Value> {
         let host = self.0.hosts.named(name)?;
-        Some(self.0.engine.variables_value(Arc::new(Variables::of_host(&self.0, Some(&host)))))
+        let variables = Variables::of_host(&self.0, Some(&host));
+        Some(match self.0.slicing.as_ref().is_some_and(|slicing| !slicing.slice.holds(&host.name)) {
+            true => self.0.engine.variables_value(Arc::new(Foreign(variables))),
+            false => self.0.engine.variables_value(Arc::new(variables)),
+        })
     }
 
     fn keys(&self) -> Vec<Text> {
@@ -30,5 +35,18 @@ impl LazyMap for HostVars {
 
     fn len(&self) -> usize {
         self.0.hosts.inventory.read().hosts().len()
+    }
+}
+
+/// The variables of a host that another slice runs.
+struct Foreign(Variables);
+
+impl template::Variables for Foreign {
+    fn get(&self, name: &str) -> Option<Value> {
+        self.0.run.slicing.as_ref()?.foreign(name, template::Variables::get(&self.0, name))
+    }
+
+    fn names(&self) -> Vec<Text> {
+        template::Variables::names(&self.0)
     }
 }

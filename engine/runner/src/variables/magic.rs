@@ -9,6 +9,7 @@ use super::{Variables, hostvars};
 use crate::RunOptions;
 use crate::batch::Roster;
 use crate::run::DEFAULT_FORKS;
+use crate::slice;
 
 /// The release of ansible-core whose behaviour playbox matches.
 pub const ANSIBLE_VERSION: [u32; 3] = [2, 21, 5];
@@ -51,6 +52,9 @@ impl Variables {
         let (hosts, play) = (&self.run.hosts, self.play.as_deref());
         let roster = |roster| self.batch.as_ref().map(|batch| batch.roster(roster));
         match name {
+            _ if self.run.slicing.is_some() && play.is_some() && slice::ROSTERS.contains(&name) => {
+                Some(Value::deferred(slice::partial_roster(name)))
+            }
             "groups" => Some(hosts.inventory.read().groups_value()),
             "hostvars" => Some(hostvars::value(&self.run)),
             "playbook_dir" => Some(hosts.folder.read().clone()),

@@ -3,6 +3,7 @@
 mod files;
 mod hostvars;
 mod magic;
+mod origins;
 mod results;
 
 use std::iter::once_with;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub use files::VarsFiles;
 use indexmap::IndexSet;
 pub use magic::{ANSIBLE_VERSION, run_variables};
+pub use origins::{Definition, View};
 use playbox_language::config::HashBehaviour;
 use playbox_language::inventory::HostVariables;
 use playbox_language::playbook::{Play, Role, Task};
@@ -137,27 +139,28 @@ impl Variables {
         Some(&self.delegate.as_ref()?.host.as_ref()?.name)
     }
 
-    /// The layers above facts, strongest first.
-    fn upper_layers<'a>(&'a self, learnt: Option<&'a Learnt>) -> impl Iterator<Item = &'a Map> {
+    /// The layers above the play's own variables, strongest first.
+    fn above_files<'a>(&'a self, learnt: Option<&'a Learnt>) -> [(&'static str, Option<&'a Map>); 8] {
         let (play, task) = (self.play.as_deref(), self.task.as_deref());
         let role = task.and_then(|task| task.role.as_deref());
-        let above_files = [
-            Some(&self.run.options.extra_vars),
-            task.map(|task| &task.include_params),
-            role.map(|role| &role.params),
-            learnt.map(|learnt| &learnt.set),
-            learnt.map(|learnt| &learnt.included),
-            task.map(|task| &task.vars),
-            role.map(|role| &role.vars),
-            play.map(|play| &play.role_vars),
-        ];
+        [
+            ("extra variables", Some(&self.run.options.extra_vars)),
+            ("include parameters", task.map(|task| &task.include_params)),
+            ("role parameters", role.map(|role| &role.params)),
+            ("set_fact or register", learnt.map(|learnt| &learnt.set)),
+            ("include_vars", learnt.map(|learnt| &learnt.included)),
+            ("task or block vars", task.map(|task| &task.vars)),
+            ("role vars", role.map(|role| &role.vars)),
+            ("role vars", play.map(|play| &play.role_vars)),
+        ]
+    }
+
+    /// The layers above facts, strongest first.
+    fn upper_layers<'a>(&'a self, learnt: Option<&'a Learnt>) -> impl Iterator<Item = &'a Map> {
+        let above_files = self.above_files(learnt);
         let visible = if self.is_naming_files { 1 } else { above_files.len() };
-        above_files
-            .into_iter()
-            .take(visible)
-            .flatten()
-            .chain(self.files.iter().rev())
-            .chain(play.map(|play| &play.vars))
+        let above_files = above_files.into_iter().take(visible).filter_map(|(_, layer)| layer);
+        above_files.chain(self.files.iter().rev()).chain(self.play.as_ref().map(|play| &play.vars))
     }
 
     /// The layers below the inventory, strongest first.

@@ -61,6 +61,11 @@ pub fn check_parameters(owner: &str, parameters: &Parameters, given: Map<String,
     fill_defaults(parameters, &mut convert_all(owner, parameters, false, given)?)
 }
 
+/// Checks which of some values may go together, by the rules of `spec`.
+pub fn check_rules(spec: &manifest::Module, given: Map<String, Value>) -> Result<(), ArgumentError> {
+    check(spec, given).map(drop)
+}
+
 pub(crate) fn check(spec: &manifest::Module, given: Map<String, Value>) -> Result<Arguments, ArgumentError> {
     let mut values = convert_all(&spec.name, &spec.parameters, spec.open, given)?;
     let supplied: HashSet<String> = values.keys().cloned().collect();

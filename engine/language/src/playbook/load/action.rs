@@ -1,14 +1,12 @@
 //! Finds a task's module, and gathers its arguments from the several ways to write them.
 
-use indexmap::IndexMap;
-
 use super::vocabulary::Place;
 use super::{Reader, given, malformed, text_of, wrong_type};
 use crate::playbook::key_value::split_action;
 use crate::playbook::scope::Scope;
 use crate::playbook::{Action, ActionKind, Meta, RAW_PARAMS, Setting, SplitError, short_name, split_key_values};
 use crate::yaml::Node;
-use crate::{Diagnostic, Map, Result, Span, Text, Value};
+use crate::{Diagnostic, Result, Span, Text, Value};
 
 /// The modules whose free-form text is a command line.
 const COMMAND_LINES: [&str; 8] = [
@@ -42,15 +40,9 @@ impl Reader<'_> {
         let is_spelled_out = matches!(key.as_str(), Some("action" | "local_action"));
         let (module, inline) = if is_spelled_out { spelled_out(value)? } else { (Setting::from(key), None) };
         let written = module.value.as_str().map_or_else(|| module.value.to_string(), str::to_owned);
-        let action = Action {
-            span: module.span.clone(),
-            name: written.clone(),
-            written,
-            kind: if module.value.needs_rendering() { ActionKind::Templated(module) } else { ActionKind::Unknown },
-            arguments: Map::new(),
-            templated_arguments: Vec::new(),
-            argument_spans: IndexMap::new(),
-        };
+        let span = module.span.clone();
+        let kind = if module.value.needs_rendering() { ActionKind::Templated(module) } else { ActionKind::Unknown };
+        let action = Action::bare(written, span, kind);
         let mut call = Call { action, key, nodes: Vec::new() };
 
         match given(task.get("args")) {

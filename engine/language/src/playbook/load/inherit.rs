@@ -76,7 +76,8 @@ impl Reader<'_> {
     /// The `vars` keyword of `map`.
     pub(super) fn vars(&mut self, map: &Node) -> Map {
         let entries = self.map(map.get("vars"), "`vars`");
-        entries.iter().filter_map(|(key, value)| Some((self.check(variable_name(key))?, value.to_value()))).collect()
+        let valid = entries.iter().filter(|(key, _)| self.check(variable_name(key)).is_some());
+        valid.map(|(key, value)| (key.to_value(), value.to_value())).collect()
     }
 }
 
@@ -92,11 +93,7 @@ pub(super) fn set(scope: &mut Scope, keyword: &str, node: &Node) {
 }
 
 pub(super) fn overlay(base: &mut Map, top: &Map) {
-    if base.is_empty() {
-        *base = top.clone();
-    } else if !top.is_empty() {
-        base.extend(top.iter().map(|(key, value)| (key.clone(), value.clone())));
-    }
+    crate::config::HashBehaviour::Replace.combine(base, top);
 }
 
 pub(super) fn variable_name(node: &Node) -> Result<&str> {

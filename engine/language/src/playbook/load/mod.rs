@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(super) use include::RoleRequest;
 
 use super::scope::Scope;
-use super::{LoadError, Loader, Role, Setting, Task};
+use super::{LoadError, Loader, Playbook, Role, Salvaged, Setting, Task};
 use crate::yaml::{Node, NodeKind};
 use crate::{Diagnostic, ErrorKind, Result, Span, limits};
 
@@ -39,6 +39,8 @@ pub(super) struct Reader<'a> {
     entries_read: usize,
     /// A limit was passed, and reading is winding up.
     stopped: bool,
+    /// Some part could not be read, and is left out.
+    has_gaps: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -52,6 +54,7 @@ impl<'a> Reader<'a> {
             roles: Vec::new(),
             entries_read: 0,
             stopped: false,
+            has_gaps: false,
         }
     }
 
@@ -60,12 +63,17 @@ impl<'a> Reader<'a> {
         loaded.filter(|_| self.faults.is_empty()).ok_or(LoadError { faults: self.faults, exit_code: self.exit_code })
     }
 
+    pub fn salvage(self, playbook: Option<Playbook>) -> Salvaged {
+        Salvaged { playbook: playbook.filter(|_| !self.stopped), has_gaps: self.has_gaps, faults: self.faults }
+    }
+
     pub fn take_additions(&mut self) -> (Vec<Arc<Task>>, Vec<Arc<Role>>) {
         (std::mem::take(&mut self.handlers), std::mem::take(&mut self.roles))
     }
 
     /// Notes the error, if there is one.
     pub fn check<T>(&mut self, result: Result<T>) -> Option<T> {
+        self.has_gaps |= result.is_err();
         result.map_err(|fault| self.report(fault)).ok()
     }
 

@@ -98,7 +98,9 @@ impl Reader<'_> {
         let params = entry.as_map().unwrap_or_default().iter().filter(|(key, _)| is_param(key));
         let mention = Mention {
             entry: entry.as_map().map(|_| entry.clone()),
-            params: params.map(|(key, value)| (text_of(key), value.to_value())).collect(),
+            params: params
+                .map(|(key, value)| (Value::trusted(&text_of(key), key.span.clone()), value.to_value()))
+                .collect(),
             vars: self.vars(entry),
             request: None,
             span,

@@ -6,7 +6,7 @@ use super::inherit::{overlay, set, variable_name};
 use super::vocabulary::Place;
 use super::{Reader, given, malformed, one_or_many, setting, settings, text_of, wrong_type};
 use crate::playbook::scope::Scope;
-use crate::playbook::{Action, ActionKind, Block, Loop, LoopControl, Register, Step, Task, short_name};
+use crate::playbook::{Action, ActionKind, Block, Loop, LoopControl, Meta, Register, Step, Task, short_name};
 use crate::yaml::Node;
 use crate::{Diagnostic, ErrorKind, Result};
 
@@ -60,7 +60,28 @@ impl Reader<'_> {
         }
         let scope = self.enter(node, Place::BLOCK, outer).deeper();
         let [block, rescue, always] = ["block", "rescue", "always"].map(|key| self.steps(node.get(key), &scope));
-        Step::Block(Arc::new(Block { span: node.span.clone(), block, rescue, always }))
+        let retry = self.block_retry(node, scope);
+        Step::Block(Arc::new(Block { span: node.span.clone(), block, rescue, always, retry }))
+    }
+
+    fn block_retry(&mut self, node: &Node, scope: Scope) -> Option<Arc<Task>> {
+        let first = |keywords: [&str; 2]| keywords.into_iter().find_map(|keyword| given(node.get(keyword)));
+        let Some(rule) = first(["until", "retries"]) else {
+            let pause = first(["delay", "backoff"])?;
+            self.report(malformed(
+                &pause.span,
+                "`delay` and `backoff` on a block need `until` or `retries` beside them",
+            ));
+            return None;
+        };
+        if scope.in_handlers {
+            let fault = malformed(&rule.span, "a block of handlers cannot be retried");
+            self.report(
+                fault.with_hint("put the block in a file, and make the handler an `include_tasks` of that file"),
+            );
+        }
+        let action = Action::bare("block".into(), node.span.clone(), ActionKind::Meta(Meta::Noop));
+        Some(self.finish_task(node, action, scope))
     }
 
     /// One task, or all that an import stands for.
@@ -124,6 +145,7 @@ impl Reader<'_> {
             until: settings(node, "until"),
             retries: setting(node, "retries"),
             delay: setting(node, "delay"),
+            backoff: setting(node, "backoff"),
             async_limit: setting(node, "async"),
             poll: setting(node, "poll"),
             is_handler: scope.in_handlers,

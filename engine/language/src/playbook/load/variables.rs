@@ -5,14 +5,14 @@ use std::sync::PoisonError;
 use super::Reader;
 
 use crate::playbook::scope::{PlayContext, Scope};
-use crate::{ErrorKind, Map, Result, Span, Value};
+use crate::{Diagnostic, ErrorKind, Map, Result, Span, Value};
 
 impl Reader<'_> {
     pub fn render(&self, value: &Value, span: &Span, scope: &Scope) -> Result<Value> {
         if !value.needs_rendering() {
             return Ok(value.clone());
         }
-        let file_vars = scope.play.file_vars.get_or_init(|| self.read_vars_files(&scope.play, scope));
+        let file_vars = scope.play.file_vars.get_or_init(|| self.read_vars_files(&scope.play, scope).0);
         self.loader.engine.scope(&self.variables(scope, file_vars)).render(value).map_err(|error| {
             let error = match error.is_undefined() {
                 true => error.with_hint(
@@ -50,22 +50,24 @@ impl Reader<'_> {
     }
 
     /// A file that cannot be named or read yet is left for the run to report.
-    fn read_vars_files(&self, play: &PlayContext, scope: &Scope) -> Map {
-        let mut found = Map::new();
+    pub fn read_vars_files(&self, play: &PlayContext, scope: &Scope) -> (Map, Vec<Diagnostic>) {
+        let (mut found, mut faults) = (Map::new(), Vec::new());
         for entry in &play.vars_files {
             let Ok(names) = self.loader.engine.scope(&self.variables(scope, &found)).render(&entry.value) else {
                 continue;
             };
             let names = names.as_list().map_or(std::slice::from_ref(&names), |list| list);
             let names = names.iter().map(|name| self.loader.engine.controller.expand_home(&name.to_string()));
-            let mut paths = names.flat_map(|name| [play.directory.join("vars").join(&name), play.directory.join(name)]);
-            if let Some(Value::Map(vars)) =
-                paths.find_map(|path| self.loader.parse(&path).ok()).map(|node| node.to_value())
-            {
-                found = self.combine([&found, &vars]);
+            let paths = names.flat_map(|name| [play.directory.join("vars").join(&name), play.directory.join(name)]);
+            let is_there =
+                |parsed: &Result<_>| parsed.as_ref().err().is_none_or(|error| error.kind == ErrorKind::Syntax);
+            match paths.map(|path| self.loader.parse(&path).map(|node| node.to_value())).find(is_there) {
+                Some(Ok(Value::Map(vars))) => found = self.combine([&found, &vars]),
+                Some(Err(fault)) => faults.push(fault),
+                _ => {}
             }
         }
-        found
+        (found, faults)
     }
 
     /// Layers of variables as one, the weakest first, following `hash_behaviour`.

@@ -11,7 +11,7 @@ const OF_PLAYS: &str = "fact_path force_handlers gather_facts gather_subset gath
     max_fail_percentage order post_tasks pre_tasks roles serial strategy tasks user validate_argspec vars_files \
     vars_prompt";
 const BELOW_PLAYS: &str = "delegate_facts delegate_to when";
-const OF_TASKS: &str = "action args async changed_when delay failed_when local_action loop loop_control notify poll \
+const OF_TASKS: &str = "action args async backoff changed_when delay failed_when local_action loop loop_control notify poll \
     register retries until";
 const OF_INCLUDES: &str = "action args collections debugger ignore_errors loop loop_control name no_log register run_once tags timeout vars when";
 
@@ -31,7 +31,8 @@ impl Place {
         "a role's `meta/main.yml`",
         &[EVERYWHERE, "allow_duplicates argument_specs dependencies galaxy_info"],
     );
-    pub const BLOCK: Place = Place::new("a block", &[EVERYWHERE, BELOW_PLAYS, "always block notify rescue"]);
+    pub const BLOCK: Place =
+        Place::new("a block", &[EVERYWHERE, BELOW_PLAYS, "always backoff block delay notify rescue retries until"]);
     pub const APPLY: Place = Place::new("`apply`", &[EVERYWHERE, BELOW_PLAYS, "block notify"]);
     pub const TASK: Place = Place::new("a task", &[EVERYWHERE, BELOW_PLAYS, OF_TASKS]);
     pub const HANDLER: Place = Place::new("a handler", &[EVERYWHERE, BELOW_PLAYS, OF_TASKS, "listen"]);

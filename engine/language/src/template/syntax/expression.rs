@@ -105,6 +105,7 @@ impl<'a> Parser<'a> {
     fn binary(&mut self, operators: &[Operator], operand: Rule<'a>) -> Parse<Expression> {
         let mut left = operand(self)?;
         while let Some(operator) = operators.iter().find(|operator| self.eat(operator.symbol())) {
+            self.notice_hyphen();
             self.deepen()?;
             let right = Box::new(operand(self)?);
             left = self.node(left.place.start, Kind::Binary(Box::new(left), *operator, right));

@@ -34,6 +34,8 @@ pub enum Role {
     Filter,
     Test,
     Lookup,
+    /// The `ec2` of `outputs.ec2-id`: a key that a minus sign and an operand follow without a space.
+    Hyphenated,
 }
 
 /// Parses `text[start..]`. A bare expression becomes a body of one output.
@@ -134,6 +136,19 @@ impl<'a> Parser<'a> {
         let name = Text::from(name);
         self.parsed.mentions.push(Mention { role, name: name.clone(), place });
         name
+    }
+
+    /// Called after an operator has been taken.
+    pub(super) fn notice_hyphen(&mut self) {
+        use Token::{Name, Number, Symbol};
+        if let Some([(Symbol("."), _), (Name(key), place), (Symbol("-"), minus), (Name(_) | Number(_), operand)]) =
+            self.tokens.get(self.next.saturating_sub(3)..=self.next)
+            && place.end == minus.start
+            && minus.end == operand.start
+        {
+            let (key, place) = (*key, place.clone());
+            self.mention(Role::Hyphenated, key, place);
+        }
     }
 
     pub(super) fn unexpected(&self, wanted: &str) -> Box<Fault> {

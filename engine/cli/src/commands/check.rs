@@ -1,0 +1,144 @@
+//! `playbox check`: every fault and trap that can be seen without a host, and how much playbox can run.
+
+use std::collections::HashSet;
+use std::sync::{Arc, mpsc};
+
+use playbox_language::{Diagnostic, Severity};
+use playbox_runner::preflight::{Coverage, Findings, Purpose};
+use serde_json::{Value as Json, json};
+
+use super::run;
+use crate::failure::{ERROR, Result};
+use crate::output::{Stream, console, without_password};
+use crate::project::{Setup, place};
+
+#[derive(clap::Args)]
+#[group(id = "checking")]
+pub struct Arguments {
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    run: run::Arguments,
+}
+
+pub fn run(arguments: Arguments) -> Result<u8> {
+    let (mut findings, (sender, warnings)) = (Vec::new(), mpsc::channel());
+    let coverage = examine(&arguments.run, sender, &mut findings).unwrap_or_else(|failure| {
+        findings.extend(failure.diagnostics);
+        Coverage::default()
+    });
+    findings.extend(warnings.try_iter());
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert(format!("{:?} {}", finding.span, finding.message)));
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+
+    let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let counts @ [errors, warnings, _] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
+    if arguments.json {
+        console().print(&format!("{:#}", report(&findings, counts, &coverage)));
+    } else {
+        findings.iter().for_each(|finding| console().report_to(Stream::Out, finding));
+        console().print(&summary(counts, &coverage).join("\n"));
+    }
+    Ok(if errors > 0 || arguments.strict && warnings > 0 { ERROR } else { 0 })
+}
+
+/// Goes on after each fault, for as long as there is anything to look at.
+fn examine(
+    arguments: &run::Arguments,
+    warnings: mpsc::Sender<Diagnostic>,
+    findings: &mut Vec<Diagnostic>,
+) -> Result<Coverage> {
+    let mut setup = Setup::new()?;
+    arguments.apply(&mut setup.configuration.settings);
+    // One without a position, such as that there is no inventory, is about this command and not the project.
+    setup.on_warning = Arc::new(move |warning| match warning.span {
+        Some(_) => drop(warnings.send(warning)),
+        None => console().report(&warning),
+    });
+    let unsupported = std::mem::take(&mut setup.configuration.unsupported);
+    let execution = arguments.open(&mut setup)?;
+    setup.configuration.unsupported.extend(unsupported);
+
+    let (mut playbooks, mut has_gaps) = (Vec::new(), false);
+    for salvaged in arguments.playbooks.iter().map(|name| execution.loader.salvage(name)) {
+        findings.extend(salvaged.faults);
+        playbooks.extend(salvaged.playbook);
+        has_gaps |= salvaged.has_gaps;
+    }
+    if let Err(failure) = setup.refuse_unsupported(run::folders(&playbooks), &arguments.project.waive) {
+        findings.extend(failure.diagnostics);
+    }
+    let Findings { errors, warnings, notes, coverage, .. } =
+        arguments.preflight(&execution, &playbooks, Purpose::Check, has_gaps);
+    findings.extend(errors.into_iter().chain(warnings).chain(notes));
+    Ok(coverage)
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn summary([errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Vec<String> {
+    let mut lines =
+        vec![format!("{}, {}, {}.", counted(errors, "error"), counted(warnings, "warning"), counted(notes, "note"))];
+    let (runnable, total) = (coverage.runnable(), coverage.total());
+    // Rounded down, so that 100% means all.
+    if let Some(share) = (100 * runnable).checked_div(total) {
+        lines.push(format!("playbox can run {runnable} of {} ({share}%).", counted(total, "task")));
+    }
+    if !coverage.unseen_includes.is_empty() {
+        let includes = counted(coverage.unseen_includes.len(), "dynamic include");
+        lines.push(format!("That leaves out the content of {includes}, which only a run can load."));
+    }
+    if !coverage.python.is_empty() {
+        lines.push("Would use Python, outside the sandbox:".into());
+        lines.extend(coverage.python.iter().map(|(module, span)| format!("  {module} at {}", place(span))));
+    }
+    if !coverage.missing.is_empty() {
+        lines.push("Missing:".into());
+        let mut missing = Vec::from_iter(&coverage.missing);
+        missing.sort_by_key(|(_, places)| std::cmp::Reverse(places.len()));
+        lines.extend(
+            missing
+                .iter()
+                .map(|(lack, places)| format!("  {} {} ({})", lack.kind, lack.name, counted(places.len(), "use"))),
+        );
+    }
+    lines
+}
+
+fn report(findings: &[Diagnostic], [errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Json {
+    let finding = |finding: &Diagnostic| {
+        let span = finding.span.as_ref();
+        json!({
+            "severity": format!("{:?}", finding.severity).to_lowercase(),
+            "message": finding.message,
+            "file": span.map(|span| span.path().to_string_lossy()),
+            "line": span.map(|span| span.line()),
+            "column": span.map(|span| span.column()),
+            "source": span.and_then(|span| span.source_line()).map(without_password),
+            "hint": finding.hint,
+        })
+    };
+    let missing = coverage
+        .missing
+        .iter()
+        .map(|(lack, places)| json!({"kind": lack.kind, "name": lack.name, "uses": places.len()}));
+    let python = coverage.python.iter().map(|(module, span)| json!({"module": module, "place": place(span)}));
+    json!({
+        "findings": Json::from_iter(findings.iter().map(finding)),
+        "errors": errors,
+        "warnings": warnings,
+        "notes": notes,
+        "tasks": coverage.total(),
+        "runnable": coverage.runnable(),
+        "unseen_includes": coverage.unseen_includes.len(),
+        "python": Json::from_iter(python),
+        "missing": Json::from_iter(missing),
+    })
+}

@@ -1,0 +1,130 @@
+//! What a run would do, and in what order, worked out without touching a host: `playbox plan`.
+
+mod steps;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use playbox_language::playbook::{Play, Playbook, Prompt, Task};
+use playbox_language::template::Scope;
+use playbox_language::{Map, Result, Span, Value};
+
+use crate::batch::Batch;
+use crate::play::{self, Strategy};
+use crate::run::Run;
+use crate::{Runner, workers};
+
+pub struct Outline {
+    pub plays: Vec<PlayOutline>,
+    /// What each module may do, such as `write` and `$dest`, with the modules that may.
+    pub capabilities: BTreeMap<(&'static str, String), BTreeSet<String>>,
+}
+
+pub struct PlayOutline {
+    pub name: String,
+    pub span: Span,
+    pub remarks: Vec<String>,
+    pub batches: Vec<Vec<String>>,
+    /// An earlier task changes the inventory, so that the batches may turn out otherwise.
+    pub hosts_may_change: bool,
+    /// What each batch goes through.
+    pub steps: Vec<Node>,
+}
+
+pub struct Node {
+    pub kind: Kind,
+    /// For a task or a handler, its banner. A part that only a run can render is left as written.
+    pub name: String,
+    pub module: Option<String>,
+    pub span: Option<Span>,
+    pub remarks: Vec<String>,
+    /// If nothing fails, a run comes to it whenever it comes to its parent, though `when` may then skip it.
+    pub is_certain: bool,
+    pub children: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Section,
+    Role,
+    Block,
+    Task,
+    Flush,
+    Handler,
+}
+
+impl Node {
+    fn group(kind: Kind, name: impl Into<String>, children: Vec<Node>) -> Self {
+        Self { kind, name: name.into(), module: None, span: None, remarks: Vec::new(), is_certain: true, children }
+    }
+
+    fn only(mut self, condition: impl Into<String>) -> Self {
+        self.remarks.push(condition.into());
+        Self { is_certain: false, ..self }
+    }
+}
+
+impl Runner {
+    pub fn outline(&self, playbooks: &[Playbook]) -> Result<Outline> {
+        workers::with_large_stack(|| {
+            let (mut plays, mut so_far) = (Vec::new(), steps::SoFar::default());
+            for play in playbooks.iter().flat_map(|playbook| &playbook.plays) {
+                plays.push(outline(&self.0, play, &mut so_far)?);
+            }
+            Ok(Outline { plays, capabilities: so_far.capabilities })
+        })
+    }
+}
+
+fn outline(run: &Arc<Run>, play: &Arc<Play>, so_far: &mut steps::SoFar) -> Result<PlayOutline> {
+    let mut outline = PlayOutline {
+        name: play.name.as_ref().unwrap_or(&play.hosts).value.to_string(),
+        span: play.span.clone(),
+        remarks: Vec::new(),
+        batches: Vec::new(),
+        hosts_may_change: so_far.changes_inventory,
+        steps: Vec::new(),
+    };
+    let (variables, mut plan) = match play::prepare(run, play, unanswered) {
+        Ok((variables, plan)) => {
+            outline.name = plan.name.to_string();
+            (variables, plan)
+        }
+        // A prompt, or an earlier task, may yet supply what is missing.
+        Err(error) if error.is_undefined() => {
+            outline.remarks.push(format!("its hosts are known only during a run: {error}"));
+            outline.hosts_may_change = true;
+            (crate::variables::PlayVariables::new(run, play), play::Plan::default())
+        }
+        Err(error) => return Err(error),
+    };
+    let is_passed_over = play::find_start(run, play, &mut plan);
+    let (variables, plan) = (Arc::new(variables), Arc::new(plan));
+    let mut batches: Vec<_> = plan.batches().map(|hosts| Batch::new(run, &variables, &plan, hosts)).collect();
+    outline.batches = plan.batches().map(|hosts| hosts.iter().map(|host| host.name.to_string()).collect()).collect();
+    if batches.is_empty() && outline.hosts_may_change {
+        batches.push(Batch::new(run, &variables, &plan, &[]));
+    }
+    let is_shuffled = play.order.as_ref().is_some_and(|order| order.value.as_str() == Some("shuffle"));
+    let remarks = [
+        (is_passed_over, "comes before --start-at-task"),
+        (is_shuffled, "hosts are shuffled anew for each run"),
+        (plan.strategy != Strategy::Linear, "each host goes at its own pace"),
+        (so_far.changes_inventory, "an earlier task may change its hosts"),
+    ];
+    outline.remarks.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()));
+    if !is_passed_over && !batches.is_empty() {
+        outline.steps = steps::of(play, &batches, so_far);
+    }
+    Ok(outline)
+}
+
+/// Stands in for the answer to a prompt, without asking.
+pub(crate) fn unanswered(_: &Run, scope: &Scope, prompt: &Prompt) -> Result<Map> {
+    let name = scope.render(&prompt.name.value)?;
+    Ok([(name.clone(), Value::undefined(format!("`{name}` is asked for when the play starts")))].into())
+}
+
+pub(crate) fn written_name(task: &Task) -> String {
+    crate::task::full_name(task, task.name.as_ref().map(|name| name.value.to_str()).as_deref())
+}

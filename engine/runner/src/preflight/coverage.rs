@@ -1,0 +1,68 @@
+//! What would run each task, and so how much of a project playbox can run.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use playbox_language::Span;
+use playbox_language::playbook::{ActionKind, Task};
+use playbox_sandbox::{Module, Sandbox};
+
+use crate::Action;
+
+/// What runs a task. `check` and `plan` both go by this.
+pub enum Provider {
+    Engine,
+    Component(Module),
+    /// An Ansible module, outside the sandbox.
+    Python,
+    /// The module is named by a template.
+    Undecided,
+    Nothing,
+}
+
+impl Provider {
+    pub fn of(task: &Task, sandbox: &Sandbox) -> Self {
+        match (&task.action.kind, Action::named(&task.action.name)) {
+            (ActionKind::Unknown, _) => Self::Nothing,
+            (ActionKind::Templated(_), _) => Self::Undecided,
+            (ActionKind::Module, None) => {
+                sandbox.catalogue().find(&task.action.name).map_or(Self::Nothing, Self::Component)
+            }
+            _ => Self::Engine,
+        }
+    }
+}
+
+/// Something that a project uses and playbox does not have.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lack {
+    /// `module`, `parameter`, `filter`, `test`, `lookup` or `strategy`.
+    pub kind: &'static str,
+    pub name: String,
+}
+
+/// A task counts once, however often its file is imported.
+#[derive(Default)]
+pub struct Coverage {
+    /// By position, whether nothing is lacking for it.
+    pub(super) tasks: HashMap<String, bool>,
+    /// With the positions that use each.
+    pub missing: BTreeMap<Lack, HashSet<String>>,
+    /// The tasks that would use Python, each with its module.
+    pub python: Vec<(String, Span)>,
+    /// The positions of the includes whose target is known only during a run.
+    pub unseen_includes: HashSet<String>,
+}
+
+impl Coverage {
+    pub fn total(&self) -> usize {
+        self.tasks.len()
+    }
+
+    pub fn runnable(&self) -> usize {
+        self.tasks.values().filter(|can_run| **can_run).count()
+    }
+
+    pub(super) fn lacks(&mut self, lack: Lack, span: Option<&Span>) {
+        self.missing.entry(lack).or_default().insert(format!("{span:?}"));
+    }
+}

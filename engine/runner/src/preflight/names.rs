@@ -1,0 +1,117 @@
+//! The project's variables: their templates, and whether a name is one of them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use playbox_language::inventory::Inventory;
+use playbox_language::playbook::{Play, Task};
+use playbox_language::template::{Hyphen, check, trial};
+use playbox_language::{ErrorKind, Map};
+
+use super::faults::Certainty;
+use super::templates::Reading;
+use super::{Purpose, Walk, traps};
+
+#[derive(Default)]
+pub struct Names {
+    /// By address, since tasks share them. Each is held so that its address stays its own.
+    layers: HashMap<usize, Map>,
+    /// Set by tasks.
+    pub assigned: HashSet<String>,
+    /// Set by prompts and loops.
+    local: HashSet<String>,
+    /// Some come from files that only a run can read.
+    pub has_unknown: bool,
+    pub hyphens: Vec<Hyphen>,
+}
+
+impl Walk<'_> {
+    pub(super) fn play_variables(&mut self, play: &Play) {
+        self.layer(&play.vars, true);
+        self.names.local.extend(play.vars_prompt.iter().map(|prompt| prompt.name.value.to_string()));
+        self.names.has_unknown |= play.vars_files.iter().any(|entry| entry.value.needs_rendering());
+    }
+
+    pub(super) fn task_variables(&mut self, task: &Task) {
+        let of_role = task.role.iter().flat_map(|role| [&role.defaults, &role.vars, &role.params]);
+        of_role.chain([&task.vars]).for_each(|layer| self.layer(layer, true));
+        let of_loop = task.loop_control.iter().flat_map(|control| [&control.loop_var, &control.index_var]).flatten();
+        self.names.local.extend(of_loop.map(|name| name.value.to_string()));
+        self.names.assigned.extend(crate::task::assigned_names(task).map(String::from));
+        self.names.has_unknown |= task.action.name == "include_vars";
+    }
+
+    /// Reads `vars_files` and the inventory's variables, which a run does only to settle a doubt.
+    pub(super) fn variable_files(&mut self, plays: &[&Play]) {
+        let (preflight, inspects) = (self.preflight, self.preflight.purpose == Purpose::Check);
+        if !inspects && self.names.hyphens.is_empty() {
+            return;
+        }
+        let (mut inventory, mut folders) = (Inventory::clone(preflight.inventory), HashSet::<&Path>::new());
+        for play in plays {
+            let (layer, mut faults) = preflight.loader.file_variables(play);
+            self.layer(&layer, inspects);
+            if folders.insert(&play.directory) {
+                inventory.set_playbook_dir(&play.directory);
+                for host in inventory.hosts().chain(inventory.host("localhost")) {
+                    match inventory.variables(host) {
+                        Ok(variables) => variables.layers.iter().for_each(|layer| self.layer(&layer.vars, inspects)),
+                        Err(fault) => faults.push(fault),
+                    }
+                }
+            }
+            for fault in faults.into_iter().filter(|_| inspects) {
+                let is_excused = fault.kind != ErrorKind::Syntax;
+                self.note(fault, is_excused);
+            }
+        }
+    }
+
+    fn layer(&mut self, layer: &Map, inspects: bool) {
+        let address = std::ptr::from_ref(&**layer).addr();
+        if layer.is_empty() || self.names.layers.insert(address, layer.clone()).is_some() || !inspects {
+            return;
+        }
+        for value in layer.values().filter(|value| value.needs_rendering()) {
+            match Reading::new(check(value), value) {
+                Ok(reading) => {
+                    for fault in reading.faults(self.preflight.loader.engine(), Certainty::Possible) {
+                        self.count_lack(&fault);
+                        self.note(fault.diagnostic, true);
+                    }
+                    self.names.hyphens.extend_from_slice(&reading.usage.hyphens);
+                }
+                Err(fault) => self.note(fault, true),
+            }
+        }
+    }
+
+    /// `item.end-item.start` is meant. So only a subtraction of something that nothing defines is a trap.
+    pub(super) fn subtractions(&mut self) {
+        let hyphens = std::mem::take(&mut self.names.hyphens);
+        let mut verdicts = HashMap::new();
+        for hyphen in &hyphens {
+            let (Names { layers, assigned, local, has_unknown, .. }, operand) = (&self.names, hyphen.operand());
+            let is_defined = *verdicts.entry(operand).or_insert_with(|| {
+                matches!(operand, "item" | "groups" | "hostvars")
+                    || operand.starts_with("ansible_")
+                    || assigned.contains(operand)
+                    || local.contains(operand)
+                    || self.preflight.extra_vars.contains_key(operand)
+                    || layers.values().any(|layer| layer.contains_key(operand))
+            });
+            if !is_defined && !(*has_unknown && hyphen.tail.is_empty()) {
+                self.trap(traps::subtraction(hyphen));
+            }
+        }
+    }
+
+    /// Whether the play may have more than one batch, given enough hosts.
+    pub(super) fn has_batches(&self, play: &Play) -> bool {
+        const MANY_HOSTS: usize = 10_000;
+        play.serial.as_ref().is_some_and(|serial| match trial::run(|| self.preflight.loader.render(play, serial)) {
+            Ok(serial) => crate::play::batch_sizes(&serial, MANY_HOSTS).is_some_and(|sizes| sizes.len() > 1),
+            Err(_) => true,
+        })
+    }
+}

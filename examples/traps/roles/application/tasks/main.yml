@@ -1,0 +1,3 @@
+- name: Start the application
+  ansible.builtin.debug:
+    msg: started

@@ -1,0 +1,3 @@
+- name: Restart the database
+  ansible.builtin.debug:
+    msg: restarted

@@ -1,0 +1,172 @@
+//! `playbox check`: its findings, its traps and their examples, and what it must not report.
+
+use playbox_tests::Project;
+use serde_json::{Value, json};
+
+fn play(keywords: &str, tasks: &[&str]) -> String {
+    format!("- hosts: localhost\n  gather_facts: false\n  {keywords}\n  tasks:\n  - {}\n", tasks.join("\n  - "))
+}
+
+/// Each finding of a playbook, as its severity, line and message.
+fn findings(project: &Project, playbook: &str) -> Vec<String> {
+    project.write("site.yml", playbook);
+    let report = project.playbox("check site.yml --json").json();
+    let line = |one: &Value| {
+        format!("{} {} {}", one["severity"].as_str().unwrap(), one["line"], one["message"].as_str().unwrap())
+    };
+    report["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn each_trap_is_reported_as_in_its_snapshot() {
+    let project = Project::new().example("traps");
+    for (name, snapshot, strict_code) in [
+        ("run-once", include_str!("check/run-once.txt"), 1),
+        ("role-handlers", include_str!("check/role-handlers.txt"), 0),
+        ("hyphen", include_str!("check/hyphen.txt"), 1),
+        ("check-mode", include_str!("check/check-mode.txt"), 1),
+        ("decimal-mode", include_str!("check/decimal-mode.txt"), 1),
+    ] {
+        let run = project.playbox(&format!("check -i inventory.ini {name}.yml")).succeeds();
+        assert_eq!(run.stdout.replace(&format!("{}/", project.root().display()), ""), snapshot);
+        project.playbox(&format!("check -i inventory.ini {name}.yml --strict")).exits(strict_code);
+    }
+    assert!(!project.path("out").exists());
+}
+
+#[test]
+fn each_trap_is_real_and_run_warns_of_it_first() {
+    let run = |arguments: &str| Project::new().example("traps").playbox(&format!("run -i inventory.ini {arguments}"));
+    for (arguments, code, warning) in [
+        ("run-once.yml", 2, "once for each batch"),
+        ("hyphen.yml", 2, "subtracts"),
+        ("check-mode.yml --check", 2, "is skipped"),
+        ("decimal-mode.yml", 0, "means 01204"),
+    ] {
+        let run = run(arguments).exits(code);
+        assert!(run.stderr.lines().next().is_some_and(|line| line.contains(warning)), "{run}");
+    }
+    assert_eq!(run("check-mode.yml").succeeds().stderr, "");
+    let late = run("role-handlers.yml").succeeds();
+    assert!(late.stderr.is_empty() && late.stdout.find("\"started") < late.stdout.find("\"restarted"), "{late}");
+}
+
+#[test]
+fn everything_is_reported_at_once_with_the_share_that_can_run() {
+    let project = Project::new()
+        .file("templates/broken.j2", "fine\n{% if x %}\n")
+        .file("group_vars/all.yml", "a: '{{ b | absent }}'");
+    let tasks = [
+        "{command: uptime, regster: load}",
+        "comand: uptime",
+        "file: {path: x, stat: absent}",
+        "debug: {msg: '{{ 1 | uper }}'}",
+        "{ping: , notify: Restrat}",
+        "template: {src: broken.j2, dest: x}",
+        "{ping: , name: a, name: b}",
+        "{win_ping: , when: windows}",
+        "include_tasks: '{{ family }}.yml'",
+    ];
+    project.write("site.yml", play("handlers: [{name: Restart, ping: }]", &tasks));
+    let mut run = project.playbox("check site.yml").exits(1);
+    for fix in ["register", "command", "state", "upper", "Restart"] {
+        run = run.shows(&format!("did you mean `{fix}`?"));
+    }
+    run.shows("broken.j2:2")
+        .shows("playbox can run 7 of 10 tasks (70%).")
+        .shows("1 dynamic include")
+        .shows("  module win_ping (1 use)");
+
+    let report = project.playbox("check site.yml --json").exits(1).json();
+    assert_eq!([&report["errors"], &report["warnings"], &report["notes"]], [5, 4, 0], "{report:#}");
+    assert_eq!(report["missing"][0], json!({"kind": "filter", "name": "absent", "uses": 1}));
+    let first = json!({
+        "severity": "error",
+        "message": "`regster` is not a keyword of a task",
+        "file": project.path("site.yml"),
+        "line": 5,
+        "column": 23,
+        "source": "  - {command: uptime, regster: load}",
+        "hint": "did you mean `register`?",
+    });
+    assert_eq!(report["findings"][0], first);
+    assert_eq!(project.playbox("check absent.yml --json").exits(1).json()["errors"], 1);
+}
+
+#[test]
+fn faults_are_found_wherever_they_are_written() {
+    let project = Project::new()
+        .file("slip.j2", "id = {{ out.ec2-id }}")
+        .file("more.yml", "- comand: x")
+        .file("slip.yml", "a: '{{ out.web-1.value }}'")
+        .file("broken.yml", "a: [");
+    for (keywords, task, expected) in [
+        ("", "template: {src: slip.j2, dest: x}", "warning 1 `out.ec2-id` subtracts"),
+        ("", "template: {src: absent.j2, dest: x}", "warning 5 this will fail if it is reached: Could not find"),
+        ("vars_files: [slip.yml]", "ping:", "warning 1 `out.web-1.value` subtracts"),
+        ("vars_files: [broken.yml]", "ping:", "error"),
+        ("", "{ping: , when: reply.content-type == 'x'}", "warning 5 `reply.content-type` subtracts"),
+        ("", "include_tasks: more.yml", "error 1 playbox has no module named `comand`"),
+        ("", "assert: {that: ['1 ==']}", "error 5 syntax error"),
+        ("", "{ping: , notify: nobody}", "error 5 no handler is named `nobody`"),
+        ("", "{ping: , retries: 1, backoff: fast}", "error 5 expected a factor"),
+        ("", "{block: [ping: ], until: 1 ==}", "error 5 syntax error"),
+        ("vars: {wanted: 755}", "file: {path: x, mode: '{{ wanted }}'}", "warning 3 the mode 755"),
+        ("", "{file: {path: x, mode: '{{ item.mode }}'}, loop: [mode: 600]}", "warning 5 the mode 600"),
+        ("serial: '{{ size }}'", "{block: [ping: , ping: ], run_once: true}", "warning 5 this play has `serial`"),
+    ] {
+        let found = findings(&project, &play(keywords, &[task]));
+        assert!(found.len() == 1 && found[0].starts_with(expected), "{task}: {found:#?}");
+    }
+}
+
+#[test]
+fn what_is_meant_is_not_reported() {
+    let project = Project::new()
+        .file("odd.j2", "{{ [% x %]")
+        .file("roles/first/tasks/main.yml", "- {ping: , notify: Restart}\n- meta: flush_handlers")
+        .file("roles/first/handlers/main.yml", "- {name: Restart, ping: }")
+        .file("roles/last/tasks/main.yml", "- {ping: , notify: 'first : Restart'}")
+        .file("group_vars/all.yml", "offset: 1");
+    let registers = "{command: date, register: now}";
+    for (keywords, tasks) in [
+        ("serial: 1", &["{ping: , run_once: play}", "{debug: {var: ansible_play_batch}, run_once: true}"][..]),
+        ("serial: 1", &["{ping: , run_once: true}  # playbox: intended"]),
+        ("serial: 100%", &["{ping: , run_once: true}"]),
+        ("roles: [first, last]", &["ping:"]),
+        ("", &["{ping: , notify: Restart}", "include_role: {name: first}"]),
+        ("", &["include_role: {name: '{{ any }}'}", "{ping: , notify: Restart}"]),
+        (
+            "handlers: [{name: 'Restart {{ x }}', ping: }, {listen: all, ping: }]",
+            &["{ping: , notify: [Restart web, all]}"],
+        ),
+        (
+            "",
+            &[
+                "debug: {msg: '{{ a.b - c }} {{ a.b-1 }} {{ a.b-1.5 }} {{ a.b-offset }} {{ item.end-item.start }} a.b-c'}",
+            ],
+        ),
+        ("", &["debug: {msg: '{% for n in a %}{{ a.b-n }}{{ a.b-loop.index }}{{ a.b-}}{% endfor %}'}"]),
+        (
+            "",
+            &[
+                "file: {path: x, mode: 0644}",
+                "file: {path: x, mode: '644'}",
+                "file: path=x mode=644",
+                "file: {path: x, mode: 420}",
+            ],
+        ),
+        ("", &["file: {path: x, mode: 0755}", "file: {path: x, mode: 493}", "file: {path: x, mode: 0700}"]),
+        ("", &["{command: date, register: now, check_mode: false}", "debug: {var: now.stdout}"]),
+        ("", &["{command: date, register: now, changed_when: now.rc == 1}", "{ping: , when: now is changed}"]),
+        (
+            "",
+            &[registers, "{debug: {var: now.stdout}, when: not ansible_check_mode}", "command: echo {{ now.stdout }}"],
+        ),
+        ("", &[registers, "{debug: {var: now.stdout}, when: now is not skipped}"]),
+        ("", &["template: {src: odd.j2, dest: x, variable_start_string: '[%', variable_end_string: '%]'}"]),
+    ] {
+        assert_eq!(findings(&project, &play(keywords, tasks)), [""; 0], "{tasks:?}");
+        project.playbox("check site.yml --strict").succeeds();
+    }
+}
