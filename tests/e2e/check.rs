@@ -90,7 +90,7 @@ fn everything_is_reported_at_once_with_the_share_that_can_run() {
         "hint": "did you mean `register`?",
     });
     assert_eq!(report["findings"][0], first);
-    assert_eq!(project.playbox("check absent.yml --json").exits(1).json()["errors"], 1);
+    assert_eq!(project.playbox("check absent.yml --output json").exits(1).json()["errors"], 1);
 }
 
 #[test]

@@ -29,6 +29,8 @@ fn the_inventory_is_explained_without_a_playbook() {
         .shows("port = \"9\"")
         .shows("extra variables");
     project.playbox("vars -i inventory.ini web1 group_names").succeeds().shows("[\"web\"]").shows("set by playbox");
+    let view = &project.playbox("vars -i inventory.ini web1 port --output json").succeeds().json()[0];
+    assert!(view["value"] == 8081 && view["definitions"][1]["place"] == "inventory.ini:2", "{view}");
     project.playbox("vars -i inventory.ini web1 prot").exits(1).shows("did you mean `port`?");
     project.playbox("vars -i inventory.ini web2 port").exits(1).shows("did you mean `web1`?");
 }

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// Exit with 1 on warnings too
     #[arg(long)]
     strict: bool,
-    /// Print one JSON object
+    /// Short for --output json
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -38,7 +38,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
 
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let counts @ [errors, warnings, _] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
-    if arguments.json {
+    if arguments.json || arguments.run.wants_json() {
         console().print(&format!("{:#}", report(&findings, counts, &coverage)));
     } else {
         findings.iter().for_each(|finding| console().report_to(Stream::Out, finding));

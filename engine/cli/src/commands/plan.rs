@@ -11,7 +11,7 @@ use crate::project::{Setup, place};
 #[derive(clap::Args)]
 #[group(id = "planning")]
 pub struct Arguments {
-    /// Print one JSON object
+    /// Short for --output json
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -26,7 +26,7 @@ pub fn run(Arguments { json, run: arguments }: Arguments) -> Result<u8> {
     // The order is worth seeing even of a run that would be refused.
     let verdict = arguments.refuse_faults(&mut execution, &playbooks);
     let outline = execution.dry_runner().outline(&playbooks)?;
-    console().print(&if json { format!("{:#}", report(&outline)) } else { tree(&outline) });
+    console().print(&if json || arguments.wants_json() { format!("{:#}", report(&outline)) } else { tree(&outline) });
     verdict.map(|()| 0)
 }
 

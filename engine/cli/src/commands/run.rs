@@ -14,7 +14,7 @@ use crate::execution::Execution;
 use crate::failure::{BAD_INPUT, Failure, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
 use crate::listing::Listing;
-use crate::output::{self, RetryFiles, console};
+use crate::output::{self, Format, RetryFiles, console};
 use crate::project::{Project, Setup};
 use crate::secrets;
 
@@ -114,6 +114,10 @@ impl Arguments {
         execution.options.assigned_names = assigned_names;
         warnings.iter().for_each(|warning| console().report(warning));
         if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.execution.output.format == Format::Json
     }
 
     fn lists(&self) -> bool {

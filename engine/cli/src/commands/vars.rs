@@ -3,11 +3,12 @@
 use playbox_language::Value;
 use playbox_language::playbook::Playbook;
 use playbox_runner::{Definition, View};
+use serde_json::Value as Json;
 
 use crate::execution::Execution;
 use crate::failure::{ERROR, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
-use crate::output::{console, json};
+use crate::output::{Format, console, json};
 use crate::project::{Setup, current_folder, place};
 
 #[derive(clap::Args)]
@@ -37,7 +38,10 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let playbooks = arguments.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
     let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
     let views = execution.dry_runner().explain(&playbooks, &arguments.host, &arguments.name)?;
-    console().print(&views.iter().map(|view| describe(&arguments.name, view)).collect::<Vec<_>>().join("\n\n"));
+    console().print(&match arguments.execution.output.format {
+        Format::Json => format!("{:#}", Json::from_iter(views.iter().map(report))),
+        _ => views.iter().map(|view| describe(&arguments.name, view)).collect::<Vec<_>>().join("\n\n"),
+    });
     let is_known = views.iter().any(|view| !view.definitions.is_empty() || !view.assignments.is_empty());
     Ok(if is_known { 0 } else { ERROR })
 }
@@ -66,6 +70,18 @@ fn describe(name: &str, view: &View) -> String {
     }
     lines.extend(view.assignments.iter().map(|span| format!("  A task sets it during the run, at {}", place(span))));
     lines.join("\n")
+}
+
+fn report(view: &View) -> Json {
+    let definition = |one: &Definition| serde_json::json!({"source": one.source, "place": one.span.as_ref().map(place), "written": written(one)});
+    serde_json::json!({
+        "play": view.play,
+        "task": view.task,
+        "value": view.value.as_ref().ok().and_then(Option::as_ref).map(Value::to_json),
+        "error": view.value.as_ref().err().map(ToString::to_string),
+        "definitions": Json::from_iter(view.definitions.iter().map(definition)),
+        "assignments": Vec::from_iter(view.assignments.iter().map(place)),
+    })
 }
 
 /// Only the value that was asked for is decrypted.

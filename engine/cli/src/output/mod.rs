@@ -30,7 +30,7 @@ use playbox_runner::Observer;
 
 pub use console::{Stream, console};
 pub use diagnostic::without_password;
-pub use flags::OutputFlags;
+pub use flags::{Format, OutputFlags};
 pub use minimal::MinimalOutput;
 pub use results::{json, yaml};
 pub use retry::RetryFiles;
