@@ -7,13 +7,13 @@ COPY . .
 RUN make build
 
 FROM debian:trixie-slim
+# With libnss-wrapper, playbox can give ssh an account for a user id that has none.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git libnss-wrapper openssh-client \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /source/target/release/playbox /usr/local/bin/
-COPY scripts/container-entry /usr/local/bin/
 ENV HOME=/tmp
 USER 10001:10001
 WORKDIR /project
-ENTRYPOINT ["container-entry"]
+ENTRYPOINT ["playbox"]
 CMD ["--help"]
