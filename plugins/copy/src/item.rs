@@ -85,7 +85,8 @@ impl Placement<'_> {
     }
 
     pub fn plan(&self, plan: &mut Plan, job: &Job, writing: &Writing, preserve: bool) -> Result {
-        let mut writing = writing.clone();
+        // As in Ansible, a link that leads nowhere is replaced, and not followed.
+        let mut writing = Writing { follow: writing.follow && self.existing.is_some(), ..writing.clone() };
         if preserve {
             writing.wanted.mode = Some(Mode::Exact(self.item.mode));
         }
