@@ -3,7 +3,7 @@ export CHECKPOINT_DISABLE = 1
 
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench)
 
-.PHONY: build demo dist setup test test-setup lint
+.PHONY: build demo dist setup test test-setup lint bench fuzz
 
 build: setup
 	cargo build --release --locked
@@ -31,3 +31,14 @@ lint: test-setup
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	scripts/check-macos
 	shellcheck $(SHELL_SCRIPTS)
+
+# See docs/performance.md.
+bench: build test-setup
+	bench/peers --playbox target/release/playbox
+	bench/scale target/release/playbox
+
+# One target of fuzz/targets, for SECONDS. It needs `cargo install --locked cargo-fuzz`.
+TARGET ?= template
+SECONDS ?= 60
+fuzz:
+	cargo fuzz run --sanitizer none $(TARGET) -- -max_total_time=$(SECONDS) -max_len=2000 -timeout=20

@@ -7,6 +7,7 @@ mod command_line;
 mod configuration;
 mod connections;
 mod extensions;
+mod faults;
 mod files;
 mod fitting_in;
 mod host;

@@ -1,14 +1,9 @@
 //! Fetching reads ahead saves round trips, and changes nothing that a user can see.
 
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use fastrand::Rng;
-use playbox_tests::{Fleet, Project, Run};
+use playbox_tests::{Fleet, Project, Proxy, Run};
 
 /// A task on a few shared paths, so that tasks often read what others, on either host, have changed.
 fn task(random: &mut Rng) -> String {
@@ -72,43 +67,20 @@ fn random_playbooks_give_the_same_output_and_files_either_way() {
     }
 }
 
-/// Forwards a port of `node1`, and counts what the controller sends.
-fn counting_proxy(fleet: &Fleet, messages: &Arc<AtomicUsize>) -> u16 {
-    let (listener, target) = (TcpListener::bind((fleet.address(1), 0)).unwrap(), (fleet.address(1), fleet.port()));
-    let (port, messages) = (listener.local_addr().unwrap().port(), messages.clone());
-    thread::spawn(move || {
-        for near in listener.incoming().flatten() {
-            let far = TcpStream::connect(&target).unwrap();
-            for (from, to, count) in [(&near, &far, messages.clone()), (&far, &near, Arc::default())] {
-                let (mut from, mut to, mut buffer) =
-                    (from.try_clone().unwrap(), to.try_clone().unwrap(), vec![0; 1 << 20]);
-                to.set_nodelay(true).unwrap();
-                thread::spawn(move || {
-                    while let Ok(length @ 1..) = from.read(&mut buffer) {
-                        count.fetch_add(1, Ordering::SeqCst);
-                        let _ = to.write_all(&buffer[..length]);
-                    }
-                    let _ = to.shutdown(std::net::Shutdown::Write);
-                });
-            }
-        }
-    });
-    port
-}
-
 #[test]
 fn a_converged_loop_costs_a_few_messages_and_a_poll_sees_the_present() {
-    let (fleet, messages) = (Fleet::up(1), Arc::new(AtomicUsize::new(0)));
+    let fleet = Fleet::up(1);
+    let proxy = Proxy::start(&fleet);
     let project = Project::new().file("hosts", fleet.inventory()).file(
         "site.yml",
         "[{hosts: all, gather_facts: false, tasks: [{copy: {dest: '/srv/{{ item }}', content: x}, loop: '{{ range(200) }}'}]}]",
     );
-    let run = format!("run -i hosts -e ansible_port={} site.yml --prefetch", counting_proxy(&fleet, &messages));
+    let run = format!("run -i hosts -e ansible_port={} site.yml --prefetch", proxy.port);
     project.playbox(&format!("{run} always")).succeeds().recaps("node1", "changed=1");
     let [never, always] = ["never", "always"].map(|when| {
-        messages.store(0, Ordering::SeqCst);
+        proxy.take_messages();
         project.playbox(&format!("{run} {when}")).succeeds().recaps("node1", "changed=0");
-        messages.load(Ordering::SeqCst)
+        proxy.take_messages()
     });
     assert!(never > 200 && always < 50, "{never} messages without, {always} with");
 

@@ -5,6 +5,7 @@ pub mod cases;
 mod fleet;
 pub mod galaxy;
 mod project;
+mod proxy;
 mod server;
 mod services;
 
@@ -13,6 +14,7 @@ use std::path::Path;
 pub use binary::playbox;
 pub use fleet::Fleet;
 pub use project::{Project, Run};
+pub use proxy::{Fault, Proxy};
 pub use server::{Request, Response, Server};
 pub use services::Service;
 

@@ -117,6 +117,32 @@ pub(super) fn create_private(folder: &Dir, name: &OsStr) -> rustix::io::Result<F
     open_in(folder, name, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL, 0o600)
 }
 
+/// A private file that has no name yet, so that nothing is left if the agent is killed while filling it.
+pub(super) struct Unnamed(pub File);
+
+impl Unnamed {
+    /// It is `None` where the system or the file system has no such files.
+    #[cfg(target_os = "linux")]
+    pub fn create(folder: &Dir) -> Option<Self> {
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = Self(rustix::fs::openat(folder, ".", flags, super::place::permissions(0o600)).ok()?.into());
+        std::fs::metadata(file.handle()).is_ok().then_some(file)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn create(_: &Dir) -> Option<Self> {
+        None
+    }
+
+    fn handle(&self) -> String {
+        format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&self.0))
+    }
+
+    pub fn name(self, folder: &Dir, name: &OsStr) -> rustix::io::Result<File> {
+        rustix::fs::linkat(CWD, self.handle(), folder, name, AtFlags::SYMLINK_FOLLOW).map(|()| self.0)
+    }
+}
+
 /// Something under a temporary name, which is removed unless it is renamed.
 pub(super) struct Temporary<'a> {
     pub folder: &'a Dir,

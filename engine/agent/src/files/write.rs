@@ -14,7 +14,7 @@ use super::attributes::{SETUID_BITS, Wanted, require_setuid};
 use super::extended;
 use super::inspect::{Describer, kind, open_regular};
 use super::place::{Place, open_in, permissions};
-use super::scratch::{Temporary, create_private, open_scratch};
+use super::scratch::{Temporary, Unnamed, create_private, open_scratch};
 use crate::halt::{Describe, Halt, Outcome, fail};
 use crate::protocol::{Applied, Command, Content, Error, ErrorKind, Kind, Need, Rejection, Write};
 use crate::session::Context;
@@ -50,6 +50,10 @@ impl<'a> Incoming<'a> {
             }
             Self::Stream(reader, length) => (reader, length),
         }
+    }
+
+    fn takes_time(&self) -> bool {
+        !matches!(self, Self::Bytes(_) | Self::Stream(_, Some(..=65_536)))
     }
 
     fn copy_to(self, context: Context, destination: &mut File, asked: &str) -> Outcome<()> {
@@ -133,15 +137,25 @@ impl Job<'_> {
         let suffix = self.suffix();
         let stage = |folder| Temporary::create(folder, &suffix, |name| create_private(folder, name));
         let scratch;
-        let ((mut temporary, mut file), path, beside) = match stage(folder) {
+        let mut incoming = Some(incoming);
+        let mut unnamed =
+            incoming.as_ref().filter(|incoming| incoming.takes_time()).and_then(|_| Unnamed::create(folder));
+        if let Some((unnamed, incoming)) = unnamed.as_mut().and_then(|unnamed| Some((unnamed, incoming.take()?))) {
+            incoming.copy_to(self.context, &mut unnamed.0, asked)?;
+        }
+        let staged = match unnamed {
+            Some(unnamed) => Temporary::create(folder, &suffix, |name| unnamed.name(folder, name)),
+            None => stage(folder),
+        };
+        let ((mut temporary, mut file), path, beside) = match staged {
             Ok(staged) => (staged, self.place.path.parent().unwrap_or(Path::new("/")), true),
-            Err(error) if may_overwrite && is_fixed(error) => {
+            Err(error) if may_overwrite && is_fixed(error) && incoming.is_some() => {
                 scratch = open_scratch(self.context)?;
                 (stage(&scratch.0).describe("write", asked)?, scratch.1.as_path(), false)
             }
             Err(error) => return Err(error).describe("write", asked),
         };
-        incoming.copy_to(self.context, &mut file, asked)?;
+        incoming.map_or(Ok(()), |incoming| incoming.copy_to(self.context, &mut file, asked))?;
         // NFS reports a full disk only when a descriptor is closed.
         file.try_clone().and_then(|copy| Ok(nix::unistd::close(copy)?)).describe("write", asked)?;
         if beside {

@@ -1,0 +1,19 @@
+//! The inventory formats, host ranges and patterns, and `ansible.cfg`.
+#![no_main]
+
+use playbox_language::Map;
+use playbox_language::config::{Configuration, Settings};
+use playbox_language::inventory::Inventory;
+
+libfuzzer_sys::fuzz_target!(|content: &[u8]| {
+    let (engine, path) = playbox_fuzz::engine_with("ansible.cfg", content);
+    drop(Configuration::load(&*engine.controller, path.parent().expect("it is in a folder")));
+
+    let (engine, path) = playbox_fuzz::engine_with("hosts", content);
+    let mut settings = Settings::default();
+    settings.inventory.0 = vec![path.to_string_lossy().into_owned()];
+    match Inventory::load(engine, settings.into(), &Map::new()) {
+        Ok(inventory) => drop(inventory.select(String::from_utf8_lossy(content).lines().last().unwrap_or_default())),
+        Err(error) => drop(error.render(false)),
+    }
+});

@@ -1,0 +1,188 @@
+//! Faults in the middle of a transfer or a command. Each must end with a clear message, the right exit
+//! code and a true recap, leave no file half written, spare the other hosts, and converge on a rerun.
+
+use std::fs;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+
+use fastrand::Rng;
+use playbox_tests::{Fault, Fleet, Project, Proxy, Run};
+
+const SIZE: usize = 24 << 20;
+const RUN: [&str; 6] = ["run", "-i", "hosts", "-T", "2", "site.yml"];
+const COPY: &str = "[{hosts: all, gather_facts: false, tasks: [copy: {src: new, dest: /srv/data/file}]}]";
+const AGENTS: &str = "$(grep -ls '^[0-9]* (agent-.*) [^Z]' /proc/[0-9]*/stat | cut -d/ -f3)";
+
+/// Two hosts with an old file and a cached agent. The first is reached through a proxy.
+struct Scene {
+    fleet: Arc<Fleet>,
+    proxy: Proxy,
+    project: Project,
+}
+
+impl Scene {
+    fn new(playbook: &str) -> Self {
+        let fleet = Arc::new(Fleet::up(2));
+        let proxy = Proxy::start(&fleet);
+        let mut content = vec![0; SIZE];
+        Rng::with_seed(1).fill(&mut content);
+        let inventory = fleet.inventory().replace("node1 ", &format!("node1 ansible_port={} ", proxy.port));
+        let project = Project::new().file("hosts", inventory).file("new", content).file("site.yml", playbook);
+        project.playbox("adhoc -i hosts all -m file -a 'path=/srv/data state=directory'").succeeds();
+        Self { fleet, proxy, project }
+    }
+
+    fn start(&self) -> Child {
+        for number in [1, 2] {
+            self.fleet.shell(number, "echo old >/srv/data/file || true");
+        }
+        self.project.command(RUN).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn until(&self, condition: &str) {
+        self.fleet.shell(
+            1,
+            &format!(
+                "for try in $(seq 600); do if {condition}; then exit; fi; sleep 0.1; done; ls -A /srv/data; exit 1"
+            ),
+        );
+    }
+
+    /// The old file is whole and alone, nothing of playbox runs on, and a rerun brings the new one.
+    fn recovers(&self) {
+        self.until(&format!("[ -z \"{AGENTS}\" ]"));
+        assert_eq!(self.fleet.shell(1, "cat /srv/data/file; ls -A /srv/data"), "old\nfile\n");
+        Run::of(&mut self.project.command(RUN)).succeeds().recaps("node1", "changed=1");
+        let sum = Run::of(Command::new("sh").args(["-c", "cksum <new"]).current_dir(self.project.root())).stdout;
+        assert_eq!([1, 2].map(|number| self.fleet.shell(number, "cksum </srv/data/file")), [sum.clone(), sum]);
+    }
+}
+
+fn signal(name: &str, process: u32) {
+    Run::of(Command::new("kill").args([name, &process.to_string()])).succeeds();
+}
+
+fn somewhere(random: &mut Rng) -> usize {
+    random.usize(100_000..SIZE - (1 << 20))
+}
+
+#[test]
+fn a_transfer_is_cut_silenced_or_loses_its_agent_or_its_host() {
+    let (scene, mut random) = (Scene::new(COPY), Rng::with_seed(7));
+    // A power cut, as far as processes go: all die at once, but for the first and the listening sshd.
+    let everything =
+        "$(ls /proc | grep -x '[0-9]*' | grep -vx -e 1 -e $$ -e $PPID -e $(cut -d' ' -f4 /proc/$PPID/stat))";
+    for (fault, victims) in
+        [(Some(Fault::Cut), ""), (Some(Fault::Cut), ""), (Some(Fault::Silence), ""), (None, AGENTS), (None, everything)]
+    {
+        let fleet = scene.fleet.clone();
+        scene.proxy.after(somewhere(&mut random), move || {
+            fleet.shell(1, &format!("kill -9 {victims} 2>/dev/null; true"));
+            fault
+        });
+        let run = Run::finish(scene.start()).exits(4).shows("node1]: UNREACHABLE!");
+        run.recaps("node1", "ok=0 changed=0 unreachable=1").recaps("node2", "ok=1 changed=1");
+        scene.recovers();
+    }
+}
+
+#[test]
+fn a_transfer_is_interrupted_or_loses_its_controller() {
+    let (scene, mut random) = (Scene::new(COPY), Rng::with_seed(8));
+    for name in ["-INT", "-TERM", "-KILL"] {
+        let (reached, wait) = std::sync::mpsc::channel();
+        let (resume, held) = std::sync::mpsc::channel::<()>();
+        // Early enough that the buffers on the way cannot hold the rest.
+        scene.proxy.after(somewhere(&mut random) / 8, move || reached.send(()).map(|()| held.recv()).ok().and(None));
+        let child = scene.start();
+        wait.recv().unwrap();
+        signal(name, child.id());
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        drop(resume);
+        let run = Run::finish(child);
+        if name != "-KILL" {
+            run.exits(99).shows("PLAY RECAP").hides("changed: [node1]");
+        }
+        scene.recovers();
+        let port = format!("Port={}", scene.proxy.port);
+        let is_ours = |entry: fs::DirEntry| {
+            fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(&port))
+        };
+        assert!(!fs::read_dir("/proc").unwrap().flatten().any(is_ours), "an ssh is left after {name}");
+    }
+}
+
+#[test]
+fn a_full_or_read_only_disk_fails_its_host_alone() {
+    let scene = Scene::new(COPY);
+    scene.fleet.shell(1, "mount -t tmpfs -o size=5m tmpfs /srv/data");
+    Run::finish(scene.start()).exits(2).shows("No space left").recaps("node1", "failed=1").recaps("node2", "changed=1");
+    scene.fleet.shell(1, "mount -o remount,ro,size=100m /srv/data");
+    Run::finish(scene.start()).exits(2).shows("Read-only file system").recaps("node1", "failed=1");
+    scene.fleet.shell(1, "mount -o remount,rw /srv/data");
+    scene.recovers();
+}
+
+#[test]
+fn a_command_is_stopped_by_a_signal_and_never_rerun_after_a_silence() {
+    let task = r#"shell: "trap '' TERM; echo $$ >>/srv/runs; [ -e /srv/quick ] || exec sleep 600""#;
+    let scene = Scene::new(&format!("[{{hosts: node1, gather_facts: false, tasks: [{task}]}}]"));
+    let gone = format!("[ -z \"{AGENTS}\" ] && ! grep -qs ') [^Z] ' /proc/$(tail -n 1 /srv/runs)/stat");
+    for (runs, signals) in [(1, 1), (2, 2), (3, 0)] {
+        let child = scene.start();
+        scene.until(&format!("[ \"$(cat /srv/runs | wc -l)\" = {runs} ]"));
+        scene.proxy.after(if signals == 0 { 1 } else { usize::MAX }, || Some(Fault::Silence));
+        ["-INT", "-TERM"][..signals].iter().for_each(|name| signal(name, child.id()));
+        match signals {
+            0 => Run::finish(child).exits(4).recaps("node1", "unreachable=1"),
+            1 => Run::finish(child).exits(99).shows("PLAY RECAP"),
+            _ => Run::finish(child).exits(99),
+        };
+        scene.until(&gone);
+    }
+    assert_eq!(scene.fleet.shell(1, "touch /srv/quick; wc -l </srv/runs"), "3\n");
+    Run::finish(scene.start()).succeeds();
+}
+
+#[test]
+fn output_without_end_or_sense_and_a_daemon_that_holds_it() {
+    let tasks = r#"
+    - {command: head -c 3000000000 /dev/zero, ignore_errors: true}
+    - {shell: "printf '\\377\\000\\033[2J'", register: binary}
+    - shell: sleep 600 & echo started
+    - debug: {var: binary.stdout}"#;
+    let scene = Scene::new(&format!("- hosts: node1\n  gather_facts: false\n  tasks:{tasks}"));
+    Run::finish(scene.start()).succeeds().shows("256 MiB").hides("\x1b").recaps("node1", "ok=4 failed=0 ignored=1");
+}
+
+#[test]
+fn runs_at_once_share_cold_caches_and_a_damaged_one_heals() {
+    let fleet = Fleet::up(2);
+    for number in [1, 2] {
+        fleet.shell(number, "rm -rf /root/.cache/playbox-agents");
+    }
+    let project = Project::new().file("hosts", fleet.inventory());
+    let ping = || {
+        let mut command = project.command(["adhoc", "-i", "hosts", "all", "-m", "ping"]);
+        command
+            .env("XDG_CACHE_HOME", project.path("cache"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for child in [(); 5].map(|()| ping()) {
+        Run::finish(child).succeeds();
+    }
+    assert_eq!(fleet.shell(1, "ls /root/.cache/playbox-agents | wc -l"), "1\n");
+
+    let compiled = Run::of(Command::new("find").arg(project.path("cache")).args(["-type", "f"])).stdout;
+    let whole = fs::read(compiled.trim()).expect("one compiled module");
+    let mut flipped = whole.clone();
+    flipped[whole.len() / 4] ^= 0xff;
+    for damaged in [&[][..], &whole[..whole.len() / 2], &flipped] {
+        fs::write(compiled.trim(), damaged).unwrap();
+        Run::finish(ping()).succeeds();
+        assert!(fs::read(compiled.trim()).unwrap() != damaged);
+    }
+}
