@@ -170,3 +170,14 @@ fn what_is_meant_is_not_reported() {
         project.playbox("check site.yml --strict").succeeds();
     }
 }
+
+#[test]
+fn a_password_that_looks_like_a_template_is_not_quoted() {
+    let project = Project::new()
+        .file("password", "sesame")
+        .file("group_vars/all.yml", "key: '{{a hunter2}}'")
+        .file("site.yml", play("", &["ping:"]));
+    project.playbox("vault encrypt --vault-password-file password group_vars/all.yml").succeeds();
+    project.playbox("check site.yml --vault-password-file password").succeeds().shows("!unsafe").hides("hunter2");
+    project.playbox("check site.yml").succeeds().shows("no vault password");
+}

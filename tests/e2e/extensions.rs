@@ -130,6 +130,10 @@ fn a_slice_reads_other_hosts_inventory_and_never_guesses_their_results() {
     run(&project, hidden, &[registers, "debug: {msg: '{{ answers }}'}"], "--slice 1/2")
         .exits(2)
         .shows("another host's `answer`");
+    let elsewhere = "{include_vars: answer.yml, when: inventory_hostname == 'a'}";
+    run(&project, hidden, &[elsewhere, "debug: {msg: '{{ answers }}'}"], "--slice 1/2")
+        .exits(2)
+        .shows("another host's `answer`");
     run(&project, hidden, &["include_tasks: '{{ file }}'"], "--slice 1/2").exits(1).shows("has `run_once`");
 }
 

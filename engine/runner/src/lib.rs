@@ -30,4 +30,5 @@ pub use actions::{Action, KnownModules};
 pub use events::{Event, Observer};
 pub use prompt::Prompter;
 pub use run::{Environment, Outcome, RunOptions, Runner};
+pub use slice::Assigned;
 pub use variables::{ANSIBLE_VERSION, Definition, View, run_variables};

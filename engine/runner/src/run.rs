@@ -1,6 +1,6 @@
 //! The entry point, and what all the plays of a run share.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -19,7 +19,7 @@ use crate::fact_cache::FactCache;
 use crate::host::Standing;
 use crate::hosts::Hosts;
 use crate::jobs::Jobs;
-use crate::slice::Slicing;
+use crate::slice::{Assigned, Slicing};
 use crate::variables::VarsFiles;
 use crate::workers::{self, Workers};
 use crate::{Prompter, play, variables};
@@ -58,7 +58,7 @@ pub struct RunOptions {
     /// Forget the cached facts of every host.
     pub flush_cache: bool,
     /// From the preflight. Under `--slice`, these cannot be read from another slice's hosts.
-    pub assigned_names: HashSet<String>,
+    pub assigned: Assigned,
 }
 
 /// How a run ended.
@@ -130,7 +130,7 @@ impl Runner {
         let mut magic = variables::run_variables(&settings, &options);
         magic.insert("ansible_inventory_sources", inventory.sources().iter().collect::<Value>());
         Self(Arc::new(Run {
-            slicing: inventory.slice.map(|slice| Slicing::new(slice, &options.assigned_names)),
+            slicing: inventory.slice.map(|slice| Slicing::new(slice, &options.assigned)),
             hosts: Hosts::new(inventory, cache),
             workers: Workers::default(),
             jobs: Jobs::default(),

@@ -19,25 +19,34 @@ pub const ROSTERS: [&str; 6] = [
     "ansible_failed_hosts",
 ];
 
+/// The variables that a run's tasks set, as far as the preflight can tell.
+#[derive(Clone, Default)]
+pub struct Assigned {
+    pub(crate) names: HashSet<String>,
+    /// More come from files that only a run can read.
+    pub(crate) is_partial: bool,
+}
+
 pub struct Slicing {
     pub slice: Slice,
     /// The variables that tasks set, which other slices' hosts would have too.
-    learnt: RwLock<HashSet<String>>,
+    learnt: RwLock<Assigned>,
 }
 
 impl Slicing {
-    pub fn new(slice: Slice, assigned_names: &HashSet<String>) -> Self {
-        Self { slice, learnt: RwLock::new(assigned_names.clone()) }
+    pub fn new(slice: Slice, assigned: &Assigned) -> Self {
+        Self { slice, learnt: RwLock::new(assigned.clone()) }
     }
 
     pub fn note_learnt(&self, values: &Map) {
-        self.learnt.write().extend(values.keys().map(Value::to_string));
+        self.learnt.write().names.extend(values.keys().map(Value::to_string));
     }
 
     /// A variable of another slice's host, given what this controller knows it to be.
     pub fn foreign(&self, name: &str, known: Option<Value>) -> Option<Value> {
-        let is_learnt =
-            name == "ansible_facts" || self.learnt.read().contains(name) || known.is_none() && is_fact(name);
+        let learnt = self.learnt.read();
+        let may_be_learnt = is_fact(name) || learnt.is_partial && !crate::connection::is_steering_variable(name);
+        let is_learnt = name == "ansible_facts" || learnt.names.contains(name) || known.is_none() && may_be_learnt;
         if is_learnt { Some(Value::deferred(foreign_result(name))) } else { known }
     }
 }

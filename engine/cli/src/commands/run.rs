@@ -110,8 +110,8 @@ impl Arguments {
     /// Lists the traps and the tasks that may fail, and stops if some are sure to.
     pub fn refuse_faults(&self, execution: &mut Execution, playbooks: &[Playbook]) -> Result<()> {
         let purpose = if self.execution.check { Purpose::DryRun } else { Purpose::Run };
-        let Findings { errors, warnings, assigned_names, .. } = self.preflight(execution, playbooks, purpose, false);
-        execution.options.assigned_names = assigned_names;
+        let Findings { errors, warnings, assigned, .. } = self.preflight(execution, playbooks, purpose, false);
+        execution.options.assigned = assigned;
         warnings.iter().for_each(|warning| console().report(warning));
         if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
     }

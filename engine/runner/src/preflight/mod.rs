@@ -23,7 +23,7 @@ use playbox_language::{Diagnostic, ErrorKind, Map, Severity, Value};
 use playbox_sandbox::Sandbox;
 use templates::Reading;
 
-use crate::slice;
+use crate::slice::{self, Assigned};
 
 /// On a trap's line, this says that its author means it.
 const INTENDED: &str = "# playbox: intended";
@@ -56,8 +56,8 @@ pub struct Findings {
     pub warnings: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
     pub coverage: Coverage,
-    /// The variables that tasks set, for [`crate::RunOptions::assigned_names`].
-    pub assigned_names: HashSet<String>,
+    /// For [`crate::RunOptions::assigned`].
+    pub assigned: Assigned,
 }
 
 #[derive(Default)]
@@ -116,7 +116,7 @@ impl Preflight<'_> {
             warnings: warnings.into_values().map(word).collect(),
             notes,
             coverage,
-            assigned_names: walk.names.assigned,
+            assigned: Assigned { names: walk.names.assigned, is_partial: walk.names.has_unknown },
         }
     }
 }

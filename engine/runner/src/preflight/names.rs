@@ -6,7 +6,7 @@ use std::path::Path;
 use playbox_language::inventory::Inventory;
 use playbox_language::playbook::{Play, Task};
 use playbox_language::template::{Hyphen, check, trial};
-use playbox_language::{ErrorKind, Map};
+use playbox_language::{Diagnostic, ErrorKind, Map, Value};
 
 use super::faults::Certainty;
 use super::templates::Reading;
@@ -81,6 +81,11 @@ impl Walk<'_> {
                     }
                     self.names.hyphens.extend_from_slice(&reading.usage.hyphens);
                 }
+                // The parser's message would quote a part of what may be a password.
+                Err(fault) if fault.span.as_ref().is_some_and(|span| span.source().is_secret()) => {
+                    let hidden = Diagnostic::syntax("this encrypted value is not a valid template");
+                    self.note(hidden.at(fault.span.as_ref()).with_hint("if it is plain text, mark it `!unsafe`"), true);
+                }
                 Err(fault) => self.note(fault, true),
             }
         }
@@ -89,21 +94,20 @@ impl Walk<'_> {
     /// `item.end-item.start` is meant. So only a subtraction of something that nothing defines is a trap.
     pub(super) fn subtractions(&mut self) {
         let hyphens = std::mem::take(&mut self.names.hyphens);
-        let mut verdicts = HashMap::new();
-        for hyphen in &hyphens {
-            let (Names { layers, assigned, local, has_unknown, .. }, operand) = (&self.names, hyphen.operand());
-            let is_defined = *verdicts.entry(operand).or_insert_with(|| {
-                matches!(operand, "item" | "groups" | "hostvars")
-                    || operand.starts_with("ansible_")
-                    || assigned.contains(operand)
-                    || local.contains(operand)
-                    || self.preflight.extra_vars.contains_key(operand)
-                    || layers.values().any(|layer| layer.contains_key(operand))
-            });
-            if !is_defined && !(*has_unknown && hyphen.tail.is_empty()) {
-                self.trap(traps::subtraction(hyphen));
-            }
+        if hyphens.is_empty() {
+            return;
         }
+        let Names { layers, assigned, local, has_unknown, .. } = &self.names;
+        let in_layers = layers.values().chain([self.preflight.extra_vars]).flat_map(|layer| layer.keys());
+        let by_tasks = assigned.iter().chain(local).map(String::as_str);
+        let defined: HashSet<&str> =
+            in_layers.filter_map(Value::as_str).chain(by_tasks).chain(["item", "groups", "hostvars"]).collect();
+        let is_slip = |hyphen: &&Hyphen| {
+            let may_be_defined = hyphen.operand().starts_with("ansible_") || *has_unknown && hyphen.tail.is_empty();
+            !may_be_defined && !defined.contains(hyphen.operand())
+        };
+        let found: Vec<_> = hyphens.iter().filter(is_slip).map(traps::subtraction).collect();
+        found.into_iter().for_each(|trap| self.trap(trap));
     }
 
     /// Whether the play may have more than one batch, given enough hosts.
