@@ -94,7 +94,7 @@ impl Observer for Warnings {
 }
 
 /// Where compiled modules are kept between runs.
-fn cache_folder(controller: &dyn Controller) -> Option<PathBuf> {
+pub fn cache_folder(controller: &dyn Controller) -> Option<PathBuf> {
     let folder = |name| controller.env(name).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("playbox"))
 }

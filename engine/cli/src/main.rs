@@ -2,6 +2,7 @@
 
 mod aliases;
 mod commands;
+mod confinement;
 mod execution;
 mod extra_vars;
 mod failure;
@@ -17,9 +18,10 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use aliases::Request;
+use confinement::ConfinementFlags;
 use output::console;
 
 /// Runs Ansible playbooks, with every module a sandboxed WebAssembly component.
@@ -30,14 +32,33 @@ struct Playbox {
     command: commands::Command,
 }
 
+/// A policy holds for all of them but these, since the rest may read `ansible.cfg` and run what it names.
+const WITHOUT_PROJECT: [&str; 4] = ["policy", "completions", "manuals", "bundle"];
+
+fn command_line() -> clap::Command {
+    Playbox::command().mut_subcommands(|command| match WITHOUT_PROJECT.contains(&command.get_name()) {
+        true => command,
+        false => ConfinementFlags::augment_args(command),
+    })
+}
+
 fn run() -> failure::Result<u8> {
-    match aliases::translate(std::env::args_os().collect())? {
-        Request::Command(words) => Playbox::parse_from(words).command.run(),
+    let is_job = confinement::join_if_job()?;
+    let words = match aliases::translate(std::env::args_os().collect())? {
+        Request::Command(words) => words,
         Request::Version(text) => {
             console().print(&text);
-            Ok(0)
+            return Ok(0);
+        }
+    };
+    let matches = command_line().get_matches_from(&words);
+    if let Some((_, own)) = matches.subcommand().filter(|(name, _)| !is_job && !WITHOUT_PROJECT.contains(name)) {
+        let flags = ConfinementFlags::from_arg_matches(own).unwrap_or_else(|error| error.exit());
+        if let Some(code) = flags.supervise(&words[1..])? {
+            return Ok(code);
         }
     }
+    Playbox::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command.run()
 }
 
 fn main() -> ExitCode {

@@ -34,7 +34,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn new() -> Result<Self> {
-        let controller = Arc::new(Unrestricted { fetcher: Some(crate::fetch::fetcher()) });
+        let controller = playbox_policy::checked(Unrestricted { fetcher: Some(crate::fetch::fetcher()) });
         let configuration = Configuration::load(&*controller, &current_folder()?).map_err(Failure::options)?;
         console().configure(&*controller, &configuration.settings);
         configuration.warnings.iter().for_each(|warning| console().report(warning));
@@ -73,7 +73,7 @@ impl Setup {
 
         let mut engine = Engine::new(self.controller.clone());
         let keyring = secrets::keyring(&*self.controller, &settings, &flags.vault)?;
-        engine.secrets = Some(Arc::new(confidential::Watched(keyring)));
+        engine.secrets = Some(Arc::new(confidential::Watched(secrets::Vaults(keyring))));
         engine.on_warning = Some(self.on_warning.clone());
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());

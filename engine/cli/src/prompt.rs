@@ -9,7 +9,7 @@ use std::time::Duration;
 use playbox_language::{Error, Result};
 use rustix::termios::{self, LocalModes, OptionalActions, Termios};
 
-use crate::output::{confidential, console};
+use crate::output::{self, console};
 use crate::signals;
 
 /// The terminal and its modes, while echo is off.
@@ -52,7 +52,7 @@ fn ask(question: &str, echo: bool) -> io::Result<Option<String>> {
     restore_terminal();
     console().hold_footer(false);
     if let (false, Ok(Some(typed))) = (echo, &answer) {
-        confidential::note(typed);
+        output::hide(typed);
     }
     answer
 }

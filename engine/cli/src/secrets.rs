@@ -7,10 +7,10 @@ use std::path::Path;
 use playbox_language::config::{Settings, absolute};
 use playbox_language::controller::{Controller, Program};
 use playbox_language::vault::{self, Keyring, Secret};
-use playbox_language::{Error, Result, Severity};
+use playbox_language::{Error, Result, Severity, template};
 
 use crate::flags::VaultFlags;
-use crate::output::{confidential, console};
+use crate::output::console;
 use crate::prompt;
 
 /// The id and the source of every vault password that the settings and the flags name, in Ansible's order.
@@ -34,7 +34,11 @@ pub fn is_prompt(source: &str) -> bool {
 pub fn keyring(controller: &dyn Controller, settings: &Settings, flags: &VaultFlags) -> Result<Keyring> {
     // One source that works is enough: a team's settings often name passwords that only some of it has.
     let (mut secrets, mut errors) = (Vec::new(), Vec::new());
+    let folder = crate::project::current_folder()?;
     for (id, source) in vault_sources(settings, flags) {
+        if playbox_policy::is_operators_vault(&absolute(controller, &folder, source)) {
+            continue;
+        }
         match vault_password(controller, id, source, &secrets) {
             Ok(password) => secrets.push(Secret::new(id, password)),
             Err(error) => errors.push(error),
@@ -43,6 +47,18 @@ pub fn keyring(controller: &dyn Controller, settings: &Settings, flags: &VaultFl
     let fatal = errors.pop_if(|_| secrets.is_empty());
     errors.into_iter().for_each(|error| console().report(&error.with_severity(Severity::Warning)));
     fatal.map_or_else(|| Ok(Keyring::new(secrets).with_matching_ids(settings.vault_id_match)), Err)
+}
+
+/// The run's own passwords and, under a policy, the operator's.
+pub struct Vaults(pub Keyring);
+
+impl template::Secrets for Vaults {
+    fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
+        self.0.decrypt(ciphertext).or_else(|error| match playbox_policy::operators_vault(ciphertext) {
+            Some(opened) => opened.map_err(|error| Error::new(error.to_string())),
+            None => Err(Error::new(error.to_string())),
+        })
+    }
 }
 
 /// The id and the source in `ID@SOURCE` or `SOURCE`.
@@ -95,7 +111,6 @@ pub fn login_passwords(controller: &dyn Controller, settings: &mut Settings) -> 
     } else if let Some(path) = &settings.become_password_file {
         settings.become_password = Some(from_file(path)?);
     }
-    login.iter().chain(&settings.become_password).for_each(|password| confidential::note(password));
     Ok(login.filter(|password| !password.is_empty()))
 }
 

@@ -74,8 +74,19 @@ impl Reader<'_> {
         self.text(names)?.map_or_else(|| keyword.text(&self.of_task), |text| Ok(Some(text)))
     }
 
+    fn user(&self) -> Result<Option<String>> {
+        let user = self.text_or(&["ansible_ssh_user", "ansible_user"], &self.keywords.remote_user)?;
+        Ok(user.or_else(|| self.target.run.settings.remote_user.clone()).filter(|user| !user.is_empty()))
+    }
+
     fn password(&self, names: &[&str], given: Option<&String>) -> Result<Option<Secret>> {
         let password = self.text(names)?.or_else(|| given.cloned());
+        // Masking one that is also the login's name, as on many test machines, would give it away.
+        if let Some(password) = &password
+            && self.user().ok().flatten().as_ref() != Some(password)
+        {
+            self.target.run.emit(crate::events::Event::Secret(password));
+        }
         Ok(password.filter(|password| !password.is_empty()).map(Secret))
     }
 
@@ -104,7 +115,6 @@ impl Reader<'_> {
         let words = |name, set: &Option<String>| {
             Ok::<_, Error>(self.text(&[name])?.or_else(|| set.clone()).unwrap_or_default())
         };
-        let user = self.text_or(&["ansible_ssh_user", "ansible_user"], &self.keywords.remote_user)?;
         let key = self.text(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
         let key = key.or_else(|| settings.private_key_file.as_ref().map(|path| path.to_string_lossy().into_owned()));
         if self
@@ -123,7 +133,7 @@ impl Reader<'_> {
         Ok(Ssh {
             host: self.text(&["ansible_ssh_host", "ansible_host"])?.unwrap_or_else(name),
             port,
-            user: user.or_else(|| settings.remote_user.clone()).filter(|user| !user.is_empty()),
+            user: self.user()?,
             private_key_file: key.filter(|path| !path.is_empty()),
             password: self.password(&passwords, run.options.connection_password.as_ref())?,
             args: words("ansible_ssh_args", &settings.ssh_args)?,

@@ -23,6 +23,8 @@ pub use askpass::Helper as Askpass;
 pub use error::Failure;
 pub use guard::{Act, Broker, Guard, log_in_through};
 pub use machine::Machine;
+#[cfg(target_os = "linux")]
+pub use nameless::variables as account_variables;
 pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol};
 pub use pool::{AgentBinary, Pool};
 pub use prefetch::{Disturbance, Prefetching, Trial, Tried};

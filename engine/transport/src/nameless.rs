@@ -11,7 +11,7 @@ use nix::unistd::{Gid, Uid, User};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 /// What to add to ssh's environment. For a user with an account, nothing.
-pub(crate) fn variables() -> Vec<(OsString, OsString)> {
+pub fn variables() -> Vec<(OsString, OsString)> {
     static ACCOUNT: LazyLock<Option<File>> =
         LazyLock::new(|| matches!(User::from_uid(Uid::current()), Ok(None) | Err(_)).then(account)?.ok());
     let Some(account) = &*ACCOUNT else { return Vec::new() };

@@ -4,6 +4,7 @@ mod adhoc;
 mod check;
 mod inventory;
 mod plan;
+mod policy;
 mod release;
 mod run;
 mod vars;
@@ -36,6 +37,9 @@ pub enum Command {
     Manuals(release::Manuals),
     /// Write a copy of this binary that carries its modules precompiled, and more agents (Linux)
     Bundle(release::Bundle),
+    /// Draft a policy for untrusted playbooks
+    #[command(subcommand)]
+    Policy(policy::Action),
 }
 
 impl Command {
@@ -53,6 +57,7 @@ impl Command {
             Self::Completions(arguments) => release::completions(&arguments),
             Self::Manuals(arguments) => release::manuals(&arguments),
             Self::Bundle(arguments) => release::bundle(arguments),
+            Self::Policy(action) => policy::run(action),
         }
     }
 }

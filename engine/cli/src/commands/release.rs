@@ -4,10 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
 use playbox_language::Error;
 
-use crate::Playbox;
 use crate::failure::Result;
 use crate::output::console;
 
@@ -34,13 +32,13 @@ pub struct Bundle {
 
 pub fn completions(arguments: &Completions) -> Result<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Playbox::command(), "playbox", &mut script);
+    clap_complete::generate(arguments.shell, &mut crate::command_line(), "playbox", &mut script);
     console().print(&String::from_utf8_lossy(&script));
     Ok(0)
 }
 
 pub fn manuals(Manuals { folder }: &Manuals) -> Result<u8> {
-    let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Playbox::command(), folder));
+    let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(crate::command_line(), folder));
     written.map_err(|error| Error::io("cannot write man pages in", folder.display(), &error))?;
     Ok(0)
 }

@@ -3,9 +3,49 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 /// Anything shorter would be found all over the output, which would give it away.
 const SHORTEST_SECRET: usize = 4;
+
+const MASK: &str = "********";
+
+/// Apart from the console, so that the audit log can be masked while that is held.
+static SECRETS: LazyLock<RwLock<Secrets>> = LazyLock::new(RwLock::default);
+
+/// Masks this text in all that is shown or logged from now on.
+pub fn hide(secret: &str) {
+    // Masking one of JSON's own words would break it, and hide nothing.
+    if !["true", "false", "null"].contains(&secret.trim()) {
+        SECRETS.write().unwrap_or_else(PoisonError::into_inner).add(secret);
+    }
+}
+
+pub fn masked(text: &str) -> Cow<'_, str> {
+    mask_urls(SECRETS.read().unwrap_or_else(PoisonError::into_inner).mask(text))
+}
+
+pub fn mask(text: &str) -> String {
+    masked(text).into_owned()
+}
+
+/// Masks the password in each URL and, for HTTP, a user without one, which is how tokens are given.
+fn mask_urls(text: Cow<'_, str>) -> Cow<'_, str> {
+    let (mut masked, mut copied) = (String::new(), 0);
+    for (at, separator) in text.match_indices("://") {
+        let start = at + separator.len();
+        let authority = text[start..].split(|c: char| c.is_whitespace() || "/?#\"\\<>`".contains(c)).next();
+        let Some((credentials, _)) = authority.and_then(|authority| authority.rsplit_once('@')) else { continue };
+        let kept = match credentials.split_once(':') {
+            Some((user, password)) if !["", "x-oauth-basic"].contains(&password) => user.len() + 1,
+            _ if text[..at].ends_with("http") || text[..at].ends_with("https") => 0,
+            _ => continue,
+        };
+        masked.extend([&text[copied..start + kept], MASK]);
+        copied = start + credentials.len();
+    }
+    if copied == 0 { text } else { (masked + &text[copied..]).into() }
+}
 
 /// Secrets by their first bytes, so that masking costs the same however many there are.
 #[derive(Default)]
@@ -25,10 +65,6 @@ impl Secrets {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if self.0.is_empty() {
             return text.into();
@@ -39,7 +75,7 @@ impl Secrets {
             let found = candidates.into_iter().flatten().filter(|secret| text[at..].starts_with(*secret));
             if let Some(length) = found.map(String::len).max() {
                 if at >= copied {
-                    masked.extend([&text[copied..at], "********"]);
+                    masked.extend([&text[copied..at], MASK]);
                 }
                 copied = copied.max(at + length);
             }

@@ -17,10 +17,10 @@ use playbox_language::{Diagnostic, Error, Severity, Value};
 use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 
-use super::clean::{Secrets, escape_controls};
+use super::clean::{self, escape_controls};
 use super::footer::{self, Footer};
+use super::json_lines;
 use super::style::Style;
-use super::{confidential, json_lines};
 
 const BUFFER_SIZE: usize = 64 << 10;
 const FLUSH_DELAY: Duration = Duration::from_millis(10);
@@ -46,7 +46,6 @@ pub struct Console {
     is_for_records: bool,
     has_lost_output: bool,
     log: Option<(File, String)>,
-    secrets: Secrets,
     /// Each warning and error is shown once, however many hosts raise it.
     reported: HashSet<String>,
 }
@@ -58,9 +57,8 @@ pub fn console() -> MutexGuard<'static, Console> {
 
 impl Console {
     pub fn configure(&mut self, controller: &dyn Controller, settings: &Settings) {
-        let is_unwanted = settings.nocolor || controller.env("NO_COLOR").is_some_and(|value| !value.is_empty());
         self.is_terminal = io::stdout().is_terminal() && controller.env("TERM").is_none_or(|name| name != "dumb");
-        self.colour = settings.force_color || !is_unwanted && self.is_terminal;
+        self.colour = settings.force_color || !settings.nocolor && takes_colour(controller);
         let Some(path) = &settings.log_path else { return };
         let writer = format!("p={} u={} n=ansible", std::process::id(), controller.env("USER").unwrap_or_default());
         match controller.append(path) {
@@ -73,14 +71,15 @@ impl Console {
 
     /// Masks this text in all that is printed from now on.
     pub fn hide(&mut self, secret: &str) {
-        self.secrets.add(secret);
-        confidential::note(secret);
+        clean::hide(secret);
     }
 
     pub fn mask_value(&self, value: Value) -> Value {
         match &value {
-            _ if self.secrets.is_empty() => value,
-            Value::Str(text) => (&*self.secrets.mask(text)).into(),
+            Value::Str(text) => match clean::masked(text) {
+                std::borrow::Cow::Owned(masked) => masked.into(),
+                std::borrow::Cow::Borrowed(_) => value.clone(),
+            },
             Value::List(items) => items.iter().map(|item| self.mask_value(item.clone())).collect(),
             Value::Map(map) => {
                 Value::Map(map.iter().map(|(key, item)| (key.clone(), self.mask_value(item.clone()))).collect())
@@ -130,7 +129,7 @@ impl Console {
     }
 
     pub fn clean(&self, text: &str) -> String {
-        escape_controls(self.secrets.mask(text)).into_owned()
+        escape_controls(clean::masked(text)).into_owned()
     }
 
     /// Prints to standard output, ending the line if the text doesn't.
@@ -181,7 +180,7 @@ impl Console {
         }
         let was_empty = self.buffer.is_empty();
         for (style, text) in pieces {
-            style.paint(&escape_controls(self.secrets.mask(text)), self.colour, &mut self.buffer);
+            style.paint(&escape_controls(clean::masked(text)), self.colour, &mut self.buffer);
         }
         if !pieces.last().is_some_and(|(_, text)| text.ends_with('\n')) {
             self.buffer.push('\n');
@@ -239,6 +238,13 @@ impl Console {
         }
         !self.has_lost_output
     }
+}
+
+/// Whether standard output should be in colour, the settings aside.
+pub fn takes_colour(controller: &dyn Controller) -> bool {
+    io::stdout().is_terminal()
+        && controller.env("NO_COLOR").is_none_or(|value| value.is_empty())
+        && controller.env("TERM").is_none_or(|name| name != "dumb")
 }
 
 fn start_flusher() -> Thread {

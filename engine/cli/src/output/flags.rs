@@ -7,13 +7,13 @@ use playbox_language::config::{ResultFormat, Settings};
 use playbox_language::{Error, Result};
 use playbox_runner::Observer;
 
+use super::console;
 use super::json_lines::JsonLines;
 use super::junit::Junit;
 use super::reports::{Report, Reports};
 use super::status::StatusArea;
 use super::summary::Summary;
 use super::timing::Timing;
-use super::{confidential, console};
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -53,9 +53,6 @@ impl OutputFlags {
     pub fn apply(&self, settings: &mut Settings) {
         if self.format == Format::Yaml {
             settings.result_format = ResultFormat::Yaml;
-        }
-        if self.format == Format::Json || self.junit.is_some() || self.stream {
-            confidential::start_collecting();
         }
     }
 

@@ -28,7 +28,8 @@ use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
 use playbox_runner::Observer;
 
-pub use console::{Stream, console};
+pub use clean::{hide, mask};
+pub use console::{Stream, console, takes_colour};
 pub use diagnostic::without_password;
 pub use flags::{Format, OutputFlags};
 pub use minimal::MinimalOutput;

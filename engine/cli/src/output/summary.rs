@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use playbox_runner::events::Event;
 
+use super::console;
 use super::diagnostic::without_password;
 use super::reports::{Finished, Report};
 use super::style::{Style, shorten};
-use super::{confidential, console};
 
 const MOST_FAILURES: usize = 20;
 const MOST_HOSTS: usize = 8;
@@ -60,7 +60,7 @@ impl Summary {
             hosts.sort();
             let mut names = hosts[..hosts.len().min(MOST_HOSTS)].join(", ");
             names.extend((hosts.len() > MOST_HOSTS).then(|| format!(" and {} more", hosts.len() - MOST_HOSTS)));
-            let reason = shorten(&console.clean(&confidential::mask(reason)), WIDEST_REASON);
+            let reason = shorten(&console.clean(reason), WIDEST_REASON);
             console.show(Style::Error, &format!("  {names}: {reason}"));
         }
         if self.failures.len() > MOST_FAILURES {

@@ -1,0 +1,117 @@
+//! The engine's own reach into the runner: lookups, includes, sources, scripts and logs.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+use std::sync::Arc;
+
+use playbox_language::controller::{Controller, Program, Request, Unrestricted};
+
+use super::{CHECKS, Checks, of_engine};
+use crate::address::Endpoint;
+use crate::audit::Kind;
+use crate::folders::{is_within, resolve};
+use crate::refusal::{Refusal, require};
+
+/// Puts the policy and the audit log, if there are any, on a controller.
+pub fn checked(inner: Unrestricted) -> Arc<dyn Controller> {
+    let Some(checks) = CHECKS.get() else { return Arc::new(inner) };
+    let usual = ["/etc/ansible", "~/.ansible", "~/.ansible.cfg", "~/.netrc"].map(|path| inner.expand_home(path));
+    Arc::new(Checked { checks, inner, usual })
+}
+
+struct Checked {
+    checks: &'static Checks,
+    inner: Unrestricted,
+    /// Where every run looks unasked. Unless they are granted, there is nothing there.
+    usual: [PathBuf; 4],
+}
+
+impl Checked {
+    fn reading<T>(&self, call: &str, path: &Path, follow: bool, read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        let place = resolve(path, follow).end;
+        let verdict = self.checks.ask(|policy| policy.folders.admit_read(&place));
+        if verdict.is_err() && is_within(&place, &self.usual) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        // A search tries many paths where there is nothing.
+        let answer = if verdict.is_ok() { Some(read()?) } else { None };
+        self.checks.settle(verdict, || of_engine(call, Kind::Read, place.display()))?;
+        answer.ok_or(io::ErrorKind::PermissionDenied.into())
+    }
+
+    fn admit_write(&self, call: &str, path: &Path, follow: bool) -> io::Result<()> {
+        let place = resolve(path, follow).end;
+        let verdict = self.checks.ask(|policy| policy.folders.admit_write(&place));
+        Ok(self.checks.settle(verdict, || of_engine(call, Kind::Write, place.display()))?)
+    }
+}
+
+impl Controller for Checked {
+    fn open(&self, path: &Path) -> io::Result<File> {
+        self.reading("engine.open", path, true, || self.inner.open(path))
+    }
+
+    fn metadata(&self, path: &Path) -> io::Result<Metadata> {
+        self.reading("engine.inspect", path, true, || self.inner.metadata(path))
+    }
+
+    fn symlink_metadata(&self, path: &Path) -> io::Result<Metadata> {
+        self.reading("engine.inspect", path, false, || self.inner.symlink_metadata(path))
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        self.reading("engine.inspect", path, false, || self.inner.read_link(path))
+    }
+
+    fn list(&self, directory: &Path) -> io::Result<Vec<PathBuf>> {
+        self.reading("engine.list", directory, true, || self.inner.list(directory))
+    }
+
+    fn realpath(&self, path: &Path) -> io::Result<PathBuf> {
+        self.reading("engine.inspect", path, true, || self.inner.realpath(path))
+    }
+
+    fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+        self.admit_write("engine.write", path, false)?;
+        self.inner.write(path, content, mode)
+    }
+
+    fn append(&self, path: &Path) -> io::Result<File> {
+        self.admit_write("engine.append", path, true)?;
+        self.inner.append(path)
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        self.variable(name).ok().flatten()
+    }
+
+    fn variable(&self, name: &str) -> io::Result<Option<String>> {
+        let value = self.inner.env(name);
+        let verdict = require(value.is_some() || !self.checks.hidden.contains(name), || {
+            Refusal::lacking("environment", format_args!("read the variable {name}"), name)
+        });
+        // The engine reads these for itself, whatever the playbook does.
+        let is_routine = ["HOME", "USER", "TERM", "NO_COLOR", "XDG_CACHE_HOME"].contains(&name);
+        if !is_routine && (value.is_some() || verdict.is_err()) {
+            self.checks.settle(verdict, || of_engine("engine.variable", Kind::Variable, name))?;
+        }
+        Ok(value)
+    }
+
+    fn run(&self, program: &Program) -> io::Result<Output> {
+        let name = program.path.to_string_lossy();
+        let verdict = self.checks.ask(|policy| policy.admit_program(&name));
+        self.checks.settle(verdict, || of_engine("engine.run", Kind::Run, &name))?;
+        self.inner.run(program)
+    }
+
+    fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {
+        if let Some(endpoint) = Endpoint::from_url(&request.url) {
+            let verdict = self.checks.ask(|policy| policy.admit_destination(&endpoint, None));
+            self.checks.settle(verdict, || of_engine("engine.fetch", Kind::Connect, &endpoint))?;
+        }
+        self.inner.fetch(request)
+    }
+}
