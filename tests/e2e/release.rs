@@ -19,6 +19,7 @@ fn a_release_runs_the_example_and_reaches_an_arm64_host() {
 
     runs_the_example_without_compiling(&project);
     runs_precompiled_code_on_the_oldest_processor(&project);
+    compiles_where_precompiled_code_does_not_suit(&project);
     let fleet = Fleet::up(1);
     installs_from_the_package(&project, &fleet);
     reaches_an_arm64_host(&project);
@@ -42,6 +43,16 @@ fn runs_precompiled_code_on_the_oldest_processor(project: &Project) {
     let processor = if cfg!(target_arch = "x86_64") { "Opteron_G1" } else { "cortex-a53" };
     let arguments = format!("-cpu {processor} unpacked/bin/playbox adhoc localhost -m stat -a path=SHA256SUMS");
     cold(project, format!("qemu-{}", std::env::consts::ARCH), &arguments).shows(r#""exists": true"#);
+}
+
+fn compiles_where_precompiled_code_does_not_suit(project: &Project) {
+    // From the first precompiled module on, since the program itself names its system too.
+    let relabel = r"LC_ALL=C sed -E '/code\/[0-9a-f]{64}/,$ s/unknown-linux-gnu/unknown-redox-gnu/g' \
+        unpacked/bin/playbox >foreign && chmod +x foreign";
+    Run::of(&mut project.program("sh", ["-c", relabel])).succeeds();
+    let mut command = project.program("./foreign", ["adhoc", "localhost", "-m", "ping"]);
+    Run::of(command.env("XDG_CACHE_HOME", project.path("other-cache"))).succeeds();
+    assert_eq!(fs::read_dir(project.path("other-cache/playbox")).unwrap().count(), 1);
 }
 
 fn installs_from_the_package(project: &Project, fleet: &Fleet) {

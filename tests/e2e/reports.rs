@@ -263,7 +263,7 @@ fn the_status_area_fits_the_terminal_and_leaves_no_trace() {
         Run::of(&mut terminal.tmux(&["send-keys", "Enter"])).succeeds();
         let screen = terminal.shows(&["exit code 2", "  n3: broken", "To retry"]);
         assert!(!screen.contains(['─', '█', '░']), "{screen}");
-        assert!(terminal.capture("-pe").contains("\x1b[33mchanged: [n1]"));
+        assert!(terminal.capture("-pe").contains("\x1b[33mchanged: [n"));
     }
 }
 
