@@ -1,5 +1,7 @@
 //! `charsets`, by the C library's `iconv`, whose tables would otherwise have to be in every module.
 
+#![cfg_attr(target_os = "macos", expect(deprecated, reason = "there, libc means to leave linking iconv to its users"))]
+
 use std::ffi::CString;
 use std::io;
 
