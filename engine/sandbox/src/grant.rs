@@ -89,10 +89,22 @@ pub(crate) fn paths_of<'a>(scope: &Scope, argument: impl Fn(&str) -> Option<&'a 
     let folder = beside.and_then(|path| Path::new(path).parent()).unwrap_or(Path::new(""));
     match &scope.parameter {
         Some(parameter) => {
-            texts(argument(parameter)).map(|text| format!("{}{}", folder.join(text).display(), scope.path)).collect()
+            let paths = texts(argument(parameter)).filter_map(path_in);
+            paths.map(|path| format!("{}{}", folder.join(path).display(), scope.path)).collect()
         }
         None => vec![scope.path.clone()],
     }
+}
+
+/// The scheme of a URL, and what follows its `://`. A label may come first, as in `sha256:https://`.
+fn split_url(text: &str) -> Option<(&str, &str)> {
+    let (labelled, rest) = text.split_once("://").filter(|(labelled, _)| !labelled.contains('/'))?;
+    Some((labelled.rsplit(':').next()?, rest))
+}
+
+/// A `file` URL stands for its path, and any other URL for none.
+fn path_in(text: &str) -> Option<&str> {
+    split_url(text).map_or(Some(text), |(scheme, path)| (scheme == "file").then_some(path))
 }
 
 impl<T> Allowed<T> {
@@ -129,7 +141,7 @@ impl Address {
     }
 
     fn from_argument(text: &str) -> Option<Self> {
-        let Some((scheme, rest)) = text.split_once("://") else {
+        let Some((scheme, rest)) = split_url(text) else {
             return Some(Self { host: bare(text), port: None, wild: false });
         };
         // The rest of the URL may hold spaces and the like, which the module has yet to encode.
@@ -204,6 +216,14 @@ mod tests {
         assert!(!grant.allows_address("files.example", 80));
         assert!(!grant.allows_address("user", 443));
         assert_eq!(Address::from_url("https://files.example@other.example/"), Some(("other.example".into(), 443)));
+    }
+
+    #[test]
+    fn a_url_grants_an_address_or_a_file_but_never_both() {
+        let arguments = json!({"sums": ["sha256:https://files.example/sums", "sha256:file:///srv/sums"]});
+        let scope = Scope::try_from("$sums".to_owned()).unwrap();
+        assert_eq!(paths_of(&scope, |name| arguments.get(name)), ["/srv/sums"]);
+        assert!(grant("connect: [$sums]", &arguments).allows_address("files.example", 443));
     }
 
     #[test]

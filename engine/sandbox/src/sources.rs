@@ -31,6 +31,19 @@ pub fn kind(parameter: &Parameter, arguments: &Arguments) -> Option<SourceKind> 
     parameter.source.filter(|_| !off)
 }
 
+/// The values of a parameter that may each name a file.
+fn values(kind: SourceKind, given: &Value) -> Vec<&Value> {
+    match given {
+        _ if kind == SourceKind::Parts => {
+            let parts = given.as_object().into_iter().flat_map(|parts| parts.values());
+            let files = parts.map(|part| part.get("filename").filter(|_| part["content"].is_null()));
+            files.map(|file| file.unwrap_or(&Value::Null)).collect()
+        }
+        Value::Array(elements) => elements.iter().collect(),
+        single => vec![single],
+    }
+}
+
 /// One task's sources, by parameter and index.
 #[derive(Default)]
 pub struct Found {
@@ -72,10 +85,12 @@ impl Found {
         for (name, parameter) in &spec.parameters {
             let given = arguments.values.get(name).filter(|_| with_defaults || arguments.supplied.contains(name));
             let (Some(kind), Some(given)) = (kind(parameter, arguments), given) else { continue };
-            for (index, value) in (0..).zip(given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice)) {
+            for (index, value) in (0..).zip(values(kind, given)) {
                 let Some(file) = value.get("path").unwrap_or(value).as_str() else { continue };
                 let root = match kind {
-                    SourceKind::File => sources.find(file).map(|path| Root { path, rendered: None }),
+                    SourceKind::File | SourceKind::Parts => {
+                        sources.find(file).map(|path| Root { path, rendered: None })
+                    }
                     SourceKind::Program => {
                         let program = shlex::Shlex::new(file).next().unwrap_or_default();
                         sources.find(&program).map(|path| Root { path, rendered: None })

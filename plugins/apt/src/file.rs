@@ -1,7 +1,7 @@
 //! Installs package files.
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Query, Write};
-use playbox_sdk::http::Request;
+use playbox_sdk::http::{self, Request};
 use playbox_sdk::process::Command;
 use playbox_sdk::{Result, Task, fail};
 
@@ -53,9 +53,6 @@ fn locate(number: usize, path: &str) -> Result<String> {
 }
 
 fn download(url: &str) -> Result<String> {
-    let (head, response) = Request::new("GET", url).follow(Request::open)?;
-    if !head.succeeded() {
-        fail!(parameter: "deb", "Failure downloading the package: the server answered {}", head.status);
-    }
+    let response = http::get("deb", url, true, Request::open)?;
     locate(0, &response.save(LONGEST_SILENCE)?)
 }

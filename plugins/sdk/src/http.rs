@@ -1,7 +1,8 @@
 //! HTTP, as the task's machine sees the network.
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::Failure;
 use crate::bindings::playbox::module::net;
 pub use crate::bindings::playbox::module::net::{Head, Request, Response, Route, Socket, Tls};
 use crate::files::Content;
@@ -95,6 +96,44 @@ impl Head {
     }
 }
 
+/// Gets the URL that `parameter` gives, with `send` as for [`Request::follow`]. Any status but a success fails.
+pub fn get<T>(
+    parameter: &str,
+    url: &str,
+    verify: bool,
+    send: impl Fn(&Request) -> Result<(Head, T), Error>,
+) -> crate::Result<T> {
+    let mut request = Request::new("GET", url);
+    request.tls.verify = verify;
+    let (head, body) = request.follow(send).map_err(|error| Failure::of(parameter, error.message))?;
+    if !head.succeeded() {
+        let (shown, _) = split_login(url.split('?').next().unwrap_or_default());
+        crate::fail!(parameter: parameter, "Failure downloading {shown}: the server answered {}", head.status);
+    }
+    Ok(body)
+}
+
+/// A user's name and password.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Login {
+    pub user: String,
+    pub password: Option<String>,
+}
+
+/// A URL without its `user:password@`, and that login, decoded.
+pub fn split_login(url: &str) -> (String, Option<Login>) {
+    let (origin, rest) = url.split_at(origin(url).len());
+    let parts = origin.split_once("://").and_then(|(scheme, authority)| Some((scheme, authority.rsplit_once('@')?)));
+    let Some((scheme, (login, host))) = parts else { return (url.to_owned(), None) };
+    let (user, password) = login.split_once(':').map_or((login, None), |(user, password)| (user, Some(password)));
+    (format!("{scheme}://{host}{rest}"), Some(Login { user: decode(user), password: password.map(decode) }))
+}
+
+/// Undoes [`encode`].
+pub fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
 /// Spells text so that it stays one part of a URL's path or query.
 pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).collect()
@@ -113,7 +152,7 @@ pub fn origin(url: &str) -> &str {
 }
 
 /// Where `location` leads from `base`.
-fn resolve(base: &str, location: &str) -> String {
+pub fn resolve(base: &str, location: &str) -> String {
     let location = location.split('#').next().unwrap_or_default();
     let (origin, rest) = base.split_at(origin(base).len());
     let path = rest.split(['?', '#']).next().unwrap_or_default();

@@ -140,6 +140,14 @@ pub fn find<const COUNT: usize>(programs: [&str; COUNT]) -> [Option<String>; COU
     std::array::from_fn(|_| found.next().flatten())
 }
 
+/// Refuses a value that a program would take for an option, where [`Command::operands`] cannot be used.
+pub fn refuse_option(parameter: &str, value: &str) -> Result {
+    match value.starts_with('-') {
+        true => Err(Failure::of(parameter, format!("`{parameter}` cannot begin with `-`: {value}"))),
+        false => Ok(()),
+    }
+}
+
 /// Splits a parameter's text into words as a shell would, without running one.
 pub fn split(parameter: &str, text: &str) -> Result<Vec<String>> {
     let (mut words, mut word) = (Vec::new(), None::<String>);

@@ -77,6 +77,9 @@ pub enum SourceKind {
     File,
     /// The same, named by the first word of a command line.
     Program,
+    /// The files of a multipart form: the `filename` of each of a dict's values that has no `content`.
+    /// A source's index is that value's place in the dict.
+    Parts,
     /// A template, looked for in `templates/` and rendered. Its options, such as `trim_blocks`, are the
     /// task's other arguments, or if the value is a dict, the keys beside its `path`.
     Template,

@@ -1,0 +1,175 @@
+//! `git`: makes sure that a folder holds a version of a repository.
+
+mod checkout;
+mod program;
+mod version;
+
+use playbox_sdk::files::{self, Query};
+use playbox_sdk::{Result, Task, Value, fail, path, process};
+
+use crate::arguments::Git as Arguments;
+use crate::checkout::{Checkout, archive_format};
+use crate::program::{Git, printed, require, run};
+use crate::version::{Kind, Version};
+
+playbox_sdk::modules! { git => git }
+
+/// A checkout, as it was found.
+struct Found {
+    commit: Option<String>,
+    branch: Option<String>,
+    is_modified: bool,
+}
+
+fn git(task: &mut Task, arguments: Arguments) -> Result {
+    validate(&arguments)?;
+    let git = Git::new(task, &arguments)?;
+    let checkout = Checkout { git: &git, arguments: &arguments };
+    let marker = path::join(&git.folder, if arguments.bare { "config" } else { ".git" });
+    let after = match arguments.dest.is_some() && files::exists(&marker)? {
+        true if arguments.update => update(task, &checkout)?,
+        true => {
+            let commit = require(task, &git.ask(&["rev-parse", "HEAD"]).output()?, "read the checkout")?;
+            task.set("before", commit.as_str());
+            Some(commit)
+        }
+        false => create(task, &checkout)?,
+    };
+    task.set("after", after.clone());
+    // Check mode has not fetched a new commit, and so cannot pack it.
+    match after.filter(|_| !(task.changed && (task.check || !arguments.clone && task.data["before"].is_null()))) {
+        Some(commit) => checkout.archive(task, &commit),
+        None => Ok(()),
+    }
+}
+
+fn validate(arguments: &Arguments) -> Result {
+    process::refuse_option("version", &arguments.version)?;
+    process::refuse_option("remote", &arguments.remote)?;
+    if arguments.dest.is_none() && arguments.clone {
+        fail!("the destination directory must be specified unless clone=no");
+    }
+    match (&arguments.archive, &arguments.archive_prefix) {
+        (None, Some(_)) => {
+            fail!(parameter: "archive_prefix", "missing parameter(s) required by 'archive_prefix': archive")
+        }
+        (Some(archive), _) => archive_format(archive).map(drop),
+        (None, None) => Ok(()),
+    }
+}
+
+fn create(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
+    let Checkout { git, arguments } = checkout;
+    let listing = checkout.apply(task, &Version::query(git, &arguments.version), &format!("reach {}", git.url))?;
+    let version = Version::find(&listing, &arguments.version, None);
+    task.set("before", Value::Null);
+    let after = if task.check || !arguments.clone {
+        version.commit.or(Some(version.name))
+    } else {
+        checkout.clone_anew(task, &version)?;
+        // A repository with no commits has nothing to check out.
+        let is_empty = version.commit.is_none() && version.name == "HEAD";
+        if is_empty { None } else { Some(settle(task, checkout, &version, None)?) }
+    };
+    task.changed = true;
+    task.diff_prepared(format!(">> Newly checked out {}", after.as_deref().unwrap_or("an empty repository")));
+    Ok(after)
+}
+
+fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
+    let Checkout { git, arguments } = checkout;
+    let status = git.ask(&["status", "--porcelain", "--untracked-files=no"]);
+    let [place, commit, branch, status, url, listing] = run([
+        git.ask(&["rev-parse", "--absolute-git-dir", "--is-shallow-repository"]),
+        git.ask(&["rev-parse", "--verify", "--quiet", "HEAD"]),
+        git.ask(&["symbolic-ref", "--quiet", "HEAD"]),
+        status.flag("--ignore-submodules=all", arguments.track_submodules),
+        git.ask(&["config", "--get", &format!("remote.{}.url", arguments.remote)]),
+        // In the checkout, whose own settings may be what lets it reach the remote.
+        match git.url.contains(':') {
+            true => Version::query(git, &arguments.version).directory(&git.folder),
+            false => Version::query(git, &arguments.version),
+        },
+    ])?;
+    let place = require(task, &place, "read the checkout")?;
+    let branch = printed(&branch).and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned));
+    let found = Found { commit: printed(&commit), branch, is_modified: printed(&status).is_some() };
+    task.set("before", found.commit.clone());
+    if found.is_modified {
+        if !arguments.force {
+            fail!("Local modifications exist in the destination: {} (force=no).", git.folder);
+        }
+        task.changed = true;
+        task.set("msg", format!("Local modifications exist in the destination: {}", git.folder));
+    }
+    let listing = require(task, &listing, &format!("reach {}", git.url))?;
+    let version = Version::find(&listing, &arguments.version, found.branch.as_deref());
+    checkout.relocate(task, place.lines().next().unwrap_or_default())?;
+    point_remote(task, checkout, printed(&url))?;
+
+    let after = if version.commit.is_none() && version.name == "HEAD" {
+        found.commit.clone()
+    } else if task.check {
+        let known = || git.ask(&["rev-parse", "--verify", "--quiet", &format!("{}^{{commit}}", version.name)]).output();
+        version.commit.clone().or_else(|| printed(&known().ok()?)).or(Some(version.name))
+    } else {
+        let fetch = version.fetch(git, arguments, place.ends_with("\ntrue"));
+        checkout.apply(task, &fetch, "download remote objects and refs")?;
+        Some(settle(task, checkout, &version, Some(&found))?)
+    };
+    task.changed |= after != found.commit;
+    if let (true, Some(before), Some(after)) = (task.diff && after != found.commit, &found.commit, &after) {
+        let changes = printed(&git.ask(&["diff", "--no-ext-diff", before, after, "--"]).output()?);
+        task.diff_prepared(changes.unwrap_or_else(|| format!(">> From {before} to {after}")));
+    }
+    Ok(after)
+}
+
+fn point_remote(task: &mut Task, checkout: &Checkout, current: Option<String>) -> Result {
+    let Checkout { git, arguments } = checkout;
+    fn plain(url: &str) -> &str {
+        url.trim_start_matches("file://").trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/')
+    }
+    // Git records a relative path as an absolute one.
+    let is_relative = !git.url.contains(':');
+    let is_same = |current: &String| match is_relative {
+        true => path::normalize(plain(current)).ends_with(path::normalize(plain(&git.url)).trim_start_matches("../")),
+        false => plain(current) == plain(&git.url),
+    };
+    let differs = !current.as_ref().is_some_and(is_same);
+    task.set("remote_url_changed", differs);
+    if differs {
+        let action = if current.is_some() { "set-url" } else { "add" };
+        task.run(&git.change(&["remote", action]).operands([&arguments.remote, &git.url]))?;
+    }
+    Ok(())
+}
+
+/// Takes the working tree to a version that has been fetched, and gives its commit.
+fn settle(task: &mut Task, checkout: &Checkout, version: &Version, found: Option<&Found>) -> Result<String> {
+    let Checkout { git, arguments } = checkout;
+    let revision = format!("{}^{{commit}}", version.reference(arguments));
+    let resolved = git.ask(&["rev-parse", "--verify", &revision]).output()?;
+    let accepted = require(task, &resolved, &format!("checkout {}", version.name)).and_then(|commit| {
+        if arguments.verify_commit { checkout.verify(task, version).map(|()| commit) } else { Ok(commit) }
+    });
+    if accepted.is_err() && found.is_none() && arguments.verify_commit {
+        checkout.abandon()?;
+    }
+    let commit = accepted?;
+    if arguments.bare {
+        return checkout.apply(task, &git.ask(&["rev-parse", "HEAD"]), "read the repository");
+    }
+    let branch = Some(&version.name).filter(|_| version.kind == Kind::Branch);
+    let is_there = match found {
+        Some(found) => !found.is_modified && found.commit.as_ref() == Some(&commit) && found.branch.as_ref() == branch,
+        None => version.kind != Kind::Revision && !arguments.verify_commit,
+    };
+    if !is_there {
+        checkout.switch(task, version, &commit)?;
+    }
+    if arguments.recursive && Query::new(path::join(&git.folder, ".gitmodules")).inspect()?.is_some() {
+        checkout.update_submodules(task)?;
+    }
+    Ok(commit)
+}

@@ -1,0 +1,107 @@
+//! What a server answered, and the spellings that HTTP uses.
+
+use playbox_sdk::files::{self, Query};
+use playbox_sdk::http::{self, Head, Response};
+use playbox_sdk::time::Civil;
+use playbox_sdk::types::{Error, ErrorKind};
+use playbox_sdk::{Result, path};
+
+/// The usual words for each status. Playbooks look for them in `msg`.
+const REASONS: &str = "300 Multiple Choices,301 Moved Permanently,302 Found,303 See Other,304 Not Modified,\
+    307 Temporary Redirect,308 Permanent Redirect,400 Bad Request,401 Unauthorized,403 Forbidden,404 Not Found,\
+    405 Method Not Allowed,406 Not Acceptable,407 Proxy Authentication Required,408 Request Timeout,409 Conflict,\
+    410 Gone,412 Precondition Failed,413 Content Too Large,415 Unsupported Media Type,422 Unprocessable Entity,\
+    429 Too Many Requests,500 Internal Server Error,501 Not Implemented,502 Bad Gateway,503 Service Unavailable,\
+    504 Gateway Timeout";
+
+pub struct Reply {
+    /// The address that answered.
+    pub url: String,
+    pub redirected: bool,
+    pub head: Head,
+    pub body: Body,
+    pub cookies: Vec<(String, String)>,
+}
+
+pub enum Body {
+    Read(Vec<u8>),
+    /// With the longest silence to wait through.
+    Unread(Response, u64),
+    /// A file on the machine.
+    File(String),
+}
+
+impl Reply {
+    pub fn from_file(url: String) -> std::result::Result<Self, Error> {
+        let path = http::decode(url.trim_start_matches("file://"));
+        let [answer] = files::inspect([Query::new(&path).follow(true)]);
+        let Some(entry) = answer?.filter(files::Entry::is_file) else {
+            return Err(Error { kind: ErrorKind::NotFound, message: format!("There is no file {path}"), code: None });
+        };
+        let head = Head { status: 200, headers: vec![("content-length".to_owned(), entry.size.to_string())] };
+        Ok(Self { url, redirected: false, head, body: Body::File(path), cookies: Vec::new() })
+    }
+
+    pub fn message(&self) -> String {
+        if self.head.succeeded() {
+            return format!("OK ({} bytes)", self.head.header("content-length").unwrap_or("unknown"));
+        }
+        let status = self.head.status.to_string();
+        let reason = REASONS.split(',').find_map(|entry| entry.strip_prefix(&status));
+        format!("HTTP Error {status}:{}", reason.unwrap_or_default())
+    }
+
+    /// What to call the body in a folder. Whatever the server says, it is one plain name.
+    pub fn file_name(&self) -> String {
+        let offered = self.head.header("content-disposition").and_then(|header| parameter(header, ';', "filename"));
+        let names = [offered.map(path::name).map(str::to_owned), Some(last_segment(&self.url))];
+        let is_plain = |name: &String| !matches!(name.as_str(), "" | "." | "..");
+        names.into_iter().flatten().find(is_plain).unwrap_or_else(|| "index.html".to_owned())
+    }
+}
+
+impl Body {
+    /// The path of a file on the machine that holds the body.
+    pub fn save(&mut self) -> Result<String> {
+        let path = match self {
+            Self::Unread(response, patience) => response.save(*patience)?,
+            Self::File(path) => path.clone(),
+            Self::Read(_) => return Err("the response was not kept on the host".into()),
+        };
+        *self = Self::File(path.clone());
+        Ok(path)
+    }
+
+    pub fn read(mut self) -> Result<Vec<u8>> {
+        match self {
+            Self::Read(bytes) => Ok(bytes),
+            _ => Ok(files::read(&self.save()?)?.unwrap_or_default()),
+        }
+    }
+}
+
+/// What follows the last slash of a URL's path.
+pub fn last_segment(url: &str) -> String {
+    let path = url[http::origin(url).len()..].split(['?', '#']).next().unwrap_or_default();
+    path.rsplit('/').next().unwrap_or_default().to_owned()
+}
+
+/// The value of `name` in a header such as `attachment; filename="a;b"`.
+pub fn parameter<'a>(header: &'a str, separator: char, name: &str) -> Option<&'a str> {
+    let mut quoted = false;
+    let parts = header.split(|character| {
+        quoted ^= character == '"';
+        character == separator && !quoted
+    });
+    let (_, value) =
+        parts.filter_map(|part| part.split_once('=')).find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+    Some(value.trim().trim_matches('"'))
+}
+
+pub fn http_date(seconds: i64) -> String {
+    let moment = Civil::at(seconds);
+    let name = |names: &'static str, index: i64| &names[index as usize * 3..][..3];
+    let weekday = name("SunMonTueWedThuFriSat", moment.weekday());
+    let month = name("JanFebMarAprMayJunJulAugSepOctNovDec", moment.month - 1);
+    format!("{weekday}, {:02} {month} {} {} GMT", moment.day, moment.year, moment.time())
+}

@@ -1,0 +1,141 @@
+//! `uri`: one request, and its response as a result.
+
+use playbox_sdk::files::{Content, Encoding, Entry, Plan, Wanted, Writing};
+use playbox_sdk::http::{self, Route};
+use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, serde_json};
+
+use crate::arguments::{Uri, UriFollowRedirects as Follow};
+use crate::body;
+use crate::client::{Client, cookie_header, set_header};
+use crate::reply::{Reply, parameter};
+
+pub fn uri(task: &mut Task, arguments: Uri) -> Result {
+    let method = arguments.method.to_ascii_uppercase();
+    if method.is_empty() || !method.bytes().all(|byte| byte.is_ascii_uppercase()) {
+        fail!(parameter: "method", "Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
+    }
+    let writing = Writing::new(Wanted::new(&arguments.file_attributes)?, false, None)?;
+    let paths = [&arguments.creates, &arguments.removes, &arguments.dest];
+    let queries = paths.map(|path| path.as_ref().map(|path| writing.wanted.query(path).follow(true)));
+    let (mut client, [created, removable, existing]) =
+        Client::new(task, &arguments.client, arguments.timeout, arguments.ca_path.as_ref(), queries)?;
+    let made = arguments.creates.as_ref().filter(|_| created.is_some()).map(|path| format!("'{path}' exists"));
+    let gone =
+        arguments.removes.as_ref().filter(|_| removable.is_none()).map(|path| format!("'{path}' does not exist"));
+    if let Some(reason) = made.or(gone) {
+        task.set("stdout", format!("skipped, since {reason}"));
+        return Ok(());
+    }
+
+    if let Some(socket) = &arguments.unix_socket {
+        client.template.route = Route::UnixSocket(socket.clone());
+    }
+    let mut request = client.request(&method, &client.url, existing.as_ref());
+    let kind;
+    (request.body, kind) = body::encode(&arguments)?;
+    if let Some(kind) = kind {
+        set_header(&mut request, "Content-Type", kind);
+    }
+    let sent = client
+        .send(request, arguments.dest.is_some(), &|method, status| follows(arguments.follow_redirects, method, status));
+
+    let status = sent.as_ref().map_or(-1, |reply| i64::from(reply.head.status));
+    let message = sent.as_ref().map_or_else(|error| format!("Request failed: {}", error.message), Reply::message);
+    let accepted = arguments.status_code.contains(&status);
+    task.set("url", client.url.as_str());
+    task.set("redirected", false);
+    if arguments.return_content {
+        task.set("content", "");
+    }
+    if let Ok(mut reply) = sent {
+        describe(task, &reply);
+        if let Some(dest) = &arguments.dest {
+            save(task, &mut reply, dest, existing, &writing, accepted && status != 304)?;
+        }
+        read(task, reply, arguments.return_content)?;
+    }
+    task.set("status", status);
+    task.set("elapsed", clock::elapsed() / 1000);
+    if !accepted {
+        fail!("Status code was {status} and not {:?}: {message}", arguments.status_code);
+    }
+    task.set("msg", message);
+    Ok(())
+}
+
+fn follows(policy: Follow, method: &str, status: u16) -> bool {
+    let is_safe = matches!(method, "GET" | "HEAD");
+    match policy {
+        Follow::All | Follow::Yes => true,
+        Follow::None | Follow::No => false,
+        Follow::Safe => is_safe,
+        Follow::Urllib2 => is_safe || (method == "POST" && status <= 303),
+    }
+}
+
+/// The names that a server cannot choose, since the result or the engine gives them a meaning.
+fn is_reserved(key: &str) -> bool {
+    key.starts_with("ansible_") || key.starts_with('_') || ["content", "json", "path", "rc", "results"].contains(&key)
+}
+
+fn describe(task: &mut Task, reply: &Reply) {
+    let mut headers = Map::new();
+    for (name, value) in &reply.head.headers {
+        let key = name.replace('-', "_");
+        let value = match headers.get(&key).and_then(Value::as_str) {
+            _ if is_reserved(&key) => continue,
+            _ if key == "location" => http::resolve(&reply.url, value),
+            Some(earlier) => format!("{earlier}, {value}"),
+            None => value.clone(),
+        };
+        headers.insert(key, value.into());
+    }
+    task.data.extend(headers);
+    task.set("url", reply.url.as_str());
+    task.set("redirected", reply.redirected);
+    task.set(
+        "cookies",
+        reply.cookies.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect::<Map>(),
+    );
+    task.set("cookies_string", cookie_header(&reply.cookies));
+}
+
+fn save(
+    task: &mut Task,
+    reply: &mut Reply,
+    dest: &str,
+    existing: Option<Entry>,
+    writing: &Writing,
+    writes: bool,
+) -> Result {
+    let (mut dest, mut existing) = (dest.to_owned(), existing);
+    if existing.as_ref().is_some_and(Entry::is_directory) {
+        dest = path::join(&dest, &reply.file_name());
+        existing = writing.wanted.query(&dest).follow(true).inspect()?;
+    }
+    let mut plan = Plan::about(task, &dest, existing.as_ref());
+    if writes {
+        plan.write(&dest, existing.as_ref(), Content::File(reply.body.save()?), writing);
+    }
+    task.set("path", dest);
+    plan.apply(task).map(drop)
+}
+
+fn read(task: &mut Task, reply: Reply, returns_content: bool) -> Result {
+    let kind = reply.head.header("content-type").unwrap_or_default().to_ascii_lowercase();
+    let subtype = kind.split([';', ',']).next().and_then(|kind| kind.trim().rsplit(['/', '+']).next());
+    let is_json = matches!(subtype, Some("json" | "x-json" | "javascript" | "x-javascript"));
+    if !is_json && !returns_content {
+        return Ok(());
+    }
+    let encoding = parameter(&kind, ';', "charset").and_then(|name| Encoding::named(name).ok());
+    let (_, bytes) = encoding.unwrap_or(Encoding::Utf8).decode(reply.body.read()?)?;
+    let text = String::from_utf8_lossy(&bytes);
+    if is_json && let Ok(value) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) {
+        task.set("json", value);
+    }
+    if returns_content {
+        task.set("content", text);
+    }
+    Ok(())
+}
