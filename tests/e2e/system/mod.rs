@@ -1,12 +1,18 @@
 //! The modules that run programs and manage a system, on real hosts.
 
 mod accounts;
+mod alpine;
 mod apt;
 mod connection;
 mod cron;
+mod debian;
 mod facts;
+mod git;
+mod pip;
+mod red_hat;
 mod services;
 mod waiting;
+mod web;
 
 use playbox_tests::{Fleet, Project, Run};
 use serde_json::json;
