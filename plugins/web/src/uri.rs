@@ -128,8 +128,13 @@ fn read(task: &mut Task, reply: Reply, returns_content: bool) -> Result {
     if !is_json && !returns_content {
         return Ok(());
     }
-    let encoding = parameter(&kind, ';', "charset").and_then(|name| Encoding::named(name).ok());
-    let (_, bytes) = encoding.unwrap_or(Encoding::Utf8).decode(reply.body.read()?)?;
+    let mut bytes = reply.body.read()?;
+    // Servers name character sets that do not exist, which is no reason to fail the request.
+    if let Some(Ok(converted)) =
+        parameter(&kind, ';', "charset").map(|name| Encoding::of(name, &bytes).decode(bytes.clone()))
+    {
+        bytes = converted;
+    }
     let text = String::from_utf8_lossy(&bytes);
     if is_json && let Ok(value) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) {
         task.set("json", value);

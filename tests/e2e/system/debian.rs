@@ -62,7 +62,8 @@ fn a_source_is_only_kept_if_apt_trusts_it() {
 
 #[test]
 fn sources_are_edited_in_place() {
-    let source = |line: &str, state: &str| format!("apt_repository: {{repo: '{line}', state: {state}, update_cache: false}}");
+    let source =
+        |line: &str, state: &str| format!("apt_repository: {{repo: '{line}', state: {state}, update_cache: false}}");
     Scenario::new()
         .shell(r"printf '# caf\351\r\n# deb http://a b c # why\r\ndeb  http://a b d\r\n' >/etc/apt/sources.list")
         .changes_nothing(&source("deb http://a b d", "present"))
@@ -91,7 +92,10 @@ fn selections_answers_and_facts() {
         .converges("debconf: {name: shop, question: shop/days, vtype: multiselect, value: [mon, fri]}")
         .changes_nothing("debconf: {name: shop, question: shop/days, vtype: multiselect, value: [fri, mon]}")
         .converges("debconf: {name: shop, question: shop/key, vtype: password, value: 'a: b'}")
-        .fails(r#"debconf: {name: shop, question: shop/x, vtype: string, value: "a\nshop shop/y string b"}"#, "line break")
+        .fails(
+            r#"debconf: {name: shop, question: shop/x, vtype: string, value: "a\nshop shop/y string b"}"#,
+            "line break",
+        )
         .changes_nothing("debconf: {name: shop}")
         .holds("last.current == {'shop/open': 'true', 'shop/days': 'mon, fri', 'shop/key': '(password omitted)'}")
         .changes_nothing("package_facts: {}")

@@ -99,7 +99,11 @@ fn only_signed_commits_are_checked_out() {
 #[test]
 fn ssh_options_reach_ssh() {
     let mut scenario = with_origin();
-    let repository = format!("repo: 'ssh://root@{}:{}/srv/origin', dest: /srv/shop", scenario.fleet.address(1), scenario.fleet.port());
+    let repository = format!(
+        "repo: 'ssh://root@{}:{}/srv/origin', dest: /srv/shop",
+        scenario.fleet.address(1),
+        scenario.fleet.port()
+    );
     scenario
         .shell("ssh-keygen -qt ed25519 -N '' -f '/srv/a key'; cat '/srv/a key.pub' >>/etc/ssh/fleet_authorized_keys")
         .fails(&format!("git: {{{repository}, key_file: /srv/a key}}"), "Host key verification failed")

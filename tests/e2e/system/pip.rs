@@ -14,7 +14,8 @@ rm -rf ~/.config/pip ~/.pip; printf '[global]\nno-index = true\nfind-links = /sr
 
 #[test]
 fn packages_come_and_go_in_a_virtual_environment() {
-    let pip = |more: &str| format!("pip: {{virtualenv: /srv/venv, virtualenv_command: /usr/bin/python3 -m venv, {more}}}");
+    let pip =
+        |more: &str| format!("pip: {{virtualenv: /srv/venv, virtualenv_command: /usr/bin/python3 -m venv, {more}}}");
     Scenario::new()
         .shell(WHEELS)
         .converges(&pip("name: Shop_Tool, version: '1.0'"))

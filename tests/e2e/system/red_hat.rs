@@ -14,7 +14,9 @@ createrepo_c -g /tmp/comps.xml .
 printf '[main]\nbest=1\nplugins=0\n' >/etc/dnf/dnf.conf"#;
 
 fn with_repository(mut scenario: Scenario) -> Scenario {
-    scenario.shell(REPOSITORY).changes("yum_repository: {name: shop, description: Shop, baseurl: 'file:///srv/www/rpm', gpgcheck: false}");
+    scenario
+        .shell(REPOSITORY)
+        .changes("yum_repository: {name: shop, description: Shop, baseurl: 'file:///srv/www/rpm', gpgcheck: false}");
     scenario
 }
 

@@ -14,8 +14,12 @@ fn sha256(text: &str) -> String {
 }
 
 fn echo(request: &Request) -> Response {
-    let headers: serde_json::Map<_, _> = request.headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-    Response::json(200, json!({"method": request.method, "headers": headers, "body": String::from_utf8_lossy(&request.body)}))
+    let headers: serde_json::Map<_, _> =
+        request.headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
+    Response::json(
+        200,
+        json!({"method": request.method, "headers": headers, "body": String::from_utf8_lossy(&request.body)}),
+    )
 }
 
 fn knows_the_digest(request: &Request) -> Option<bool> {
@@ -122,9 +126,13 @@ fn downloads_are_checked_before_they_are_put_in_place() {
         .shell("echo old >/srv/b")
         .converges("get_url: {url: '{{ site }}/dated', dest: /srv/b, force: true}")
         .shell("echo old >/srv/b")
-        .changes(&format!("get_url: {{url: '{{{{ site }}}}/dated', dest: /srv/b, checksum: 'sha256:{digest}', backup: true}}"))
+        .changes(&format!(
+            "get_url: {{url: '{{{{ site }}}}/dated', dest: /srv/b, checksum: 'sha256:{digest}', backup: true}}"
+        ))
         .holds("last.backup_file is match('/srv/b.')")
-        .converges(&format!("get_url: {{url: '{{{{ site }}}}/missing', dest: /srv/b, checksum: 'sha256:{digest}', owner: deploy}}"))
+        .converges(&format!(
+            "get_url: {{url: '{{{{ site }}}}/missing', dest: /srv/b, checksum: 'sha256:{digest}', owner: deploy}}"
+        ))
         .converges("get_url: {url: '{{ site }}/tool', dest: /srv/c, checksum: 'sha256:{{ site }}/sums'}")
         .converges("get_url: {url: '{{ site }}/named', dest: /srv/}")
         .holds("last.dest == '/srv/up;1'")
