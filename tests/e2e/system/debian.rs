@@ -99,7 +99,7 @@ fn selections_answers_and_facts() {
         .changes_nothing("debconf: {name: shop}")
         .holds("last.current == {'shop/open': 'true', 'shop/days': 'mon, fri', 'shop/key': '(password omitted)'}")
         .changes_nothing("package_facts: {}")
-        .task("command: dpkg-query -W -f '${Version}' bash")
+        .task(r#"command: "dpkg-query -W -f ${Version} bash""#)
         .holds("ansible_facts.packages.bash | map(attribute='version') | list == [last.stdout]")
         .holds("ansible_facts.packages.bash[0].source == 'apt' and ansible_facts.packages.bash[0].category == 'shells'")
         .fails("package_facts: {manager: brew}", "Unsupported package managers")
