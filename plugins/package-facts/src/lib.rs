@@ -49,12 +49,13 @@ fn package_facts(task: &mut Task, arguments: PackageFacts) -> Result {
     let mut chosen: Vec<usize> = Vec::new();
     for name in arguments.manager.iter().map(|name| name.trim().to_lowercase()) {
         let is_meant = |index: &usize| name == "auto" || MANAGERS[*index].names.contains(&name.as_str());
-        let meant: Vec<usize> = (0..MANAGERS.len()).filter(is_meant).collect();
+        let mut meant: Vec<usize> = (0..MANAGERS.len()).filter(is_meant).collect();
         if meant.is_empty() {
             fail!(parameter: "manager", "Unsupported package managers requested: {name}");
         }
-        chosen.retain(|index| name == "auto" || !meant.contains(index));
-        chosen.extend(meant.into_iter().filter(|index| !chosen.contains(index)).collect::<Vec<_>>());
+
+        meant.retain(|index| !chosen.contains(index));
+        chosen.extend(meant);
     }
     let programs = process::find(MANAGERS.map(|manager| manager.query[0]));
     let mut packages = Map::new();

@@ -21,7 +21,7 @@ pub fn find(task: &mut Task, arguments: &Arguments) -> Result<Option<Command>> {
             if found.is_none() && task.run(&creation(arguments, &folder)?)?.is_none() {
                 return Ok(None);
             }
-            Vec::from_iter(found.or_else(|| process::find([&pip]).into_iter().flatten().next()).or(Some(pip)))
+            vec![pip]
         }
         (None, Some(executable)) => process::split("executable", &executable)?,
         (None, None) => system_pip(arguments)?,

@@ -90,7 +90,9 @@ impl<'a> Client<'a> {
         }
         let (url, embedded) = http::split_login(&request.url);
         request.url = url;
-        let login = embedded.or_else(|| self.login.clone());
+        // A list of checksums may be on another server than the file, whose address held the login.
+        let applies = self.options.url_username.is_some() || http::origin(&request.url) == http::origin(&self.url);
+        let login = embedded.or_else(|| self.login.clone().filter(|_| applies));
         self.add_headers(&mut request, login.as_ref());
         let (first, mut answered, mut redirects) = (request.url.clone(), false, 0);
         let (mut cookies, mut at_home) = (Vec::new(), true);
@@ -122,7 +124,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    pub fn given_header(&self, name: &str) -> Option<&Value> {
+    fn given_header(&self, name: &str) -> Option<&Value> {
         self.options
             .headers
             .iter()
@@ -141,8 +143,12 @@ impl<'a> Client<'a> {
         if let Some(login) = unasked {
             set_header(request, "Authorization", authentication::basic(&login));
         }
+        // A multipart form's type holds its boundary, which the task cannot know.
+        let is_multipart = request.headers.iter().any(|(_, value)| value.starts_with("multipart/form-data; boundary="));
         for (name, value) in self.options.headers.iter().flatten() {
-            set_header(request, name, crate::body::text(value));
+            if !(is_multipart && name.eq_ignore_ascii_case("content-type")) {
+                set_header(request, name, crate::body::text(value));
+            }
         }
     }
 }
