@@ -7,6 +7,7 @@ use rustix::process::{getegid, geteuid};
 
 use crate::Cancel;
 use crate::net::Clients;
+use crate::process::Residents;
 use crate::protocol::Info;
 use crate::spelling::to_text;
 use crate::system::{self, AccountFiles};
@@ -19,6 +20,7 @@ pub struct Agent {
     pub(crate) umask: u32,
     pub(crate) accounts: AccountFiles,
     pub(crate) clients: Clients,
+    pub(crate) residents: Residents,
     pub(crate) closing: Cancel,
 }
 
@@ -40,7 +42,8 @@ impl Agent {
             home: home.unwrap_or_else(|| "/".into()),
             directory: to_text(&directory),
         });
-        Self { info, directory, umask, accounts, clients: Clients::default(), closing: Cancel::new() }
+        let (clients, residents) = Default::default();
+        Self { info, directory, umask, accounts, clients, residents, closing: Cancel::new() }
     }
 
     pub fn info(&self) -> &Arc<Info> {

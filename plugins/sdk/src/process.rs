@@ -78,6 +78,11 @@ impl Command {
         run(std::slice::from_ref(self)).pop().expect("one result for each command")
     }
 
+    /// Puts a request to the program, which the machine keeps running for later tasks.
+    pub fn consult(&self, request: &[u8]) -> std::result::Result<Output, Error> {
+        wit::consult(self, request)
+    }
+
     /// Runs a program that must succeed, for what it prints.
     pub fn text(&self) -> Result<String> {
         Ok(Task::default().require(self)?.stdout_text().into_owned())

@@ -1,11 +1,13 @@
 //! The WIT's `process`: finding programs, and running them to their end.
 
 mod program;
+mod resident;
 mod spawn;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use program::Program;
+pub(crate) use resident::Residents;
 pub use spawn::{Launch, Process};
 
 use crate::halt::{Outcome, fail, item};
@@ -26,6 +28,9 @@ pub(crate) fn run_all(context: Context, commands: Vec<Command>, mut live: Live) 
 
 pub(crate) fn run(context: Context, command: Command, mut live: Live) -> Outcome<Output> {
     context.check()?;
+    if command.request.is_some() {
+        return resident::consult(context, command, live);
+    }
     let mut output = Output { started: system::timestamp(), ..Output::default() };
     let mut program = Program::start(context, command)?;
     program.write(&[], true)?;

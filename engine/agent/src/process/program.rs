@@ -41,7 +41,8 @@ pub(crate) struct Program {
     linger: Option<Deadline>,
     /// Kept for its `Drop`.
     _drain: Option<Drain>,
-    spared: bool,
+    /// Whether it goes on when this is dropped.
+    pub spared: bool,
 }
 
 impl Program {
@@ -74,6 +75,10 @@ impl Program {
             spared: detached,
         }
         .fed())
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.process.status().is_none()
     }
 
     fn fed(mut self) -> Self {

@@ -15,6 +15,9 @@ pub struct Command {
     pub timeout: Option<Milliseconds>,
     pub grace: Option<Milliseconds>,
     pub effect: Effect,
+    /// Makes this the WIT's `consult`.
+    #[serde(with = "serde_bytes")]
+    pub request: Option<Vec<u8>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

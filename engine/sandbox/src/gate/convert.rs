@@ -97,7 +97,6 @@ records! {
     files::Stopped { index, error, rejection }
     archives::Format { container, compression }
     archives::Member { name, kind, mode, uid, gid, owner, group, size, modified, link_target, special_device, checksum }
-    process::Command { arguments, directory, environment, umask, timeout, grace, effect; stdin }
     process::Output { status, started, ended, utc_offset; stdout, stderr }
     net::Tls { verify, server_name; authorities, client_certificate, client_key }
     net::Head { status, headers }

@@ -36,7 +36,9 @@ impl Gate {
             return Err(denied(call, format!("set {name} for {program}"), "set_env", name));
         }
         self.admit_effect(call, command.effect, || format!("run {program} to make a change"))?;
-        Ok(command.convert())
+        let Command { arguments, directory, environment, stdin, umask, timeout, grace, effect } = command;
+        let effect = effect.convert();
+        Ok(protocol::Command { arguments, directory, environment, stdin, umask, timeout, grace, effect, request: None })
     }
 }
 
@@ -60,6 +62,16 @@ impl process::Host for Gate {
             None => self.machine.run(commands, None),
         };
         relay(CALL, outputs)
+    }
+
+    fn consult(&mut self, command: Command, request: Vec<u8>) -> Answer<Output> {
+        const CALL: &str = "process.consult";
+        let commands = vec![protocol::Command { request: Some(request), ..self.admit_command(CALL, command)? }];
+        let outputs = match self.task.observer.as_ref().filter(|_| self.task.detached) {
+            Some(observer) => self.machine.run(commands, Some(&mut |_| observer.detached())),
+            None => self.machine.run(commands, None),
+        };
+        relay(CALL, outputs.map(|mut outputs| outputs.remove(0)))
     }
 
     fn find(&mut self, programs: Vec<String>) -> Call<Vec<Option<String>>> {

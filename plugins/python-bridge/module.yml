@@ -1,0 +1,48 @@
+format: 1
+modules:
+  - name: python_bridge
+    summary: Runs a module that was written for Ansible, outside the sandbox.
+    description: >-
+      A playbook does not name it. The engine hands it the tasks whose module has no component, where Python is
+      allowed. The module that it starts can do anything that the task's user can.
+    check_mode: true
+    parameters:
+      code:
+        source: template
+        required: true
+        description: The module's code. For `python`, a line of JSON for each file that it may import.
+      digest:
+        required: true
+        description: What tells this code from any other.
+      style:
+        required: true
+        choices: [python, json_file, pairs_file, embedded]
+        description: How the module takes its arguments.
+      main:
+        default: ""
+        description: The name that a `python` module is imported by.
+      input:
+        required: true
+        description: The arguments, as the module reads them. For `embedded`, the whole script with them in it.
+      interpreter:
+        type: list
+        elements: str
+        default: []
+        description: The program that runs the code, with its arguments. A binary has none.
+      candidates:
+        type: list
+        elements: str
+        default: []
+        description: Interpreters to choose among. The first that the host has goes before `interpreter`.
+      detached:
+        type: bool
+        default: false
+        description: The run may end as soon as the module has started.
+    returns:
+      result: What the module returned, whole.
+      interpreter: The candidate that was chosen.
+    examples: |
+      # playbox run --allow-python site.yml
+      - community.general.git_config: {name: user.name, scope: global, value: Deployer}
+    needs:
+      run: ["*"]
