@@ -18,6 +18,7 @@ mod loading;
 mod output;
 mod plan;
 mod prefetch;
+mod python;
 mod release;
 mod reports;
 mod runner;

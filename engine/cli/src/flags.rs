@@ -24,6 +24,9 @@ pub struct ProjectFlags {
     /// Go on without a setting or plugin that playbox doesn't support (repeatable)
     #[arg(long, env = "PLAYBOX_WAIVE", value_name = "NAME", value_delimiter = ',')]
     pub waive: Vec<String>,
+    /// Run modules and plugins that were written for Ansible, outside the sandbox
+    #[arg(long)]
+    pub allow_python: bool,
     /// Show more; repeat for more still
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use playbox_language::config::{Configuration, Settings};
 use playbox_language::controller::{Controller, Unrestricted};
 use playbox_language::inventory::Inventory;
+use playbox_language::python::{Bridge, Permission};
 use playbox_language::template::{Engine, WarningSink};
 use playbox_language::{Diagnostic, Error, Map, Span};
 
@@ -30,6 +31,8 @@ pub struct Setup {
     pub configuration: Configuration,
     /// Where the warnings of loading and rendering go.
     pub on_warning: WarningSink,
+    /// Where the playbooks are, whose plugins the inventory may need before any is loaded.
+    pub playbook_folders: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -38,7 +41,8 @@ impl Setup {
         let configuration = Configuration::load(&*controller, &current_folder()?).map_err(Failure::options)?;
         console().configure(&*controller, &configuration.settings);
         configuration.warnings.iter().for_each(|warning| console().report(warning));
-        Ok(Self { controller, configuration, on_warning: Arc::new(|warning| console().report(&warning)) })
+        let on_warning: WarningSink = Arc::new(|warning| console().report(&warning));
+        Ok(Self { controller, configuration, on_warning, playbook_folders: Vec::new() })
     }
 
     /// Stops at the settings and plugins that are neither supported nor waived, also those in `folders`.
@@ -47,12 +51,16 @@ impl Setup {
         folders: impl IntoIterator<Item = &'a Path>,
         waived: &[String],
     ) -> Result<()> {
-        let mut libraries = self.configuration.settings.library.clone();
+        let settings = &self.configuration.settings;
+        let mut libraries = [&settings.library[..], &settings.action_plugins].concat();
         for folder in folders {
             self.configuration.check_plugins_in(&*self.controller, folder);
-            libraries.push(folder.join("library"));
+            libraries.extend(["library", "action_plugins"].map(|name| folder.join(name)));
         }
-        let is_built_in = |name: &str| playbox_embedded::BUILTINS.iter().any(|builtin| builtin.names.contains(&name));
+        let is_built_in = |name: &str| {
+            playbox_runner::Action::named(name).is_some()
+                || playbox_embedded::BUILTINS.iter().any(|builtin| builtin.names.contains(&name))
+        };
         for library in libraries {
             self.configuration.check_library(&*self.controller, &library, is_built_in);
         }
@@ -78,6 +86,9 @@ impl Setup {
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());
         engine.ansible_managed = settings.ansible_managed.as_str().into();
+        let permission = Permission { everything: flags.allow_python, ..Permission::default() };
+        let python = engine.python.insert(Bridge::new(self.controller.clone(), settings.clone(), permission));
+        self.playbook_folders.iter().chain(&playbook_dir).for_each(|folder| python.visit(folder));
         let engine = Arc::new(engine);
 
         let extra_vars = extra_vars::read(&engine, &settings, &current_folder()?, &flags.extra_vars)?;

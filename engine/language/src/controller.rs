@@ -6,7 +6,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
 use crate::limits;
@@ -26,6 +26,18 @@ pub struct Program {
 impl Program {
     pub fn new<A: Into<OsString>>(path: impl Into<PathBuf>, arguments: impl IntoIterator<Item = A>) -> Program {
         Program { path: path.into(), arguments: arguments.into_iter().map(Into::into).collect(), ..Program::default() }
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.args(&self.arguments).envs(self.environment.iter().cloned());
+        if let Some(directory) = &self.directory {
+            command.current_dir(directory);
+        }
+        if self.interactive {
+            command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
+        }
+        command
     }
 
     pub fn shell(command: &str) -> Program {
@@ -94,6 +106,10 @@ pub trait Controller: Send + Sync {
     fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()>;
     fn env(&self, name: &str) -> Option<String>;
     fn run(&self, program: &Program) -> io::Result<Output>;
+    /// Starts a program to talk to, through pipes for its input and output.
+    fn spawn(&self, _program: &Program) -> io::Result<Child> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "programs cannot be kept running here"))
+    }
     /// The body of a successful response. Any other status is an error.
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>>;
 
@@ -219,15 +235,11 @@ impl Controller for Unrestricted {
     }
 
     fn run(&self, program: &Program) -> io::Result<Output> {
-        let mut command = Command::new(&program.path);
-        command.args(&program.arguments).envs(program.environment.iter().cloned());
-        if let Some(directory) = &program.directory {
-            command.current_dir(directory);
-        }
-        if program.interactive {
-            command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
-        }
-        command.output()
+        program.command().output()
+    }
+
+    fn spawn(&self, program: &Program) -> io::Result<Child> {
+        program.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
     }
 
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {

@@ -11,6 +11,7 @@ pub mod limits;
 pub mod lookups;
 pub mod playbook;
 mod predicates;
+pub mod python;
 pub mod template;
 pub mod value;
 pub mod vault;

@@ -18,6 +18,7 @@ pub mod outline;
 mod play;
 pub mod preflight;
 mod prompt;
+mod python;
 mod result;
 mod retries;
 mod run;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
+use playbox_language::python::COMPONENT;
 use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
 use playbox_language::{Error, Map, Result, Value};
 use playbox_sandbox::{Invocation, Module, Outcome, Sandbox, Stop};
@@ -17,6 +18,7 @@ use crate::events::{Diff, Event, TaskRef};
 use crate::host::Host;
 use crate::jobs::Job;
 use crate::keyword::{Keyword, one_or_many};
+use crate::python::{self, Bridged};
 use crate::result::{Rank, TaskResult};
 use crate::run::Run;
 use crate::task::{Attempt, cancelled};
@@ -30,6 +32,7 @@ pub struct Call {
     pub module: Module,
     pub machine: Machine,
     arguments: Map,
+    bridged: Option<Bridged>,
     environment: Vec<(String, String)>,
     check: bool,
     diff: bool,
@@ -56,15 +59,22 @@ pub fn unknown(sandbox: &Sandbox, name: &str) -> Error {
 impl Call {
     pub fn new(attempt: &Attempt, name: &str) -> Result<Self> {
         let Attempt { run, task, host, variables, check, diff, .. } = *attempt;
-        let module = run.sandbox.catalogue().find(name).ok_or_else(|| unknown(&run.sandbox, name))?;
-        let mut arguments = attempt.arguments.clone();
+        let scope = variables.scope();
+        let is_silent = task.keywords.no_log.flag(&scope)?.unwrap_or(run.settings.no_log);
+        let find = |name| run.sandbox.catalogue().find(name);
+        let (module, bridged, mut arguments) = match find(name).filter(|module| module.name() != COMPONENT) {
+            Some(module) => (module, None, attempt.arguments.clone()),
+            None => {
+                let found = find(COMPONENT).zip(Bridged::new(attempt, name, is_silent)?);
+                let (module, (bridged, arguments)) = found.ok_or_else(|| unknown(&run.sandbox, name))?;
+                (module, Some(bridged), arguments)
+            }
+        };
         if let Some(parameter) = &module.spec().free_form
             && let Some(text) = arguments.remove(RAW_PARAMS)
         {
             arguments.insert(parameter, text);
         }
-        let scope = variables.scope();
-        let is_silent = task.keywords.no_log.flag(&scope)?.unwrap_or(run.settings.no_log);
         let name = attempt.name.to_owned();
         // Other modules say which of their programs' output is secret only when they end.
         let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
@@ -73,6 +83,7 @@ impl Call {
             environment: environment(&scope, task, module.name() == "setup")?,
             module,
             arguments,
+            bridged,
             check,
             diff,
             variables: variables.clone(),
@@ -89,7 +100,12 @@ impl Call {
     }
 
     fn sources(&self) -> Sources<'_> {
-        Sources { run: &self.reporter.run, scope: self.variables.scope(), fault: RefCell::default() }
+        Sources {
+            run: &self.reporter.run,
+            bridged: self.bridged.as_ref(),
+            scope: self.variables.scope(),
+            fault: RefCell::default(),
+        }
     }
 
     fn invocation<'a>(&'a self, sources: &'a Sources, cancel: Cancel) -> Invocation<'a> {
@@ -127,13 +143,22 @@ impl Call {
     pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
         let (Reporter { run, task, .. }, sources) = (&self.reporter, self.sources());
         run.heed_lookups();
-        let invocation = Invocation {
+        let mut invocation = Invocation {
             detached: detached.is_some(),
             observer: Some(Arc::new(Reporter { job: detached, ..self.reporter.clone() })),
             ..self.invocation(&sources, cancel.clone())
         };
+        if self.bridged.is_some() {
+            invocation.arguments.insert("detached".into(), invocation.detached.into());
+        }
         match run.sandbox.run(&self.module, invocation) {
-            Ok(outcome) => Ok(self.reporter.read(outcome, self.diff)),
+            Ok(mut outcome) => {
+                let host = self.variables.delegated_to().unwrap_or(&self.reporter.host.name);
+                let verbatim = self.bridged.as_ref().map(|bridged| bridged.unwrap(&mut outcome, host));
+                let mut result = self.reporter.read(outcome, self.diff);
+                python::restore(&mut result.data, verbatim.unwrap_or_default());
+                Ok(result)
+            }
             Err(Stop::Unreachable(message)) => Ok(TaskResult::unreachable(message)),
             Err(Stop::Arguments(fault)) => {
                 let mut error = Error::new(fault.message).at(fault.parameter.map(|name| task.action.span_of(&name)));
@@ -249,6 +274,7 @@ impl playbox_sandbox::Observer for Reporter {
 
 struct Sources<'a> {
     run: &'a Run,
+    bridged: Option<&'a Bridged>,
     scope: Scope<'a>,
     /// The sandbox carries only the message, and this keeps its position.
     fault: RefCell<Option<Error>>,
@@ -284,6 +310,9 @@ impl playbox_sandbox::Sources for Sources<'_> {
     }
 
     fn render(&self, name: &str, options: &JsonMap<String, Json>) -> Result<(PathBuf, Vec<u8>), String> {
+        if let Some(bridged) = self.bridged {
+            return Ok((name.into(), bridged.code.content.clone()));
+        }
         let rendered = self.template(name, options);
         self.run.heed_lookups();
         self.remember(rendered)

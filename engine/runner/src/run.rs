@@ -128,6 +128,7 @@ impl Runner {
             environment;
         let cache = FactCache::new(&settings, engine.controller.clone(), options.flush_cache);
         let mut magic = variables::run_variables(&settings, &options);
+        magic.insert("ansible_playbook_python", engine.playbook_python());
         magic.insert("ansible_inventory_sources", inventory.sources().iter().collect::<Value>());
         Self(Arc::new(Run {
             slicing: inventory.slice.map(|slice| Slicing::new(slice, &options.assigned)),
@@ -247,7 +248,12 @@ impl Run {
             let tasks = play.sections().into_iter().flat_map(tasks_of).chain(&play.handlers);
             names.extend(tasks.filter(|task| self.tags.selects(task)).map(|task| task.action.name.as_str()));
         }
-        self.sandbox.prepare(names.into_iter().filter_map(|name| self.sandbox.catalogue().find(name)));
+        let catalogue = self.sandbox.catalogue();
+        let bridge = |name| {
+            self.engine.python.as_ref()?.known_module(name)?;
+            catalogue.find(playbox_language::python::COMPONENT)
+        };
+        self.sandbox.prepare(names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name))));
     }
 }
 

@@ -13,7 +13,8 @@ pub fn read(ended: Ended) -> Value {
     let mut objects = serde_json::Deserializer::from_str(&text).into_iter::<Map>();
     let Some(Ok(mut result)) = objects.next() else {
         let last = stderr.lines().rfind(|line| !line.trim().is_empty());
-        let message = format!("the module printed no result{}", last.map(|line| format!(": {line}")).unwrap_or_default());
+        let message =
+            format!("the module printed no result{}", last.map(|line| format!(": {line}")).unwrap_or_default());
         return json!({"failed": true, "msg": message, "rc": status, "module_stdout": stdout, "module_stderr": stderr});
     };
     if !text[objects.byte_offset()..].trim().is_empty()
@@ -31,7 +32,8 @@ fn quote_huge_integers(text: &str) -> String {
         quoted.push_str(&rest[..start]);
         let (token, after) = rest[start..].split_at(token_length(&rest[start..]));
         let is_integer = token.bytes().all(|byte| matches!(byte, b'-' | b'0'..=b'9'));
-        let quote = if is_integer && token.parse::<i64>().is_err() && token.parse::<u64>().is_err() { "\"" } else { "" };
+        let quote =
+            if is_integer && token.parse::<i64>().is_err() && token.parse::<u64>().is_err() { "\"" } else { "" };
         quoted.extend([quote, token, quote]);
         rest = after;
     }

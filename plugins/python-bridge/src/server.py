@@ -63,7 +63,7 @@ class Importer:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(self.get_code(module.__name__), vars(module))
+        exec(self.get_code(module.__name__), vars(module))  # noqa: S102 (this is the importer)
 
     def get_source(self, name: str) -> str:
         return self.files[name].source
@@ -93,8 +93,8 @@ def installed() -> list[int]:
     return [os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in paths]
 
 
-def answer(message: dict[str, Any], end: str = "\0") -> None:
-    sys.stdout.write("\n" + json.dumps(message) + end)
+def answer(message: dict[str, Any]) -> None:
+    sys.stdout.write("\n" + json.dumps(message) + "\0")
     sys.stdout.flush()
 
 
@@ -116,8 +116,7 @@ class Server:
             files = [self.receive(entry) for entry in iter(lambda: sys.stdin.buffer.readline().strip(), b"")]
             if installed() != self.installed:
                 # What is imported may be stale. The request will come again, to a new interpreter.
-                answer({"held": []}, end="")
-                return
+                sys.exit(os.EX_TEMPFAIL)
             if files and all(files):
                 self.bundles[request["digest"]] = {file.name: file for file in files if file}
             if request["digest"] in self.bundles:
@@ -211,7 +210,7 @@ class Task:
                 return ending.code or 0
             print(ending.code, file=sys.stderr)
             return 1
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 (it becomes the task's failure)
             print(json.dumps({"failed": True, "msg": self.masked(str(error) or repr(error), error)}))
             return 1
         return 0

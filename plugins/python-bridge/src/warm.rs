@@ -10,6 +10,9 @@ use crate::{Ended, code, command};
 
 const SERVER: &str = include_str!("server.py");
 
+/// How an interpreter ends, without running the request, once Python packages have changed under it.
+const RETIRED: i32 = 75;
+
 /// When tasks share a machine, each request may reach another interpreter, so all but the first two bring every file.
 const ATTEMPTS: usize = 20;
 
@@ -19,13 +22,16 @@ pub fn run(module: &PythonBridge, effect: Effect) -> Result<Ended> {
     let server = command(module.interpreter.clone(), effect).arguments(["-c", &start]).stdin(SERVER);
     let head = json!({"digest": module.digest, "main": module.main, "input": module.input});
     let mut files = if module.detached { files_besides(&Value::Null)? } else { String::new() };
-    for attempt in 0..ATTEMPTS {
+    for _ in 0..ATTEMPTS {
         let output = match server.consult(format!("{head}\n{files}\n").as_bytes()) {
             Err(error) if error.kind == ErrorKind::NotFound => {
                 fail!("the host has no {}: set `ansible_python_interpreter`", module.interpreter.join(" "))
             }
             output => output?,
         };
+        if output.status == RETIRED {
+            continue;
+        }
         let line = output.stdout.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
         let Ok(answer) = serde_json::from_slice::<Value>(line) else {
             let (stdout, stderr) = (output.stdout_text().into(), output.stderr_text().into());
@@ -35,7 +41,7 @@ pub fn run(module: &PythonBridge, effect: Effect) -> Result<Ended> {
             let text = |key: &str| answer[key].as_str().unwrap_or_default().to_owned();
             return Ok(Ended { status: status as i32, stdout: text("stdout"), stderr: text("stderr") });
         }
-        files = files_besides(if attempt == 0 { &answer["held"] } else { &Value::Null })?;
+        files = files_besides(if files.is_empty() { &answer["held"] } else { &Value::Null })?;
     }
     fail!("the host's Python did not take the module's code")
 }

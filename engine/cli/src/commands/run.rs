@@ -73,6 +73,8 @@ impl Arguments {
 
     /// Reads the inventory and the variables.
     pub fn open(&self, setup: &mut Setup) -> Result<Execution> {
+        let files = self.playbooks.iter().filter_map(|name| std::path::absolute(name).ok());
+        setup.playbook_folders = files.filter_map(|file| Some(file.parent()?.to_owned())).collect();
         let mut project = setup.open(&self.project)?;
         project.check_limit("all", &self.project)?;
         project.inventory.slice = self.slice;

@@ -140,6 +140,12 @@ impl Configuration {
             (&mut settings.library, "plugins/modules"),
             (&mut settings.callback_plugins, "plugins/callback"),
             (&mut settings.vars_plugins, "plugins/vars"),
+            (&mut settings.action_plugins, "plugins/action"),
+            (&mut settings.filter_plugins, "plugins/filter"),
+            (&mut settings.test_plugins, "plugins/test"),
+            (&mut settings.lookup_plugins, "plugins/lookup"),
+            (&mut settings.inventory_plugin_path, "plugins/inventory"),
+            (&mut settings.module_utils, "plugins/module_utils"),
         ] {
             if paths.is_empty() {
                 *paths = vec![settings.home.join(folder), Path::new("/usr/share/ansible").join(folder)];

@@ -79,6 +79,21 @@ settings! {
         "ANSIBLE_CALLBACK_PLUGINS";
     vars_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_VARS_PLUGIN_PATH", "defaults.vars_plugins",
         "ANSIBLE_VARS_PLUGINS";
+    /// For the Python bridge, as are the next six. Action plugins are only ever refused.
+    action_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_ACTION_PLUGIN_PATH", "defaults.action_plugins",
+        "ANSIBLE_ACTION_PLUGINS";
+    filter_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_FILTER_PLUGIN_PATH", "defaults.filter_plugins",
+        "ANSIBLE_FILTER_PLUGINS";
+    test_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_TEST_PLUGIN_PATH", "defaults.test_plugins",
+        "ANSIBLE_TEST_PLUGINS";
+    lookup_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_LOOKUP_PLUGIN_PATH", "defaults.lookup_plugins",
+        "ANSIBLE_LOOKUP_PLUGINS";
+    inventory_plugin_path: Vec<PathBuf> = Vec::new(), "DEFAULT_INVENTORY_PLUGIN_PATH", "defaults.inventory_plugins",
+        "ANSIBLE_INVENTORY_PLUGINS";
+    module_utils: Vec<PathBuf> = Vec::new(), "DEFAULT_MODULE_UTILS_PATH", "defaults.module_utils",
+        "ANSIBLE_MODULE_UTILS";
+    interpreter_python: String = "auto".into(), "INTERPRETER_PYTHON", "defaults.interpreter_python",
+        "ANSIBLE_PYTHON_INTERPRETER";
     /// Stands in for the playbook's folder in commands that have no playbook.
     playbook_dir: Option<PathBuf> = None, "PLAYBOOK_DIR", "defaults.playbook_dir", "ANSIBLE_PLAYBOOK_DIR";
 

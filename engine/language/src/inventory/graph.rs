@@ -36,8 +36,8 @@ impl Host {
         Self { name: name.into(), vars: Map::new(), is_implicit: false, source: None, groups: Vec::new() }
     }
 
-    pub(super) fn implicit(name: &str) -> Self {
-        let vars = Map::from([("ansible_connection", "local"), ("ansible_python_interpreter", "/usr/bin/python3")]);
+    pub(super) fn implicit(name: &str, python: Value) -> Self {
+        let vars = Map::from([("ansible_connection", "local".into()), ("ansible_python_interpreter", python)]);
         Self { name: name.into(), vars, is_implicit: true, source: None, groups: Vec::new() }
     }
 }

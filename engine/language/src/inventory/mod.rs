@@ -131,7 +131,7 @@ impl Inventory {
         let listed = LOCALHOST.iter().filter_map(|name| self.graph.hosts.get_index_of(*name)).min();
         match listed {
             Some(index) => &self.graph.hosts[index],
-            None => self.implicit.get_or_init(|| Host::implicit(name)),
+            None => self.implicit.get_or_init(|| Host::implicit(name, self.engine.playbook_python())),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Runs inventory scripts, which answer `--list` and perhaps `--host NAME` in JSON.
+//! Runs inventory scripts, which answer `--list` and perhaps `--host NAME` in JSON, and Python inventory plugins.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use super::Inventory;
 use crate::controller::Program;
 use crate::value::Vaulted;
+use crate::yaml::Node;
 use crate::{Diagnostic, Error, Map, Result, Span, Value};
 
 impl Inventory {
@@ -56,6 +57,26 @@ impl Inventory {
         for child in names("children")? {
             let child = self.graph.add_group(&child.to_str())?;
             self.graph.add_child(group, child)?;
+        }
+        Ok(())
+    }
+
+    /// Reads what a Python inventory plugin gives for its file.
+    pub(super) fn read_plugin(&mut self, plugin: &Node, path: &Path, origin: &Map) -> Result<()> {
+        let name = plugin.as_str().unwrap_or_default();
+        let Some(listing) = self.engine.python.as_ref().and_then(|python| python.inventory(&self.engine, name, path))
+        else {
+            return Err(plugin.error(format!("the inventory plugin `{name}` is not supported")).with_hint(
+                "playbox can run Ansible's own, if ansible-core and the plugin's collection are installed",
+            ));
+        };
+        let listing = listing.map_err(|error| error.at(&plugin.span))?;
+        for (name, vars) in object(listing.get("hosts"), "the hosts")? {
+            let host = self.graph.add_host(&name.to_str(), Some(origin))?;
+            self.graph.set_host_vars(host, &object(Some(vars), "a host's variables")?);
+        }
+        for (name, body) in &object(listing.get("groups"), "the groups")? {
+            self.read_script_group(&name.to_str(), body, origin, &mut IndexSet::new())?;
         }
         Ok(())
     }

@@ -156,9 +156,7 @@ impl Inventory {
         match name {
             "constructed" => self.construct(&root),
             "generator" => self.generate(&root, origin),
-            _ => Err(plugin.error(format!("the inventory plugin `{name}` is not supported")).with_hint(
-                "save its hosts with `ansible-inventory --list --yaml`, or use a script that runs `ansible-inventory --list`",
-            )),
+            _ => self.read_plugin(plugin, source.path(), origin),
         }
     }
 

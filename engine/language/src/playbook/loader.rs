@@ -141,9 +141,19 @@ impl Loader {
     /// The resolved name of a module, for a task with these [`super::Keywords::collections`].
     pub fn resolve_module(&self, name: &str, collections: &[String]) -> Option<String> {
         let searched = collections.iter().filter(|_| !name.contains('.'));
-        let mut in_collections =
-            searched.filter_map(|collection| self.modules.resolve(&format!("{collection}.{name}")));
-        in_collections.next().or_else(|| self.modules.resolve(name))
+        let mut in_collections = searched.filter_map(|collection| self.resolve_name(&format!("{collection}.{name}")));
+        in_collections.next().or_else(|| self.resolve_name(name))
+    }
+
+    /// A Python module counts only where no component has the name.
+    pub(super) fn resolve_name(&self, name: &str) -> Option<String> {
+        let component = |name: &str| self.modules.resolve(name).filter(|name| name != crate::python::COMPONENT);
+        component(name).or_else(|| self.engine.python.as_ref()?.resolve_module(name, component))
+    }
+
+    pub(super) fn visit(&self, folder: &Path) {
+        self.modules.visit(folder);
+        self.engine.python.as_ref().inspect(|python| python.visit(folder));
     }
 
     /// Finds what a dynamic include names, given its arguments as rendered for one host and item.

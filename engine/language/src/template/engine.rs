@@ -11,6 +11,7 @@ use super::compile::Template;
 use super::library::{Filter, Library, Lookup, Plugins, Table, Test};
 use super::{Options, Scope, Variables};
 use crate::controller::{Controller, Unrestricted};
+use crate::python::{self, Bridge, Kind};
 use crate::value::LazyMap;
 use crate::{Diagnostic, Error, Result, Source, Text, Value};
 
@@ -32,6 +33,7 @@ pub struct Engine {
     pub settings: Option<Arc<crate::config::Settings>>,
     pub secrets: Option<Arc<dyn Secrets>>,
     pub plugins: Option<Arc<dyn Plugins>>,
+    pub python: Option<Arc<Bridge>>,
     pub on_warning: Option<WarningSink>,
     /// Ansible's `ALLOW_BROKEN_CONDITIONALS`: a condition that is not a boolean warns instead of failing.
     pub allow_broken_conditionals: bool,
@@ -61,6 +63,7 @@ impl Engine {
             settings: None,
             secrets: None,
             plugins: None,
+            python: None,
             on_warning: None,
             allow_broken_conditionals: false,
             ansible_managed: "Ansible managed".into(),
@@ -131,27 +134,53 @@ impl Engine {
 
     /// Finds a filter by its short or full name. The error suggests a close one.
     pub fn filter(&self, name: &str) -> Result<Cow<'static, Filter>> {
-        self.find("filter", name, &LIBRARY.filters, |plugins| plugins.filter(name))
+        self.find(Kind::Filter, name, &LIBRARY.filters, |plugins| plugins.filter(name), Bridge::filter)
     }
 
     pub fn test(&self, name: &str) -> Result<Cow<'static, Test>> {
-        self.find("test", name, &LIBRARY.tests, |plugins| plugins.test(name))
+        self.find(Kind::Test, name, &LIBRARY.tests, |plugins| plugins.test(name), Bridge::test)
     }
 
     pub fn lookup(&self, name: &str) -> Result<Cow<'static, Lookup>> {
-        self.find("lookup", name, &LIBRARY.lookups, |plugins| plugins.lookup(name))
+        self.find(Kind::Lookup, name, &LIBRARY.lookups, |plugins| plugins.lookup(name), Bridge::lookup)
+    }
+
+    /// The value of `ansible_playbook_python`.
+    pub fn playbook_python(&self) -> Value {
+        self.python.as_ref().and_then(|python| python.playbook_python()).map_or("/usr/bin/python3".into(), Value::from)
+    }
+
+    /// The Python plugin that a name stands for, whether or not it may run.
+    pub fn python_plugin(&self, kind: Kind, name: &str) -> Option<python::Plugin> {
+        let plugins = self.plugins.as_deref();
+        let (is_built_in, is_supplied) = match kind {
+            Kind::Filter => (LIBRARY.filters.get(name).is_some(), plugins.and_then(|own| own.filter(name)).is_some()),
+            Kind::Test => (LIBRARY.tests.get(name).is_some(), plugins.and_then(|own| own.test(name)).is_some()),
+            Kind::Lookup => (LIBRARY.lookups.get(name).is_some(), plugins.and_then(|own| own.lookup(name)).is_some()),
+            Kind::Inventory => (false, false),
+        };
+        let python = self.python.as_ref().filter(|_| is_built_in || !is_supplied)?;
+        python.own_plugin(kind, name).or_else(|| (!is_built_in).then(|| python.other_plugin(kind, name)).flatten())
     }
 
     fn find<P: Clone>(
         &self,
-        kind: &str,
+        kind: Kind,
         name: &str,
         table: &'static Table<P>,
         supplied: impl FnOnce(&dyn Plugins) -> Option<P>,
+        bridged: fn(Arc<Bridge>, python::Plugin) -> P,
     ) -> Result<Cow<'static, P>> {
-        let found = table.get(name).map(Cow::Borrowed).or_else(|| supplied(self.plugins.as_deref()?).map(Cow::Owned));
+        let built_in = table.get(name);
+        if let Some(python) = &self.python
+            && (built_in.is_none() || python.own_plugin(kind, name).is_some())
+            && let Some(plugin) = self.python_plugin(kind, name)
+        {
+            return python.admit_plugin(&plugin).map(|()| Cow::Owned(bridged(python.clone(), plugin)));
+        }
+        let found = built_in.map(Cow::Borrowed).or_else(|| supplied(self.plugins.as_deref()?).map(Cow::Owned));
         let short = name.rsplit('.').next().unwrap_or(name);
-        found.ok_or_else(|| Error::new(format!("no {kind} named '{name}'")).suggest(short, table.names()))
+        found.ok_or_else(|| Error::new(format!("no {} named '{name}'", kind.name())).suggest(short, table.names()))
     }
 }
 

@@ -170,16 +170,15 @@ impl Walk<'_> {
             (ActionKind::Meta(meta), _) => self.meta(task, *meta, &mut node),
             (ActionKind::Include(_), _) => self.include(task, &mut node),
             (_, Provider::Component(module)) => self.uses(&module),
-            (_, Provider::Python) => {
-                node.remarks.push("uses Python, outside the sandbox".into());
-                self.grants("python", "outside the sandbox".into(), &task.action.written);
-            }
             (_, Provider::Nothing) => node.remarks.push("playbox has no such module".into()),
             (_, Provider::Engine) if task.action.name == "gather_facts" => {
                 self.run.sandbox.catalogue().find("setup").inspect(|setup| self.uses(setup));
             }
-            (_, Provider::Engine | Provider::Undecided) => {}
+            (_, Provider::Engine | Provider::Python | Provider::Undecided) => {}
         }
+        let python = crate::preflight::python_uses(task, &self.run.engine, &self.run.sandbox);
+        node.remarks.extend((!python.is_empty()).then(|| "uses Python, outside the sandbox".into()));
+        python.iter().for_each(|name| self.grants("python", "outside the sandbox".into(), name));
         self.so_far.changes_inventory |= matches!(task.action.name.as_str(), "add_host" | "group_by");
         self.so_far.unknown.extend(task::assigned_names(task).map(|name| (name, Value::undefined("not set yet"))));
         node

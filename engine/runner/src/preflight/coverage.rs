@@ -25,7 +25,7 @@ impl Provider {
             (ActionKind::Unknown, _) => Self::Nothing,
             (ActionKind::Templated(_), _) => Self::Undecided,
             (ActionKind::Module, None) => {
-                sandbox.catalogue().find(&task.action.name).map_or(Self::Nothing, Self::Component)
+                sandbox.catalogue().find(&task.action.name).map_or(Self::Python, Self::Component)
             }
             _ => Self::Engine,
         }
@@ -47,7 +47,7 @@ pub struct Coverage {
     pub(super) tasks: HashMap<String, bool>,
     /// With the positions that use each.
     pub missing: BTreeMap<Lack, HashSet<String>>,
-    /// The tasks that would use Python, each with its module.
+    /// The tasks that would use Python, each with its module or plugin.
     pub python: Vec<(String, Span)>,
     /// The positions of the includes whose target is known only during a run.
     pub unseen_includes: HashSet<String>,

@@ -53,6 +53,7 @@ pub fn inspect<'a>(task: &'a Task, preflight: &Preflight<'a>, files: &mut Files)
                 Certainty::OnRunning,
             );
         }
+        (Provider::Python, _) => inspection.python_module(),
         (Provider::Engine, Some(own)) => inspection.action_arguments(own),
         (Provider::Component(module), _) => {
             let module = module.clone();

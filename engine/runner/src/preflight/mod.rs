@@ -7,6 +7,7 @@ mod coverage;
 mod faults;
 mod names;
 mod notifications;
+mod python;
 mod slicing;
 mod templates;
 mod traps;
@@ -21,6 +22,7 @@ use playbox_language::inventory::Inventory;
 use playbox_language::playbook::{ActionKind, Loader, Meta, Play, Playbook, Setting, Step, TagFilter, Task};
 use playbox_language::{Diagnostic, ErrorKind, Map, Severity, Value};
 use playbox_sandbox::Sandbox;
+pub(crate) use python::python_uses;
 use templates::Reading;
 
 use crate::slice::{self, Assigned};
@@ -182,10 +184,8 @@ impl Walk<'_> {
         let (inspection, may_be_passed) = self.inspect(task, is_excused);
         let can_run = inspection.faults.iter().all(|fault| fault.lack.is_none());
         let coverage = &mut self.found.coverage;
-        if coverage.tasks.insert(task.span.to_string(), can_run).is_none()
-            && matches!(inspection.provider, Provider::Python)
-        {
-            coverage.python.push((task.action.written.clone(), task.action.span.clone()));
+        if coverage.tasks.insert(task.span.to_string(), can_run).is_none() {
+            coverage.python.extend(inspection.python_uses().into_iter().map(|name| (name, task.action.span.clone())));
         }
         if self.preflight.tags.selects(task) {
             self.traps(&inspection);

@@ -39,10 +39,11 @@ impl Reading {
         let has_branches =
             std::cell::LazyCell::new(|| mentions(&self.written, &["if", "and", "or", "for", "macro", "errors"]));
         let missing = filters.chain(tests).chain(lookups).filter_map(|(kind, fault, used)| {
+            let fault = fault?;
             Some(Fault {
-                diagnostic: fault?.at(&used.span),
+                lack: (fault.kind != ErrorKind::Denied).then(|| Lack { kind, name: used.name.clone() }),
+                diagnostic: fault.at(&used.span),
                 certainty: if *has_branches { Certainty::Possible } else { certainty },
-                lack: Some(Lack { kind, name: used.name.clone() }),
             })
         });
         missing.collect()

@@ -66,8 +66,9 @@ impl process::Host for Gate {
 
     fn consult(&mut self, command: Command, request: Vec<u8>) -> Answer<Output> {
         const CALL: &str = "process.consult";
+        let detaches = self.task.detached && matches!(command.effect, super::wit::types::Effect::Changes);
         let commands = vec![protocol::Command { request: Some(request), ..self.admit_command(CALL, command)? }];
-        let outputs = match self.task.observer.as_ref().filter(|_| self.task.detached) {
+        let outputs = match self.task.observer.as_ref().filter(|_| detaches) {
             Some(observer) => self.machine.run(commands, Some(&mut |_| observer.detached())),
             None => self.machine.run(commands, None),
         };

@@ -44,7 +44,7 @@ impl Reader<'_> {
         let (name, arguments) = (text_of(key), Setting::from(arguments));
         let Some(group) = name.strip_prefix("group/").map(short_name) else {
             // Ansible does not apply the `collections` keyword to these names.
-            let resolved = self.loader.modules.resolve(&name).unwrap_or_else(|| {
+            let resolved = self.loader.resolve_name(&name).unwrap_or_else(|| {
                 let warning = Diagnostic::new(format!("`module_defaults` names `{name}`, a module that playbox lacks"));
                 self.warn(warning.at(&key.span).suggest(&name, self.loader.modules.names()));
                 name.clone()
@@ -56,7 +56,7 @@ impl Reader<'_> {
             let fault = malformed(&key.span, format!("there is no `module_defaults` group named `{group}`"));
             return Err(fault.with_hint("a group's full name is `group/NAMESPACE.COLLECTION.GROUP`"));
         }
-        let members = names.iter().filter_map(|name| self.loader.modules.resolve(name)).collect();
+        let members = names.iter().filter_map(|name| self.loader.resolve_name(name)).collect();
         Ok(ModuleDefaults { key: format!("group/{group}"), members, arguments })
     }
 

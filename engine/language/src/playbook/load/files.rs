@@ -39,7 +39,9 @@ impl Reader<'_> {
 
     pub(super) fn collection_folder(&self, collection: &str, roots: &[PathBuf]) -> Option<PathBuf> {
         let (namespace, name) = collection.split_once('.')?;
-        roots.iter().map(|root| root.join(namespace).join(name)).find(|folder| self.controller().is_dir(folder))
+        let mut folders = roots.iter().map(|root| root.join(namespace).join(name));
+        let python = self.loader.engine.python.as_ref().filter(|_| collection != "ansible.builtin");
+        folders.find(|folder| self.controller().is_dir(folder)).or_else(|| python?.collection(collection))
     }
 
     /// The playbook that a name such as `namespace.collection.deploy` stands for.

@@ -60,7 +60,7 @@ impl Reader<'_> {
         if list.is_null() || list.as_list().is_some_and(<[_]>::is_empty) {
             self.report(malformed(&list.span, "the playbook has no plays"));
         }
-        file.parent().into_iter().for_each(|folder| self.loader.modules.visit(folder));
+        file.parent().into_iter().for_each(|folder| self.loader.visit(folder));
         let mut plays = Vec::new();
         for node in self.list(Some(list), "plays") {
             if !self.admit(imports.depth, &node.span) {

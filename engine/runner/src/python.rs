@@ -1,0 +1,210 @@
+//! Hands a module that was written for Ansible to the bridge's component, and reads what it returned.
+
+use std::sync::Arc;
+
+use playbox_language::python::{Code, Style};
+use playbox_language::template::Scope;
+use playbox_language::{Error, Map, Result, Value, json};
+use playbox_sandbox::{Failure, Outcome};
+use serde_json::{Map as JsonMap, Value as Json};
+
+use crate::keyword::one_or_many;
+use crate::task::Attempt;
+
+const DISCOVERED: &str = "discovered_interpreter_python";
+
+const USUAL_INTERPRETERS: &str =
+    "python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 /usr/bin/python3 python3";
+
+/// Keys that would steer the run, or that only Ansible's own controller can read.
+const DROPPED: [&str; 7] =
+    ["unreachable", "ansible_stats", "add_host", "add_group", "ansible_job_id", "exception", "invocation"];
+
+/// One task's Python module.
+pub struct Bridged {
+    pub code: Arc<Code>,
+    /// Whether to say which interpreter was discovered.
+    warns: bool,
+    /// A fact would land on the task's own host, or with `run_once` on all, so those tasks discover each time.
+    remembers: bool,
+}
+
+impl Bridged {
+    /// Gives the component's arguments too, or `None` if no Python module has this name.
+    pub fn new(attempt: &Attempt, name: &str, is_silent: bool) -> Result<Option<(Self, Map)>> {
+        let Some(bridge) = &attempt.run.engine.python else { return Ok(None) };
+        let Some(module) = bridge.module(name) else { return Ok(None) };
+        let code = bridge.admit_module(&module).map_err(|error| error.at(&attempt.task.action.span))?;
+        let remembers = attempt.variables.delegated_to().is_none() && attempt.task.keywords.run_once.is_none();
+        let mut bridged = Self { code: code.clone(), warns: false, remembers };
+
+        let mut given = attempt.arguments.clone();
+        given.extend(settings(attempt, &attempt.variables.target().scope(), &code, is_silent)?);
+        let (style, input) = input(&code, given)?;
+        let mut arguments =
+            Map::from([("code", name), ("digest", &code.digest), ("main", &code.main), ("style", style)]);
+        arguments.insert("input", input);
+        bridged.choose_interpreter(attempt, &mut arguments)?;
+        Ok(Some((bridged, arguments)))
+    }
+
+    /// The `#!` line names the interpreter, unless `ansible_NAME_interpreter` is set. Plain `python` is discovered.
+    fn choose_interpreter(&mut self, attempt: &Attempt, arguments: &mut Map) -> Result<()> {
+        let Some((program, options)) = self.code.shebang.split_first() else { return Ok(()) };
+        let (scope, settings) = (attempt.variables.target().scope(), &attempt.run.settings);
+        let name = program.rsplit('/').next().unwrap_or(program);
+        let default = if name == "python" { &settings.interpreter_python } else { program };
+        let mut chosen = text(&scope, &format!("ansible_{name}_interpreter"))?.unwrap_or_else(|| default.clone());
+        let mut words = Vec::new();
+        if name == "python" && matches!(&*chosen, "auto" | "auto_silent" | "auto_legacy" | "auto_legacy_silent") {
+            let facts = scope.variables().get("ansible_facts");
+            if let Some(known) = facts.and_then(|facts| facts.get(DISCOVERED)) {
+                words.push(known.to_string());
+            } else {
+                let usual = || USUAL_INTERPRETERS.split(' ').collect();
+                let candidates = scope.variable("ansible_interpreter_python_fallback")?.unwrap_or_else(usual);
+                arguments.insert("candidates", one_or_many(&candidates).iter().collect::<Value>());
+                self.warns = !chosen.ends_with("silent");
+            }
+            chosen.clear();
+        }
+        let unsplittable = || Error::new(format!("`ansible_{name}_interpreter` has a quote that is not closed"));
+        words.extend(shlex::split(&chosen).ok_or_else(unsplittable)?);
+        arguments.insert("interpreter", words.iter().chain(options).collect::<Value>());
+        Ok(())
+    }
+
+    /// Turns the component's outcome into the module's. Also gives the keys that `register` gets as they came.
+    pub fn unwrap(&self, outcome: &mut Outcome, host: &str) -> Map {
+        let mut carried = std::mem::take(&mut outcome.data);
+        let Some(Json::Object(mut result)) = carried.remove("result") else { return Map::new() };
+        let cause = result.get("exception").filter(|cause| cause.is_object()).map(message);
+        result.retain(|key, _| !DROPPED.contains(&key.as_str()) && !key.starts_with("_ansible"));
+        let flag = |key: &str| result.get(key).map(|value| Value::from(value).to_boolean().unwrap_or(!value.is_null()));
+        (outcome.changed, outcome.skipped) = (flag("changed") == Some(true), flag("skipped") == Some(true));
+        if flag("failed").unwrap_or_else(|| result.get("rc").is_some_and(|code| code != 0 && code != "0")) {
+            let message = result.get("msg").map(|text| Value::from(text).to_string()).or(cause);
+            let message = message.unwrap_or_else(|| "the module failed".into());
+            outcome.failure = Some(Failure { message, parameter: None });
+        }
+        outcome.warnings = each(result.shift_remove("warnings")).iter().map(message).collect();
+        let deprecations: Vec<Json> = each(result.shift_remove("deprecations")).iter().map(deprecation).collect();
+        outcome.diffs = each(result.get("diff").cloned()).iter().flat_map(diffs).collect();
+        if let Some(Json::Object(mut facts)) = result.shift_remove("ansible_facts") {
+            facts.shift_remove(DISCOVERED);
+            outcome.facts = Some(facts);
+        }
+        let mut verbatim: Map = result.iter().filter(|(key, _)| ["diff", "msg"].contains(&key.as_str())).collect();
+        verbatim.insert("warnings", outcome.warnings.iter().collect::<Value>());
+        verbatim.insert("deprecations", deprecations.iter().collect::<Value>());
+        outcome.warnings.extend(deprecations.iter().map(|notice| format!("deprecated: {}", message(notice))));
+        if let Some(Json::String(found)) = carried.remove("interpreter") {
+            let warning = format!(
+                "{host} runs modules with {found}, the first Python found; set `ansible_python_interpreter` to pin one"
+            );
+            outcome.warnings.extend(self.warns.then_some(warning));
+            if self.remembers {
+                outcome.facts.get_or_insert_default().insert(DISCOVERED.into(), found.into());
+            }
+        }
+        outcome.data = result;
+        verbatim
+    }
+}
+
+/// Lays [`Bridged::unwrap`]'s keys over a result. As in Ansible, empty lists of notices are left out.
+pub fn restore(data: &mut Map, verbatim: Map) {
+    for (key, value) in verbatim {
+        match &*key.to_str() {
+            name @ ("warnings" | "deprecations") if value.as_list().is_some_and(|list| list.is_empty()) => {
+                drop(data.remove(name))
+            }
+            _ => drop(data.insert(key.clone(), value)),
+        }
+    }
+}
+
+fn text(scope: &Scope, variable: &str) -> Result<Option<String>> {
+    Ok(scope.variable(variable)?.filter(|value| !value.is_none() && !value.is_omit()).map(|value| value.to_string()))
+}
+
+/// What Ansible tells every module beside its arguments.
+fn settings(attempt: &Attempt, scope: &Scope, code: &Code, is_silent: bool) -> Result<Map> {
+    let or =
+        |variable, default: &str| text(scope, variable).map(|value| Value::from(value.as_deref().unwrap_or(default)));
+    let settings = [
+        ("check_mode", attempt.check.into()),
+        ("no_log", is_silent.into()),
+        ("debug", false.into()),
+        ("diff", attempt.diff.into()),
+        ("verbosity", attempt.run.settings.verbosity.into()),
+        ("version", code.version.as_deref().unwrap_or_default().into()),
+        ("module_name", attempt.task.action.written.as_str().into()),
+        ("syslog_facility", or("ansible_syslog_facility", "LOG_USER")?),
+        ("selinux_special_fs", ["fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"].into_iter().collect()),
+        ("socket", Value::None),
+        ("shell_executable", or("ansible_shell_executable", "/bin/sh")?),
+        ("keep_remote_files", false.into()),
+        ("tmpdir", Value::None),
+        ("remote_tmp", or("ansible_remote_tmp", "~/.ansible/tmp")?),
+    ];
+    Ok(settings.into_iter().map(|(name, value)| (format!("_ansible_{name}"), value)).collect())
+}
+
+/// The component's name for the module's style, and the arguments as the module reads them.
+fn input(code: &Code, arguments: Map) -> Result<(&'static str, String)> {
+    let dump = |map: Map| json::dump(&map.into(), &json::Style::default());
+    let pair = |(name, value): (&Value, &Value)| {
+        let quoted = shlex::try_quote(&value.to_str()).map(String::from);
+        quoted.map(|quoted| format!("{name}={quoted} ")).map_err(|_| Error::new(format!("`{name}` holds a NUL byte")))
+    };
+    Ok(match code.style {
+        Style::Python => ("python", dump(Map::from([("ANSIBLE_MODULE_ARGS", arguments)]))?),
+        Style::JsonFile => ("json_file", dump(arguments)?),
+        Style::PairsFile => ("pairs_file", arguments.iter().map(pair).collect::<Result<_>>()?),
+        Style::Embedded => {
+            ("embedded", String::from_utf8_lossy(&code.content).replace(Code::MARKER, &dump(arguments)?))
+        }
+    })
+}
+
+fn each(value: Option<Json>) -> Vec<Json> {
+    match value {
+        Some(Json::Array(items)) => items,
+        None | Some(Json::Null) => Vec::new(),
+        Some(one) => vec![one],
+    }
+}
+
+/// A notice is a string, or since ansible-core 2.19 an object around an event.
+fn message(notice: &Json) -> String {
+    let text = [&notice["event"]["msg"], &notice["msg"], notice].into_iter().find(|text| !text.is_null());
+    Value::from(text).to_string()
+}
+
+fn deprecation(notice: &Json) -> Json {
+    let mut fields = JsonMap::from_iter([("msg".to_owned(), message(notice).into())]);
+    let collection = notice.get("collection_name").unwrap_or(&notice["deprecator"]["resolved_name"]);
+    let details = [("version", &notice["version"]), ("date", &notice["date"]), ("collection_name", collection)];
+    fields.extend(
+        details.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value.clone())),
+    );
+    fields.into()
+}
+
+/// One of a module's diffs may hold a comparison, ready text, or both.
+fn diffs(diff: &Json) -> Vec<Json> {
+    let compared = diff.as_object().filter(|sides| sides.contains_key("before") && sides.contains_key("after"));
+    let compared = compared.cloned().map(|mut sides| {
+        sides.remove("prepared");
+        let are_objects = sides["before"].is_object() && sides["after"].is_object();
+        for side in ["before", "after"] {
+            if !are_objects && !sides[side].is_string() && !sides[side].is_null() {
+                sides[side] = format!("{:#}\n", sides[side]).into();
+            }
+        }
+        sides.into()
+    });
+    let prepared = diff["prepared"].as_str().map(|text| serde_json::json!({"prepared": text}));
+    compared.into_iter().chain(prepared).collect()
+}

@@ -1,0 +1,157 @@
+//! Modules and plugins that were written for Ansible, run through the bridge with a real ansible-core.
+
+use std::process::Command;
+use std::sync::LazyLock;
+
+use playbox_tests::{Fleet, Project, Response, Run, Server, repository};
+use serde_json::{Value, json};
+
+static ANSIBLE: LazyLock<String> = LazyLock::new(|| {
+    Run::of(Command::new(repository().join("tests/lab/peers")).arg("ansible")).succeeds().stdout.trim().to_owned()
+});
+
+/// The playbooks and the role of `tests/python`, with Ansible on the PATH.
+fn project() -> Project {
+    let project = Project::new().env("PATH", &format!("/usr/bin:/bin:{}", *ANSIBLE));
+    Run::of(Command::new("cp").arg("-R").arg(repository().join("tests/python/.")).arg(project.root())).succeeds();
+    project
+}
+
+/// Runs tasks on the implicit localhost, with the role's modules and plugins in reach.
+fn run(project: &Project, flags: &str, tasks: &[&str]) -> Run {
+    let head = "- hosts: localhost\n  gather_facts: false\n  tasks:\n  - import_role: {name: own, tasks_from: none}\n";
+    project.write("roles/own/tasks/none.yml", "[]");
+    project.write("site.yml", tasks.iter().fold(head.to_owned(), |text, task| format!("{text}  - {task}\n")));
+    project.playbox(&format!("run site.yml {flags}"))
+}
+
+/// Runs one of the playbooks over SSH, and compares all that it saw with what Ansible did.
+fn matches_ansible(name: &str, fleet: &Fleet) -> Run {
+    let project = project().file("hosts", fleet.inventory());
+    let run = project.playbox(&format!("run -i hosts --allow-python -e out=seen.json {name}.yml")).succeeds();
+    let read = |file: &str| serde_json::from_str::<Value>(&project.read(file)).expect("the file is JSON");
+    let (seen, expected) = (read("seen.json"), read(&format!("expected/{name}.json")));
+    for (key, value) in expected.as_object().expect("the recording is an object") {
+        assert_eq!(&seen[key], value, "{key}");
+    }
+    run
+}
+
+#[test]
+fn a_roles_own_modules_and_plugins_give_ansibles_results() {
+    let fleet = Fleet::up(1);
+    matches_ansible("own", &fleet).shows("+Hello, world").shows("we have not met").hides("whisper").hides("hunter2");
+    assert_eq!(fleet.shell(1, "cat /tmp/greeting /home/deploy/greeting"), "Hello, world\nHello, stranger\n");
+}
+
+#[test]
+fn modules_and_plugins_of_real_collections_give_ansibles_results() {
+    matches_ansible("collections", &Fleet::up(1));
+}
+
+#[test]
+fn nothing_runs_until_it_is_allowed() {
+    let project = project();
+    let tasks = ["greeting: {path: made, name: world}", "debug: {msg: \"{{ 'a' | shout }}\"}"];
+    run(&project, "", &tasks)
+        .exits(4)
+        .shows("the module `greeting` was written for Ansible")
+        .shows("allow it with `--allow-python`, or with `python: [greeting]` in playbox.lock")
+        .shows("the filter plugin `shout`");
+    run(&project, "", &["docker_container:"]).exits(4).shows("`community.docker.docker_container`");
+    run(&project, "--allow-python", &["python_bridge:"]).exits(4).shows("no module named `python_bridge`");
+    assert!(!project.path("made").exists());
+}
+
+#[test]
+fn check_and_plan_list_the_tasks_that_would_use_python() {
+    let project = project();
+    run(&project, "--list-tasks", &["greeting:", "debug: {msg: \"{{ 'a' | shout }}\"}", "ping:"]).succeeds();
+    let check = project.playbox("check site.yml --allow-python").succeeds();
+    check
+        .shows("Would use Python, outside the sandbox:\n  greeting at site.yml:5")
+        .shows("the filter shout at site.yml:6");
+    let plan = project.playbox("plan site.yml").succeeds();
+    assert_eq!(plan.stdout.matches("uses Python").count(), 2, "{plan}");
+}
+
+#[test]
+fn a_plugin_that_replaces_a_built_in_is_never_passed_over() {
+    let (project, task) = (project(), ["debug: {msg: \"{{ '/a/b' | basename }}\"}"]);
+    run(&project, "", &task).exits(4).shows("the filter plugin `basename`").shows("roles/own/filter_plugins");
+    run(&project, "--allow-python", &task).succeeds().shows("\"ours\"");
+    project.write("action_plugins/ping.py", "");
+    run(&project, "--allow-python", &["ping:"]).exits(5).shows("replaces the module `ping`");
+}
+
+#[test]
+fn a_module_with_an_action_plugin_is_refused_by_name() {
+    let project = project().file("action_plugins/greeting.py", "");
+    run(&project, "--allow-python", &["community.general.iptables_state: {path: x, state: saved}", "greeting:"])
+        .exits(4)
+        .shows("needs the action plugin `community.general.iptables_state`")
+        .shows("action_plugins/greeting.py`");
+}
+
+#[test]
+fn a_run_that_uses_no_python_starts_none() {
+    let project = project().script("python", "#!/bin/sh\ntouch started\n").env("PLAYBOX_ANSIBLE_PYTHON", "./python");
+    run(&project, "--allow-python", &["ping:", "debug: {msg: \"{{ 'a' | upper }}\"}"]).succeeds();
+    assert!(!project.path("started").exists());
+}
+
+#[test]
+fn binaries_and_scripts_need_neither_ansible_nor_python() {
+    let project = project().env("PATH", "/usr/bin:/bin").env("PLAYBOX_ANSIBLE_PYTHON", "/nowhere");
+    // `cat` returns its arguments as its result.
+    project.write("library/mirror", std::fs::read("/bin/cat").expect("there is a cat"));
+    let show = "debug: {msg: '{{ back.word }} {{ back.huge }}'}";
+    run(
+        &project,
+        "--allow-python",
+        &["{mirror: {word: echo, huge: 123456789012345678901234567890}, register: back}", show],
+    )
+    .succeeds()
+    .shows("echo 123456789012345678901234567890");
+    run(&project, "--allow-python", &["greeting:"]).exits(4).shows("`greeting` needs ansible-core");
+}
+
+#[test]
+fn one_discovered_interpreter_serves_every_task_and_sees_no_argument_on_its_command_line() {
+    let source = "import os\nfrom ansible.module_utils.basic import AnsibleModule\n\
+        AnsibleModule({'word': {}}).exit_json(parent=os.getppid(), line=open('/proc/self/cmdline').read())\n";
+    let project = project().file("library/lineage.py", source);
+    let check = "assert: {that: [\"all.results | map(attribute='parent') | unique | length == 1\", \
+        \"'classified' not in all.results[0].line\", \"ansible_facts.discovered_interpreter_python is file\"]}";
+    let tasks = ["{lineage: {word: classified}, loop: [1, 2, 3], register: all}", check];
+    run(&project, "--allow-python -e ansible_python_interpreter=auto", &tasks).succeeds().shows("first Python found");
+}
+
+#[test]
+fn a_timeout_stops_the_module_and_the_next_task_runs() {
+    let project = project();
+    let slow = "{greeting: {path: late, name: a, wait: 200}, timeout: 2, ignore_errors: true}";
+    run(&project, "--allow-python", &[slow, "greeting: {path: made, name: b}"])
+        .recaps("localhost", "ignored=1 changed=1");
+    assert!(!project.path("late").exists());
+}
+
+#[test]
+fn aws_ec2_lists_instances_whose_tags_are_never_templates() {
+    let listing = "<DescribeInstancesResponse><reservationSet><item><ownerId>1</ownerId><reservationId>r-1</reservationId>\
+        <instancesSet><item><instanceId>i-1</instanceId><privateIpAddress>127.0.0.9</privateIpAddress>\
+        <launchTime>2020-01-02T03:04:05.000Z</launchTime><placement><availabilityZone>us-east-1a</availabilityZone></placement>\
+        <tagSet><item><key>role</key><value>web</value></item><item><key>note</key><value>{{ 6 * 7 }}</value></item></tagSet>\
+        </item></instancesSet></item></reservationSet></DescribeInstancesResponse>";
+    let server = Server::start(move |_| Response::new(200, listing));
+    let source = json!({
+        "plugin": "amazon.aws.aws_ec2", "endpoint_url": server.url(), "regions": ["us-east-1"],
+        "access_key": "test", "secret_key": "test", "hostnames": ["instance-id"],
+        "keyed_groups": [{"key": "ec2_tags.role", "prefix": "role"}], "compose": {"address": "private_ip_address"},
+    });
+    let project = project().env("AWS_ENDPOINT_URL", &server.url()).file("cloud.aws_ec2.yml", source.to_string());
+    let show = "adhoc role_web -i cloud.aws_ec2.yml -m debug -a 'msg=\"{{ address }} {{ ec2_tags.note }}\"'";
+    project.playbox(show).shows("the inventory plugin `amazon.aws.aws_ec2` was written for Ansible");
+    assert!(server.requests().is_empty());
+    project.playbox(&format!("{show} --allow-python")).succeeds().shows("i-1 |").shows("127.0.0.9 {{ 6 * 7 }}");
+}
