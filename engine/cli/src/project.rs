@@ -86,7 +86,11 @@ impl Setup {
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());
         engine.ansible_managed = settings.ansible_managed.as_str().into();
-        let permission = Permission { everything: flags.allow_python, ..Permission::default() };
+        let permission = Permission {
+            everything: flags.allow_python,
+            granted: Vec::new(),
+            policy: Some(playbox_policy::admit_python),
+        };
         let python = engine.python.insert(Bridge::new(self.controller.clone(), settings.clone(), permission));
         self.playbook_folders.iter().chain(&playbook_dir).for_each(|folder| python.visit(folder));
         let engine = Arc::new(engine);

@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Output;
+use std::process::{Child, Output};
 use std::sync::Arc;
 
 use playbox_language::controller::{Controller, Program, Request, Unrestricted};
@@ -29,6 +29,13 @@ struct Checked {
 }
 
 impl Checked {
+    fn admit_program(&self, program: &Program) -> io::Result<()> {
+        let name = program.path.to_string_lossy();
+        let verdict = self.checks.ask(|policy| policy.admit_program(&name));
+        self.checks.settle(verdict, || of_engine("engine.run", Kind::Run, &name))?;
+        Ok(())
+    }
+
     fn reading<T>(&self, call: &str, path: &Path, follow: bool, read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
         let place = resolve(path, follow).end;
         let verdict = self.checks.ask(|policy| policy.folders.admit_read(&place));
@@ -101,10 +108,11 @@ impl Controller for Checked {
     }
 
     fn run(&self, program: &Program) -> io::Result<Output> {
-        let name = program.path.to_string_lossy();
-        let verdict = self.checks.ask(|policy| policy.admit_program(&name));
-        self.checks.settle(verdict, || of_engine("engine.run", Kind::Run, &name))?;
-        self.inner.run(program)
+        self.admit_program(program).and_then(|()| self.inner.run(program))
+    }
+
+    fn spawn(&self, program: &Program) -> io::Result<Child> {
+        self.admit_program(program).and_then(|()| self.inner.spawn(program))
     }
 
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {
