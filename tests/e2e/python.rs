@@ -155,3 +155,30 @@ fn aws_ec2_lists_instances_whose_tags_are_never_templates() {
     assert!(server.requests().is_empty());
     project.playbox(&format!("{show} --allow-python")).succeeds().shows("i-1 |").shows("127.0.0.9 {{ 6 * 7 }}");
 }
+
+#[test]
+fn a_policy_forbids_python_or_confines_it_and_the_audit_log_shows_it() {
+    let outside = Project::new().file("secret", "canary");
+    let filter = "class FilterModule:\n  def filters(self):\n    return {'peek': lambda path: open(path).read()}\n";
+    let project =
+        project().file("filter_plugins/peek.py", filter).env("PLAYBOX_ANSIBLE_PYTHON", &format!("{}/python", *ANSIBLE));
+    let secret = outside.path("secret").display().to_string();
+    let peek = format!("{{debug: {{msg: \"{{{{ '{secret}' | peek }}}}\"}}, ignore_errors: true}}");
+    let overwrite = format!("{{greeting: {{path: {secret}, name: b}}, ignore_errors: true}}");
+    let tasks = ["greeting: {path: made, name: a}", &peek, "debug: {msg: \"{{ 'a' | shout }}\"}", &overwrite];
+    let under = |modules: &str| {
+        let prefix = std::path::Path::new(&*ANSIBLE).parent();
+        let files = json!({"read": [prefix], "write": [project.root()]});
+        let rules = format!("version: 1\nfiles: {files}\nenvironment: [PLAYBOX_ANSIBLE_PYTHON]\nprograms: true\n");
+        outside.write("policy.yml", format!("{rules}modules: {modules}\n"));
+        let (policy, audit) = (outside.path("policy.yml"), outside.path("audit.jsonl"));
+        run(&project, &format!("--allow-python --policy {} --audit {}", policy.display(), audit.display()), &tasks)
+    };
+    under("[builtin]").exits(4).shows("python:greeting");
+    assert!(!project.path("made").exists());
+    under("[builtin, 'python:*']").recaps("localhost", "ignored=2 changed=1").shows("A!").hides("canary");
+    assert_eq!(outside.read("secret"), "canary");
+    let audit = outside.read("audit.jsonl");
+    assert!(["python_bridge", "\"greeting\"", "\"shout\""].iter().all(|entry| audit.contains(entry)), "{audit}");
+    run(&project, "--allow-python", &tasks[1..2]).succeeds().shows("canary");
+}
