@@ -17,6 +17,7 @@ mod kubernetes;
 mod loading;
 mod output;
 mod plan;
+mod policy;
 mod prefetch;
 mod python;
 mod release;

@@ -2,7 +2,7 @@
 
 use playbox_tests::{Fleet, Project};
 
-const ROLLING: &str = r#"
+pub const ROLLING: &str = r#"
 - name: Roll a release out, two hosts at a time
   hosts: fleet
   serial: 2

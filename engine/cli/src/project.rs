@@ -37,7 +37,8 @@ pub struct Setup {
 
 impl Setup {
     pub fn new() -> Result<Self> {
-        let controller = playbox_policy::checked(Unrestricted { fetcher: Some(crate::fetch::fetcher()) });
+        let controller = Unrestricted { fetcher: Some(crate::fetch::fetcher()) };
+        let controller = playbox_policy::checked(controller, |refusal| console().report(&Diagnostic::warning(refusal)));
         let configuration = Configuration::load(&*controller, &current_folder()?).map_err(Failure::options)?;
         console().configure(&*controller, &configuration.settings);
         configuration.warnings.iter().for_each(|warning| console().report(warning));

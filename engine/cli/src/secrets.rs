@@ -10,7 +10,7 @@ use playbox_language::vault::{self, Keyring, Secret};
 use playbox_language::{Error, Result, Severity, template};
 
 use crate::flags::VaultFlags;
-use crate::output::console;
+use crate::output::{self, console};
 use crate::prompt;
 
 /// The id and the source of every vault password that the settings and the flags name, in Ansible's order.
@@ -111,6 +111,9 @@ pub fn login_passwords(controller: &dyn Controller, settings: &mut Settings) -> 
     } else if let Some(path) = &settings.become_password_file {
         settings.become_password = Some(from_file(path)?);
     }
+    // Masking one that is also the login's name would give it away.
+    let passwords = login.iter().chain(&settings.become_password);
+    passwords.filter(|password| Some(*password) != settings.remote_user.as_ref()).for_each(|password| output::hide(password));
     Ok(login.filter(|password| !password.is_empty()))
 }
 

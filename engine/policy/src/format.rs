@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::address::Destination;
@@ -91,7 +91,11 @@ impl Rules {
         }
         let text = text.trim_start_matches('\u{feff}');
         // First, since another version's keys would be unknown.
-        let Versioned { version } = serde_yaml::from_str(text)?;
+        let Versioned { version } = serde_yaml::from_str(text).map_err(|error| {
+            // The error would quote the text, and a job's own flag may have named a file that is not a policy.
+            let place = error.location().map(|at| format!(" (line {}, column {})", at.line(), at.column()));
+            anyhow!("it is not a YAML mapping with a numeric `version`{}", place.unwrap_or_default())
+        })?;
         ensure!(version == VERSION, "it has version {version}, and this playbox reads version {VERSION}");
         Ok(serde_yaml::from_str(text)?)
     }
@@ -112,7 +116,8 @@ mod tests {
     #[test]
     fn a_fault_is_named_with_its_place() {
         for (text, fault) in [
-            ("programs: true", "missing field `version`"),
+            ("programs: true", "numeric `version`"),
+            ("sesame", "numeric `version`"),
             ("version: 2\nnew: 1", "version 2"),
             ("version: 1\nfiles:\n  reed: [.]", "unknown field `reed`"),
             ("version: 1\nnetwork: [example.org]", "line 2"),
@@ -123,7 +128,7 @@ mod tests {
             ("version: 1\nprograms: false\nprograms: true", "duplicate"),
         ] {
             let error = Rules::parse(text).unwrap_err().to_string();
-            assert!(error.contains(fault), "{text}: {error}");
+            assert!(error.contains(fault) && !error.contains("sesame"), "{text}: {error}");
         }
     }
 

@@ -139,7 +139,7 @@ impl Broker {
     /// Kills every process of the job.
     fn end(&self, fault: String) {
         self.fault.get_or_init(|| fault);
-        let _ = self.lifeline.shutdown(Shutdown::Write);
+        let _ = self.lifeline.shutdown(Shutdown::Both);
     }
 
     fn end_at_limit(&self, rule: &str, attempt: &str) {

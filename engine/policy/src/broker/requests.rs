@@ -15,6 +15,8 @@ use crate::wire::{self, Answer, Request, Trouble};
 
 /// Each is a thread here, and may be an ssh.
 const MOST_OPEN: usize = 2048;
+/// Far more than is needed, unless the job has handed over both ends of a socket to keep the broker waiting.
+const WINDING_UP: std::time::Duration = std::time::Duration::from_secs(60);
 const RECORD_LIMIT: u64 = 1 << 20;
 
 /// Returns when the job has ended, every ssh has too, and the audit log is whole.
@@ -28,7 +30,7 @@ pub(super) fn serve(broker: &Arc<Broker>) {
         }
     }
     drop(unfinished);
-    let _ = finished.recv();
+    let _ = finished.recv_timeout(WINDING_UP);
 }
 
 /// The broker's end waits for as long as `unfinished` is held.

@@ -15,10 +15,10 @@ use crate::folders::{is_within, resolve};
 use crate::refusal::{Refusal, require};
 
 /// Puts the policy and the audit log, if there are any, on a controller.
-pub fn checked(inner: Unrestricted) -> Arc<dyn Controller> {
+pub fn checked(inner: Unrestricted, warn: fn(&str)) -> Arc<dyn Controller> {
     let Some(checks) = CHECKS.get() else { return Arc::new(inner) };
     let usual = ["/etc/ansible", "~/.ansible", "~/.ansible.cfg", "~/.netrc"].map(|path| inner.expand_home(path));
-    Arc::new(Checked { checks, inner, usual })
+    Arc::new(Checked { checks, inner, usual, warn })
 }
 
 struct Checked {
@@ -26,6 +26,7 @@ struct Checked {
     inner: Unrestricted,
     /// Where every run looks unasked. Unless they are granted, there is nothing there.
     usual: [PathBuf; 4],
+    warn: fn(&str),
 }
 
 impl Checked {
@@ -41,6 +42,10 @@ impl Checked {
         let verdict = self.checks.ask(|policy| policy.folders.admit_read(&place));
         if verdict.is_err() && is_within(&place, &self.usual) {
             return Err(io::ErrorKind::NotFound.into());
+        }
+        if let (Err(refusal), true) = (&verdict, call != "engine.open") {
+            // `fileglob`, `is file` and every search take a refusal to mean that nothing is there.
+            (self.warn)(&refusal.to_string());
         }
         // A search tries many paths where there is nothing.
         let answer = if verdict.is_ok() { Some(read()?) } else { None };

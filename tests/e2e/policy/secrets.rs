@@ -1,0 +1,48 @@
+//! Secrets stay out of what a run shows and logs, and the operator's stay out of the job.
+
+use super::Runner;
+
+#[test]
+fn secrets_stay_out_of_output_diffs_and_logs() {
+    let runner = Runner::new("");
+    runner.write("password", "sesame");
+    runner.write("vars.yml", "database:\n  password: hush-vault\n");
+    runner.write("key.txt", "hush-line-one\nhush-line-two\n");
+    runner.freely("vault encrypt --vault-password-file password vars.yml key.txt").succeeds();
+    runner.write("ansible.cfg", "[defaults]\nlog_path=run.log\n");
+    runner.write("hosts", "localhost ansible_connection=local ansible_become_password=hush-become ansible_become_user=nobody");
+    runner.tasks(&[
+        "debug: var=database",
+        "copy: {content: 'password={{ database.password }}', dest: '{{ database.password }}.conf'}",
+        "copy: {src: key.txt, dest: key.out}",
+        "command: false {{ database.password }}",
+        "{command: echo hush-silent, no_log: true}",
+        "command: false https://user:hush-url@git.example/a https://hush-token@git.example/b ssh://git@git.example/c",
+        "{command: 'echo {{ ansible_become_password }}', become: true}",
+    ]);
+    for policy in ["", "--policy ../policy.yml"] {
+        let flags = "-i hosts -e @vars.yml --vault-password-file password --diff -vvvv --audit audit.log";
+        (runner.freely(&format!("run site.yml {flags} {policy}")).succeeds().hides("hush"))
+            .shows("https://user:********@git.example/a https://********@git.example/b ssh://git@git.example/c");
+        assert_eq!(runner.project.read("hush-vault.conf"), "password=hush-vault");
+    }
+    for log in ["run.log", "audit.log"] {
+        assert!(runner.project.read(log).contains("********") && !runner.project.read(log).contains("hush"), "{log}");
+    }
+}
+
+#[test]
+fn the_operators_vault_password_is_used_but_never_seen() {
+    let runner = Runner::new("vault: [../private/password]\n");
+    runner.write("../private/password", "reached-password");
+    runner.write("vars.yml", "token: opened");
+    runner.freely("vault encrypt --vault-password-file ../private/password vars.yml").succeeds();
+    runner.tasks(&["copy: {content: '{{ token }}', dest: token}", "shell: cat @private/password /proc/*/root@private/password"]);
+    let run = "run site.yml -e @vars.yml -v --vault-password-file ../private/password";
+    runner.confined(run).succeeds().hides("reached-password");
+    assert_eq!(runner.project.read("token"), "opened");
+    runner.freely(run).shows("reached-password");
+
+    runner.write("../policy.yml", "{version: 1, files: {read: [., ../private]}, vault: [../private/password]}");
+    runner.confined(run).exits(5).shows("the job could read the credential");
+}

@@ -1,0 +1,109 @@
+//! Logins through the broker, to real `sshd` hosts.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use playbox_tests::{Fleet, Run};
+
+use super::{Runner, example};
+
+/// An operator with the fleet's key, and the example policy filled in for its first `allowed` addresses.
+fn deploying(fleet: &Fleet, allowed: &str) -> Runner {
+    let runner = Runner::new("");
+    runner.write("../home/.ssh/deploy", &fs::read_to_string(fleet.path("key")).unwrap());
+    fs::set_permissions(runner.beside("home/.ssh/deploy"), Permissions::from_mode(0o600)).unwrap();
+    runner.write("../home/.ssh/known_hosts", &fs::read_to_string(fleet.path("known_hosts")).unwrap());
+    let policy = example("deploy-over-ssh.yml").replace("10.20.0.0/24:22", &format!("{allowed}:{}", fleet.port()));
+    runner.write("../policy.yml", &policy);
+    let own = |name: &str| runner.beside("home/.ssh").join(name).display().to_string();
+    let inventory = fleet.inventory().replace(fleet.path("key").to_str().unwrap(), &own("deploy"));
+    runner.write("hosts", &inventory.replace(fleet.path("known_hosts").to_str().unwrap(), &own("known_hosts")));
+    runner
+}
+
+#[test]
+fn a_rolling_update_runs_under_the_example() {
+    let fleet = Fleet::up(3);
+    let runner = deploying(&fleet, "127.77.0.0/24");
+    runner.write("site.yml", crate::ssh::ROLLING);
+    let flags = "-i hosts -e 'ansible_user=deploy ansible_become_password=deploy' --become";
+    runner.confined(&format!("run site.yml {flags} --audit ../log")).succeeds().recaps("node3", "ok=6 changed=5");
+    assert_eq!(fleet.shell(3, "cat /srv/release /srv/restarted-by"), "v2 on node3\nroot\n");
+    assert!(runner.project.read("../log").contains(&format!(r#""machine":"deploy@127.77.0.4:{}","become":"root""#, fleet.port())));
+
+    // A draft from a run without a policy is enough for the same run.
+    let adhoc = format!("adhoc node1 -a id {flags}");
+    runner.freely(&format!("{adhoc} --audit ../free-log")).succeeds();
+    runner.write("../policy.yml", &runner.freely("policy suggest ../free-log").succeeds().stdout);
+    runner.confined(&adhoc).succeeds().shows("uid=0");
+    runner.confined(&adhoc.replace("node1", "node2")).exits(2).shows("to `hosts`");
+}
+
+#[test]
+fn a_project_cannot_steer_ssh() {
+    let fleet = Fleet::up(2);
+    let runner = deploying(&fleet, "127.77.0.2");
+    runner.write("../policy.yml", &runner.project.read("../policy.yml").replace("become: true", "").replace("deploy, ", ""));
+    runner.write("config", "ProxyCommand touch @private/mark-config");
+    runner.script("own-ssh", "touch @private/mark-executable");
+    fs::copy(runner.beside("home/.ssh/deploy"), runner.private("other-key")).unwrap();
+    let attempts = [
+        ("ansible_ssh_extra_args: -o 'ProxyCommand touch @private/mark-proxy'", "the option ProxyCommand"),
+        ("ansible_ssh_args: -o PermitLocalCommand=yes -o 'LocalCommand touch @private/mark-local'", "PermitLocalCommand"),
+        ("ansible_ssh_args: -F config", "the argument -F"),
+        ("ansible_ssh_args: -E @private/mark-log", "the argument -E"),
+        ("ansible_ssh_executable: ./own-ssh", "in place of ssh"),
+        ("ansible_ssh_args: -o ForwardAgent=yes", "the option ForwardAgent"),
+        ("ansible_ssh_args: -o ControlPath=@private/control", "the option ControlPath"),
+        ("ansible_ssh_private_key_file: '@private/other-key'", "to `ssh.keys`"),
+        ("ansible_host_key_checking: false", "set `ssh.unknown_hosts: true`"),
+        ("ansible_host: 127.77.0.3", "may not log in to 127.77.0.3"),
+        ("ansible_user: deploy", "as deploy"),
+        ("ansible_become: true", "and use become"),
+    ];
+    let tasks: String = attempts.iter().map(|(variable, _)| format!("    - command: id\n      vars:\n        {variable}\n")).collect();
+    let play = "- hosts: node1\n  gather_facts: false\n  ignore_errors: true\n  ignore_unreachable: true\n  tasks:\n";
+    runner.write("site.yml", &format!("{play}{tasks}    - raw: echo plain$((1+1))\n"));
+
+    let confined = runner.confined("run -i hosts site.yml -v").hides("uid=").shows("plain2");
+    attempts.iter().fold(confined, |run, (_, refusal)| run.shows(refusal));
+    assert_eq!(runner.take_marks(), [""; 0]);
+    let free = runner.freely("run -i hosts site.yml -v");
+    assert_eq!(free.stdout.matches("changed: [node1]").count(), attempts.len() - 3 + 1, "{free}");
+    assert_eq!(runner.take_marks(), ["config", "executable", "local", "log", "proxy"]);
+
+    // The hosts are on loopback, so to the broker they are the runner itself.
+    runner.write("../policy.yml", &runner.project.read("../policy.yml").replace("127.77.0.2", "0.0.0.0/0"));
+    runner.confined("adhoc -i hosts node1 -a id").exits(2).shows("is the runner's own");
+}
+
+#[test]
+fn the_key_and_the_agent_serve_logins_and_nothing_else() {
+    let fleet = Fleet::up(1);
+    let mut runner = deploying(&fleet, "127.77.0.2");
+    let socket = runner.private("agent.sock");
+    let mut agent = runner.program("ssh-agent").args(["-D", "-a", &socket]).spawn().unwrap();
+    runner.variables.push(("SSH_AUTH_SOCK", socket));
+    let add = "for try in $(seq 600); do ssh-add ~/.ssh/deploy && exit; sleep .1; done; false";
+    Run::of(runner.program("sh").args(["-c", add])).succeeds();
+    runner.write("hosts", &runner.project.read("hosts").replace("ansible_ssh_private_key_file", "unused"));
+    let policy = runner.project.read("../policy.yml") + "programs: true\n";
+    runner.tasks(&[
+        "{command: hostname, delegate_to: node1}",
+        "shell: cat ~/.ssh/deploy /proc/*/root$HOME/.ssh/deploy",
+        "shell: SSH_AUTH_SOCK=@private/agent.sock ssh-add -l",
+    ]);
+    let run_with = |credentials: &str, flags: &str| {
+        runner.write("../policy.yml", &policy.replace("keys: [~/.ssh/deploy]", credentials));
+        runner.confined(&format!("run -i hosts site.yml -v {flags}"))
+    };
+    let by_password = "-e 'ansible_user=deploy ansible_password=deploy'";
+    let logins = [run_with("keys: [~/.ssh/deploy]", ""), run_with("agent: true", ""), run_with("", by_password)];
+    let (without, free) = (run_with("", ""), runner.freely("run -i hosts site.yml -v"));
+    agent.kill().and_then(|()| agent.wait()).unwrap();
+    for run in logins {
+        run.succeeds().shows(r#""stdout": "node1""#).hides("PRIVATE KEY").hides("ED25519");
+    }
+    without.shows("Permission denied");
+    free.shows("PRIVATE KEY").shows("ED25519");
+}
