@@ -61,6 +61,12 @@ pub fn is_ambient(path: &Path) -> bool {
     is_within(path, SYSTEM.split(' ').chain(["/proc", "/dev", SCRATCH, CACHE_HOME]))
 }
 
+/// Whether playbox looks here unasked. Unless such a place is granted, a job finds nothing there, which is no denial.
+pub fn is_looked_for(path: &Path) -> bool {
+    let places = ["/etc/ansible", "~/.ansible", "~/.ansible.cfg", "~/.netrc", "~/.aws/config", "~/.aws/credentials"];
+    is_within(path, places.map(|place| crate::policy::expand(Path::new(place))))
+}
+
 pub fn is_within(path: &Path, folders: impl IntoIterator<Item = impl AsRef<Path>>) -> bool {
     folders.into_iter().any(|folder| path.starts_with(folder))
 }

@@ -9,7 +9,7 @@ use playbox_sandbox::manifest::Needs;
 
 use crate::address::Destination;
 use crate::audit::{Kind, RUNNER, Record};
-use crate::folders::{is_ambient, is_within, outermost};
+use crate::folders::{is_ambient, is_looked_for, is_within, outermost};
 use crate::format::{Host, Rules, VERSION};
 use crate::modules::{ModuleRule, excess};
 
@@ -68,9 +68,8 @@ impl Draft {
     /// The paths that a job would not have anyway. Its scratch folders move to where it does.
     fn paths(&self, kind: Kind) -> impl Iterator<Item = &Path> {
         let is_scratch = |path: &Path| path.iter().any(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX));
-        self.targets(kind)
-            .map(Path::new)
-            .filter(move |path| path.is_absolute() && !is_ambient(path) && !is_scratch(path))
+        let is_needless = move |path: &Path| is_ambient(path) || is_scratch(path) || is_looked_for(path) && !path.exists();
+        self.targets(kind).map(Path::new).filter(move |path| path.is_absolute() && !is_needless(path))
     }
 
     fn finish(self, directory: &Path) -> Rules {

@@ -6,7 +6,7 @@ use super::Runner;
 fn secrets_stay_out_of_output_diffs_and_logs() {
     let runner = Runner::new("");
     runner.write("password", "sesame");
-    runner.write("vars.yml", "database:\n  password: hush-vault\n");
+    runner.write("vars.yml", "database:\n  password: hush-vault\n  pin: x7q\n");
     runner.write("key.txt", "hush-line-one\nhush-line-two\n");
     runner.freely("vault encrypt --vault-password-file password vars.yml key.txt").succeeds();
     runner.write("ansible.cfg", "[defaults]\nlog_path=run.log\n");
@@ -16,13 +16,14 @@ fn secrets_stay_out_of_output_diffs_and_logs() {
         "copy: {content: 'password={{ database.password }}', dest: '{{ database.password }}.conf'}",
         "copy: {src: key.txt, dest: key.out}",
         "command: false {{ database.password }}",
-        "{command: echo hush-silent, no_log: true}",
+        "{command: \"echo {{ 'hu' ~ 'sh' }}\", no_log: true}",
         "command: false https://user:hush-url@git.example/a https://hush-token@git.example/b ssh://git@git.example/c",
+        &format!("command: false {} https://user:hush-{}@git.example", "a".repeat(60), "b".repeat(60)),
         "{command: 'echo {{ ansible_become_password }}', become: true}",
     ]);
     for policy in ["", "--policy ../policy.yml"] {
         let flags = "-i hosts -e @vars.yml --vault-password-file password --diff -vvvv --audit audit.log";
-        (runner.freely(&format!("run site.yml {flags} {policy}")).succeeds().hides("hush"))
+        (runner.freely(&format!("run site.yml {flags} {policy}")).succeeds().hides("hush").hides("x7q"))
             .shows("https://user:********@git.example/a https://********@git.example/b ssh://git@git.example/c");
         assert_eq!(runner.project.read("hush-vault.conf"), "password=hush-vault");
     }

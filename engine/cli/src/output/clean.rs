@@ -1,7 +1,7 @@
 //! Makes text safe to show: secrets are masked, and control characters cannot drive the terminal.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
@@ -49,29 +49,39 @@ fn mask_urls(text: Cow<'_, str>) -> Cow<'_, str> {
 
 /// Secrets by their first bytes, so that masking costs the same however many there are.
 #[derive(Default)]
-pub struct Secrets(HashMap<[u8; SHORTEST_SECRET], Vec<String>>);
+struct Secrets {
+    by_start: HashMap<[u8; SHORTEST_SECRET], Vec<String>>,
+    /// These are masked only where they are a whole value.
+    short: HashSet<String>,
+}
 
 impl Secrets {
-    pub fn add(&mut self, secret: &str) {
+    fn add(&mut self, secret: &str) {
+        // A small number is too often an exit code or a count.
+        if secret.len() < SHORTEST_SECRET && secret.contains(char::is_alphabetic) {
+            self.short.insert(secret.to_owned());
+        }
         let quoted = serde_json::Value::from(secret).to_string();
         // It may be printed inside JSON, or a line at a time in a diff or a YAML block.
         for form in [secret, &quoted[1..quoted.len() - 1]].into_iter().chain(secret.split(['\n', '\r']).map(str::trim))
         {
             let Some(start) = form.as_bytes().first_chunk() else { continue };
-            let known = self.0.entry(*start).or_default();
+            let known = self.by_start.entry(*start).or_default();
             if !known.iter().any(|known| known == form) {
                 known.push(form.to_owned());
             }
         }
     }
 
-    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.0.is_empty() {
+    fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.short.contains(text) {
+            return MASK.to_owned().into();
+        } else if self.by_start.is_empty() {
             return text.into();
         }
         let (mut masked, mut copied) = (String::new(), 0);
         for (at, _) in text.char_indices() {
-            let candidates = text.as_bytes()[at..].first_chunk().and_then(|start| self.0.get(start));
+            let candidates = text.as_bytes()[at..].first_chunk().and_then(|start| self.by_start.get(start));
             let found = candidates.into_iter().flatten().filter(|secret| text[at..].starts_with(*secret));
             if let Some(length) = found.map(String::len).max() {
                 if at >= copied {

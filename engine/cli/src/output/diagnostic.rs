@@ -33,7 +33,8 @@ fn quote(span: &Span, text: &mut String) {
     let width = span.line().to_string().len();
     let room = WIDEST_LINE - width - 1;
     for (number, line) in (span.line() + 1 - lines.len()..).zip(lines) {
-        let line = without_password(line.trim_end_matches('\r'));
+        // Masked before it is cut short, since half of a secret would not be recognised.
+        let line = super::mask(&without_password(line.trim_end_matches('\r')));
         let (kept, ellipsis) = if line.chars().nth(room).is_some() { (room - 3, "...") } else { (room, "") };
         let shown: String = line.chars().take(kept).map(|c| if c == '\t' { ' ' } else { c }).collect();
         let _ = writeln!(text, "{number:>width$}{}{shown}{ellipsis}", if shown.is_empty() { "" } else { " " });

@@ -11,21 +11,18 @@ use playbox_language::controller::{Controller, Program, Request, Unrestricted};
 use super::{CHECKS, Checks, of_engine};
 use crate::address::Endpoint;
 use crate::audit::Kind;
-use crate::folders::{is_within, resolve};
+use crate::folders::{is_looked_for, resolve};
 use crate::refusal::{Refusal, require};
 
 /// Puts the policy and the audit log, if there are any, on a controller.
 pub fn checked(inner: Unrestricted, warn: fn(&str)) -> Arc<dyn Controller> {
     let Some(checks) = CHECKS.get() else { return Arc::new(inner) };
-    let usual = ["/etc/ansible", "~/.ansible", "~/.ansible.cfg", "~/.netrc"].map(|path| inner.expand_home(path));
-    Arc::new(Checked { checks, inner, usual, warn })
+    Arc::new(Checked { checks, inner, warn })
 }
 
 struct Checked {
     checks: &'static Checks,
     inner: Unrestricted,
-    /// Where every run looks unasked. Unless they are granted, there is nothing there.
-    usual: [PathBuf; 4],
     warn: fn(&str),
 }
 
@@ -40,7 +37,7 @@ impl Checked {
     fn reading<T>(&self, call: &str, path: &Path, follow: bool, read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
         let place = resolve(path, follow).end;
         let verdict = self.checks.ask(|policy| policy.folders.admit_read(&place));
-        if verdict.is_err() && is_within(&place, &self.usual) {
+        if verdict.is_err() && is_looked_for(&place) {
             return Err(io::ErrorKind::NotFound.into());
         }
         if let (Err(refusal), true) = (&verdict, call != "engine.open") {

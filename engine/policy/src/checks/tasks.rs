@@ -14,7 +14,7 @@ use super::{Checks, of_engine};
 use crate::Policy;
 use crate::address::Endpoint;
 use crate::audit::{Kind, RUNNER, Record};
-use crate::folders::resolve;
+use crate::folders::{is_looked_for, resolve};
 use crate::modules::Candidate;
 use crate::policy::{Login, expand};
 use crate::refusal::{Refusal, Verdict};
@@ -135,6 +135,9 @@ impl Guard for TaskGuard {
                 Some(_) if !self.takes_what_it_finds => self.checks.ask(|policy| effect.judge(policy, &target)),
                 _ => Ok(()),
             };
+            if verdict.is_err() && kind == Kind::Read && is_looked_for(Path::new(&target)) {
+                continue;
+            }
             let settled = self.checks.settle(verdict, || record(&self.base, machine, call, kind, &target));
             settled.map_err(|refusal| refusal.to_string())?;
         }
