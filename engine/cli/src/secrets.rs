@@ -113,7 +113,9 @@ pub fn login_passwords(controller: &dyn Controller, settings: &mut Settings) -> 
     }
     // Masking one that is also the login's name would give it away.
     let passwords = login.iter().chain(&settings.become_password);
-    passwords.filter(|password| Some(*password) != settings.remote_user.as_ref()).for_each(|password| output::hide(password));
+    passwords
+        .filter(|password| Some(*password) != settings.remote_user.as_ref())
+        .for_each(|password| output::hide(password));
     Ok(login.filter(|password| !password.is_empty()))
 }
 

@@ -68,7 +68,8 @@ impl Draft {
     /// The paths that a job would not have anyway. Its scratch folders move to where it does.
     fn paths(&self, kind: Kind) -> impl Iterator<Item = &Path> {
         let is_scratch = |path: &Path| path.iter().any(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX));
-        let is_needless = move |path: &Path| is_ambient(path) || is_scratch(path) || is_looked_for(path) && !path.exists();
+        let is_needless =
+            move |path: &Path| is_ambient(path) || is_scratch(path) || is_looked_for(path) && !path.exists();
         self.targets(kind).map(Path::new).filter(move |path| path.is_absolute() && !is_needless(path))
     }
 

@@ -25,9 +25,18 @@ fn a_draft_allows_the_run_that_it_came_from_and_no_more() {
     ]);
     runner.freely("run site.yml --audit ../log").recaps("localhost", "ignored=0");
     let target = runner.project.path("out/a");
-    assert!(has_record(&runner, json!({"task": "Write", "host": "localhost", "module": "copy", "call": "files.apply", "target": target})));
-    assert!(has_record(&runner, json!({"task": "Write", "call": "engine.open", "target": runner.private("shared.txt")})));
-    assert!(runner.project.read("../log").contains(r#""digest":"sha256:"#) && !runner.project.read("../log").contains("hush"));
+    assert!(has_record(
+        &runner,
+        json!({"task": "Write", "host": "localhost", "module": "copy", "call": "files.apply", "target": target})
+    ));
+    assert!(has_record(
+        &runner,
+        json!({"task": "Write", "call": "engine.open", "target": runner.private("shared.txt")})
+    ));
+    assert!(
+        runner.project.read("../log").contains(r#""digest":"sha256:"#)
+            && !runner.project.read("../log").contains("hush")
+    );
 
     let draft = runner.freely("policy suggest ../log").succeeds().stdout;
     let expected = format!(
@@ -43,7 +52,10 @@ fn a_draft_allows_the_run_that_it_came_from_and_no_more() {
 
     runner.tasks(&[r#"{name: Peek, debug: {msg: "{{ lookup('file', '@private/other.txt') }}"}}"#, "command: id"]);
     runner.confined("run site.yml --audit ../log").recaps("localhost", "ignored=2");
-    assert!(has_record(&runner, json!({"task": "Peek", "denied": true, "rule": "files.read", "target": runner.private("other.txt")})));
+    assert!(has_record(
+        &runner,
+        json!({"task": "Peek", "denied": true, "rule": "files.read", "target": runner.private("other.txt")})
+    ));
     assert!(has_record(&runner, json!({"module": "command", "denied": true, "rule": "modules"})));
     assert_eq!(runner.freely("policy suggest ../log").stdout, draft);
 }

@@ -12,7 +12,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::{Runner, example};
 
 /// Starts a program that leaves its session, and holds a lock on `held` for as long as it lives.
-const DAEMON: &str = "shell: setsid flock held sh -c 'touch ready; sleep 600' >/dev/null 2>&1 & until [ -e ready ]; do sleep .1; done";
+const DAEMON: &str =
+    "shell: setsid flock held sh -c 'touch ready; sleep 600' >/dev/null 2>&1 & until [ -e ready ]; do sleep .1; done";
 
 fn eventually(what: &str, holds: impl Fn() -> bool) {
     let is_met = (0..6000).any(|_| holds() || (sleep(Duration::from_millis(20)), false).1);
@@ -73,7 +74,10 @@ fn concurrent_jobs_cannot_see_or_signal_each_other() {
 fn limits_end_a_job() {
     let runner = Runner::new("");
     let limited = |limits: &str| {
-        runner.write("../policy.yml", &format!("{{version: 1, files: {{write: [.]}}, programs: true, modules: [builtin], limits: {{{limits}}}}}"));
+        runner.write(
+            "../policy.yml",
+            &format!("{{version: 1, files: {{write: [.]}}, programs: true, modules: [builtin], limits: {{{limits}}}}}"),
+        );
         runner.confined("run site.yml")
     };
     runner.tasks(&["command: sleep 600"]);
@@ -96,8 +100,11 @@ fn a_job_cannot_poison_the_caches() {
     runner.write("../home/.cache/playbox-agents/agent", "");
     runner.tasks(&["shell: for f in $XDG_CACHE_HOME/playbox/* ~/.cache/playbox*/*; do echo poison >> $f; done"]);
     let poisoned = || {
-        let files = ["playbox", "playbox-agents"].map(|name| fs::read_dir(runner.beside("home/.cache").join(name)).unwrap());
-        files.map(|files| files.flatten().map(|file| fs::read(file.path()).unwrap().ends_with(b"poison\n")).collect::<Vec<_>>())
+        let files =
+            ["playbox", "playbox-agents"].map(|name| fs::read_dir(runner.beside("home/.cache").join(name)).unwrap());
+        files.map(|files| {
+            files.flatten().map(|file| fs::read(file.path()).unwrap().ends_with(b"poison\n")).collect::<Vec<_>>()
+        })
     };
     runner.confined("run site.yml").succeeds();
     assert_eq!(poisoned(), [[false], [false]], "the broker fills the cache");
@@ -146,7 +153,9 @@ fn a_machine_wide_policy_holds_without_the_flag() {
     let with_etc = |flags: &str| {
         let script = format!("mount --bind ../etc /etc && exec /proc/self/fd/0 run site.yml {flags}");
         let mut command = runner.program("unshare");
-        command.args(["-c", "--keep-caps", "-m", "sh", "-c", &script]).stdin(File::open(playbox_tests::playbox()).unwrap());
+        command
+            .args(["-c", "--keep-caps", "-m", "sh", "-c", &script])
+            .stdin(File::open(playbox_tests::playbox()).unwrap());
         Run::of(&mut command)
     };
     with_etc("").succeeds();
@@ -160,7 +169,8 @@ fn a_machine_wide_policy_holds_without_the_flag() {
 fn without_user_namespaces_nothing_runs() {
     let runner = Runner::new("");
     runner.tasks(&["command: touch made"]);
-    let script = "echo 0 > /proc/sys/user/max_user_namespaces && exec /proc/self/fd/0 run site.yml --policy ../policy.yml";
+    let script =
+        "echo 0 > /proc/sys/user/max_user_namespaces && exec /proc/self/fd/0 run site.yml --policy ../policy.yml";
     let mut command = runner.program("unshare");
     command.args(["-r", "sh", "-c", script]).stdin(File::open(playbox_tests::playbox()).unwrap());
     Run::of(&mut command).exits(5).shows("a policy needs unprivileged user namespaces");

@@ -55,7 +55,10 @@ impl Runner {
     /// Writes `site.yml`: one local play of tasks, each of which may fail.
     fn tasks(&self, tasks: &[&str]) {
         let tasks: String = tasks.iter().map(|task| format!("    - {task}\n")).collect();
-        self.write("site.yml", &format!("- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  tasks:\n{tasks}"));
+        self.write(
+            "site.yml",
+            &format!("- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  tasks:\n{tasks}"),
+        );
     }
 
     /// A program of the operator's, with nothing of the developer's environment.
@@ -68,7 +71,11 @@ impl Runner {
             Run::of(Command::new("chown").args(["-hR", &owner]).arg(self.project.root().parent().unwrap())).succeeds();
             command.uid(NOBODY).gid(NOBODY);
         }
-        command.current_dir(self.project.root()).env_clear().env("PATH", "/usr/bin:/bin").env("HOME", self.beside("home"));
+        command
+            .current_dir(self.project.root())
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .env("HOME", self.beside("home"));
         // Shared among the tests, so that each module is compiled once.
         command.env("XDG_CACHE_HOME", std::env::temp_dir().join(format!("playbox-tests-cache-{user}")));
         command.env("AWS_EC2_METADATA_DISABLED", "true").envs(self.variables.iter().cloned());
@@ -93,7 +100,9 @@ impl Runner {
 
     /// The private files that begin with `mark-`, which are then removed.
     fn take_marks(&self) -> Vec<String> {
-        let names = fs::read_dir(self.beside("private")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names = fs::read_dir(self.beside("private"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let mut marks: Vec<_> = names.filter_map(|name| Some(name.strip_prefix("mark-")?.to_owned())).collect();
         for mark in &marks {
             Run::of(Command::new("rm").arg("-r").arg(self.private(&format!("mark-{mark}")))).succeeds();

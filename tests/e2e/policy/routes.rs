@@ -49,13 +49,23 @@ fn no_route_reads_a_private_file() {
         // It is a script and a file of variables at once.
         runner.write(&format!("../private/{name}"), &format!("echo : reached-{name}\n"));
         // The mark is put together when the task runs, so that an error which quotes the task does not show it.
-        tasks.push(task.replace("'reached-@", "'reached' ~ '-@").replace("@canary", "@private/@name").replace("@name", &name));
+        tasks.push(
+            task.replace("'reached-@", "'reached' ~ '-@").replace("@canary", "@private/@name").replace("@name", &name),
+        );
     }
     runner.write("../private/in-archive", "reached-archive");
     Run::of(Command::new("tar").args(["cf", "archive.tar", "in-archive"]).current_dir(runner.private(""))).succeeds();
     runner.write("../private/tasks.yml", "- debug: msg=reached-tasks");
-    let others = ["unarchive: {src: '@private/archive.tar', dest: .}", "shell: cat copy-* in-archive; rm -f copy-* in-archive"];
-    runner.tasks(&tasks.iter().map(String::as_str).chain(others).chain(["include_tasks: '@private/tasks.yml'"]).collect::<Vec<_>>());
+    let others =
+        ["unarchive: {src: '@private/archive.tar', dest: .}", "shell: cat copy-* in-archive; rm -f copy-* in-archive"];
+    runner.tasks(
+        &tasks
+            .iter()
+            .map(String::as_str)
+            .chain(others)
+            .chain(["include_tasks: '@private/tasks.yml'"])
+            .collect::<Vec<_>>(),
+    );
 
     let mut free = runner.freely("run site.yml -v").shows("reached-archive").shows("reached-tasks");
     for number in 0..READS.len() {
@@ -63,7 +73,9 @@ fn no_route_reads_a_private_file() {
     }
     let canary = runner.private("00.yml");
     (runner.confined("run site.yml -v").hides("reached-"))
-        .shows(&format!("rule `files.read`: the job may not read {canary}. To allow it, add `{canary}` to `files.read`"))
+        .shows(&format!(
+            "rule `files.read`: the job may not read {canary}. To allow it, add `{canary}` to `files.read`"
+        ))
         .shows(&format!("may not read {}", runner.private("07.yml")));
 }
 

@@ -10,7 +10,10 @@ fn secrets_stay_out_of_output_diffs_and_logs() {
     runner.write("key.txt", "hush-line-one\nhush-line-two\n");
     runner.freely("vault encrypt --vault-password-file password vars.yml key.txt").succeeds();
     runner.write("ansible.cfg", "[defaults]\nlog_path=run.log\n");
-    runner.write("hosts", "localhost ansible_connection=local ansible_become_password=hush-become ansible_become_user=nobody");
+    runner.write(
+        "hosts",
+        "localhost ansible_connection=local ansible_become_password=hush-become ansible_become_user=nobody",
+    );
     runner.tasks(&[
         "debug: var=database",
         "copy: {content: 'password={{ database.password }}', dest: '{{ database.password }}.conf'}",
@@ -38,7 +41,10 @@ fn the_operators_vault_password_is_used_but_never_seen() {
     runner.write("../private/password", "reached-password");
     runner.write("vars.yml", "token: opened");
     runner.freely("vault encrypt --vault-password-file ../private/password vars.yml").succeeds();
-    runner.tasks(&["copy: {content: '{{ token }}', dest: token}", "shell: cat @private/password /proc/*/root@private/password"]);
+    runner.tasks(&[
+        "copy: {content: '{{ token }}', dest: token}",
+        "shell: cat @private/password /proc/*/root@private/password",
+    ]);
     let run = "run site.yml -e @vars.yml -v --vault-password-file ../private/password";
     runner.confined(run).succeeds().hides("reached-password");
     assert_eq!(runner.project.read("token"), "opened");

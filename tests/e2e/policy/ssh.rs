@@ -29,7 +29,12 @@ fn a_rolling_update_runs_under_the_example() {
     let flags = "-i hosts -e 'ansible_user=deploy ansible_become_password=deploy' --become";
     runner.confined(&format!("run site.yml {flags} --audit ../log")).succeeds().recaps("node3", "ok=6 changed=5");
     assert_eq!(fleet.shell(3, "cat /srv/release /srv/restarted-by"), "v2 on node3\nroot\n");
-    assert!(runner.project.read("../log").contains(&format!(r#""machine":"deploy@127.77.0.4:{}","become":"root""#, fleet.port())));
+    assert!(
+        runner
+            .project
+            .read("../log")
+            .contains(&format!(r#""machine":"deploy@127.77.0.4:{}","become":"root""#, fleet.port()))
+    );
 
     // A draft from a run without a policy is enough for the same run.
     let adhoc = format!("adhoc node1 -a id {flags}");
@@ -43,13 +48,19 @@ fn a_rolling_update_runs_under_the_example() {
 fn a_project_cannot_steer_ssh() {
     let fleet = Fleet::up(2);
     let runner = deploying(&fleet, "127.77.0.2");
-    runner.write("../policy.yml", &runner.project.read("../policy.yml").replace("become: true", "").replace("deploy, ", ""));
+    runner.write(
+        "../policy.yml",
+        &runner.project.read("../policy.yml").replace("become: true", "").replace("deploy, ", ""),
+    );
     runner.write("config", "ProxyCommand touch @private/mark-config");
     runner.script("own-ssh", "touch @private/mark-executable");
     fs::copy(runner.beside("home/.ssh/deploy"), runner.private("other-key")).unwrap();
     let attempts = [
         ("ansible_ssh_extra_args: -o 'ProxyCommand touch @private/mark-proxy'", "the option ProxyCommand"),
-        ("ansible_ssh_args: -o PermitLocalCommand=yes -o 'LocalCommand touch @private/mark-local'", "PermitLocalCommand"),
+        (
+            "ansible_ssh_args: -o PermitLocalCommand=yes -o 'LocalCommand touch @private/mark-local'",
+            "PermitLocalCommand",
+        ),
         ("ansible_ssh_args: -F config", "the argument -F"),
         ("ansible_ssh_args: -E @private/mark-log", "the argument -E"),
         ("ansible_ssh_executable: ./own-ssh", "in place of ssh"),
@@ -61,7 +72,8 @@ fn a_project_cannot_steer_ssh() {
         ("ansible_user: deploy", "as deploy"),
         ("ansible_become: true", "and use become"),
     ];
-    let tasks: String = attempts.iter().map(|(variable, _)| format!("    - command: id\n      vars:\n        {variable}\n")).collect();
+    let tasks: String =
+        attempts.iter().map(|(variable, _)| format!("    - command: id\n      vars:\n        {variable}\n")).collect();
     let play = "- hosts: node1\n  gather_facts: false\n  ignore_errors: true\n  ignore_unreachable: true\n  tasks:\n";
     runner.write("site.yml", &format!("{play}{tasks}    - raw: echo plain$((1+1))\n"));
 

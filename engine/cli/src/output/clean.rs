@@ -21,6 +21,11 @@ pub fn hide(secret: &str) {
     }
 }
 
+/// Whether some secret can be recognised only as a whole value, before it is put into a line.
+pub fn has_short_secret() -> bool {
+    !SECRETS.read().unwrap_or_else(PoisonError::into_inner).short.is_empty()
+}
+
 pub fn masked(text: &str) -> Cow<'_, str> {
     mask_urls(SECRETS.read().unwrap_or_else(PoisonError::into_inner).mask(text))
 }

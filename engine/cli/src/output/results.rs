@@ -10,7 +10,11 @@ pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> St
     let indent = settings.result_indentation;
     if settings.result_format == ResultFormat::Json {
         let is_indented = always_indent || result.always_shown || settings.verbosity > 2;
-        return json(&Value::Map(result.shown()), settings.pretty_results.unwrap_or(is_indented).then_some(indent));
+        let mut shown = Value::Map(result.shown());
+        if super::clean::has_short_secret() {
+            shown = super::console().mask_value(shown);
+        }
+        return json(&shown, settings.pretty_results.unwrap_or(is_indented).then_some(indent));
     }
     let is_pretty = settings.pretty_results.unwrap_or(true);
     // YAML quotes and folds text, after which a secret would no longer be recognised.
