@@ -33,10 +33,11 @@ pub fn list(task: &mut Task, dnf: &Dnf, subject: &str) -> Result<Vec<Value>> {
 
 fn describe(line: &str, state: &str) -> Option<Value> {
     let package = Package::parse(line)?;
-    let label = package.label();
     let Package { name, epoch, version, release, architecture } = package;
+    // Whatever its name says, Ansible's `nevra` begins with the epoch too.
+    let label = format!("{epoch}:{name}-{version}-{release}.{architecture}");
     Some(json!({
-        "envra": format!("{epoch}:{name}-{version}-{release}.{architecture}"),
+        "envra": label,
         "nevra": label,
         "name": name,
         "epoch": epoch,

@@ -32,7 +32,10 @@ pub fn encode(arguments: &Uri) -> Result<(Option<Content>, Option<String>)> {
         return Ok((Some(content), Some(kind)));
     }
     let bytes = match (arguments.body_format, &arguments.body) {
-        (Format::Json, None) => return Ok((None, Some(kind))),
+        (Format::Json, None) if ["GET", "HEAD"].contains(&arguments.method.to_ascii_uppercase().as_str()) => {
+            return Ok((None, Some(kind)));
+        }
+        (Format::Json, None) => b"null".to_vec(),
         (_, None) => return Ok((None, None)),
         (Format::FormMultipart, Some(Value::Object(parts))) => {
             let boundary = hashing::digest(Algorithm::Md5, &clock::random(16));

@@ -39,7 +39,7 @@ fn versions_follow_rpm_order() {
         .holds("last.failures == ['No package nonesuch available.']")
         .fails("dnf: {name: --version}", "cannot begin with")
         .task("dnf: {list: shop}")
-        .holds("last.results | selectattr('yumstate', 'eq', 'installed') | map(attribute='nevra') | list == ['shop-1.10-1.noarch']")
+        .holds("last.results | selectattr('yumstate', 'eq', 'installed') | map(attribute='nevra') | list == ['0:shop-1.10-1.noarch']")
         .task("package_facts: {manager: rpm}")
         .holds("ansible_facts.packages.shop == [dict(name='shop', version='1.10', release='1', epoch=none, arch='noarch', source='rpm')]")
         .run();

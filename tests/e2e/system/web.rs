@@ -76,7 +76,7 @@ fn requests_are_encoded_and_responses_decoded() {
         .task("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, body: '{{ form }}', headers: {Content-Type: multipart/form-data}}, vars: {form: {a: one, b: {filename: upload, multipart_encoding: 7or8bit}}}")
         .holds("'from the controller' in last.json.body and 'boundary=' in last.json.headers['content-type']")
         .task("uri: {url: '{{ site }}/echo', method: POST, body_format: json}")
-        .holds("last.json.body == ''")
+        .holds("last.json.body == 'null'")
         .task("uri: {url: '{{ site }}/echo', body_format: json}")
         .holds("last.json.body == ''")
         .task("uri: {url: '{{ site }}/echo', method: PUT, src: upload}")

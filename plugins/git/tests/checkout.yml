@@ -1,0 +1,20 @@
+- name: git checks out a tag
+  given: {origin/file: "one\n"}
+  setup:
+    - shell:
+        chdir: "{{ scratch }}/origin"
+        cmd: |
+          set -e
+          export GIT_CONFIG_GLOBAL=/dev/null
+          commit() { git -c user.name=Nobody -c user.email=nobody@example.org commit -m "$1" file; }
+          git init; git add file; commit one; git tag v1
+          echo two >file; commit two
+  task:
+    git: {repo: "{{ scratch }}/origin", dest: "{{ scratch }}/shop", version: v1}
+  files: {shop/file: "one\n"}
+  assert: [check.after == result.after == again.before]
+
+- name: git takes no version for an option
+  task:
+    git: {repo: "{{ scratch }}/origin", dest: "{{ scratch }}/shop", version: --help}
+  fails: cannot begin with

@@ -1,0 +1,21 @@
+- name: get_url copies a file that matches its checksum
+  given: {tool: abc}
+  task:
+    get_url:
+      url: file://{{ scratch }}/tool
+      dest: "{{ scratch }}/copy"
+      checksum: sha1:A9993E364706816ABA3E25717850C26C9CD0D89D
+  files: {copy: abc}
+
+- name: get_url finds its checksum in a list
+  given: {tool: abc, sums: "00  other\r\n900150983cd24fb0d6963f7d28e17f72 *tool\r\n", folder/: null}
+  task:
+    get_url: {url: "file://{{ scratch }}/tool", dest: "{{ scratch }}/folder", checksum: "md5:file://{{ scratch }}/sums"}
+  files: {folder/tool: abc}
+
+- name: get_url keeps the old file when the checksum is wrong
+  given: {tool: abc, copy: old}
+  task:
+    get_url: {url: "file://{{ scratch }}/tool", dest: "{{ scratch }}/copy", checksum: "md5:00"}
+  fails: did not match
+  files: {copy: old}
