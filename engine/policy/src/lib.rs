@@ -4,6 +4,8 @@
 //! which the kernel confines, and does for it what needs a credential or the network. The job checks each act
 //! against the [`Policy`] for the sake of a clear message, but the broker trusts nothing that it says.
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "only Linux has a broker"))]
+
 mod address;
 mod audit;
 #[cfg(target_os = "linux")]
