@@ -6,6 +6,7 @@ mod cloud;
 mod command_line;
 mod configuration;
 mod connections;
+mod containers;
 mod extensions;
 mod faults;
 mod files;

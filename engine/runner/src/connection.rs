@@ -5,7 +5,7 @@ use std::time::Duration;
 use playbox_language::playbook::{Keywords, short_name};
 use playbox_language::template::Scope;
 use playbox_language::{Error, Result, Value};
-use playbox_transport::{Become, BecomeMethod, Connection, Machine, Secret, Settings, Ssh};
+use playbox_transport::{Become, BecomeMethod, Connection, ContainerEngine, Machine, Secret, Settings, Ssh};
 
 use crate::keyword::{self, Keyword};
 use crate::variables::Variables;
@@ -43,9 +43,9 @@ pub fn controller(variables: &Variables) -> Machine {
     variables.run.machines.machine(&Settings::local(&*variables.run.hosts.folder.read().to_str()))
 }
 
-struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     /// Under `delegate_to`, variables are the delegate's, but keywords are rendered for the task's own host.
-    target: &'a Variables,
+    pub target: &'a Variables,
     of_target: Scope<'a>,
     of_task: Scope<'a>,
     keywords: &'a Keywords,
@@ -53,7 +53,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// The first of the variables that is set.
-    fn variable<T>(&self, names: &[&str], convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+    pub fn variable<T>(&self, names: &[&str], convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
         for name in names {
             let Some(written) = self.target.defined(name) else { continue };
             let value = self.of_target.render(&written).map_err(|error| error.context(name))?;
@@ -66,7 +66,7 @@ impl Reader<'_> {
         Ok(None)
     }
 
-    fn text(&self, names: &[&str]) -> Result<Option<String>> {
+    pub fn text(&self, names: &[&str]) -> Result<Option<String>> {
         self.variable(names, keyword::scalar_text)
     }
 
@@ -74,16 +74,11 @@ impl Reader<'_> {
         self.text(names)?.map_or_else(|| keyword.text(&self.of_task), |text| Ok(Some(text)))
     }
 
-    fn user(&self) -> Result<Option<String>> {
-        let user = self.text_or(&["ansible_ssh_user", "ansible_user"], &self.keywords.remote_user)?;
-        Ok(user.or_else(|| self.target.run.settings.remote_user.clone()).filter(|user| !user.is_empty()))
-    }
-
     fn password(&self, names: &[&str], given: Option<&String>) -> Result<Option<Secret>> {
         let password = self.text(names)?.or_else(|| given.cloned());
         // Masking one that is also the login's name, as on many test machines, would give it away.
         if let Some(password) = &password
-            && self.user().ok().flatten().as_ref() != Some(password)
+            && self.remote_user("ansible_ssh_user").ok().flatten().as_ref() != Some(password)
         {
             self.target.run.emit(crate::events::Event::Secret(password));
         }
@@ -94,19 +89,32 @@ impl Reader<'_> {
         let run = &self.target.run;
         let kind = self.text_or(&["ansible_connection"], &self.keywords.connection)?;
         let kind = kind.as_deref().unwrap_or(&run.settings.connection);
+        let container = |engine| Ok(Connection::Container(Box::new(self.container(engine)?)));
         match short_name(kind) {
             "local" => Ok(Connection::Local { directory: run.hosts.folder.read().to_str().into_owned().into() }),
             "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(Connection::Ssh(Box::new(self.ssh()?))),
+            "docker" | "community.docker.docker" | "community.general.docker" => container(ContainerEngine::Docker),
+            "podman" | "containers.podman.podman" => container(ContainerEngine::Podman),
+            "kubectl" | "kubernetes.core.kubectl" | "community.kubernetes.kubectl" => container(ContainerEngine::Kubectl),
             _ => {
                 Err(Error::new(format!("playbox does not support the connection `{kind}`"))
-                    .with_hint("use ssh or local"))
+                    .with_hint("use ssh, local, docker, podman or kubectl"))
             }
         }
     }
 
+    pub fn host_name(&self) -> String {
+        self.target.host.as_ref().map(|host| host.name.to_string()).unwrap_or_default()
+    }
+
+    /// `own` is the connection's own variable for it.
+    pub fn remote_user(&self, own: &str) -> Result<Option<String>> {
+        let user = self.text_or(&[own, "ansible_user"], &self.keywords.remote_user)?;
+        Ok(user.or_else(|| self.target.run.settings.remote_user.clone()).filter(|user| !user.is_empty()))
+    }
+
     fn ssh(&self) -> Result<Ssh> {
         let (run, settings) = (&self.target.run, &self.target.run.settings);
-        let name = || self.target.host.as_ref().map(|host| host.name.to_string()).unwrap_or_default();
         let whole = |value: &Value| value.to_str().trim().parse::<u16>().ok();
         let port = match self.variable(&["ansible_ssh_port", "ansible_port"], whole)? {
             Some(port) => Some(port),
@@ -131,9 +139,9 @@ impl Reader<'_> {
             self.variable(&["ansible_ssh_host_key_checking", "ansible_host_key_checking"], Value::to_boolean)?;
         let timeout = self.variable(&["ansible_ssh_timeout", "ansible_timeout"], keyword::seconds)?;
         Ok(Ssh {
-            host: self.text(&["ansible_ssh_host", "ansible_host"])?.unwrap_or_else(name),
+            host: self.text(&["ansible_ssh_host", "ansible_host"])?.unwrap_or_else(|| self.host_name()),
             port,
-            user: self.user()?,
+            user: self.remote_user("ansible_ssh_user")?,
             private_key_file: key.filter(|path| !path.is_empty()),
             password: self.password(&passwords, run.options.connection_password.as_ref())?,
             args: words("ansible_ssh_args", &settings.ssh_args)?,

@@ -6,6 +6,7 @@
 mod actions;
 mod batch;
 mod connection;
+mod container;
 pub mod events;
 mod fact_cache;
 mod flow;

@@ -3,6 +3,7 @@
 //! A [`Pool`] gives a [`Machine`] for [`Settings`], and a machine gives each task a [`Session`].
 
 mod askpass;
+mod container;
 mod error;
 mod guard;
 mod link;
@@ -29,4 +30,4 @@ pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol};
 pub use pool::{AgentBinary, Pool};
 pub use prefetch::{Disturbance, Prefetching, Trial, Tried};
 pub use session::{Answer, Download, Session};
-pub use settings::{Become, BecomeMethod, Connection, Secret, Settings, Ssh};
+pub use settings::{Become, BecomeMethod, Connection, Container, ContainerEngine, Secret, Settings, Ssh};

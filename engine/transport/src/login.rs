@@ -78,7 +78,7 @@ impl Login {
             Connection::Local { directory } => {
                 Endpoint::Local(self.local.get_or_init(|| Arc::new(Agent::new(directory.clone()))).clone())
             }
-            Connection::Ssh(ssh) => Endpoint::Remote(self.own.get(cancel, || self.log_in(ssh, cancel))?),
+            Connection::Ssh(_) | Connection::Container(_) => Endpoint::Remote(self.own.get(cancel, || self.log_in(cancel))?),
         };
         let Some(escalation) = escalation.filter(|escalation| !is_needless(escalation, own.info())) else {
             return Ok(own);
@@ -105,9 +105,11 @@ impl Login {
 
     /// How long the other end may say nothing before it counts as lost.
     pub fn silence(&self) -> Duration {
+        let patience = |timeout: Duration| timeout.max(Duration::from_secs(1)).saturating_mul(4);
         match &self.connection {
             Connection::Local { .. } => LOCAL_SILENCE,
-            Connection::Ssh(ssh) => ssh.timeout.max(Duration::from_secs(1)).saturating_mul(4),
+            Connection::Ssh(ssh) => patience(ssh.timeout),
+            Connection::Container(container) => patience(container.timeout),
         }
     }
 
@@ -117,12 +119,14 @@ impl Login {
         Ok(Remote { link: Link::new(peer, LOCAL_SILENCE), route: 0, info: Arc::new(info) })
     }
 
-    fn log_in(&self, ssh: &Ssh, cancel: &Cancel) -> Result<Remote, Failure> {
+    fn log_in(&self, cancel: &Cancel) -> Result<Remote, Failure> {
+        let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(ssh) } else { None };
+        let retries = ssh.map_or(0, |ssh| ssh.retries);
         let offers = self.shared.offers();
         let text = format!("exec /bin/sh -c '{}'", bootstrap::script(LOGIN_PLACES, offers));
         let mut attempt = 0;
         let stall = loop {
-            let (mut peer, mut answers) = self.start_ssh(ssh, &text, ssh.timeout, cancel)?;
+            let (mut peer, mut answers) = self.start(&text, None, cancel)?;
             let mut watch = Watch { cancel, patience: self.silence(), answer: &mut |peer| answers.answer(peer) };
             let stall = match bootstrap::complete(&mut peer, offers, &mut watch) {
                 Ok(info) => {
@@ -139,20 +143,51 @@ impl Login {
             let doubling = 1 << attempt.min(5);
             if ssh::was_throttled(&stall) && attempt < THROTTLED_RETRIES {
                 cancel.sleep(Duration::from_millis(fastrand::u64(25..75) * doubling))?;
-            } else if matches!(stall, Stall::Ended(Some(ssh::FAILED), _) | Stall::Silent(_)) && attempt < ssh.retries {
+            } else if matches!(stall, Stall::Ended(Some(ssh::FAILED), _) | Stall::Silent(_)) && attempt < retries {
                 cancel.sleep(Duration::from_secs(doubling - 1))?;
             } else {
                 break stall;
             }
             attempt += 1;
         };
-        self.agentless
-            .store(matches!(stall, Stall::NoAgent(_) | Stall::Ended(Some(0..ssh::FAILED), _)), Ordering::Relaxed);
-        Err(login_failure(stall, cancel))
+        // Only ssh has a status of its own, which tells its failures from the shell's.
+        let shell_failed = ssh.is_some() && matches!(stall, Stall::Ended(Some(0..ssh::FAILED), _));
+        self.agentless.store(shell_failed || matches!(stall, Stall::NoAgent(_)), Ordering::Relaxed);
+        Err(self.failure(stall, cancel))
     }
 
-    /// Starts ssh, and gives what will answer its questions.
-    pub fn start_ssh<'a>(
+    /// Starts the program that gives `text` to a shell on the machine, and gives what will answer its questions.
+    pub fn start<'a>(&'a self, text: &str, timeout: Option<Duration>, cancel: &'a Cancel) -> Result<(Peer, Answers<'a>), Failure> {
+        match &self.connection {
+            Connection::Ssh(ssh) => self.start_ssh(ssh, text, timeout.unwrap_or(ssh.timeout), cancel),
+            Connection::Container(container) => {
+                Ok((container.start(text)?, Answers { mark: None, password: None, answered: Vec::new(), cancel }))
+            }
+            Connection::Local { .. } => Err(Failure::Agent("the controller itself has no login".into())),
+        }
+    }
+
+    pub fn unreachable(&self, reason: impl std::fmt::Display) -> Failure {
+        match &self.connection {
+            Connection::Container(container) => container.unreachable(reason),
+            Connection::Ssh(_) | Connection::Local { .. } => ssh::unreachable(reason),
+        }
+    }
+
+    pub fn failure(&self, stall: Stall, cancel: &Cancel) -> Failure {
+        match stall {
+            Stall::Ended(Some(status @ 0..ssh::FAILED), words) if matches!(self.connection, Connection::Ssh(_)) => self.unreachable(
+                format!("the login's shell ended with status {status} before playbox's agent started. {words}").trim_end(),
+            ),
+            Stall::Ended(_, words) => self.unreachable(words),
+            Stall::Silent(words) => self.unreachable(format!("the login timed out. {words}").trim_end()),
+            Stall::Refused(reason) => self.unreachable(reason),
+            Stall::NoAgent(reason) => Failure::Agent(reason),
+            Stall::Cancelled => interruption(cancel),
+        }
+    }
+
+    fn start_ssh<'a>(
         &'a self,
         ssh: &'a Ssh,
         text: &str,
@@ -227,19 +262,6 @@ fn is_needless(escalation: &Become, info: &Info) -> bool {
 
 pub(crate) fn interruption(cancel: &Cancel) -> Failure {
     cancel.check().err().map_or(Failure::Cancelled, Failure::from)
-}
-
-pub(crate) fn login_failure(stall: Stall, cancel: &Cancel) -> Failure {
-    match stall {
-        Stall::Ended(Some(status @ 0..ssh::FAILED), words) => ssh::unreachable(
-            format!("the login's shell ended with status {status} before playbox's agent started. {words}").trim_end(),
-        ),
-        Stall::Ended(_, words) => ssh::unreachable(words),
-        Stall::Silent(words) => ssh::unreachable(format!("the login timed out. {words}").trim_end()),
-        Stall::Refused(reason) => ssh::unreachable(reason),
-        Stall::NoAgent(reason) => Failure::Agent(reason),
-        Stall::Cancelled => interruption(cancel),
-    }
 }
 
 pub(crate) fn become_failure(escalation: &Become, stall: Stall, cancel: &Cancel) -> Failure {

@@ -8,17 +8,17 @@ use playbox_agent::remote::escalate::{self, Prompts};
 use playbox_agent::remote::{Peer, Stall, Watch, bootstrap};
 use playbox_agent::system;
 
-use crate::login::{become_failure, login_failure};
-use crate::{Answer, Cancel, Connection, Failure, Machine, Ssh, ssh};
+use crate::login::become_failure;
+use crate::{Answer, Cancel, Connection, Failure, Machine, ssh};
 
 impl Machine {
     /// The WIT's `connection.run`. It goes through the agent where there can be one, which saves a login.
     pub fn raw(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
         self.admit(crate::Act::Shell)?;
         let _disturbance = self.disturb()?;
-        let Connection::Ssh(ssh) = &self.settings.connection else {
+        if self.is_local() {
             return timed(|| self.through_agent(text, shell, stdin, cancel));
-        };
+        }
         if !self.login.agentless.load(Ordering::Relaxed) {
             match self.connect(cancel) {
                 Ok(()) => return timed(|| self.through_agent(text, shell, stdin, cancel)),
@@ -28,7 +28,7 @@ impl Machine {
             }
         }
         let text = shell.map_or_else(|| text.to_owned(), |shell| escalate::join([shell, "-c", text]));
-        timed(|| self.directly(ssh, &text, stdin, None, cancel).map(Ok))
+        timed(|| self.directly(&text, stdin, None, cancel).map(Ok))
     }
 
     /// Drops the login, and runs `text` by a new one.
@@ -37,7 +37,7 @@ impl Machine {
         let _disturbance = self.disturb()?;
         self.reset();
         let answer = match &self.settings.connection {
-            Connection::Ssh(ssh) => timed(|| self.directly(ssh, text, &[], Some(timeout), cancel).map(Ok)),
+            Connection::Ssh(_) | Connection::Container(_) => timed(|| self.directly(text, &[], Some(timeout), cancel).map(Ok)),
             Connection::Local { .. } => self.raw(text, None, &[], cancel),
         };
         match answer {
@@ -49,7 +49,7 @@ impl Machine {
     fn through_agent(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
         let info = self.info(cancel)?;
         // Only sshd gives a command to the user's own shell.
-        let over_ssh = !self.is_local() && self.settings.escalation.is_none();
+        let over_ssh = matches!(self.settings.connection, Connection::Ssh(_)) && self.settings.escalation.is_none();
         let login_shell =
             info.environment.iter().find(|(name, _)| over_ssh && name == "SHELL").map(|(_, shell)| shell.as_str());
         let arguments = [shell.or(login_shell).unwrap_or("/bin/sh"), "-c", text].map(Into::into).into();
@@ -60,7 +60,6 @@ impl Machine {
     /// Runs `text` by a login of its own, which must come about within `timeout` if there is one.
     fn directly(
         &self,
-        ssh: &Ssh,
         text: &str,
         stdin: &[u8],
         timeout: Option<Duration>,
@@ -70,15 +69,16 @@ impl Machine {
             .settings
             .escalation
             .as_ref()
-            .filter(|escalation| escalation.flags.is_some() || ssh.user.as_ref() != Some(&escalation.user));
+            .filter(|escalation| escalation.flags.is_some() || self.settings.connection.user() != Some(&escalation.user));
         // Plain text goes as it is, since the other end may be a device with no shell.
-        let announced = escalation.is_some() || timeout.is_some();
+        let is_ssh = matches!(self.settings.connection, Connection::Ssh(_));
+        let announced = escalation.is_some() || timeout.is_some() || !is_ssh;
         let mut text =
             if announced { format!("{}; {text}", bootstrap::announcement("started")) } else { text.to_owned() };
         if let Some(escalation) = escalation {
             text = escalate::join(escalate::command(escalation, &text).map_err(Failure::Become)?);
         }
-        let (mut peer, mut answers) = self.login.start_ssh(ssh, &text, timeout.unwrap_or(ssh.timeout), cancel)?;
+        let (mut peer, mut answers) = self.login.start(&text, timeout, cancel)?;
         peer.keeps_all = true;
         if announced {
             let (mut prompts, mut refused) = (escalation.map(Prompts::new), false);
@@ -99,19 +99,19 @@ impl Machine {
                     return Err(become_failure(escalation, prompts.explain(stall), cancel));
                 }
                 // pam_nologin, while a machine starts or stops.
-                (Err(Stall::Ended(_, words)), _) => return Err(ssh::unreachable(words)),
-                (Err(stall), _) => return Err(login_failure(stall, cancel)),
+                (Err(Stall::Ended(_, words)), _) => return Err(self.login.unreachable(words)),
+                (Err(stall), _) => return Err(self.login.failure(stall, cancel)),
             }
         }
         let mut watch = Watch { cancel, patience: Duration::MAX, answer: &mut |peer| answers.answer(peer) };
-        match peer.finish(stdin, &mut watch).map_err(|stall| login_failure(stall, cancel))? {
+        match peer.finish(stdin, &mut watch).map_err(|stall| self.login.failure(stall, cancel))? {
             Some(status @ 0..ssh::FAILED) => Ok(Output {
                 status,
                 stdout: peer.inbox.unread().into(),
                 stderr: std::mem::take(&mut peer.said),
                 ..Output::default()
             }),
-            _ => Err(ssh::unreachable(peer.last_words())),
+            _ => Err(self.login.unreachable(peer.last_words())),
         }
     }
 }

@@ -27,6 +27,53 @@ impl Settings {
 pub enum Connection {
     Local { directory: PathBuf },
     Ssh(Box<Ssh>),
+    Container(Box<Container>),
+}
+
+impl Connection {
+    /// Whom it logs in as, where the settings say.
+    pub fn user(&self) -> Option<&String> {
+        match self {
+            Self::Local { .. } => None,
+            Self::Ssh(ssh) => ssh.user.as_ref(),
+            Self::Container(container) => container.user.as_ref(),
+        }
+    }
+}
+
+/// A running container, entered by its engine's `exec`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Container {
+    pub engine: ContainerEngine,
+    pub executable: String,
+    /// The container, or for kubectl, the pod.
+    pub name: String,
+    pub user: Option<String>,
+    /// Shell words that go before `exec`.
+    pub extra_args: String,
+    /// More options of `exec`, each a single word.
+    pub options: Vec<String>,
+    /// Variables for the engine's program, on the controller.
+    pub local_environment: Vec<(String, String)>,
+    /// As for ssh.
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ContainerEngine {
+    Docker,
+    Podman,
+    Kubectl,
+}
+
+impl ContainerEngine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Docker => "docker",
+            Self::Podman => "podman",
+            Self::Kubectl => "kubectl",
+        }
+    }
 }
 
 /// A login by the system's OpenSSH client. What is `None` is left to `~/.ssh/config`.

@@ -27,6 +27,8 @@ pub fn timezone(task: &mut Task, arguments: Timezone) -> Result {
         whole("/etc/adjtime"),
     ]);
     let (systemd, link) = (exists(&systemd), link?);
+    // A container often runs systemd without the D-Bus that timedatectl needs.
+    let is_managed = || systemd && Command::observing("timedatectl").output().is_ok_and(|output| output.succeeded());
     let [mut before, mut after] = [Map::new(), Map::new()];
 
     if arguments.name.is_some() {
@@ -37,7 +39,9 @@ pub fn timezone(task: &mut Task, arguments: Timezone) -> Result {
         let current = if is_copy { name } else { linked_zone(link.as_ref()) };
         before.insert("name".to_owned(), current.into());
         after.insert("name".to_owned(), name.into());
-        if !systemd {
+        if current != name && is_managed() {
+            task.run(&Command::changing("timedatectl").operands(["set-timezone", name]))?;
+        } else if current != name || !systemd {
             let mut plan = Plan::new(task);
             if current != name {
                 plan.push(Change::Symlink(Link { path: LOCAL_TIME.to_owned(), target: zone_path }));
@@ -45,8 +49,6 @@ pub fn timezone(task: &mut Task, arguments: Timezone) -> Result {
             let records = [TextFile::from_entry(DEBIAN_FILE, debian?)?, TextFile::from_entry(RED_HAT_FILE, red_hat?)?];
             record(task, &mut plan, records, name)?;
             plan.apply(task)?;
-        } else if current != name {
-            task.run(&Command::changing("timedatectl").operands(["set-timezone", name]))?;
         }
     }
 
@@ -56,7 +58,7 @@ pub fn timezone(task: &mut Task, arguments: Timezone) -> Result {
         after.insert("hwclock".to_owned(), clock.as_str().into());
         if current != clock {
             let (answer, flag) = if clock == Clock::Local { ("yes", "--localtime") } else { ("no", "--utc") };
-            task.run(&match systemd {
+            task.run(&match is_managed() {
                 true => Command::changing("timedatectl").arguments(["set-local-rtc", answer]),
                 false => Command::changing("hwclock").arguments(["--systohc", flag]),
             })?;

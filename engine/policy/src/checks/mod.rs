@@ -17,7 +17,7 @@ use crate::Policy;
 use crate::audit::{self, Kind, Record};
 use crate::refusal::{Refusal, Verdict};
 pub use controller::checked;
-pub(crate) use tasks::{endpoint_of, user_of};
+pub(crate) use tasks::{endpoint_of, refuse_container, user_of};
 
 /// Hides the run's secrets in a text.
 pub type Mask = fn(&str) -> String;

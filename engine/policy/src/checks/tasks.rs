@@ -8,7 +8,7 @@ use playbox_agent::lock;
 use playbox_agent::spelling::to_path;
 use playbox_sandbox::Subject;
 use playbox_transport::protocol::{Call, Change, Command, Content, Route};
-use playbox_transport::{Act, Connection, Guard, Machine, Ssh};
+use playbox_transport::{Act, Connection, Container, Guard, Machine, Ssh};
 
 use super::{Checks, of_engine};
 use crate::Policy;
@@ -49,7 +49,11 @@ impl playbox_sandbox::Warden for Warden {
         let verdict = checks.ask(|policy| {
             policy.admit_module(&Candidate { name, digest, builtin: subject.builtin, granted: subject.granted })?;
             let settings = subject.machine.settings();
-            let Connection::Ssh(ssh) = &settings.connection else { return Ok(()) };
+            let ssh = match &settings.connection {
+                Connection::Local { .. } => return Ok(()),
+                Connection::Container(container) => return Err(refuse_container(container)),
+                Connection::Ssh(ssh) => ssh,
+            };
             let becomes = settings.escalation.is_some();
             policy.admit_login(&Login { endpoint: &endpoint_of(ssh), user: &user_of(ssh), becomes }, None)
         });
@@ -93,6 +97,7 @@ fn record(base: &Record, machine: &Machine, call: &str, kind: Kind, target: &str
     Record {
         machine: match &settings.connection {
             Connection::Ssh(ssh) => format!("{}@{}", user_of(ssh), endpoint_of(ssh)),
+            Connection::Container(container) => format!("{}:{}", container.engine.name(), container.name),
             Connection::Local { .. } => RUNNER.to_owned(),
         },
         becomes: settings.escalation.as_ref().map(|escalation| escalation.user.clone()),
@@ -101,6 +106,10 @@ fn record(base: &Record, machine: &Machine, call: &str, kind: Kind, target: &str
         target: target.to_owned(),
         ..base.clone()
     }
+}
+
+pub(crate) fn refuse_container(container: &Container) -> Refusal {
+    Refusal::for_good("hosts", format_args!("enter {} by {}", container.name, container.engine.name()))
 }
 
 pub(crate) fn endpoint_of(ssh: &Ssh) -> Endpoint {
@@ -122,8 +131,8 @@ impl Guard for TaskGuard {
     fn admit(&self, machine: &Machine, act: Act) -> Result<(), String> {
         let directory = match &machine.settings().connection {
             Connection::Local { directory } => Some(directory),
-            Connection::Ssh(_) if self.checks.audit.is_none() => return Ok(()),
-            Connection::Ssh(_) => None,
+            Connection::Ssh(_) | Connection::Container(_) if self.checks.audit.is_none() => return Ok(()),
+            Connection::Ssh(_) | Connection::Container(_) => None,
         };
         let (call, effects) = match act {
             Act::Shell => ("connection.run", vec![Effect::Run("sh")]),

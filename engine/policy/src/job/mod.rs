@@ -17,7 +17,7 @@ use playbox_transport::{Become, Connection, Failure, Ssh};
 
 use crate::address::Endpoint;
 use crate::audit::Kind;
-use crate::checks::{Checks, Mask, endpoint_of, of_engine, user_of};
+use crate::checks::{Checks, Mask, endpoint_of, refuse_container, of_engine, user_of};
 use crate::folders::resolve;
 use crate::policy::{Login, split_vault};
 use crate::refusal::Refusal;
@@ -155,6 +155,7 @@ impl playbox_transport::Broker for Logins {
             Connection::Local { .. } => {
                 Err(Refusal::for_good("hosts", format_args!("become {} on the runner", escalation.user)))
             }
+            Connection::Container(container) => Err(refuse_container(container)),
             Connection::Ssh(ssh) => self.0.ask(|policy| {
                 policy.admit_login(&Login { endpoint: &endpoint_of(ssh), user: &user_of(ssh), becomes: true }, None)
             }),

@@ -18,3 +18,6 @@
     - {<<: *converges, timezone: {name: Europe/Oslo}}
     - {<<: *converges, timezone: {hwclock: local}}
     - shell: test "$(timedatectl show -p Timezone -p LocalRTC --value | xargs)" = 'Europe/Oslo yes'
+    - shell: systemctl stop dbus.socket dbus.service
+    - {<<: *converges, timezone: {name: Asia/Tokyo}}
+    - shell: test "$(date +%Z)" = JST

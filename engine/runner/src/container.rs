@@ -1,0 +1,105 @@
+//! The variables of the `docker`, `podman` and `kubectl` connections.
+
+use std::time::Duration;
+
+use playbox_language::{Error, Result, Value};
+use playbox_transport::{Container, ContainerEngine};
+
+use crate::connection::Reader;
+use crate::keyword;
+
+/// Each of kubectl's options, with its environment variable and then its variables, the strongest first.
+const KUBECTL_OPTIONS: [(&str, &str, &[&str]); 8] = [
+    ("container", "K8S_AUTH_CONTAINER", &["ansible_kubectl_container"]),
+    ("namespace", "K8S_AUTH_NAMESPACE", &["ansible_kubectl_namespace"]),
+    ("context", "K8S_AUTH_CONTEXT", &["ansible_kubectl_context"]),
+    ("kubeconfig", "K8S_AUTH_KUBECONFIG", &["ansible_kubectl_config", "ansible_kubectl_kubeconfig"]),
+    ("server", "K8S_AUTH_HOST", &["ansible_kubectl_server", "ansible_kubectl_host"]),
+    ("certificate-authority", "K8S_AUTH_SSL_CA_CERT", &["ansible_kubectl_ca_cert", "ansible_kubectl_ssl_ca_cert"]),
+    ("client-certificate", "K8S_AUTH_CERT_FILE", &["ansible_kubectl_client_cert", "ansible_kubectl_cert_file"]),
+    ("client-key", "K8S_AUTH_KEY_FILE", &["ansible_kubectl_client_key", "ansible_kubectl_key_file"]),
+];
+
+/// kubectl takes these only as arguments, which every user of the controller can read.
+const KUBECTL_SECRETS: [(&str, &str); 3] = [
+    ("K8S_AUTH_TOKEN", "ansible_kubectl_token"),
+    ("K8S_AUTH_API_KEY", "ansible_kubectl_api_key"),
+    ("K8S_AUTH_PASSWORD", "ansible_kubectl_password"),
+];
+
+impl Reader<'_> {
+    pub(crate) fn container(&self, engine: ContainerEngine) -> Result<Container> {
+        let own = |part: &str| format!("ansible_{}_{part}", engine.name());
+        let timeout = self.variable(&[&own("timeout")], keyword::seconds)?.filter(|timeout| !timeout.is_zero());
+        let mut container = Container {
+            engine,
+            executable: engine.name().to_owned(),
+            name: self.host_name(),
+            user: None,
+            extra_args: self.text(&[&own("extra_args")])?.unwrap_or_default(),
+            options: Vec::new(),
+            local_environment: Vec::new(),
+            timeout: timeout.unwrap_or(Duration::from_secs(self.target.run.settings.timeout)),
+        };
+        let folder = match engine {
+            ContainerEngine::Kubectl => return self.pod(container),
+            ContainerEngine::Docker => {
+                let privileged = self.switch(&["ansible_docker_privileged"], "ANSIBLE_DOCKER_PRIVILEGED")?;
+                container.options.extend((privileged == Some(true)).then(|| "--privileged".to_owned()));
+                self.setting(&["ansible_docker_working_dir"], "ANSIBLE_DOCKER_WORKING_DIR")?
+            }
+            ContainerEngine::Podman => {
+                let executable = self.setting(&["ansible_podman_executable"], "ANSIBLE_PODMAN_EXECUTABLE")?;
+                let extra = self.setting(&["ansible_podman_extra_args"], "ANSIBLE_PODMAN_EXTRA_ARGS")?;
+                container.executable = executable.unwrap_or(container.executable);
+                container.extra_args = extra.unwrap_or_default();
+                self.text(&["ansible_podman_working_directory"])?
+            }
+        };
+        container.options.extend(folder.map(|folder| format!("--workdir={folder}")));
+        container.options.extend(self.pairs(&own("extra_env"))?.iter().map(|(name, value)| format!("--env={name}={value}")));
+        container.name = self.text(&[&own("host"), "ansible_host"])?.unwrap_or(container.name);
+        container.user = self.remote_user(&own("user"))?;
+        Ok(container)
+    }
+
+    fn pod(&self, mut container: Container) -> Result<Container> {
+        for (environment, name) in KUBECTL_SECRETS {
+            if self.setting(&[name], environment)?.is_some() {
+                return Err(Error::new(format!("playbox does not put `{name}` or {environment} on kubectl's command line"))
+                    .with_hint("put the credential in a kubeconfig file, and name that in ansible_kubectl_kubeconfig"));
+            }
+        }
+        for (option, environment, names) in KUBECTL_OPTIONS {
+            container.options.extend(self.setting(names, environment)?.map(|value| format!("--{option}={value}")));
+        }
+        let verify = self.switch(&["ansible_kubectl_validate_certs", "ansible_kubectl_verify_ssl"], "K8S_AUTH_VERIFY_SSL")?;
+        container.options.extend(verify.map(|verify| format!("--insecure-skip-tls-verify={}", !verify)));
+        Ok(Container {
+            name: self.setting(&["ansible_kubectl_pod"], "K8S_AUTH_POD")?.or(self.text(&["ansible_host"])?).unwrap_or(container.name),
+            extra_args: self.setting(&["ansible_kubectl_extra_args"], "K8S_AUTH_EXTRA_ARGS")?.unwrap_or_default(),
+            local_environment: self.pairs("ansible_kubectl_local_env_vars")?,
+            ..container
+        })
+    }
+
+    /// A variable, or else the controller's environment.
+    fn setting(&self, names: &[&str], environment: &str) -> Result<Option<String>> {
+        let given = |text: &String| !text.is_empty();
+        Ok(self.text(names)?.or_else(|| self.target.run.controller.env(environment)).filter(given))
+    }
+
+    fn switch(&self, names: &[&str], environment: &str) -> Result<Option<bool>> {
+        let read = |text: String| {
+            Value::from(text).to_boolean().ok_or_else(|| Error::new(format!("`{}` or {environment} must be true or false", names[0])))
+        };
+        self.setting(names, environment)?.map(read).transpose()
+    }
+
+    fn pairs(&self, name: &str) -> Result<Vec<(String, String)>> {
+        let convert = |value: &Value| {
+            value.to_map()?.iter().map(|(name, value)| Some((keyword::scalar_text(name)?, keyword::scalar_text(value)?))).collect()
+        };
+        Ok(self.variable(&[name], convert)?.unwrap_or_default())
+    }
+}
