@@ -69,10 +69,19 @@ fn each_engine_carries_the_agent_to_a_bare_busybox_in_one_exec() {
 fn a_missing_container_is_unreachable_and_unsafe_settings_are_refused() {
     let project = project();
     for task in ["-m ping", "-m raw -a true"] {
-        project.playbox(&format!("adhoc -i gone, all -c docker {task}")).exits(4).shows("via docker: Error: No such container");
+        project
+            .playbox(&format!("adhoc -i gone, all -c docker {task}"))
+            .exits(4)
+            .shows("via docker: Error: No such container");
     }
-    project.playbox("adhoc -i shop, all -c podman -m ping -e ansible_host=--latest").exits(4).shows("cannot begin with");
-    project.playbox("adhoc -i shop, all -c kubectl -m ping -e ansible_kubectl_token=hidden").exits(2).shows("kubeconfig");
+    project
+        .playbox("adhoc -i shop, all -c podman -m ping -e ansible_host=--latest")
+        .exits(4)
+        .shows("cannot begin with");
+    project
+        .playbox("adhoc -i shop, all -c kubectl -m ping -e ansible_kubectl_token=hidden")
+        .exits(2)
+        .shows("kubeconfig");
 }
 
 #[test]

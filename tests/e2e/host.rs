@@ -1,8 +1,6 @@
 //! The modules that configure a host. Each playbook checks, applies and applies again, and then looks at the result.
 
-use std::process::{Command, Stdio};
-
-use playbox_tests::{Fleet, Project, Response, Run, Server, repository};
+use playbox_tests::{Fleet, Project, Response, Run, Server, playbox, repository};
 
 fn playbook(name: &str) -> String {
     format!("{}/tests/e2e/playbooks/host/{name}.yml", repository().display())
@@ -17,17 +15,8 @@ fn run_on(fleet: &Fleet, name: &str, variables: &str) -> Run {
 /// Disposable hosts share this machine's network, so what changes a network runs in one of its own.
 #[track_caller]
 fn run_isolated(name: &str) -> Run {
-    let project = Project::new();
-    let playbox = project.command(["run", "--diff", &playbook(name)]);
-    let mut command = Command::new(repository().join("tests/lab/isolate"));
-    command.arg(playbox.get_program()).args(playbox.get_args()).current_dir(project.root()).stdin(Stdio::null());
-    for (name, value) in playbox.get_envs() {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    Run::of(&mut command).succeeds()
+    let words = [&playbox().display().to_string(), "run", "--diff", &playbook(name)];
+    Run::of(&mut Project::new().program(repository().join("tests/lab/isolate"), words)).succeeds()
 }
 
 #[test]
@@ -67,7 +56,7 @@ fn pam() {
 
 #[test]
 fn kernel_modules_and_selinux_with_stand_ins() {
-    run_on(&Fleet::up(1), "stand-ins", "{}").shows("Reboot is required");
+    run_on(&Fleet::up(1), "stand-ins", "{}").shows("Reboot is required").shows("keeps its name");
 }
 
 #[test]

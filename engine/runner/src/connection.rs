@@ -95,11 +95,11 @@ impl Reader<'_> {
             "ssh" | "smart" | "paramiko" | "paramiko_ssh" => Ok(Connection::Ssh(Box::new(self.ssh()?))),
             "docker" | "community.docker.docker" | "community.general.docker" => container(ContainerEngine::Docker),
             "podman" | "containers.podman.podman" => container(ContainerEngine::Podman),
-            "kubectl" | "kubernetes.core.kubectl" | "community.kubernetes.kubectl" => container(ContainerEngine::Kubectl),
-            _ => {
-                Err(Error::new(format!("playbox does not support the connection `{kind}`"))
-                    .with_hint("use ssh, local, docker, podman or kubectl"))
+            "kubectl" | "kubernetes.core.kubectl" | "community.kubernetes.kubectl" => {
+                container(ContainerEngine::Kubectl)
             }
+            _ => Err(Error::new(format!("playbox does not support the connection `{kind}`"))
+                .with_hint("use ssh, local, docker, podman or kubectl")),
         }
     }
 

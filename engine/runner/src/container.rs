@@ -57,7 +57,9 @@ impl Reader<'_> {
             }
         };
         container.options.extend(folder.map(|folder| format!("--workdir={folder}")));
-        container.options.extend(self.pairs(&own("extra_env"))?.iter().map(|(name, value)| format!("--env={name}={value}")));
+        container
+            .options
+            .extend(self.pairs(&own("extra_env"))?.iter().map(|(name, value)| format!("--env={name}={value}")));
         container.name = self.text(&[&own("host"), "ansible_host"])?.unwrap_or(container.name);
         container.user = self.remote_user(&own("user"))?;
         Ok(container)
@@ -66,17 +68,23 @@ impl Reader<'_> {
     fn pod(&self, mut container: Container) -> Result<Container> {
         for (environment, name) in KUBECTL_SECRETS {
             if self.setting(&[name], environment)?.is_some() {
-                return Err(Error::new(format!("playbox does not put `{name}` or {environment} on kubectl's command line"))
-                    .with_hint("put the credential in a kubeconfig file, and name that in ansible_kubectl_kubeconfig"));
+                return Err(Error::new(format!(
+                    "playbox does not put `{name}` or {environment} on kubectl's command line"
+                ))
+                .with_hint("put the credential in a kubeconfig file, and name that in ansible_kubectl_kubeconfig"));
             }
         }
         for (option, environment, names) in KUBECTL_OPTIONS {
             container.options.extend(self.setting(names, environment)?.map(|value| format!("--{option}={value}")));
         }
-        let verify = self.switch(&["ansible_kubectl_validate_certs", "ansible_kubectl_verify_ssl"], "K8S_AUTH_VERIFY_SSL")?;
+        let verify =
+            self.switch(&["ansible_kubectl_validate_certs", "ansible_kubectl_verify_ssl"], "K8S_AUTH_VERIFY_SSL")?;
         container.options.extend(verify.map(|verify| format!("--insecure-skip-tls-verify={}", !verify)));
         Ok(Container {
-            name: self.setting(&["ansible_kubectl_pod"], "K8S_AUTH_POD")?.or(self.text(&["ansible_host"])?).unwrap_or(container.name),
+            name: self
+                .setting(&["ansible_kubectl_pod"], "K8S_AUTH_POD")?
+                .or(self.text(&["ansible_host"])?)
+                .unwrap_or(container.name),
             extra_args: self.setting(&["ansible_kubectl_extra_args"], "K8S_AUTH_EXTRA_ARGS")?.unwrap_or_default(),
             local_environment: self.pairs("ansible_kubectl_local_env_vars")?,
             ..container
@@ -86,19 +94,25 @@ impl Reader<'_> {
     /// A variable, or else the controller's environment.
     fn setting(&self, names: &[&str], environment: &str) -> Result<Option<String>> {
         let given = |text: &String| !text.is_empty();
-        Ok(self.text(names)?.or_else(|| self.target.run.controller.env(environment)).filter(given))
+        Ok(self.text(names)?.or_else(|| self.target.run.engine.controller.env(environment)).filter(given))
     }
 
     fn switch(&self, names: &[&str], environment: &str) -> Result<Option<bool>> {
         let read = |text: String| {
-            Value::from(text).to_boolean().ok_or_else(|| Error::new(format!("`{}` or {environment} must be true or false", names[0])))
+            Value::from(text)
+                .to_boolean()
+                .ok_or_else(|| Error::new(format!("`{}` or {environment} must be true or false", names[0])))
         };
         self.setting(names, environment)?.map(read).transpose()
     }
 
     fn pairs(&self, name: &str) -> Result<Vec<(String, String)>> {
         let convert = |value: &Value| {
-            value.to_map()?.iter().map(|(name, value)| Some((keyword::scalar_text(name)?, keyword::scalar_text(value)?))).collect()
+            value
+                .to_map()?
+                .iter()
+                .map(|(name, value)| Some((keyword::scalar_text(name)?, keyword::scalar_text(value)?)))
+                .collect()
         };
         Ok(self.variable(&[name], convert)?.unwrap_or_default())
     }

@@ -28,7 +28,8 @@ impl Container {
         if self.name.starts_with('-') {
             return Err(self.unreachable("a container's name cannot begin with `-`"));
         }
-        let extra = shlex::split(&self.extra_args).ok_or_else(|| self.unreachable("its extra arguments have a quote that is never closed"))?;
+        let extra = shlex::split(&self.extra_args)
+            .ok_or_else(|| self.unreachable("its extra arguments have a quote that is never closed"))?;
         let mut words = vec![self.executable.clone()];
         words.extend(extra);
         // Input stays open, and there is no terminal, which would garble the protocol.

@@ -78,7 +78,9 @@ impl Login {
             Connection::Local { directory } => {
                 Endpoint::Local(self.local.get_or_init(|| Arc::new(Agent::new(directory.clone()))).clone())
             }
-            Connection::Ssh(_) | Connection::Container(_) => Endpoint::Remote(self.own.get(cancel, || self.log_in(cancel))?),
+            Connection::Ssh(_) | Connection::Container(_) => {
+                Endpoint::Remote(self.own.get(cancel, || self.log_in(cancel))?)
+            }
         };
         let Some(escalation) = escalation.filter(|escalation| !is_needless(escalation, own.info())) else {
             return Ok(own);
@@ -157,7 +159,12 @@ impl Login {
     }
 
     /// Starts the program that gives `text` to a shell on the machine, and gives what will answer its questions.
-    pub fn start<'a>(&'a self, text: &str, timeout: Option<Duration>, cancel: &'a Cancel) -> Result<(Peer, Answers<'a>), Failure> {
+    pub fn start<'a>(
+        &'a self,
+        text: &str,
+        timeout: Option<Duration>,
+        cancel: &'a Cancel,
+    ) -> Result<(Peer, Answers<'a>), Failure> {
         match &self.connection {
             Connection::Ssh(ssh) => self.start_ssh(ssh, text, timeout.unwrap_or(ssh.timeout), cancel),
             Connection::Container(container) => {
@@ -176,9 +183,11 @@ impl Login {
 
     pub fn failure(&self, stall: Stall, cancel: &Cancel) -> Failure {
         match stall {
-            Stall::Ended(Some(status @ 0..ssh::FAILED), words) if matches!(self.connection, Connection::Ssh(_)) => self.unreachable(
-                format!("the login's shell ended with status {status} before playbox's agent started. {words}").trim_end(),
-            ),
+            Stall::Ended(Some(status @ 0..ssh::FAILED), words) if matches!(self.connection, Connection::Ssh(_)) => self
+                .unreachable(
+                    format!("the login's shell ended with status {status} before playbox's agent started. {words}")
+                        .trim_end(),
+                ),
             Stall::Ended(_, words) => self.unreachable(words),
             Stall::Silent(words) => self.unreachable(format!("the login timed out. {words}").trim_end()),
             Stall::Refused(reason) => self.unreachable(reason),

@@ -37,7 +37,9 @@ impl Machine {
         let _disturbance = self.disturb()?;
         self.reset();
         let answer = match &self.settings.connection {
-            Connection::Ssh(_) | Connection::Container(_) => timed(|| self.directly(text, &[], Some(timeout), cancel).map(Ok)),
+            Connection::Ssh(_) | Connection::Container(_) => {
+                timed(|| self.directly(text, &[], Some(timeout), cancel).map(Ok))
+            }
             Connection::Local { .. } => self.raw(text, None, &[], cancel),
         };
         match answer {
@@ -65,11 +67,9 @@ impl Machine {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Output, Failure> {
-        let escalation = self
-            .settings
-            .escalation
-            .as_ref()
-            .filter(|escalation| escalation.flags.is_some() || self.settings.connection.user() != Some(&escalation.user));
+        let escalation = self.settings.escalation.as_ref().filter(|escalation| {
+            escalation.flags.is_some() || self.settings.connection.user() != Some(&escalation.user)
+        });
         // Plain text goes as it is, since the other end may be a device with no shell.
         let is_ssh = matches!(self.settings.connection, Connection::Ssh(_));
         let announced = escalation.is_some() || timeout.is_some() || !is_ssh;

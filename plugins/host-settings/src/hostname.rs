@@ -46,7 +46,11 @@ pub fn hostname(task: &mut Task, arguments: Hostname) -> Result {
     if sets_running && way == Way::Systemd {
         task.run(&Command::changing("hostnamectl").argument("--transient").operands(["set-hostname", name]))?;
     } else if sets_running {
-        task.run(&Command::changing("hostname").operands([name]))?;
+        // A container may not rename itself. Ansible does not try, so that is no failure.
+        let rename = |_: &mut Task| Command::changing("hostname").operands([name]).text();
+        if let Err(failure) = task.change(rename) {
+            task.warn(format!("The host keeps its name until it restarts. {}", failure.message));
+        }
     }
 
     if task.changed {

@@ -17,7 +17,7 @@ use playbox_transport::{Become, Connection, Failure, Ssh};
 
 use crate::address::Endpoint;
 use crate::audit::Kind;
-use crate::checks::{Checks, Mask, endpoint_of, refuse_container, of_engine, user_of};
+use crate::checks::{Checks, Mask, endpoint_of, of_engine, refuse_container, user_of};
 use crate::folders::resolve;
 use crate::policy::{Login, split_vault};
 use crate::refusal::Refusal;

@@ -1,4 +1,5 @@
-# modprobe, selinux, seboolean and Red Hat's alternatives. The files are real; the programs are stand-ins that log their calls.
+# modprobe, selinux, seboolean, Red Hat's alternatives and a name that cannot be set.
+# The files are real, and the programs are stand-ins that log their calls.
 - hosts: node1
   gather_facts: false
   vars:
@@ -30,6 +31,7 @@
           setsebool: |
             [ "$1" != -P ] || { shift; echo "$1=$(echo "$2" | sed 's/on/1/; s/off/0/')" >/var/lib/selinux/targeted/active/booleans.local; }
             echo "$2" >"/run/$1"
+          hostname: exit 1
           semanage: echo 'shop_open    (off  ,  off)  Allow shop to open'
           update-alternatives: |
             printf '%s\n' 'java - status is auto.' ' link currently points to /bin/true' '/bin/true - family new.x86_64 priority 17' \
@@ -62,6 +64,8 @@
     - {<<: *converges, ansible.posix.seboolean: {name: shop_open, state: true}}
     - {<<: *converges, seboolean: {name: shop_open, state: true, persistent: true}}
     - {<<: *fails, vars: {says: does not exist}, seboolean: {name: nothing, state: true}}
+
+    - {<<: *converges, hostname: {name: till}}
 
     - {<<: *changes_nothing, alternatives: {name: java, family: new.x86_64}}
     - {<<: *changes_nothing, alternatives: {name: java, path: /bin/true, priority: 17, subcommands: [{name: jar, link: /bin/jar, path: /bin/ls}]}}
