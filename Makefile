@@ -3,7 +3,7 @@ export CHECKPOINT_DISABLE = 1
 
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench)
 
-.PHONY: build demo dist setup test test-setup lint bench fuzz
+.PHONY: build demo dist setup test test-setup lint bench fuzz reference
 
 build: setup
 	cargo build --release --locked
@@ -31,6 +31,11 @@ lint: test-setup
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	scripts/check-macos
 	shellcheck $(SHELL_SCRIPTS)
+	scripts/lint-guests
+
+reference: setup
+	rm -rf docs/modules
+	cargo run --quiet --locked --bin playbox -- doc --reference docs/modules
 
 # See docs/performance.md.
 bench: build test-setup

@@ -26,5 +26,6 @@ mod reports;
 mod runner;
 mod ssh;
 mod system;
+mod third_party;
 mod vars;
 mod vault;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use playbox_language::Diagnostic;
 use playbox_language::controller::Controller;
 use playbox_language::playbook::{LoadOptions, Loader, Playbook};
-use playbox_runner::{Environment, Event, KnownModules, Observer, RunOptions, Runner};
+use playbox_runner::{Environment, Event, Observer, RunOptions, Runner};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
 use playbox_transport::{Cancel, Pool};
 
+use crate::components::Components;
 use crate::flags::{ExecutionFlags, ProjectFlags};
 use crate::output::console;
 use crate::project::Project;
@@ -19,6 +20,7 @@ pub struct Execution {
     pub project: Project,
     pub options: RunOptions,
     pub sandbox: Sandbox,
+    pub components: Arc<Components>,
     prefetching: playbox_transport::Prefetching,
     pub loader: Arc<Loader>,
 }
@@ -33,19 +35,21 @@ impl Execution {
             stream: execution.output.stream,
             ..RunOptions::default()
         };
-        let cache = cache_folder(&*project.engine.controller);
-        let catalogue = Catalogue::new(playbox_embedded::BUILTINS).with_precompiled(playbox_embedded::precompiled);
-        let sandbox = Sandbox::new(catalogue, cache, Limits::default());
+        let controller = &project.engine.controller;
+        let sandbox = sandbox(&**controller, execution.limits());
+        project.extensions.0.get_or_init(|| sandbox.clone());
+        let components =
+            Arc::new(Components::new(sandbox.clone(), controller.clone(), project.settings.library.clone()));
 
         let mut magic_vars = playbox_runner::run_variables(&project.settings, &options);
         magic_vars.insert("groups", project.inventory.groups_value());
         let loader = Arc::new(Loader::new(
             project.engine.clone(),
             project.settings.clone(),
-            Arc::new(KnownModules(sandbox.clone())),
+            components.clone(),
             LoadOptions { extra_vars: project.extra_vars.clone(), magic_vars },
         ));
-        Self { project, options, sandbox, loader, prefetching: execution.prefetch }
+        Self { project, options, sandbox, components, loader, prefetching: execution.prefetch }
     }
 
     /// Gives the exit code.
@@ -67,7 +71,9 @@ impl Execution {
     }
 
     fn runner(self, observer: Arc<dyn Observer>, cancel: Cancel) -> Runner {
-        let Self { project: Project { settings, engine, inventory, .. }, options, sandbox, loader, prefetching } = self;
+        let Self {
+            project: Project { settings, engine, inventory, .. }, options, sandbox, loader, prefetching, ..
+        } = self;
         let environment = Environment {
             settings,
             inventory,
@@ -93,7 +99,12 @@ impl Observer for Warnings {
     }
 }
 
-/// Where compiled modules are kept between runs.
+pub fn sandbox(controller: &dyn Controller, limits: Limits) -> Sandbox {
+    let catalogue = Catalogue::new(playbox_embedded::BUILTINS).with_precompiled(playbox_embedded::precompiled);
+    Sandbox::new(catalogue, cache_folder(controller), limits)
+}
+
+/// Where compiled and downloaded modules are kept between runs.
 pub fn cache_folder(controller: &dyn Controller) -> Option<PathBuf> {
     let folder = |name| controller.env(name).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("playbox"))

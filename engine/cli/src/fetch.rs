@@ -28,11 +28,39 @@ impl Client {
 
     /// The status and the body of the answer to a GET, or to a POST if there is an encoded form.
     pub fn send(&self, request: &Request, form: Option<String>) -> io::Result<(u16, Vec<u8>)> {
-        send(&self.0.machine(&Settings::local("/")).session(SessionSettings::default(), Cancel::new()), request, form)
+        let mut request = request.clone();
+        request
+            .headers
+            .extend(form.iter().map(|_| ("Content-Type".into(), "application/x-www-form-urlencoded".into())));
+        let method = if form.is_some() { "POST" } else { "GET" };
+        let reply = self.exchange(method, &request, form.as_ref().map(String::as_bytes), &|_| Ok(()))?;
+        Ok((reply.status, reply.body))
+    }
+
+    /// Follows redirects if there is no body. `admit` is asked about each address.
+    pub fn exchange(&self, method: &str, request: &Request, body: Option<&[u8]>, admit: Admit) -> io::Result<Reply> {
+        let session = self.0.machine(&Settings::local("/")).session(SessionSettings::default(), Cancel::new());
+        send(&session, method, request, body, admit)
     }
 }
 
-fn send(session: &Session, request: &Request, form: Option<String>) -> io::Result<(u16, Vec<u8>)> {
+type Admit<'a> = &'a dyn Fn(&Url) -> io::Result<()>;
+
+pub struct Reply {
+    /// Where it came from, after any redirects.
+    pub url: Url,
+    pub status: u16,
+    headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+}
+
+fn send(session: &Session, method: &str, request: &Request, sent: Option<&[u8]>, admit: Admit) -> io::Result<Reply> {
     let tls = Tls {
         verify: request.validate_certs,
         authorities: request.authorities.clone(),
@@ -42,13 +70,13 @@ fn send(session: &Session, request: &Request, form: Option<String>) -> io::Resul
     };
     let mut url = Url::parse(&request.url).map_err(io::Error::other)?;
     let mut headers = request.headers.clone();
-    headers.extend(form.iter().map(|_| ("Content-Type".into(), "application/x-www-form-urlencoded".into())));
     for _ in 0..=MOST_REDIRECTS {
+        admit(&url)?;
         let hop = protocol::Request {
-            method: if form.is_some() { "POST" } else { "GET" }.into(),
+            method: method.into(),
             url: url.to_string(),
             headers: headers.clone(),
-            body: form.clone().map(|form| Content::Bytes(form.into())),
+            body: sent.map(|bytes| Content::Bytes(bytes.into())),
             tls: tls.clone(),
             route: if request.use_proxy { Route::Environment } else { Route::Direct },
             timeout: request.timeout.as_millis().try_into().unwrap_or(u64::MAX),
@@ -57,12 +85,12 @@ fn send(session: &Session, request: &Request, form: Option<String>) -> io::Resul
         };
         let answer = session.fetch(hop, &mut NoSources).map_err(io::Error::other)?;
         let (head, body) = answer.map_err(|error| io::Error::other(error.message))?;
-        let location = head.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("location"));
-        let next = match (head.status, location) {
-            (300..400, Some((_, location))) if request.follow_redirects && form.is_none() => {
+        let reply = Reply { url: url.clone(), status: head.status, headers: head.headers, body };
+        let next = match (reply.status, reply.header("location")) {
+            (300..400, Some(location)) if request.follow_redirects && sent.is_none() => {
                 url.join(location).map_err(io::Error::other)?
             }
-            (status, _) => return Ok((status, body)),
+            _ => return Ok(reply),
         };
         // Any header may be a credential, and it was meant for the first server only.
         if next.origin() != url.origin() {

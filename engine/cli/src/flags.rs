@@ -1,10 +1,11 @@
 //! Flags that several subcommands share, and how they override the settings.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
 use playbox_language::config::{Settings, Sources};
+use playbox_sandbox::Limits;
 
 /// What to load: the inventory and the variables.
 #[derive(Args)]
@@ -74,6 +75,12 @@ pub struct ExecutionFlags {
     /// Folders to look for modules in first, separated by colons (repeatable)
     #[arg(short = 'M', long, value_name = "FOLDERS", value_delimiter = ':')]
     module_path: Vec<PathBuf>,
+    /// The most memory that a module may use in one task [default: 1024]
+    #[arg(long, env = "PLAYBOX_WASM_MEMORY", value_name = "MIB")]
+    wasm_memory: Option<NonZeroUsize>,
+    /// The longest that a module may compute in one task, not counting waits [default: 60]
+    #[arg(long, env = "PLAYBOX_WASM_CPU", value_name = "SECONDS")]
+    wasm_cpu: Option<NonZeroU64>,
     #[command(flatten)]
     connection: ConnectionFlags,
     #[command(flatten)]
@@ -83,6 +90,14 @@ pub struct ExecutionFlags {
 }
 
 impl ExecutionFlags {
+    pub fn limits(&self) -> Limits {
+        let default = Limits::default();
+        Limits {
+            memory: self.wasm_memory.map_or(default.memory, |mebibytes| mebibytes.get().saturating_mul(1 << 20)),
+            cpu: self.wasm_cpu.map_or(default.cpu, |seconds| std::time::Duration::from_secs(seconds.get())),
+        }
+    }
+
     pub fn apply(&self, settings: &mut Settings) {
         settings.diff |= self.diff;
         settings.forks = self.forks.map(NonZeroUsize::get).or(settings.forks);

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod commands;
+mod components;
 mod confinement;
 mod execution;
 mod extra_vars;
@@ -10,6 +11,7 @@ mod fetch;
 mod flags;
 mod install;
 mod listing;
+mod needs;
 mod output;
 mod project;
 mod prompt;

@@ -10,6 +10,7 @@ use playbox_language::python::{Bridge, Permission};
 use playbox_language::template::{Engine, WarningSink};
 use playbox_language::{Diagnostic, Error, Map, Span};
 
+use crate::components::Extensions;
 use crate::failure::{BAD_OPTIONS, Failure, Result};
 use crate::flags::ProjectFlags;
 use crate::output::{confidential, console};
@@ -94,6 +95,8 @@ impl Setup {
         };
         let python = engine.python.insert(Bridge::new(self.controller.clone(), settings.clone(), permission));
         self.playbook_folders.iter().chain(&playbook_dir).for_each(|folder| python.visit(folder));
+        let extensions = Arc::new(Extensions::default());
+        engine.plugins = Some(extensions.clone());
         let engine = Arc::new(engine);
 
         let extra_vars = extra_vars::read(&engine, &settings, &current_folder()?, &flags.extra_vars)?;
@@ -109,13 +112,14 @@ impl Setup {
         if let Some(folder) = &playbook_dir {
             inventory.set_playbook_dir(folder);
         }
-        Ok(Project { settings, engine, extra_vars, inventory })
+        Ok(Project { settings, engine, extensions, extra_vars, inventory })
     }
 }
 
 pub struct Project {
     pub settings: Arc<Settings>,
     pub engine: Arc<Engine>,
+    pub extensions: Arc<Extensions>,
     pub extra_vars: Map,
     pub inventory: Inventory,
 }

@@ -8,7 +8,8 @@ use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
 use playbox_language::python::COMPONENT;
 use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
 use playbox_language::{Error, Map, Result, Value};
-use playbox_sandbox::{Invocation, Module, Outcome, Sandbox, Stop};
+use playbox_sandbox::manifest::Privilege;
+use playbox_sandbox::{Denial, Invocation, Module, Outcome, Sandbox, Stop};
 use playbox_transport::{Cancel, Machine, Trial, Tried};
 use serde_json::{Map as JsonMap, Value as Json};
 
@@ -139,6 +140,22 @@ impl Call {
         trial.take()
     }
 
+    /// The sandbox holds a module to its own namespace, but only the run knows which names are in use there.
+    fn admit_facts(&self, outcome: Outcome) -> Result<Outcome, Stop> {
+        if self.module.is_builtin() || self.module.granted().allow.contains(&Privilege::Facts) {
+            return Ok(outcome);
+        }
+        let hides =
+            |name: &&String| [&self.variables, self.variables.target()].iter().any(|seen| seen.is_hidden_by_fact(name));
+        match outcome.facts.iter().flat_map(JsonMap::keys).find(hides) {
+            Some(name) => {
+                let attempt = format!("override the variable `{name}`");
+                Err(Denial::Grant { call: "run", attempt, grant: "allow: [facts]".into() }.into())
+            }
+            None => Ok(outcome),
+        }
+    }
+
     /// With `detached`, the module's program outlives the run, and the job is told once it has started.
     pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
         let (Reporter { run, task, .. }, sources) = (&self.reporter, self.sources());
@@ -151,7 +168,7 @@ impl Call {
         if self.bridged.is_some() {
             invocation.arguments.insert("detached".into(), invocation.detached.into());
         }
-        match run.sandbox.run(&self.module, invocation) {
+        match run.sandbox.run(&self.module, invocation).and_then(|outcome| self.admit_facts(outcome)) {
             Ok(mut outcome) => {
                 let host = self.variables.delegated_to().unwrap_or(&self.reporter.host.name);
                 let verbatim = self.bridged.as_ref().map(|bridged| bridged.unwrap(&mut outcome, host));

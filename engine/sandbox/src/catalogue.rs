@@ -1,12 +1,15 @@
-//! The modules that a run can name. A manifest is parsed when one of its modules is first asked for.
+//! The modules, filters and tests that a run can name: the built-ins, and the components added to them.
+//! A built-in's manifest is parsed when one of its modules is first asked for.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use playbox_language::template::Engine;
 use playbox_manifest::{self as manifest, Manifest, Needs};
 
 use crate::runtime::Prepared;
+use crate::{Grants, Package, jinja};
 
 /// A component that is carried in the binary.
 pub struct Builtin {
@@ -23,7 +26,39 @@ pub(crate) struct Component {
     pub digest: String,
     pub wasm: Cow<'static, [u8]>,
     pub builtin: bool,
+    pub uses_wasi: bool,
+    /// Where it was found, for messages.
+    origin: String,
+    /// For each module, in the manifest's order.
+    grants: Vec<Needs>,
     pub prepared: OnceLock<Result<Prepared, String>>,
+    pub jinja: OnceLock<Result<jinja::Prepared, String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Module,
+    Filter,
+    Test,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Module => "module",
+            Self::Filter => "filter",
+            Self::Test => "test",
+        }
+    }
+}
+
+/// A component has a name that is taken.
+#[derive(Debug, thiserror::Error)]
+#[error("its {kind} `{name}` has the same name as {}", other.as_ref().map_or("a built-in".into(), |other| format!("one in {other}")))]
+pub struct Clash {
+    kind: &'static str,
+    name: String,
+    other: Option<String>,
 }
 
 /// One module of a component. It is cheap to clone.
@@ -48,8 +83,18 @@ impl Module {
         &self.component.digest
     }
 
-    pub(crate) fn granted(&self) -> &Needs {
-        &self.spec().needs
+    pub fn is_builtin(&self) -> bool {
+        self.component.builtin
+    }
+
+    /// Where its component was found. It is empty for a built-in.
+    pub fn origin(&self) -> &str {
+        &self.component.origin
+    }
+
+    /// What it may touch, which for a third party may be less than it needs.
+    pub fn granted(&self) -> &Needs {
+        &self.component.grants[self.index]
     }
 }
 
@@ -61,6 +106,8 @@ pub struct Catalogue {
     builtins: &'static [Builtin],
     components: Vec<OnceLock<Arc<Component>>>,
     by_name: HashMap<&'static str, usize>,
+    /// It grows during a run, as roles are included.
+    added: RwLock<HashMap<(Kind, String), Arc<Component>>>,
 }
 
 impl Catalogue {
@@ -74,6 +121,7 @@ impl Catalogue {
             builtins,
             components: builtins.iter().map(|_| OnceLock::new()).collect(),
             by_name: names.collect(),
+            added: RwLock::default(),
         }
     }
 
@@ -83,29 +131,94 @@ impl Catalogue {
         Self { precompiled, ..self }
     }
 
+    /// Adds a third party's component. Without `grants`, its modules get only what their tasks' arguments
+    /// scope. `is_reserved` tells the names that the engine itself answers to.
+    pub fn add(
+        &self,
+        package: Package,
+        origin: String,
+        grants: Option<&Grants>,
+        is_reserved: impl Fn(&str) -> bool,
+    ) -> Result<(), Clash> {
+        let mut added = self.added.write().unwrap_or_else(PoisonError::into_inner);
+        let names = provided(&package.manifest);
+        for key @ (kind, name) in &names {
+            let clash = |other| Err(Clash { kind: kind.name(), name: name.clone(), other });
+            let is_built_in = match kind {
+                Kind::Module => self.by_name.contains_key(name.as_str()) || is_reserved(name),
+                Kind::Filter => Engine::has_builtin_filter(name),
+                Kind::Test => Engine::has_builtin_test(name),
+            };
+            match added.get(key) {
+                _ if is_built_in || name.starts_with("ansible.") => return clash(None),
+                Some(other) if other.digest != package.digest => return clash(Some(other.origin.clone())),
+                // The same component is often both in the lock and in `library/`.
+                Some(_) if grants.is_none() => return Ok(()),
+                _ => {}
+            }
+        }
+        let granted = |module: &manifest::Module| match grants {
+            Some(grants) => grants.get(&module.name).cloned().unwrap_or_default(),
+            None => module.needs.scoped_to_arguments(),
+        };
+        let component = Arc::new(Component {
+            grants: package.manifest.modules.iter().map(granted).collect(),
+            uses_wasi: package.uses_wasi(),
+            manifest: package.manifest,
+            digest: package.digest,
+            wasm: package.wasm.into(),
+            builtin: false,
+            origin,
+            prepared: OnceLock::new(),
+            jinja: OnceLock::new(),
+        });
+        added.extend(names.into_iter().map(|key| (key, component.clone())));
+        Ok(())
+    }
+
+    pub(crate) fn provider(&self, kind: Kind, name: &str) -> Option<Arc<Component>> {
+        self.added.read().unwrap_or_else(PoisonError::into_inner).get(&(kind, name.to_owned())).cloned()
+    }
+
     /// Finds a module by its short or fully qualified name.
     pub fn find(&self, name: &str) -> Option<Module> {
         // `ansible.legacy` is Ansible's name for whatever the short name finds.
         let name = name.strip_prefix("ansible.legacy.").unwrap_or(name);
-        let component = self.builtin(*self.by_name.get(name)?);
+        let builtin = self.by_name.get(name).map(|index| self.builtin(*index));
+        let component = builtin.or_else(|| self.provider(Kind::Module, name))?;
         let index = component.manifest.modules.iter().position(|module| module.names().any(|known| known == name))?;
         Some(Module { component, index })
     }
 
     /// Every name that `find` knows, in no order.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.by_name.keys().copied()
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let added = self.added.read().unwrap_or_else(PoisonError::into_inner);
+        let added = added.keys().filter(|(kind, _)| *kind == Kind::Module).map(|(_, name)| name.clone());
+        self.by_name.keys().map(|name| name.to_string()).chain(added.collect::<Vec<_>>())
     }
 
     fn builtin(&self, index: usize) -> Arc<Component> {
         let builtin = &self.builtins[index];
-        let load = || Component {
-            manifest: Manifest::parse(builtin.manifest).expect("the build parsed this manifest"),
-            digest: builtin.digest.to_owned(),
-            wasm: Cow::Borrowed(builtin.wasm),
-            builtin: true,
-            prepared: OnceLock::new(),
+        let load = || {
+            let manifest = Manifest::parse(builtin.manifest).expect("the build parsed this manifest");
+            Component {
+                grants: manifest.modules.iter().map(|module| module.needs.clone()).collect(),
+                manifest,
+                digest: builtin.digest.to_owned(),
+                wasm: Cow::Borrowed(builtin.wasm),
+                builtin: true,
+                uses_wasi: false,
+                origin: String::new(),
+                prepared: OnceLock::new(),
+                jinja: OnceLock::new(),
+            }
         };
         self.components[index].get_or_init(|| Arc::new(load())).clone()
     }
+}
+
+fn provided(manifest: &Manifest) -> Vec<(Kind, String)> {
+    let modules = manifest.modules.iter().flat_map(manifest::Module::names).map(|name| (Kind::Module, name.to_owned()));
+    let filters = manifest.filters.keys().map(|name| (Kind::Filter, name.clone()));
+    modules.chain(filters).chain(manifest.tests.keys().map(|name| (Kind::Test, name.clone()))).collect()
 }

@@ -8,19 +8,26 @@ mod expand;
 mod gate;
 mod grant;
 mod invocation;
+mod jinja;
+mod lock;
+mod log;
 mod outcome;
+mod package;
 mod runtime;
 mod sources;
 mod task;
 mod warden;
+mod wasi;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub use arguments::{ArgumentError, check_parameters, check_rules};
-pub use catalogue::{Builtin, Catalogue, Module};
+pub use catalogue::{Builtin, Catalogue, Clash, Module};
 pub use invocation::{Invocation, Observer, Project, Sources};
+pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked};
 pub use outcome::{Denial, Failure, Outcome, Stop};
+pub use package::{Package, PackageError};
 pub use playbox_manifest as manifest;
 pub use runtime::{Limits, precompile};
 pub use warden::{Subject, Warden, appoint};
@@ -77,6 +84,11 @@ impl Sandbox {
     /// Compiles a module into the cache, unless it is there.
     pub fn compile_now(&self, module: &Module) -> Result<(), Stop> {
         self.runtime()?.prepare(&module.component).map(drop)
+    }
+
+    /// Compiles a package into the cache, and checks that it fits the interface. Nothing of it runs.
+    pub fn compile(&self, package: &Package) -> Result<(), Stop> {
+        self.runtime()?.check(package)
     }
 
     /// Runs one task in a fresh instance of its module.

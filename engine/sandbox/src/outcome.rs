@@ -21,6 +21,9 @@ const RESERVED: [&str; 12] = [
     "ansible_job_id",
 ];
 
+/// The most that a third party may return. Parsed, JSON takes up to forty times its size.
+pub(crate) const LARGEST_RESULT: usize = 16 << 20;
+
 const MASK: &str = "********";
 
 #[derive(Debug, Default)]
@@ -146,6 +149,23 @@ impl Stop {
             Self::Cancelled => {}
         }
     }
+}
+
+pub(crate) fn check_size(outcome: &task::Outcome) -> Result<(), Stop> {
+    let diffs = outcome.diffs.iter().flat_map(|diff| match diff {
+        task::Diff::Text(text) => vec![&text.before_header, &text.after_header, &text.before, &text.after],
+        task::Diff::State((before, after)) => vec![before, after],
+        task::Diff::Prepared(text) => vec![text],
+    });
+    let failure = outcome.failure.iter().flat_map(|failure| failure.parameter.iter().chain([&failure.message]));
+    let texts = diffs.chain(failure).chain(&outcome.facts).chain(&outcome.warnings).chain(&outcome.secrets);
+    if outcome.data.len() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>() > LARGEST_RESULT {
+        return Err(Stop::Trapped(format!(
+            "the module's result is larger than its limit of {} MiB",
+            LARGEST_RESULT >> 20
+        )));
+    }
+    Ok(())
 }
 
 fn object(field: &str, text: &str) -> Result<Map<String, Value>, Stop> {

@@ -1,16 +1,19 @@
 //! wasmtime: compiling a component once, and bounding what each instance may use.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
-use wasmtime::component::{HasSelf, Linker};
-use wasmtime::{Config, Engine, ResourceLimiter, Store, UpdateDeadline};
+use wasmtime::component::{Component as Compiled, HasSelf, Linker};
+use wasmtime::{Config, Engine, ResourceLimiter, Store, UpdateDeadline, WasmBacktrace};
+use wasmtime_wasi::WasiView;
 
-use crate::Stop;
 use crate::cache::Cache;
 use crate::catalogue::{Component, Precompiled};
 use crate::gate::{self, Gate};
+use crate::{Package, Stop, jinja, wasi};
 
 /// How often a running module is checked against its CPU limit and for cancellation.
 const TICK: Duration = Duration::from_millis(50);
@@ -30,6 +33,13 @@ impl Default for Limits {
     fn default() -> Self {
         Self { memory: 1 << 30, cpu: Duration::from_secs(60) }
     }
+}
+
+/// What a store holds: the state of a module's task, or of a filter's call.
+pub(crate) trait Guest: WasiView + 'static {
+    fn allowance(&mut self) -> &mut Allowance;
+    fn check_cancelled(&self) -> Result<(), Stop>;
+    fn sleep(&mut self, duration: Duration) -> Result<(), Stop>;
 }
 
 pub(crate) type Prepared = gate::ModulePre<Gate>;
@@ -76,73 +86,118 @@ impl Runtime {
 
     /// Compiles and links a component, unless that is done or under way on another thread.
     pub fn prepare<'a>(&self, component: &'a Component) -> Result<&'a Prepared, Stop> {
-        let prepared = component.prepared.get_or_init(|| self.link(component).map_err(|error| format!("{error:#}")));
-        prepared.as_ref().map_err(|error| Stop::Trapped(format!("the module cannot be loaded: {error}")))
+        once(&component.prepared, || self.link(&self.compile(&component.digest, &component.wasm)?, component.uses_wasi))
     }
 
-    fn link(&self, component: &Component) -> wasmtime::Result<Prepared> {
-        let compile = || wasmtime::component::Component::new(&self.engine, &component.wasm);
-        let compiled = match (self.load_precompiled(component), &self.cache) {
-            (Some(compiled), _) => compiled,
-            (None, Some(cache)) => cache.get_or_compile(&self.engine, &component.digest, compile)?,
-            (None, None) => compile()?,
+    pub fn prepare_jinja<'a>(&self, component: &'a Component) -> Result<&'a jinja::Prepared, Stop> {
+        once(&component.jinja, || jinja::link(&self.compile(&component.digest, &component.wasm)?, component.uses_wasi))
+    }
+
+    pub fn check(&self, package: &Package) -> Result<(), Stop> {
+        let link = || {
+            let compiled = self.compile(&package.digest, &package.wasm)?;
+            match package.manifest.modules.is_empty() {
+                true => jinja::link(&compiled, package.uses_wasi()).map(drop),
+                false => self.link(&compiled, package.uses_wasi()).map(drop),
+            }
         };
-        Prepared::new(self.linker.instantiate_pre(&compiled)?)
+        once(&OnceLock::new(), link).copied()
     }
 
     /// `None` also where wasmtime finds that the code doesn't suit this machine.
     #[expect(unsafe_code, reason = "wasmtime cannot check native code")]
-    fn load_precompiled(&self, component: &Component) -> Option<wasmtime::component::Component> {
-        let code = (self.precompiled)(&component.digest)?;
+    fn load_precompiled(&self, digest: &str) -> Option<Compiled> {
+        let code = (self.precompiled)(digest)?;
         // SAFETY: `precompile` made the code, and it is carried in this program's own file.
-        unsafe { wasmtime::component::Component::deserialize(&self.engine, code) }.ok()
+        unsafe { Compiled::deserialize(&self.engine, code) }.ok()
     }
 
-    pub fn store(&self, gate: Gate, limits: Limits) -> Store<Gate> {
-        let mut store = Store::new(&self.engine, gate);
-        store.limiter(|gate| &mut gate.memory);
-        store.set_hostcall_fuel(limits.memory);
+    fn compile(&self, digest: &str, wasm: &[u8]) -> wasmtime::Result<Compiled> {
+        let compile = || Compiled::new(&self.engine, wasm);
+        match (self.load_precompiled(digest), &self.cache) {
+            (Some(compiled), _) => Ok(compiled),
+            (None, Some(cache)) => cache.get_or_compile(&self.engine, digest, compile),
+            (None, None) => compile(),
+        }
+    }
+
+    fn link(&self, compiled: &Compiled, uses_wasi: bool) -> wasmtime::Result<Prepared> {
+        let mut linker = Cow::Borrowed(&self.linker);
+        if uses_wasi {
+            wasi::add_to_linker(linker.to_mut())?;
+        }
+        Prepared::new(linker.instantiate_pre(compiled)?)
+    }
+
+    pub fn store<T: Guest>(&self, mut guest: T) -> Store<T> {
+        let memory = guest.allowance().limits.memory;
+        let mut store = Store::new(&self.engine, guest);
+        store.limiter(|guest| guest.allowance());
+        store.set_hostcall_fuel(memory);
         store.set_epoch_deadline(1);
-        let (mut spent, mut last) = (Duration::ZERO, thread_time());
-        store.epoch_deadline_callback(move |store| {
+        store.epoch_deadline_callback(|mut store| {
             store.data().check_cancelled()?;
             // More than a tick since the last check was a local machine's work, not the module's.
-            let now = thread_time();
-            spent += now.saturating_sub(std::mem::replace(&mut last, now)).min(TICK * 2);
-            if spent > limits.cpu {
-                let seconds = limits.cpu.as_secs_f64();
-                return Err(
-                    Stop::Trapped(format!("the module computed for longer than its limit of {seconds} s")).into()
-                );
-            }
+            store.data_mut().allowance().charge(TICK * 2)?;
             Ok(UpdateDeadline::Continue(1))
         });
         store
     }
 }
 
+fn once<T>(cell: &OnceLock<Result<T, String>>, link: impl FnOnce() -> wasmtime::Result<T>) -> Result<&T, Stop> {
+    let linked = cell.get_or_init(|| link().map_err(|error| format!("{error:#}")));
+    linked.as_ref().map_err(|error| Stop::Trapped(format!("the component cannot be loaded: {error}")))
+}
+
+/// Why a call into a guest did not return. A crash comes with the end of the log, and the functions that have names.
+pub(crate) fn stop_of(error: wasmtime::Error, log: &[String]) -> Stop {
+    error.downcast::<Stop>().unwrap_or_else(|error| {
+        let mut lines = vec![format!("the module crashed: {}", error.root_cause())];
+        lines.extend_from_slice(&log[log.len().saturating_sub(20)..]);
+        let trace = error.downcast_ref::<WasmBacktrace>();
+        let is_named = |trace: &&WasmBacktrace| trace.frames().iter().any(|frame| frame.func_name().is_some());
+        lines.extend(trace.filter(is_named).map(WasmBacktrace::to_string));
+        Stop::Trapped(lines.join("\n"))
+    })
+}
+
 fn thread_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
-/// Counts all of an instance's memories together, since a component can have many.
-pub(crate) struct Memory {
-    limit: usize,
-    used: usize,
+/// What an instance has used of its limits. All its memories count together, since a component can have many.
+pub(crate) struct Allowance {
+    limits: Limits,
+    memory: usize,
     table_elements: usize,
+    cpu: Duration,
+    last_charged: Duration,
 }
 
-impl Memory {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, used: 0, table_elements: 0 }
+impl Allowance {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, memory: 0, table_elements: 0, cpu: Duration::ZERO, last_charged: thread_time() }
+    }
+
+    /// Counts this thread's CPU time since the last charge, up to `most`.
+    pub fn charge(&mut self, most: Duration) -> Result<(), Stop> {
+        let now = thread_time();
+        self.cpu += now.saturating_sub(std::mem::replace(&mut self.last_charged, now)).min(most);
+        if self.cpu > self.limits.cpu {
+            let seconds = self.limits.cpu.as_secs_f64();
+            return Err(Stop::Trapped(format!("the module computed for longer than its limit of {seconds} s")));
+        }
+        Ok(())
     }
 }
 
-impl ResourceLimiter for Memory {
+impl ResourceLimiter for Allowance {
     fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.used = self.used.saturating_add(desired - current);
-        if self.used > self.limit {
-            let message = format!("the module asked for more memory than its limit of {} MiB", self.limit >> 20);
+        self.memory = self.memory.saturating_add(desired - current);
+        if self.memory > self.limits.memory {
+            let message =
+                format!("the module asked for more memory than its limit of {} MiB", self.limits.memory >> 20);
             return Err(Stop::Trapped(message).into());
         }
         Ok(true)

@@ -118,14 +118,15 @@ impl Task {
             diff: self.diff,
             verbosity: self.verbosity,
         };
-        let mut store = runtime.store(Gate::new(self, terms, found), sandbox.0.limits);
+        let mut store = runtime.store(Gate::new(self, terms, found));
         let arguments = Value::Object(arguments).to_string();
         let returned =
             prepared.instantiate(&mut store).and_then(|instance| instance.call_run(&mut store, &arguments, &context));
         let log = store.into_data().into_log();
         match returned {
-            Ok(outcome) => Outcome::read(outcome, log),
-            Err(error) => Err(error.downcast::<Stop>().unwrap_or_else(|error| crashed(&error, &log))),
+            Ok(outcome) if module.component.builtin => Outcome::read(outcome, log),
+            Ok(outcome) => crate::outcome::check_size(&outcome).and_then(|()| Outcome::read(outcome, log)),
+            Err(error) => Err(crate::runtime::stop_of(error, &log)),
         }
     }
 
@@ -226,12 +227,4 @@ fn check_facts(spec: &manifest::Module, outcome: &Outcome) -> Result<(), Denial>
         }),
         None => Ok(()),
     }
-}
-
-fn crashed(error: &wasmtime::Error, log: &[String]) -> Stop {
-    let mut message = format!("the module crashed: {}", error.root_cause());
-    for line in &log[log.len().saturating_sub(20)..] {
-        message.extend(["\n", line]);
-    }
-    Stop::Trapped(message)
 }

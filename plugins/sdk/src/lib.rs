@@ -18,6 +18,7 @@ pub mod arguments;
 mod failure;
 pub mod files;
 pub mod http;
+pub mod jinja;
 pub mod managers;
 pub mod path;
 pub mod pattern;
@@ -54,6 +55,8 @@ pub mod bindings {
 pub mod glue {
     pub use playbox_sdk_macros::derive_arguments;
 
+    pub use wit_bindgen;
+
     pub use crate::task::serve;
 }
 
@@ -82,5 +85,13 @@ macro_rules! modules {
 
         #[cfg(target_family = "wasm")]
         $crate::bindings::export!(PlayboxComponent);
+    };
+}
+
+/// Adds a line to the task's log. Imported, it takes the place of the standard macro, whose output goes nowhere in Wasm.
+#[macro_export]
+macro_rules! println {
+    ($($message:tt)+) => {
+        $crate::log::write(&format!($($message)+))
     };
 }

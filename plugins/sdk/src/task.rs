@@ -129,9 +129,13 @@ fn object(text: &str) -> Result<Map> {
     }
 }
 
-pub fn serve(arguments: String, context: Context, module: fn(&mut Task, &mut Map) -> Result) -> Outcome {
-    // A panic traps, and the engine reports the log with the trap.
+/// A panic traps, and the engine reports the log with the trap.
+pub fn log_panics() {
     std::panic::set_hook(Box::new(|panic| log::write(&panic.to_string())));
+}
+
+pub fn serve(arguments: String, context: Context, module: fn(&mut Task, &mut Map) -> Result) -> Outcome {
+    log_panics();
     let Context { module: name, host, delegate, check, diff, verbosity } = context;
     let mut task = Task { module: name, host, delegate, check, diff, verbosity, ..Task::default() };
     let result = object(&arguments).and_then(|mut values| module(&mut task, &mut values));

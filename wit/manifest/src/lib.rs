@@ -25,6 +25,8 @@ pub enum Error {
     Syntax(#[from] serde_yaml::Error),
     #[error("the manifest has format {0}, and this playbox reads format {FORMAT}")]
     Format(u32),
+    #[error("{0}")]
+    Name(String),
     #[error("module `{module}`: {problem}")]
     Module { module: String, problem: String },
 }
@@ -100,7 +102,19 @@ impl Manifest {
             manifest.include_shared(module)?;
             module.check().map_err(|problem| module.error(problem))?;
         }
+        manifest
+            .filters
+            .keys()
+            .chain(manifest.tests.keys())
+            .try_for_each(|name| check_name(name))
+            .map_err(Error::Name)?;
         Ok(Self { modules, ..manifest })
+    }
+
+    /// What the component is called: the name of its first module, filter or test.
+    pub fn name(&self) -> Option<&str> {
+        let modules = self.modules.iter().map(|module| &module.name);
+        modules.chain(self.filters.keys()).chain(self.tests.keys()).next().map(String::as_str)
     }
 
     /// The parameters that a module gets by including `name`.
@@ -123,15 +137,25 @@ impl Manifest {
     }
 }
 
-/// A newer format fails on its first unknown key, which would be a misleading thing to report.
-fn explain(text: &str, error: serde_yaml::Error) -> Error {
+/// The `format` of a versioned file. A newer one fails on its first unknown key, which would be a
+/// misleading thing to report, so this is read by itself.
+pub fn format_of(text: &str) -> Option<u32> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
-    match serde_yaml::from_str(text) {
-        Ok(Versioned { format }) if format != FORMAT => Error::Format(format),
-        _ => error.into(),
+    serde_yaml::from_str(text).ok().map(|Versioned { format }| format)
+}
+
+fn explain(text: &str, error: serde_yaml::Error) -> Error {
+    format_of(text).filter(|format| *format != FORMAT).map_or(error.into(), Error::Format)
+}
+
+fn check_name(name: &str) -> Result<(), String> {
+    let plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    match name.split('.').all(|part| !part.is_empty() && part.chars().all(plain)) {
+        true => Ok(()),
+        false => Err(format!("`{name}` is not a name: use letters, digits and `_`, with dots between the parts")),
     }
 }
 
@@ -146,12 +170,7 @@ impl Module {
     }
 
     fn check(&self) -> Result<(), String> {
-        let plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
-        if let Some(name) =
-            self.names().find(|name| name.split('.').any(|part| part.is_empty() || !part.chars().all(plain)))
-        {
-            return Err(format!("`{name}` is not a name: use letters, digits and `_`, with dots between the parts"));
-        }
+        self.names().try_for_each(check_name)?;
         let sets = self.exclusive.iter().chain(&self.together).chain(&self.one_of).flatten();
         let conditions = self.required_if.iter().flat_map(|rule| rule.requires.iter().chain([&rule.parameter]));
         let switches = self.parameters.values().flat_map(|parameter| parameter.unless.iter().chain(&parameter.only_if));

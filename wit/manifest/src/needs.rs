@@ -35,6 +35,40 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// What needs no recorded grant, since a task names it: its paths on the machine, what is below them,
+    /// and its addresses. A program is never among them, as the module would choose its arguments.
+    pub fn scoped_to_arguments(&self) -> Self {
+        let is_named = |scope: &&Scope| {
+            scope.parameter.is_some()
+                && scope.beside.is_none()
+                && (scope.path.is_empty() || scope.path.starts_with('/'))
+        };
+        Self {
+            read: self.read.iter().filter(is_named).cloned().collect(),
+            write: self.write.iter().filter(is_named).cloned().collect(),
+            connect: self.connect.iter().filter(|reach| reach.parameter().is_some()).cloned().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// What is here and not in `granted`.
+    pub fn beyond(&self, granted: &Self) -> Self {
+        fn rest<T: Clone + PartialEq>(asked: &[T], granted: &[T]) -> Vec<T> {
+            asked.iter().filter(|item| !granted.contains(item)).cloned().collect()
+        }
+        Self {
+            read: rest(&self.read, &granted.read),
+            write: rest(&self.write, &granted.write),
+            controller_write: rest(&self.controller_write, &granted.controller_write),
+            run: rest(&self.run, &granted.run),
+            connect: rest(&self.connect, &granted.connect),
+            env: rest(&self.env, &granted.env),
+            set_env: rest(&self.set_env, &granted.set_env),
+            modules: rest(&self.modules, &granted.modules),
+            allow: rest(&self.allow, &granted.allow),
+        }
+    }
+
     /// The parameters that any need is scoped to.
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         let scopes = self.read.iter().chain(&self.write).chain(&self.controller_write);

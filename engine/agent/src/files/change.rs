@@ -123,9 +123,8 @@ fn hard_link(context: Context, link: &Link) -> Outcome<Place> {
     if !context.settings.hard_links {
         return deny(&link.path, &place.path, Need::HardLinks);
     }
-    let target = context.scopes.to_change(&link.target, false, Need::Read)?;
-    // A second name in the scratch folder would be a way to change the file in check mode.
-    context.scopes.require_changes(&link.target, &target.path)?;
+    // A second name is a way to change the file.
+    let target = context.scopes.to_change(&link.target, false, Need::Write)?;
     let identity = |place: &Place| place.metadata().ok().flatten().map(|metadata| (metadata.dev(), metadata.ino()));
     let (from, name) = target.at().describe("link to", &link.target)?;
     // Renaming one name of a file onto another does nothing, and would leave the temporary name.

@@ -23,7 +23,16 @@ const SYSTEM_FOLDERS: [&str; 3] = ["/sbin", "/usr/sbin", "/usr/local/sbin"];
 type Live<'a, 'b> = Option<&'a mut (dyn FnMut(Event) + 'b)>;
 
 pub(crate) fn run_all(context: Context, commands: Vec<Command>, mut live: Live) -> Outcome<Vec<Result<Output, Error>>> {
-    commands.into_iter().map(|command| item(run(context, command, live.as_deref_mut()))).collect()
+    let mut kept = 0;
+    let mut run_one = |command| {
+        let output = run(context, command, live.as_deref_mut())?;
+        kept += output.stdout.len() + output.stderr.len();
+        if kept > 2 * WHOLE_LIMIT {
+            return fail(ErrorKind::TooLarge, "The programs printed more than 512 MiB in all".to_owned());
+        }
+        Ok(output)
+    };
+    commands.into_iter().map(|command| item(run_one(command))).collect()
 }
 
 pub(crate) fn run(context: Context, command: Command, mut live: Live) -> Outcome<Output> {

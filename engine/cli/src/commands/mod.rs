@@ -2,7 +2,9 @@
 
 mod adhoc;
 mod check;
+mod doc;
 mod inventory;
+mod module;
 mod plan;
 mod policy;
 mod release;
@@ -29,6 +31,10 @@ pub enum Command {
     Inventory(inventory::Arguments),
     /// Make, show and change encrypted files and strings, as ansible-vault does
     Vault(vault::Arguments),
+    /// Write, build, test, share and install modules
+    Module(module::Arguments),
+    /// Show a module's parameters, results, examples and needs
+    Doc(doc::Arguments),
     /// Install roles and collections, as ansible-galaxy does
     Install(install::Arguments),
     /// Print a script that completes playbox's commands and flags in a shell
@@ -53,6 +59,8 @@ impl Command {
             Self::Adhoc(arguments) => adhoc::run(arguments),
             Self::Inventory(arguments) => inventory::run(arguments),
             Self::Vault(arguments) => vault::run(arguments),
+            Self::Module(arguments) => module::run(arguments),
+            Self::Doc(arguments) => doc::run(arguments),
             Self::Install(arguments) => install::run(arguments),
             Self::Completions(arguments) => release::completions(&arguments),
             Self::Manuals(arguments) => release::manuals(&arguments),

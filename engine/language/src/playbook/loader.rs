@@ -21,7 +21,13 @@ pub trait Modules: Send + Sync {
     /// The modules that say that they are in a `module_defaults` group.
     fn group(&self, group: &str) -> Vec<String>;
     /// Told the folder of each playbook and role before its tasks are read, for its `library`.
-    fn visit(&self, _folder: &Path) {}
+    fn visit(&self, _folder: &Path) -> Result<()> {
+        Ok(())
+    }
+    /// Told, before that, the folder of a playbook that the user named, for its lock.
+    fn visit_project(&self, _folder: &Path) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The variables that exist before any host does. Imports, role names and tags may use them.
@@ -151,9 +157,9 @@ impl Loader {
         component(name).or_else(|| self.engine.python.as_ref()?.resolve_module(name, component))
     }
 
-    pub(super) fn visit(&self, folder: &Path) {
-        self.modules.visit(folder);
+    pub(super) fn visit(&self, folder: &Path) -> Result<()> {
         self.engine.python.as_ref().inspect(|python| python.visit(folder));
+        self.modules.visit(folder)
     }
 
     /// Finds what a dynamic include names, given its arguments as rendered for one host and item.

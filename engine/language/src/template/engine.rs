@@ -132,6 +132,14 @@ impl Engine {
         Ok(template)
     }
 
+    pub fn has_builtin_filter(name: &str) -> bool {
+        LIBRARY.filters.get(name).is_some()
+    }
+
+    pub fn has_builtin_test(name: &str) -> bool {
+        LIBRARY.tests.get(name).is_some()
+    }
+
     /// Finds a filter by its short or full name. The error suggests a close one.
     pub fn filter(&self, name: &str) -> Result<Cow<'static, Filter>> {
         self.find(Kind::Filter, name, &LIBRARY.filters, |plugins| plugins.filter(name), Bridge::filter)

@@ -127,15 +127,17 @@ impl Modules for KnownModules {
 
     fn group(&self, group: &str) -> Vec<String> {
         let catalogue = self.0.catalogue();
-        let is_member = |name: &&str| {
-            catalogue.find(name).is_some_and(|module| module.spec().groups.iter().any(|own| own == group))
+        // A group's defaults are often credentials, so a third party cannot join one by its own word.
+        let is_member = |name: &String| {
+            let module = catalogue.find(name).filter(|module| module.is_builtin());
+            module.is_some_and(|module| module.spec().groups.iter().any(|own| own == group))
         };
-        catalogue.names().filter(is_member).map(String::from).collect()
+        catalogue.names().filter(is_member).collect()
     }
 
     fn names(&self) -> Vec<String> {
         let actions = Action::NAMED.iter().flat_map(|(name, _)| [name.to_string(), format!("ansible.builtin.{name}")]);
-        self.0.catalogue().names().map(String::from).chain(actions).collect()
+        self.0.catalogue().names().chain(actions).collect()
     }
 }
 

@@ -176,6 +176,15 @@ impl Variables {
         }
     }
 
+    /// Whether a fact of this name would hide a variable of the project, or one of `ansible_facts` that was gathered.
+    pub fn is_hidden_by_fact(&self, name: &str) -> bool {
+        let is_gathered =
+            |host: &Arc<Host>| host.learnt.read().facts.reported.contains_key(&*format!("ansible_{name}"));
+        self.in_inventory(name).is_some()
+            || self.role_defaults().any(|defaults| defaults.contains_key(name))
+            || self.host.as_ref().is_some_and(is_gathered)
+    }
+
     /// A variable that the project or a host has set, unrendered.
     pub fn defined(&self, name: &str) -> Option<Value> {
         if let Some(value) = self.locals.get(name) {

@@ -1,6 +1,7 @@
 //! `pattern`, `hashing` and `yaml`: pure functions that run on the controller, to keep modules small.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use playbox_pattern::{Flags, Match, Pattern};
 
@@ -9,6 +10,8 @@ use super::wit::hashing;
 use super::wit::pattern::{self, Groups};
 use super::wit::types::{Algorithm, Error, ErrorKind};
 use super::{Answer, Call, Gate};
+use crate::Stop;
+use crate::runtime::Guest;
 
 /// Gives the module a pattern's fault as its answer.
 macro_rules! valid {
@@ -32,12 +35,33 @@ fn at_most(limit: u32) -> usize {
     if limit == 0 { usize::MAX } else { limit as usize }
 }
 
+impl Gate {
+    /// Counts a helper's work as the module's own. It is called for each step, and reads the clock at some.
+    fn work(&mut self, step: usize) -> Result<(), Stop> {
+        if !step.is_multiple_of(32) {
+            return Ok(());
+        }
+        self.check_cancelled()?;
+        self.allowance.charge(Duration::MAX)
+    }
+
+    /// Each reference to a group may repeat the whole match.
+    fn admit_expansion(&self, references: usize, matched: usize) -> Result<(), Stop> {
+        if self.builtin { Ok(()) } else { self.admit_size(references.saturating_mul(matched)) }
+    }
+}
+
+fn longest_group(found: &Match) -> usize {
+    found.spans().flatten().map(|span| span.len()).max().unwrap_or_default()
+}
+
 impl pattern::Host for Gate {
     fn find(&mut self, pattern: String, text: Vec<u8>, limit: u32) -> Answer<Vec<Groups>> {
         let pattern = valid!(compile(&pattern));
         let size = size_of::<Groups>() + (pattern.group_count() + 1) * size_of::<Option<(u32, u32)>>();
         let mut found = Vec::new();
         for each in pattern.matches(&text).take(at_most(limit)) {
+            self.work(found.len())?;
             found.push(groups(&valid!(each)));
             self.admit_size(found.len() * size)?;
         }
@@ -51,9 +75,7 @@ impl pattern::Host for Gate {
         let mut start = 0;
         for (number, end) in (0..).zip(memchr::memchr_iter(b'\n', &text).map(|end| end + 1).chain(unended)) {
             let line = &text[std::mem::replace(&mut start, end)..end];
-            if number % 1024 == 0 {
-                self.check_cancelled()?;
-            }
+            self.work(number as usize)?;
             if valid!(pattern.is_found(line)) {
                 numbers.push(number);
             }
@@ -63,16 +85,23 @@ impl pattern::Host for Gate {
 
     fn matching(&mut self, pattern: String, texts: Vec<String>) -> Answer<Vec<bool>> {
         let pattern = valid!(compile(&pattern));
-        Ok(Ok(valid!(texts.iter().map(|text| pattern.is_found(text)).collect::<Result<_, _>>())))
+        let mut found = Vec::with_capacity(texts.len());
+        for text in &texts {
+            self.work(found.len())?;
+            found.push(valid!(pattern.is_found(text)));
+        }
+        Ok(Ok(found))
     }
 
     fn substitute(&mut self, pattern: String, template: String, text: Vec<u8>, limit: u32) -> Answer<(Vec<u8>, u32)> {
         let pattern = valid!(compile(&pattern));
-        let template = valid!(pattern.template(&template));
+        let (references, template) = (template.matches('\\').count(), valid!(pattern.template(&template)));
         let (mut result, mut copied, mut count) = (Vec::with_capacity(text.len()), 0, 0);
         // Not `Pattern::substitute`, because the size must be checked as the result grows.
         for found in pattern.matches(&text).take(at_most(limit)) {
             let found = valid!(found);
+            self.work(count as usize)?;
+            self.admit_expansion(references, longest_group(&found))?;
             result.extend(&text[copied..found.span().start]);
             result.extend(template.expand(&found, &text));
             self.admit_size(result.len())?;
@@ -84,8 +113,11 @@ impl pattern::Host for Gate {
 
     fn expand(&mut self, pattern: String, template: String, text: Vec<u8>) -> Answer<Option<Vec<u8>>> {
         let pattern = valid!(compile(&pattern));
-        let template = valid!(pattern.template(&template));
-        Ok(Ok(valid!(pattern.search(&text)).map(|found| template.expand(&found, &text))))
+        let (references, template) = (template.matches('\\').count(), valid!(pattern.template(&template)));
+        let Some(found) = valid!(pattern.search(&text)) else { return Ok(Ok(None)) };
+        self.work(0)?;
+        self.admit_expansion(references, longest_group(&found))?;
+        Ok(Ok(Some(template.expand(&found, &text))))
     }
 
     fn from_wildcard(&mut self, wildcard: String) -> Call<String> {
@@ -95,13 +127,18 @@ impl pattern::Host for Gate {
 
 impl super::wit::yaml::Host for Gate {
     fn parse(&mut self, text: String) -> Answer<String> {
+        // Parsed, it takes many times its size.
+        self.admit_size(text.len().saturating_mul(32))?;
         let documents = valid!(playbox_language::yaml::load_all(&text));
+        self.work(0)?;
         Ok(Ok(documents.iter().map(|document| document.to_json()).collect::<serde_json::Value>().to_string()))
     }
 }
 
 impl hashing::Host for Gate {
     fn digest(&mut self, algorithm: Algorithm, data: Vec<u8>) -> Call<String> {
-        Ok(playbox_agent::digest(algorithm.convert(), &mut data.as_slice())?)
+        let digest = playbox_agent::digest(algorithm.convert(), &mut data.as_slice())?;
+        self.work(0)?;
+        Ok(digest)
     }
 }

@@ -17,17 +17,20 @@ mod sources;
 mod system;
 mod task;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use playbox_manifest::Privilege;
 use playbox_transport::protocol::{self, Handle, Need, SessionSettings};
 use playbox_transport::{Failure, Session};
 use wasmtime::component::{Resource, ResourceTable};
+use wasmtime_wasi::{WasiCtxView, WasiView};
 
 use crate::grant::Grant;
-use crate::runtime::Memory;
+use crate::log::Log;
+use crate::runtime::{Allowance, Guest};
 use crate::sources::Found;
 use crate::task::Task;
+use crate::wasi::Wasi;
 use crate::{Denial, Stop};
 pub(crate) use bindings::playbox::module as wit;
 pub(crate) use bindings::{Module, ModulePre};
@@ -71,7 +74,8 @@ pub(crate) struct Terms {
 }
 
 pub(crate) struct Gate {
-    pub memory: Memory,
+    allowance: Allowance,
+    wasi: Option<Box<Wasi>>,
     task: Task,
     module: String,
     builtin: bool,
@@ -83,14 +87,15 @@ pub(crate) struct Gate {
     sources: Found,
     table: ResourceTable,
     open: usize,
-    log: task::Log,
+    log: Log,
     started: Instant,
 }
 
 impl Gate {
     pub fn new(task: Task, terms: Terms, sources: Found) -> Self {
         Self {
-            memory: Memory::new(task.sandbox.0.limits.memory),
+            allowance: Allowance::new(task.sandbox.0.limits),
+            wasi: None,
             module: terms.module,
             builtin: terms.builtin,
             grant: terms.grant,
@@ -101,18 +106,14 @@ impl Gate {
             sources,
             table: ResourceTable::new(),
             open: 0,
-            log: task::Log::default(),
+            log: Log::default(),
             started: Instant::now(),
             task,
         }
     }
 
     pub fn into_log(self) -> Vec<String> {
-        self.log.lines
-    }
-
-    pub fn check_cancelled(&self) -> Result<(), Stop> {
-        self.task.cancel.check().map_err(|_| Stop::Cancelled)
+        self.log.lines()
     }
 
     fn require(&self, call: &'static str, privilege: Privilege, attempt: &str) -> Result<(), Stop> {
@@ -159,6 +160,27 @@ impl Gate {
         self.machine.close(self.table.delete(open)?.0);
         self.open -= 1;
         Ok(())
+    }
+}
+
+impl Guest for Gate {
+    fn allowance(&mut self) -> &mut Allowance {
+        &mut self.allowance
+    }
+
+    fn check_cancelled(&self) -> Result<(), Stop> {
+        self.task.cancel.check().map_err(|_| Stop::Cancelled)
+    }
+
+    fn sleep(&mut self, duration: Duration) -> Result<(), Stop> {
+        let _waiting = self.task.machine.disturb()?;
+        self.task.cancel.sleep(duration).map_err(|_| Stop::Cancelled)
+    }
+}
+
+impl WasiView for Gate {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        self.wasi.get_or_insert_with(|| Wasi::new(&self.log)).view()
     }
 }
 

@@ -97,8 +97,7 @@ impl clock::Host for Gate {
     }
 
     fn sleep(&mut self, duration: u64) -> Call<()> {
-        let _waiting = self.task.machine.disturb().map_err(Stop::from)?;
-        Ok(self.task.cancel.sleep(Duration::from_millis(duration)).map_err(|_| Stop::Cancelled)?)
+        Ok(crate::runtime::Guest::sleep(self, Duration::from_millis(duration))?)
     }
 
     fn random(&mut self, length: u32) -> Call<Vec<u8>> {

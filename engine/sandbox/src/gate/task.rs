@@ -8,17 +8,8 @@ use super::{Call, Gate, denied};
 use crate::Stop;
 use crate::task::Task;
 
-/// Bytes that one task may log.
-const LOG_LIMIT: usize = 1 << 20;
-
 /// How deep modules may run one another.
 const DEPTH_LIMIT: u8 = 4;
-
-#[derive(Default)]
-pub(super) struct Log {
-    pub lines: Vec<String>,
-    size: usize,
-}
 
 impl Gate {
     /// Refuses to build an answer that the module's memory could not hold.
@@ -34,14 +25,7 @@ impl Gate {
 
 impl log::Host for Gate {
     fn write(&mut self, line: String) -> Call<()> {
-        self.log.size += line.len() + 1;
-        if self.log.size > LOG_LIMIT {
-            return Err(
-                Stop::Trapped(format!("the module logged more than its limit of {} MiB", LOG_LIMIT >> 20)).into()
-            );
-        }
-        self.log.lines.push(line);
-        Ok(())
+        Ok(self.log.write_line(&line)?)
     }
 
     fn progress(&mut self, mut status: String) -> Call<()> {

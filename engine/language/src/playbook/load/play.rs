@@ -52,6 +52,7 @@ impl Reader<'_> {
 
     pub fn given_playbook(&mut self, plays: &Node, path: &Path) -> Option<Playbook> {
         let path = absolute(path);
+        self.check(self.loader.modules.visit_project(path.parent().unwrap_or(&path)))?;
         let imports = Imports { collection_roots: self.collection_roots(path.parent()), ..Imports::default() };
         Some(Playbook { plays: self.plays(plays, &path, &imports), path })
     }
@@ -60,7 +61,7 @@ impl Reader<'_> {
         if list.is_null() || list.as_list().is_some_and(<[_]>::is_empty) {
             self.report(malformed(&list.span, "the playbook has no plays"));
         }
-        file.parent().into_iter().for_each(|folder| self.loader.visit(folder));
+        self.check(self.loader.visit(file.parent().unwrap_or(file)));
         let mut plays = Vec::new();
         for node in self.list(Some(list), "plays") {
             if !self.admit(imports.depth, &node.span) {

@@ -198,7 +198,7 @@ impl Reader<'_> {
 
     fn role_steps(&mut self, outline: &Outline, role: Arc<Role>, outer: &Scope) -> Vec<Step> {
         let Outline { mention, folder, .. } = outline;
-        self.loader.visit(&folder.path);
+        self.check(self.loader.visit(&folder.path).map_err(|error| error.at(&mention.span)));
         let mut scope = Scope { role: Some(role.clone()), include_folders: Arc::default(), ..outer.clone() }.deeper();
         if let Some(entry) = &mention.entry {
             self.inherit(entry, Place::ROLE, &mut scope);

@@ -1,0 +1,106 @@
+//! `playbox.lock`: the components that a project uses, each with its digest and what the user granted it.
+
+use std::collections::BTreeMap;
+
+use playbox_manifest::Needs;
+use serde::{Deserialize, Serialize};
+
+pub const LOCK_FILE: &str = "playbox.lock";
+
+const FORMAT: u32 = 1;
+
+const HEADING: &str = "# Written by `playbox module add`. A module may touch only what its grant lists.\n";
+
+/// By module.
+pub type Grants = BTreeMap<String, Needs>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LockError {
+    #[error(transparent)]
+    Syntax(#[from] serde_yaml::Error),
+    #[error("it has format {0}, and this playbox reads format {FORMAT}")]
+    Format(u32),
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    format: u32,
+    #[serde(default)]
+    pub components: BTreeMap<String, Locked>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Locked {
+    /// A path from the lock's folder, a URL, or an `oci://` reference.
+    pub source: String,
+    pub digest: Digest,
+    /// A module that is not here is granted nothing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub grants: Grants,
+}
+
+/// A SHA-256, written as `sha256:` and 64 hexadecimal digits.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub struct Digest(String);
+
+impl Default for Lock {
+    fn default() -> Self {
+        Self { format: FORMAT, components: BTreeMap::new() }
+    }
+}
+
+impl Lock {
+    pub fn parse(text: &str) -> Result<Self, LockError> {
+        let text = text.trim_start_matches('\u{feff}');
+        match playbox_manifest::format_of(text) {
+            Some(format) if format != FORMAT => Err(LockError::Format(format)),
+            _ => Ok(serde_yaml::from_str(text)?),
+        }
+    }
+
+    pub fn to_text(&self) -> Result<String, LockError> {
+        Ok(format!("{HEADING}{}", serde_yaml::to_string(self)?))
+    }
+}
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(format!("sha256:{}", hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))))
+    }
+
+    pub fn hexadecimal(&self) -> &str {
+        &self.0["sha256:".len()..]
+    }
+}
+
+impl crate::Package {
+    pub fn locked_digest(&self) -> Digest {
+        Digest(format!("sha256:{}", self.digest))
+    }
+
+    /// All that its modules ask for.
+    pub fn needs(&self) -> Grants {
+        self.manifest.modules.iter().map(|module| (module.name.clone(), module.needs.clone())).collect()
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        match text.strip_prefix("sha256:") {
+            Some(digits) if digits.len() == 64 && digits.bytes().all(is_digit) => Ok(Self(text)),
+            _ => Err(format!("`{text}` is not `sha256:` and 64 hexadecimal digits")),
+        }
+    }
+}
+
+impl std::fmt::Display for Digest {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}

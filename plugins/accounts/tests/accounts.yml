@@ -1,0 +1,12 @@
+- name: group adds a group
+  system: true
+  task:
+    group: {name: fixture, gid: 4321}
+  assert: [result.gid == 4321]
+
+- name: user adds a user
+  system: true
+  task:
+    user: {name: fixture_user, uid: 4322, shell: /bin/sh}
+  verify:
+    - command: id fixture_user

@@ -1,0 +1,2 @@
+/** Whatever is printed goes to the task's log. */
+declare var console: Record<'log' | 'info' | 'warn' | 'error' | 'debug', (...values: unknown[]) => void>;
