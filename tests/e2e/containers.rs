@@ -90,3 +90,16 @@ fn raw_works_in_a_container_that_cannot_hold_the_agent() {
     project.playbox("adhoc -i shop, all -c docker -m ping").exits(2).shows("must be writable");
     project.playbox("adhoc -i shop, all -c docker -m raw -a 'echo $((6 * 7))'").succeeds().shows("\n42\n");
 }
+
+#[test]
+fn a_policy_refuses_containers() {
+    let project =
+        project().file("../policy.yml", "version: 1\nfiles: {write: [.]}\nprograms: true\nmodules: [builtin]\n");
+    for task in ["-m ping", "-m raw -a true"] {
+        project
+            .playbox(&format!("adhoc -i shop, all -c docker {task} --policy ../policy.yml"))
+            .exits(2)
+            .shows("enter shop by docker");
+    }
+    assert!(!project.path("calls").exists());
+}

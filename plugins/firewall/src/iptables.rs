@@ -13,9 +13,7 @@ pub fn iptables(task: &mut Task, arguments: Arguments) -> Result {
     for (parameter, value) in
         [("chain", &arguments.chain), ("rule_num", &arguments.rule_num), ("wait", &arguments.wait)]
     {
-        if value.as_ref().is_some_and(|value| value.starts_with(['-', '!'])) {
-            fail!(parameter: parameter, "`{parameter}` cannot begin with `-` or `!`");
-        }
+        process::refuse_option(parameter, value.as_deref().unwrap_or_default())?;
     }
     task.set("ip_version", arguments.ip_version.as_str());
     task.set("table", arguments.table.as_str());

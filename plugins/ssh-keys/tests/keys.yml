@@ -1,0 +1,18 @@
+- name: known_hosts heeds wildcards and exceptions, and keeps authorities
+  given: {known: "*.shop ssh-rsa AAAA\n*.shop,!till.shop ssh-rsa BBBB\n@cert-authority *.shop ssh-rsa CCCC\n"}
+  task:
+    known_hosts: {name: till.shop, state: absent, path: "{{ scratch }}/known"}
+  files: {known: "*.shop,!till.shop ssh-rsa BBBB\n@cert-authority *.shop ssh-rsa CCCC\n"}
+
+- name: authorized_key finds no key in a comment or between quotes
+  given: {keys: "# ssh-rsa AAAA\ncommand=\"echo ssh-rsa AAAA \" ssh-rsa BBBB\n"}
+  task:
+    authorized_key: {user: root, key: ssh-rsa AAAA, state: absent, path: "{{ scratch }}/keys"}
+  changed: false
+
+- name: openssh_keypair keeps a key that it cannot read
+  given: {key: "damaged\n"}
+  task:
+    openssh_keypair: {path: "{{ scratch }}/key", type: ed25519}
+  fails: Unable to read
+  files: {key: "damaged\n", key.pub: null}
