@@ -71,7 +71,7 @@ fn check_and_plan_list_the_tasks_that_would_use_python() {
     check
         .shows("Would use Python, outside the sandbox:\n  greeting at site.yml:5")
         .shows("the filter shout at site.yml:6");
-    let plan = project.playbox("plan site.yml").succeeds();
+    let plan = project.playbox("plan site.yml --allow-python").succeeds();
     assert_eq!(plan.stdout.matches("uses Python").count(), 2, "{plan}");
 }
 

@@ -132,21 +132,23 @@ fn text(scope: &Scope, variable: &str) -> Result<Option<String>> {
 fn settings(attempt: &Attempt, scope: &Scope, code: &Code, is_silent: bool) -> Result<Map> {
     let or =
         |variable, default: &str| text(scope, variable).map(|value| Value::from(value.as_deref().unwrap_or(default)));
+    let configured = &attempt.run.settings;
+    let spares_syslog = scope.variable("ansible_no_target_syslog")?.and_then(|flag| flag.to_boolean());
     let settings = [
         ("check_mode", attempt.check.into()),
-        ("no_log", is_silent.into()),
+        ("no_log", (is_silent || spares_syslog.unwrap_or(configured.no_target_syslog)).into()),
         ("debug", false.into()),
         ("diff", attempt.diff.into()),
-        ("verbosity", attempt.run.settings.verbosity.into()),
+        ("verbosity", configured.verbosity.into()),
         ("version", code.version.as_deref().unwrap_or_default().into()),
         ("module_name", attempt.task.action.written.as_str().into()),
-        ("syslog_facility", or("ansible_syslog_facility", "LOG_USER")?),
-        ("selinux_special_fs", ["fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"].into_iter().collect()),
+        ("syslog_facility", or("ansible_syslog_facility", &configured.syslog_facility)?),
+        ("selinux_special_fs", configured.selinux_special_filesystems.iter().collect()),
         ("socket", Value::None),
         ("shell_executable", or("ansible_shell_executable", "/bin/sh")?),
         ("keep_remote_files", false.into()),
         ("tmpdir", Value::None),
-        ("remote_tmp", or("ansible_remote_tmp", "~/.ansible/tmp")?),
+        ("remote_tmp", or("ansible_remote_tmp", &configured.remote_tmp)?),
     ];
     Ok(settings.into_iter().map(|(name, value)| (format!("_ansible_{name}"), value)).collect())
 }

@@ -7,7 +7,7 @@ use crate::arguments::{PythonBridge, PythonBridgeStyle};
 use crate::{Ended, code, command};
 
 /// Keeps a private folder for as long as the run lasts, and says of each name whether it is there.
-const KEEPER: &str = r#"mkdir -p "$HOME/.cache" 2>/dev/null && [ -w "$HOME/.cache" ] && TMPDIR=$HOME/.cache
+const KEEPER: &str = r#"[ -O "$HOME/.cache" ] && [ -w "$HOME/.cache" ] && TMPDIR=$HOME/.cache
 folder=$(mktemp -d "${TMPDIR:-/tmp}/playbox-modules.XXXXXX") || exit
 trap 'rm -rf "$folder"' EXIT; trap exit TERM HUP PIPE
 while read -r name; do [ -e "$folder/$name" ] && held=+ || held=-; printf '%s%s\000' $held "$folder/$name"; done"#;

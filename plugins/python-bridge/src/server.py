@@ -13,6 +13,7 @@ import importlib.machinery
 import json
 import marshal
 import os
+import pwd
 import runpy
 import shutil
 import signal
@@ -37,10 +38,42 @@ SHARED = {*getattr(sys, "stdlib_module_names", ()), "cryptography", "yaml"}
 class File:
     """A Python source, with its compiled form once some task has needed it."""
 
-    def __init__(self, name: str, is_package: bool, source: str) -> None:
-        self.name, self.is_package, self.source = name, is_package, source
+    def __init__(self, digest: str, name: str, is_package: bool, source: str) -> None:
+        self.digest, self.name, self.is_package, self.source = digest, name, is_package, source
         self.path = name.replace(".", "/") + ("/__init__.py" if is_package else ".py")
         self.code: CodeType | None = None
+
+    def compile(self, cache: str | None) -> CodeType:
+        """Compiling is most of what a first task costs, so the result is kept for later runs where it can be."""
+        kept = cache and f"{cache}/{self.digest}.{sys.implementation.cache_tag}.{sys.hexversion:x}.{sys.flags.optimize}"
+        with contextlib.suppress(OSError, EOFError, ValueError), open(kept or "", "rb") as stream:
+            code: CodeType = marshal.loads(stream.read())
+            return code
+        code = compile(self.source, "<playbox>/" + self.path, "exec", dont_inherit=True)
+        if kept:
+            with contextlib.suppress(OSError):
+                with open(f"{kept}.{os.getpid()}", "wb") as written:
+                    marshal.dump(code, written)
+                os.replace(written.name, kept)
+        return code
+
+
+def private_cache() -> str | None:
+    """A folder for compiled code, if it is sure that no other user can write there."""
+    with contextlib.suppress(OSError, KeyError):
+        # After `become`, HOME may still be the login's.
+        path = pwd.getpwuid(os.geteuid()).pw_dir
+        if os.environ.get("HOME") != path:
+            return None
+        for name in "", ".cache", "playbox-python":
+            path = os.path.join(path, name)
+            if name == "playbox-python" and not os.path.isdir(path):
+                os.mkdir(path, 0o700)
+            status = os.stat(path)
+            if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+                return None
+        return path
+    return None
 
 
 class Importer:
@@ -49,6 +82,7 @@ class Importer:
     def __init__(self) -> None:
         self.files: dict[str, File] = {}
         self.compiled: dict[str, CodeType] = {}
+        self.cache = private_cache()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> importlib.machinery.ModuleSpec | None:
         file = self.files.get(name)
@@ -71,7 +105,7 @@ class Importer:
     def get_code(self, name: str) -> CodeType:
         file = self.files[name]
         if file.code is None:
-            file.code = self.compiled[name] = compile(file.source, "<playbox>/" + file.path, "exec", dont_inherit=True)
+            file.code = self.compiled[name] = file.compile(self.cache)
         return file.code
 
 
@@ -102,7 +136,7 @@ class Server:
     def __init__(self) -> None:
         self.held: dict[str, File] = {}
         self.bundles: dict[str, dict[str, File]] = {}
-        self.imported_by: dict[str, list[str]] = {}
+        self.wanted: list[str] = []
         self.preloaded: list[File] = []
         self.importer = Importer()
         self.installed = installed()
@@ -127,7 +161,7 @@ class Server:
     def receive(self, entry: bytes) -> File | None:
         digest, _, file = entry.decode().partition(" ")
         if file and digest not in self.held:
-            self.held[digest] = File(*json.loads(file))
+            self.held[digest] = File(digest, *json.loads(file))
         return self.held.get(digest)
 
     def stop(self, *_: object) -> NoReturn:
@@ -145,10 +179,11 @@ class Server:
             for file in self.preloaded:
                 sys.modules.pop(file.name, None)
         known = len(sys.modules)
-        for name in [BASIC, *self.imported_by.pop(digest, ())]:
+        for name in [BASIC, *self.wanted]:
             # What fails here fails again in the task, which reports it.
             with contextlib.suppress(Exception, SystemExit):
                 importlib.import_module(name)
+        self.wanted = []
         self.preloaded = [file for file in files.values() if file.name in sys.modules]
         self.importer.compiled.clear()
         if len(sys.modules) != known:
@@ -165,7 +200,7 @@ class Server:
             status = os.waitpid(self.child, 0)[1]
             self.child = 0
             with contextlib.suppress(EOFError):
-                compiled, self.imported_by[request["digest"]] = marshal.loads(content(lessons))
+                compiled, self.wanted = marshal.loads(content(lessons))
                 for name, code in compiled.items():
                     self.importer.files[name].code = code
             return {

@@ -79,7 +79,7 @@ settings! {
         "ANSIBLE_CALLBACK_PLUGINS";
     vars_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_VARS_PLUGIN_PATH", "defaults.vars_plugins",
         "ANSIBLE_VARS_PLUGINS";
-    /// For the Python bridge, as are the next six. Action plugins are only ever refused.
+    /// For the Python bridge, as are the next ten. Action plugins are only ever refused.
     action_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_ACTION_PLUGIN_PATH", "defaults.action_plugins",
         "ANSIBLE_ACTION_PLUGINS";
     filter_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_FILTER_PLUGIN_PATH", "defaults.filter_plugins",
@@ -94,6 +94,13 @@ settings! {
         "ANSIBLE_MODULE_UTILS";
     interpreter_python: String = "auto".into(), "INTERPRETER_PYTHON", "defaults.interpreter_python",
         "ANSIBLE_PYTHON_INTERPRETER";
+    syslog_facility: String = "LOG_USER".into(), "DEFAULT_SYSLOG_FACILITY", "defaults.syslog_facility",
+        "ANSIBLE_SYSLOG_FACILITY";
+    no_target_syslog: bool = false, "DEFAULT_NO_TARGET_SYSLOG", "defaults.no_target_syslog", "ANSIBLE_NO_TARGET_SYSLOG";
+    selinux_special_filesystems: Vec<String> = words("fuse nfs vboxsf ramfs 9p vfat"), "DEFAULT_SELINUX_SPECIAL_FS",
+        "selinux.special_context_filesystems", "ANSIBLE_SELINUX_SPECIAL_FS";
+    remote_tmp: String = "~/.ansible/tmp".into(), "SH_REMOTE_TMP", "defaults.remote_tmp",
+        "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP";
     /// Stands in for the playbook's folder in commands that have no playbook.
     playbook_dir: Option<PathBuf> = None, "PLAYBOOK_DIR", "defaults.playbook_dir", "ANSIBLE_PLAYBOOK_DIR";
 

@@ -22,14 +22,7 @@ pub struct Installation {
 impl Installation {
     /// Goes by the usual layouts, and only if `may_ask` and they fail, starts Python to ask it.
     pub fn find(controller: &dyn Controller, may_ask: bool) -> Option<Self> {
-        let (script, interpreter) = match controller.env(VARIABLE) {
-            Some(interpreter) => (None, PathBuf::from(interpreter)),
-            None => {
-                let script = controller.realpath(&on_path(controller, LANDMARK)?).ok()?;
-                let interpreter = interpreter_of(controller, &script)?;
-                (Some(script), interpreter)
-            }
-        };
+        let (script, interpreter) = locate(controller)?;
         let asked = || may_ask.then(|| asked_sites(controller, &interpreter)).flatten();
         Self::within(controller, &interpreter, usual_sites(controller, script.as_deref(), &interpreter))
             .or_else(|| Self::within(controller, &interpreter, asked()?))
@@ -42,6 +35,16 @@ impl Installation {
         let version = release.lines().find(|line| line.starts_with("__version__"))?.split(['\'', '"']).nth(1)?.into();
         Some(Self { interpreter: interpreter.into(), package, sites, version })
     }
+}
+
+/// One of Ansible's commands, unless the interpreter is named outright, and the interpreter.
+pub fn locate(controller: &dyn Controller) -> Option<(Option<PathBuf>, PathBuf)> {
+    if let Some(interpreter) = controller.env(VARIABLE) {
+        return Some((None, interpreter.into()));
+    }
+    let script = controller.realpath(&on_path(controller, LANDMARK)?).ok()?;
+    let interpreter = interpreter_of(controller, &script)?;
+    Some((Some(script), interpreter))
 }
 
 fn on_path(controller: &dyn Controller, name: &str) -> Option<PathBuf> {
