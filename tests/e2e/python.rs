@@ -64,6 +64,15 @@ fn nothing_runs_until_it_is_allowed() {
 }
 
 #[test]
+fn the_lock_allows_a_module_a_plugin_or_a_collection_and_nothing_else() {
+    let project = project().file("playbox.lock", "format: 1\npython: [greeting, shout, community.general]\n");
+    let show = "debug: {msg: \"{{ 'a' | shout | community.general.dict_kv('key') }}\"}";
+    run(&project, "", &["greeting: {path: made, name: a}", show]).succeeds().shows("\"key\": \"A!\"");
+    run(&project, "", &["moving:"]).exits(4).shows("`python: [moving]`");
+    run(&project, "", &["community.crypto.openssl_privatekey:"]).exits(4).shows("--allow-python");
+}
+
+#[test]
 fn check_and_plan_list_the_tasks_that_would_use_python() {
     let project = project();
     run(&project, "--list-tasks", &["greeting:", "debug: {msg: \"{{ 'a' | shout }}\"}", "ping:"]).succeeds();

@@ -11,6 +11,7 @@ use playbox_language::template::{Engine, WarningSink};
 use playbox_language::{Diagnostic, Error, Map, Span};
 
 use crate::components::Extensions;
+use crate::components::lockfile::LockFile;
 use crate::failure::{BAD_OPTIONS, Failure, Result};
 use crate::flags::ProjectFlags;
 use crate::output::{confidential, console};
@@ -73,6 +74,23 @@ impl Setup {
         if diagnostics.is_empty() { Ok(()) } else { Err(Failure { diagnostics, code: BAD_OPTIONS }) }
     }
 
+    fn bridge(
+        &self,
+        settings: &Arc<Settings>,
+        playbook_dir: Option<&PathBuf>,
+        everything: bool,
+    ) -> Result<Arc<Bridge>> {
+        let (current, folders) = (current_folder()?, self.playbook_folders.iter().chain(playbook_dir));
+        // A lock that cannot be used grants nothing. The loader says why.
+        let locks =
+            folders.clone().chain([&current]).flat_map(|folder| LockFile::open(self.controller.clone(), folder));
+        let granted = locks.flat_map(|file| file.lock.python).collect();
+        let permission = Permission { everything, granted, policy: Some(playbox_policy::admit_python) };
+        let bridge = Bridge::new(self.controller.clone(), settings.clone(), permission);
+        folders.for_each(|folder| bridge.visit(folder));
+        Ok(bridge)
+    }
+
     pub fn open(&mut self, flags: &ProjectFlags) -> Result<Project> {
         flags.apply(&mut self.configuration.settings);
         let playbook_dir = self.configuration.settings.playbook_dir.as_ref().map(std::path::absolute);
@@ -88,13 +106,7 @@ impl Setup {
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());
         engine.ansible_managed = settings.ansible_managed.as_str().into();
-        let permission = Permission {
-            everything: flags.allow_python,
-            granted: Vec::new(),
-            policy: Some(playbox_policy::admit_python),
-        };
-        let python = engine.python.insert(Bridge::new(self.controller.clone(), settings.clone(), permission));
-        self.playbook_folders.iter().chain(&playbook_dir).for_each(|folder| python.visit(folder));
+        engine.python = Some(self.bridge(&settings, playbook_dir.as_ref(), flags.allow_python)?);
         let extensions = Arc::new(Extensions::default());
         engine.plugins = Some(extensions.clone());
         let engine = Arc::new(engine);

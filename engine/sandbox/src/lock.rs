@@ -28,6 +28,9 @@ pub struct Lock {
     format: u32,
     #[serde(default)]
     pub components: BTreeMap<String, Locked>,
+    /// The modules, plugins and collections that were written for Ansible and may run, outside the sandbox.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub python: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -48,7 +51,7 @@ pub struct Digest(String);
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { format: FORMAT, components: BTreeMap::new() }
+        Self { format: FORMAT, components: BTreeMap::new(), python: Vec::new() }
     }
 }
 

@@ -116,7 +116,10 @@ impl Bridge {
 
     /// What `ansible_playbook_python` is: the interpreter that has Ansible's own libraries.
     pub fn playbook_python(&self) -> Option<PathBuf> {
-        self.permission.allows_some().then(|| installation::locate(&*self.controller))?.map(|(_, interpreter)| interpreter)
+        self.permission
+            .allows_some()
+            .then(|| installation::locate(&*self.controller))?
+            .map(|(_, interpreter)| interpreter)
     }
 
     fn installation(&self) -> Option<&Installation> {

@@ -155,7 +155,11 @@ impl Engine {
 
     /// The value of `ansible_playbook_python`.
     pub fn playbook_python(&self) -> Value {
-        self.python.as_ref().and_then(|python| python.playbook_python()).as_deref().map_or("/usr/bin/python3".into(), Value::from)
+        self.python
+            .as_ref()
+            .and_then(|python| python.playbook_python())
+            .as_deref()
+            .map_or("/usr/bin/python3".into(), Value::from)
     }
 
     /// The Python plugin that a name stands for, whether or not it may run.
