@@ -13,6 +13,7 @@ import math
 import os
 import signal
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from collections.abc import Set as AbstractSet
@@ -186,6 +187,8 @@ def read_inventory(plugin: Any, files: Any, path: str) -> Message:
 # Plugins print, and start programs that read. Neither may touch the conversation.
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
+# Ansible makes a private folder in this one. Its default is in the home, which may be read-only.
+os.environ.setdefault("ANSIBLE_LOCAL_TEMP", tempfile.gettempdir())
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 print(file=OUTPUT, flush=True)
 serve()

@@ -19,6 +19,7 @@ const SOURCE: &str = include_str!("helper.py");
 /// A plugin may ask for a variable whose template calls another plugin, so a thread can come in again.
 pub type Slot = ReentrantMutex<RefCell<Option<Helper>>>;
 
+/// It tidies up and ends when its input does.
 pub struct Helper {
     process: Child,
     input: ChildStdin,
@@ -40,12 +41,6 @@ impl Helper {
             return Err(io::Error::other(format!("it ended with {}", self.process.wait()?)));
         }
         Ok(serde_json::from_slice(&line)?)
-    }
-}
-
-impl Drop for Helper {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
     }
 }
 
