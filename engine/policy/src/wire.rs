@@ -56,6 +56,9 @@ pub enum Request {
     Ssh(SshRequest),
 }
 
+/// The names of the task and the host that a request is for, if the job knows them.
+pub type Asker = Option<(String, String)>;
+
 /// What the project says about a login.
 #[derive(Serialize, Deserialize)]
 pub struct SshRequest {

@@ -77,9 +77,14 @@ fn a_project_cannot_steer_ssh() {
     let play = "- hosts: node1\n  gather_facts: false\n  ignore_errors: true\n  ignore_unreachable: true\n  tasks:\n";
     runner.write("site.yml", &format!("{play}{tasks}    - raw: echo plain$((1+1))\n"));
 
-    let confined = runner.confined("run -i hosts site.yml -v").hides("uid=").shows("plain2");
+    let confined = runner.confined("run -i hosts site.yml -v --audit ../log").hides("uid=").shows("plain2");
     attempts.iter().fold(confined, |run, (_, refusal)| run.shows(refusal));
     assert_eq!(runner.take_marks(), [""; 0]);
+    let log = runner.project.read("../log");
+    assert!(
+        log.lines().any(|line| line.contains(r#""host":"node1""#) && line.contains(r#""rule":"ssh.keys""#)),
+        "{log}"
+    );
     let free = runner.freely("run -i hosts site.yml -v");
     assert_eq!(free.stdout.matches("changed: [node1]").count(), attempts.len() - 3 + 1, "{free}");
     assert_eq!(runner.take_marks(), ["config", "executable", "local", "log", "proxy"]);

@@ -6,12 +6,14 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
 
 use playbox_agent::lock;
+use playbox_language::activity::Activity;
 use playbox_language::limits::FILE_SIZE;
 
 use super::{Broker, network, ssh};
 use crate::address::Endpoint;
-use crate::audit::{Kind, Record};
-use crate::wire::{self, Answer, Request, Trouble};
+use crate::audit::Kind;
+use crate::checks::of_engine;
+use crate::wire::{self, Answer, Asker, Request, Trouble};
 
 /// Each is a thread here, and may be an ssh.
 const MOST_OPEN: usize = 2048;
@@ -37,7 +39,8 @@ pub(super) fn serve(broker: &Arc<Broker>) {
 fn answer(broker: &Broker, mut descriptors: Vec<OwnedFd>, unfinished: mpsc::Sender<()>) -> io::Result<()> {
     let streams = descriptors.split_off(descriptors.len().min(1));
     let line = UnixStream::from(descriptors.pop().ok_or(io::ErrorKind::InvalidInput)?);
-    let request = wire::receive(&line)?;
+    let (request, asker): (Request, Asker) = wire::receive(&line)?;
+    let _activity = asker.map(|(task, host)| Activity::begin(&task, &host));
     let _unfinished = matches!(request, Request::Audit | Request::Ssh(_)).then_some(unfinished);
     let reply = |answer: Answer| wire::send(&line, &answer);
     match request {
@@ -46,7 +49,7 @@ fn answer(broker: &Broker, mut descriptors: Vec<OwnedFd>, unfinished: mpsc::Send
             let keyring = lock(&broker.keyring);
             match keyring.decrypt(&wire::receive_frame(&line, FILE_SIZE)?) {
                 Ok(plain) => {
-                    broker.note(Record::on_runner("broker.decrypt", Kind::Other, "vault"));
+                    broker.note(of_engine("broker.decrypt", Kind::Other, "vault"));
                     reply(Ok(None)).and_then(|()| wire::send_frame(&line, &plain))
                 }
                 Err(error) => reply(Err(Trouble::Failed(None, error.to_string()))),

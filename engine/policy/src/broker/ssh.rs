@@ -15,7 +15,8 @@ use rustix::process::{Pid, PidfdFlags, Signal};
 use super::{Broker, network, preparation};
 use crate::Policy;
 use crate::address::{Endpoint, is_name};
-use crate::audit::{Kind, Record};
+use crate::audit::Kind;
+use crate::checks::of_engine;
 use crate::folders::resolve;
 use crate::format::Ssh;
 use crate::policy::{Login, expand};
@@ -32,7 +33,7 @@ pub(super) fn start(
     let [stream, errors] =
         <[OwnedFd; 2]>::try_from(streams).map_err(|_| io::Error::from(io::ErrorKind::InvalidInput))?;
     let endpoint = Endpoint::new(&request.host, request.port);
-    let record = Record::on_runner("broker.login", Kind::Other, format_args!("{}@{endpoint}", request.user));
+    let record = of_engine("broker.login", Kind::Other, format_args!("{}@{endpoint}", request.user));
     let credentials = match choose(&broker.policy, request) {
         Ok(credentials) => credentials,
         Err(refusal) => {

@@ -71,7 +71,7 @@ impl Checks {
     }
 }
 
-/// A record of something that the engine does itself, for whichever task this thread is working on.
+/// A record of something that no module does, for whichever task this thread is working on.
 pub(crate) fn of_engine(call: &str, kind: Kind, target: impl ToString) -> Record {
     let (task, host) = Activity::current().unzip();
     Record { task, host, ..Record::on_runner(call, kind, target) }

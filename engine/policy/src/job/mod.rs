@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use playbox_agent::process::Process;
+use playbox_language::activity::Activity;
 use playbox_language::limits::FILE_SIZE;
 use playbox_transport::{Become, Connection, Failure, Ssh};
 
@@ -21,12 +22,13 @@ use crate::checks::{Checks, Mask, endpoint_of, of_engine, refuse_container, user
 use crate::folders::resolve;
 use crate::policy::{Login, split_vault};
 use crate::refusal::Refusal;
-use crate::wire::{self, Answer, JOB_NAME, PROXY, Request, SshRequest, Terms, Trouble};
+use crate::wire::{self, Answer, Asker, JOB_NAME, PROXY, Request, SshRequest, Terms, Trouble};
 use crate::{kernel, ssh_options};
 
 struct Job {
     lifeline: UnixStream,
     vaults: Vec<PathBuf>,
+    mask: Mask,
 }
 
 static JOB: OnceLock<Job> = OnceLock::new();
@@ -52,7 +54,7 @@ pub fn join_if_job(mask: Mask) -> Result<bool> {
 
     let Terms { policy, hidden, is_audited, .. } = terms;
     let vaults = policy.vault_sources().iter().map(|source| split_vault(source).1.to_owned()).collect();
-    JOB.get_or_init(|| Job { lifeline, vaults });
+    JOB.get_or_init(|| Job { lifeline, vaults, mask });
     if policy.has_network() && policy.allows_programs() {
         proxy::start().context("cannot start the proxy for programs")?;
     }
@@ -86,7 +88,8 @@ fn ask(request: &Request, streams: &[OwnedFd]) -> io::Result<UnixStream> {
     let descriptors: Vec<_> = [theirs.as_fd()].into_iter().chain(streams.iter().map(AsFd::as_fd)).collect();
     wire::send_descriptors(&job.lifeline, &descriptors)?;
     drop(theirs);
-    wire::send(&ours, request).map(|()| ours)
+    let asker: Asker = Activity::current().map(|(task, host)| ((job.mask)(&task), host));
+    wire::send(&ours, &(request, asker)).map(|()| ours)
 }
 
 fn fill_cache(digest: &str) {
