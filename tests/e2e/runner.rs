@@ -217,3 +217,9 @@ fn too_many_failures_stop_the_run_only_after_always() {
         .shows("tidied n3")
         .hides("carried on");
 }
+
+#[test]
+fn expanduser_knows_other_users() {
+    let that = "['~root/a', '~no-such-user/a'] | map('expanduser') == ['/root/a', '~no-such-user/a']";
+    Project::new().run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [assert: {{that: \"{that}\"}}]}}]")).succeeds();
+}

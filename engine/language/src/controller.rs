@@ -175,12 +175,13 @@ pub trait Controller: Send + Sync {
         found
     }
 
-    /// Replaces a leading `~` with the home folder.
+    /// Replaces a leading `~` or `~name` with that home folder, if there is one.
     fn expand_home(&self, path: &str) -> PathBuf {
-        match (path.strip_prefix('~'), self.env("HOME")) {
-            (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}").into(),
-            _ => path.into(),
-        }
+        let Some(rest) = path.strip_prefix('~') else { return path.into() };
+        let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let of_account = || nix::unistd::User::from_name(user).ok()?.map(|user| user.dir.to_string_lossy().into_owned());
+        let home = if user.is_empty() { self.env("HOME") } else { of_account() };
+        home.map_or_else(|| path.into(), |home| format!("{home}{rest}").into())
     }
 }
 

@@ -87,13 +87,7 @@ pub fn one_or_many(value: &Value) -> &[Value] {
 }
 
 pub fn variable_name(name: &Value) -> Result<&str> {
-    const RESERVED: [&str; 7] = ["True", "False", "None", "true", "false", "none", "not"];
-    let is_valid = |name: &&str| {
-        name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
-            && !RESERVED.contains(name)
-    };
-    name.as_str().filter(is_valid).ok_or_else(|| {
+    name.as_str().filter(|name| playbox_language::playbook::is_variable_name(name)).ok_or_else(|| {
         Error::new(format!("Invalid variable name {}.", name.repr()))
             .with_hint("use letters, digits and underscores, and don't begin with a digit")
     })

@@ -21,6 +21,13 @@ pub use role::{Role, RoleKey};
 pub use tags::TagFilter;
 pub use task::{Action, ActionKind, Block, Include, Loop, LoopControl, Meta, Register, RoleSteps, Step, Task};
 
+/// Whether a playbook may give a variable this name.
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+        && !["True", "False", "None", "true", "false", "none", "not"].contains(&name)
+}
+
 /// A name without `ansible.builtin.` or `ansible.legacy.` before it.
 pub fn short_name(name: &str) -> &str {
     name.strip_prefix("ansible.builtin.").or_else(|| name.strip_prefix("ansible.legacy.")).unwrap_or(name)

@@ -97,12 +97,7 @@ pub(super) fn overlay(base: &mut Map, top: &Map) {
 }
 
 pub(super) fn variable_name(node: &Node) -> Result<&str> {
-    let is_valid = |name: &&str| {
-        name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
-            && !["True", "False", "None", "true", "false", "none", "not"].contains(name)
-    };
-    node.as_str().filter(is_valid).ok_or_else(|| {
+    node.as_str().filter(|name| crate::playbook::is_variable_name(name)).ok_or_else(|| {
         Diagnostic::new(format!("`{}` is not a valid variable name", text_of(node)))
             .at(&node.span)
             .with_hint("use letters, digits and underscores, and do not start with a digit")
