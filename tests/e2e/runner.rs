@@ -221,5 +221,7 @@ fn too_many_failures_stop_the_run_only_after_always() {
 #[test]
 fn expanduser_knows_other_users() {
     let that = "['~root/a', '~no-such-user/a'] | map('expanduser') == ['/root/a', '~no-such-user/a']";
-    Project::new().run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [assert: {{that: \"{that}\"}}]}}]")).succeeds();
+    Project::new()
+        .run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [assert: {{that: \"{that}\"}}]}}]"))
+        .succeeds();
 }

@@ -179,7 +179,8 @@ pub trait Controller: Send + Sync {
     fn expand_home(&self, path: &str) -> PathBuf {
         let Some(rest) = path.strip_prefix('~') else { return path.into() };
         let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let of_account = || nix::unistd::User::from_name(user).ok()?.map(|user| user.dir.to_string_lossy().into_owned());
+        let of_account =
+            || nix::unistd::User::from_name(user).ok()?.map(|user| user.dir.to_string_lossy().into_owned());
         let home = if user.is_empty() { self.env("HOME") } else { of_account() };
         home.map_or_else(|| path.into(), |home| format!("{home}{rest}").into())
     }

@@ -1,0 +1,14 @@
+- name: archive packs a folder
+  given: {tree/a: "a\n", tree/deep/b: "b\n"}
+  task:
+    archive: {path: "{{ scratch }}/tree", dest: "{{ scratch }}/tree.tar.gz"}
+  verify:
+    - command: tar -tf {{ scratch }}/tree.tar.gz tree/deep/b
+
+- name: unarchive unpacks an archive on the host
+  given: {tree/a: "a\n", out/: null}
+  setup:
+    - command: tar -C {{ scratch }} -czf {{ scratch }}/tree.tar.gz tree
+  task:
+    unarchive: {src: "{{ scratch }}/tree.tar.gz", dest: "{{ scratch }}/out", remote_src: true}
+  files: {out/tree/a: "a\n"}

@@ -1,0 +1,4 @@
+- name: cron adds a named job to a file
+  task:
+    cron: {name: backup, hour: "2", user: root, job: /bin/true, cron_file: "{{ scratch }}/jobs"}
+  files: {jobs: "#Ansible: backup\n* 2 * * * root /bin/true\n"}

@@ -1,0 +1,6 @@
+- name: find matches names and content
+  given: {a.log: "error\n", b.log: "fine\n", deep/c.log: "error\n", d.txt: "error\n"}
+  task:
+    find: {paths: "{{ scratch }}", patterns: "*.log", contains: error, recurse: true}
+  changed: false
+  assert: ["result.files | map(attribute='path') | map('basename') | sort == ['a.log', 'c.log']"]
