@@ -2,6 +2,7 @@ export AWS_EC2_METADATA_DISABLED = true
 export CHECKPOINT_DISABLE = 1
 
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench)
+TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
 
 .PHONY: build demo dist setup test test-setup lint bench fuzz reference
 
@@ -24,6 +25,7 @@ test-setup: setup
 	@scripts/test-packages
 
 test: test-setup
+	cargo test --locked --lib --package playbox-sdk $(TESTED_PLUGINS:%=--package playbox-module-%)
 	cargo test --locked --no-fail-fast
 
 lint: test-setup

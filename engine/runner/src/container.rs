@@ -21,7 +21,9 @@ const KUBECTL_OPTIONS: [(&str, &str, &[&str]); 8] = [
 ];
 
 /// kubectl takes these only as arguments, which every user of the controller can read.
-const KUBECTL_SECRETS: [(&str, &str); 3] = [
+const KUBECTL_SECRETS: [(&str, &str); 5] = [
+    ("K8S_AUTH_USERNAME", "ansible_kubectl_username"),
+    ("K8S_AUTH_USERNAME", "ansible_kubectl_user"),
     ("K8S_AUTH_TOKEN", "ansible_kubectl_token"),
     ("K8S_AUTH_API_KEY", "ansible_kubectl_api_key"),
     ("K8S_AUTH_PASSWORD", "ansible_kubectl_password"),
@@ -49,6 +51,10 @@ impl Reader<'_> {
                 self.setting(&["ansible_docker_working_dir"], "ANSIBLE_DOCKER_WORKING_DIR")?
             }
             ContainerEngine::Podman => {
+                if self.text(&["ansible_podman_privilege_escalation"])?.is_some_and(|method| method != "auto") {
+                    return Err(Error::new("playbox does not support `ansible_podman_privilege_escalation`")
+                        .with_hint("use `become`"));
+                }
                 let executable = self.setting(&["ansible_podman_executable"], "ANSIBLE_PODMAN_EXECUTABLE")?;
                 let extra = self.setting(&["ansible_podman_extra_args"], "ANSIBLE_PODMAN_EXTRA_ARGS")?;
                 container.executable = executable.unwrap_or(container.executable);
