@@ -134,7 +134,7 @@ fn a_password_typed_on_a_terminal_is_not_echoed() {
     let mut echoed = [0; 2];
     keyboard.read_exact(&mut echoed).unwrap();
     assert_eq!(&echoed, b"\r\n");
-    Run::finish(child).succeeds().shows("from the vault");
+    Run::finish(child).succeeds().shows(r#""msg": "********""#).hides("from the vault");
 }
 
 #[test]
