@@ -16,6 +16,10 @@ pub const LOGIN_PLACES: &str = "home /var/tmp /tmp /dev/shm";
 /// After `become`, `HOME` may still be the login's, or be a service's data or web root.
 pub(super) const BECOME_PLACES: &str = "/var/tmp /tmp /dev/shm home";
 
+/// An upload goes at no more than 32 MB/s.
+const UPLOAD_PIECE: usize = 64 << 10;
+const UPLOAD_PAUSE: std::time::Duration = std::time::Duration::from_millis(2);
+
 /// An agent that can be sent to a machine.
 #[derive(Debug, Clone)]
 pub struct Offer {
@@ -128,5 +132,11 @@ fn upload(peer: &mut Peer, offers: &[Offer], platform: &str, watch: &mut Watch) 
     // Hosts may share a home, so a process id would not make the name unique.
     let order = format!("{} {} part-{:016x}\n", offer.name, bytes.len(), RandomState::new().hash_one(()));
     peer.tell(order.as_bytes(), watch)?;
-    peer.tell(&bytes, watch)
+    // A burst outruns the shell tools that store it, and sshd then grows its buffer by copying it over
+    // and over, which costs the host five times the rest of the login.
+    for piece in bytes.chunks(UPLOAD_PIECE) {
+        peer.tell(piece, watch)?;
+        std::thread::sleep(UPLOAD_PAUSE);
+    }
+    Ok(())
 }
