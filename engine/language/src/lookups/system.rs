@@ -84,17 +84,21 @@ fn variable_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
 
 fn configuration(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let options = Options::new(args);
-    if let Some(option) = ["plugin_type", "plugin_name", "show_origin"]
-        .iter()
-        .find(|name| options.get(name).is_some_and(Value::is_truthy))
-    {
-        bail!("the option {option} is not supported");
+    if options.get("show_origin").is_some_and(Value::is_truthy) {
+        bail!("the option show_origin is not supported");
     }
+    let (kind, plugin) = (options.text("plugin_type", ""), options.text("plugin_name", ""));
+    let method = match (&*kind, crate::playbook::short_name(&plugin)) {
+        ("", "") => None,
+        ("become", method @ ("sudo" | "su")) => Some(method),
+        _ => bail!("of plugins' settings, only those of the become methods sudo and su can be looked up"),
+    };
     let on_missing = options.text("on_missing", "error").to_lowercase();
     let (settings, mut values) = (scope.engine().settings.clone().unwrap_or_default(), Vec::new());
     for name in text_terms(args)? {
         let missing = || Error::new(format!("playbox has no setting named '{name}'"));
-        match (settings.lookup(name), on_missing.as_str()) {
+        let found = method.map_or_else(|| settings.lookup(name), |method| become_setting(&settings, method, name));
+        match (found, on_missing.as_str()) {
             (Some(value), "error" | "warn" | "skip") => values.push(value),
             (None, "error") => return Err(missing()),
             (None, "warn") => scope.engine().warn(missing()),
@@ -103,6 +107,16 @@ fn configuration(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
         }
     }
     Ok(values)
+}
+
+fn become_setting(settings: &Settings, method: &str, name: &str) -> Option<Value> {
+    let default_flags = if method == "sudo" { "-H -S -n" } else { "" };
+    Some(Value::from(match name {
+        "become_user" => settings.become_user.as_str(),
+        "become_exe" => settings.become_exe.as_deref().unwrap_or(method),
+        "become_flags" => settings.become_flags.as_deref().unwrap_or(default_flags),
+        _ => return None,
+    }))
 }
 
 /// Patterns are matched against the `groups` variable, so hosts added during the run count.
