@@ -63,12 +63,12 @@ fn the_examples_wait_for_nodes_and_roll_an_upgrade() {
         project.playbox(&format!("run {playbook}")).succeeds().recaps("localhost", "ok=2 changed=0");
     }
 
-    let build = r"mkdir -p /srv/apt /tmp/p/DEBIAN && cd /srv/apt
+    let build = r"set -e; mkdir -p /srv/apt /srv/package/DEBIAN; cd /srv/apt
         for v in 1 2; do
-          printf 'Package: kubelet\nVersion: %s\nArchitecture: all\nMaintainer: none\nDescription: none\n' $v >/tmp/p/DEBIAN/control
-          dpkg-deb -b /tmp/p $v.deb
+          printf 'Package: kubelet\nVersion: %s\nArchitecture: all\nMaintainer: none\nDescription: none\n' $v >/srv/package/DEBIAN/control
+          dpkg-deb -b /srv/package $v.deb
         done
-        dpkg -i 1.deb && dpkg-scanpackages . >Packages && rm -f /etc/apt/sources.list.d/*
+        dpkg -i 1.deb; dpkg-scanpackages . >Packages; rm -f /etc/apt/sources.list.d/*
         echo 'deb [trusted=yes] file:/srv/apt ./' >/etc/apt/sources.list && apt-get update";
     for number in [1, 2] {
         fleet.shell(number, build);
