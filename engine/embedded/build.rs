@@ -11,6 +11,12 @@ use wasm_encoder::{ComponentSection, CustomSection};
 
 const WASM: &str = "wasm32-unknown-unknown";
 
+/// A quarter of Rust's default, since it is cleared after each task. It holds the deepest data that is allowed.
+const STACK: usize = 256 << 10;
+
+/// Enough for most tasks, which then never ask the kernel for more.
+const FIRST_HEAP: usize = 128 << 10;
+
 /// Names a target that is only type-checked here, so that nothing can be linked for it.
 const TYPE_CHECK: &str = "PLAYBOX_TYPE_CHECK";
 
@@ -59,7 +65,10 @@ impl Build {
             }
         }
         folders.sort();
-        self.cargo("build", WASM, folders.iter().map(|folder| format!("--package=playbox-module-{folder}")))?;
+        let layout = format!("['-Clink-arg=-zstack-size={STACK}', '-Clink-arg=--initial-heap={FIRST_HEAP}']");
+        let packages = folders.iter().map(|folder| format!("--package=playbox-module-{folder}"));
+        let flags = [format!("--config=target.{WASM}.rustflags={layout}"), "--features=playbox-sdk/first-heap".into()];
+        self.cargo("build", WASM, packages.chain(flags))?;
         let package = |folder: &String| self.package(folder).with_context(|| format!("plugins/{folder}"));
         let entries: String = folders.iter().map(package).collect::<Result<_>>()?;
         write(&self.out.join("builtins.rs"), format!("&[{entries}]").as_bytes())

@@ -1,13 +1,12 @@
 //! Flags, passwords, exit codes and signals, and `playbox adhoc`.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use playbox_tests::{Project, Run};
+use playbox_tests::{Project, Response, Run, Server};
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{self, OpenptFlags};
 
@@ -139,17 +138,12 @@ fn a_password_typed_on_a_terminal_is_not_echoed() {
 
 #[test]
 fn the_url_lookup_follows_a_redirect() {
-    let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = server.local_addr().unwrap();
-    std::thread::spawn(move || {
-        for mut connection in server.incoming().flatten() {
-            let head: Vec<_> =
-                BufReader::new(&connection).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let status = if head[0].starts_with("GET /new ") { "200 OK" } else { "302 Found\r\nLocation: ../new" };
-            write!(connection, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 5\r\n\r\nmoved").unwrap();
-        }
+    let server = Server::start(|request| match request.target.as_str() {
+        "/new" => Response::new(200, "moved"),
+        _ => Response::new(302, "").header("Location", "../new"),
     });
+    let url = server.url();
     let project = Project::new().file("site.yml", GREET);
-    let lookup = format!(r#"-e 'greeting={{{{ lookup("url", "http://{address}/old/page", use_proxy=false) }}}}'"#);
+    let lookup = format!(r#"-e 'greeting={{{{ lookup("url", "{url}/old/page", use_proxy=false) }}}}'"#);
     project.playbox(&format!("run site.yml {lookup}")).succeeds().shows(r#""msg": "moved""#);
 }

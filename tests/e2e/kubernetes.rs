@@ -189,3 +189,22 @@ fn throttling_conflicts_and_broken_watches_are_ridden_out() {
     Project::new().run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]")).succeeds();
     assert!(server.requests().iter().filter(|request| request.target.contains("watch=true")).count() >= 3);
 }
+
+#[test]
+fn a_modules_stack_holds_the_deepest_yaml() {
+    let server = Server::start(|request| match (request.method.as_str(), request.target.as_str()) {
+        (_, "/api/v1") => Response::json(200, json!({"resources": [{"name": "nodes", "kind": "Node"}]})),
+        ("POST", _) => Response::new(201, request.body.clone()),
+        _ => Response::json(404, json!({})),
+    });
+    let deep = format!(
+        "{{apiVersion: v1, kind: Node, metadata: {{name: a}}, spec: {}1{}}}",
+        "{a: ".repeat(124),
+        "}".repeat(124)
+    );
+    let task = format!("k8s: {{host: '{}', api_key: token-1, src: deep.yml}}", server.url());
+    let run = Project::new()
+        .file("deep.yml", deep)
+        .run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"));
+    run.succeeds().recaps("localhost", "changed=1");
+}

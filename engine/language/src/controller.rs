@@ -1,6 +1,7 @@
 //! The one route by which the engine reaches the machine that it runs on: lookups, includes,
 //! sources and scripts all pass here, so that a policy can be put on them.
 
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io::{self, Read, Write};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
-use crate::limits;
+use crate::{expand, limits};
 
 /// A program to run on the controller. Its output is captured.
 #[derive(Clone, Debug, Default)]
@@ -177,12 +178,17 @@ pub trait Controller: Send + Sync {
 
     /// Replaces a leading `~` or `~name` with that home folder, if there is one.
     fn expand_home(&self, path: &str) -> PathBuf {
-        let Some(rest) = path.strip_prefix('~') else { return path.into() };
-        let (user, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let of_account =
-            || nix::unistd::User::from_name(user).ok()?.map(|user| user.dir.to_string_lossy().into_owned());
-        let home = if user.is_empty() { self.env("HOME") } else { of_account() };
-        home.map_or_else(|| path.into(), |home| format!("{home}{rest}").into())
+            |user: &str| nix::unistd::User::from_name(user).ok()?.map(|user| user.dir.to_string_lossy().into_owned());
+        let home = |user: &str| Ok::<_, Infallible>(if user.is_empty() { self.env("HOME") } else { of_account(user) });
+        let Ok(expanded) = expand::home(path, home);
+        expanded.into()
+    }
+
+    /// Replaces each `$NAME` and `${NAME}` that is set.
+    fn expand_variables(&self, text: &str) -> String {
+        let Ok(expanded) = expand::variables(text, |name| Ok::<_, Infallible>(self.env(name)));
+        expanded
     }
 }
 

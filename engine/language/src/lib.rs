@@ -4,6 +4,7 @@ pub mod activity;
 pub mod config;
 pub mod controller;
 pub mod diagnostic;
+pub mod expand;
 mod filters;
 pub mod inventory;
 pub mod json;

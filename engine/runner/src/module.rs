@@ -146,8 +146,9 @@ impl Call {
             return Ok(outcome);
         }
         let hides =
-            |name: &&String| [&self.variables, self.variables.target()].iter().any(|seen| seen.is_hidden_by_fact(name));
-        match outcome.facts.iter().flat_map(JsonMap::keys).find(hides) {
+            |name: &&str| [&self.variables, self.variables.target()].iter().any(|seen| seen.is_hidden_by_fact(name));
+        let hiding = outcome.fact_names().find(hides);
+        match hiding {
             Some(name) => {
                 let attempt = format!("override the variable `{name}`");
                 Err(Denial::Grant { call: "run", attempt, grant: "allow: [facts]".into() }.into())
@@ -231,9 +232,8 @@ impl Reporter {
         });
         let diffs = if wants_diffs { outcome.diffs.iter().map(diff).collect() } else { Vec::new() };
         let (changed, skipped, failed) = (outcome.changed, outcome.skipped, error.is_some());
-        let facts: Option<Map> = outcome.facts.take().map(|facts| facts.iter().collect());
-        let is_flag = |key: &str| matches!(key, "changed" | "failed" | "skipped");
-        let mut data: Map = outcome.into_result().iter().filter(|(key, _)| !is_flag(key)).collect();
+        let facts = outcome.facts.take();
+        let mut data = outcome.into_result();
         for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
             if let Some(text) = data.get(text).and_then(Value::as_str).filter(|_| !data.contains_key(lines)) {
                 data.insert(lines, splitlines(text).into_iter().collect::<Value>());
@@ -245,11 +245,11 @@ impl Reporter {
     }
 }
 
-fn diff(json: &Json) -> Diff {
-    let text = |key: &str| json[key].as_str().unwrap_or_default().to_owned();
-    match (&json["prepared"], &json["before"]) {
-        (Json::String(prepared), _) => Diff::Prepared(prepared.clone()),
-        (_, Json::Object(_)) => Diff::State { before: (&json["before"]).into(), after: (&json["after"]).into() },
+fn diff(diff: &Map) -> Diff {
+    let text = |key: &str| diff.get(key).and_then(Value::as_str).unwrap_or_default().to_owned();
+    match (diff.get("prepared"), diff.get("before")) {
+        (Some(Value::Str(prepared)), _) => Diff::Prepared(prepared.to_string()),
+        (_, Some(before @ Value::Map(_))) => Diff::State { before: before.clone(), after: diff.get("after").into() },
         _ => Diff::Text {
             before_header: text("before_header"),
             after_header: text("after_header"),

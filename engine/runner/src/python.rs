@@ -6,7 +6,6 @@ use playbox_language::python::{Code, Style};
 use playbox_language::template::Scope;
 use playbox_language::{Error, Map, Result, Value, json};
 use playbox_sandbox::{Failure, Outcome};
-use serde_json::{Map as JsonMap, Value as Json};
 
 use crate::keyword::one_or_many;
 use crate::task::Attempt;
@@ -77,34 +76,36 @@ impl Bridged {
     /// Turns the component's outcome into the module's. Also gives the keys that `register` gets as they came.
     pub fn unwrap(&self, outcome: &mut Outcome, host: &str) -> Map {
         let mut carried = std::mem::take(&mut outcome.data);
-        let Some(Json::Object(mut result)) = carried.remove("result") else { return Map::new() };
-        let cause = result.get("exception").filter(|cause| cause.is_object()).map(message);
-        result.retain(|key, _| !DROPPED.contains(&key.as_str()) && !key.starts_with("_ansible"));
-        let flag = |key: &str| result.get(key).map(|value| Value::from(value).to_boolean().unwrap_or(!value.is_null()));
-        (outcome.changed, outcome.skipped) = (flag("changed") == Some(true), flag("skipped") == Some(true));
-        if flag("failed").unwrap_or_else(|| result.get("rc").is_some_and(|code| code != 0 && code != "0")) {
-            let message = result.get("msg").map(|text| Value::from(text).to_string()).or(cause);
+        let Some(Value::Map(mut result)) = carried.remove("result") else { return Map::new() };
+        let cause = result.get("exception").filter(|cause| cause.is_mapping()).map(message);
+        let is_dropped = |key: &str| DROPPED.contains(&key) || key.starts_with("_ansible");
+        result.make_mut().retain(|key, _| !is_dropped(&key.to_str()));
+        let [changed, skipped, failed] = ["changed", "skipped", "failed"]
+            .map(|key| result.remove(key).map(|value| value.to_boolean().unwrap_or(!value.is_none())));
+        (outcome.changed, outcome.skipped) = (changed == Some(true), skipped == Some(true));
+        if failed.unwrap_or_else(|| result.get("rc").is_some_and(|code| *code != Value::Int(0) && *code != *"0")) {
+            let message = result.get("msg").map(Value::to_string).or(cause);
             let message = message.unwrap_or_else(|| "the module failed".into());
             outcome.failure = Some(Failure { message, parameter: None });
         }
-        outcome.warnings = each(result.shift_remove("warnings")).iter().map(message).collect();
-        let deprecations: Vec<Json> = each(result.shift_remove("deprecations")).iter().map(deprecation).collect();
+        outcome.warnings = each(result.remove("warnings")).iter().map(message).collect();
+        let deprecations: Vec<Value> = each(result.remove("deprecations")).iter().map(deprecation).collect();
         outcome.diffs = each(result.get("diff").cloned()).iter().flat_map(diffs).collect();
-        if let Some(Json::Object(mut facts)) = result.shift_remove("ansible_facts") {
-            facts.shift_remove(DISCOVERED);
+        if let Some(Value::Map(mut facts)) = result.remove("ansible_facts") {
+            facts.remove(DISCOVERED);
             outcome.facts = Some(facts);
         }
-        let mut verbatim: Map = result.iter().filter(|(key, _)| ["diff", "msg"].contains(&key.as_str())).collect();
+        let mut verbatim: Map = result.iter().filter(|(key, _)| matches!(key.as_str(), Some("diff" | "msg"))).collect();
         verbatim.insert("warnings", outcome.warnings.iter().collect::<Value>());
         verbatim.insert("deprecations", deprecations.iter().collect::<Value>());
         outcome.warnings.extend(deprecations.iter().map(|notice| format!("deprecated: {}", message(notice))));
-        if let Some(Json::String(found)) = carried.remove("interpreter") {
+        if let Some(Value::Str(found)) = carried.remove("interpreter") {
             let warning = format!(
                 "{host} runs modules with {found}, the first Python found; set `ansible_python_interpreter` to pin one"
             );
             outcome.warnings.extend(self.warns.then_some(warning));
             if self.remembers {
-                outcome.facts.get_or_insert_default().insert(DISCOVERED.into(), found.into());
+                outcome.facts.get_or_insert_default().insert(DISCOVERED, found);
             }
         }
         outcome.data = result;
@@ -170,43 +171,49 @@ fn input(code: &Code, arguments: Map) -> Result<(&'static str, String)> {
     })
 }
 
-fn each(value: Option<Json>) -> Vec<Json> {
+fn each(value: Option<Value>) -> Vec<Value> {
     match value {
-        Some(Json::Array(items)) => items,
-        None | Some(Json::Null) => Vec::new(),
+        Some(Value::List(items)) => items.into_vec(),
+        None | Some(Value::None) => Vec::new(),
         Some(one) => vec![one],
     }
 }
 
-/// A notice is a string, or since ansible-core 2.19 an object around an event.
-fn message(notice: &Json) -> String {
-    let text = [&notice["event"]["msg"], &notice["msg"], notice].into_iter().find(|text| !text.is_null());
-    Value::from(text).to_string()
+/// What lies under `keys` in nested objects, unless that is null.
+fn field(value: &Value, keys: &[&str]) -> Option<Value> {
+    keys.iter().try_fold(value.clone(), |value, key| value.get(key)).filter(|value| !value.is_none())
 }
 
-fn deprecation(notice: &Json) -> Json {
-    let mut fields = JsonMap::from_iter([("msg".to_owned(), message(notice).into())]);
-    let collection = notice.get("collection_name").unwrap_or(&notice["deprecator"]["resolved_name"]);
-    let details = [("version", &notice["version"]), ("date", &notice["date"]), ("collection_name", collection)];
-    fields.extend(
-        details.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.into(), value.clone())),
-    );
-    fields.into()
+/// A notice is a string, or since ansible-core 2.19 an object around an event.
+fn message(notice: &Value) -> String {
+    let places: [&[&str]; 3] = [&["event", "msg"], &["msg"], &[]];
+    Value::from(places.into_iter().find_map(|keys| field(notice, keys))).to_string()
+}
+
+fn deprecation(notice: &Value) -> Value {
+    let collection = notice.get("collection_name").or_else(|| field(notice, &["deprecator", "resolved_name"]));
+    let fields = [
+        ("msg", message(notice).into()),
+        ("version", notice.get("version").into()),
+        ("date", notice.get("date").into()),
+        ("collection_name", Value::from(collection)),
+    ];
+    Value::Map(fields.into_iter().filter(|(_, value)| !value.is_none()).collect())
 }
 
 /// One of a module's diffs may hold a comparison, ready text, or both.
-fn diffs(diff: &Json) -> Vec<Json> {
-    let compared = diff.as_object().filter(|sides| sides.contains_key("before") && sides.contains_key("after"));
-    let compared = compared.cloned().map(|mut sides| {
+fn diffs(diff: &Value) -> Vec<Map> {
+    let compared = diff.to_map().zip(diff.get("before").zip(diff.get("after"))).map(|(mut sides, (before, after))| {
         sides.remove("prepared");
-        let are_objects = sides["before"].is_object() && sides["after"].is_object();
-        for side in ["before", "after"] {
-            if !are_objects && !sides[side].is_string() && !sides[side].is_null() {
-                sides[side] = format!("{:#}\n", sides[side]).into();
+        if !before.is_mapping() || !after.is_mapping() {
+            for (name, side) in [("before", before), ("after", after)] {
+                if !matches!(side, Value::Str(_) | Value::None) {
+                    sides.insert(name, format!("{:#}\n", side.to_json()));
+                }
             }
         }
-        sides.into()
+        sides
     });
-    let prepared = diff["prepared"].as_str().map(|text| serde_json::json!({"prepared": text}));
-    compared.into_iter().chain(prepared).collect()
+    let prepared = diff.get("prepared").filter(|text| text.as_str().is_some());
+    compared.into_iter().chain(prepared.map(|text| Map::from([("prepared", text)]))).collect()
 }

@@ -253,7 +253,8 @@ impl Run {
             self.engine.python.as_ref()?.known_module(name)?;
             catalogue.find(playbox_language::python::COMPONENT)
         };
-        self.sandbox.prepare(names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name))));
+        let modules = names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name)));
+        self.sandbox.prepare(modules, self.hosts.inventory.read().hosts().len().min(self.forks));
     }
 }
 

@@ -32,6 +32,7 @@ pub(crate) struct Component {
     /// For each module, in the manifest's order.
     grants: Vec<Needs>,
     pub prepared: OnceLock<Result<Prepared, String>>,
+    pub pooled: OnceLock<Result<Prepared, String>>,
     pub jinja: OnceLock<Result<jinja::Prepared, String>>,
 }
 
@@ -170,6 +171,7 @@ impl Catalogue {
             builtin: false,
             origin,
             prepared: OnceLock::new(),
+            pooled: OnceLock::new(),
             jinja: OnceLock::new(),
         });
         added.extend(names.into_iter().map(|key| (key, component.clone())));
@@ -210,6 +212,7 @@ impl Catalogue {
                 uses_wasi: false,
                 origin: String::new(),
                 prepared: OnceLock::new(),
+                pooled: OnceLock::new(),
                 jinja: OnceLock::new(),
             }
         };

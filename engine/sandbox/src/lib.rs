@@ -4,7 +4,6 @@ mod arguments;
 mod cache;
 mod catalogue;
 mod credentials;
-mod expand;
 mod gate;
 mod grant;
 mod invocation;
@@ -13,6 +12,7 @@ mod lock;
 mod log;
 mod outcome;
 mod package;
+mod pool;
 mod runtime;
 mod sources;
 mod task;
@@ -32,6 +32,7 @@ pub use playbox_manifest as manifest;
 pub use runtime::{Limits, precompile};
 pub use warden::{Subject, Warden, appoint};
 
+use pool::{Pool, Slot};
 use runtime::Runtime;
 use task::Task;
 
@@ -45,6 +46,7 @@ struct Shared {
     limits: Limits,
     /// Started on first use, so that a run with no module pays nothing for it.
     runtime: OnceLock<Result<Runtime, String>>,
+    pool: OnceLock<Pool>,
     checksums: sources::Checksums,
     issued: credentials::Issued,
 }
@@ -57,6 +59,7 @@ impl Sandbox {
             cache,
             limits,
             runtime: OnceLock::new(),
+            pool: OnceLock::new(),
             checksums: Default::default(),
             issued: Default::default(),
         }))
@@ -67,7 +70,9 @@ impl Sandbox {
     }
 
     /// Compiles or loads modules in the background, in order, so that they are ready when their tasks come.
-    pub fn prepare(&self, modules: impl IntoIterator<Item = Module>) {
+    /// `width` is how many hosts are likely to work at once.
+    pub fn prepare(&self, modules: impl IntoIterator<Item = Module>, width: usize) {
+        self.0.pool.get_or_init(|| Pool::new(width));
         let modules: Vec<Module> = modules.into_iter().collect();
         if modules.is_empty() {
             return;
@@ -76,7 +81,7 @@ impl Sandbox {
         // Whatever fails here fails again, and is reported, in the task that needs the module.
         let _ = std::thread::Builder::new().name("compile".into()).spawn(move || {
             for module in modules {
-                let _ = sandbox.runtime().and_then(|runtime| runtime.prepare(&module.component));
+                let _ = sandbox.runtime_for(&module).and_then(|(runtime, _)| runtime.prepare(&module.component));
             }
         });
     }
@@ -97,9 +102,21 @@ impl Sandbox {
         task.run(module, arguments, Some(sources))
     }
 
+    fn start(&self, pool: Option<wasmtime::PoolingAllocationConfig>) -> wasmtime::Result<Runtime> {
+        Runtime::new(self.0.cache.clone(), self.0.catalogue.precompiled, pool)
+    }
+
+    /// Where to make one instance of `module`, with its slot if that is in the pool.
+    fn runtime_for(&self, module: &Module) -> Result<(&Runtime, Option<Slot<'_>>), Stop> {
+        let pool = self.0.pool.get().filter(|_| module.component.builtin);
+        match pool.and_then(|pool| pool.take(|config| self.start(Some(config)).ok())) {
+            Some(slot) => Ok((slot.runtime, Some(slot))),
+            None => Ok((self.runtime()?, None)),
+        }
+    }
+
     fn runtime(&self) -> Result<&Runtime, Stop> {
-        let start =
-            || Runtime::new(self.0.cache.clone(), self.0.catalogue.precompiled).map_err(|error| format!("{error:#}"));
+        let start = || self.start(None).map_err(|error| format!("{error:#}"));
         let runtime = self.0.runtime.get_or_init(start).as_ref();
         runtime.map_err(|error| Stop::Trapped(format!("the Wasm runtime did not start: {error}")))
     }

@@ -1,6 +1,6 @@
 //! How a task ended: with the module's own outcome, or stopped by the engine.
 
-use serde_json::{Map, Value, json};
+use playbox_language::{Map, Value, json};
 
 use crate::ArgumentError;
 use crate::gate::wit::task;
@@ -31,10 +31,10 @@ pub struct Outcome {
     pub changed: bool,
     pub skipped: bool,
     pub failure: Option<Failure>,
-    pub data: Map<String, Value>,
-    pub facts: Option<Map<String, Value>>,
+    pub data: Map,
+    pub facts: Option<Map>,
     /// In Ansible's shape: `before`, `after` and their headers, or `prepared`.
-    pub diffs: Vec<Value>,
+    pub diffs: Vec<Map>,
     pub warnings: Vec<String>,
     /// Values that `register` keeps, but that are masked wherever they are printed.
     pub secrets: Vec<String>,
@@ -82,31 +82,32 @@ pub enum Denial {
 }
 
 impl Outcome {
-    /// The result as `register` sees it.
-    pub fn into_result(self) -> Map<String, Value> {
-        let mut result = self.data;
-        result.insert("changed".into(), self.changed.into());
-        result.insert("failed".into(), self.failure.is_some().into());
-        let mut diffs = self.diffs;
+    /// The result as `register` sees it, but for the flags.
+    pub fn into_result(self) -> Map {
+        let (mut result, mut diffs) = (self.data, self.diffs);
         let optional = [
             ("msg", self.failure.map(|failure| failure.message.into())),
-            ("skipped", self.skipped.then_some(true.into())),
-            ("ansible_facts", self.facts.map(Value::Object)),
-            ("diff", if diffs.len() > 1 { Some(diffs.into()) } else { diffs.pop() }),
-            ("warnings", (!self.warnings.is_empty()).then(|| self.warnings.into())),
+            ("ansible_facts", self.facts.map(Value::Map)),
+            ("diff", if diffs.len() > 1 { Some(diffs.into_iter().collect()) } else { diffs.pop().map(Value::Map) }),
+            ("warnings", (!self.warnings.is_empty()).then(|| self.warnings.into_iter().collect())),
         ];
-        result.extend(optional.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+        result.extend(optional.into_iter().filter_map(|(key, value)| Some((key, value?))));
         result
     }
 
+    pub fn fact_names(&self) -> impl Iterator<Item = &str> {
+        self.facts.iter().flat_map(|facts| facts.keys()).filter_map(Value::as_str)
+    }
+
     pub(crate) fn skipped(message: String) -> Self {
-        Self { skipped: true, data: Map::from_iter([("msg".to_owned(), message.into())]), ..Self::default() }
+        Self { skipped: true, data: Map::from([("msg", message)]), ..Self::default() }
     }
 
     /// Reads what a module returned.
     pub(crate) fn read(outcome: task::Outcome, log: Vec<String>) -> Result<Self, Stop> {
         let mut data = object("data", &outcome.data)?;
-        data.retain(|key, _| !RESERVED.contains(&key.as_str()) && !key.starts_with("_ansible"));
+        let is_reserved = |key: &str| RESERVED.contains(&key) || key.starts_with("_ansible");
+        data.make_mut().retain(|key, _| !is_reserved(&key.to_str()));
         Ok(Self {
             changed: outcome.changed,
             skipped: outcome.skipped,
@@ -125,8 +126,8 @@ impl Outcome {
         if secrets.is_empty() {
             return;
         }
-        let values = self.data.values_mut().chain(self.facts.iter_mut().flat_map(Map::values_mut));
-        values.chain(&mut self.diffs).for_each(|value| mask_value(value, secrets));
+        let maps = [&mut self.data].into_iter().chain(&mut self.facts).chain(&mut self.diffs);
+        maps.flat_map(|map| map.make_mut().values_mut()).for_each(|value| mask_value(value, secrets));
         let message = self.failure.iter_mut().map(|failure| &mut failure.message);
         message.chain(&mut self.warnings).chain(&mut self.log).for_each(|text| mask(text, secrets));
     }
@@ -168,32 +169,39 @@ pub(crate) fn check_size(outcome: &task::Outcome) -> Result<(), Stop> {
     Ok(())
 }
 
-fn object(field: &str, text: &str) -> Result<Map<String, Value>, Stop> {
-    serde_json::from_str(text)
-        .map_err(|error| Stop::Trapped(format!("the module's `{field}` is not a JSON object: {error}")))
+fn object(field: &str, text: &str) -> Result<Map, Stop> {
+    let fault = |detail| Stop::Trapped(format!("the module's `{field}` is not a JSON object: {detail}"));
+    let value = json::load(text).map_err(|error| fault(error.to_string()))?;
+    value.to_map().ok_or_else(|| fault(format!("it is a {}", value.type_name())))
 }
 
-fn read_diff(diff: task::Diff) -> Result<Value, Stop> {
+fn read_diff(diff: task::Diff) -> Result<Map, Stop> {
     Ok(match diff {
-        task::Diff::Text(text) => json!({
-            "before_header": text.before_header,
-            "after_header": text.after_header,
-            "before": text.before,
-            "after": text.after,
-        }),
+        task::Diff::Text(text) => Map::from([
+            ("before_header", text.before_header),
+            ("after_header", text.after_header),
+            ("before", text.before),
+            ("after", text.after),
+        ]),
         task::Diff::State((before, after)) => {
-            json!({"before": object("diffs", &before)?, "after": object("diffs", &after)?})
+            Map::from([("before", object("diffs", &before)?), ("after", object("diffs", &after)?)])
         }
-        task::Diff::Prepared(text) => json!({"prepared": text}),
+        task::Diff::Prepared(text) => Map::from([("prepared", text)]),
     })
 }
 
 fn mask_value(value: &mut Value, secrets: &[String]) {
     match value {
-        Value::String(text) if secrets.contains(text) => "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER".clone_into(text),
-        Value::String(text) => mask(text, secrets),
-        Value::Array(elements) => elements.iter_mut().for_each(|element| mask_value(element, secrets)),
-        Value::Object(entries) => entries.values_mut().for_each(|entry| mask_value(entry, secrets)),
+        Value::Str(text) if secrets.iter().any(|secret| secret == text.as_str()) => {
+            *value = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER".into();
+        }
+        Value::Str(text) => {
+            let mut masked = text.to_string();
+            mask(&mut masked, secrets);
+            *text = masked.into();
+        }
+        Value::List(elements) => elements.make_mut().iter_mut().for_each(|element| mask_value(element, secrets)),
+        Value::Map(entries) => entries.make_mut().values_mut().for_each(|entry| mask_value(entry, secrets)),
         _ => {}
     }
 }

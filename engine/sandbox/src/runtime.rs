@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 use wasmtime::component::{Component as Compiled, HasSelf, Linker};
-use wasmtime::{Config, Engine, ResourceLimiter, Store, UpdateDeadline, WasmBacktrace};
+use wasmtime::{
+    Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, ResourceLimiter, Store, UpdateDeadline,
+    WasmBacktrace,
+};
 use wasmtime_wasi::WasiView;
 
 use crate::cache::Cache;
@@ -49,6 +52,7 @@ pub(crate) struct Runtime {
     linker: Linker<Gate>,
     cache: Option<Cache>,
     precompiled: Precompiled,
+    is_pooled: bool,
 }
 
 fn config() -> Config {
@@ -68,8 +72,14 @@ pub fn precompile(wasm: &[u8]) -> Result<Vec<u8>, String> {
 }
 
 impl Runtime {
-    pub fn new(cache: Option<PathBuf>, precompiled: Precompiled) -> wasmtime::Result<Self> {
-        let engine = Engine::new(&config())?;
+    pub fn new(
+        cache: Option<PathBuf>,
+        precompiled: Precompiled,
+        pool: Option<PoolingAllocationConfig>,
+    ) -> wasmtime::Result<Self> {
+        let is_pooled = pool.is_some();
+        let engine =
+            Engine::new(config().allocation_strategy(pool.map_or(InstanceAllocationStrategy::OnDemand, Into::into)))?;
         let mut linker = Linker::new(&engine);
         gate::Module::add_to_linker::<_, HasSelf<_>>(&mut linker, |gate| gate)?;
         let ticking = engine.weak();
@@ -81,12 +91,13 @@ impl Runtime {
             }
         })?;
         let cache = cache.and_then(|folder| Cache::open(folder, &engine));
-        Ok(Self { engine, linker, cache, precompiled })
+        Ok(Self { engine, linker, cache, precompiled, is_pooled })
     }
 
     /// Compiles and links a component, unless that is done or under way on another thread.
     pub fn prepare<'a>(&self, component: &'a Component) -> Result<&'a Prepared, Stop> {
-        once(&component.prepared, || self.link(&self.compile(&component.digest, &component.wasm)?, component.uses_wasi))
+        let prepared = if self.is_pooled { &component.pooled } else { &component.prepared };
+        once(prepared, || self.link(&self.compile(&component.digest, &component.wasm)?, component.uses_wasi))
     }
 
     pub fn prepare_jinja<'a>(&self, component: &'a Component) -> Result<&'a jinja::Prepared, Stop> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use playbox_language::expand;
 use playbox_manifest::{self as manifest, Privilege, Type};
 use playbox_transport::protocol::{Scope, SessionSettings};
 use playbox_transport::{Cancel, Machine};
@@ -11,7 +12,7 @@ use crate::arguments::{self, Arguments};
 use crate::gate::{Gate, Terms, wit};
 use crate::grant::{self, Grant};
 use crate::sources::Found;
-use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop, expand};
+use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop};
 
 /// What stays the same for a task's module and any that it runs in turn.
 #[derive(Clone)]
@@ -108,7 +109,7 @@ impl Task {
 
     fn call(self, module: &Module, arguments: Map<String, Value>, terms: Terms, found: Found) -> Result<Outcome, Stop> {
         let sandbox = self.sandbox.clone();
-        let runtime = sandbox.runtime()?;
+        let (runtime, _slot) = sandbox.runtime_for(module)?;
         let prepared = runtime.prepare(&module.component)?;
         let context = wit::task::Context {
             module: module.name().to_owned(),
@@ -219,7 +220,7 @@ fn counts(module: &Module, arguments: &Arguments, name: &str) -> bool {
 
 fn check_facts(spec: &manifest::Module, outcome: &Outcome) -> Result<(), Denial> {
     let own = |name: &str| name.strip_prefix(&spec.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
-    match outcome.facts.iter().flat_map(Map::keys).find(|name| !own(name) || name.starts_with("ansible_")) {
+    match outcome.fact_names().find(|name| !own(name) || name.starts_with("ansible_")) {
         Some(name) => Err(Denial::Grant {
             call: "run",
             attempt: format!("set the fact `{name}`"),

@@ -36,6 +36,11 @@ pub use failure::{Failure, Result};
 pub use serde_json::{self, Value, json};
 pub use task::Task;
 
+/// The standard library's older copy of this allocator ignores the heap that the linker sets aside.
+#[cfg(feature = "first-heap")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 /// A JSON object.
 pub type Map = serde_json::Map<String, Value>;
 

@@ -129,17 +129,20 @@ fn way(context: Context, request: &Request, uri: &Uri) -> Outcome<Way> {
 fn environment_proxy(context: Context, uri: &Uri) -> Option<String> {
     let variable = |name: &str| context.variable(name).or_else(|| context.variable(&name.to_ascii_uppercase()));
     let proxy = variable(&format!("{}_proxy", uri.scheme_str()?)).filter(|proxy| !proxy.is_empty())?;
-    let host = uri.host()?.trim_matches(['[', ']']).to_ascii_lowercase();
-    let with_port =
-        format!("{host}:{}", uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 }));
-    let exempts = |entry: &str| {
-        let name = entry.trim().trim_start_matches(['*', '.']).to_ascii_lowercase();
+    let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
+    (!is_exempt_from_proxy(uri.host()?, port, variable("no_proxy").unwrap_or_default())).then(|| proxy.to_owned())
+}
+
+/// Whether a `no_proxy` list of names, domains and networks covers a server.
+pub fn is_exempt_from_proxy(host: &str, port: u16, list: &str) -> bool {
+    let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
+    let with_port = format!("{host}:{port}");
+    list.split(',').map(str::trim).any(|entry| {
+        let name = entry.trim_start_matches(['*', '.']).to_ascii_lowercase();
         let matches = |target: &String| *target == name || target.ends_with(&format!(".{name}"));
         let in_network = || Some(name.parse::<ipnet::IpNet>().ok()?.contains(&host.parse::<std::net::IpAddr>().ok()?));
-        entry.trim() == "*"
-            || (!name.is_empty() && (matches(&host) || matches(&with_port) || in_network() == Some(true)))
-    };
-    (!variable("no_proxy").unwrap_or_default().split(',').any(exempts)).then(|| proxy.to_owned())
+        entry == "*" || (!name.is_empty() && (matches(&host) || matches(&with_port) || in_network() == Some(true)))
+    })
 }
 
 fn failure(verb: &str, shown: &str, error: ureq::Error) -> Halt {

@@ -7,6 +7,7 @@ mod stream;
 mod tls;
 
 pub(crate) use client::Clients;
+pub use http::is_exempt_from_proxy;
 pub(crate) use http::{Response, fetch};
 pub(crate) use socket::Socket;
 pub(crate) use stream::resolve;

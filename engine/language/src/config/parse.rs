@@ -33,7 +33,7 @@ impl Origin<'_> {
 /// A path as a user typed it, with `~` and `$NAME` expanded, and `.` and `..` resolved without following links.
 pub fn absolute(controller: &dyn Controller, base: &Path, text: &str) -> PathBuf {
     let mut path = PathBuf::new();
-    for component in base.join(controller.expand_home(&expand_variables(controller, text))).components() {
+    for component in base.join(controller.expand_home(&controller.expand_variables(text))).components() {
         if component == Component::ParentDir {
             path.pop();
         } else {
@@ -41,22 +41,6 @@ pub fn absolute(controller: &dyn Controller, base: &Path, text: &str) -> PathBuf
         }
     }
     path
-}
-
-/// A variable that isn't set stays as it is written.
-fn expand_variables(controller: &dyn Controller, text: &str) -> String {
-    let mut pieces = text.split('$');
-    let mut expanded = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-        let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
-        let (name, rest) = braced.unwrap_or(piece.split_at(end));
-        match controller.env(name) {
-            Some(value) => expanded.extend([&value, rest]),
-            None => expanded.extend(["$", piece]),
-        }
-    }
-    expanded
 }
 
 pub(super) fn unquote(text: &str) -> &str {

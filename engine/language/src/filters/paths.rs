@@ -31,7 +31,7 @@ pub fn register(library: &mut Library) {
     let on_controller: [(_, OnController); 4] = [
         ("realpath", |controller, path| Ok(resolve_links(controller, path)?.as_path().into())),
         ("expanduser", |controller, path| Ok(controller.expand_home(path).as_path().into())),
-        ("expandvars", |controller, path| Ok(expand_variables(controller, path).into())),
+        ("expandvars", |controller, path| Ok(controller.expand_variables(path).into())),
         ("fileglob", |controller, pattern| Ok(matching_files(controller, Path::new(pattern)).into())),
     ];
     for (name, function) in on_controller {
@@ -151,20 +151,6 @@ fn resolve_links(controller: &dyn Controller, path: &str) -> Result<PathBuf> {
         }
     }
     Ok(resolved)
-}
-
-/// `$NAME` and `${NAME}`. One that is not set stays as it is.
-fn expand_variables(controller: &dyn Controller, text: &str) -> String {
-    let mut pieces = text.split('$');
-    let mut expanded = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let bare = || {
-            piece.split_at(piece.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(piece.len()))
-        };
-        let (name, rest) = piece.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or_else(bare);
-        expanded += &controller.env(name).map_or_else(|| format!("${piece}"), |value| value + rest);
-    }
-    expanded
 }
 
 pub fn matching_files(controller: &dyn Controller, pattern: &Path) -> Vec<Value> {

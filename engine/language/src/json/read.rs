@@ -1,12 +1,14 @@
 //! Python's JSON, which unlike `serde_json`'s has `NaN`, `Infinity` and integers past 64 bits.
 
+use std::collections::HashMap;
+
 use crate::value::Entries;
 use crate::{Error, Result, Value, limits};
 
 /// `json.loads`. Nothing in the result is trusted.
 pub fn load(text: &str) -> Result<Value> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut reader = Reader { text, rest: text };
+    let mut reader = Reader { text, rest: text, keys: HashMap::default() };
     let value = reader.value(0)?;
     reader.skip_space();
     if reader.rest.is_empty() { Ok(value) } else { Err(reader.expected("the end")) }
@@ -15,9 +17,11 @@ pub fn load(text: &str) -> Result<Value> {
 struct Reader<'a> {
     text: &'a str,
     rest: &'a str,
+    /// The keys so far, as written. A long list of like objects holds each only once.
+    keys: HashMap<&'a str, Value, foldhash::fast::RandomState>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn expected(&self, what: &str) -> Error {
         let read = &self.text[..self.text.len() - self.rest.len()];
         let (line, column) =
@@ -67,11 +71,25 @@ impl Reader<'_> {
 
     fn entry(&mut self, depth: usize) -> Result<(Value, Value)> {
         self.skip_space();
-        let key = self.string()?;
+        let key = match self.plain_string() {
+            Some(key) => self.keys.entry(key).or_insert_with(|| key.into()).clone(),
+            None => self.string()?,
+        };
         if self.eat(":") { Ok((key, self.value(depth)?)) } else { Err(self.expected("':'")) }
     }
 
+    /// Takes a string that has no escapes.
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let inside = self.rest.strip_prefix('"')?;
+        let (text, rest) = inside.split_at(inside.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?);
+        self.rest = rest.strip_prefix('"')?;
+        Some(text)
+    }
+
     fn string(&mut self) -> Result<Value> {
+        if let Some(text) = self.plain_string() {
+            return Ok(text.into());
+        }
         let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter::<Value>();
         match self.rest.starts_with('"').then(|| stream.next()) {
             Some(Some(Ok(text))) => {

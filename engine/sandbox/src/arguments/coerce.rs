@@ -25,18 +25,7 @@ pub fn to(kind: Type, value: Value) -> Result<Value, Value> {
 }
 
 fn boolean(value: &Value) -> Option<bool> {
-    match value {
-        Value::Bool(value) => Some(*value),
-        Value::Number(number) => {
-            number.as_f64().filter(|number| [0.0, 1.0].contains(number)).map(|number| number == 1.0)
-        }
-        Value::String(text) => match text.trim().to_lowercase().as_str() {
-            "y" | "yes" | "on" | "1" | "true" | "t" => Some(true),
-            "n" | "no" | "off" | "0" | "false" | "f" => Some(false),
-            _ => None,
-        },
-        _ => None,
-    }
+    playbox_language::Value::from(value).to_boolean()
 }
 
 fn integer(value: &Value) -> Option<i64> {
@@ -91,39 +80,5 @@ pub fn boolean_choice(value: &Value, choices: &[Value]) -> Option<Value> {
 
 /// What Python's `str` gives.
 pub fn python_text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        _ => representation(value),
-    }
-}
-
-fn representation(value: &Value) -> String {
-    match value {
-        Value::Null => "None".to_owned(),
-        Value::Bool(true) => "True".to_owned(),
-        Value::Bool(false) => "False".to_owned(),
-        Value::Number(number) => number.to_string(),
-        Value::String(text) => quoted(text),
-        Value::Array(elements) => format!("[{}]", elements.iter().map(representation).collect::<Vec<_>>().join(", ")),
-        Value::Object(entries) => {
-            let entries: Vec<_> =
-                entries.iter().map(|(key, value)| format!("{}: {}", quoted(key), representation(value))).collect();
-            format!("{{{}}}", entries.join(", "))
-        }
-    }
-}
-
-fn quoted(text: &str) -> String {
-    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
-    let mut result = String::from(quote);
-    for character in text.chars() {
-        match character {
-            '\n' | '\r' | '\t' | '\\' => result.extend(character.escape_default()),
-            _ if character == quote => result.extend(['\\', quote]),
-            _ if character.is_control() => result += &format!("\\x{:02x}", u32::from(character)),
-            _ => result.push(character),
-        }
-    }
-    result.push(quote);
-    result
+    playbox_language::Value::from(value).to_str().into_owned()
 }

@@ -179,14 +179,7 @@ fn run_plugin(finder: &Finder, exec: &Exec, server: &str, tls: &mut Tls, renew: 
     Ok(field("token"))
 }
 
-/// Whether a `no_proxy` list of names, domains and networks covers the server.
-fn is_exempt(server: &str, list: &str) -> bool {
-    let Some((host, _)) = crate::grant::Address::from_url(server) else { return false };
-    list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).any(|entry| {
-        let domain = entry.trim_start_matches('.').to_lowercase();
-        let in_network = entry
-            .parse::<ipnet::IpNet>()
-            .is_ok_and(|network| host.parse::<std::net::IpAddr>().is_ok_and(|address| network.contains(&address)));
-        entry == "*" || host == domain || host.ends_with(&format!(".{domain}")) || in_network
-    })
+fn is_exempt(server: &str, no_proxy: &str) -> bool {
+    crate::grant::Address::from_url(server)
+        .is_some_and(|(host, port)| playbox_agent::is_exempt_from_proxy(&host, port, no_proxy))
 }

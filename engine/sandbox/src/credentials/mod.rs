@@ -159,5 +159,5 @@ impl<'a> Finder<'a> {
 
 /// Reads a switch that may be an argument, a variable or a setting in a file.
 fn is_on(text: &str) -> bool {
-    !matches!(text.to_lowercase().as_str(), "false" | "no" | "off" | "0" | "n" | "f")
+    playbox_language::Value::from(text).to_boolean() != Some(false)
 }

@@ -50,9 +50,6 @@ mod bindings {
     });
 }
 
-/// The most files, programs, responses and sockets that a module may have open at once.
-const OPEN_LIMIT: usize = 256;
-
 /// The error ends the task. It is a [`Stop`].
 type Call<T> = wasmtime::Result<T>;
 
@@ -86,7 +83,6 @@ pub(crate) struct Gate {
     controller: Session,
     sources: Found,
     table: ResourceTable,
-    open: usize,
     log: Log,
     started: Instant,
 }
@@ -105,7 +101,6 @@ impl Gate {
             controller: task.controller.session(terms.controller, task.cancel.clone()),
             sources,
             table: ResourceTable::new(),
-            open: 0,
             log: Log::default(),
             started: Instant::now(),
             task,
@@ -138,10 +133,6 @@ impl Gate {
     }
 
     fn keep(&mut self, handle: Handle) -> Call<Resource<Open>> {
-        self.open += 1;
-        if self.open > OPEN_LIMIT {
-            return Err(Stop::Trapped(format!("the module passed its limit of {OPEN_LIMIT} open handles")).into());
-        }
         Ok(self.table.push(Open(handle))?)
     }
 
@@ -158,7 +149,6 @@ impl Gate {
 
     fn close(&mut self, open: Resource<Open>) -> Call<()> {
         self.machine.close(self.table.delete(open)?.0);
-        self.open -= 1;
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use playbox_language::expand;
 use playbox_manifest::Privilege;
 
 use super::convert::Convert;
@@ -11,7 +12,7 @@ use super::wit::env;
 use super::wit::files::Query;
 use super::wit::system::{self, Findings, Group, Identity, Network, User};
 use super::{Answer, Call, Gate, denied, relay};
-use crate::{Stop, expand};
+use crate::Stop;
 
 const RANDOM_LIMIT: u32 = 1 << 20;
 

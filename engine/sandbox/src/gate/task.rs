@@ -1,6 +1,6 @@
 //! `log` and `modules`: what a module does within its own task.
 
-use serde_json::Value;
+use playbox_language::{Map, Value};
 
 use super::wit::task::{Diff, Failure, Outcome, TextDiff};
 use super::wit::{log, modules};
@@ -71,24 +71,28 @@ fn hand_back(outcome: crate::Outcome) -> Outcome {
         changed: outcome.changed,
         skipped: outcome.skipped,
         failure: outcome.failure.map(|crate::Failure { message, parameter }| Failure { message, parameter }),
-        data: Value::Object(outcome.data).to_string(),
-        facts: outcome.facts.map(|facts| Value::Object(facts).to_string()),
+        data: encode(&outcome.data.into()),
+        facts: outcome.facts.map(|facts| encode(&facts.into())),
         diffs: outcome.diffs.iter().map(hand_back_diff).collect(),
         warnings: outcome.warnings,
         secrets: outcome.secrets,
     }
 }
 
-fn hand_back_diff(diff: &Value) -> Diff {
-    let text = |key: &str| diff[key].as_str().unwrap_or_default().to_owned();
-    match &diff["before"] {
-        Value::Null => Diff::Prepared(text("prepared")),
-        Value::String(_) => Diff::Text(TextDiff {
+fn encode(value: &Value) -> String {
+    value.to_json().to_string()
+}
+
+fn hand_back_diff(diff: &Map) -> Diff {
+    let text = |key: &str| diff.get(key).and_then(Value::as_str).unwrap_or_default().to_owned();
+    match (diff.get("before"), diff.get("after")) {
+        (Some(before @ Value::Map(_)), Some(after)) => Diff::State((encode(before), encode(after))),
+        (Some(_), _) => Diff::Text(TextDiff {
             before_header: text("before_header"),
             after_header: text("after_header"),
             before: text("before"),
             after: text("after"),
         }),
-        before => Diff::State((before.to_string(), diff["after"].to_string())),
+        (None, _) => Diff::Prepared(text("prepared")),
     }
 }
