@@ -58,7 +58,9 @@ struct Answers {
 
 impl Answers {
     fn take_open(&mut self) -> Vec<String> {
-        let open = self.open.take();
+        let mut open = self.open.take();
+        // The machine finds a folder once for all the names in it that come in a row.
+        open.sort_by(|left, right| left.rsplit_once('/').cmp(&right.rsplit_once('/')));
         open.into_iter().filter(|question| self.known.insert(question.clone(), None).is_none()).collect()
     }
 }

@@ -37,19 +37,42 @@ pub(super) struct Describer<'a> {
     pub accounts: Accounts<'a>,
     /// How much more content the call may return.
     content_left: u64,
+    /// The last path that was inspected, and its place. The next is often in the same folder.
+    last: Option<(&'a str, Place)>,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        Self { context, accounts: context.agent.accounts.load(), content_left: 2 * WHOLE_LIMIT as u64 }
+        Self { context, accounts: context.agent.accounts.load(), content_left: 2 * WHOLE_LIMIT as u64, last: None }
     }
 
-    fn inspect(&mut self, query: &Query) -> Outcome<Option<Entry>> {
+    fn inspect(&mut self, query: &'a Query) -> Outcome<Option<Entry>> {
         self.context.check()?;
+        let (scopes, asked) = (self.context.scopes, query.path.as_str());
         // As for the kernel, a last slash asks for a folder, even through a link.
-        let folder_only = query.path.ends_with('/') || query.path.ends_with("/.");
-        let place = self.context.scopes.to_describe(&query.path, query.details.follow || folder_only)?;
-        let Some(metadata) = place.metadata().describe("inspect", &query.path)? else { return Ok(None) };
+        let folder_only = asked.ends_with('/') || asked.ends_with("/.");
+        let beside = self.last.take().and_then(|(last, place)| Some(place.beside(sibling_name(last, asked)?)));
+        let place = beside.map_or_else(|| scopes.find(asked, false), Ok)?;
+        let metadata = place.metadata();
+        let entry = if (query.details.follow || folder_only) && matches!(&metadata, Ok(Some(it)) if it.is_symlink()) {
+            let target = scopes.find(asked, true)?;
+            self.describe(&target, target.metadata(), query, folder_only)
+        } else {
+            self.describe(&place, metadata, query, folder_only)
+        };
+        self.last = Some((asked, place));
+        entry
+    }
+
+    fn describe(
+        &mut self,
+        place: &Place,
+        metadata: io::Result<Option<Metadata>>,
+        query: &Query,
+        folder_only: bool,
+    ) -> Outcome<Option<Entry>> {
+        self.context.scopes.require_describable(&query.path, &place.path)?;
+        let Some(metadata) = metadata.describe("inspect", &query.path)? else { return Ok(None) };
         if folder_only && !metadata.is_dir() {
             return Ok(None);
         }
@@ -140,6 +163,13 @@ impl<'a> Describer<'a> {
         let checksum = digest(algorithm, &mut Watched(self.context, content)).ok();
         self.context.check().map(|()| checksum)
     }
+}
+
+/// The last name of `path`, if it differs from `other` in that alone.
+fn sibling_name<'a>(other: &str, path: &'a str) -> Option<&'a str> {
+    let ((other_folder, other_name), (folder, name)) = (other.rsplit_once('/')?, path.rsplit_once('/')?);
+    let is_plain = |name| !matches!(name, "" | "." | "..");
+    (other_folder == folder && is_plain(other_name) && is_plain(name)).then_some(name)
 }
 
 /// A reader that fails once the call is cancelled.

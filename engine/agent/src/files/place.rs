@@ -12,6 +12,8 @@ use cap_std::fs::{Dir, Metadata, MetadataExt};
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, openat, readlinkat, statat};
 use rustix::io::Errno;
 
+use crate::spelling::from_text;
+
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
@@ -102,6 +104,15 @@ impl Place {
         }
         let (folder, tail) = (Dir::from_std_file(folder.into()), vec![name.to_owned()]);
         Some(Self { folder, tail, path, obstacle: None, links: Vec::new(), planted: None })
+    }
+
+    /// The place of `name` in the same folder. This one must have been found without following its own last name.
+    pub(super) fn beside(mut self, name: &str) -> Self {
+        let name = OsString::from(from_text(name));
+        self.path.set_file_name(&name);
+        self.tail.pop();
+        self.tail.push(name);
+        self
     }
 
     /// The folder and the name to act on.

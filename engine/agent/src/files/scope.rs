@@ -116,12 +116,13 @@ impl Scopes {
     /// Finds a path whose metadata alone is wanted.
     pub(super) fn to_describe(&self, asked: &str, follow: bool) -> Outcome<Place> {
         let place = self.find(asked, follow)?;
+        self.require_describable(asked, &place.path).map(|()| place)
+    }
+
+    pub(super) fn require_describable(&self, asked: &str, path: &Path) -> Outcome<()> {
         let mut known =
             self.granted.iter().map(|granted| &granted.path).chain(&self.approaches).chain(self.scratch.get());
-        if !known.any(|path| path.starts_with(&place.path)) {
-            self.require(asked, &place.path, Need::Read)?;
-        }
-        Ok(place)
+        if known.any(|known| known.starts_with(path)) { Ok(()) } else { self.require(asked, path, Need::Read) }
     }
 
     pub(super) fn to_observe(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {

@@ -186,3 +186,26 @@ fn check_mode_changes_only_the_scratch_folder_which_then_goes() {
         eventually(|| !std::path::Path::new(&scratch).exists());
     });
 }
+
+#[test]
+fn a_path_is_described_and_denied_alike_whatever_was_asked_before_it() {
+    let bench = Bench::local();
+    bench.sh("mkdir -p in/a out; touch in/b in/a/b out/b; ln -s a in/near; ln -s ../out in/far; ln -s no in/a/near");
+    let (session, mut random) = (bench.session(writing(Scope::tree("in"))), fastrand::Rng::with_seed(1));
+    let names = ["a", "b", "near", "far", "missing", "..", ".", ""];
+    let brief = |found: Vec<Result<Option<Entry>, Error>>| {
+        Vec::from_iter(found.into_iter().map(|entry| entry.map(|entry| entry.map(|entry| (entry.path, entry.inode)))))
+    };
+    for _ in 0..3000 {
+        let folder: String = (0..random.u8(..3)).map(|_| format!("/{}", random.choice(names).unwrap())).collect();
+        let queries = [(); 3].map(|()| Query {
+            path: format!("in{folder}/{}", random.choice(names).unwrap()),
+            details: Details { follow: random.bool(), ..Details::default() },
+            checksum: None,
+        });
+        let alone: Result<Vec<_>, _> = queries.iter().map(|query| session.inspect(vec![query.clone()])).collect();
+        let (alone, together) =
+            (alone.map(|found| brief(found.concat())), session.inspect(queries.to_vec()).map(brief));
+        assert_eq!(format!("{together:?}"), format!("{alone:?}"), "{queries:?}");
+    }
+}
