@@ -69,21 +69,66 @@ fn somewhere(random: &mut Rng) -> usize {
 #[test]
 fn a_transfer_is_cut_silenced_or_loses_its_agent_or_its_host() {
     let (scene, mut random) = (Scene::new(COPY), Rng::with_seed(7));
-    // A power cut, as far as processes go: all die at once, but for the first and the listening sshd.
-    let everything =
-        "$(ls /proc | grep -x '[0-9]*' | grep -vx -e 1 -e $$ -e $PPID -e $(cut -d' ' -f4 /proc/$PPID/stat))";
-    for (fault, victims) in
-        [(Some(Fault::Cut), ""), (Some(Fault::Cut), ""), (Some(Fault::Silence), ""), (None, AGENTS), (None, everything)]
-    {
+    type Strike = fn(&Fleet) -> Option<Fault>;
+    let strikes: [Strike; 5] = [
+        |_| Some(Fault::Cut),
+        |_| Some(Fault::Cut),
+        |_| Some(Fault::Silence),
+        |fleet| {
+            fleet.shell(1, &format!("kill -9 {AGENTS}"));
+            None
+        },
+        |fleet| {
+            fleet.reboot(1);
+            None
+        },
+    ];
+    for strike in strikes {
         let fleet = scene.fleet.clone();
-        scene.proxy.after(somewhere(&mut random), move || {
-            fleet.shell(1, &format!("kill -9 {victims} 2>/dev/null; true"));
-            fault
-        });
+        scene.proxy.after(somewhere(&mut random), move || strike(&fleet));
         let run = Run::finish(scene.start()).exits(4).shows("node1]: UNREACHABLE!");
         run.recaps("node1", "ok=0 changed=0 unreachable=1").recaps("node2", "ok=1 changed=1");
         scene.recovers();
     }
+}
+
+#[test]
+fn a_command_is_not_rerun_after_its_host_reboots() {
+    let task = "shell: echo >>/srv/runs; [ $(hostname) = node2 ] || [ -e /srv/quick ] || sleep 600";
+    let scene = Scene::new(&format!("- hosts: all\n  gather_facts: false\n  tasks:\n  - {task}"));
+    let child = scene.start();
+    scene.until("[ -e /srv/runs ]");
+    scene.fleet.reboot(1);
+    Run::finish(child).exits(4).recaps("node1", "changed=0 unreachable=1").recaps("node2", "changed=1");
+    assert_eq!(scene.fleet.shell(1, "touch /srv/quick; wc -l </srv/runs"), "1\n");
+    Run::finish(scene.start()).succeeds();
+}
+
+#[test]
+fn a_play_goes_on_once_the_host_that_it_rebooted_is_back() {
+    let reboot = r#"{reboot_command: /bin/touch /srv/asked, boot_time_command: "cut -d' ' -f22 /proc/1/stat"}"#;
+    let tasks = format!("[command: touch /dev/shm/before, reboot: {reboot}, command: test ! -e /dev/shm/before]");
+    let scene = Scene::new(&format!("[{{hosts: node2, gather_facts: false, tasks: {tasks}}}]"));
+    let child = scene.start();
+    scene.fleet.shell(2, "for try in $(seq 600); do [ -e /srv/asked ] && break; sleep 0.1; done");
+    scene.fleet.reboot(2);
+    Run::finish(child).succeeds().recaps("node2", "ok=3 changed=3");
+}
+
+/// A copy of a disk that is in use is what a power cut would leave. The mount option takes away ext4's own
+/// care for renamed files, which XFS and others lack.
+#[test]
+fn a_power_cut_leaves_a_replaced_file_whole() {
+    let scene = Scene::new(&COPY.replace("all", "node1"));
+    scene.fleet.shell(
+        1,
+        "mknod /dev/loop-control c 10 237; for number in $(seq 0 63); do mknod /dev/loop$number b 7 $number; done
+        truncate -s 100M /srv/disk && mkfs.ext4 -q /srv/disk && mount -o loop,noauto_da_alloc /srv/disk /srv/data",
+    );
+    Run::finish(scene.start()).succeeds();
+    let cut =
+        "sync /srv/data && cp /srv/disk /srv/left && mount -o loop /srv/left /mnt && cmp /mnt/file /srv/data/file";
+    scene.fleet.shell(1, cut);
 }
 
 #[test]

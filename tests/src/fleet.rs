@@ -73,6 +73,11 @@ impl Fleet {
         Run::of(ssh.arg(format!("root@{}", self.address(number))).arg(command)).succeeds().stdout
     }
 
+    /// Ends `node{number}` without warning, and returns once it has booted again from its files.
+    pub fn reboot(&self, number: usize) {
+        Run::of(self.script("reboot").arg(number.to_string())).succeeds();
+    }
+
     /// Cuts every open connection.
     pub fn hang_up(&self) {
         Run::of(&mut self.script("hangup")).succeeds();

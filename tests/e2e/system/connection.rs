@@ -31,7 +31,7 @@ fn raw_and_script_need_no_agent() {
         .run();
 }
 
-/// The hosts cannot really restart, so a stand-in for `shutdown` cuts the connections and renews the boot's name.
+/// A host cannot restart itself, so a stand-in for `shutdown` cuts the connections and renews the boot's name.
 #[test]
 fn reboot_waits_for_a_new_boot() {
     let reboot =

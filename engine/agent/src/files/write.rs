@@ -163,6 +163,9 @@ impl Job<'_> {
             self.wanted.set_context_and_times((folder, &temporary.name))?;
         }
         self.validate(path.join(&temporary.name))?;
+        if beside && self.old.is_some() {
+            settle(&file).describe("write", asked)?;
+        }
         let backup = self.back_up()?;
         self.context.check()?;
         let renamed = match (beside, self.write.exclusive) {
@@ -280,6 +283,14 @@ impl Job<'_> {
         let mut file = open_in(self.at.0, self.at.1, OFlags::WRONLY | OFlags::TRUNC, 0).describe("overwrite", asked)?;
         staged.rewind().and_then(|()| io::copy(staged, &mut file)).describe("overwrite", asked)?;
         self.wanted.set(self.at, self.existing.unwrap_or(Kind::File))
+    }
+}
+
+/// Waits for the disk. Otherwise a power cut could keep the rename and not the content, and lose both versions.
+fn settle(file: &File) -> rustix::io::Result<()> {
+    match rustix::fs::fsync(file) {
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(()),
+        result => result,
     }
 }
 
