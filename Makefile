@@ -1,7 +1,7 @@
 export AWS_EC2_METADATA_DISABLED = true
 export CHECKPOINT_DISABLE = 1
 
-SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench)
+SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench fuzz)
 TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
 
 .PHONY: build demo dist setup test test-setup lint bench fuzz reference
@@ -44,8 +44,8 @@ bench: build test-setup
 	bench/peers --playbox target/release/playbox
 	bench/scale target/release/playbox
 
-# One target of fuzz/targets, for SECONDS. It needs `cargo install --locked cargo-fuzz`.
+# One target of fuzz/targets, for SECONDS.
 TARGET ?= template
 SECONDS ?= 60
 fuzz:
-	cargo fuzz run --sanitizer none $(TARGET) -- -max_total_time=$(SECONDS) -max_len=2000 -timeout=20
+	fuzz/run $(TARGET) $(SECONDS)
