@@ -1,6 +1,6 @@
 //! Playbooks against real `sshd` hosts: logging in, becoming another user, and hosts that can't be trusted or reached.
 
-use playbox_tests::{Fleet, Project};
+use playbox_tests::{Fleet, Project, Run, playbox};
 
 pub const ROLLING: &str = r#"
 - name: Roll a release out, two hosts at a time
@@ -138,4 +138,15 @@ fn a_host_whose_key_is_unknown_or_changed_is_refused() {
         .file("ansible.cfg", "[defaults]\nhost_key_checking = false")
         .playbox("adhoc -i hosts all -m ping")
         .succeeds();
+}
+
+#[test]
+fn more_logins_than_the_soft_limit_on_open_files_allows() {
+    let fleet = Fleet::up(1);
+    // Each host has its own timeout, and so its own login.
+    let hosts: String =
+        (10..50).map(|n| format!("h{n} ansible_host={} ansible_timeout={n}\n", fleet.address(1))).collect();
+    let project = Project::new().file("hosts", format!("{}[fleet]\n{hosts}", fleet.inventory()));
+    let text = format!("ulimit -Sn 64; exec {} adhoc -i hosts all -f 5 -m ping", playbox().display());
+    Run::of(&mut project.program("sh", ["-c", &text])).succeeds().shows("h49 | SUCCESS");
 }

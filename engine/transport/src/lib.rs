@@ -6,6 +6,8 @@ mod askpass;
 mod container;
 mod error;
 mod guard;
+#[cfg(target_os = "linux")]
+mod handshake;
 mod link;
 mod login;
 mod machine;
@@ -23,6 +25,8 @@ mod ssh;
 pub use askpass::Helper as Askpass;
 pub use error::Failure;
 pub use guard::{Act, Broker, Guard, log_in_through};
+#[cfg(target_os = "linux")]
+pub use handshake::hasten as hasten_login;
 pub use machine::Machine;
 #[cfg(target_os = "linux")]
 pub use nameless::variables as account_variables;

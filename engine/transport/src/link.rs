@@ -210,6 +210,14 @@ impl Link {
         self.changed.notify_all();
     }
 
+    /// Ends ssh if no call is in flight, to save the round trip of a farewell. The agent cleans up all the same.
+    pub fn leave_if_idle(&self) {
+        let state = &mut *lock(&self.state);
+        if let Some(peer) = state.peer.as_mut().filter(|_| state.calls.is_empty()) {
+            peer.process.dismiss();
+        }
+    }
+
     /// After `hang_up` at `since`, waits for the agent to end.
     pub fn await_end(&self, since: Instant) {
         let mut state = lock(&self.state);

@@ -228,6 +228,10 @@ impl Login {
         });
         let peer =
             started.map_err(|error| ssh::unreachable(Error::from_io(format_args!("run {}", ssh.executable), error)))?;
+        #[cfg(target_os = "linux")]
+        if let Some(process) = peer.process.watch() {
+            crate::handshake::hasten(process);
+        }
         Ok((peer, answers(helper.map(|helper| helper.mark.clone()))))
     }
 
@@ -258,6 +262,9 @@ impl Login {
         }
         let mut links = self.take_links();
         links.extend(lock(&self.retired).iter().filter_map(Weak::upgrade));
+        if matches!(self.connection, Connection::Ssh(_)) && self.prefetched.is_far(0) {
+            links.iter().for_each(|link| link.leave_if_idle());
+        }
         links.iter().for_each(|link| link.hang_up());
         links
     }

@@ -8,11 +8,16 @@ use std::time::Instant;
 
 use playbox_agent::lock;
 use playbox_agent::remote::bootstrap::Offer;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::askpass::Helper;
 use crate::login::Login;
 use crate::prefetch::{Disturbance, Epochs, Prefetching};
 use crate::{Connection, Machine, Settings};
+
+/// A login keeps two open, and has more while it starts.
+const FILES_PER_LOGIN: u64 = 4;
+const FILES_BESIDE_LOGINS: u64 = 200;
 
 /// The agent, built for one platform.
 #[derive(Debug, Clone, Copy)]
@@ -74,6 +79,7 @@ impl Pool {
         let mut logins = lock(&self.logins);
         let login = logins.get(&settings.connection).cloned().unwrap_or_else(|| {
             let login = Arc::new(Login::new(settings.connection.clone(), self.shared.clone()));
+            make_room_for(logins.len() + 1);
             logins.insert(settings.connection.clone(), login.clone());
             login
         });
@@ -100,6 +106,15 @@ impl Pool {
         if let Some(Ok(helper)) = self.shared.askpass.get() {
             helper.remove();
         }
+    }
+}
+
+/// Raises the limit on open files as far as `logins` need, and no further, since local programs inherit it.
+fn make_room_for(logins: usize) {
+    let (limit, needed) = (getrlimit(Resource::Nofile), FILES_BESIDE_LOGINS + FILES_PER_LOGIN * logins as u64);
+    if limit.current.is_some_and(|current| current < needed) && limit.current != limit.maximum {
+        let raised = needed.next_power_of_two().min(limit.maximum.unwrap_or(u64::MAX));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), ..limit });
     }
 }
 

@@ -18,6 +18,9 @@ use crate::{Become, Cancel, Failure, Machine};
 /// Below this round trip, trying a task costs about what it saves.
 const FAR: Duration = Duration::from_millis(3);
 
+/// How long each other host keeps a core busy with a task. That time fills the wait, and trials would add to it.
+const TURN: Duration = Duration::from_micros(800);
+
 /// An answer is not used after this long, since others change the machine too.
 const LIFETIME: Duration = Duration::from_secs(5);
 
@@ -79,7 +82,8 @@ impl Drop for Disturbance {
 /// What one login has fetched, and how far away it is.
 #[derive(Default)]
 pub(crate) struct Prefetched {
-    quickest: Mutex<Option<Duration>>,
+    /// The quickest round trip, and how many there have been.
+    quickest: Mutex<Option<(Duration, u32)>>,
     answers: Mutex<Option<Answers>>,
 }
 
@@ -94,7 +98,12 @@ struct Answers {
 impl Prefetched {
     pub fn note_round_trip(&self, time: Duration) {
         let mut quickest = lock(&self.quickest);
-        *quickest = Some(quickest.map_or(time, |quickest| quickest.min(time)));
+        *quickest = Some(quickest.map_or((time, 1), |(least, count)| (least.min(time), count.saturating_add(1))));
+    }
+
+    /// In a crowd, an answer also waits for the work of others, so it takes more answers to tell.
+    pub fn is_far(&self, rivals: u32) -> bool {
+        lock(&self.quickest).is_some_and(|(time, count)| time >= FAR + TURN * rivals && count > rivals.min(30) / 3)
     }
 }
 
@@ -129,9 +138,10 @@ impl Trial {
 }
 
 impl Machine {
-    pub fn wants_prefetching(&self) -> bool {
+    /// `rivals` is how many other hosts work at the same time, for each core.
+    pub fn wants_prefetching(&self, rivals: u32) -> bool {
         match self.login.shared.prefetching {
-            Prefetching::Auto => lock(&self.login.prefetched.quickest).is_some_and(|time| time >= FAR),
+            Prefetching::Auto => self.login.prefetched.is_far(rivals),
             prefetching => prefetching == Prefetching::Always,
         }
     }
@@ -168,7 +178,7 @@ impl Machine {
 
     /// The answer to a read, if it was fetched. Without one, a trial ends.
     pub(crate) fn recall(&self, settings: &SessionSettings, call: &Call) -> Result<Option<Reply>, Failure> {
-        if !self.is_trial() && !self.wants_prefetching() {
+        if !self.is_trial() && lock(&self.login.prefetched.answers).is_none() {
             return Ok(None);
         }
         let request = ByteBuf::from(postcard::to_stdvec(&(settings, call)).unwrap_or_default());

@@ -216,6 +216,15 @@ impl Process {
         self.wait(Deadline::after(Duration::from_secs(1)));
     }
 
+    /// Asks it to end, and does not wait.
+    pub fn dismiss(&mut self) {
+        match (self.status(), &self.handle) {
+            (Some(_), _) => {}
+            (None, Handle::Own(pid)) => drop(kill_process_group(*pid, Signal::TERM)),
+            (None, Handle::Brokered(line)) => drop(line.shutdown(std::net::Shutdown::Write)),
+        }
+    }
+
     /// Stops it with SIGTERM, when nothing needs doing meanwhile.
     pub fn terminate(&mut self) {
         self.stop(Signal::TERM, Duration::from_millis(500), || std::thread::sleep(EXIT_POLL));

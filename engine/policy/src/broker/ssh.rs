@@ -143,6 +143,7 @@ fn spawn_dependent(mut command: Command) -> io::Result<Child> {
 /// Waits for ssh to end or the job to let go of it, and sends its status.
 pub(super) fn accompany(mut child: Child, mut line: &UnixStream) -> io::Result<()> {
     if let Ok(ending) = rustix::process::pidfd_open(Pid::from_child(&child), PidfdFlags::empty()) {
+        let _ = ending.try_clone().map(playbox_transport::hasten_login);
         let mut awaited = [PollFd::new(&ending, PollFlags::IN), PollFd::new(line, PollFlags::IN)];
         let _ = rustix::io::retry_on_intr(|| rustix::event::poll(&mut awaited, None));
     }

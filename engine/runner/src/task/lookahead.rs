@@ -54,7 +54,8 @@ impl Execution<'_> {
     /// Called before `call` runs.
     pub(super) fn look_ahead(&self, call: &Call, variables: &Variables) {
         let (run, machine) = (&self.batch.run, &call.machine);
-        if !machine.wants_prefetching() {
+        let rivals = (self.batch.members.len().min(run.forks) - 1) / crate::workers::cores();
+        if !machine.wants_prefetching(rivals as u32) {
             return;
         }
         run.heed_lookups();
