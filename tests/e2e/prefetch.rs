@@ -1,16 +1,21 @@
 //! Fetching reads ahead saves round trips, and changes nothing that a user can see.
 
+use std::path::Path;
 use std::process::Command;
 
 use fastrand::Rng;
 use playbox_tests::{Fleet, Project, Proxy, Run};
 
+const CHANGES: u8 = 14;
+const KINDS: u8 = 20;
+
 /// A task on a few shared paths, so that tasks often read what others, on either host, have changed.
-fn task(random: &mut Rng) -> String {
+/// `kind` is below `CHANGES` for one that may change something.
+fn task(kind: u8, random: &mut Rng) -> String {
     let names = ["a", "b", "d/a", "link", "{{ item | default('a') }}", "{{ chosen }}", "{{ inventory_hostname }}"];
     let [path, other] = [(); 2].map(|()| format!("out/{}", random.choice(names).unwrap()));
     let (text, mode) = (random.choice(["x", "y"]).unwrap(), random.choice(["0600", "0644"]).unwrap());
-    let action = match random.u8(..20) {
+    let action = match kind {
         0 | 1 => format!(r#"copy: {{dest: "{path}", content: "{text}\n"}}"#),
         2 => format!(r#"file: {{path: "{path}", mode: "{mode}"}}"#),
         3 => format!(r#"file: {{path: "{path}", state: absent}}"#),
@@ -41,10 +46,14 @@ fn task(random: &mut Rng) -> String {
     format!("    - {{{action}, register: seen{keyword}}}\n    - debug: {{msg: \"{shown}\"}}\n")
 }
 
-fn observe(playbook: &str, when: &str) -> String {
+/// The two hosts share the project's folder, but not a login, so that each must heed what the other changes.
+fn observe(playbook: &str, when: &str, home: &Path) -> String {
+    let ssh = format!("#!/bin/sh\nfor text; do :; done\nHOME='{}' exec sh -c \"$text\"\n", home.display());
     let project = (Project::new().file("site.yml", playbook).file("out/a", "x\n").file("out/b", "y\n"))
-        .file("writes.j2", "{{ lookup('pipe', 'echo t >> out/b') }}t\n");
-    let run = project.playbox(&format!("run -i one,two -c local -f 1 --diff --prefetch {when} site.yml")).succeeds();
+        .file("writes.j2", "{{ lookup('pipe', 'echo t >> out/b') }}t\n")
+        .file("hosts", "one ansible_connection=local\ntwo ansible_ssh_executable=./ssh\n")
+        .script("ssh", &ssh);
+    let run = project.playbox(&format!("run -i hosts -f 1 --diff --prefetch {when} site.yml")).succeeds();
     let mut list = Command::new("sh");
     list.args(["-c", "find out -printf '%p %y %m %l\n' | sort; grep -r '' out | sort"]).current_dir(project.root());
     let seen = format!("{}{}{}", run.stdout, run.stderr, Run::of(&mut list).stdout);
@@ -55,13 +64,17 @@ fn observe(playbook: &str, when: &str) -> String {
 
 #[test]
 fn random_playbooks_give_the_same_output_and_files_either_way() {
-    for seed in 0..25 {
-        let mut random = Rng::with_seed(seed);
-        let tasks: String = (0..30).map(|_| task(&mut random)).collect();
+    let home = Project::new();
+    for seed in 0..2 * CHANGES {
+        let mut random = Rng::with_seed(seed.into());
+        // Among many changes, one that fails to drop what was fetched would go unseen. So each also stands alone.
+        let reads = CHANGES..KINDS;
+        let kinds: Vec<u8> = if seed < CHANGES { reads.chain([seed; 3]).collect() } else { (0..KINDS).collect() };
+        let tasks: String = (0..30).map(|_| task(*random.choice(&kinds).unwrap(), &mut random)).collect();
         let playbook = format!(
             "- hosts: all\n  gather_facts: false\n  ignore_errors: true\n  vars: {{chosen: a, seen: {{}}}}\n  tasks:\n{tasks}"
         );
-        let (plain, ahead) = (observe(&playbook, "never"), observe(&playbook, "always"));
+        let (plain, ahead) = (observe(&playbook, "never", home.root()), observe(&playbook, "always", home.root()));
         let difference = plain.lines().zip(ahead.lines()).find(|(plain, ahead)| plain != ahead);
         assert!(plain == ahead, "seed {seed}: {difference:#?}\n{playbook}");
     }
