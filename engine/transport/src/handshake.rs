@@ -15,6 +15,7 @@ use rustix::event::{PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::net::{getpeername, sockopt};
 use rustix::process::{PidfdGetfdFlags, pidfd_getfd};
+use rustix::thread::{SecureComputingMode, secure_computing_mode};
 
 /// ssh closes all that it inherits, so its socket has one of the first free numbers.
 const DESCRIPTORS: std::ops::Range<i32> = 3..6;
@@ -29,7 +30,10 @@ const LONGEST_QUIET: Timespec = Timespec { tv_sec: 0, tv_nsec: 400_000_000 };
 
 /// Helps the ssh behind the pidfd `ssh` through its login, on a thread that ends by itself.
 pub fn hasten(ssh: OwnedFd) {
-    let _ = std::thread::Builder::new().spawn(|| find_socket(ssh).map(acknowledge_at_once));
+    // A filter, such as a hardened systemd service's, may answer `pidfd_getfd` by killing the process.
+    if secure_computing_mode() == Ok(SecureComputingMode::Disabled) {
+        let _ = std::thread::Builder::new().spawn(|| find_socket(ssh).map(acknowledge_at_once));
+    }
 }
 
 fn find_socket(ssh: OwnedFd) -> Option<OwnedFd> {

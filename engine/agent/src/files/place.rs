@@ -108,7 +108,7 @@ impl Place {
 
     /// The place of `name` in the same folder. This one must have been found without following its own last name.
     pub(super) fn beside(mut self, name: &str) -> Self {
-        let name = OsString::from(from_text(name));
+        let name = from_text(name);
         self.path.set_file_name(&name);
         self.tail.pop();
         self.tail.push(name);
