@@ -104,6 +104,16 @@ fn a_noisy_profile_in_another_shell_on_a_bare_busybox() {
 }
 
 #[test]
+fn a_login_banner_is_neither_shown_nor_taken_for_the_agent() {
+    let banner = "printf 'Authorised use only\\nplaybox-agent: ready\\nPassword: ' >/srv/banner";
+    let (fleet, project) = host(&format!("{banner}; sed -i '1i Banner /srv/banner' /etc/ssh/fleet_config"));
+    fleet.reboot(1);
+    who(&project, "").succeeds().shows("I am root").hides("Authorised");
+    who(&project, &format!("{BECOME} -e ansible_become_password=deploy")).succeeds().shows("I am root");
+    project.playbox("adhoc -i hosts all -m raw -a 'echo plain'").succeeds().shows("plain").hides("Authorised");
+}
+
+#[test]
 fn the_agent_finds_a_place_that_it_can_run_from_and_that_is_its_own() {
     let (fleet, project) =
         host("mount -t tmpfs -o noexec,uid=4242 tmpfs /home/deploy; mkdir -m 777 /var/tmp/playbox-agents-4242");
@@ -115,11 +125,15 @@ fn the_agent_finds_a_place_that_it_can_run_from_and_that_is_its_own() {
 }
 
 #[test]
-fn a_damaged_cache_heals() {
-    let (fleet, project) = host("true");
+fn a_stale_or_damaged_cache_heals() {
+    let (fleet, project) = host(
+        "mkdir -p /root/.cache/playbox-agents; cd /root/.cache/playbox-agents
+        cp /bin/true agent-0-0; touch -d '40 days ago' agent-0-0 part-0",
+    );
     let agent = "/root/.cache/playbox-agents/agent-*";
     who(&project, "").succeeds();
     let whole = fleet.shell(1, &format!("cksum {agent}"));
+    assert_eq!(whole.lines().count(), 1);
     for damage in ["truncate -s 0 ", "truncate -s 100000 ", "printf broken | dd bs=1 seek=500000 conv=notrunc of="] {
         until(&fleet, &format!("{damage}$(echo {agent})"));
         who(&project, "").succeeds().shows("I am root");

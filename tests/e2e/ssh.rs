@@ -141,12 +141,16 @@ fn a_host_whose_key_is_unknown_or_changed_is_refused() {
 }
 
 #[test]
-fn more_logins_than_the_soft_limit_on_open_files_allows() {
+fn more_logins_than_the_limits_on_open_files_allow() {
     let fleet = Fleet::up(1);
     // Each host has its own timeout, and so its own login.
     let hosts: String =
         (10..50).map(|n| format!("h{n} ansible_host={} ansible_timeout={n}\n", fleet.address(1))).collect();
     let project = Project::new().file("hosts", format!("{}[fleet]\n{hosts}", fleet.inventory()));
-    let text = format!("ulimit -Sn 64; exec {} adhoc -i hosts all -f 5 -m ping", playbox().display());
-    Run::of(&mut project.program("sh", ["-c", &text])).succeeds().shows("h49 | SUCCESS");
+    let tasks = "[ping: , ping: , {command: 'true', delegate_to: localhost}]";
+    project.write("site.yml", format!("[{{hosts: all, gather_facts: false, tasks: {tasks}}}]"));
+    for limit in ["-Sn 64", "-n 80"] {
+        let text = format!("ulimit {limit}; exec {} run -i hosts -f 3 site.yml", playbox().display());
+        Run::of(&mut project.program("sh", ["-c", &text])).succeeds().recaps("h49", "ok=3");
+    }
 }

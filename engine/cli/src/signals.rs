@@ -1,14 +1,18 @@
-//! Ctrl-C and SIGTERM. The first winds a run down, and any other leaves at once.
+//! Ctrl-C, SIGTERM and SIGHUP. The first winds a run down, and another leaves at once.
 
 use std::sync::{Once, OnceLock};
+use std::time::{Duration, Instant};
 
 use playbox_language::Diagnostic;
-use playbox_transport::Cancel;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use playbox_transport::{Cancel, dismiss_peers, is_ignored};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use crate::output::{console, footer};
 use crate::{failure, prompt};
+
+/// `timeout` signals its child and then its whole group, which is one request.
+const ECHO: Duration = Duration::from_millis(100);
 
 static RUN: OnceLock<Cancel> = OnceLock::new();
 
@@ -27,8 +31,24 @@ pub fn watch() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         // If no handler can be set, a signal ends the process as it does by default.
-        let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
-        std::thread::spawn(move || signals.forever().for_each(|_| on_signal()));
+        let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+        let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGXFSZ].into_iter().chain(hang_up)) else { return };
+        std::thread::spawn(move || {
+            let mut first: Option<Instant> = None;
+            for signal in &mut signals {
+                match (signal, first) {
+                    // A write past `ulimit -f` then fails like any other.
+                    (SIGXFSZ, _) => {}
+                    // A terminal that closes sends one, and its shell another.
+                    (SIGHUP, Some(_)) => {}
+                    (SIGTERM, Some(first)) if first.elapsed() < ECHO => {}
+                    _ => {
+                        first = Some(Instant::now());
+                        on_signal();
+                    }
+                }
+            }
+        });
     });
 }
 
@@ -39,6 +59,7 @@ fn on_signal() {
         std::thread::spawn(|| console().report(&Diagnostic::warning("Stopping. Interrupt again to leave at once.")));
         return;
     }
+    dismiss_peers();
     prompt::restore_terminal();
     footer::erase_now();
     std::process::exit(failure::INTERRUPTED.into());

@@ -14,13 +14,14 @@ use rustix::event::PollFlags;
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 use tempfile::TempDir;
 
-use crate::{Cancel, Secret};
+use crate::{Cancel, Secret, Sweeper};
 
 const END: &[u8] = b"\0\n";
 
 /// The helper, in a private folder that is removed with it.
 pub struct Helper {
     folder: TempDir,
+    sweeper: Mutex<Option<Sweeper>>,
     /// Begins a question. A host cannot guess it, so it cannot put questions to the user by printing them.
     pub mark: String,
 }
@@ -46,7 +47,7 @@ impl Helper {
         let script = format!(
             "#!/bin/sh\nprintf '%s%s\\0\\n' '{mark}' \"$1\" >&2\nIFS= read -r line <&2 && [ -n \"$line\" ] && printf '%s\\n' \"${{line#=}}\"\n"
         );
-        let helper = Self { folder, mark };
+        let helper = Self { sweeper: Mutex::new(Sweeper::of_path(folder.path()).ok()), folder, mark };
         OpenOptions::new()
             .write(true)
             .create_new(true)
@@ -61,6 +62,7 @@ impl Helper {
     /// Removes it now, since a thread that is left blocked may never let it be dropped.
     pub fn remove(&self) {
         let _ = std::fs::remove_dir_all(self.folder.path());
+        lock(&self.sweeper).take();
     }
 
     fn path(&self) -> PathBuf {

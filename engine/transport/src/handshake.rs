@@ -6,7 +6,7 @@
 //!
 //! Where the kernel won't lend the socket, or a proxy holds it, the login simply takes its usual time.
 
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::time::Duration;
 
 use playbox_agent::wait;
@@ -14,7 +14,7 @@ use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
 use rustix::event::{PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::net::{getpeername, sockopt};
-use rustix::process::{PidfdGetfdFlags, pidfd_getfd};
+use rustix::process::{PidfdGetfdFlags, Resource, getrlimit, pidfd_getfd};
 use rustix::thread::{SecureComputingMode, secure_computing_mode};
 
 /// ssh closes all that it inherits, so its socket has one of the first free numbers.
@@ -28,8 +28,15 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 const MOST_PACKETS: usize = 20;
 const LONGEST_QUIET: Timespec = Timespec { tv_sec: 0, tv_nsec: 400_000_000 };
 
+/// Helping takes two descriptors for a while, so it is left out when fewer than these are free.
+const SPARE_FILES: u64 = 256;
+
 /// Helps the ssh behind the pidfd `ssh` through its login, on a thread that ends by itself.
 pub fn hasten(ssh: OwnedFd) {
+    // A new descriptor has the lowest free number.
+    if getrlimit(Resource::Nofile).maximum.is_some_and(|most| ssh.as_raw_fd() as u64 + SPARE_FILES > most) {
+        return;
+    }
     // A filter, such as a hardened systemd service's, may answer `pidfd_getfd` by killing the process.
     if secure_computing_mode() == Ok(SecureComputingMode::Disabled) {
         let _ = std::thread::Builder::new().spawn(|| find_socket(ssh).map(acknowledge_at_once));

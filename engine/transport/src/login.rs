@@ -72,7 +72,7 @@ impl Login {
         }
     }
 
-    pub fn endpoint(&self, escalation: Option<&Become>, cancel: &Cancel) -> Result<Endpoint, Failure> {
+    pub fn endpoint(self: &Arc<Self>, escalation: Option<&Become>, cancel: &Cancel) -> Result<Endpoint, Failure> {
         self.check_open()?;
         let own = match &self.connection {
             Connection::Local { directory } => {
@@ -121,7 +121,8 @@ impl Login {
         Ok(Remote { link: Link::new(peer, LOCAL_SILENCE), route: 0, info: Arc::new(info) })
     }
 
-    fn log_in(&self, cancel: &Cancel) -> Result<Remote, Failure> {
+    fn log_in(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
+        self.shared.make_way();
         let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(ssh) } else { None };
         let retries = ssh.map_or(0, |ssh| ssh.retries);
         let offers = self.shared.offers();
@@ -133,6 +134,7 @@ impl Login {
             let stall = match bootstrap::complete(&mut peer, offers, &mut watch) {
                 Ok(info) => {
                     self.agentless.store(false, Ordering::Relaxed);
+                    lock(&self.shared.open).push(Arc::downgrade(self));
                     return self.check_open().map(|()| Remote {
                         link: Link::new(peer, self.silence()),
                         route: 0,
@@ -242,9 +244,14 @@ impl Login {
         remotes.filter(|remote| remote.route == 0).map(|remote| remote.link).collect()
     }
 
-    /// Makes the next task log in anew. A login that an `async` job or another host's task is using ends with that.
+    /// Makes the next task log in anew.
     pub fn reset(&self) {
         self.fresh.store(true, Ordering::Relaxed);
+        self.log_out();
+    }
+
+    /// A login that an `async` job or another host's task is using ends with that.
+    pub fn log_out(&self) {
         for link in self.take_links() {
             if Arc::strong_count(&link) > 1 {
                 lock(&self.retired).push(Arc::downgrade(&link));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Instant;
 
 use playbox_agent::lock;
@@ -11,6 +11,7 @@ use playbox_agent::remote::bootstrap::Offer;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::askpass::Helper;
+use crate::guard::BROKER;
 use crate::login::Login;
 use crate::prefetch::{Disturbance, Epochs, Prefetching};
 use crate::{Connection, Machine, Settings};
@@ -18,6 +19,8 @@ use crate::{Connection, Machine, Settings};
 /// A login keeps two open, and has more while it starts.
 const FILES_PER_LOGIN: u64 = 4;
 const FILES_BESIDE_LOGINS: u64 = 200;
+/// What the tasks under way may need beside the logins that are kept.
+const FILES_FOR_TASKS: u64 = 400;
 
 /// The agent, built for one platform.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +43,8 @@ pub(crate) struct Shared {
     agents: Vec<AgentBinary>,
     offers: OnceLock<Vec<Offer>>,
     askpass: OnceLock<io::Result<Helper>>,
+    /// The logins that may be open, oldest first.
+    pub open: Mutex<Vec<Weak<Login>>>,
     pub closed: AtomicBool,
     pub prefetching: Prefetching,
     pub epochs: Arc<Epochs>,
@@ -55,6 +60,21 @@ impl Shared {
     pub fn askpass(&self) -> Result<&Helper, &io::Error> {
         self.askpass.get_or_init(Helper::create).as_ref()
     }
+
+    /// Ends an idle login if the hard limit on open files has no room for another. It takes the newest, since hosts
+    /// come in the same order for each task, and the oldest is the next to be needed.
+    pub fn make_way(&self) {
+        let Some(most) = getrlimit(Resource::Nofile).maximum else { return };
+        let each = if BROKER.get().is_some() { 3 } else { 2 };
+        let mut open = lock(&self.open);
+        if open.len() as u64 * each < most - FILES_FOR_TASKS.min(most / 3 * 2) {
+            return;
+        }
+        // Only the pool holds one that no task is using.
+        let idle = open.iter().rposition(|login| login.strong_count() <= 1).map(|position| open.remove(position));
+        drop(open);
+        idle.and_then(|login| login.upgrade()).inspect(|login| login.log_out());
+    }
 }
 
 impl Pool {
@@ -67,6 +87,7 @@ impl Pool {
             agents,
             offers: OnceLock::new(),
             askpass: OnceLock::new(),
+            open: Mutex::default(),
             closed: AtomicBool::new(false),
             prefetching,
             epochs: Arc::default(),

@@ -48,6 +48,8 @@ pub(crate) fn unreachable(reason: impl std::fmt::Display) -> Failure {
     let mut message = format!("Failed to connect to the host via ssh: {reason}");
     if message.contains("No user exists for uid") {
         message.push_str(". Install nss_wrapper (libnss-wrapper on Debian), with which playbox gives ssh an account");
+    } else if message.contains("Too many open files") {
+        message.push_str(". Raise the limit with `ulimit -n`, or lower --forks");
     }
     Failure::Unreachable(message)
 }

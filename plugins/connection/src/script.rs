@@ -21,7 +21,7 @@ for base in "${TMPDIR:-/tmp}" "$HOME" /var/tmp /dev/shm ''; do
   rm -rf "$folder"
 done
 trap 'rm -rf "$folder"' EXIT
-trap 'exit 143' HUP INT TERM
+trap 'exit 143' HUP INT PIPE TERM
 cat >"$file" && (eval "line=$line" && eval "$line") </dev/null"#;
 
 pub fn script(task: &mut Task, arguments: Arguments) -> Result {

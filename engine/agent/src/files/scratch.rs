@@ -15,6 +15,7 @@ use super::place::{names, open_folder, open_in};
 use super::walk::MOST_LEVELS;
 use crate::halt::{Describe, Outcome};
 use crate::lock;
+use crate::process::Sweeper;
 use crate::protocol::Kind;
 use crate::session::Context;
 use crate::spelling::{from_text, to_text};
@@ -27,6 +28,7 @@ pub(super) fn unique_name(prefix: &str) -> OsString {
 /// Dropping it removes the folder.
 pub(crate) struct Scratch {
     path: PathBuf,
+    _sweeper: Option<Sweeper>,
 }
 
 impl Scratch {
@@ -50,7 +52,7 @@ impl Scratch {
         for parent in parents {
             let path = parent.join(unique_name("playbox-task-"));
             match DirBuilder::new().mode(0o700).create(&path) {
-                Ok(()) => return Ok(Self { path }),
+                Ok(()) => return Ok(Self { _sweeper: Sweeper::of_path(&path).ok(), path }),
                 Err(error) => failure = error,
             }
         }

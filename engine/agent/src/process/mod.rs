@@ -3,12 +3,14 @@
 mod program;
 mod resident;
 mod spawn;
+mod sweeper;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use program::Program;
 pub(crate) use resident::Residents;
-pub use spawn::{Launch, Process};
+pub use spawn::{Launch, Process, dismiss_peers, is_ignored};
+pub use sweeper::Sweeper;
 
 use crate::halt::{Outcome, fail, item};
 use crate::protocol::{Command, Error, ErrorKind, Event, Output, WHOLE_LIMIT};

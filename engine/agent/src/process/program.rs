@@ -11,7 +11,9 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
 
+use super::Sweeper;
 use super::spawn::{EXIT_POLL, Launch, Process};
+use crate::Cancel;
 use crate::halt::{Describe, Outcome, fail};
 use crate::protocol::{Command, ErrorKind, Event, WHOLE_LIMIT};
 use crate::session::Context;
@@ -23,8 +25,10 @@ const MOMENT: Duration = Duration::from_secs(1);
 /// How long output is awaited after a program's end. It is for the `tee` in `exec > >(tee log)` to
 /// finish, and is all that a daemon which holds the output costs.
 const LINGER: Duration = Duration::from_millis(250);
+/// A program that has run this long gets a sweeper. The many that are quicker don't pay for one.
+const UNSWEPT: Duration = Duration::from_millis(100);
 
-/// Dropping it stops the program, unless its session is detached and was not cancelled.
+/// Dropping it stops the program, unless it is spared and the agent is closing.
 pub(crate) struct Program {
     pub name: String,
     process: Process,
@@ -41,8 +45,11 @@ pub(crate) struct Program {
     linger: Option<Deadline>,
     /// Kept for its `Drop`.
     _drain: Option<Drain>,
-    /// Whether it goes on when this is dropped.
-    pub spared: bool,
+    sweeper_due: Deadline,
+    sweeper: Option<Sweeper>,
+    /// Whether it outlives the agent.
+    spared: bool,
+    closing: Cancel,
 }
 
 impl Program {
@@ -72,13 +79,28 @@ impl Program {
             grace: command.grace.map(Duration::from_millis),
             linger: None,
             _drain: drain,
+            sweeper_due: Deadline::after(UNSWEPT),
+            sweeper: None,
             spared: detached,
+            closing: context.agent.closing.clone(),
         }
         .fed())
     }
 
     pub fn is_running(&mut self) -> bool {
         self.process.status().is_none()
+    }
+
+    /// Says whether it outlives the agent from now on.
+    pub fn spare(&mut self, spared: bool) {
+        (self.spared, self.sweeper, self.sweeper_due) = (spared, None, Deadline::after(UNSWEPT));
+    }
+
+    /// Has it stopped even if this process is killed. A machine with no room for a shell goes without.
+    fn arrange_sweeper(&mut self, signal: &str) {
+        let patience = self.grace.unwrap_or(MOMENT);
+        self.sweeper = self.process.group().and_then(|group| Sweeper::of_group(group, signal, patience).ok());
+        self.sweeper_due = Deadline::NEVER;
     }
 
     fn fed(mut self) -> Self {
@@ -162,7 +184,9 @@ impl Program {
             }
         }
         if self.linger.is_none() && self.process.status().is_some() {
-            self.linger = Some(Deadline::after(LINGER));
+            (self.linger, self.sweeper) = (Some(Deadline::after(LINGER)), None);
+        } else if !self.spared && self.sweeper_due.passed() {
+            self.arrange_sweeper(if self.grace.is_some() { "INT" } else { "TERM" });
         }
         Ok(())
     }
@@ -188,6 +212,8 @@ impl Program {
     fn stop(&mut self) {
         let (signal, patience) = self.grace.map_or((Signal::TERM, MOMENT), |grace| (Signal::INT, grace));
         self.stdin = None;
+        // Terraform takes a second signal as the order to drop its state.
+        self.arrange_sweeper("0");
         let outputs = &self.outputs;
         // Its output is drained, so that it is not blocked while it cleans up.
         self.process.stop(signal, patience, || {
@@ -197,12 +223,13 @@ impl Program {
             }
             std::thread::sleep(EXIT_POLL);
         });
+        self.sweeper = None;
     }
 }
 
 impl Drop for Program {
     fn drop(&mut self) {
-        if !self.spared {
+        if !(self.spared && self.closing.is_cancelled()) {
             self.stop();
         }
     }

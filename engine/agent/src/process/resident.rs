@@ -36,13 +36,13 @@ impl Residents {
     }
 
     fn keep(&self, identity: Identity, mut program: Program) {
-        program.spared = true;
+        program.spare(true);
         let mut idle = lock(&self.0);
         idle.push((identity, program));
         let surplus = (idle.len() > MOST_IDLE).then(|| idle.remove(0));
         drop(idle);
         if let Some((_, mut program)) = surplus {
-            program.spared = false;
+            program.spare(false);
         }
     }
 }
@@ -62,7 +62,7 @@ pub(super) fn consult(context: Context, mut command: Command, mut live: Live) ->
     let residents = &context.agent.residents;
     let start = || Program::start(context, Command { timeout: None, ..command });
     let mut program = residents.take(&identity).map_or_else(start, Ok)?;
-    program.spared = identity.detached;
+    program.spare(identity.detached);
     program.write(&request, false)?;
     loop {
         match program.next(context, Deadline::NEVER)? {

@@ -3,6 +3,7 @@
 //! The standard library can only start a session after `fork`, which is slow in a controller that has
 //! mapped many Wasm memories. Without one, a program that opens /dev/tty would hang instead of failing.
 
+use std::collections::BTreeSet;
 use std::ffi::{CString, OsString, c_char, c_int, c_short};
 use std::io;
 use std::mem::MaybeUninit;
@@ -10,11 +11,13 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use rustix::event::PollFlags;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, test_kill_process_group, waitpid};
 
+use crate::lock;
 use crate::wait::{self, Deadline};
 
 #[cfg(target_os = "linux")]
@@ -24,6 +27,27 @@ const NEW_SESSION: c_int = 0x400;
 
 /// How often a process is asked after, where nothing signals its end.
 pub(super) const EXIT_POLL: Duration = Duration::from_millis(2);
+
+/// The children that lead to agents, until each has been reaped.
+static PEERS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+
+/// For a process that is about to leave at once. An ssh whose host is silent would otherwise wait out its timeout.
+pub fn dismiss_peers() {
+    for group in lock(&PEERS).iter().copied().filter_map(Pid::from_raw) {
+        let _ = kill_process_group(group, Signal::TERM);
+    }
+}
+
+/// Whether this process was told to ignore a signal, as `nohup` does.
+#[allow(unsafe_code)]
+pub fn is_ignored(signal: c_int) -> bool {
+    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: without a new action, this only fills in the old one. Zeroes are a valid one too.
+    unsafe {
+        libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
+        action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}
 
 #[allow(unsafe_code)]
 unsafe extern "C" {
@@ -142,6 +166,17 @@ impl Process {
         Ok(Self { handle: Handle::Brokered(line), status: None })
     }
 
+    /// Its process group, while it is a child of ours that has not been reaped.
+    pub(super) fn group(&self) -> Option<Pid> {
+        if let (Handle::Own(pid), None) = (&self.handle, self.status) { Some(*pid) } else { None }
+    }
+
+    /// Counts it among those that `dismiss_peers` ends.
+    pub(crate) fn into_peer(self) -> Self {
+        lock(&PEERS).extend(self.group().map(|group| group.as_raw_nonzero().get()));
+        self
+    }
+
     /// The exit code, or minus the signal, once it has ended.
     pub fn status(&mut self) -> Option<i32> {
         if self.status.is_none() {
@@ -160,6 +195,9 @@ impl Process {
                 // Its status is lost, which must not pass for success.
                 Err(_) => Some(255),
             };
+            if let (Handle::Own(pid), Some(_)) = (&self.handle, self.status) {
+                lock(&PEERS).remove(&pid.as_raw_nonzero().get());
+            }
         }
         self.status
     }

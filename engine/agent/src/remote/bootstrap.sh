@@ -32,6 +32,11 @@ for pb_place in $pb_places; do
   done;
 done;
 
+pb_abandon() {
+  rm -f "$pb_part";
+  exit 1;
+};
+
 for pb_place in $pb_places; do
   pb_locate "$pb_place";
   (umask 077; mkdir -p "$pb_folder") 2>/dev/null;
@@ -40,9 +45,12 @@ for pb_place in $pb_places; do
   echo "playbox-agent: send $(uname -sm)";
   read -r pb_name pb_size pb_part || exit 1;
   pb_part=$pb_folder/$pb_part;
+  trap pb_abandon HUP PIPE TERM;
   # The second cat takes the rest of the upload if the disk fills up.
   head -c "$pb_size" | (umask 077; cat >"$pb_part"; cat >/dev/null);
-  if chmod 700 "$pb_part" && pb_sound "$pb_part" && mv -f "$pb_part" "$pb_folder/$pb_name"; then
+  # Part of an agent would crash, and might leave a core.
+  if [ "$(wc -c <"$pb_part")" -eq "$pb_size" ] &&
+    chmod 700 "$pb_part" && pb_sound "$pb_part" && mv -f "$pb_part" "$pb_folder/$pb_name"; then
     find "$pb_folder" -type f "(" -name "agent-*" -o -name "part-*" ")" -mtime +30 -exec rm -f {} + 2>/dev/null;
     exec "$pb_folder/$pb_name";
   fi;

@@ -108,7 +108,7 @@ impl Peer {
         stream.set_nonblocking(true)?;
         errors.set_nonblocking(true)?;
         Ok(Self {
-            process: start(their_stream.into(), their_errors.into())?,
+            process: start(their_stream.into(), their_errors.into())?.into_peer(),
             stream: Arc::new(stream),
             inbox: Inbox::default(),
             said: Vec::new(),

@@ -30,7 +30,8 @@ const CLEANUP: Duration = Duration::from_secs(10);
 /// Serves until the controller goes away or a signal says to stop, then cleans up and exits.
 pub fn serve() -> io::Result<std::convert::Infallible> {
     let signals = SigSet::from_iter([Signal::SIGTERM, Signal::SIGHUP, Signal::SIGINT]);
-    signals.thread_block()?;
+    // With SIGXFSZ blocked, a write past `ulimit -f` fails like any other.
+    (signals | Signal::SIGXFSZ).thread_block()?;
     let unbuffered = |stream: &dyn AsFd| stream.as_fd().try_clone_to_owned().map(File::from);
     let server: &'static Server = Box::leak(Box::new(Server {
         agent: Arc::new(Agent::new(".".into())),

@@ -24,7 +24,7 @@ use playbox_language::vault::Keyring;
 use rustix::event::PollFlags;
 use rustix::io::Errno;
 use rustix::process::{Resource, Rlimit};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::audit::{Kind, Record};
 use crate::refusal::{Refusal, Verdict};
@@ -117,9 +117,12 @@ fn start(policy: &Policy, services: &Services) -> io::Result<(UnixStream, Vec<Un
 
 impl Broker {
     fn watch_signals_and_time(self: &Arc<Self>) -> io::Result<()> {
-        let (mut signals, broker) = (signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?, self.clone());
+        let hang_up = (!playbox_transport::is_ignored(SIGHUP)).then_some(SIGHUP);
+        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
+        let broker = self.clone();
         thread::spawn(move || {
-            for (earlier, _) in signals.forever().enumerate() {
+            let requests = signals.forever().enumerate().filter(|(earlier, signal)| *signal != SIGHUP || *earlier == 0);
+            for (earlier, _) in requests.enumerate() {
                 // The engine leaves at the second. A program may have stopped it, so there is a third.
                 if earlier >= 2 || (&broker.lifeline).write_all(&[0]).is_err() {
                     broker.end("interrupted".into());

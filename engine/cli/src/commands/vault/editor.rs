@@ -3,15 +3,14 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{fs, io};
 
 use playbox_language::Error;
+use playbox_transport::Sweeper;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::files::{self, Mode, Sweeper};
+use super::files::{self, Mode};
 use crate::failure::{self, Failure, Result};
 use crate::signals;
 
@@ -87,18 +86,18 @@ fn private_folder() -> io::Result<tempfile::TempDir> {
 fn session(editor: &str, path: &Path, text: &[u8]) -> io::Result<(Vec<u8>, Ending)> {
     let words = shlex::split(editor).unwrap_or_default();
     let (program, arguments) = words.split_first().ok_or_else(|| io::Error::other("it is not a command"))?;
-    let (cancel, hung_up) = (signals::cancellation(), Arc::new(AtomicBool::new(false)));
-    signal_hook::flag::register(signal_hook::consts::SIGHUP, hung_up.clone())?;
+    let cancel = signals::cancellation();
 
     // The editor's swap and backup files go with the folder.
-    let folder = private_folder()?;
-    let _sweeper = Sweeper::of(folder.path())?;
+    let made = private_folder()?;
+    // In this order, so that the sweeper is called off only once the folder has gone.
+    let (_sweeper, folder) = (Sweeper::of_path(made.path())?, made);
     let plain = folder.path().join(path.file_name().unwrap_or("vault".as_ref()));
     fs::write(&plain, text)?;
     let mut child = Command::new(program).args(arguments).arg(&plain).spawn()?;
     let ending = loop {
         let status = child.try_wait()?;
-        if cancel.is_cancelled() || hung_up.load(Ordering::Relaxed) {
+        if cancel.is_cancelled() {
             if status.is_none() {
                 // Asked, not killed, so that it restores the terminal.
                 let _ = kill_process(Pid::from_child(&child), Signal::TERM);

@@ -3,11 +3,10 @@
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 
 use playbox_language::Error;
+use playbox_transport::Sweeper;
 
 use crate::failure::Result;
 
@@ -52,7 +51,7 @@ fn replace(path: &Path, content: &[u8], mode: Mode) -> io::Result<()> {
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let mut new = tempfile::Builder::new().prefix(".playbox-vault-").tempfile_in(path.parent().unwrap_or(&path))?;
-    let _sweeper = Sweeper::of(new.path())?;
+    let _sweeper = Sweeper::of_path(new.path())?;
     new.write_all(content)?;
     if let Some(old) = old {
         // Only root may give a file away, but anyone may keep one of their groups.
@@ -64,23 +63,4 @@ fn replace(path: &Path, content: &[u8], mode: Mode) -> io::Result<()> {
     new.as_file().sync_all()?;
     new.persist(path)?;
     Ok(())
-}
-
-/// Removes a path when dropped, or when this process ends in any other way, SIGKILL included: a small
-/// process waits for our end of its input to close.
-pub struct Sweeper(Child);
-
-impl Sweeper {
-    pub fn of(path: &Path) -> io::Result<Sweeper> {
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", r#"trap '' HUP INT TERM; read -r _; command -p rm -rf -- "$0""#]).arg(path);
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).process_group(0).spawn().map(Sweeper)
-    }
-}
-
-impl Drop for Sweeper {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.0.wait();
-    }
 }
