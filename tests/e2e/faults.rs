@@ -13,6 +13,8 @@ const RUN: [&str; 6] = ["run", "-i", "hosts", "-T", "2", "site.yml"];
 const COPY: &str = "[{hosts: all, gather_facts: false, tasks: [copy: {src: new, dest: /srv/data/file}]}]";
 const AGENTS: &str = "$(grep -ls '^[0-9]* (agent-.*) [^Z]' /proc/[0-9]*/stat | cut -d/ -f3)";
 
+const SWEEPER: &str = "grep -qs 'kill -TER[M]' /proc/[0-9]*/cmdline";
+
 /// Two hosts with an old file and a cached agent. The first is reached through a proxy.
 struct Scene {
     fleet: Arc<Fleet>,
@@ -36,7 +38,7 @@ impl Scene {
         for number in [1, 2] {
             self.fleet.shell(number, "echo old >/srv/data/file || true");
         }
-        self.project.command(RUN).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        spawn(&mut self.project.command(RUN))
     }
 
     fn until(&self, condition: &str) {
@@ -46,6 +48,10 @@ impl Scene {
                 "for try in $(seq 600); do if {condition}; then exit; fi; sleep 0.1; done; ls -A /srv/data; exit 1"
             ),
         );
+    }
+
+    fn has_ssh(&self) -> bool {
+        is_running(&format!("Port={}\0", self.proxy.port))
     }
 
     /// The old file is whole and alone, nothing of playbox runs on, and a rerun brings the new one.
@@ -60,6 +66,25 @@ impl Scene {
 
 fn signal(name: &str, process: u32) {
     Run::of(Command::new("kill").args([name, &process.to_string()])).succeeds();
+}
+
+/// Whether a process has this text among its arguments.
+fn is_running(text: &str) -> bool {
+    let has_text =
+        |entry: fs::DirEntry| fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(text));
+    fs::read_dir("/proc").unwrap().flatten().any(has_text)
+}
+
+#[track_caller]
+fn eventually(condition: impl Fn() -> bool) {
+    assert!((0..3000).any(|_| condition() || {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        false
+    }));
+}
+
+fn spawn(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 fn somewhere(random: &mut Rng) -> usize {
@@ -85,9 +110,12 @@ fn a_transfer_is_cut_silenced_or_loses_its_agent_or_its_host() {
     ];
     for strike in strikes {
         let fleet = scene.fleet.clone();
-        scene.proxy.after(somewhere(&mut random), move || strike(&fleet));
+        let (striking, struck) = std::sync::mpsc::channel::<()>();
+        scene.proxy.after(somewhere(&mut random), move || (strike(&fleet), drop(striking)).0);
         let run = Run::finish(scene.start()).exits(4).shows("node1]: UNREACHABLE!");
         run.recaps("node1", "ok=0 changed=0 unreachable=1").recaps("node2", "ok=1 changed=1");
+        // The run may end before the host is up again.
+        struck.recv().unwrap_err();
         scene.recovers();
     }
 }
@@ -149,11 +177,7 @@ fn a_transfer_is_interrupted_or_loses_its_controller() {
             run.exits(99).shows("PLAY RECAP").hides("changed: [node1]");
         }
         scene.recovers();
-        let port = format!("Port={}", scene.proxy.port);
-        let is_ours = |entry: fs::DirEntry| {
-            fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|words| words.contains(&port))
-        };
-        assert!(!fs::read_dir("/proc").unwrap().flatten().any(is_ours), "an ssh is left after {name}");
+        assert!(!scene.has_ssh(), "an ssh is left after {name}");
     }
 }
 
@@ -177,7 +201,7 @@ fn a_command_is_stopped_by_a_signal_and_never_rerun_after_a_silence() {
         let child = scene.start();
         scene.until(&format!("[ \"$(cat /srv/runs | wc -l)\" = {runs} ]"));
         scene.proxy.after(if signals == 0 { 1 } else { usize::MAX }, || Some(Fault::Silence));
-        ["-INT", "-TERM"][..signals].iter().for_each(|name| signal(name, child.id()));
+        ["-TERM", "-INT"][..signals].iter().for_each(|name| signal(name, child.id()));
         match signals {
             0 => Run::finish(child).exits(4).recaps("node1", "unreachable=1"),
             1 => Run::finish(child).exits(99).shows("PLAY RECAP"),
@@ -187,6 +211,129 @@ fn a_command_is_stopped_by_a_signal_and_never_rerun_after_a_silence() {
     }
     assert_eq!(scene.fleet.shell(1, "touch /srv/quick; wc -l </srv/runs"), "3\n");
     Run::finish(scene.start()).succeeds();
+}
+
+#[test]
+fn an_upload_of_the_agent_that_is_cut_leaves_nothing() {
+    let scene = Scene::new(COPY);
+    scene.fleet.shell(1, "rm -r /root/.cache/playbox-agents");
+    scene.proxy.after(400_000, || Some(Fault::Cut));
+    Run::finish(scene.start()).exits(4).recaps("node1", "unreachable=1").recaps("node2", "changed=1");
+    scene.until("[ -z \"$(ls -A /root/.cache/playbox-agents)\" ]");
+    scene.recovers();
+}
+
+#[test]
+fn a_killed_agent_takes_its_program_and_its_temporary_files_with_it() {
+    let tasks = "[{script: wait.sh, ignore_unreachable: true}, unarchive: {src: new, dest: /srv/data}]";
+    let play = "hosts: node1, gather_facts: false, become: true, become_user: deploy, environment: {TMPDIR: /srv/t}";
+    let scene = Scene::new(&format!("[{{{play}, tasks: {tasks}}}]"));
+    scene.project.write("wait.sh", "#!/bin/sh\necho $$ \"$0\" >/srv/t/program; sleep 600");
+    scene.fleet.shell(1, "install -d -m 777 /srv/t");
+    let fleet = scene.fleet.clone();
+    scene.proxy.after(SIZE / 2, move || {
+        fleet.shell(1, &format!("until [ -e /srv/t/playbox-task-* ]; do sleep 0.1; done; kill -9 {AGENTS}"));
+        None
+    });
+    let child = scene.start();
+    scene.until(&format!("[ -s /srv/t/program ] && {SWEEPER}"));
+    scene.fleet.shell(1, &format!("kill -9 {AGENTS}"));
+    Run::finish(child).exits(4).recaps("node1", "unreachable=1 ignored=1");
+    scene.until("read pid file </srv/t/program; ! grep -qs ') [^Z] ' /proc/$pid/stat && [ ! -e $file ]");
+    scene.until("[ $(ls -A /srv/t) = program ]");
+}
+
+#[test]
+fn a_polled_job_runs_on_when_its_connection_is_cut_and_lost_handlers_are_named() {
+    let job = "touch /srv/started; until [ -e /srv/go ]; do sleep 0.1; done; echo output; touch /srv/done";
+    let tasks = format!("[{{command: 'true', notify: Restart}}, {{shell: '{job}', async: 600, poll: 1}}]");
+    let scene = Scene::new(&format!(
+        "[{{hosts: node1, gather_facts: false, tasks: {tasks}, handlers: [{{name: Restart, ping: }}]}}]"
+    ));
+    let child = scene.start();
+    scene.until("[ -e /srv/started ]");
+    scene.fleet.hang_up();
+    Run::finish(child).exits(4).shows("ASYNC FAILED").shows("the handler `Restart` did not run on node1");
+    scene.until(&format!("[ -z \"{AGENTS}\" ] && touch /srv/go && [ -e /srv/done ]"));
+}
+
+#[test]
+fn a_second_interrupt_leaves_no_ssh_waiting_on_a_silent_host() {
+    let scene = Scene::new("[{hosts: node1, gather_facts: false, tasks: [shell: touch /srv/started; sleep 600]}]");
+    let child = spawn(&mut scene.project.command(["run", "-i", "hosts", "-T", "600", "site.yml"]));
+    scene.until("[ -e /srv/started ]");
+    let (silenced, wait) = std::sync::mpsc::channel();
+    scene.proxy.after(1, move || silenced.send(()).ok().and(Some(Fault::Silence)));
+    signal("-INT", child.id());
+    wait.recv().unwrap();
+    signal("-INT", child.id());
+    Run::finish(child).exits(99);
+    eventually(|| !scene.has_ssh());
+}
+
+#[test]
+fn a_local_program_is_stopped_however_the_controller_ends() {
+    for signals in [&["-HUP", "-HUP"][..], &["-TERM", "-INT"], &["-KILL"]] {
+        let task = r#"shell: "trap '' TERM; echo $$ >next; mv next pid; sleep 600; : {{ playbook_dir }}""#;
+        let project =
+            Project::new().file("site.yml", format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"));
+        let child = spawn(&mut project.command(["run", "site.yml"]));
+        eventually(|| {
+            project.path("pid").exists() && is_running(&format!("playbox-sweeper\0{}\0", project.read("pid").trim()))
+        });
+        signals.iter().for_each(|name| signal(name, child.id()));
+        let run = Run::finish(child);
+        if signals[0] == "-HUP" {
+            run.exits(99).recaps("localhost", "failed=1");
+        }
+        eventually(|| !is_running(&format!(": {}", project.root().display())));
+    }
+}
+
+#[test]
+fn an_interrupted_run_claims_nothing_that_it_did_not_do() {
+    let stopped = "shell: touch started; sleep 600";
+    let interrupt = |tasks: &str, name| {
+        let play = format!(
+            "[{{hosts: localhost, gather_facts: false, tasks: [{tasks}], handlers: [{{name: Restart, ping: }}]}}]"
+        );
+        let project = Project::new().file("site.yml", play).env("ANSIBLE_RETRY_FILES_ENABLED", "true");
+        let child = spawn(
+            &mut project.program("nohup", [playbox_tests::playbox().to_str().unwrap(), "run", "--summary", "site.yml"]),
+        );
+        eventually(|| project.path("started").exists());
+        signal(name, child.id());
+        project.write("signalled", "");
+        Run::finish(child).hides("--limit")
+    };
+    for task in [
+        format!("{{{stopped}, ignore_errors: true}}"),
+        format!("{{{stopped}, ignore_errors: true, loop: [1]}}"),
+        format!("{{block: [{stopped}], rescue: [ping: ]}}"),
+    ] {
+        (interrupt(&format!("{{command: 'true', notify: Restart}}, {task}"), "-INT").exits(99))
+            .recaps("localhost", "ok=1 failed=1 rescued=0 ignored=0")
+            .shows("the handler `Restart` did not run on localhost");
+    }
+    let late = "{copy: {content: a, dest: b, validate: 'sh -c \"sleep 1; touch started; sleep 600\" %s'}, async: 600, poll: 0}";
+    interrupt(late, "-INT").exits(99);
+    interrupt("shell: touch started; until test -e signalled; do sleep 0.1; done", "-HUP").succeeds();
+}
+
+#[test]
+fn a_fetch_that_the_controller_has_no_room_for_keeps_the_old_file() {
+    let scene = Scene::new(
+        "[{hosts: node1, gather_facts: false, tasks: [fetch: {src: /srv/big, dest: got/file, flat: true}]}]",
+    );
+    scene.fleet.shell(1, "truncate -s 20M /srv/big");
+    scene.project.write("got/file", "old");
+    let text = format!("ulimit -f 10000; exec {} {}", playbox_tests::playbox().display(), RUN.join(" "));
+    Run::of(&mut scene.project.program("sh", ["-c", &text])).exits(2).shows("File too large");
+    assert_eq!(
+        (scene.project.read("got/file"), fs::read_dir(scene.project.path("got")).unwrap().count()),
+        ("old".into(), 1)
+    );
+    Run::finish(scene.start()).succeeds().recaps("node1", "changed=1");
 }
 
 #[test]
@@ -208,13 +355,9 @@ fn runs_at_once_share_cold_caches_and_a_damaged_one_heals() {
     }
     let project = Project::new().file("hosts", fleet.inventory());
     let ping = || {
-        let mut command = project.command(["adhoc", "-i", "hosts", "all", "-m", "ping"]);
-        command
-            .env("XDG_CACHE_HOME", project.path("cache"))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+        spawn(
+            project.command(["adhoc", "-i", "hosts", "all", "-m", "ping"]).env("XDG_CACHE_HOME", project.path("cache")),
+        )
     };
     for child in [(); 5].map(|()| ping()) {
         Run::finish(child).succeeds();

@@ -77,7 +77,7 @@ fn describe(data: &mut Map, id: &str, is_finished: bool) {
 }
 
 impl Jobs {
-    pub fn start(&self, attempt: &Attempt, call: Call, terms: &Terms) -> Result<TaskResult> {
+    pub fn start(&self, attempt: &Attempt, mut call: Call, terms: &Terms) -> Result<TaskResult> {
         match call.machine.connect(attempt.cancel) {
             Err(Failure::Unreachable(message)) => return Ok(TaskResult::unreachable(message)),
             connected => connected.map_err(|failure| Error::new(failure.to_string()))?,
@@ -87,6 +87,7 @@ impl Jobs {
         let is_detached = terms.poll == 0 && DETACHABLE.contains(&call.module.name());
         let parent = if terms.poll == 0 { &attempt.run.cancel } else { attempt.cancel };
         let (cancel, limit, own) = (parent.with_timeout(Duration::from_secs(terms.limit)), terms.limit, job.clone());
+        call.is_job = true;
         let running = attempt.run.machines.disturb();
         let work = move || {
             let _running = running;
@@ -159,6 +160,6 @@ fn poll(attempt: &Attempt, job: &Job, interval: Duration) -> Result<TaskResult> 
         report(JobState::Running);
     }
     let result = job.status();
-    report(if result.failed { JobState::Failed } else { JobState::Succeeded });
+    report(if result.failed || result.unreachable { JobState::Failed } else { JobState::Succeeded });
     if result.failed && attempt.cancel.is_cancelled() { Err(cancelled()) } else { Ok(result) }
 }

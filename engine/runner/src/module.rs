@@ -32,6 +32,8 @@ const LONGEST_TRIAL: std::time::Duration = std::time::Duration::from_secs(1);
 pub struct Call {
     pub module: Module,
     pub machine: Machine,
+    /// Its programs go on if the connection is lost, which is what `async` is often for.
+    pub is_job: bool,
     arguments: Map,
     bridged: Option<Bridged>,
     environment: Vec<(String, String)>,
@@ -81,6 +83,7 @@ impl Call {
         let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
         Ok(Self {
             machine: connection::machine(variables)?,
+            is_job: false,
             environment: environment(&scope, task, module.name() == "setup")?,
             module,
             arguments,
@@ -161,13 +164,14 @@ impl Call {
     pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
         let (Reporter { run, task, .. }, sources) = (&self.reporter, self.sources());
         run.heed_lookups();
+        let outlives_run = detached.is_some();
         let mut invocation = Invocation {
-            detached: detached.is_some(),
+            detached: self.is_job,
             observer: Some(Arc::new(Reporter { job: detached, ..self.reporter.clone() })),
             ..self.invocation(&sources, cancel.clone())
         };
         if self.bridged.is_some() {
-            invocation.arguments.insert("detached".into(), invocation.detached.into());
+            invocation.arguments.insert("detached".into(), outlives_run.into());
         }
         match run.sandbox.run(&self.module, invocation).and_then(|outcome| self.admit_facts(outcome)) {
             Ok(mut outcome) => {

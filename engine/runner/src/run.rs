@@ -163,6 +163,7 @@ impl Runner {
             endings.find(|ending| *ending != Ending::Succeeded).unwrap_or_default()
         });
         run.jobs.let_go(run);
+        let ending = if run.cancel.is_cancelled() { Ending::Cancelled } else { ending };
         run.machines.close();
 
         let hosts = run.hosts.seen().into_iter().filter(|host| host.standing() != Standing::Healthy);

@@ -47,7 +47,8 @@ impl Observer for RetryFiles {
                 let elsewhere = self.folder.as_ref().zip(beside.file_name()).map(|(folder, name)| folder.join(name));
                 *self.path.lock().unwrap_or_else(PoisonError::into_inner) = elsewhere.unwrap_or(beside);
             }
-            Event::Recap(recap) => self.save(recap),
+            // The hosts that an interrupted run left unfinished are more than those that failed.
+            Event::Recap(recap) if !crate::signals::is_interrupted() => self.save(recap),
             _ => {}
         }
         self.output.observe(event);

@@ -66,6 +66,9 @@ impl Summary {
         if self.failures.len() > MOST_FAILURES {
             console.print(&format!("and {} more", self.failures.len() - MOST_FAILURES));
         }
+        if crate::signals::is_interrupted() {
+            return console.print("\nThe run was interrupted, so other hosts may be unfinished too.");
+        }
         let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
         console.print(&format!("\nTo retry just the hosts that failed:\n  {}", retry_command(&words, failed_hosts)));
         if let (play, count @ 1..) = &self.unstarted {

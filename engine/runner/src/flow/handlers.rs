@@ -1,13 +1,13 @@
 //! Matches notifications with handlers, and runs those that are due.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use playbox_language::playbook::Task;
 use playbox_language::{Error, Result};
 
 use super::Flow;
-use crate::batch::{Batch, Member};
+use crate::batch::{Batch, Member, Stage};
 use crate::events::Event;
 use crate::keyword::Keyword;
 use crate::variables::Variables;
@@ -107,26 +107,45 @@ pub fn notify(batch: &Arc<Batch>, member: &Member, notifications: &[String]) -> 
     Ok(())
 }
 
+/// Names the handlers that an interruption or a lost host kept from running. A rerun finds nothing changed, and so
+/// does not notify them again.
+pub(super) fn warn_of_lost(batch: &Arc<Batch>) {
+    let is_interrupted = batch.run.cancel.is_cancelled();
+    let mut lost: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
+    for member in batch.members.iter().filter(|member| is_interrupted || member.stage() == Stage::Unreachable) {
+        due(batch, member).into_iter().for_each(|position| lost.entry(position).or_default().push(&member.host.name));
+    }
+    for (position, hosts) in lost {
+        let handler = batch.handlers.lock().tasks[position].clone();
+        let name =
+            handler.name.as_ref().map_or_else(|| handler.action.written.to_string(), |name| name.value.to_string());
+        let hosts = hosts.join(", ");
+        batch.run.warn(&format!("the handler `{name}` did not run on {hosts}, and a rerun may not notify it again"));
+    }
+}
+
+/// Matches a host's notifications, and gives the positions of all the handlers that it has yet to run.
+fn due(batch: &Arc<Batch>, member: &Member) -> BTreeSet<usize> {
+    let notifications = std::mem::take(&mut member.progress.lock().notifications);
+    let matches = |notification: &String| batch.handlers.lock().matching(batch, notification).to_vec();
+    let due: Vec<usize> = notifications.iter().flat_map(matches).collect();
+    let mut progress = member.progress.lock();
+    progress.due.extend(due);
+    progress.due.clone()
+}
+
 impl Flow {
     /// Goes through the handlers once, in order. One that is notified after its turn waits for the next flush.
     pub(super) fn flush_handlers(&mut self, members: &[Arc<Member>]) {
         let mut next = 0;
         loop {
             let mut running = self.running(members);
-            let Some(position) = running.iter().filter_map(|member| self.first_due(member, next)).min() else { return };
+            let first_due = |member: &Arc<Member>| due(&self.batch, member).range(next..).next().copied();
+            let Some(position) = running.iter().filter_map(first_due).min() else { return };
             running.retain(|member| member.progress.lock().due.remove(&position));
             let handler = self.batch.handlers.lock().tasks[position].clone();
             self.task(&handler, &running);
             next = position + 1;
         }
-    }
-
-    fn first_due(&self, member: &Member, from: usize) -> Option<usize> {
-        let notifications = std::mem::take(&mut member.progress.lock().notifications);
-        let matches = |notification: &String| self.batch.handlers.lock().matching(&self.batch, notification).to_vec();
-        let due: Vec<usize> = notifications.iter().flat_map(matches).collect();
-        let mut progress = member.progress.lock();
-        progress.due.extend(due);
-        progress.due.range(from..).next().copied()
     }
 }

@@ -59,6 +59,7 @@ pub fn run(batch: &Arc<Batch>) -> Option<Halt> {
         Flow::new(batch).play(&entered);
     }
 
+    handlers::warn_of_lost(batch);
     for member in in_stage(&entered, Stage::Failed) {
         batch.set_standing(&member.host, Standing::Failed);
     }

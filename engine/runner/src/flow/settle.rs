@@ -113,6 +113,7 @@ impl Dispatch {
     /// Counts and reports a result. Returns whether it stops the host.
     pub fn record(&self, member: &Member, result: &TaskResult, counts_as_rescued: bool) -> bool {
         let (batch, host) = (&self.batch, &member.host);
+        let counts_as_rescued = counts_as_rescued && !batch.run.cancel.is_cancelled();
         let mut counts = host.counts.lock();
         let stops_host = (result.failed || result.unreachable) && !result.is_ignored();
         match result.status() {
@@ -139,7 +140,7 @@ impl Dispatch {
                 let failure = [("ansible_failed_task", self.description()), ("ansible_failed_result", result.to_map())];
                 self.teach(host, &Lesson { rank: Rank::Set, values: failure.into(), recipient: None });
             }
-            batch.fail(member, self.is_rescuable);
+            batch.fail(member, self.is_rescuable && !batch.run.cancel.is_cancelled());
         }
         stops_host
     }

@@ -134,7 +134,9 @@ impl Execution<'_> {
         // In doubt, hide.
         let no_log = keywords.no_log.flag(scope);
         result.no_log |= no_log.as_ref().map_or(true, |flag| flag.unwrap_or(settings.no_log));
-        result.ignore_errors = keywords.ignore_errors.flag(scope) == Ok(Some(true));
+        // A task that was stopped half-way must not be counted as done.
+        let is_interrupted = self.batch.run.cancel.is_cancelled();
+        result.ignore_errors = !is_interrupted && keywords.ignore_errors.flag(scope) == Ok(Some(true));
         result.ignore_unreachable = keywords.ignore_unreachable.flag(scope) == Ok(Some(true));
         if let Err(error) = no_log
             && result.failed

@@ -129,6 +129,7 @@ impl Execution<'_> {
                 break;
             }
         }
+        gathered.ignore_errors &= !self.batch.run.cancel.is_cancelled();
         let TaskResult { changed, failed, skipped, unreachable, data, .. } =
             variables.results.items.as_ref().map(|items| items.summary()).unwrap_or_default();
         // Ansible's output drops a failed `debug` loop's items, and then prints it as a task of its own.
