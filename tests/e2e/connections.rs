@@ -95,6 +95,24 @@ fn the_controller_becomes_another_user_too() {
 }
 
 #[test]
+fn a_user_that_tasks_have_become_can_be_changed_and_removed() {
+    let (fleet, project) = host("true");
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  tasks:
+    - user: {name: app}
+    - {command: id, become: true, become_user: app}
+    - user: {name: app, uid: 5555}
+    - {shell: test $(id -u) = 5555, become: true, become_user: app}
+    - user: {name: app, state: absent}
+";
+    project.file("site.yml", playbook).playbox("run -i hosts site.yml").succeeds();
+    let playbox = playbox_tests::playbox().display();
+    fleet.shell(1, &format!("cd /srv && echo '{playbook}' >site.yml && {playbox} run -i here, -c local site.yml"));
+}
+
+#[test]
 fn a_noisy_profile_in_another_shell_on_a_bare_busybox() {
     let (fleet, project) = host("usermod -s /bin/tcsh deploy; mkdir /opt/box; busybox --install -s /opt/box");
     fleet.shell(1, "printf '%s\\n' 'echo Welcome' 'echo -n no newline' 'sh -c \"echo warning >&2\"' 'setenv PATH /opt/box' >/home/deploy/.cshrc; ln -sf busybox /bin/sh");

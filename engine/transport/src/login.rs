@@ -237,6 +237,12 @@ impl Login {
         Ok((peer, answers(helper.map(|helper| helper.mark.clone()))))
     }
 
+    /// Ends the agents of the `become` users that no task is using. The next task to need one starts it anew.
+    pub fn release_users(&self, cancel: &Cancel) {
+        let idle: Vec<_> = lock(&self.others).values().filter_map(|slot| slot.take_idle()).collect();
+        idle.iter().for_each(|remote| remote.dismiss(cancel));
+    }
+
     /// Forgets every agent, and gives the links to them.
     fn take_links(&self) -> Vec<Arc<Link>> {
         let others: Vec<_> = lock(&self.others).values().cloned().collect();

@@ -22,6 +22,14 @@ pub(crate) struct Remote {
 }
 
 impl Remote {
+    /// Ends this agent alone, and waits briefly until it has gone.
+    pub fn dismiss(&self, cancel: &Cancel) {
+        let (ticket, deadline) = (self.link.ticket(self.route, Duration::ZERO), Deadline::after(STOPPING));
+        if self.link.send_message(self.route, &ToAgent::Leave, cancel).is_ok() {
+            while ticket.next(TICK).is_ok() && !deadline.passed() {}
+        }
+    }
+
     /// Has this agent start another, as the user of `escalation`.
     pub fn escalate(
         &self,

@@ -86,7 +86,11 @@ impl Session {
         } else if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
             drop(self.lasting.set(self.machine.disturb()?));
         }
-        let reply = match self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)? {
+        let begun = self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)?;
+        if matches!(&call, Call::Run { commands, .. } if commands.iter().any(needs_user_gone)) {
+            self.machine.login.release_users(&self.cancel);
+        }
+        let reply = match begun {
             Begun::Local(session) => session.call(call, sources, live, &self.cancel),
             Begun::Remote(session) => {
                 let started = std::time::Instant::now();
@@ -296,6 +300,11 @@ impl Session {
     pub fn now(&self) -> Result<LocalTime, Failure> {
         expect!(self.call(Call::Now), Reply::Time(time) => time)
     }
+}
+
+/// Whether it may start a program that refuses to change a user who has a process, as our agent would be.
+fn needs_user_gone(command: &Command) -> bool {
+    command.arguments.iter().any(|word| ["usermod", "userdel", "deluser"].iter().any(|program| word.contains(program)))
 }
 
 /// A machine's file, read from its start. An `io::Error` from it wraps a [`Failure`] or an [`Error`].

@@ -1,6 +1,6 @@
 //! A connection that is made once, however many tasks want it at the same moment.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use playbox_agent::lock;
 
@@ -45,6 +45,11 @@ impl Slot {
         *lock(&self.state) = State { remote: result.clone().ok(), connecting: false, failure };
         self.settled.notify_all();
         result
+    }
+
+    /// Takes the agent, unless a task is using it.
+    pub fn take_idle(&self) -> Option<Remote> {
+        lock(&self.state).remote.take_if(|remote| Arc::strong_count(&remote.info) == 1)
     }
 
     pub fn take(&self) -> Option<Remote> {

@@ -148,6 +148,10 @@ impl Server {
                 state.longest_grace = state.longest_grace.max(call.grace().unwrap_or_default());
                 Box::new(move |server| server.answer(id, &session, call, pieces, &cancel))
             }
+            ToAgent::Leave => {
+                let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
+                return None;
+            }
             ToAgent::Ping => Box::new(|server| server.say(0, &FromAgent::Pong)),
             ToAgent::Become { id, route, escalation, patience } => {
                 let cancel = self.agent.closing.child();

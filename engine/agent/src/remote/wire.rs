@@ -51,6 +51,8 @@ pub enum ToAgent {
         escalation: Become,
         patience: Duration,
     },
+    /// Has the agent clean up and end, as if its input had.
+    Leave,
 }
 
 /// Part of a call's sources, which follow each other in the call's order.
