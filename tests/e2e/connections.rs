@@ -107,7 +107,7 @@ fn a_user_that_tasks_have_become_can_be_changed_and_removed() {
     - {shell: test $(id -u) = 5555, become: true, become_user: app}
     - user: {name: app, state: absent}
 ";
-    project.file("site.yml", playbook).playbox("run -i hosts site.yml").succeeds();
+    project.file("site.yml", playbook).playbox("run -i hosts site.yml --prefetch always").succeeds();
     let playbox = playbox_tests::playbox().display();
     fleet.shell(1, &format!("cd /srv && echo '{playbook}' >site.yml && {playbox} run -i here, -c local site.yml"));
 }

@@ -277,7 +277,9 @@ fn a_local_program_is_stopped_however_the_controller_ends() {
         let task = r#"shell: "trap '' TERM; echo $$ >next; mv next pid; sleep 600; : {{ playbook_dir }}""#;
         let project =
             Project::new().file("site.yml", format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"));
-        let child = spawn(&mut project.command(["run", "site.yml"]));
+        // The tests themselves may be under `nohup`.
+        let words = ["--default-signal=HUP", playbox_tests::playbox().to_str().unwrap(), "run", "site.yml"];
+        let child = spawn(&mut project.program("env", words));
         eventually(|| {
             project.path("pid").exists() && is_running(&format!("playbox-sweeper\0{}\0", project.read("pid").trim()))
         });
