@@ -18,7 +18,7 @@ pub fn register(library: &mut Library) {
 }
 
 fn read(scope: &Scope, name: &str) -> Result<Vec<u8>> {
-    scope.engine().read(&scope.find_file("files", name)?)
+    scope.engine().read(&scope.find_file_for_lookup("files", name)?)
 }
 
 /// The text of the file that the options `file` and `encoding` describe, without a byte-order mark.
@@ -50,11 +50,11 @@ fn template(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
         syntax.set(name, value)?;
     }
     let variables = Options::new(args).get("template_vars").map(dictionary).transpose()?.unwrap_or_default();
-    each_term(args, |name| scope.render_file(&scope.find_file("templates", name)?, &syntax, &variables))
+    each_term(args, |name| scope.render_file(&scope.find_file_for_lookup("templates", name)?, &syntax, &variables))
 }
 
 fn find(scope: &Scope, folder: &str, name: &str) -> Result<Option<PathBuf>> {
-    match scope.find_file(folder, name) {
+    match scope.find_file_for_lookup(folder, name) {
         Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
         found => found.map(Some),
     }

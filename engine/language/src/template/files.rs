@@ -23,9 +23,20 @@ impl Scope<'_> {
     /// Looks for `folder/name` and then `name` in each place on the search path, where `folder` is
     /// `files`, `templates` or `vars`. The error is of the kind `NotFound` and lists what was tried.
     pub fn find_file(&self, folder: &str, name: &str) -> Result<PathBuf> {
+        self.search(folder, name, false)
+    }
+
+    /// As [`Scope::find_file`], but from a file directly below a role's `tasks`, a lookup tries `tasks` first.
+    pub(crate) fn find_file_for_lookup(&self, folder: &str, name: &str) -> Result<PathBuf> {
+        self.search(folder, name, self.variables().get("role_path").is_some())
+    }
+
+    fn search(&self, folder: &str, name: &str, climbs_to_tasks: bool) -> Result<PathBuf> {
         let path = self.controller().expand_home(name);
         let mut candidates = Vec::new();
         for base in self.search_path().iter().filter(|_| path.is_relative()) {
+            let tasks = base.parent().filter(|parent| climbs_to_tasks && parent.ends_with("tasks"));
+            candidates.extend(tasks.map(|tasks| tasks.join(&path)));
             if !path.starts_with(folder) {
                 candidates.push(base.join(folder).join(&path));
             }
@@ -54,21 +65,27 @@ impl Scope<'_> {
         Err(if tried.is_empty() { error } else { error.with_hint(format!("looked for {}", tried.join(", "))) })
     }
 
-    /// Renders a template file, with `extra` on top of the variables and `template_path`,
-    /// `ansible_managed` and the like set. Includes are looked for on the search path and beside it.
+    /// Renders a template file as the lookup does, with `extra` on top of the variables and `template_path`,
+    /// `ansible_managed` and the like set. Includes are looked for beside it, and then on the search path.
     /// A file that is one expression keeps its type, and one that emits nothing gives `None`.
     pub fn render_file(&self, path: &Path, options: &Options, extra: &Map) -> Result<Value> {
-        let template = self.engine().template_file(path, options, true)?;
-        let described = Described { scope: self, path };
-        let variables = Overlay { top: extra, base: &described };
-        let scope = self.engine().scope(&variables);
-        let render = || scope.run(|| Interpreter::new(&scope, &template).beside(path).render());
-        self.watched(|| output::finish(&render()?, &mut Err)).map_err(|error| error.at(&template.locate(&(0..0))))
+        self.render_described(Described { scope: self, path, joins_search_path: false }, options, extra)
     }
 
-    /// As [`Scope::render_file`], giving the text that the `template` module writes.
+    /// Gives the text that the `template` module writes. There the file's folder goes last on the
+    /// search path, for includes and for lookups.
     pub fn render_file_text(&self, path: &Path, options: &Options, extra: &Map) -> Result<String> {
-        output::append(String::new(), &self.render_file(path, options, extra)?)
+        let described = Described { scope: self, path, joins_search_path: true };
+        output::append(String::new(), &self.render_described(described, options, extra)?)
+    }
+
+    fn render_described(&self, described: Described, options: &Options, extra: &Map) -> Result<Value> {
+        let template = self.engine().template_file(described.path, options, true)?;
+        let first_folder = described.path.parent().filter(|_| !described.joins_search_path);
+        let variables = Overlay { top: extra, base: &described };
+        let scope = self.engine().scope(&variables);
+        let render = || scope.run(|| Interpreter::new(&scope, &template).including_from(first_folder).render());
+        self.watched(|| output::finish(&render()?, &mut Err)).map_err(|error| error.at(&template.locate(&(0..0))))
     }
 }
 
@@ -77,6 +94,7 @@ impl Scope<'_> {
 struct Described<'a> {
     scope: &'a Scope<'a>,
     path: &'a Path,
+    joins_search_path: bool,
 }
 
 impl Described<'_> {
@@ -95,6 +113,10 @@ impl Variables for Described<'_> {
         match name {
             "template_path" => Some(self.path.into()),
             "template_fullpath" => Some(std::path::absolute(self.path).ok()?.as_path().into()),
+            "ansible_search_path" if self.joins_search_path => {
+                let folders = self.scope.search_path();
+                Some(folders.iter().map(PathBuf::as_path).chain(self.path.parent()).collect())
+            }
             "template_destpath" => Some(Value::None),
             "template_host" => Some(rustix::system::uname().nodename().to_string_lossy().into()),
             "template_uid" => self.owner(),

@@ -168,7 +168,10 @@ impl Reader<'_> {
         match &scope.role {
             None => folders.extend(nearest.into_iter().chain([playbook.clone()])),
             Some(role) => {
-                folders.extend(nearest.iter().filter(|_| is_import).flat_map(|folder| around(folder)));
+                // Quirk: for an import in a file that was itself imported or included, the playbook's folder beats the role's.
+                if let Some(nearest) = nearest.filter(|_| is_import) {
+                    folders.extend([&nearest, playbook].into_iter().flat_map(|folder| around(folder)));
+                }
                 folders.extend([role.path.join(part), role.path.join("tasks"), role.path.clone()]);
                 folders.extend(around(playbook));
             }

@@ -155,15 +155,9 @@ impl Interpreter<'_> {
             return Err(Error::new(format!("cannot include '{name}': a template's name cannot hold `..`"))
                 .with_kind(ErrorKind::NotFound));
         }
-        let mut folders = self.scope.search_path();
-        folders.extend(
-            self.file.and_then(|file| file.parent()).map(PathBuf::from).filter(|folder| !folders.contains(folder)),
-        );
-        let relative = name.trim_start_matches('/');
-        let candidates: Vec<_> = folders
-            .iter()
-            .flat_map(|folder| [folder.join("templates").join(relative), folder.join(relative)])
-            .collect();
+        let searched = self.scope.search_path().into_iter().flat_map(|folder| [folder.join("templates"), folder]);
+        let folders = self.first_folder.map(PathBuf::from).into_iter().chain(searched);
+        let candidates: Vec<_> = folders.map(|folder| folder.join(name.trim_start_matches('/'))).collect();
         let path = self.scope.first_existing(name, &candidates)?;
         let template = self.scope.engine().template_file(&path, &self.template.options, false)?;
         self.included.insert(name.into(), template.clone());

@@ -51,8 +51,8 @@ pub(super) struct Interpreter<'a> {
     scope: &'a Scope<'a>,
     /// The template whose code is running.
     template: Arc<Template>,
-    /// The outermost template's path, if it is a file.
-    file: Option<&'a Path>,
+    /// Where includes are looked for ahead of the search path.
+    first_folder: Option<&'a Path>,
     frames: Vec<Frame>,
     frame: Option<usize>,
     loops: Vec<loops::Running>,
@@ -72,7 +72,7 @@ impl<'a> Interpreter<'a> {
         Interpreter {
             scope,
             template: template.clone(),
-            file: None,
+            first_folder: None,
             frames: Vec::new(),
             frame: None,
             loops: Vec::new(),
@@ -86,8 +86,8 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub fn beside(self, file: &'a Path) -> Self {
-        Interpreter { file: Some(file), ..self }
+    pub fn including_from(self, first_folder: Option<&'a Path>) -> Self {
+        Interpreter { first_folder, ..self }
     }
 
     /// The template's result, in which errors may still be deferred.

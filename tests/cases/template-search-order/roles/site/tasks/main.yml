@@ -1,0 +1,5 @@
+- file: {path: out, state: directory}
+- template: {src: nginx/site.j2, dest: out/site}
+- template: {src: nginx/nested.j2, dest: out/nested}
+- copy: {content: "{{ lookup('template', 'nginx/site.j2') }}", dest: out/looked-up}
+- include_tasks: os/first.yml

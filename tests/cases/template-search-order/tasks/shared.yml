@@ -1,0 +1,1 @@
+- debug: {msg: in the playbook's tasks}
