@@ -214,14 +214,24 @@ impl Interpreter<'_> {
     }
 
     fn compare(&mut self, first: &Expression, rest: &[(Comparison, Expression)]) -> Result<bool> {
-        let mut left = self.require(first)?;
+        let mut left = self.evaluate(first)?;
         for (comparison, operand) in rest {
             let right = match self.surface(operand)? {
                 Value::Undefined(error) => return Err(self.explain(&error, operand)),
                 keys @ Value::Map(_) if matches!(comparison, Comparison::In | Comparison::NotIn) => keys,
                 value => self.settle(value)?,
             };
-            if !holds(&left, *comparison, &right)? {
+            let holds = match (&left, comparison) {
+                // With nothing to compare it with, Python never looks at it.
+                (Value::Undefined(_), Comparison::In | Comparison::NotIn)
+                    if right.as_list().is_some_and(|items| items.is_empty()) =>
+                {
+                    matches!(comparison, Comparison::NotIn)
+                }
+                (Value::Undefined(error), _) => return Err(self.explain(error, first)),
+                _ => holds(&left, *comparison, &right)?,
+            };
+            if !holds {
                 return Ok(false);
             }
             left = right;
