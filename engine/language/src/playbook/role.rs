@@ -41,6 +41,8 @@ pub struct Role {
     pub exported_defaults: Map,
     pub exported_vars: Map,
 
+    /// The parameters that were written for this role itself.
+    pub(super) own_params: Map,
     /// What the roles under this one inherit, which leaves out its dependencies' variables.
     pub(super) handed_down_defaults: Map,
     pub(super) handed_down_vars: Map,

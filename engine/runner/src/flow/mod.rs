@@ -81,6 +81,15 @@ fn in_stage(members: &[Arc<Member>], stage: Stage) -> Members {
     members.iter().filter(|member| member.stage() == stage).cloned().collect()
 }
 
+fn imported_roles(steps: &[Step]) -> Vec<Step> {
+    let within = |step: &Step| match step {
+        Step::Task(_) => Vec::new(),
+        Step::Block(block) => [imported_roles(&block.block), imported_roles(&block.always)].concat(),
+        Step::Role(_) => vec![step.clone()],
+    };
+    steps.iter().flat_map(within).collect()
+}
+
 /// Puts the hosts that are in `stage` back to work, and returns them.
 fn resume(members: &[Arc<Member>], stage: Stage) -> Members {
     let resumed = in_stage(members, stage);
@@ -200,10 +209,16 @@ impl Flow {
         }
     }
 
-    fn role(&mut self, role: &RoleSteps, mut members: Members) {
+    fn role(&mut self, role: &RoleSteps, members: Members) {
         let key = role.role.key;
-        members.retain(|member| role.role.allow_duplicates || !member.progress.lock().roles_done.contains(&key));
+        let is_due =
+            |member: &Arc<Member>| role.role.allow_duplicates || !member.progress.lock().roles_done.contains(&key);
+        let (members, done): (Members, Members) = members.into_iter().partition(is_due);
         self.steps(&role.steps, &members);
+        if !done.is_empty() {
+            // Ansible passes over a repeated role task by task, so the roles that it imports run again.
+            self.steps(&imported_roles(&role.steps), &done);
+        }
         resume(&members, Stage::LeavingRole);
         for member in &members {
             let mut progress = member.progress.lock();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::files::{absolute, collection_of};
 use super::inherit::{overlay, set};
+use super::role::Contents;
 use super::vocabulary::Place;
 use super::{Reader, given, malformed, one_or_many, setting, settings, wrong_type};
 use crate::playbook::scope::{PlayContext, Scope};
@@ -134,16 +135,16 @@ impl Reader<'_> {
         let unconditional = scope.clone();
         Arc::make_mut(&mut scope.keywords).when = imports.when.clone();
 
-        let mut tasks = self.listed_roles(node.get("roles"), &scope);
-        let own_handlers = self.handlers(node.get("handlers"), &unconditional);
-        self.handlers.extend(own_handlers);
+        let Contents { steps: mut tasks, mut handlers } = self.listed_roles(node.get("roles"), &scope);
+        handlers.extend(self.handlers(node.get("handlers"), &unconditional));
         let validation = self.play_validation(node, &scope);
         let mut pre_tasks = self.check(validation).unwrap_or_default();
         // Ansible reads the sections in this order, which is then that of imported roles' handlers.
         pre_tasks.extend(self.steps(node.get("pre_tasks"), &scope));
         let post_tasks = self.steps(node.get("post_tasks"), &scope);
         tasks.extend(self.steps(node.get("tasks"), &scope));
-        let (handlers, roles) = self.take_additions();
+        let (imported_handlers, roles) = self.take_additions();
+        handlers.extend(imported_handlers);
 
         Ok(Arc::new(Play {
             span: node.span.clone(),

@@ -8,7 +8,7 @@ use super::include::RoleRequest;
 use super::vocabulary::Place;
 use super::{Reader, given, is_empty, malformed, one_or_many, text_of, wrong_type};
 use crate::playbook::scope::Scope;
-use crate::playbook::{Role, RoleSteps, Step};
+use crate::playbook::{Role, RoleSteps, Step, Task};
 use crate::yaml::Node;
 use crate::{Diagnostic, Map, Result, Span, Value};
 
@@ -36,6 +36,13 @@ pub(super) struct Outline {
     exported_vars: Map,
 }
 
+/// What roles and their dependencies bring to a play.
+#[derive(Default)]
+pub(super) struct Contents {
+    pub steps: Vec<Step>,
+    pub handlers: Vec<Arc<Task>>,
+}
+
 impl Mention {
     fn entry_point(&self, part: &str) -> Option<&str> {
         let mut entry_points = self.request.as_ref()?.entry_points.iter();
@@ -51,18 +58,23 @@ impl Outline {
 }
 
 impl Reader<'_> {
-    /// A play's `roles` section.
-    pub(super) fn listed_roles(&mut self, list: Option<&Node>, scope: &Scope) -> Vec<Step> {
+    /// A play's `roles` section. They go ahead of the roles that their tasks import.
+    pub(super) fn listed_roles(&mut self, list: Option<&Node>, scope: &Scope) -> Contents {
         let is_public = !self.loader.settings.private_role_vars;
         let mut outlines = Vec::new();
         for entry in self.list(list, "roles") {
             let outline = self.listed_role(entry, &scope.keywords.collections, &[], scope);
             outlines.extend(self.check(outline).flatten().inspect(|outline| export(outline, is_public, scope)));
         }
-        outlines.iter().flat_map(|outline| self.add_role(outline, is_public, scope)).collect()
+        let mut contents = Contents::default();
+        for (position, outline) in outlines.iter().enumerate() {
+            let role = self.read_role(outline, is_public, scope, &mut contents);
+            self.roles.insert(position, role);
+        }
+        contents
     }
 
-    /// The steps of `import_role` or `include_role`.
+    /// The steps of `import_role` or `include_role`. The role and its handlers go after those that its tasks import.
     pub fn requested_role(
         &mut self,
         request: &RoleRequest,
@@ -79,7 +91,16 @@ impl Reader<'_> {
         let Some(outline) = self.check(outline) else { return Vec::new() };
         let is_public = request.public.unwrap_or(is_import && !self.loader.settings.private_role_vars);
         export(&outline, is_public && is_import, scope);
-        self.add_role(&outline, is_public, scope)
+        // Quirk: the parameters of the role that asks beat the `vars` that it gives.
+        let mut scope = scope.clone();
+        if let Some(asker) = &scope.role {
+            scope.include_params.extend(&asker.own_params);
+        }
+        let mut contents = Contents::default();
+        let role = self.read_role(&outline, is_public, &scope, &mut contents);
+        self.roles.push(role);
+        self.handlers.extend(contents.handlers);
+        contents.steps
     }
 
     /// An entry of `roles`, or of the `dependencies` of the last of `dependants`.
@@ -189,14 +210,9 @@ impl Reader<'_> {
         Ok(found.map_err(|error| error.at(span))?.filter(|(_, node)| !is_empty(node)))
     }
 
-    /// Adds a role to the play, and returns its steps after those of its dependencies.
-    fn add_role(&mut self, outline: &Outline, is_public: bool, scope: &Scope) -> Vec<Step> {
-        let role = Arc::new(self.role(outline, is_public, scope));
-        self.roles.push(role.clone());
-        self.role_steps(outline, role, scope)
-    }
-
-    fn role_steps(&mut self, outline: &Outline, role: Arc<Role>, outer: &Scope) -> Vec<Step> {
+    /// Adds a role's steps and handlers to `contents`, after those of its dependencies.
+    fn read_role(&mut self, outline: &Outline, is_public: bool, outer: &Scope, contents: &mut Contents) -> Arc<Role> {
+        let role = Arc::new(self.role(outline, is_public, outer));
         let Outline { mention, folder, .. } = outline;
         self.check(self.loader.visit(&folder.path).map_err(|error| error.at(&mention.span)));
         let mut scope = Scope { role: Some(role.clone()), include_folders: Arc::default(), ..outer.clone() }.deeper();
@@ -207,10 +223,8 @@ impl Reader<'_> {
             Arc::make_mut(&mut scope.keywords).collections = outline.collections.clone();
         }
 
-        let mut steps = Vec::new();
         for dependency in &outline.dependencies {
-            let role = Arc::new(self.role(dependency, role.public, &scope));
-            steps.extend(self.role_steps(dependency, role, &scope));
+            self.read_role(dependency, is_public, &scope, contents);
         }
         let mut own = Vec::new();
         if mention.request.as_ref().is_none_or(|request| request.validate) {
@@ -224,12 +238,11 @@ impl Reader<'_> {
             if part == "tasks" {
                 own.extend(self.steps(Some(&list), &Scope { in_handlers: false, ..scope.in_file(&path) }));
             } else {
-                let handlers = self.handlers(Some(&list), &scope.in_file(&path));
-                self.handlers.extend(handlers);
+                contents.handlers.extend(self.handlers(Some(&list), &scope.in_file(&path)));
             }
         }
-        steps.push(Step::Role(Arc::new(RoleSteps { role, steps: own })));
-        steps
+        contents.steps.push(Step::Role(Arc::new(RoleSteps { role: role.clone(), steps: own })));
+        role
     }
 
     fn role(&self, outline: &Outline, public: bool, scope: &Scope) -> Role {
@@ -258,6 +271,7 @@ impl Reader<'_> {
             defaults: self.combine(of_dependencies.chain(outer_defaults).chain([own_defaults])),
             vars: self.combine(outer_vars.into_iter().chain([&outline.exported_vars, &mention.vars])),
             params: self.combine(parent.map(|role| &role.params).into_iter().chain([&mention.params])),
+            own_params: mention.params.clone(),
             public,
             exported_defaults: outline.exported_defaults.clone(),
             exported_vars: outline.exported_vars.clone(),

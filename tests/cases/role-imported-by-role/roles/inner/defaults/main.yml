@@ -1,0 +1,2 @@
+owner: inner
+port: 0

@@ -1,0 +1,3 @@
+- name: Inner handler
+  debug: {msg: inner}
+  listen: topic

@@ -1,0 +1,3 @@
+- name: Outer handler
+  debug: {msg: outer}
+  listen: topic

@@ -1,0 +1,2 @@
+- include_role: {name: inner}
+  vars: {port: 81}
