@@ -11,6 +11,7 @@ use super::{Flow, Once, in_stage};
 use crate::actions::Action;
 use crate::batch::{Halt, Member, Stage};
 use crate::events::{Event, TaskRef};
+use crate::host::Standing;
 use crate::keyword::Keyword;
 use crate::task;
 use crate::variables::Variables;
@@ -173,6 +174,11 @@ impl Flow {
         };
         for member in in_stage(dragged_down, Stage::Running) {
             batch.fail(&member, self.is_rescuable);
+        }
+        if rules.is_fatal && !self.is_rescuable {
+            // Hosts that `end_host` took out would otherwise carry the playbook on.
+            let retired = batch.members.iter().filter(|member| member.host.standing() == Standing::Retired);
+            retired.for_each(|member| batch.set_standing(&member.host, Standing::Failed));
         }
         if batch.has_too_many_failures() {
             in_stage(&batch.members, Stage::Running).iter().for_each(|member| batch.fail(member, false));
