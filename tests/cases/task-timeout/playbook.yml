@@ -9,3 +9,8 @@
       register: slow
     - debug:
         msg: "{{ [slow is failed, slow is timedout, slow.timedout.period] }}"
+    - name: A timeout has an upper limit
+      debug: {msg: ran}
+      timeout: "{{ item }}"
+      loop: [100000000, 100000001]
+      ignore_errors: true

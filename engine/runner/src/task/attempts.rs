@@ -20,6 +20,9 @@ use crate::run::Run;
 use crate::variables::Variables;
 use crate::{jobs, module};
 
+/// Ansible's limit, in seconds.
+const LONGEST_TIMEOUT: u64 = 100_000_000;
+
 /// One execution of an action or a module.
 pub struct Attempt<'a> {
     pub run: &'a Arc<Run>,
@@ -105,12 +108,17 @@ impl Execution<'_> {
         let seconds =
             |value: &Value| keyword::number(value).filter(|number| *number >= 0.0).map(|number| number.ceil() as u64);
         let timeout = keywords.timeout.read(scope, "a number of seconds, or 0 for no limit", seconds)?;
+        let timeout = timeout.unwrap_or(run.settings.task_timeout);
+        if timeout > LONGEST_TIMEOUT {
+            return Err(Error::new(format!("a `timeout` is at most {LONGEST_TIMEOUT} seconds, but got {timeout}"))
+                .with_hint("0 means no limit"));
+        }
         Ok(Orders {
             arguments: arguments::render(scope, task, &module)?,
             module,
             check: keywords.check_mode.flag(scope)?.unwrap_or(run.options.check),
             diff: keywords.diff.flag(scope)?.unwrap_or(run.settings.diff),
-            timeout: timeout.unwrap_or(run.settings.task_timeout),
+            timeout,
             retries: Retries::of(task, scope)?,
             job: limit.map(|limit| poll().map(|poll| jobs::Terms { limit, poll })).transpose()?,
         })
