@@ -53,6 +53,10 @@ pub fn user(task: &mut Task, mut arguments: Arguments) -> Result {
     }
 
     let existed = current.user.is_some();
+    if !existed && task.check {
+        // Its groups need not exist: the tasks that would have made them were only checked too.
+        return task.change(|_| Ok(())).map(drop);
+    }
     let settings = current.differences(&arguments)?;
     if !existed || settings != Settings::default() {
         task.change(|task| apply(task, &arguments, &current, &settings))?;
