@@ -91,7 +91,9 @@ fn targets(members: Vec<(u32, Member)>) -> Vec<Target> {
         }
         if let Some(member) = members[index].take() {
             seen.insert(name);
-            targets.push(Target { below: name.clone(), member: Some(member) });
+            // A member whose whole name is stripped is not unpacked, but `dest` gets the task's attributes for it.
+            let member = Some(member).filter(|(_, member)| !member.name.is_empty());
+            targets.push(Target { below: name.clone(), member });
         }
     }
     targets
@@ -107,7 +109,9 @@ impl Extraction<'_> {
         };
         let wanted = self.wanted(member);
         if member.kind == Kind::Directory {
-            return self.directory(path, existing, wanted);
+            let is_kept = (self.options.keep_existing || self.options.keep_newer)
+                && existing.as_ref().is_some_and(Entry::is_directory);
+            return self.directory(path, existing, if is_kept { self.given.clone() } else { wanted });
         }
         if let Some(entry) = existing.as_ref().filter(|entry| self.is_spared(entry, member)) {
             self.plan.update(path, entry, self.given)?;

@@ -77,6 +77,7 @@ impl Options {
     }
 
     /// The members to unpack, renamed, each with its number in the archive.
+    /// Those of a tar archive whose whole name is stripped stay, with an empty one.
     pub fn select(&self, members: Vec<Member>) -> Result<Vec<(u32, Member)>> {
         let names: Vec<_> = members.iter().map(|member| member.name.clone()).collect();
         let mut chosen = vec![self.include.is_empty(); names.len()];
@@ -100,7 +101,7 @@ impl Options {
                 *target = self.rename(target)?;
             }
             member.name = self.rename(&member.name)?;
-            if !member.name.is_empty() {
+            if !(self.zip && member.name.is_empty()) {
                 selected.push((number, member));
             }
         }

@@ -25,11 +25,17 @@ pub struct Wanted {
 impl Wanted {
     pub fn new(given: &FileAttributes) -> Result<Self> {
         let text = |value: &Option<String>| value.clone().filter(|text| !text.is_empty());
+        let account = |parameter, name: &Option<String>| match name.as_deref() {
+            Some("") => {
+                Err(crate::Failure::of(parameter, format!("{parameter} is empty; use `omit` to leave it as it is")))
+            }
+            _ => Ok(name.clone()),
+        };
         let signed = |flags: String| if flags.starts_with(['+', '-', '=']) { flags } else { format!("={flags}") };
         Ok(Self {
             mode: given.mode.as_deref().map(|mode| Mode::parse("mode", mode)).transpose()?,
-            owner: text(&given.owner),
-            group: text(&given.group),
+            owner: account("owner", &given.owner)?,
+            group: account("group", &given.group)?,
             accessed: None,
             modified: None,
             inode_flags: given.attributes.clone().map(signed),
