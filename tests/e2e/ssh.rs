@@ -109,6 +109,31 @@ fn one_unprivileged_user_becomes_another() {
 }
 
 #[test]
+fn programs_start_in_a_folder_that_they_can_enter_and_read_utf8() {
+    let fleet = Fleet::up(1);
+    fleet.shell(1, "chmod 700 /root");
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {shell: 'find /etc/passwd && ls -A && pwd', become: true, become_user: deploy, register: found}
+    - stat: {path: '{{ found.stdout_lines[1] }}'}
+      register: folder
+      failed_when: folder.stat.exists or found.stdout_lines | length != 2
+    - shell: printf é | wc -m
+      environment: {LANG: C, LC_CTYPE: '', LC_ALL: '{{ item.all }}'}
+      loop: [{all: '', count: '1'}, {all: C, count: '2'}]
+      register: counted
+      failed_when: counted.stdout != item.count
+";
+    Project::new()
+        .file("hosts", fleet.inventory())
+        .file("site.yml", playbook)
+        .playbox("run -i hosts site.yml")
+        .succeeds();
+}
+
+#[test]
 fn an_unreachable_host_does_not_stop_the_others() {
     let fleet = Fleet::up(1);
     // The fleet's own port, on the address that a second host would have had.

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
@@ -259,6 +261,17 @@ impl Drop for Drain {
     }
 }
 
+/// Python turns the C locale into C.UTF-8, so under Ansible every program inherits that.
+fn prefer_utf8(variables: &mut BTreeMap<&str, &str>) {
+    static IS_INSTALLED: LazyLock<bool> =
+        LazyLock::new(|| ["C.utf8", "C.UTF-8"].iter().any(|name| Path::new("/usr/lib/locale").join(name).exists()));
+    let given = |name| variables.get(name).copied().filter(|value| !value.is_empty());
+    let locale = given("LC_CTYPE").or_else(|| given("LANG"));
+    if given("LC_ALL").is_none() && matches!(locale, None | Some("C" | "POSIX")) && *IS_INSTALLED {
+        variables.insert("LC_CTYPE", "C.UTF-8");
+    }
+}
+
 fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
     let home = &context.agent.directory;
     let directory = match &command.directory {
@@ -268,13 +281,16 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
             rustix::fs::access(directory.join("."), rustix::fs::Access::EXEC_OK).describe("enter the folder", asked)?;
             Some(directory)
         }
-        // After `become`, the user may be in a folder that it could not enter.
-        None => Some(home.clone()).filter(|home| rustix::fs::access(home, rustix::fs::Access::EXEC_OK).is_ok()),
+        None if rustix::fs::access(home, rustix::fs::Access::EXEC_OK).is_ok() => Some(home.clone()),
+        // After `become`, the user may be in a folder that it cannot enter, where `git` and `find` fail.
+        // In an empty one, a relative path can harm nothing.
+        None => crate::files::scratch(context).ok().map(|scratch| from_text(&scratch).into()),
     };
     let program = if name.contains('/') { Some(from_text(name).into()) } else { super::search(context, name) };
     let program = program.ok_or(Errno::NOENT).describe("run", name)?;
     let layers = context.agent.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
-    let variables: BTreeMap<_, _> = layers.map(|(name, value)| (name, value)).collect();
+    let mut variables: BTreeMap<_, _> = layers.map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    prefer_utf8(&mut variables);
     if let Some(name) = variables.keys().find(|name| name.contains('=')) {
         return fail(ErrorKind::Invalid, format!("`{name}` cannot be the name of an environment variable"));
     }
