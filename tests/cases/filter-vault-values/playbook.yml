@@ -23,6 +23,8 @@
           - >-
             {{ {'token': token} | to_yaml(vault_behavior='keep_encrypted') }}
           - >-
+            {{ {'token': token} | to_yaml | from_yaml == {'token': token ~ ''} }}
+          - >-
             {{ lookup('file', 'secret.yml') | from_yaml | list }}
           - >-
             {{ 'text' | vault('other', salt='fixed') | unvault('other') }}
