@@ -48,7 +48,7 @@ pub fn copy_local(task: &mut Task, job: &Job, source: &str, items: &[Item]) -> R
     }
 }
 
-/// What is copied keeps its modes. `mode` and `directory_mode` are for `dest` itself.
+/// What is copied keeps its modes. `mode` and `directory_mode` are for the top alone.
 pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow: bool) -> Result {
     let entries = Query::new(&root.path).follow(follow).checksum(Algorithm::Sha1).walk(None)?.complete()?;
     let entries = [Entry { path: String::new(), ..root }].into_iter().chain(entries);
@@ -57,12 +57,21 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
 
     let modeless = Wanted { mode: None, ..job.folders.clone() };
     let writing = Writing { wanted: modeless.clone(), ..job.writing.clone() };
-    let own =
-        (source.ends_with('/') && !job.dest.ends_with('/') && dest.is_none()).then_some(Mode::Exact(items[0].mode));
+    // When the tree goes into `dest` under its own name, `dest` is only the folder around it, such as /opt.
+    let goes_inside = !source.ends_with('/') && (dest.is_some() || job.dest.ends_with('/'));
+    let (top, existing) = match goes_inside {
+        true => (path::trim(&targets[0].path), targets[0].existing.as_ref()),
+        false => (job.dest.as_str(), dest.as_ref()),
+    };
+    let is_copy = goes_inside || (source.ends_with('/') && !job.dest.ends_with('/'));
+    let own = (is_copy && existing.is_none()).then_some(Mode::Exact(items[0].mode));
     let mode = job.folders.mode.clone().or(job.writing.wanted.mode.clone()).or(own);
-    let mut plan = Plan::about(task, &job.dest, dest.as_ref());
-    plan.directory(&job.dest, dest.as_ref(), &Wanted { mode, ..modeless.clone() })?;
-    for target in targets.iter().skip(usize::from(source.ends_with('/'))) {
+    let mut plan = Plan::about(task, top, existing);
+    if goes_inside && !dest.as_ref().is_some_and(Entry::is_directory) {
+        plan.directory(&job.dest, dest.as_ref(), &job.folders)?;
+    }
+    plan.directory(top, existing, &Wanted { mode, ..modeless.clone() })?;
+    for target in targets.iter().skip(usize::from(goes_inside || source.ends_with('/'))) {
         let placement = target.placement();
         match target.item.kind {
             MemberKind::Directory => {
@@ -73,7 +82,7 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
             MemberKind::File => placement.plan(&mut plan, job, &writing, job.preserve || placement.is_stale(job))?,
         }
     }
-    task.set("dest", job.dest.as_str());
+    task.set("dest", top);
     task.set("checksum", Value::Null);
     task.set("md5sum", Value::Null);
     finish(task, job, plan, &targets)

@@ -4,12 +4,14 @@ mod links;
 mod temporary;
 mod times;
 
-use playbox_sdk::files::{self, Content, Entry, Plan, Query, Wanted, Writing};
+use playbox_sdk::files::{self, Content, Entry, Mode, Plan, Query, Wanted, Writing};
 use playbox_sdk::{Map, Result, Task, Value, fail, path};
 
 use arguments::FileState as State;
 
 playbox_sdk::modules! { file => file, tempfile => temporary::tempfile }
+
+const SETGID: u32 = 0o2000;
 
 /// What is at the task's path.
 struct Found {
@@ -125,6 +127,17 @@ fn touch(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: Wanted) 
     plan.apply(task).map(drop)
 }
 
+/// Whether a folder that is made at `path` starts with the setgid bit, which a symbolic mode keeps.
+fn inherits_setgid(path: &str) -> bool {
+    // One by one, since the grant covers only the folders that really are above the path.
+    let folder = path::parent(path);
+    match Query::new(folder).follow(true).inspect() {
+        Ok(Some(folder)) => folder.mode & SETGID != 0,
+        Ok(None) if folder.len() < path.len() && path::name(folder) != ".." => inherits_setgid(folder),
+        _ => false,
+    }
+}
+
 fn directory(
     task: &mut Task,
     arguments: &arguments::File,
@@ -134,7 +147,13 @@ fn directory(
 ) -> Result {
     task.set("path", path);
     let mut plan = Plan::about(task, path, existing);
-    plan.directory(path, existing, wanted)?;
+    match &wanted.mode {
+        Some(mode @ Mode::Symbolic(_)) if existing.is_none() && inherits_setgid(path) => {
+            let bits = mode.applied_to(SETGID | (0o777 & !files::umask()), true, files::umask);
+            plan.directory(path, None, &Wanted { mode: Some(Mode::Exact(bits)), ..wanted.clone() })?;
+        }
+        _ => plan.directory(path, existing, wanted)?,
+    }
     if let Some(root) = existing.filter(|_| arguments.recurse) {
         let mut leaving = Vec::new();
         // What a link inside the tree points at is reached by the walk itself.
