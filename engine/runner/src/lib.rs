@@ -31,6 +31,6 @@ mod workers;
 pub use actions::{Action, KnownModules};
 pub use events::{Event, Observer};
 pub use prompt::Prompter;
-pub use run::{Environment, Outcome, RunOptions, Runner};
+pub use run::{Environment, Outcome, RunOptions, Runner, prepare_modules, tag_filter};
 pub use slice::Assigned;
 pub use variables::{ANSIBLE_VERSION, Definition, View, run_variables};

@@ -136,8 +136,8 @@ impl Runner {
             workers: Workers::default(),
             jobs: Jobs::default(),
             vars_files: VarsFiles::default(),
-            tags: TagFilter { only: settings.tags.clone(), skip: settings.skip_tags.clone() },
-            forks: settings.forks.unwrap_or(DEFAULT_FORKS).max(1),
+            tags: tag_filter(&settings),
+            forks: forks(&settings),
             magic,
             start_at_task: Mutex::new(options.start_at_task.clone()),
             stepping: AtomicBool::new(options.step),
@@ -157,7 +157,8 @@ impl Runner {
     /// Runs the playbooks in order, stopping after one in which a host fails, then closes the machines.
     pub fn run(self, playbooks: &[Playbook]) -> Outcome {
         let run = &self.0;
-        run.prepare_modules(playbooks);
+        let hosts = run.hosts.inventory.read().hosts().len();
+        prepare_modules(playbooks, &run.sandbox, &run.engine, &run.settings, hosts);
         let ending = workers::with_large_stack(|| {
             let mut endings = playbooks.iter().map(|playbook| run.playbook(playbook));
             endings.find(|ending| *ending != Ending::Succeeded).unwrap_or_default()
@@ -238,25 +239,33 @@ impl Run {
             custom_by_host: statistics.into_iter().filter_map(|(host, values)| Some((host?, values))).collect(),
         }
     }
+}
 
-    /// Has the modules that the playbooks name compiled while the first hosts connect.
-    fn prepare_modules(&self, playbooks: &[Playbook]) {
-        let mut names = indexmap::IndexSet::new();
-        for play in playbooks.iter().flat_map(|playbook| &playbook.plays) {
-            if play.gather_facts.as_ref().is_none_or(|setting| setting.value.to_boolean() != Some(false)) {
-                names.insert("setup");
-            }
-            let tasks = play.sections().into_iter().flat_map(tasks_of).chain(&play.handlers);
-            names.extend(tasks.filter(|task| self.tags.selects(task)).map(|task| task.action.name.as_str()));
+fn forks(settings: &Settings) -> usize {
+    settings.forks.unwrap_or(DEFAULT_FORKS).max(1)
+}
+
+/// Has the modules that the playbooks name loaded in the background. A run does so itself, unless it was done earlier.
+pub fn prepare_modules(playbooks: &[Playbook], sandbox: &Sandbox, engine: &Engine, settings: &Settings, hosts: usize) {
+    let (mut names, tags) = (indexmap::IndexSet::new(), tag_filter(settings));
+    for play in playbooks.iter().flat_map(|playbook| &playbook.plays) {
+        if play.gather_facts.as_ref().is_none_or(|setting| setting.value.to_boolean() != Some(false)) {
+            names.insert("setup");
         }
-        let catalogue = self.sandbox.catalogue();
-        let bridge = |name| {
-            self.engine.python.as_ref()?.known_module(name)?;
-            catalogue.find(playbox_language::python::COMPONENT)
-        };
-        let modules = names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name)));
-        self.sandbox.prepare(modules, self.hosts.inventory.read().hosts().len().min(self.forks));
+        let tasks = play.sections().into_iter().flat_map(tasks_of).chain(&play.handlers);
+        names.extend(tasks.filter(|task| tags.selects(task)).map(|task| task.action.name.as_str()));
     }
+    let catalogue = sandbox.catalogue();
+    let bridge = |name| {
+        engine.python.as_ref()?.known_module(name)?;
+        catalogue.find(playbox_language::python::COMPONENT)
+    };
+    let modules = names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name)));
+    sandbox.prepare(modules, hosts.min(forks(settings)));
+}
+
+pub fn tag_filter(settings: &Settings) -> TagFilter {
+    TagFilter { only: settings.tags.clone(), skip: settings.skip_tags.clone() }
 }
 
 /// Every task under `steps`, in the order written.

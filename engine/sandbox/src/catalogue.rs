@@ -16,6 +16,8 @@ pub struct Builtin {
     /// Every name and alias of its modules, so that finding one parses no other manifest.
     pub names: &'static [&'static str],
     pub manifest: &'static str,
+    /// The same as JSON, which is several times as quick to read.
+    pub json: &'static str,
     /// The SHA-256 of `wasm`, in hexadecimal.
     pub digest: &'static str,
     pub wasm: &'static [u8],
@@ -202,7 +204,8 @@ impl Catalogue {
     fn builtin(&self, index: usize) -> Arc<Component> {
         let builtin = &self.builtins[index];
         let load = || {
-            let manifest = Manifest::parse(builtin.manifest).expect("the build parsed this manifest");
+            let manifest = serde_json::from_str(builtin.json).ok().and_then(|read: Manifest| read.complete().ok());
+            let manifest = manifest.expect("the build parsed this manifest");
             Component {
                 grants: manifest.modules.iter().map(|module| module.needs.clone()).collect(),
                 manifest,

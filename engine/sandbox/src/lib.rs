@@ -70,9 +70,11 @@ impl Sandbox {
     }
 
     /// Compiles or loads modules in the background, in order, so that they are ready when their tasks come.
-    /// `width` is how many hosts are likely to work at once.
+    /// `width` is how many hosts are likely to work at once. Only the first call counts.
     pub fn prepare(&self, modules: impl IntoIterator<Item = Module>, width: usize) {
-        self.0.pool.get_or_init(|| Pool::new(width));
+        if self.0.pool.set(Pool::new(width)).is_err() {
+            return;
+        }
         let modules: Vec<Module> = modules.into_iter().collect();
         if modules.is_empty() {
             return;

@@ -120,7 +120,24 @@ impl Runtime {
     fn load_precompiled(&self, digest: &str) -> Option<Compiled> {
         let code = (self.precompiled)(digest)?;
         // SAFETY: `precompile` made the code, and it is carried in this program's own file.
-        unsafe { Compiled::deserialize(&self.engine, code) }.ok()
+        self.map_code(code).or_else(|| unsafe { Compiled::deserialize(&self.engine, code) }.ok())
+    }
+
+    /// The kernel fills a file in memory several times as fast as wasmtime fills fresh pages with its own copy.
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "wasmtime cannot check native code")]
+    fn map_code(&self, code: &[u8]) -> Option<Compiled> {
+        use std::io::Write;
+        use std::os::fd::AsRawFd;
+        let mut file = std::fs::File::from(rustix::fs::memfd_create("module", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
+        file.write_all(code).ok()?;
+        // SAFETY: the code is as for `load_precompiled`, and nothing writes to the file again.
+        unsafe { Compiled::deserialize_file(&self.engine, format!("/proc/self/fd/{}", file.as_raw_fd())) }.ok()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn map_code(&self, _: &[u8]) -> Option<Compiled> {
+        None
     }
 
     fn compile(&self, digest: &str, wasm: &[u8]) -> wasmtime::Result<Compiled> {

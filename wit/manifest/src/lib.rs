@@ -4,6 +4,8 @@
 mod needs;
 mod parameter;
 
+use std::sync::OnceLock;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -93,22 +95,21 @@ pub struct RequiredIf {
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}');
-        let mut manifest: Self = serde_yaml::from_str(text).map_err(|error| explain(text, error))?;
-        if manifest.format != FORMAT {
-            return Err(Error::Format(manifest.format));
+        serde_yaml::from_str::<Self>(text).map_err(|error| explain(text, error))?.complete()
+    }
+
+    /// Checks one that was just deserialised, and gives its modules the parameters that they include.
+    pub fn complete(mut self) -> Result<Self, Error> {
+        if self.format != FORMAT {
+            return Err(Error::Format(self.format));
         }
-        let mut modules = std::mem::take(&mut manifest.modules);
+        let mut modules = std::mem::take(&mut self.modules);
         for module in &mut modules {
-            manifest.include_shared(module)?;
+            self.include_shared(module)?;
             module.check().map_err(|problem| module.error(problem))?;
         }
-        manifest
-            .filters
-            .keys()
-            .chain(manifest.tests.keys())
-            .try_for_each(|name| check_name(name))
-            .map_err(Error::Name)?;
-        Ok(Self { modules, ..manifest })
+        self.filters.keys().chain(self.tests.keys()).try_for_each(|name| check_name(name)).map_err(Error::Name)?;
+        Ok(Self { modules, ..self })
     }
 
     /// What the component is called: the name of its first module, filter or test.
@@ -118,10 +119,12 @@ impl Manifest {
     }
 
     /// The parameters that a module gets by including `name`.
-    pub fn shared_parameters(&self, name: &str) -> Result<Option<Parameters>, Error> {
+    pub fn shared_parameters(&self, name: &str) -> Option<&Parameters> {
+        static ATTRIBUTES: OnceLock<Parameters> = OnceLock::new();
+        let parse = || serde_yaml::from_str(include_str!("file_attributes.yml")).expect("every build reads this file");
         match name {
-            FILE_ATTRIBUTES => Ok(serde_yaml::from_str(include_str!("file_attributes.yml"))?),
-            _ => Ok(self.shared.get(name).cloned()),
+            FILE_ATTRIBUTES => Some(ATTRIBUTES.get_or_init(parse)),
+            _ => self.shared.get(name),
         }
     }
 
@@ -129,8 +132,8 @@ impl Manifest {
     fn include_shared(&self, module: &mut Module) -> Result<(), Error> {
         for name in &module.include {
             let missing = || module.error(format!("it includes `{name}`, which is not under `shared`"));
-            for (name, parameter) in self.shared_parameters(name)?.ok_or_else(missing)? {
-                module.parameters.entry(name).or_insert(parameter);
+            for (name, parameter) in self.shared_parameters(name).ok_or_else(missing)? {
+                module.parameters.entry(name.clone()).or_insert_with(|| parameter.clone());
             }
         }
         Ok(())

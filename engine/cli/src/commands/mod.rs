@@ -48,6 +48,12 @@ pub enum Command {
     Policy(policy::Action),
 }
 
+/// The part of [`Command`] that most command lines need.
+#[derive(clap::Subcommand)]
+pub enum OnlyRun {
+    Run(run::Arguments),
+}
+
 impl Command {
     /// Gives the exit code.
     pub fn run(self) -> Result<u8> {

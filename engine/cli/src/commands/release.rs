@@ -46,7 +46,10 @@ pub fn manuals(Manuals { folder }: &Manuals) -> Result<u8> {
 pub fn bundle(Bundle { file, agent }: Bundle) -> Result<u8> {
     let write = || {
         let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
-        playbox_embedded::write_release(&draft, agent)?;
+        // Written at once, it stays in the page cache in large pieces, which are quicker to map.
+        let mut bytes = Vec::new();
+        playbox_embedded::write_release(&mut bytes, agent)?;
+        std::io::Write::write_all(&mut &draft, &bytes)?;
         draft.as_file().set_permissions(fs::Permissions::from_mode(0o755))?;
         draft.persist(&file).map_err(std::io::Error::from)
     };

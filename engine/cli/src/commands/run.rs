@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use playbox_language::config::Settings;
 use playbox_language::inventory::Slice;
-use playbox_language::playbook::{Play, Playbook, TagFilter};
-use playbox_runner::Observer;
+use playbox_language::playbook::{Play, Playbook};
 use playbox_runner::preflight::{Findings, Preflight, Purpose};
+use playbox_runner::{Observer, prepare_modules, tag_filter};
 
 use crate::execution::Execution;
 use crate::failure::{BAD_INPUT, Failure, Result};
@@ -137,6 +137,10 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let password = if runs { secrets::login_passwords(&*setup.controller, settings)? } else { None };
     let mut execution = arguments.open(&mut setup)?;
     let playbooks = arguments.load(&mut setup, &execution)?;
+    if runs {
+        let Project { engine, settings, inventory, .. } = &execution.project;
+        prepare_modules(&playbooks, &execution.sandbox, engine, settings, inventory.hosts().len());
+    }
     if runs || arguments.syntax_check {
         arguments.refuse_faults(&mut execution, &playbooks)?;
     }
@@ -157,10 +161,6 @@ pub fn run(arguments: Arguments) -> Result<u8> {
         observer = Arc::new(RetryFiles::new(observer, controller.clone(), settings.retry_files_save_path.clone()));
     }
     Ok(execution.run(&playbooks, observer))
-}
-
-fn tag_filter(settings: &Settings) -> TagFilter {
-    TagFilter { only: settings.tags.clone(), skip: settings.skip_tags.clone() }
 }
 
 /// The folders in which Ansible would pick up plugins.

@@ -52,7 +52,7 @@ impl Types {
         let mut included = HashSet::new();
         let mut extra = Vec::new();
         for name in &module.include {
-            included.extend(manifest.shared_parameters(name)?.unwrap_or_default().into_keys());
+            included.extend(manifest.shared_parameters(name).into_iter().flat_map(|shared| shared.keys().cloned()));
             let kind = match name.as_str() {
                 FILE_ATTRIBUTES => "sdk::FileAttributes".to_owned(),
                 _ => name.to_upper_camel_case(),
