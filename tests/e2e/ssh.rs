@@ -119,6 +119,10 @@ fn programs_start_in_a_folder_that_they_can_enter_and_read_utf8() {
     - {shell: 'find /etc/passwd && ls -A && pwd', become: true, become_user: deploy, register: found}
     - stat: {path: '{{ found.stdout_lines[1] }}'}
       register: folder
+      # The agent removes it while the next task begins.
+      until: not folder.stat.exists
+      retries: 300
+      delay: 0.1
       failed_when: folder.stat.exists or found.stdout_lines | length != 2
     - shell: printf é | wc -m
       environment: {LANG: C, LC_CTYPE: '', LC_ALL: '{{ item.all }}'}
