@@ -10,7 +10,7 @@ use playbox_language::inventory::Inventory;
 use playbox_language::playbook::{Loader, Playbook, Step, TagFilter, Task};
 use playbox_language::template::Engine;
 use playbox_language::{Diagnostic, Map, Value};
-use playbox_sandbox::Sandbox;
+use playbox_sandbox::{Module, Sandbox};
 use playbox_transport::{Cancel, Pool};
 
 use crate::batch::Halt;
@@ -247,7 +247,11 @@ fn forks(settings: &Settings) -> usize {
 
 /// Has the modules that the playbooks name loaded in the background. A run does so itself, unless it was done earlier.
 pub fn prepare_modules(playbooks: &[Playbook], sandbox: &Sandbox, engine: &Engine, settings: &Settings, hosts: usize) {
-    let (mut names, tags) = (indexmap::IndexSet::new(), tag_filter(settings));
+    sandbox.prepare(hosts.min(forks(settings)), || named_modules(playbooks, sandbox, engine, &tag_filter(settings)));
+}
+
+fn named_modules(playbooks: &[Playbook], sandbox: &Sandbox, engine: &Engine, tags: &TagFilter) -> Vec<Module> {
+    let mut names = indexmap::IndexSet::new();
     for play in playbooks.iter().flat_map(|playbook| &playbook.plays) {
         if play.gather_facts.as_ref().is_none_or(|setting| setting.value.to_boolean() != Some(false)) {
             names.insert("setup");
@@ -260,8 +264,7 @@ pub fn prepare_modules(playbooks: &[Playbook], sandbox: &Sandbox, engine: &Engin
         engine.python.as_ref()?.known_module(name)?;
         catalogue.find(playbox_language::python::COMPONENT)
     };
-    let modules = names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name)));
-    sandbox.prepare(modules, hosts.min(forks(settings)));
+    names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name))).collect()
 }
 
 pub fn tag_filter(settings: &Settings) -> TagFilter {

@@ -70,12 +70,12 @@ impl Sandbox {
     }
 
     /// Compiles or loads modules in the background, in order, so that they are ready when their tasks come.
-    /// `width` is how many hosts are likely to work at once. Only the first call counts.
-    pub fn prepare(&self, modules: impl IntoIterator<Item = Module>, width: usize) {
+    /// `width` is how many hosts are likely to work at once. Only the first call counts, or asks for the `modules`.
+    pub fn prepare(&self, width: usize, modules: impl FnOnce() -> Vec<Module>) {
         if self.0.pool.set(Pool::new(width)).is_err() {
             return;
         }
-        let modules: Vec<Module> = modules.into_iter().collect();
+        let modules = modules();
         if modules.is_empty() {
             return;
         }
