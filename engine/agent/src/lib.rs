@@ -4,6 +4,7 @@ mod agent;
 mod archives;
 mod cancel;
 mod digest;
+mod duct;
 mod files;
 mod halt;
 mod net;

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::duct::Duct;
 use crate::files::{self, Scopes, Scratch};
 use crate::halt::{Halt, Outcome, fail};
 use crate::net::{self, Response, Socket};
@@ -30,6 +31,8 @@ pub struct Session {
 enum Resource {
     Reader(File, String),
     Child(Program),
+    /// Shared, so that its calls do not wait for one another.
+    Duct(Arc<Duct>),
     Response(Response),
     Socket(Socket),
 }
@@ -151,6 +154,16 @@ impl Session {
             Call::ChildRead(child, timeout) => {
                 using!(self, child, Resource::Child(program) => Reply::Event(program.next(context, Deadline::from_timeout(timeout))?))
             }
+            Call::DuctOpen => {
+                let (duct, path) = Duct::open(context)?;
+                Reply::Duct(self.hold(|| Ok(Resource::Duct(duct.into())))?, path)
+            }
+            Call::DuctRead(duct) => {
+                self.duct(duct)?.read(context).map(|(number, piece)| Reply::Piece(number, piece))?
+            }
+            Call::DuctWrite(duct, number, piece) => {
+                self.duct(duct)?.write(context, number, &piece).map(|()| Reply::Done)?
+            }
             Call::Fetch(request) => {
                 net::fetch(context, &request, sources).map(|(head, body)| Reply::Fetched(head, body))?
             }
@@ -194,6 +207,10 @@ impl Session {
             })),
             Call::Now => Reply::Time(system::now()),
         })
+    }
+
+    fn duct(&self, handle: Handle) -> Outcome<Arc<Duct>> {
+        Ok(using!(self, handle, Resource::Duct(duct) => duct.clone()))
     }
 
     /// Whether dropping it has anything to clean up.

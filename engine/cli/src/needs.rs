@@ -57,6 +57,7 @@ fn privilege(privilege: Privilege) -> &'static str {
         Privilege::Facts => "set any fact, even one that overrides a variable of the playbook",
         Privilege::System => "read the machine's accounts, addresses and identity",
         Privilege::Connection => "give any shell text to the machine, outside the sandbox",
+        Privilege::Relay => "run any program on the controller, the delegate and the host, outside the sandbox",
         Privilege::Redirects => "connect to wherever a server redirects it",
         Privilege::Kubernetes => "use your Kubernetes credentials, and reach their cluster",
         Privilege::Aws => "send AWS any request, signed with your credentials",

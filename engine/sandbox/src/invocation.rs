@@ -38,6 +38,23 @@ pub trait Sources {
     /// Finds a template on the search path for `templates/`, and renders it. `options` holds the
     /// task's arguments, such as `trim_blocks`, `newline_sequence`, `output_encoding` and `dest`.
     fn render(&self, name: &str, options: &Map<String, Value>) -> Result<(PathBuf, Vec<u8>), String>;
+
+    /// Finds the way to the task's own host, for a module that uses `relay`.
+    fn way(&self) -> Result<Way, String> {
+        Err("this task has no way to its own host".to_owned())
+    }
+}
+
+/// What `relay` needs beyond the task's machine, which is the delegate's if there is one.
+#[derive(Clone)]
+pub struct Way {
+    /// The task's own host, with the task's `become` and without.
+    pub host: Machine,
+    pub login: Machine,
+    /// The folders in which, and in whose `files/`, the controller's files are looked for.
+    pub search_path: Vec<String>,
+    /// The value of `ansible_rsync_path`.
+    pub rsync: Option<String>,
 }
 
 /// The run's say over controller files that go to a machine. An error is a message for the user.

@@ -13,6 +13,7 @@ mod log;
 mod outcome;
 mod package;
 mod pool;
+mod relay;
 mod runtime;
 mod sources;
 mod task;
@@ -24,7 +25,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use arguments::{ArgumentError, check_parameters, check_rules};
 pub use catalogue::{Builtin, Catalogue, Clash, Module};
-pub use invocation::{Invocation, Observer, Project, Sources};
+pub use invocation::{Invocation, Observer, Project, Sources, Way};
 pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use package::{Package, PackageError};

@@ -12,7 +12,7 @@ use crate::arguments::{self, Arguments};
 use crate::gate::{Gate, Terms, wit};
 use crate::grant::{self, Grant};
 use crate::sources::Found;
-use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop};
+use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop, Way};
 
 /// What stays the same for a task's module and any that it runs in turn.
 #[derive(Clone)]
@@ -26,6 +26,8 @@ pub(crate) struct Task {
     pub environment: Vec<(String, String)>,
     pub machine: Machine,
     pub controller: Machine,
+    /// Only for a module that may use `relay`, or may run one that does.
+    pub way: Option<Box<Way>>,
     pub project: Arc<dyn Project>,
     pub observer: Option<Arc<dyn Observer>>,
     pub cancel: Cancel,
@@ -46,6 +48,7 @@ impl Task {
             environment: invocation.environment,
             machine: invocation.machine,
             controller: invocation.controller,
+            way: None,
             project: invocation.project,
             observer: invocation.observer,
             cancel: invocation.cancel,
@@ -57,11 +60,15 @@ impl Task {
 
     /// Without `sources`, as when a module chose the arguments, no controller file can be named.
     pub fn run(
-        self,
+        mut self,
         module: &Module,
         given: Map<String, Value>,
         sources: Option<&dyn Sources>,
     ) -> Result<Outcome, Stop> {
+        // Any other delegated task must not depend on how its own host is reached.
+        if let Some(sources) = sources.filter(|_| self.may_relay(module)) {
+            self.way = Some(sources.way().map_err(Stop::Source)?.into());
+        }
         let mut secrets = Vec::new();
         arguments::secrets(&module.spec().parameters, &given, &mut secrets);
         // The longest first, so that masking one secret cannot leave part of another.
@@ -72,6 +79,12 @@ impl Task {
             Err(stop) => stop.mask(&secrets),
         }
         result
+    }
+
+    fn may_relay(&self, module: &Module) -> bool {
+        let relays = |module: &Module| module.granted().allow.contains(&Privilege::Relay);
+        let names_one = |name: &String| self.sandbox.catalogue().find(name).is_some_and(|other| relays(&other));
+        relays(module) || module.granted().modules.iter().any(names_one)
     }
 
     fn run_unmasked(

@@ -53,6 +53,14 @@ pub(crate) fn oversee<T>(
         machine: &machine,
     };
     let guard = warden.admit(&subject).map_err(Denial::Policy)?;
+    if let Some(way) = &mut task.way {
+        // A delegated task reaches its own host too, so that login must be allowed as well.
+        let of_host = match way.host.settings() == machine.settings() {
+            true => guard.clone(),
+            false => warden.admit(&Subject { machine: &way.host, ..subject }).map_err(Denial::Policy)?,
+        };
+        (way.host, way.login) = (way.host.guarded(of_host.clone()), way.login.guarded(of_host));
+    }
     (task.machine, task.controller) = (task.machine.guarded(guard.clone()), task.controller.guarded(guard));
     run(task).inspect_err(|stop| {
         if let Stop::Denied(Denial::Grant { call, attempt, .. } | Denial::CheckMode { call, attempt }) = stop {

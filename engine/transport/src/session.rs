@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use playbox_agent::protocol::{
-    Applied, Call, Change, Command, Entry, Error, Event, Format, Group, Handle, Head, Identity, Listing, LocalTime,
-    Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage, User,
+    Applied, Call, Change, Command, DUCT_PIECE, Entry, Error, Event, Format, Group, Handle, Head, Identity, Listing,
+    LocalTime, Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage,
+    User,
 };
 
 use serde_bytes::ByteBuf;
@@ -228,6 +229,21 @@ impl Session {
 
     pub fn child_read(&self, child: Handle, timeout: Option<Milliseconds>) -> Answer<Option<Event>> {
         answer!(self.call(Call::ChildRead(child, timeout)), Reply::Event(event) => event)
+    }
+
+    /// Makes named pipes for a program, which must open PATH.out to write, and then PATH.in to read.
+    pub fn duct_open(&self) -> Answer<(Handle, Path)> {
+        answer!(self.call(Call::DuctOpen), Reply::Duct(duct, path) => (duct, path))
+    }
+
+    /// The program's next piece of output, and its number. An empty one is the end. Calls may overlap.
+    pub fn duct_read(&self, duct: Handle) -> Answer<(u64, Vec<u8>)> {
+        answer!(self.call(Call::DuctRead(duct)), Reply::Piece(number, piece) if piece.len() <= DUCT_PIECE => (number, piece))
+    }
+
+    /// Returns once the pieces up to this one are in the pipe. An empty one ends the input. Calls may overlap.
+    pub fn duct_write(&self, duct: Handle, number: u64, piece: Vec<u8>) -> Answer<()> {
+        answer!(self.call(Call::DuctWrite(duct, number, piece)), Reply::Done => ())
     }
 
     pub fn fetch(&self, request: Request, sources: &mut dyn Sources) -> Answer<(Head, Vec<u8>)> {

@@ -96,6 +96,8 @@ pub enum Privilege {
     System,
     /// Use the connection itself, below the agent.
     Connection,
+    /// Run programs on the controller or the delegate, and join them to programs on the host.
+    Relay,
     /// Connect to wherever a granted address redirects.
     Redirects,
     /// Use the Kubernetes credentials that the task selects, and reach their cluster.
@@ -114,6 +116,7 @@ impl Privilege {
             Self::Facts => "facts",
             Self::System => "system",
             Self::Connection => "connection",
+            Self::Relay => "relay",
             Self::Redirects => "redirects",
             Self::Kubernetes => "kubernetes",
             Self::Aws => "aws",

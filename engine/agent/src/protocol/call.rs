@@ -9,7 +9,10 @@ use super::{
     Member, Milliseconds, Network, Output, Path, Query, Request, Stopped, Usage, User,
 };
 
-/// An open reader, child, response or socket, which belongs to the session that opened it.
+/// The most that one call reads from a duct.
+pub const DUCT_PIECE: usize = 256 << 10;
+
+/// An open reader, child, duct, response or socket, which belongs to the session that opened it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Handle(pub u32);
 
@@ -44,6 +47,10 @@ pub enum Call {
         close: bool,
     },
     ChildRead(Handle, Option<Milliseconds>),
+    /// Named pipes for a program to use. Their calls may overlap, so each piece has a number.
+    DuctOpen,
+    DuctRead(Handle),
+    DuctWrite(Handle, u64, #[serde(with = "serde_bytes")] Vec<u8>),
     Fetch(Box<Request>),
     ResponseOpen(Box<Request>),
     ResponseRead(Handle, Milliseconds),
@@ -118,6 +125,7 @@ impl Call {
                     | Self::Pack(..)
                     | Self::ReaderOpen(_)
                     | Self::ChildSpawn(_)
+                    | Self::DuctOpen
                     | Self::ResponseOpen(_)
                     | Self::SocketConnect { .. }
             ),
@@ -162,6 +170,8 @@ pub enum Reply {
     Ran(#[serde(deserialize_with = "super::bounded::list")] Vec<Result<Output, Error>>),
     Found(#[serde(deserialize_with = "super::bounded::list")] Vec<Option<Path>>),
     Event(Option<Event>),
+    Duct(Handle, Path),
+    Piece(u64, #[serde(with = "serde_bytes")] Vec<u8>),
     Fetched(Head, #[serde(with = "serde_bytes")] Vec<u8>),
     Responding(Head, Handle),
     Accounts(

@@ -2,6 +2,7 @@
 //! an agent in another process. Some need root, to give files to other users.
 
 mod connection;
+mod ducts;
 mod files;
 mod network;
 mod programs;

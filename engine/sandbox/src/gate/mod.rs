@@ -13,6 +13,7 @@ mod helpers;
 mod live;
 mod net;
 mod process;
+mod relay;
 mod sources;
 mod system;
 mod task;

@@ -1,0 +1,148 @@
+//! `relay`: which machines are a task's origin and host, and what may run on them.
+
+use std::path::{Component, PathBuf};
+
+use playbox_agent::spelling::{from_path, to_path};
+use playbox_language::expand;
+use playbox_manifest::Privilege;
+use playbox_transport::protocol::SessionSettings;
+use playbox_transport::{Connection, Machine};
+
+use super::wit::process::{Command, Output};
+use super::wit::relay::{self, RemoteShell, Route, Ssh};
+use super::{Answer, Call, Gate, relay as pass_on};
+use crate::relay::{Relay, is_plain_words};
+use crate::{Stop, Way};
+
+impl Gate {
+    fn way(&self, call: &'static str) -> Result<&Way, Stop> {
+        self.require(call, Privilege::Relay, "run programs on the controller or a delegate")?;
+        // This ends a trial, which must reach none of these machines.
+        drop(self.task.machine.disturb()?);
+        let unnamed = || format!("`{}` can only be run by a module that names it in full under `modules`", self.module);
+        self.task.way.as_deref().ok_or_else(|| Stop::Trapped(unnamed()))
+    }
+
+    fn origin(&self) -> &Machine {
+        let task = &self.task;
+        if task.delegate.is_some() || task.machine.is_local() { &task.machine } else { &task.controller }
+    }
+
+    /// Whose `~`, variables and folder the origin's paths mean. On the controller, `become` has no say in that.
+    fn owner_of_paths(&self) -> &Machine {
+        if self.origin().is_local() { &self.task.controller } else { self.origin() }
+    }
+
+    fn expand_at_origin(&self, text: &str) -> Result<String, Stop> {
+        let (machine, mut size) = (self.owner_of_paths(), text.len());
+        let text = expand::variables(text, |name| {
+            let value = self.task.variable(machine, name)?;
+            size += value.as_ref().map_or(0, String::len);
+            self.admit_size(size).map(|()| value)
+        })?;
+        self.task.expand_home(machine, &text)
+    }
+}
+
+impl relay::Host for Gate {
+    fn describe(&mut self) -> Call<Route> {
+        let way = self.way("relay.describe")?;
+        let settings = way.host.settings();
+        let (address, ssh) = match &settings.connection {
+            Connection::Local { .. } => (&self.task.host, None),
+            Connection::Container(container) => (&container.name, None),
+            Connection::Ssh(ssh) => (&ssh.host, Some(ssh)),
+        };
+        Ok(Route {
+            is_one_machine: self.origin().settings().connection == settings.connection,
+            origin_is_controller: self.origin().is_local(),
+            host_is_controller: way.host.is_local(),
+            address: address.clone(),
+            user: settings.connection.user().cloned(),
+            become_user: settings.escalation.as_ref().map(|escalation| escalation.user.clone()),
+            ssh: ssh.map(|ssh| Ssh {
+                port: ssh.port,
+                private_key: ssh.private_key_file.clone(),
+                arguments: format!("{} {} {}", ssh.args, ssh.common_args, ssh.extra_args),
+                checks_host_key: ssh.host_key_checking,
+            }),
+            rsync: way.rsync.clone(),
+        })
+    }
+
+    fn home(&mut self) -> Call<String> {
+        Ok(self.way("relay.home")?.login.info(&self.task.cancel).map_err(Stop::from)?.home.clone())
+    }
+
+    fn expand(&mut self, text: String) -> Call<String> {
+        self.way("relay.expand")?;
+        Ok(self.expand_at_origin(&text)?)
+    }
+
+    fn locate(&mut self, path: String, search: bool) -> Call<String> {
+        let way = self.way("relay.locate")?;
+        let path = self.expand_at_origin(&path)?;
+        if path.starts_with('/') {
+            return Ok(path);
+        }
+        let (name, machine) = (to_path(&path), self.owner_of_paths());
+        let bases = way.search_path.iter().filter(|_| search && machine.is_local());
+        let found = bases
+            .map(|base| to_path(base))
+            .flat_map(|base| [base.join("files").join(&name), base.join(&name)])
+            .find(|candidate| candidate.symlink_metadata().is_ok());
+        let folder = to_path(&machine.info(&self.task.cancel).map_err(Stop::from)?.directory);
+        let mut whole = PathBuf::new();
+        // Ansible tidies a relative path by its text, so `site/.` is `site`, and not what that holds.
+        for part in folder.join(found.unwrap_or_else(|| name.clone())).components() {
+            if part == Component::ParentDir {
+                whole.pop();
+            } else {
+                whole.push(part);
+            }
+        }
+        Ok(from_path(&whole) + if path.ends_with('/') { "/" } else { "" })
+    }
+
+    fn run(&mut self, command: Command, shell: Option<RemoteShell>) -> Answer<Output> {
+        const CALL: &str = "relay.run";
+        let way = self.way(CALL)?;
+        self.admit_program(CALL, "*")?;
+        self.admit_effect(CALL, command.effect, || "run programs to make a change".to_owned())?;
+        let Command { arguments, directory, environment, stdin, umask, timeout, grace, effect } = command;
+        let (effect, plain) =
+            (super::convert::Convert::convert(effect), playbox_transport::protocol::Command::default());
+        let command = playbox_transport::protocol::Command {
+            arguments,
+            directory,
+            environment,
+            stdin,
+            umask,
+            timeout,
+            grace,
+            effect,
+            ..plain
+        };
+        let cancel = self.task.cancel.child();
+        let session = |machine: &Machine, environment| {
+            let settings = SessionSettings { environment, read_only: self.task.check, ..SessionSettings::default() };
+            machine.session(settings, cancel.clone())
+        };
+        let origin = session(self.origin(), self.task.environment.clone());
+        let Some(RemoteShell { variable, prefix, becomes }) = shell else {
+            return pass_on(CALL, origin.run(vec![command], None).map(|mut outputs| outputs.remove(0)));
+        };
+        let login = way.login.info(&cancel).map_err(Stop::from)?;
+        let is_ssh = matches!(way.login.settings().connection, Connection::Ssh(_));
+        let shell = login.environment.iter().find(|(name, value)| is_ssh && name == "SHELL" && !value.is_empty());
+        let is_trusted = self.origin().is_local();
+        let relay = Relay {
+            origin: &origin,
+            host: &session(if becomes { &way.host } else { &way.login }, Vec::new()),
+            cancel: &cancel,
+            shell: shell.map_or("/bin/sh", |(_, shell)| shell),
+            admits: &|text| text.strip_prefix(&prefix).is_some_and(|rest| is_trusted || is_plain_words(rest)),
+        };
+        pass_on(CALL, relay.run(command, variable))
+    }
+}
