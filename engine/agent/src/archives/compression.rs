@@ -2,10 +2,10 @@
 //! are left to the machine's own programs.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 
 use crate::halt::{Describe, Outcome, fail};
@@ -27,12 +27,40 @@ pub fn detect(start: &[u8]) -> Compression {
 pub fn decompress(context: Context, compression: Compression, file: File) -> Outcome<Box<dyn Read>> {
     Ok(match compression {
         Compression::None => Box::new(file),
-        Compression::Gzip => Box::new(MultiGzDecoder::new(file)),
+        Compression::Gzip => Box::new(Gunzip(Some(GzDecoder::new(BufReader::with_capacity(super::BUFFER, file))))),
         _ => {
             let (reader, writer) = io::pipe().describe("create", "a pipe")?;
             Box::new(Decompressing(reader, Filter::start(context, compression, "-dc", [file.as_fd(), writer.as_fd()])?))
         }
     })
+}
+
+/// One member after another, as `gzip` reads them. It is `None` after the last.
+struct Gunzip(Option<GzDecoder<BufReader<File>>>);
+
+impl Read for Gunzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let has_more = has_another_member(member.get_mut())?;
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+/// Zeros may fill the file up to a block. Anything else could be a damaged member, so it is not passed over.
+fn has_another_member(rest: &mut impl BufRead) -> io::Result<bool> {
+    if rest.fill_buf()?.first() == Some(&0x1f) {
+        return Ok(true);
+    }
+    match rest.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()? {
+        Some(_) => Err(io::Error::other("it has trailing garbage after its gzip data")),
+        None => Ok(false),
+    }
 }
 
 struct Decompressing(PipeReader, Filter);
@@ -94,6 +122,7 @@ impl Write for Compressor {
 pub struct Filter {
     name: &'static str,
     process: Process,
+    errors: PipeReader,
 }
 
 impl Filter {
@@ -111,16 +140,25 @@ impl Filter {
         let Some(program) = search_in(context.variable("PATH"), &context.agent.directory, name) else {
             return fail(ErrorKind::NotFound, format!("The archive needs the program {name}, which the host lacks"));
         };
-        let silence = File::options().write(true).open("/dev/null").describe("open", "/dev/null")?;
+        let (errors, their_errors) = io::pipe().describe("create", "a pipe")?;
+        // It is read only after the program's end, so it must stall neither side.
+        for end in [errors.as_fd(), their_errors.as_fd()] {
+            rustix::io::ioctl_fionbio(end, true).describe("create", "a pipe")?;
+        }
         let launch =
             Launch { program, arguments: vec![name.into(), flags.into()], environment: Vec::new(), directory: None };
-        Ok(Self { name, process: launch.start([input, output, silence.as_fd()]).describe("run", name)? })
+        Ok(Self { name, errors, process: launch.start([input, output, their_errors.as_fd()]).describe("run", name)? })
     }
 
     fn wait(&mut self) -> io::Result<()> {
         match self.process.wait(Deadline::NEVER) {
             Some(0) => Ok(()),
-            status => Err(io::Error::other(format!("{} failed with status {}", self.name, status.unwrap_or(-1)))),
+            status => {
+                let mut said = Vec::new();
+                let _ = self.errors.read_to_end(&mut said);
+                let (status, said) = (status.unwrap_or(-1), super::text(said.trim_ascii()));
+                Err(io::Error::other(format!("{} failed with status {status}: {said}", self.name)))
+            }
         }
     }
 }

@@ -9,9 +9,9 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use crate::halt::{Describe, Outcome, item};
+use crate::halt::{Describe, Halt, Outcome, item};
 use crate::protocol::{
-    Algorithm, Applied, Change, Compression, Container, Entry, Format, Kind, Member, Query, Stopped,
+    Algorithm, Applied, Change, Compression, Container, Entry, Error, ErrorKind, Format, Kind, Member, Query, Stopped,
 };
 use crate::session::Context;
 use crate::{digest, files, spelling};
@@ -48,8 +48,23 @@ pub(crate) fn examine(context: Context, path: &str) -> Outcome<(Format, Vec<Memb
         }
         Opened::Stream(format, mut stream) => (format, add(Member::new(b"", Kind::File), &mut stream)),
     };
-    read.describe("read the archive", path)?;
+    read.map_err(|cause| unreadable(path, cause))?;
     Ok((format, members))
+}
+
+/// Only a sound archive with a feature that is not built in is `Invalid`, so that a module can turn to a program.
+fn unreadable(path: &str, cause: io::Error) -> Halt {
+    let is_unsupported = cause.kind() == io::ErrorKind::Unsupported;
+    let error = Error::from_io(format_args!("read the archive {path}"), cause);
+    Halt::Failed(match error.kind {
+        _ if is_unsupported => Error { kind: ErrorKind::Invalid, ..error },
+        ErrorKind::Invalid | ErrorKind::ConnectionFailed => Error { kind: ErrorKind::Other, ..error },
+        _ => error,
+    })
+}
+
+fn unsupported(reason: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, reason.into())
 }
 
 pub(crate) fn extract(context: Context, path: &str, changes: &[Change]) -> Outcome<Result<Vec<Applied>, Stopped>> {
@@ -78,7 +93,7 @@ pub(crate) fn pack(context: Context, format: Format, members: &[(String, String)
     };
     for ((path, name), entry) in members.iter().zip(entries) {
         context.check()?;
-        let entry = entry.map_err(crate::halt::Halt::Failed)?.ok_or(io::ErrorKind::NotFound).describe("pack", path)?;
+        let entry = entry.map_err(Halt::Failed)?.ok_or(io::ErrorKind::NotFound).describe("pack", path)?;
         let mut content: Box<dyn Read> = match entry.kind {
             Kind::File => Box::new(Watched(context, files::open(context, path)?)),
             _ => Box::new(io::empty()),
@@ -125,7 +140,7 @@ fn open<'a>(context: Context<'a>, path: &str) -> Outcome<Opened<'a>> {
     file.rewind().describe("read", path)?;
     let mut stream =
         BufReader::with_capacity(BUFFER, Watched(context, compression::decompress(context, compression, file)?));
-    let start = head(&mut stream).describe("read the archive", path)?;
+    let start = head(&mut stream).map_err(|cause| unreadable(path, cause))?;
     let container = if tar::is_header(&start) { Container::Tar } else { Container::Bare };
     Ok(Opened::Stream(Format { container, compression }, Box::new(Cursor::new(start).chain(stream))))
 }

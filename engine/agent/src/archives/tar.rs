@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 
 use tar::{Archive, Builder, Entries, EntryType, Header};
 
-use super::{Visit, text};
+use super::{Visit, text, unsupported};
 use crate::protocol::{Entry, Kind, Member};
 use crate::{Sources, spelling};
 
@@ -69,11 +69,11 @@ fn describe(entry: &mut tar::Entry<impl Read>) -> io::Result<Member> {
     for extension in entry.pax_extensions()?.into_iter().flatten().flatten() {
         let value = extension.value().unwrap_or_default();
         match extension.key().unwrap_or_default() {
-            "uname" => member.owner = account(Some(value.as_bytes())),
-            "gname" => member.group = account(Some(value.as_bytes())),
+            "uname" => member.owner = account(Some(extension.value_bytes())),
+            "gname" => member.group = account(Some(extension.value_bytes())),
             "mtime" => member.modified = value.parse().map_or(member.modified, |time: f64| time as i64),
             key if key.starts_with("GNU.sparse.") => {
-                return Err(io::Error::other("it holds a sparse file in pax form"));
+                return Err(unsupported("it holds a sparse file in pax form"));
             }
             _ => {}
         }

@@ -14,7 +14,7 @@ use rawzip::{
     ZipArchiveWriter, ZipFileHeaderRecord,
 };
 
-use super::{Visit, text};
+use super::{Visit, text, unsupported};
 use crate::protocol::{Entry, Kind, Member};
 use crate::{Sources, system};
 
@@ -82,7 +82,7 @@ impl Members {
         let (mut records, mut places) = (archive.entries(&mut buffer), Vec::new());
         while let Some(record) = records.next_entry().map_err(io::Error::other)? {
             if record.flags().is_encrypted() {
-                return Err(io::Error::other("it is encrypted"));
+                return Err(unsupported("it is encrypted"));
             }
             room = room
                 .checked_sub(record.compressed_size_hint())
@@ -102,7 +102,7 @@ impl Sources for Members {
             CompressionMethod::STORE => Box::new(entry.verifying_reader(entry.reader())),
             CompressionMethod::DEFLATE => Box::new(entry.verifying_reader(DeflateDecoder::new(entry.reader()))),
             other => {
-                return Err(io::Error::other(format!("playbox reads stored and deflated members, but not {other}")));
+                return Err(unsupported(format!("playbox reads stored and deflated members, but not {other}")));
             }
         };
         Ok((reader, Some(place.uncompressed_size_hint())))
