@@ -33,6 +33,7 @@ pub use bindings::playbox::module::{
     archives, clock, connection, controller, credentials, env, hashing, log, system, types,
 };
 pub use failure::{Failure, Result};
+pub use playbox_spelling as spelling;
 pub use serde_json::{self, Value, json};
 pub use task::Task;
 

@@ -103,6 +103,7 @@ pub fn unpack(folder: &Folder, language: Language) -> Result<()> {
         Language::Rust => {
             copy("plugins/sdk/", "plugins/sdk")?;
             copy("wit/manifest/", "wit/manifest")?;
+            copy("wit/spelling/", "wit/spelling")?;
             write(&root.join("Cargo.toml"), workspace())?;
             // Cargo keeps what it needs of the versions that the SDK is tested with.
             let lock = folder.path.join("Cargo.lock");
