@@ -1,5 +1,7 @@
 //! What a run prints: Ansible's output byte for byte, and what must never reach the terminal.
 
+mod masking;
+
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 

@@ -14,7 +14,7 @@ use crate::components::Extensions;
 use crate::components::lockfile::LockFile;
 use crate::failure::{BAD_OPTIONS, Failure, Result};
 use crate::flags::ProjectFlags;
-use crate::output::{confidential, console};
+use crate::output::{console, masking};
 use crate::{extra_vars, secrets};
 
 pub fn current_folder() -> playbox_language::Result<PathBuf> {
@@ -101,7 +101,7 @@ impl Setup {
 
         let mut engine = Engine::new(self.controller.clone());
         let keyring = secrets::keyring(&*self.controller, &settings, &flags.vault)?;
-        engine.secrets = Some(Arc::new(confidential::Watched(secrets::Vaults(keyring))));
+        engine.secrets = Some(Arc::new(secrets::Vaults(keyring)));
         engine.on_warning = Some(self.on_warning.clone());
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());
@@ -118,6 +118,7 @@ impl Setup {
         } else if inventory.sources().is_empty() && settings.inventory_unparsed_warning {
             engine.warn(Diagnostic::warning("No inventory was parsed, only implicit localhost is available"));
         }
+        masking::note_hosts(inventory.hosts().map(|host| host.name.as_str()).chain(["localhost"]));
         if let Some(limit) = &flags.limit {
             inventory.set_limit(limit)?;
         }

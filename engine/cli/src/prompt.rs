@@ -47,7 +47,7 @@ fn ask(question: &str, echo: bool) -> io::Result<Option<String>> {
         silence(&terminal)?;
     }
     console().hold_footer(true);
-    let question = console().clean(question);
+    let question = output::printable(&output::masking::mask_notice(question)).into_owned();
     let answer = terminal.write_all(question.as_bytes()).and_then(|()| read_line(terminal));
     restore_terminal();
     console().hold_footer(false);

@@ -49,15 +49,21 @@ pub fn keyring(controller: &dyn Controller, settings: &Settings, flags: &VaultFl
     fatal.map_or_else(|| Ok(Keyring::new(secrets).with_matching_ids(settings.vault_id_match)), Err)
 }
 
-/// The run's own passwords and, under a policy, the operator's.
+/// The run's own passwords and, under a policy, the operator's. What they open is masked from then on.
 pub struct Vaults(pub Keyring);
 
 impl template::Secrets for Vaults {
     fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
-        self.0.decrypt(ciphertext).or_else(|error| match playbox_policy::operators_vault(ciphertext) {
-            Some(opened) => opened.map_err(|error| Error::new(error.to_string())),
-            None => Err(Error::new(error.to_string())),
-        })
+        let (plain, is_operators) = match self.0.decrypt(ciphertext) {
+            Ok(plain) => (plain, false),
+            Err(error) => {
+                let opened =
+                    playbox_policy::operators_vault(ciphertext).ok_or_else(|| Error::new(error.to_string()))?;
+                (opened.map_err(|error| Error::new(error.to_string()))?, true)
+            }
+        };
+        output::masking::hide_vault(&plain, is_operators);
+        Ok(plain)
     }
 }
 

@@ -20,7 +20,7 @@ fn secrets_stay_out_of_output_diffs_and_logs() {
         "copy: {src: key.txt, dest: key.out}",
         "command: false {{ database.password }}",
         "{command: \"echo {{ 'hu' ~ 'sh' }}\", no_log: true}",
-        "command: false https://user:hush-url@git.example/a https://hush-token@git.example/b ssh://git@git.example/c",
+        "command: false https://user:hush-url@git.example/a https://ghp_hush@git.example/b ssh://git@git.example/c",
         &format!("command: false {} https://user:hush-{}@git.example", "a".repeat(60), "b".repeat(60)),
         "{command: 'echo {{ ansible_become_password }}', become: true}",
     ]);
@@ -52,4 +52,24 @@ fn the_operators_vault_password_is_used_but_never_seen() {
 
     runner.write("../policy.yml", "{version: 1, files: {read: [., ../private]}, vault: [../private/password]}");
     runner.confined(run).exits(5).shows("the job could read the credential");
+}
+
+#[test]
+fn data_commands_withhold_only_what_the_operators_password_opens() {
+    let runner = Runner::new("vault: [../private/password]\n");
+    runner.write("../private/password", "operator");
+    runner.write("password", "own");
+    runner.write("hosts", "web1 repo=https://ann:pass@git.example/a");
+    runner.write("group_vars/all/theirs.yml", "token: hush-operator\nport: 5432\n");
+    runner.write("group_vars/all/ours.yml", "stage: staging\nlevel: 1\n");
+    runner.freely("vault encrypt --vault-password-file ../private/password group_vars/all/theirs.yml").succeeds();
+    runner.freely("vault encrypt --vault-password-file password group_vars/all/ours.yml").succeeds();
+    let flags = "-i hosts --vault-password-file password";
+    let expected = serde_json::json!({
+        "token": "********", "port": "********", "stage": "staging", "level": 1, "repo": "https://ann:pass@git.example/a",
+    });
+    assert_eq!(runner.confined(&format!("inventory --host web1 {flags}")).succeeds().json(), expected);
+    for command in ["inventory --graph --vars", "inventory --list --export --yaml", "vars web1 token"] {
+        runner.confined(&format!("{command} {flags}")).succeeds().shows("********").hides("hush");
+    }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use super::run;
 use crate::failure::{ERROR, Result};
-use crate::output::{Stream, console, without_password};
+use crate::output::{Stream, console, mask, without_password};
 use crate::project::{Setup, place};
 
 #[derive(clap::Args)]
@@ -117,12 +117,12 @@ fn report(findings: &[Diagnostic], [errors, warnings, notes]: [usize; 3], covera
         let span = finding.span.as_ref();
         json!({
             "severity": format!("{:?}", finding.severity).to_lowercase(),
-            "message": finding.message,
+            "message": mask(&finding.message),
             "file": span.map(|span| span.path().to_string_lossy()),
             "line": span.map(|span| span.line()),
             "column": span.map(|span| span.column()),
             "source": span.and_then(|span| span.source_line()).map(without_password),
-            "hint": finding.hint,
+            "hint": finding.hint.as_deref().map(mask),
         })
     };
     let missing = coverage

@@ -9,6 +9,7 @@ use playbox_language::{Error, Map, Text, Value};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{ProjectFlags, replace};
+use crate::output::masking::withhold;
 use crate::output::{self, console};
 use crate::project::Setup;
 
@@ -52,7 +53,8 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let project = setup.open(&arguments.project)?;
     let inventory = &project.inventory;
     let export = arguments.export || project.settings.inventory_export;
-    let view = View { inventory, export, limited: inventory.select("all")?.iter().map(|host| &host.name).collect() };
+    let limited = inventory.select("all")?.iter().map(|host| &host.name).collect();
+    let view = View { inventory, export, limited, is_printed: arguments.output.is_none() };
     let dump = |map| match arguments.yaml {
         true => output::yaml(&Value::Map(map)),
         false => Ok(output::json(&marked(&Value::Map(map)), Some(4))),
@@ -75,9 +77,9 @@ pub fn run(arguments: Arguments) -> Result<u8> {
         }
     };
     match &arguments.output {
-        Some(path) => (setup.controller.write(path, text.as_bytes(), 0o644))
+        Some(path) => (setup.controller.write(path, &playbox_spelling::bytes(&text), 0o644))
             .map_err(|error| Error::io("cannot write", path.display(), &error))?,
-        None => console().print(&text),
+        None => console().print_data(&text),
     }
     Ok(0)
 }
@@ -87,15 +89,22 @@ struct View<'a> {
     export: bool,
     /// The hosts within `--limit`, which the graph ignores.
     limited: HashSet<&'a Text>,
+    is_printed: bool,
 }
 
 impl<'a> View<'a> {
+    fn shown(&self, vars: Map) -> Map {
+        if self.is_printed { vars.iter().map(|(name, value)| (name.clone(), withhold(value))).collect() } else { vars }
+    }
+
     fn host_vars(&self, host: &Host) -> Result<Map> {
-        Ok(if self.export { self.inventory.own_host_vars(host)? } else { self.inventory.variables(host)?.to_map() })
+        let vars =
+            if self.export { self.inventory.own_host_vars(host)? } else { self.inventory.variables(host)?.to_map() };
+        Ok(self.shown(vars))
     }
 
     fn group_vars(&self, group: &Group) -> Result<Map> {
-        let mut vars = self.inventory.own_group_vars(group)?;
+        let mut vars = self.shown(self.inventory.own_group_vars(group)?);
         if group.priority != 1 {
             vars.insert("ansible_group_priority", group.priority);
         }

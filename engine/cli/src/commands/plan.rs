@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::run;
 use crate::failure::Result;
-use crate::output::console;
+use crate::output::{console, mask};
 use crate::project::{Setup, place};
 
 #[derive(clap::Args)]
@@ -50,8 +50,8 @@ fn tree(Outline { plays, capabilities }: &Outline) -> String {
     }
     lines.push(if capabilities.is_empty() { "capabilities: none" } else { "capabilities" }.into());
     for ((capability, scope), modules) in capabilities {
-        lines
-            .push(format!("  {capability} {scope}: {}", Vec::from_iter(modules.iter().map(String::as_str)).join(", ")));
+        let modules = Vec::from_iter(modules.iter().map(String::as_str)).join(", ");
+        lines.push(format!("  {capability} {}: {modules}", mask(scope)));
     }
     lines.join("\n")
 }
@@ -70,8 +70,12 @@ fn branches(nodes: &[Node], rails: &str, lines: &mut Vec<String>) {
     }
 }
 
+fn masked(remarks: &[String]) -> Vec<String> {
+    remarks.iter().map(|remark| mask(remark)).collect()
+}
+
 fn labelled(title: String, remarks: &[String]) -> String {
-    let line = if remarks.is_empty() { title } else { format!("{title} [{}]", remarks.join("; ")) };
+    let line = if remarks.is_empty() { title } else { format!("{title} [{}]", masked(remarks).join("; ")) };
     line.trim_end().replace('\n', " ")
 }
 
@@ -80,7 +84,7 @@ fn report(Outline { plays, capabilities }: &Outline) -> Json {
         json!({
             "name": play.name,
             "place": place(&play.span),
-            "remarks": play.remarks,
+            "remarks": masked(&play.remarks),
             "batches": play.batches,
             "hosts_may_change": play.hosts_may_change,
             "steps": steps(&play.steps),
@@ -88,7 +92,7 @@ fn report(Outline { plays, capabilities }: &Outline) -> Json {
     };
     let capabilities = capabilities
         .iter()
-        .map(|((name, scope), modules)| json!({"capability": name, "scope": scope, "modules": modules}));
+        .map(|((name, scope), modules)| json!({"capability": name, "scope": mask(scope), "modules": modules}));
     json!({"plays": Json::from_iter(plays.iter().map(play)), "capabilities": Json::from_iter(capabilities)})
 }
 
@@ -99,7 +103,7 @@ fn steps(nodes: &[Node]) -> Json {
             "name": node.name,
             "module": node.module,
             "place": node.span.as_ref().map(place),
-            "remarks": node.remarks,
+            "remarks": masked(&node.remarks),
             "certain": node.is_certain,
             "steps": steps(&node.children),
         })

@@ -8,7 +8,8 @@ use serde_json::Value as Json;
 use crate::execution::Execution;
 use crate::failure::{ERROR, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
-use crate::output::{Format, console, json};
+use crate::output::masking::withhold;
+use crate::output::{Format, console, json, mask};
 use crate::project::{Setup, current_folder, place};
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let playbooks = arguments.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
     let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
     let views = execution.dry_runner().explain(&playbooks, &arguments.host, &arguments.name)?;
-    console().print(&match arguments.execution.output.format {
+    console().print_data(&match arguments.execution.output.format {
         Format::Json => format!("{:#}", Json::from_iter(views.iter().map(report))),
         _ => views.iter().map(|view| describe(&arguments.name, view)).collect::<Vec<_>>().join("\n\n"),
     });
@@ -52,10 +53,10 @@ fn describe(name: &str, view: &View) -> String {
         None => format!("In the play `{play}`:"),
     }));
     lines.push(match (&view.value, &view.similar) {
-        (Ok(Some(value)), _) => format!("{name} = {}", json(value, None)),
+        (Ok(Some(value)), _) => format!("{name} = {}", json(&withhold(value), None)),
         (Ok(None), Some(similar)) => format!("{name} is not defined; did you mean `{similar}`?"),
         (Ok(None), None) => format!("{name} is not defined"),
-        (Err(error), _) => format!("{name} cannot be rendered now: {error}"),
+        (Err(error), _) => format!("{name} cannot be rendered now: {}", mask(&error.to_string())),
     });
     let places: Vec<String> =
         view.definitions.iter().map(|one| one.span.as_ref().map(place).unwrap_or_default()).collect();
@@ -77,8 +78,8 @@ fn report(view: &View) -> Json {
     serde_json::json!({
         "play": view.play,
         "task": view.task,
-        "value": view.value.as_ref().ok().and_then(Option::as_ref).map(Value::to_json),
-        "error": view.value.as_ref().err().map(ToString::to_string),
+        "value": view.value.as_ref().ok().and_then(Option::as_ref).map(|value| withhold(value).to_json()),
+        "error": view.value.as_ref().err().map(|error| mask(&error.to_string())),
         "definitions": Json::from_iter(view.definitions.iter().map(definition)),
         "assignments": Vec::from_iter(view.assignments.iter().map(place)),
     })

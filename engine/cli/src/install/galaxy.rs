@@ -16,7 +16,7 @@ use url::{Url, form_urlencoded};
 use super::requirements::field;
 use super::{Arguments, failed, read_yaml, without_credentials};
 use crate::fetch::Client;
-use crate::output::console;
+use crate::output;
 
 /// Pages of one list.
 const PAGES: usize = 500;
@@ -222,7 +222,7 @@ impl Server {
                 ("Bearer", as_json(&body)["access_token"].as_str().ok_or_else(refused)?.to_owned())
             }
         };
-        console().hide(&secret);
+        output::hide(&secret);
         Ok(Some(format!("{scheme} {secret}")))
     }
 }

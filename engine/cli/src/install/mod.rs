@@ -122,7 +122,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
 
 fn say(text: &str) {
     let mut console = console();
-    console.print(text);
+    console.print(&crate::output::masking::mask_written(text));
     console.flush();
 }
 

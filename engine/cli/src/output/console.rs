@@ -1,4 +1,4 @@
-//! The one way to standard output, standard error and the log file.
+//! The one way to standard output, standard error and the log file. Callers mask the values that they print.
 //!
 //! Standard output is buffered, and a thread writes it out shortly after, so that ten thousand
 //! hosts cost a few writes and a slow run still shows each line at once.
@@ -13,11 +13,11 @@ use std::time::Duration;
 
 use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
-use playbox_language::{Diagnostic, Error, Severity, Value};
+use playbox_language::{Diagnostic, Error, Severity};
 use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 
-use super::clean::{self, escape_controls};
+use super::clean::printable;
 use super::footer::{self, Footer};
 use super::json_lines;
 use super::style::Style;
@@ -69,25 +69,6 @@ impl Console {
         }
     }
 
-    /// Masks this text in all that is printed from now on.
-    pub fn hide(&mut self, secret: &str) {
-        clean::hide(secret);
-    }
-
-    pub fn mask_value(&self, value: Value) -> Value {
-        match &value {
-            Value::Str(text) => match clean::masked(text) {
-                std::borrow::Cow::Owned(masked) => masked.into(),
-                std::borrow::Cow::Borrowed(_) => value.clone(),
-            },
-            Value::List(items) => items.iter().map(|item| self.mask_value(item.clone())).collect(),
-            Value::Map(map) => {
-                Value::Map(map.iter().map(|(key, item)| (key.clone(), self.mask_value(item.clone()))).collect())
-            }
-            _ => value,
-        }
-    }
-
     pub fn is_terminal(&self) -> bool {
         self.is_terminal && !self.is_for_records
     }
@@ -120,16 +101,23 @@ impl Console {
         self.is_for_records = true;
     }
 
-    /// Prints a line of JSON. Its values must be masked already: masking the line could break its syntax.
+    /// Prints a line of JSON.
     pub fn record(&mut self, event: &str, fields: serde_json::Value) {
         let head = serde_json::json!({"event": event, "time": format!("{:.3}", jiff::Timestamp::now())});
         let (line, was_empty) = (json_lines::with(head, fields).to_string(), self.buffer.is_empty());
-        self.buffer.extend([&*escape_controls(line.into()), "\n"]);
+        self.buffer.extend([&*printable(&line), "\n"]);
         self.flush_soon(was_empty);
+        self.warn_of_bytes(&line);
     }
 
-    pub fn clean(&self, text: &str) -> String {
-        escape_controls(clean::masked(text)).into_owned()
+    /// Prints a command's data as it is. Only the log's copy is masked.
+    pub fn print_data(&mut self, text: &str) {
+        let log = self.log.take();
+        self.print(text);
+        self.log = log;
+        if self.log.is_some() {
+            self.write_log(&[(Style::Plain, &super::mask(text))]);
+        }
     }
 
     /// Prints to standard output, ending the line if the text doesn't.
@@ -173,6 +161,7 @@ impl Console {
 
     /// Prints pieces in their styles, and ends the line if the last doesn't.
     pub fn write(&mut self, stream: Stream, pieces: &[(Style, &str)]) {
+        pieces.iter().for_each(|(_, text)| self.warn_of_bytes(text));
         let stream = if self.is_for_records { Stream::Error } else { stream };
         if stream == Stream::Error {
             self.buffer.insert_str(0, footer::erasure());
@@ -180,7 +169,7 @@ impl Console {
         }
         let was_empty = self.buffer.is_empty();
         for (style, text) in pieces {
-            style.paint(&escape_controls(clean::masked(text)), self.colour, &mut self.buffer);
+            style.paint(&printable(text), self.colour, &mut self.buffer);
         }
         if !pieces.last().is_some_and(|(_, text)| text.ends_with('\n')) {
             self.buffer.push('\n');
@@ -192,6 +181,14 @@ impl Console {
             self.flush();
         } else {
             self.flush_soon(was_empty);
+        }
+    }
+
+    fn warn_of_bytes(&mut self, text: &str) {
+        if playbox_spelling::has_escapes(text) {
+            self.report(&Diagnostic::warning(
+                "Bytes that are not UTF-8 are shown as \"?\". The data itself keeps them.",
+            ));
         }
     }
 
@@ -210,7 +207,7 @@ impl Console {
             [(Style::Warning, _)] => "WARNING",
             _ => "INFO",
         };
-        let text = self.clean(&pieces.iter().map(|(_, text)| *text).collect::<String>());
+        let text = pieces.iter().map(|(_, text)| printable(text)).collect::<String>();
         let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S,%3f").to_string();
         // A full disk under the log must not stop a run half-way.
         let _ = { file }.write_all(format!("{now} {writer} {level}| {}\n", text.trim_matches('\n')).as_bytes());

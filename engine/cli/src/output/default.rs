@@ -7,6 +7,7 @@ use playbox_language::config::Settings;
 use playbox_runner::events::{Batch, Event, HostResult, JobState, Observer, Status, TaskRef};
 
 use super::console::{Console, Stream, console};
+use super::masking::{mask_delegate, mask_value};
 use super::messages::Messages;
 use super::style::Style;
 use super::{diff, recap, results};
@@ -50,7 +51,7 @@ impl Observer for DefaultOutput {
             Event::Job { host, id, state, .. } => console().show(Style::Faint, &job_line(host, id, *state)),
             Event::ItemFinished(result) | Event::HostFinished(result) => self.finish(result),
             Event::Included { task, target, hosts, item } if self.settings.display_included_hosts => {
-                let item = item.map(|item| format!(" => (item={item})")).unwrap_or_default();
+                let item = item.map(|item| format!(" => (item={})", mask_value(item))).unwrap_or_default();
                 let console = &mut console();
                 self.announce(console, task);
                 console.show(Style::Skipped, &format!("included: {target} for {}{item}", hosts.join(", ")));
@@ -157,7 +158,7 @@ impl DefaultOutput {
     fn status_line(&self, result: &HostResult) -> Option<String> {
         let settings = &self.settings;
         let host = label(result);
-        let line = match (result.status, result.item) {
+        let line = match (result.status, result.item.map(mask_value)) {
             (Status::Ok, _) if !settings.display_ok_hosts => return None,
             (Status::Skipped, _) if !settings.display_skipped_hosts => return None,
             (Status::Ok | Status::Changed | Status::Failed, _) if result.sums_up_items => return None,
@@ -182,7 +183,9 @@ impl DefaultOutput {
 }
 
 fn label(result: &HostResult) -> String {
-    result.delegate.map_or_else(|| result.host.to_owned(), |delegate| format!("{} -> {delegate}", result.host))
+    result
+        .delegate
+        .map_or_else(|| result.host.to_owned(), |delegate| format!("{} -> {}", result.host, mask_delegate(delegate)))
 }
 
 fn task_path(task: &TaskRef) -> String {

@@ -1,9 +1,10 @@
 //! Warnings and errors in Ansible's layout: the message, the origin, the lines up to it, and a hint.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 
 use playbox_language::{Diagnostic, Severity, Span};
+
+use super::masking::{MASK, mask, mask_written};
 
 const WIDEST_LINE: usize = 120;
 
@@ -13,13 +14,13 @@ pub fn render(diagnostic: &Diagnostic) -> String {
         Severity::Warning => "WARNING",
         Severity::Note => "NOTE",
     };
-    let mut text = format!("[{label}]: {}\n", diagnostic.message.trim_end());
+    let mut text = format!("[{label}]: {}\n", mask(diagnostic.message.trim_end()));
     if let Some(span) = &diagnostic.span {
         let _ = writeln!(text, "Origin: {}:{}:{}\n", span.path().display(), span.line(), span.column());
         quote(span, &mut text);
     }
     if let Some(hint) = &diagnostic.hint {
-        let _ = writeln!(text, "Hint: {hint}\n");
+        let _ = writeln!(text, "Hint: {}\n", mask(hint));
     }
     text
 }
@@ -34,7 +35,7 @@ fn quote(span: &Span, text: &mut String) {
     let room = WIDEST_LINE - width - 1;
     for (number, line) in (span.line() + 1 - lines.len()..).zip(lines) {
         // Masked before it is cut short, since half of a secret would not be recognised.
-        let line = super::mask(&without_password(line.trim_end_matches('\r')));
+        let line = without_password(line.trim_end_matches('\r'));
         let (kept, ellipsis) = if line.chars().nth(room).is_some() { (room - 3, "...") } else { (room, "") };
         let shown: String = line.chars().take(kept).map(|c| if c == '\t' { ' ' } else { c }).collect();
         let _ = writeln!(text, "{number:>width$}{}{shown}{ellipsis}", if shown.is_empty() { "" } else { " " });
@@ -47,7 +48,7 @@ fn quote(span: &Span, text: &mut String) {
 }
 
 /// Inventories and playbooks often hold passwords, and errors end up in logs that more people read.
-pub fn without_password(line: &str) -> Cow<'_, str> {
+pub fn without_password(line: &str) -> String {
     let is_password = |&(at, _): &(usize, &str)| {
         let name = line[..at].trim_end_matches([' ', '"', '\'']).to_ascii_lowercase();
         let value = line[at + 1..].trim_start_matches([' ', '"', '\'']);
@@ -55,5 +56,5 @@ pub fn without_password(line: &str) -> Cow<'_, str> {
         is_written_out && ["_pass", "password", "passphrase", "secret", "token"].iter().any(|end| name.ends_with(end))
     };
     let cut = line.match_indices([':', '=']).take_while(|(at, _)| *at < 4 * WIDEST_LINE).find(is_password);
-    cut.map_or(line.into(), |(at, _)| format!("{}********", &line[..=at]).into())
+    mask_written(&cut.map_or(line.into(), |(at, _)| format!("{}{MASK}", &line[..=at])))
 }

@@ -10,6 +10,7 @@ use playbox_runner::Observer;
 use super::console;
 use super::json_lines::JsonLines;
 use super::junit::Junit;
+use super::masking::Watchful;
 use super::reports::{Report, Reports};
 use super::status::StatusArea;
 use super::summary::Summary;
@@ -90,6 +91,8 @@ impl OutputFlags {
         if self.summary || is_terminal && is_playbook {
             reports.push(Box::<Summary>::default());
         }
-        Ok(if reports.is_empty() { text } else { Arc::new(Reports::new((!is_json).then_some(text), reports)) })
+        let outputs =
+            if reports.is_empty() { text } else { Arc::new(Reports::new((!is_json).then_some(text), reports)) };
+        Ok(Arc::new(Watchful::new(outputs)))
     }
 }

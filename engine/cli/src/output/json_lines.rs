@@ -4,8 +4,8 @@ use playbox_language::{Diagnostic, Severity, Value};
 use playbox_runner::events::{Counts, Diff, Event, HostResult, JobState, Recap, TaskRef};
 use serde_json::{Map, Value as Json, json};
 
-use super::confidential::{mask, mask_json};
 use super::console;
+use super::masking::{mask, mask_delegate, mask_notice, mask_result, mask_value};
 use super::reports::{Finished, Report, status_name};
 
 pub struct JsonLines;
@@ -57,7 +57,7 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
         Event::Progress { task, host, status } => ("progress", on(task, host, json!({"text": mask(status)}))),
         Event::Output { task, host, line, is_error } => {
             let stream = if *is_error { "stderr" } else { "stdout" };
-            ("output", on(task, host, json!({"stream": stream, "text": mask(line)})))
+            ("output", on(task, host, json!({"stream": stream, "text": line})))
         }
         Event::Transfer { task, host, done, size } => {
             ("transfer", on(task, host, json!({"bytes": done, "size": size})))
@@ -67,7 +67,7 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
             ("include", with(position(task), json!({"target": target, "hosts": hosts, "item": item.map(data)})))
         }
         Event::HandlerNotified { handler, host } => ("notify", json!({"host": host, "handler": handler})),
-        Event::Notice(text) => ("notice", json!({"text": mask(text)})),
+        Event::Notice(text) => ("notice", json!({"text": mask_notice(text)})),
         Event::Recap(counts) => ("recap", recap(counts)),
         Event::Ended(outcome) => {
             ("end", json!({"exit_code": outcome.exit_code(), "failed_hosts": outcome.failed_hosts}))
@@ -98,11 +98,11 @@ pub fn with(mut object: Json, more: Json) -> Json {
 
 fn position(task: &TaskRef) -> Json {
     let span = &task.definition.span;
-    json!({"task": mask(task.name), "file": span.path().to_string_lossy(), "line": span.line()})
+    json!({"task": task.name, "file": span.path().to_string_lossy(), "line": span.line()})
 }
 
 fn data(value: &Value) -> Json {
-    mask_json(value.to_json())
+    mask_value(value).to_json()
 }
 
 fn result(result: &HostResult) -> Json {
@@ -110,14 +110,14 @@ fn result(result: &HostResult) -> Json {
         "action": result.action,
         "status": status_name(result.status),
         "ignored": result.ignored,
-        "result": data(&Value::Map(result.shown())),
+        "result": mask_result(result).to_json(),
     });
     let diffs = Some(result.diffs).filter(|diffs| !diffs.is_empty() && !result.sums_up_items);
     let optional = [
-        ("delegate", result.delegate.map(Json::from)),
+        ("delegate", result.delegate.map(mask_delegate).map(Json::from)),
         ("item", result.item.map(data)),
         ("error", result.error.map(|error| diagnostic(error).1)),
-        ("diffs", diffs.map(|diffs| mask_json(diffs.iter().map(diff).collect()))),
+        ("diffs", diffs.map(|diffs| diffs.iter().map(diff).collect())),
     ];
     for (name, value) in optional {
         if let Some(value) = value {
@@ -130,10 +130,12 @@ fn result(result: &HostResult) -> Json {
 fn diff(diff: &Diff) -> Json {
     match diff {
         Diff::Text { before_header, after_header, before, after } => {
+            let [before_header, after_header, before, after] =
+                [before_header, after_header, before, after].map(|text| mask(text));
             json!({"before_header": before_header, "after_header": after_header, "before": before, "after": after})
         }
-        Diff::State { before, after } => json!({"before": before.to_json(), "after": after.to_json()}),
-        Diff::Prepared(text) => json!({"prepared": text}),
+        Diff::State { before, after } => json!({"before": data(before), "after": data(after)}),
+        Diff::Prepared(text) => json!({"prepared": mask(text)}),
     }
 }
 

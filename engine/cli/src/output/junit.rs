@@ -6,12 +6,12 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use playbox_language::{Error, Result, Value};
+use playbox_language::{Error, Result};
 use playbox_runner::events::{Event, Status};
 
-use super::clean::escape_controls;
-use super::confidential::{mask, mask_json};
+use super::clean::printable;
 use super::console;
+use super::masking::{mask, mask_result};
 use super::reports::{Finished, Report};
 use crate::failure::INTERRUPTED;
 
@@ -27,7 +27,6 @@ struct Suite {
     cases: Vec<Case>,
 }
 
-/// Its text is masked only at the end, when every secret is known.
 #[derive(Default)]
 struct Case {
     name: String,
@@ -50,7 +49,7 @@ impl Junit {
 
     /// Keeps a run that stopped half-way from reading as a success.
     fn note_stop(&mut self, reason: &str) {
-        let verdict = Some(("error", reason.into()));
+        let verdict = Some(("error", mask(reason)));
         let case = Case { name: "Run to the end".into(), host: "playbox".into(), verdict, ..Case::default() };
         self.suites.push(Suite { name: "playbox".into(), cases: vec![case] });
     }
@@ -59,7 +58,7 @@ impl Junit {
         let cases = self.suites.iter().flat_map(|suite| &suite.cases);
         let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", totals(cases));
         for Suite { name, cases } in &self.suites {
-            let _ = writeln!(xml, "  <testsuite name=\"{}\" {}>", escape(&mask(name)), totals(cases.iter()));
+            let _ = writeln!(xml, "  <testsuite name=\"{}\" {}>", escape(name), totals(cases.iter()));
             cases.iter().for_each(|case| case.write(&mut xml));
             xml.push_str("  </testsuite>\n");
         }
@@ -90,9 +89,10 @@ impl Report for Junit {
     fn finish(&mut self, finished: &Finished) {
         let (result, span) = (finished.result, &finished.result.task.definition.span);
         let verdict = match result.status {
-            Status::Skipped => {
-                Some(("skipped", result.data.get("skip_reason").map(Value::to_string).unwrap_or_default()))
-            }
+            Status::Skipped => Some((
+                "skipped",
+                result.data.get("skip_reason").map(|reason| mask(&reason.to_str())).unwrap_or_default(),
+            )),
             _ if !finished.is_fatal() => None,
             Status::Unreachable => Some(("error", finished.reasons.join("\n"))),
             _ => Some(("failure", finished.reasons.join("\n"))),
@@ -103,7 +103,7 @@ impl Report for Junit {
             position: Some((span.path().display().to_string(), span.line())),
             elapsed: finished.elapsed,
             verdict,
-            details: (!finished.reasons.is_empty()).then(|| Value::Map(result.shown()).to_json()),
+            details: (!finished.reasons.is_empty()).then(|| mask_result(result).to_json()),
         };
         if let Some(suite) = self.suites.last_mut() {
             suite.cases.push(case);
@@ -113,15 +113,15 @@ impl Report for Junit {
 
 impl Case {
     fn write(&self, xml: &mut String) {
-        let (name, host, seconds) = (escape(&mask(&self.name)), escape(&self.host), self.elapsed.as_secs_f64());
+        let (name, host, seconds) = (escape(&self.name), escape(&self.host), self.elapsed.as_secs_f64());
         let _ = write!(xml, "    <testcase name=\"{name}\" classname=\"{host}\" time=\"{seconds:.3}\"");
         if let Some((file, line)) = &self.position {
             let _ = write!(xml, " file=\"{}\" line=\"{line}\"", escape(file));
         }
-        let details = self.details.clone().map(|details| escape(&format!("{:#}", mask_json(details))));
+        let details = self.details.as_ref().map(|details| escape(&format!("{details:#}")));
         let _ = match (&self.verdict, details) {
             (Some((tag, reason)), details) => {
-                let (reason, details) = (escape(&mask(reason)), details.unwrap_or_default());
+                let (reason, details) = (escape(reason), details.unwrap_or_default());
                 writeln!(xml, "><{tag} message=\"{reason}\">{details}</{tag}></testcase>")
             }
             (None, Some(details)) => writeln!(xml, "><system-out>{details}</system-out></testcase>"),
@@ -140,7 +140,7 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
 /// For an attribute or for content. XML has no way to write most control characters.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for character in escape_controls(text.into()).chars() {
+    for character in printable(text).chars() {
         match character {
             '&' | '<' | '>' | '"' | '\n' | '\r' | '\t' => escaped.push_str(&format!("&#{};", u32::from(character))),
             '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),

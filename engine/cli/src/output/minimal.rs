@@ -9,6 +9,7 @@ use playbox_language::{Error, Severity, Value};
 use playbox_runner::events::{Event, HostResult, Observer, Status};
 
 use super::console::{Stream, console};
+use super::masking::{mask_result, mask_value};
 use super::messages::Messages;
 use super::style::Style;
 use super::{diff, results};
@@ -69,7 +70,7 @@ impl MinimalOutput {
     fn save(&self, result: &HostResult) {
         let Some(folder) = self.tree.as_ref().filter(|_| result.status != Status::Skipped) else { return };
         let path = folder.join(result.host.replace('/', "_"));
-        let content = console().clean(&super::json(&Value::Map(result.shown()), None));
+        let content = super::printable(&super::json(&mask_result(result), None)).into_owned();
         if let Err(error) = self.controller.write(&path, content.as_bytes(), 0o644) {
             console().report(&Error::io("cannot write", path.display(), &error).with_severity(Severity::Warning));
         }
@@ -87,7 +88,7 @@ fn one_line(result: &HostResult) -> String {
             let errors = errors.map(|text| format!(" (stderr) {text}")).unwrap_or_default();
             format!("{host} | {} | rc={code} | (stdout) {}{errors}", state.trim_end_matches('!'), escaped("stdout"))
         }
-        _ => format!("{host} | {state} => {}", super::json(&Value::Map(result.shown()), Some(0)).replace('\n', "")),
+        _ => format!("{host} | {state} => {}", super::json(&mask_result(result), Some(0)).replace('\n', "")),
     }
 }
 
@@ -108,5 +109,5 @@ fn exit_code<'a>(result: &HostResult<'a>) -> Option<&'a Value> {
 }
 
 fn field(result: &HostResult, key: &str) -> String {
-    result.data.get(key).map(Value::to_string).unwrap_or_default()
+    result.data.get(key).map(|value| mask_value(value).to_string()).unwrap_or_default()
 }

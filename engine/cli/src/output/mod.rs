@@ -1,7 +1,6 @@
 //! Everything that the user sees: the console, and the observers that turn a run's events into text.
 
 mod clean;
-pub mod confidential;
 mod console;
 mod default;
 mod diagnostic;
@@ -10,6 +9,7 @@ mod flags;
 pub mod footer;
 mod json_lines;
 mod junit;
+pub mod masking;
 mod messages;
 mod minimal;
 mod recap;
@@ -28,10 +28,11 @@ use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
 use playbox_runner::Observer;
 
-pub use clean::{hide, mask};
+pub use clean::printable;
 pub use console::{Stream, console, takes_colour};
 pub use diagnostic::without_password;
 pub use flags::{Format, OutputFlags};
+pub use masking::{hide, mask};
 pub use minimal::MinimalOutput;
 pub use results::{json, yaml};
 pub use retry::RetryFiles;

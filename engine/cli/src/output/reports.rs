@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use playbox_runner::events::{Event, HostResult, Observer, Status};
 
-use super::console;
+use super::masking::{mask, mask_value};
 
 pub trait Report: Send {
     fn hear(&mut self, _event: &Event) {}
@@ -20,7 +20,7 @@ pub struct Finished<'a> {
     pub result: &'a HostResult<'a>,
     pub started: Instant,
     pub elapsed: Duration,
-    /// Why it failed, or why each of its failed items did. Not yet masked.
+    /// Why it failed, or why each of its failed items did.
     pub reasons: Vec<String>,
 }
 
@@ -50,11 +50,7 @@ impl Reports {
 
 impl Observer for Reports {
     fn observe(&self, event: &Event<'_>) {
-        match (&self.text, event) {
-            (Some(text), _) => text.observe(event),
-            (None, Event::Secret(secret)) => console().hide(secret),
-            (None, _) => {}
-        }
+        self.text.iter().for_each(|text| text.observe(event));
         let State { reports, running } = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         reports.iter_mut().for_each(|report| report.hear(event));
         match event {
@@ -83,9 +79,10 @@ fn has_failed(result: &HostResult) -> bool {
 
 /// The error, and the last thing that a failed program had to say, which is mostly the real reason.
 fn reason(result: &HostResult) -> String {
-    let field = |key| result.data.get(key).map(ToString::to_string).filter(|text| !text.trim().is_empty());
-    let message = result.error.map(|error| error.message.clone()).or_else(|| field("msg"));
-    let mut reason = result.item.map(|item| format!("(item={item}) ")).unwrap_or_default();
+    let field =
+        |key| result.data.get(key).map(|value| mask_value(value).to_string()).filter(|text| !text.trim().is_empty());
+    let message = result.error.map(|error| mask(&error.message)).or_else(|| field("msg"));
+    let mut reason = result.item.map(|item| format!("(item={}) ", mask_value(item))).unwrap_or_default();
     reason.push_str(message.as_deref().unwrap_or("the task failed").trim());
     if let Some(line) = field("stderr").as_deref().and_then(|errors| errors.trim().lines().last())
         && !reason.contains(line)

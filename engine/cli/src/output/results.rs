@@ -7,18 +7,12 @@ use playbox_runner::events::HostResult;
 
 /// The text after a result's `=>`.
 pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> String {
-    let indent = settings.result_indentation;
+    let (indent, shown) = (settings.result_indentation, super::masking::mask_result(result));
     if settings.result_format == ResultFormat::Json {
         let is_indented = always_indent || result.always_shown || settings.verbosity > 2;
-        let mut shown = Value::Map(result.shown());
-        if super::clean::has_short_secret() {
-            shown = super::console().mask_value(shown);
-        }
         return json(&shown, settings.pretty_results.unwrap_or(is_indented).then_some(indent));
     }
     let is_pretty = settings.pretty_results.unwrap_or(true);
-    // YAML quotes and folds text, after which a secret would no longer be recognised.
-    let shown = super::console().mask_value(Value::Map(result.shown()));
     let style = yaml_dump::Style { indent: i32::try_from(indent).ok(), literal_blocks: is_pretty, ..block_style() };
     let text = yaml_dump::dump(&if is_pretty { readable(&shown) } else { shown }, &style)
         .unwrap_or_else(|error| error.to_string());

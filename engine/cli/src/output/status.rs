@@ -91,7 +91,7 @@ impl Report for StatusArea {
             Event::Retrying { result, retries_left: left, delay } => {
                 state.note(result.host, Activity::Retrying { left, since: Instant::now(), delay });
             }
-            Event::Progress { host, status, .. } => state.note(host, Activity::Saying(status.into())),
+            Event::Progress { host, status, .. } => state.note(host, Activity::Saying(super::mask(status))),
             Event::Job { host, id, state: JobState::Running, .. } => {
                 state.note(host, Activity::Saying(format!("waiting for job {id}")));
             }
@@ -130,8 +130,7 @@ impl State {
     fn draw(&self, began: Instant) {
         let Some(play) = self.play.as_ref().filter(|_| began.elapsed() >= SLOW) else { return };
         let console = &mut console();
-        // Secrets are masked before anything is cut short.
-        let fit = |text: &str, width| shorten(&console.clean(text), width);
+        let fit = |text: &str, width| shorten(&super::printable(text), width);
         let (columns, rows) = super::footer::size();
         let failed = if self.failed > 0 { format!("{} failed", self.failed) } else { String::new() };
         let facts = joined([self.batch.clone(), failed, clock(began.elapsed())]);

@@ -60,7 +60,7 @@ impl Summary {
             hosts.sort();
             let mut names = hosts[..hosts.len().min(MOST_HOSTS)].join(", ");
             names.extend((hosts.len() > MOST_HOSTS).then(|| format!(" and {} more", hosts.len() - MOST_HOSTS)));
-            let reason = shorten(&console.clean(reason), WIDEST_REASON);
+            let reason = shorten(&super::printable(reason), WIDEST_REASON);
             console.show(Style::Error, &format!("  {names}: {reason}"));
         }
         if self.failures.len() > MOST_FAILURES {
@@ -86,7 +86,13 @@ fn retry_command(words: &[String], hosts: &[String]) -> String {
         if word == "-l" || word == "--limit" {
             flags.next();
         } else if !word.starts_with("--limit=") {
-            kept.push(without_password(word).into_owned());
+            // Only variables hold secrets. The command would not work with a mask in a path or a name.
+            let is_variables = word.contains(['{', '=']) && (!word.starts_with("--") || word.starts_with("--e"));
+            kept.push(if is_variables || word.contains("://") || word.contains(": ") {
+                without_password(word)
+            } else {
+                word.clone()
+            });
         }
     }
     kept.extend(["--limit".into(), hosts.join(",")]);

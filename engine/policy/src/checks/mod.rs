@@ -64,7 +64,6 @@ impl Checks {
         let Some(audit) = &self.audit else { return verdict };
         let mut record = record().refused_by(verdict.as_ref().err().map(|refusal| &*refusal.rule));
         record.target = (self.mask)(&record.target);
-        record.task = record.task.as_deref().map(self.mask);
         let line = record.into_line();
         let written = lock(audit).write_all(&line);
         written.map_err(|error| Refusal::new("--audit", "go on without its audit log", error)).and(verdict)

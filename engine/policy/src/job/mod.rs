@@ -28,7 +28,6 @@ use crate::{kernel, ssh_options};
 struct Job {
     lifeline: UnixStream,
     vaults: Vec<PathBuf>,
-    mask: Mask,
 }
 
 static JOB: OnceLock<Job> = OnceLock::new();
@@ -54,7 +53,7 @@ pub fn join_if_job(mask: Mask) -> Result<bool> {
 
     let Terms { policy, hidden, is_audited, .. } = terms;
     let vaults = policy.vault_sources().iter().map(|source| split_vault(source).1.to_owned()).collect();
-    JOB.get_or_init(|| Job { lifeline, vaults, mask });
+    JOB.get_or_init(|| Job { lifeline, vaults });
     if policy.has_network() && policy.allows_programs() {
         proxy::start().context("cannot start the proxy for programs")?;
     }
@@ -88,7 +87,7 @@ fn ask(request: &Request, streams: &[OwnedFd]) -> io::Result<UnixStream> {
     let descriptors: Vec<_> = [theirs.as_fd()].into_iter().chain(streams.iter().map(AsFd::as_fd)).collect();
     wire::send_descriptors(&job.lifeline, &descriptors)?;
     drop(theirs);
-    let asker: Asker = Activity::current().map(|(task, host)| ((job.mask)(&task), host));
+    let asker: Asker = Activity::current();
     wire::send(&ours, &(request, asker)).map(|()| ours)
 }
 

@@ -74,7 +74,7 @@ impl Lines {
 
     fn end(&mut self, send: impl FnOnce(&str)) {
         let is_too_long = self.pending.len() > LONGEST_LINE;
-        send(&if is_too_long { TOO_LONG.into() } else { String::from_utf8_lossy(&self.pending) });
+        send(&if is_too_long { TOO_LONG.into() } else { playbox_spelling::text(&self.pending) });
         self.pending.clear();
     }
 }

@@ -10,7 +10,7 @@ use playbox_sandbox::{Digest, Grants, LOCK_FILE, Locked, Package};
 use super::{Folder, Workshop};
 use crate::components::lockfile::{self, LockFile};
 use crate::components::source::Source;
-use crate::output::console;
+use crate::output::{console, mask};
 use crate::project::current_folder;
 use crate::{components, needs, prompt};
 
@@ -122,7 +122,7 @@ fn show_needs(module: &str, needs: &Needs) {
 
 pub fn list(workshop: &Workshop) -> Result<()> {
     for (name, locked) in &workshop.lock()?.lock.components {
-        console().print(&format!("{name}  {}  {}", locked.digest, locked.source));
+        console().print(&format!("{name}  {}  {}", locked.digest, mask(&locked.source)));
     }
     Ok(())
 }
@@ -163,6 +163,11 @@ pub fn push(workshop: &Workshop, path: &Path, reference: &str) -> Result<()> {
     let (_, package) = workshop.obtain(Source::File(path.to_owned()))?;
     let destination = Source::given(reference)?;
     destination.push(&*workshop.controller, &package)?;
-    console().print(&format!("Pushed {} {} to {destination}", package.name, package.locked_digest()));
+    console().print(&format!(
+        "Pushed {} {} to {}",
+        package.name,
+        package.locked_digest(),
+        mask(&destination.to_string())
+    ));
     Ok(())
 }

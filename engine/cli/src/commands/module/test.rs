@@ -14,7 +14,7 @@ use crate::components::read_package;
 use crate::execution::Execution;
 use crate::failure::{ERROR, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
-use crate::output::console;
+use crate::output::{self, console, mask};
 use crate::project::{Setup, current_folder};
 use crate::secrets;
 
@@ -166,9 +166,9 @@ impl Observer for Report {
             {
                 tally.complaints.push(complaint(result));
             }
-            Event::Log { line, .. } => tally.log.push(format!("log: {line}")),
-            Event::Aborted(diagnostic) => tally.complaints.push(diagnostic.render(false)),
-            Event::Secret(secret) => console().hide(secret),
+            Event::Log { line, .. } => tally.log.push(format!("log: {}", mask(line))),
+            Event::Aborted(diagnostic) => tally.complaints.push(mask(&diagnostic.render(false))),
+            Event::Secret(secret) => output::hide(secret),
             _ => {}
         }
     }
@@ -180,5 +180,5 @@ fn complaint(result: &HostResult) -> String {
         (Some(message), Some(condition)) if message == "Assertion failed" => format!("`{condition}` is false"),
         (message, _) => message.unwrap_or_else(|| Value::from(result.shown()).to_string()),
     };
-    format!("{} on {}: {message}", result.task.name, result.host)
+    format!("{} on {}: {}", result.task.name, result.host, mask(&message))
 }
