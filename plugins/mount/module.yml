@@ -67,3 +67,53 @@ modules:
       read: [/proc/self/mountinfo, $src]
       write: [$fstab, $path]
       run: [mount, umount]
+
+  - name: mount_facts
+    aliases: [ansible.builtin.mount_facts]
+    summary: Lists what is mounted, and what `fstab` would mount.
+    description: >-
+      It sets the fact `mount_points`, which maps each mount point to the first line found for it: its `device`,
+      `fstype`, `options`, `dump`, `passno`, `uuid`, sizes, and under `ansible_context`, the line and its source.
+      It reads Linux's formats, and not those of Solaris or AIX.
+    check_mode: true
+    parameters:
+      sources:
+        type: list
+        elements: str
+        description: >-
+          Where to look, in order: a file in the format of `fstab`, `mount` for what `mount_binary` prints, `dynamic`
+          for the kernel's list, `static` for `/etc/fstab`, or `all` for those two, which is the default.
+      devices:
+        type: list
+        elements: str
+        description: Keep only the mounts whose device matches one of these wildcards.
+      fstypes:
+        type: list
+        elements: str
+        description: Keep only the mounts whose kind of file system matches one of these wildcards.
+      include_aggregate_mounts:
+        type: bool
+        description: >-
+          Fill the fact `aggregate_mounts` with every line found. If this is not set, a source that has a mount point
+          twice brings a warning.
+      mount_binary:
+        type: raw
+        default: mount
+        description: The program for the source `mount`, and for `dynamic` where the kernel's list is missing. With null, `dynamic` does without.
+      timeout:
+        type: float
+        description: >-
+          The seconds to wait for that program, and for each mount's sizes. Without it, a mount that does not answer
+          has no sizes, and brings a warning.
+      on_timeout:
+        choices: [error, warn, ignore]
+        default: error
+        description: What happens when `timeout` runs out.
+    examples: |
+      - ansible.builtin.mount_facts:
+          fstypes: [nfs, nfs4]
+          timeout: 10
+    needs:
+      read: [/**]
+      run: [mount, $mount_binary, stat, lsblk]
+      allow: [facts]

@@ -1,15 +1,17 @@
 //! `mount`: a file system, and its line in `fstab`.
 
+mod facts;
+mod sources;
 mod table;
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Query, TextFile, Wanted, Write, Writing};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::arguments::{Mount as Arguments, MountState as State};
 use crate::table::Line;
 
-playbox_sdk::modules! { mount => mount }
+playbox_sdk::modules! { mount => mount, mount_facts => facts::mount_facts }
 
 fn mount(task: &mut Task, arguments: Arguments) -> Result {
     let options = options(task, &arguments);
@@ -93,7 +95,7 @@ impl<'a> Host<'a> {
         let point = point.ok().flatten();
         let place = point.as_ref().map_or_else(|| path::normalize(&arguments.path), |entry| entry.path.clone());
         let mounts = mounts?.and_then(|entry| entry.content).unwrap_or_default();
-        let source = table::mounted_source(&String::from_utf8_lossy(&mounts), &place);
+        let source = table::mounted_source(&spelling::text(&mounts), &place);
         Ok(Self { arguments, fstab: TextFile::from_entry(&arguments.fstab, fstab?)?, point, source })
     }
 

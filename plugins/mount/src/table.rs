@@ -1,6 +1,7 @@
 //! The lines of `fstab`, and of the kernel's table of mounts.
 
 use playbox_sdk::files::Lines;
+use playbox_sdk::spelling;
 
 /// The source, mount point, type, options, dump and pass.
 pub type Fields = [String; 6];
@@ -13,16 +14,15 @@ fn escape(field: &str) -> String {
     field.chars().map(spell).collect()
 }
 
-fn unescape(field: &str) -> String {
+pub fn unescape(field: &str) -> String {
     let mut pieces = field.split('\\');
-    let mut text = pieces.next().unwrap_or_default().to_owned();
+    let mut bytes = spelling::bytes(pieces.next().unwrap_or_default()).into_owned();
     for piece in pieces {
-        match piece.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok()).filter(u8::is_ascii) {
-            Some(code) => text.extend([char::from(code).encode_utf8(&mut [0; 4]), &piece[3..]]),
-            None => text.extend(["\\", piece]),
-        }
+        let code = piece.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+        bytes.push(code.unwrap_or(b'\\'));
+        bytes.extend(&*spelling::bytes(if code.is_some() { &piece[3..] } else { piece }));
     }
-    text
+    spelling::into_text(bytes)
 }
 
 /// What `fstab` should say of one mount point.
@@ -35,8 +35,8 @@ pub struct Line {
 impl Line {
     fn find(&self, lines: &Lines) -> Vec<(usize, Fields)> {
         let parse = |(number, line): (usize, &[u8])| {
-            let line = String::from_utf8_lossy(line);
-            let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#')).map(unescape);
+            let line = spelling::text(line);
+            let mut words = line.split_ascii_whitespace().take_while(|word| !word.starts_with('#')).map(unescape);
             let fields =
                 ["", "", "", "defaults", "0", "0"].map(|default| words.next().unwrap_or_else(|| default.to_owned()));
             let same_source = self.source.as_ref().is_none_or(|source| *source == fields[0]);
@@ -49,10 +49,13 @@ impl Line {
         let text = wanted.each_ref().map(|field| escape(field)).join(" ");
         let found = self.find(lines);
         if found.is_empty() {
-            lines.push(text.as_bytes());
+            lines.push(&spelling::bytes(&text));
         }
         for (number, _) in found.iter().filter(|(_, fields)| fields != wanted) {
-            lines.set(*number, text.as_bytes());
+            let old = lines.get(*number).unwrap_or_default();
+            let comment = old.windows(2).position(|pair| pair[0].is_ascii_whitespace() && pair[1] == b'#');
+            let line = [&spelling::bytes(&text), &old[comment.unwrap_or(old.len())..]].concat();
+            lines.set(*number, &line);
         }
     }
 

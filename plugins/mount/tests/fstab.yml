@@ -9,3 +9,10 @@
   task:
     mount: {path: none, src: /one, state: absent_from_fstab, fstab: "{{ scratch }}/fstab"}
   files: {fstab: "/two none swap sw 0 0\n"}
+
+- name: mount_facts reads a table
+  given: {fstab: "UUID=abc /no/such\\040place ext4 rw 0 2\n"}
+  task:
+    mount_facts: {sources: "{{ scratch }}/fstab"}
+  changed: false
+  assert: ["result.ansible_facts.mount_points['/no/such place'].uuid == 'abc'"]

@@ -27,6 +27,7 @@ pub mod python;
 pub mod sources;
 mod task;
 pub mod time;
+mod usage;
 pub mod yaml;
 
 pub use bindings::playbox::module::{

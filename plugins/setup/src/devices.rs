@@ -196,18 +196,7 @@ fn unescape(text: &str) -> String {
 fn describe_mount(mount: Mount, usage: Option<Usage>, links: &Links) -> Map {
     let mut fields = mount.fields;
     put(&mut fields, "uuid", links.names("uuids", &mount.device).first().copied().unwrap_or("N/A").into());
-    let Some(usage) = usage else { return fields };
-    for (name, number) in [
-        ("size_total", usage.blocks.saturating_mul(usage.fragment_size)),
-        ("size_available", usage.blocks_available.saturating_mul(usage.fragment_size)),
-        ("block_size", usage.block_size),
-        ("block_total", usage.blocks),
-        ("block_available", usage.blocks_available),
-        ("block_used", usage.blocks.saturating_sub(usage.blocks_available)),
-        ("inode_total", usage.inodes),
-        ("inode_available", usage.inodes_available),
-        ("inode_used", usage.inodes.saturating_sub(usage.inodes_available)),
-    ] {
+    for (name, number) in usage.iter().flat_map(Usage::facts) {
         put(&mut fields, name, number.into());
     }
     fields

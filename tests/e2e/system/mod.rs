@@ -6,11 +6,14 @@ mod apt;
 mod connection;
 mod cron;
 mod debian;
+mod expect;
 mod facts;
 mod git;
+mod mount_facts;
 mod pip;
 mod red_hat;
 mod services;
+mod subversion;
 mod waiting;
 mod web;
 

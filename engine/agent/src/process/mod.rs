@@ -4,6 +4,7 @@ mod program;
 mod resident;
 mod spawn;
 mod sweeper;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 

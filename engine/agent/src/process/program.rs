@@ -13,8 +13,8 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
 
-use super::Sweeper;
 use super::spawn::{EXIT_POLL, Launch, Process};
+use super::{Sweeper, terminal};
 use crate::Cancel;
 use crate::halt::{Describe, Outcome, fail};
 use crate::protocol::{Command, ErrorKind, Event, WHOLE_LIMIT};
@@ -40,6 +40,7 @@ pub(crate) struct Program {
     input_ended: bool,
     /// Its output and its errors, until each ends.
     outputs: [Option<File>; 2],
+    on_terminal: bool,
     events: VecDeque<Event>,
     timeout: Deadline,
     grace: Option<Duration>,
@@ -61,13 +62,18 @@ impl Program {
         };
         let launch = launch(context, &command, &name)?;
         let detached = context.settings.detached;
-        let output = || pipe().describe("run", &name);
-        let ((stdout, their_stdout), (stderr, their_stderr)) = (output()?, output()?);
-        let drain = detached.then(|| Drain::start(&stdout, &stderr)).transpose().describe("run", "/bin/sh")?;
-        let (their_stdin, stdin) = pipe().describe("run", &name)?;
-        ioctl_fionbio(&stdin, true).describe("run", &name)?;
-        let process =
-            launch.start([their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()]).describe("run", &name)?;
+        let (process, stdin, outputs, drain) = if let Some(settings) = command.terminal {
+            let (process, keyboard, screen) = terminal::start(launch, settings).describe("run", &name)?;
+            (process, keyboard, [Some(screen), None], None)
+        } else {
+            let output = || pipe().describe("run", &name);
+            let ((stdout, their_stdout), (stderr, their_stderr)) = (output()?, output()?);
+            let drain = detached.then(|| Drain::start(&stdout, &stderr)).transpose().describe("run", "/bin/sh")?;
+            let (their_stdin, stdin) = pipe().describe("run", &name)?;
+            ioctl_fionbio(&stdin, true).describe("run", &name)?;
+            let streams = [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
+            (launch.start(streams).describe("run", &name)?, stdin, [Some(stdout), Some(stderr)], drain)
+        };
         Ok(Self {
             name,
             watch: process.watch(),
@@ -75,7 +81,8 @@ impl Program {
             stdin: Some(stdin),
             input: std::mem::take(&mut command.stdin).into(),
             input_ended: false,
-            outputs: [Some(stdout), Some(stderr)],
+            outputs,
+            on_terminal: command.terminal.is_some(),
             events: VecDeque::new(),
             timeout: Deadline::from_timeout(command.timeout),
             grace: command.grace.map(Duration::from_millis),
@@ -174,11 +181,8 @@ impl Program {
         let last_chance = self.linger.is_some_and(Deadline::passed);
         for index in (0..2).filter(|index| ready[*index] || last_chance) {
             let Some(output) = &mut self.outputs[index] else { continue };
-            // Everything that the pipe holds, so that nothing printed before the end is lost.
-            let waiting = rustix::io::ioctl_fionread(&*output)?;
-            let mut bytes = Vec::with_capacity(waiting as usize);
-            output.take(waiting).read_to_end(&mut bytes)?;
-            if bytes.is_empty() || last_chance {
+            let (bytes, ended) = if self.on_terminal { terminal::read(output)? } else { read_pipe(output)? };
+            if ended || last_chance {
                 self.outputs[index] = None;
             }
             if !bytes.is_empty() {
@@ -308,6 +312,14 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
         launch.arguments.splice(..1, ["sh".into(), "-c".into(), script.into(), OsString::from(program)]);
     }
     Ok(launch)
+}
+
+/// Everything that a pipe holds, so that nothing printed before the end is lost, and whether it has ended.
+fn read_pipe(pipe: &mut File) -> io::Result<(Vec<u8>, bool)> {
+    let waiting = rustix::io::ioctl_fionread(&*pipe)?;
+    let mut bytes = Vec::with_capacity(waiting as usize);
+    let count = pipe.take(waiting).read_to_end(&mut bytes)?;
+    Ok((bytes, count == 0))
 }
 
 /// The ends to read and to write.

@@ -4,7 +4,7 @@
 //! mapped many Wasm memories. Without one, a program that opens /dev/tty would hang instead of failing.
 
 use std::collections::BTreeSet;
-use std::ffi::{CString, OsString, c_char, c_int, c_short};
+use std::ffi::{CStr, CString, OsString, c_char, c_int, c_short};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -83,8 +83,13 @@ impl Launch {
     }
 
     /// Starts it with `streams` as its input, output and errors.
-    #[allow(unsafe_code)]
     pub fn start(self, streams: [BorrowedFd; 3]) -> io::Result<Process> {
+        self.start_on(None, streams)
+    }
+
+    /// With a `terminal`, that is its input instead. Opening it in the new session makes it the controlling one.
+    #[allow(unsafe_code)]
+    pub(super) fn start_on(self, terminal: Option<&CStr>, streams: [BorrowedFd; 3]) -> io::Result<Process> {
         let text = |text: OsString| {
             CString::new(text.into_vec())
                 .map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, "an argument or variable holds a NUL byte"))
@@ -111,6 +116,9 @@ impl Launch {
                 let mut start = || {
                     for (number, stream) in (0..).zip(streams) {
                         check(libc::posix_spawn_file_actions_adddup2(actions, stream.as_raw_fd(), number))?;
+                    }
+                    if let Some(terminal) = terminal {
+                        check(libc::posix_spawn_file_actions_addopen(actions, 0, terminal.as_ptr(), libc::O_RDWR, 0))?;
                     }
                     if let Some(directory) = &directory {
                         check(posix_spawn_file_actions_addchdir_np(actions, directory.as_ptr()))?;

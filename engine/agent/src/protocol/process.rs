@@ -18,6 +18,13 @@ pub struct Command {
     /// Makes this the WIT's `consult`.
     #[serde(with = "serde_bytes")]
     pub request: Option<Vec<u8>>,
+    /// Makes this the WIT's `spawn-on-terminal`.
+    pub terminal: Option<Terminal>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terminal {
+    pub echo: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -38,7 +38,8 @@ impl Gate {
         self.admit_effect(call, command.effect, || format!("run {program} to make a change"))?;
         let Command { arguments, directory, environment, stdin, umask, timeout, grace, effect } = command;
         let effect = effect.convert();
-        Ok(protocol::Command { arguments, directory, environment, stdin, umask, timeout, grace, effect, request: None })
+        let plain = protocol::Command::default();
+        Ok(protocol::Command { arguments, directory, environment, stdin, umask, timeout, grace, effect, ..plain })
     }
 }
 
@@ -90,6 +91,13 @@ impl process::HostChild for Gate {
     fn spawn(&mut self, command: Command) -> Answer<Resource<Open>> {
         const CALL: &str = "process.child.spawn";
         let command = self.admit_command(CALL, command)?;
+        self.keep_answer(CALL, self.machine.child_spawn(command))
+    }
+
+    fn spawn_on_terminal(&mut self, command: Command, echo: bool) -> Answer<Resource<Open>> {
+        const CALL: &str = "process.child.spawn-on-terminal";
+        let terminal = Some(protocol::Terminal { echo });
+        let command = protocol::Command { terminal, ..self.admit_command(CALL, command)? };
         self.keep_answer(CALL, self.machine.child_spawn(command))
     }
 
