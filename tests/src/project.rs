@@ -83,7 +83,7 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// playbox, ready to start in this folder, with umask 022 and nothing on its standard input.
+    /// playbox, ready to start in this folder, with umask 022, no signal ignored and nothing on its standard input.
     pub fn command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         self.program(crate::playbox(), arguments)
     }
@@ -95,7 +95,8 @@ impl Project {
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Command {
         let mut command = Command::new("sh");
-        command.args(["-c", r#"umask 022 && exec "$@""#, "sh"]).arg(program).args(arguments);
+        // Under `nohup`, or in the background of a script, the tests themselves ignore some signals.
+        command.args(["-c", r#"umask 022 && exec env --default-signal "$@""#, "sh"]).arg(program).args(arguments);
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
             if ["ANSIBLE_", "PLAYBOX_", "SSH_"].iter().any(|prefix| text.starts_with(prefix)) {

@@ -82,10 +82,16 @@ impl Drop for Service {
 }
 
 impl Project {
-    /// Adds the content of a folder of `examples/`.
+    /// Adds the content of a folder of `examples/`, without what running it there has left.
     pub fn example(self, name: &str) -> Self {
-        let source = crate::repository().join("examples").join(name).join(".");
-        Run::of(Command::new("cp").arg("-R").arg(source).arg(self.root())).succeeds();
+        self.add_example(name);
         self
+    }
+
+    pub fn add_example(&self, name: &str) {
+        let mut copy = Command::new("bash");
+        let script = r#"git ls-files -z --cached --others --exclude-standard | xargs -0 cp -P --parents -t "$0""#;
+        copy.args(["-o", "pipefail", "-c", script]).arg(self.root());
+        Run::of(copy.current_dir(crate::repository().join("examples").join(name))).succeeds();
     }
 }

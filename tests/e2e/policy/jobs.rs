@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -34,8 +34,7 @@ fn start_waiting(runner: &Runner) -> Child {
 #[test]
 fn the_demo_runs_under_the_example() {
     let runner = Runner::new("");
-    let demo = playbox_tests::repository().join("examples/rolling-update/.");
-    Run::of(Command::new("cp").arg("-r").arg(demo).arg(runner.project.root())).succeeds();
+    runner.project.add_example("rolling-update");
     runner.confined("run -i inventory.ini site.yml").succeeds().recaps("web4", "failed=0");
     assert!(runner.project.read("out/balancer/pool").contains("web4"));
 }

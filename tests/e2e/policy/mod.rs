@@ -63,7 +63,8 @@ impl Runner {
 
     /// A program of the operator's, with nothing of the developer's environment.
     fn program(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
+        let mut command = Command::new("env");
+        command.args(["--default-signal", program]);
         let own = rustix::process::geteuid().as_raw();
         let user = if own == 0 { NOBODY } else { own };
         if own == 0 {
