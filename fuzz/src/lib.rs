@@ -58,6 +58,10 @@ impl Controller for OneFile {
         missing()
     }
 
+    fn lock_for_writing(&self, _: &Path) -> io::Result<File> {
+        missing()
+    }
+
     fn env(&self, _: &str) -> Option<String> {
         None
     }

@@ -46,6 +46,26 @@ fn the_graph_shows_children_then_hosts_then_variables() {
 }
 
 #[test]
+fn a_folder_may_hold_other_files_but_no_broken_inventory() {
+    let project = Project::new()
+        .file("inv/hosts", b"# caf\xe9\n[web]\nw1")
+        .file("inv/README", "Inventory\n=========\n\nWrite hosts like this:\n\n[web]\nw9\n")
+        .file("inv/LICENSE", "Permission is granted")
+        .file("inv/key", b"\x00\x01 \xff\x02 '")
+        .file("inv/play.yml", "- name: A play\n  hosts: all\n")
+        .file("inv/requirements.yml", "roles: [a]\nrevision: 7\n");
+    let run = project.playbox("inventory -i inv --graph").succeeds().shows("README is passed over");
+    assert_eq!(run.stdout, "@all:\n  |--@ungrouped:\n  |--@web:\n  |  |--w1\n");
+    for (name, text) in
+        [("db", "[db]\nd1 port 1"), ("db", "d1 ansible_host=a b"), ("db.yml", "db:\n  hosts:\n    d1: [")]
+    {
+        project.write(&format!("inv/{name}"), text);
+        project.playbox("inventory -i inv --graph").exits(4).shows(&format!("inv/{name}:"));
+        std::fs::remove_file(project.path(&format!("inv/{name}"))).unwrap();
+    }
+}
+
+#[test]
 fn a_source_that_cannot_be_used_is_an_error_by_name() {
     for (name, text, complaint) in [
         ("cloud.yml", "plugin: amazon.aws.aws_ec2", "`amazon.aws.aws_ec2` is not supported"),

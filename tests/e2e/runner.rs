@@ -225,3 +225,28 @@ fn expanduser_knows_other_users() {
         .run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [assert: {{that: \"{that}\"}}]}}]"))
         .succeeds();
 }
+
+#[test]
+fn two_runs_get_the_same_new_passwords() {
+    let task = r#"copy: {dest: "used{{ n }}", content: "{{ query('password', *range(200) | map('string')) }}"}"#;
+    let project =
+        Project::new().file("site.yml", format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"));
+    std::thread::scope(|scope| {
+        for number in 1..=2 {
+            let project = &project;
+            scope.spawn(move || project.playbox(&format!("run site.yml -e n={number}")).succeeds());
+        }
+    });
+    assert_eq!(project.read("used1"), project.read("used2"));
+    assert!(project.read("used1").contains(project.read("199").trim()));
+}
+
+#[test]
+fn the_fact_cache_keeps_long_integers_and_any_bytes() {
+    let project =
+        Project::new().file("ansible.cfg", "[defaults]\nfact_caching = jsonfile\nfact_caching_connection = facts");
+    let run =
+        |task: &str| project.run_playbook(&format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"));
+    run(r#"set_fact: {long: "{{ 3 ** 99 }}", latin: "{{ '6Q==' | b64decode }}", cacheable: true}"#).succeeds();
+    run(r#"assert: {that: [long == 3 ** 99, "latin | b64encode == '6Q=='"]}"#).succeeds();
+}

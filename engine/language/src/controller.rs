@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
+use crate::value::{path_text, text_path};
 use crate::{expand, limits};
 
 /// A program to run on the controller. Its output is captured.
@@ -42,7 +43,7 @@ impl Program {
     }
 
     pub fn shell(command: &str) -> Program {
-        Program::new("/bin/sh", ["-c", command])
+        Program::new("/bin/sh", ["-c".into(), text_path(command)])
     }
 }
 
@@ -105,6 +106,8 @@ pub trait Controller: Send + Sync {
     fn realpath(&self, path: &Path) -> io::Result<PathBuf>;
     /// Replaces a file atomically, making missing folders for their owner alone.
     fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()>;
+    /// Waits until no other thread or run is about to write `path`, and keeps them waiting while the result lives.
+    fn lock_for_writing(&self, path: &Path) -> io::Result<fs::File>;
     fn env(&self, name: &str) -> Option<String>;
     fn run(&self, program: &Program) -> io::Result<Output>;
     /// Starts a program to talk to, through pipes for its input and output.
@@ -155,7 +158,7 @@ pub trait Controller: Send + Sync {
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let mut found = vec![PathBuf::new()];
         for component in pattern.components() {
-            let mut text = component.as_os_str().to_string_lossy().into_owned();
+            let mut text = path_text(component);
             while text.contains("**") {
                 text = text.replace("**", "*");
             }
@@ -167,7 +170,7 @@ pub trait Controller: Send + Sync {
                 let folder = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
                 let entries = self.list(folder).unwrap_or_default();
                 let names = entries.iter().filter_map(|entry| entry.file_name());
-                let names = names.filter(|name| wildcard.matches_with(&name.to_string_lossy(), options));
+                let names = names.filter(|name| wildcard.matches_with(&path_text(name), options));
                 names.map(|name| parent.join(name)).collect::<Vec<_>>()
             };
             found = found.iter().flat_map(matches_in).collect();
@@ -178,11 +181,10 @@ pub trait Controller: Send + Sync {
 
     /// Replaces a leading `~` or `~name` with that home folder, if there is one.
     fn expand_home(&self, path: &str) -> PathBuf {
-        let of_account =
-            |user: &str| nix::unistd::User::from_name(user).ok()?.map(|user| user.dir.to_string_lossy().into_owned());
+        let of_account = |user: &str| nix::unistd::User::from_name(user).ok()?.map(|user| path_text(user.dir));
         let home = |user: &str| Ok::<_, Infallible>(if user.is_empty() { self.env("HOME") } else { of_account(user) });
         let Ok(expanded) = expand::home(path, home);
-        expanded.into()
+        text_path(&expanded)
     }
 
     /// Replaces each `$NAME` and `${NAME}` that is set.
@@ -199,6 +201,11 @@ pub type Fetcher = Box<dyn Fn(&Request) -> io::Result<Vec<u8>> + Send + Sync>;
 #[derive(Default)]
 pub struct Unrestricted {
     pub fetcher: Option<Fetcher>,
+}
+
+fn made_folder_of(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map(|()| folder)
 }
 
 impl Controller for Unrestricted {
@@ -229,17 +236,21 @@ impl Controller for Unrestricted {
     }
 
     fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let temporary = folder.join(format!(".playbox-{:016x}", fastrand::u64(..)));
+        let temporary = made_folder_of(path)?.join(format!(".playbox-{:016x}", fastrand::u64(..)));
         let mut file = fs::OpenOptions::new().write(true).create_new(true).mode(mode).open(&temporary)?;
         file.write_all(content).and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| {
             let _ = fs::remove_file(&temporary);
         })
     }
 
+    /// The lock is on the folder, since writing replaces the file.
+    fn lock_for_writing(&self, path: &Path) -> io::Result<fs::File> {
+        let folder = fs::File::open(made_folder_of(path)?)?;
+        folder.lock().map(|()| folder)
+    }
+
     fn env(&self, name: &str) -> Option<String> {
-        std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+        std::env::var_os(name).map(path_text)
     }
 
     fn run(&self, program: &Program) -> io::Result<Output> {

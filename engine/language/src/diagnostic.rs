@@ -33,16 +33,24 @@ impl Source {
         Source::build(path.into(), text.into(), true)
     }
 
-    /// Checks the size and the encoding of a file's content.
+    /// Checks the size of a file's content. Bytes that are not UTF-8 are spelled.
     pub fn from_bytes(path: impl Into<PathBuf>, bytes: Vec<u8>, secret: bool) -> Result<Arc<Source>> {
         let path = path.into();
         if bytes.len() > limits::FILE_SIZE {
             return Err(Error::limit(format!("{} is larger than {} MiB", path.display(), limits::FILE_SIZE >> 20)));
         }
-        match String::from_utf8(bytes) {
-            Ok(text) => Ok(Source::build(path, text, secret)),
-            Err(error) => Err(Error::syntax(format!("{} is not UTF-8 text: {}", path.display(), error.utf8_error()))),
+        // Passed through as bytes, nothing in it would be recognised.
+        if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return Err(Error::syntax(format!("{} is not UTF-8 text: it is saved as UTF-16", path.display())));
         }
+        Ok(Source::build(path, playbox_spelling::into_text(bytes), secret))
+    }
+
+    /// For the formats that are UTF-8 by definition.
+    pub fn require_utf8(self: &Arc<Self>) -> Result<()> {
+        let Err(error) = str::from_utf8(&playbox_spelling::bytes(&self.text)).map(drop) else { return Ok(()) };
+        let place = self.span(error.valid_up_to()..error.valid_up_to() + 1);
+        Err(Error::syntax(format!("{} is not UTF-8 text", self.path.display())).at(&place))
     }
 
     fn build(path: PathBuf, mut text: String, secret: bool) -> Arc<Source> {

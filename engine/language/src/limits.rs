@@ -16,6 +16,8 @@ pub const ITEMS: usize = 5_000_000;
 pub const TOTAL_ITEMS: usize = 50_000_000;
 /// Bytes in a string that a template computes.
 pub const TEXT_SIZE: usize = 256 << 20;
+/// Bits in an integer.
+pub const INTEGER_BITS: u64 = 1 << 16;
 /// Loop passes, macro calls and nested templates in one rendering.
 pub const STEPS: usize = 20_000_000;
 /// Levels of imports, includes, roles and blocks inside one another.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use playbox_language::config::Settings;
 use playbox_language::controller::Controller;
-use playbox_language::{Error, Map, Result, Value};
-use serde_json::{Value as Json, json};
+use playbox_language::{Error, Map, Result, Value, json};
 
 /// Since ansible-core 2.19 a file's name carries this version, and its facts are JSON inside JSON.
 const VERSION: &str = "s1_";
@@ -40,16 +39,17 @@ impl FactCache {
         if self.lifetime != 0 && age.as_secs() > self.lifetime {
             return None;
         }
-        let mut facts: Json = serde_json::from_slice(&self.controller.read(path).ok()?).ok()?;
-        if let Some(payload) = facts.get(PAYLOAD).and_then(Json::as_str) {
-            facts = serde_json::from_str(payload).ok()?;
+        let mut facts = json::load(str::from_utf8(&self.controller.read(path).ok()?).ok()?).ok()?;
+        if let Some(Value::Str(payload)) = facts.get(PAYLOAD) {
+            facts = json::load(&payload).ok()?;
         }
         untagged(&facts).to_map()
     }
 
     pub fn store(&self, host: &str, facts: &Map) -> Result<()> {
         let path = self.path(VERSION, host);
-        let content = json!({ PAYLOAD: Value::from(facts.clone()).to_json().to_string() }).to_string();
+        let payload = serde_json::to_string(facts).map_err(|error| Error::new(error.to_string()))?;
+        let content = serde_json::json!({ PAYLOAD: payload }).to_string();
         let written = self.controller.write(&path, content.as_bytes(), 0o644);
         written.map_err(|error| Error::io("cannot write the fact cache", path.display(), &error))
     }
@@ -61,13 +61,9 @@ impl FactCache {
 
 /// Ansible wraps a value that came from a playbook with where it came from and whether it is
 /// trusted. Nothing in a cache is trusted here.
-fn untagged(json: &Json) -> Value {
-    match json {
-        Json::Object(entries) => match entries.get("value") {
-            Some(value) if entries.contains_key("__ansible_type") => untagged(value),
-            _ => Value::Map(entries.iter().map(|(key, value)| (key, untagged(value))).collect()),
-        },
-        Json::Array(items) => items.iter().map(untagged).collect(),
-        scalar => scalar.into(),
+fn untagged(cached: &Value) -> Value {
+    match cached.get("__ansible_type").and(cached.get("value")) {
+        Some(value) => untagged(&value),
+        None => cached.try_map_items(|item| Ok(untagged(item))).unwrap_or_default(),
     }
 }

@@ -26,7 +26,7 @@ fn strftime(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     };
     let offset = flag(utc, false).then_some(Offset::UTC);
     let civil = offset.map_or_else(TimeZone::system, TimeZone::fixed).to_datetime(moment);
-    Ok(DateTime { civil, offset }.strftime(string(input)?).into())
+    Ok(DateTime::new(civil, offset).strftime(string(input)?).into())
 }
 
 const MONTHS: &str = "january|february|march|april|may|june|july|august|september|october|november|december";
@@ -79,7 +79,7 @@ fn format_pattern(format: &str) -> Result<(String, Vec<char>)> {
     Ok((pattern, letters))
 }
 
-fn parse(text: &str, format: &str) -> Result<DateTime> {
+pub fn parse(text: &str, format: &str) -> Result<DateTime> {
     let (pattern, letters) = format_pattern(format)?;
     let Some(found) = compile(&pattern, None, None)?.match_whole(text)? else {
         bail!("'{text}' does not match the format '{format}'");
@@ -98,13 +98,13 @@ fn parse(text: &str, format: &str) -> Result<DateTime> {
     let nanosecond = format!("{:0<9}", field('f').unwrap_or_default()).parse().unwrap_or(0);
     let moment = civil::DateTime::new(year, month, day, hour, minute, second, nanosecond).and_then(|moment| {
         let civil = number('j').map_or(Ok(moment), |day| moment.with().day_of_year(day).build())?;
-        Ok(DateTime { civil, offset: field('z').map(|zone| Offset::from_seconds(offset_seconds(zone))).transpose()? })
+        Ok(DateTime::new(civil, field('z').map(offset).transpose()?))
     });
     moment.map_err(|error| Error::new(format!("'{text}' is not a date: {error}")))
 }
 
-fn offset_seconds(zone: &str) -> i32 {
+pub fn offset(zone: &str) -> Result<Offset, jiff::Error> {
     let digits = zone.bytes().filter(u8::is_ascii_digit).map(|digit| i32::from(digit - b'0'));
     let seconds: i32 = digits.zip([36_000, 3600, 600, 60, 10, 1]).map(|(digit, worth)| digit * worth).sum();
-    if zone.starts_with('-') { -seconds } else { seconds }
+    Offset::from_seconds(if zone.starts_with('-') { -seconds } else { seconds })
 }

@@ -4,7 +4,7 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine as _};
 use sha2::Digest;
 
-use super::support::{bytes, flag, given, required, simple, string, string_method, string_or, text_or_bytes};
+use super::support::{bytes, flag, given, required, simple, spelled, string, string_method, string_or};
 use crate::template::{Args, Library, Scope, Takes};
 use crate::value::Vaulted;
 use crate::vault::{Keyring, Secret, is_encrypted};
@@ -53,11 +53,15 @@ fn encode_text(scope: &Scope, value: &Value, encoding: Option<&Value>) -> Result
     }
 }
 
-/// Data that should be UTF-8 and is not stays binary.
+/// Bytes that the encoding lacks are kept.
 pub fn decode_text(scope: &Scope, data: Vec<u8>, encoding: Option<&Value>) -> Result<Value> {
     match given(encoding).filter(|name| !matches!(&*name.to_str().to_lowercase(), "utf-8" | "utf8")) {
-        Some(encoding) => scope.call_method(&Value::Bytes(data.into()), "decode", &Args::new([encoding.clone()])),
-        None => Ok(text_or_bytes(data)),
+        Some(encoding) => scope.call_method(
+            &Value::Bytes(data.into()),
+            "decode",
+            &Args::new([encoding.clone(), "surrogateescape".into()]),
+        ),
+        None => Ok(spelled(data)),
     }
 }
 
@@ -99,12 +103,12 @@ fn to_uuid(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 }
 
 fn secret(password: Option<&Value>, id: Option<&Value>) -> Result<Secret> {
-    Ok(Secret::new(string_or(id, "filter_default")?, string(required(password, "secret")?)?))
+    Ok(Secret::new(string_or(id, "filter_default")?, &*playbox_spelling::bytes(string(required(password, "secret")?)?)))
 }
 
 fn vault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [password, salt, id, wrap] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
-    let (secret, plain) = (secret(password, id)?, string(input)?.as_bytes());
+    let (secret, plain) = (secret(password, id)?, &*playbox_spelling::bytes(string(input)?));
     let sealed = match given(salt).map(bytes) {
         Some(salt) if salt.is_empty() => bail!("the salt is empty"),
         Some(salt) => secret.encrypt_with_salt(plain, &salt),
@@ -120,5 +124,5 @@ fn unvault(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     if !is_encrypted(text) {
         return Ok(text.into());
     }
-    Ok(text_or_bytes(keyring.decrypt(text)?))
+    Ok(spelled(keyring.decrypt(text)?))
 }

@@ -3,7 +3,7 @@
 mod combinatorics;
 mod comment;
 mod crypt;
-mod dates;
+pub(crate) mod dates;
 mod dictionaries;
 mod encoding;
 mod formats;

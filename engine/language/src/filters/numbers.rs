@@ -1,8 +1,12 @@
 //! Conversions to numbers, rounding and mathematics.
 
-use super::support::{given, integer_or, not_one_of, number, simple, string_or, wrong_type};
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::Signed;
+
+use super::support::{given, integer, integer_or, not_one_of, number, simple, string_or, wrong_type};
 use crate::template::{Args, Library, Scope, Takes};
-use crate::{Error, Result, Value, bail};
+use crate::{Result, Value, bail};
 
 pub fn register(library: &mut Library) {
     library.filter("int", int).takes(Takes::Containers);
@@ -14,7 +18,7 @@ pub fn register(library: &mut Library) {
         Value::TimeDelta(delta) => {
             Ok(crate::value::TimeDelta { microseconds: delta.microseconds.saturating_abs() }.into())
         }
-        _ if let Some(whole) = input.as_int().and_then(i128::checked_abs) => Ok(Value::Int(whole)),
+        _ if let Some(whole) = input.to_big() => Value::integer(whole.abs()),
         _ => Ok(Value::Float(number(input)?.abs())),
     });
     library.filter("round", round);
@@ -54,12 +58,8 @@ fn ascii_digit(character: char) -> char {
     char::from(b'0' + (('\0'..character).rev().take_while(is_decimal).count() % 10) as u8)
 }
 
-fn too_large() -> Error {
-    Error::limit("the integer does not fit in 128 bits")
-}
-
 /// Python's `int(text, base)`. `None` if it is not a number in that base.
-fn parse_integer(text: &str, base: i128) -> Result<Option<i128>> {
+fn parse_integer(text: &str, base: i128) -> Result<Option<Value>> {
     let Some(text) = plain_digits(text).map(|text| text.to_ascii_lowercase()) else { return Ok(None) };
     let (sign, unsigned) = text.split_at(usize::from(text.starts_with(['-', '+'])));
     let (base, digits) = match (base, unsigned.split_at_checked(2)) {
@@ -73,24 +73,23 @@ fn parse_integer(text: &str, base: i128) -> Result<Option<i128>> {
     if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(base)) {
         return Ok(None);
     }
-    i128::from_str_radix(&format!("{sign}{digits}"), base).map(Some).map_err(|_| too_large())
+    Value::parse_integer(&format!("{sign}{digits}"), base)
 }
 
 /// Python's `int(value)`.
-pub fn to_integer(value: &Value) -> Result<i128> {
+pub fn to_whole(value: &Value) -> Result<Value> {
     let whole = match value {
         Value::Str(text) => parse_integer(text, 10)?,
-        Value::Float(number) => truncate(*number)?,
-        _ => value.as_int(),
+        Value::Float(number) => Value::truncated(*number),
+        Value::Big(_) => Some(value.clone()),
+        _ => value.as_int().map(Value::Int),
     };
     whole.ok_or_else(|| wrong_type("an integer", value))
 }
 
-fn truncate(number: f64) -> Result<Option<i128>> {
-    if number.is_finite() && number.abs() >= i128::MAX as f64 {
-        return Err(too_large());
-    }
-    Ok(number.is_finite().then_some(number as i128))
+/// As [`to_whole`], for a count or a position.
+pub fn to_integer(value: &Value) -> Result<i128> {
+    integer(&to_whole(value)?)
 }
 
 fn to_float(value: &Value) -> Option<f64> {
@@ -106,38 +105,44 @@ fn int(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [default, base] = args.bind(["default", "base"])?;
     let exact = match input.as_str() {
         Some(text) => parse_integer(text, integer_or(base, 10)?)?,
-        None => input.as_int(),
+        None => to_whole(input).ok(),
     };
-    let whole = if exact.is_some() { exact } else { to_float(input).map_or(Ok(None), truncate)? };
-    Ok(whole.map_or_else(|| default.cloned().unwrap_or(Value::Int(0)), Value::Int))
+    let whole = exact.or_else(|| Value::truncated(to_float(input)?));
+    Ok(whole.or_else(|| default.cloned()).unwrap_or(Value::Int(0)))
 }
 
 fn round(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [precision, method] = args.bind(["precision", "method"])?;
-    let (value, places) = (number(input)?, integer_or(precision, 0)?.clamp(-308, 400) as i32);
+    let (method, places) = (string_or(method, "common")?, integer_or(precision, 0)?);
+    if let Some(whole) = input.to_big().filter(|_| method == "common") {
+        return round_integer(&whole, places.min(0).unsigned_abs());
+    }
+    let (value, places) = (number(input)?, places.clamp(-308, 400) as i32);
     let scale = 10_f64.powf(places.into());
     // Adding zero drops the sign of -0.0, which Python loses on the way through an integer.
-    Ok(match (string_or(method, "common")?, input.as_int()) {
-        ("ceil", _) => Value::Float(((value * scale).ceil() + 0.0) / scale),
-        ("floor", _) => Value::Float(((value * scale).floor() + 0.0) / scale),
-        ("common", Some(whole)) => round_integer(whole, places.min(0).unsigned_abs()).into(),
-        ("common", None) if precision.is_some() && given(precision).is_none() => {
-            truncate(value.round_ties_even())?.into()
+    Ok(match method {
+        "ceil" => Value::Float(((value * scale).ceil() + 0.0) / scale),
+        "floor" => Value::Float(((value * scale).floor() + 0.0) / scale),
+        "common" if precision.is_some() && given(precision).is_none() => {
+            Value::truncated(value.round_ties_even()).into()
         }
         // Formatting rounds the exact binary value, as Python does.
-        ("common", None) if places >= 0 => format!("{value:.*}", places as usize).parse().unwrap_or(value).into(),
-        ("common", None) => {
+        "common" if places >= 0 => format!("{value:.*}", places as usize).parse().unwrap_or(value).into(),
+        "common" => {
             let unit = 10_f64.powf((-places).into());
             Value::Float((value / unit).round_ties_even() * unit)
         }
-        (other, _) => return Err(not_one_of("the method", other, &["common", "ceil", "floor"])),
+        other => return Err(not_one_of("the method", other, &["common", "ceil", "floor"])),
     })
 }
 
 /// To a multiple of a power of ten, with halves going to the even one.
-fn round_integer(whole: i128, zeros: u32) -> i128 {
-    let Some(unit) = 10_i128.checked_pow(zeros) else { return 0 };
-    let (below, rest) = (whole.div_euclid(unit), whole.rem_euclid(unit));
-    let up = rest > unit - rest || rest == unit - rest && below % 2 != 0;
-    (below + i128::from(up)).saturating_mul(unit)
+fn round_integer(whole: &BigInt, zeros: u128) -> Result<Value> {
+    if zeros > whole.bits().into() {
+        return Ok(Value::Int(0));
+    }
+    let unit = BigInt::from(10).pow(zeros as u32);
+    let (below, rest) = whole.div_mod_floor(&unit);
+    let up = &rest * 2 > unit || rest * 2 == unit && below.is_odd();
+    Value::integer((below + u8::from(up)) * unit)
 }

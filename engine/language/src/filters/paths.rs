@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::support::{list, simple, string, string_or};
 use crate::controller::Controller;
 use crate::template::Library;
+use crate::value::{path_text, text_path};
 use crate::{Error, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
@@ -120,7 +121,7 @@ fn absolute(controller: &dyn Controller, path: &str) -> Result<String> {
     Ok(if path.starts_with('/') {
         normalize(path)
     } else {
-        normalize(&working_directory(controller)?.join(path).to_string_lossy())
+        normalize(&join(&path_text(working_directory(controller)?), path))
     })
 }
 
@@ -139,15 +140,16 @@ fn resolve_links(controller: &dyn Controller, path: &str) -> Result<PathBuf> {
     while let Some(part) = pending.pop() {
         if part == ".." {
             resolved.pop();
-        } else if let Some(target) = controller.read_link(&resolved.join(&part)).ok().filter(|_| followed < MOST_LINKS)
+        } else if let Some(target) =
+            controller.read_link(&resolved.join(text_path(&part))).ok().filter(|_| followed < MOST_LINKS)
         {
             followed += 1;
             if target.is_absolute() {
                 resolved = "/".into();
             }
-            pending.extend(components(&target.to_string_lossy()).rev().map(String::from));
+            pending.extend(components(&path_text(&target)).rev().map(String::from));
         } else {
-            resolved.push(part);
+            resolved.push(text_path(&part));
         }
     }
     Ok(resolved)

@@ -1,9 +1,12 @@
 //! `random` and `shuffle`. With a seed they give what Python's generator gives.
 
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Signed, Zero};
 use ring::rand::SystemRandom;
 use sha2::{Digest, Sha512};
 
-use super::support::{bounded_items, bytes, given, integer_or, wrong_type};
+use super::support::{bounded_items, bytes, given, wrong_type};
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Error, Result, Value, bail};
 
@@ -15,7 +18,7 @@ pub fn register(library: &mut Library) {
 fn random(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [start, step, seed] = args.bind(["start", "step", "seed"])?;
     let mut random = Random::new(seed)?;
-    let Some(end) = input.as_int() else {
+    let Some(end) = input.to_big() else {
         if start.into_iter().chain(step).any(Value::is_truthy) {
             bail!("start and step apply only to an integer");
         }
@@ -24,12 +27,16 @@ fn random(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         }
         return random.choice(&input.iterate()?).cloned();
     };
-    let (start, step) = (integer_or(start, 0)?, Some(integer_or(step, 1)?).filter(|&step| step != 0).unwrap_or(1));
-    if start == end || (start < end) != (step > 0) {
+    let whole = |argument| match given(argument) {
+        Some(value) => value.to_big().ok_or_else(|| wrong_type("an integer", value)),
+        None => Ok(BigInt::ZERO),
+    };
+    let (start, step) = (whole(start)?, Some(whole(step)?).filter(|step| !step.is_zero()).unwrap_or_else(|| 1.into()));
+    let count = Integer::div_ceil(&(&end - &start), &step);
+    if !count.is_positive() {
         bail!("there is no number from {start} to {end} in steps of {step}");
     }
-    let index = random.below(end.abs_diff(start).div_ceil(step.unsigned_abs()))?;
-    Ok(start.wrapping_add(step.wrapping_mul(index as i128)).into())
+    Value::integer(start + step * random.below(&count)?)
 }
 
 fn shuffle(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
@@ -54,12 +61,9 @@ impl Random {
                 [bytes(text), Sha512::digest(bytes(text)).to_vec()].concat()
             }
             Some(Value::Float(number)) => float_hash(*number).to_be_bytes().to_vec(),
-            Some(other) => other
-                .as_int()
-                .ok_or_else(|| wrong_type("a string or a number as the seed", other))?
-                .unsigned_abs()
-                .to_be_bytes()
-                .to_vec(),
+            Some(other) => {
+                other.to_big().ok_or_else(|| wrong_type("a string or a number as the seed", other))?.to_bytes_be().1
+            }
         };
         let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u32::from(byte));
         let mut key: Vec<u32> = big_endian.rchunks(4).map(word).collect();
@@ -77,24 +81,26 @@ impl Random {
     }
 
     /// Draws as many bits as `limit` has until the number is below it. `limit` is not zero.
-    fn below(&mut self, limit: u128) -> Result<u128> {
-        let bits = limit.ilog2() + 1;
+    fn below(&mut self, limit: &BigInt) -> Result<BigInt> {
+        let bits = limit.bits() as u32;
         loop {
-            let mut number = 0;
-            for low in (0..bits).step_by(32) {
-                number |= u128::from(self.word()? >> 32_u32.saturating_sub(bits - low)) << low;
-            }
-            if number < limit {
+            let words = (0..bits).step_by(32).map(|low| Ok(self.word()? >> 32_u32.saturating_sub(bits - low)));
+            let number = BigInt::new(num_bigint::Sign::Plus, words.collect::<Result<_>>()?);
+            if number < *limit {
                 return Ok(number);
             }
         }
+    }
+
+    fn index(&mut self, length: usize) -> Result<usize> {
+        Ok(self.below(&length.into())?.try_into().unwrap_or_default())
     }
 
     pub fn choice<'a, T>(&mut self, items: &'a [T]) -> Result<&'a T> {
         if items.is_empty() {
             bail!("there is nothing to choose from");
         }
-        Ok(&items[self.below(items.len() as u128)? as usize])
+        Ok(&items[self.index(items.len())?])
     }
 
     pub fn text(&mut self, alphabet: &[char], length: usize) -> Result<String> {
@@ -103,7 +109,7 @@ impl Random {
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) -> Result<()> {
         for last in (1..items.len()).rev() {
-            items.swap(last, self.below(last as u128 + 1)? as usize);
+            items.swap(last, self.index(last + 1)?);
         }
         Ok(())
     }

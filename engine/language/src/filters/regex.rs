@@ -1,10 +1,11 @@
 //! The regular expression filters.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use playbox_pattern::{Flags, Match, Pattern};
 
-use super::support::{bytes, count_or, flag, not_one_of, required, string, string_or, text_or_bytes};
+use super::support::{count_or, flag, not_one_of, required, string, string_or};
 use crate::template::{Args, Library, Scope};
 use crate::{Error, Result, Value, bail};
 
@@ -39,24 +40,30 @@ fn replace(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         args.bind(["pattern", "replacement", "ignorecase", "multiline", "count", "mandatory_count"])?;
     let pattern = compile(pattern.map_or(Ok(""), string)?, ignore_case, multiline)?;
     let replacement = replacement.map_or(Ok(""), string)?;
-    let (text, replaced) = pattern.substitute_bytes(&bytes(input), replacement.as_bytes(), count_or(count, 0)?)?;
+    let (text, replaced) =
+        pattern.substitute_bytes(subject(input).as_bytes(), replacement.as_bytes(), count_or(count, 0)?)?;
     match count_or(mandatory, 0)? {
         wanted @ 1.. if wanted != replaced => {
             bail!("the pattern matched {replaced} times, but mandatory_count is {wanted}")
         }
-        _ => Ok(text_or_bytes(text)),
+        _ => Ok(String::from_utf8_lossy(&text).into()),
     }
 }
 
-fn group(found: &Match, index: usize, subject: &[u8]) -> Option<Value> {
-    Some(text_or_bytes(subject.get(found.group(index)?)?.to_vec()))
+/// Bytes that are not UTF-8 are spelled, here as in the pattern, so each is one character.
+pub fn subject(input: &Value) -> Cow<'_, str> {
+    if let Value::Bytes(bytes) = input { playbox_spelling::text(bytes) } else { input.to_str() }
+}
+
+fn group(found: &Match, index: usize, subject: &str) -> Option<Value> {
+    found.text(index, subject).map(Value::from)
 }
 
 fn search(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let source = required(args.positional.first().or(args.keyword("regex")), "regex")?;
     let pattern = compile(string(source)?, args.keyword("ignorecase"), args.keyword("multiline"))?;
-    let subject = bytes(input);
-    let Some(found) = pattern.search(&subject)? else { return Ok(Value::None) };
+    let subject = subject(input);
+    let Some(found) = pattern.search(subject.as_bytes())? else { return Ok(Value::None) };
     let Some(references @ [_, ..]) = args.positional.get(1..) else { return Ok(group(&found, 0, &subject).into()) };
     let referenced = |reference| {
         let reference = string(reference)?;
@@ -74,7 +81,7 @@ fn search(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn find_all(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [pattern, multiline, ignore_case] = args.bind(["regex", "multiline", "ignorecase"])?;
-    let (pattern, subject) = (compile(string(required(pattern, "regex")?)?, ignore_case, multiline)?, bytes(input));
+    let (pattern, subject) = (compile(string(required(pattern, "regex")?)?, ignore_case, multiline)?, subject(input));
     let item = |found: Match| {
         let text = |index| group(&found, index, &subject).unwrap_or_else(|| "".into());
         match pattern.group_count() {
@@ -82,5 +89,5 @@ fn find_all(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
             count => Value::tuple((1..=count).map(text)),
         }
     };
-    pattern.matches(&subject).map(|found| Ok(item(found?))).collect()
+    pattern.matches(subject.as_bytes()).map(|found| Ok(item(found?))).collect()
 }

@@ -137,11 +137,10 @@ fn sum(scope: &Scope, input: &Value, args: &Args) -> Result<Value> {
             (Value::TimeDelta(all), Value::TimeDelta(more)) => {
                 all.microseconds = all.microseconds.saturating_add(more.microseconds)
             }
-            (all, _)
-                if let Some(whole) = all.as_int().zip(term.as_int()).and_then(|(all, more)| all.checked_add(more)) =>
-            {
-                *all = whole.into()
-            }
+            (
+                all @ (Value::Bool(_) | Value::Int(_) | Value::Big(_)),
+                Value::Bool(_) | Value::Int(_) | Value::Big(_),
+            ) => *all = crate::template::operators::Operator::Add.apply(all, &term)?,
             (all, _) if let Some((left, right)) = all.as_f64().zip(term.as_f64()) => {
                 let (large, small) = if left.abs() >= right.abs() { (left, right) } else { (right, left) };
                 lost += large - (left + right) + small;

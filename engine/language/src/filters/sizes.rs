@@ -68,5 +68,5 @@ fn human_to_bytes(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let Some(power) = PREFIXES.iter().position(names) else {
         bail!("'{unit}' is not a unit; write it like M, M{letter} or mega{word}");
     };
-    super::numbers::to_integer(&(amount * 1024_f64.powi(power as i32)).round_ties_even().into()).map(Value::Int)
+    super::numbers::to_whole(&(amount * 1024_f64.powi(power as i32)).round_ties_even().into())
 }

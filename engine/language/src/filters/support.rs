@@ -14,6 +14,7 @@ pub fn simple<'a, R: Into<Value>>(
 
 pub fn wrong_type(wanted: &str, value: &Value) -> Error {
     match value.defined() {
+        Ok(Value::Big(_)) => Error::new(format!("expected {wanted}, not an integer this large")),
         Ok(_) => Error::new(format!("expected {wanted}, not a value of type '{}'", value.type_name())),
         Err(error) => error,
     }
@@ -101,13 +102,13 @@ pub fn bounded_text(length: usize) -> Result<usize> {
 pub fn bytes(value: &Value) -> Vec<u8> {
     match value {
         Value::Bytes(bytes) => bytes.to_vec(),
-        _ => value.to_str().as_bytes().to_vec(),
+        _ => playbox_spelling::bytes(&value.to_str()).into_owned(),
     }
 }
 
-/// Text if the bytes are UTF-8. Otherwise they stay binary, so that nothing is lost.
-pub fn text_or_bytes(bytes: Vec<u8>) -> Value {
-    String::from_utf8(bytes).map_or_else(|error| Value::Bytes(error.into_bytes().into()), Value::from)
+/// Any bytes as a string, from which [`bytes`] gives them back.
+pub fn spelled(bytes: Vec<u8>) -> Value {
+    playbox_spelling::into_text(bytes).into()
 }
 
 /// Calls one of Python's string methods on a value's text.

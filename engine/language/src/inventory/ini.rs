@@ -137,7 +137,7 @@ fn is_blank(rest: &str) -> bool {
 }
 
 /// What is between the brackets of a section's header. `[2001:db8::1]` and `[1:3]` would be hosts.
-fn header(line: &str) -> Option<&str> {
+pub(super) fn header(line: &str) -> Option<&str> {
     let (header, rest) = line.strip_prefix('[')?.split_once(']')?;
     let (name, kind) = header.split_once(':').unwrap_or((header, "hosts"));
     let is_kind = !kind.is_empty() && kind.chars().all(|c| c.is_alphanumeric() || c == '_');

@@ -177,8 +177,8 @@ fn number(word: &str, sign: i8) -> Option<Value> {
     }
     let digits = digits.replace('_', "");
     if digits.chars().all(is_digit) {
-        let value = i128::from_str_radix(&digits, radix).ok()?;
-        return (radix != 10 || value == 0 || !digits.starts_with('0')).then(|| Value::Int(value * i128::from(sign)));
+        let value = Value::parse_integer(&format!("{}{digits}", if sign < 0 { "-" } else { "" }), radix).ok()??;
+        return (radix != 10 || !value.is_truthy() || !digits.starts_with('0')).then_some(value);
     }
     let is_decimal = radix == 10 && digits.starts_with(|c: char| c.is_ascii_digit() || c == '.');
     digits.parse::<f64>().ok().filter(|_| is_decimal).map(|value| Value::Float(value * f64::from(sign)))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use playbox_pattern::{Flags, compile};
 
-use super::graph::UNGROUPED;
+use super::graph::{Graph, UNGROUPED};
 use super::vars_files::VarsFolder;
 use super::{Inventory, address};
 use crate::config::absolute;
@@ -96,7 +96,7 @@ impl Inventory {
             }
             return Ok(());
         }
-        let text = |path: &Path| Value::from(path.to_string_lossy().as_ref());
+        let text = |path: &Path| Value::from(path);
         let origin =
             Map::from([("inventory_file", text(path)), ("inventory_dir", text(path.parent().unwrap_or(path)))]);
         // Plain inventories are often executable by accident, so the mode alone doesn't make a script.
@@ -107,7 +107,23 @@ impl Inventory {
                 return self.read_script(path, &origin);
             }
         }
-        self.read_file(&self.engine.read_source(path)?, &origin)
+        let source = self.engine.read_source(path)?;
+        match if depth == 0 || is_meant_as_inventory(&source) { None } else { self.fault_in(&source) } {
+            Some(fault) => {
+                self.engine
+                    .warn(fault.context(format_args!("{} is passed over, as it is no inventory", path.display())));
+                Ok(())
+            }
+            None => self.read_file(&source, &origin),
+        }
+    }
+
+    /// Reads a file aside, so that its first lines add no hosts if a later one is faulty.
+    fn fault_in(&mut self, source: &Arc<Source>) -> Option<Error> {
+        let graph = std::mem::replace(&mut self.graph, Graph::new(self.engine.clone(), &self.settings));
+        let fault = self.read_file(source, &Map::new()).err();
+        self.graph = graph;
+        fault
     }
 
     fn is_ignored(&self, name: &str) -> Result<bool> {
@@ -170,6 +186,23 @@ impl Inventory {
         }
         Err(Diagnostic::new(format!("the inventory {source} needs `{plugin}`, which `enable_plugins` leaves out")))
     }
+}
+
+/// A folder may hold notes, keys and playbooks too. But passing over a broken inventory would leave out its hosts.
+fn is_meant_as_inventory(source: &Source) -> bool {
+    let is_telling = |line: &str| {
+        let key = line.split_once(':').map(|(key, value)| (key.trim_matches('"'), value.trim_start()));
+        super::ini::header(line).is_some()
+            || line.starts_with("#!/")
+            || line.contains(" ansible_") && line.contains('=')
+            || match key {
+                Some(("hosts" | "children", value)) => value.is_empty() || value.starts_with(['{', '#']),
+                Some(("plugin", _)) => true,
+                _ => false,
+            }
+    };
+    let name = source.path().file_stem().unwrap_or_default();
+    !name.eq_ignore_ascii_case("readme") && source.text().lines().map(str::trim).any(is_telling)
 }
 
 fn looks_like_yaml(first_line: &str) -> bool {

@@ -9,7 +9,16 @@ use crate::{Diagnostic, Error, Map, Result, Source, Span, Value};
 impl Inventory {
     pub(super) fn read_tree(&mut self, root: &Node, origin: &Map) -> Result<()> {
         for (name, body) in entries(root, "an inventory")? {
-            self.read_group(name, body, origin)?;
+            if body.as_map().is_some() || body.is_null() {
+                self.read_group(name, body, origin)?;
+            } else {
+                let message = format!(
+                    "`{}` is ignored: a group is a mapping, and this is of type {}",
+                    key_text(name),
+                    body.type_name()
+                );
+                self.engine.warn(Diagnostic::warning(message).at(&name.span));
+            }
         }
         Ok(())
     }
@@ -42,6 +51,7 @@ impl Inventory {
     }
 
     pub(super) fn read_toml(&mut self, source: &Arc<Source>, origin: &Map) -> Result<()> {
+        source.require_utf8()?;
         let table = toml::de::DeTable::parse(source.text())
             .map_err(|error| Error::syntax(error.message()).at(&source.span(error.span().unwrap_or(0..0))))?;
         let span = source.span(table.span());
@@ -87,7 +97,7 @@ fn toml_node(value: &toml::de::DeValue, span: Span) -> Result<Node> {
     let kind = match value {
         DeValue::String(text) => NodeKind::Scalar(Value::trusted(text, span.clone())),
         DeValue::Integer(number) => {
-            NodeKind::Scalar(Value::Int(i128::from_str_radix(number.as_str(), number.radix()).map_err(|_| invalid())?))
+            NodeKind::Scalar(Value::parse_integer(number.as_str(), number.radix())?.ok_or_else(invalid)?)
         }
         DeValue::Float(number) => NodeKind::Scalar(Value::Float(number.as_str().parse().map_err(|_| invalid())?)),
         DeValue::Boolean(value) => NodeKind::Scalar(Value::Bool(*value)),

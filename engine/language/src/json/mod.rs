@@ -4,6 +4,7 @@ mod read;
 
 use std::fmt::Write;
 
+pub(crate) use read::leading_string;
 pub use read::load;
 
 use crate::filters::sort_by_keys;
@@ -61,9 +62,11 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn value(&mut self, value: &Value) -> Result<()> {
         match value.defined()? {
-            Value::None | Value::Bool(_) | Value::Int(_) => self.output += &value.json_text(),
+            Value::None | Value::Bool(_) | Value::Int(_) | Value::Big(_) => self.output += &value.json_text(),
             Value::Float(number) => self.output += &self.float(*number)?,
-            Value::Str(_) | Value::Template(_) | Value::Date(_) | Value::DateTime(_) => self.string(&value.json_text()),
+            Value::Str(_) | Value::Template(_) | Value::Date(_) | Value::DateTime(_) | Value::Time(_) => {
+                self.string(&value.json_text())
+            }
             Value::List(items) | Value::Tuple(items) => self.collection(['[', ']'], items, Self::value)?,
             Value::Vault(vaulted) => {
                 self.value(&Map::from([("__ansible_vault", vaulted.ciphertext.clone())]).into())?
@@ -90,7 +93,7 @@ impl Writer<'_> {
             let text: Value = match key {
                 Value::Str(_) | Value::Template(_) => key.clone(),
                 Value::Float(number) => self.float(*number)?.into(),
-                Value::None | Value::Bool(_) | Value::Int(_) => key.json_text().into(),
+                Value::None | Value::Bool(_) | Value::Int(_) | Value::Big(_) => key.json_text().into(),
                 _ if self.style.skip_keys => continue,
                 _ => bail!("a key of type '{}' cannot be written as JSON", key.type_name()),
             };
@@ -149,6 +152,9 @@ impl Writer<'_> {
                 '\x08' => self.output += "\\b",
                 '\x0c' => self.output += "\\f",
                 '\x7f'.. if !self.style.ensure_ascii => self.output.push(character),
+                _ if let Some(byte) = playbox_spelling::unescape(character) => {
+                    _ = write!(self.output, "\\udc{byte:02x}")
+                }
                 _ => {
                     for unit in character.encode_utf16(&mut [0; 2]) {
                         let _ = write!(self.output, "\\u{unit:04x}");

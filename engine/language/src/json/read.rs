@@ -14,6 +14,29 @@ pub fn load(text: &str) -> Result<Value> {
     if reader.rest.is_empty() { Ok(value) } else { Err(reader.expected("the end")) }
 }
 
+/// The string that `text` starts with, and the length that it is written in.
+pub(crate) fn leading_string(text: &str) -> Option<(String, usize)> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    stream.next().filter(|_| text.starts_with('"'))?.ok()?;
+    let written = &text[..stream.byte_offset()];
+    // As bytes, `serde_json` takes a lone surrogate, which is how Python writes a byte that is not UTF-8.
+    let bytes = serde_json::from_str::<serde_bytes::ByteBuf>(written).ok()?;
+    let mut rest = &bytes[..];
+    let mut string = String::with_capacity(rest.len());
+    while let Some(chunk) = rest.utf8_chunks().next() {
+        string.push_str(chunk.valid());
+        rest = match &rest[chunk.valid().len()..] {
+            [] => &[],
+            [0xed, high @ (0xb2 | 0xb3), low, after @ ..] => {
+                string.push(playbox_spelling::escape(high << 6 | low & 0x3f));
+                after
+            }
+            _ => return None,
+        };
+    }
+    Some((string, written.len()))
+}
+
 struct Reader<'a> {
     text: &'a str,
     rest: &'a str,
@@ -90,14 +113,9 @@ impl<'a> Reader<'a> {
         if let Some(text) = self.plain_string() {
             return Ok(text.into());
         }
-        let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter::<Value>();
-        match self.rest.starts_with('"').then(|| stream.next()) {
-            Some(Some(Ok(text))) => {
-                self.rest = &self.rest[stream.byte_offset()..];
-                Ok(text)
-            }
-            _ => Err(self.expected("a well-formed string")),
-        }
+        let (text, length) = leading_string(self.rest).ok_or_else(|| self.expected("a well-formed string"))?;
+        self.rest = &self.rest[length..];
+        Ok(text.into())
     }
 
     fn number(&mut self) -> Result<Value> {
@@ -109,9 +127,9 @@ impl<'a> Reader<'a> {
         let number = if token.contains(['.', 'e', 'E']) {
             token.parse().ok().map(Value::Float)
         } else {
-            token.parse().ok().map(Value::Int)
+            Value::parse_integer(token, 10)?
         };
-        let number = number.ok_or_else(|| self.expected("an integer of at most 128 bits"))?;
+        let number = number.ok_or_else(|| self.expected("a number"))?;
         self.rest = rest;
         Ok(number)
     }

@@ -1,17 +1,18 @@
 //! Lookups that find and read the controller's files.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::options::{Options, all_terms, each_term};
 use crate::filters::decode_text;
 use crate::filters::paths::{join, matching_files, split};
-use crate::filters::support::{dictionary, string, text_or_bytes, wrong_type};
+use crate::filters::support::{dictionary, spelled, string, wrong_type};
 use crate::template::{self, Args, Library, Scope, Takes};
+use crate::value::{path_text, text_path};
 use crate::{Error, ErrorKind, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
     library.lookup("file", file);
-    library.lookup("unvault", |scope, args| each_term(args, |name| read(scope, name).map(text_or_bytes)));
+    library.lookup("unvault", |scope, args| each_term(args, |name| read(scope, name).map(spelled)));
     library.lookup("template", template).takes(Takes::Containers);
     library.lookup("fileglob", |scope, args| all_terms(args, |pattern| glob(scope, pattern)));
     library.lookup("first_found", first_found).takes(Takes::Anything);
@@ -24,9 +25,10 @@ fn read(scope: &Scope, name: &str) -> Result<Vec<u8>> {
 /// The text of the file that the options `file` and `encoding` describe, without a byte-order mark.
 pub fn read_table(scope: &Scope, options: &Options, default_name: &str) -> Result<String> {
     let name = options.text("file", default_name);
-    match decode_text(scope, read(scope, &name)?, options.get("encoding"))? {
-        Value::Str(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-        _ => bail!("{name} is not UTF-8; set encoding="),
+    let text = decode_text(scope, read(scope, &name)?, options.get("encoding"))?;
+    match text.to_str().trim_start_matches('\u{feff}') {
+        text if text.contains('\0') => bail!("{name} is not UTF-8; set encoding="),
+        text => Ok(text.to_owned()),
     }
 }
 
@@ -34,13 +36,10 @@ fn file(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let options = Options::new(args);
     let (left, right) = (options.flag("lstrip", false), options.flag("rstrip", true));
     each_term(args, |name| {
-        Ok(match text_or_bytes(read(scope, name)?) {
-            Value::Str(text) => text
-                .trim_start_matches(|next: char| left && next.is_whitespace())
-                .trim_end_matches(|next: char| right && next.is_whitespace())
-                .into(),
-            binary => binary,
-        })
+        Ok(playbox_spelling::text(&read(scope, name)?)
+            .trim_start_matches(|next| left && template::is_space(next))
+            .trim_end_matches(|next| right && template::is_space(next))
+            .into())
     })
 }
 
@@ -49,11 +48,15 @@ fn template(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     for (name, value) in args.keywords.iter().filter(|(name, _)| template::Options::NAMES.contains(&name.as_str())) {
         syntax.set(name, value)?;
     }
-    let variables = Options::new(args).get("template_vars").map(dictionary).transpose()?.unwrap_or_default();
+    let variables = Options::new(args)
+        .get("template_vars")
+        .map(|given| dictionary(&given.as_variable()))
+        .transpose()?
+        .unwrap_or_default();
     each_term(args, |name| scope.render_file(&scope.find_file_for_lookup("templates", name)?, &syntax, &variables))
 }
 
-fn find(scope: &Scope, folder: &str, name: &str) -> Result<Option<PathBuf>> {
+pub fn find(scope: &Scope, folder: &str, name: &str) -> Result<Option<PathBuf>> {
     match scope.find_file_for_lookup(folder, name) {
         Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
         found => found.map(Some),
@@ -67,7 +70,7 @@ fn glob(scope: &Scope, pattern: &str) -> Result<Vec<Value>> {
         (folder, name) => (Vec::from_iter(find(scope, "files", folder)?), name),
     };
     let matches = |folder: &PathBuf| {
-        matching_files(scope.controller(), &Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(name))
+        matching_files(scope.controller(), &text_path(&glob::Pattern::escape(&path_text(folder))).join(text_path(name)))
     };
     Ok(folders.iter().map(matches).find(|files| !files.is_empty()).unwrap_or_default())
 }

@@ -24,6 +24,7 @@ pub fn register(library: &mut Library) {
         zip_longest(&lists(terms)?, &Value::None).iter().map(|row| flatten_once(row).map(Value::from)).collect()
     });
     add("nested", nested);
+    add("community.general.cartesian", cartesian);
     add("subelements", subelements);
     add("dict", |terms| {
         let maps = terms.iter().map(dictionary).collect::<Result<Vec<_>>>()?;
@@ -62,6 +63,15 @@ fn nested(terms: &[Value]) -> Result<Vec<Value>> {
         flatten_once(&row.iterate()?).map(Value::from)
     };
     product(&lists(terms)?)?.into_iter().map(flatten_row).collect()
+}
+
+/// Unlike in `nested`, a string or a number is a list of itself.
+fn cartesian(terms: &[Value]) -> Result<Vec<Value>> {
+    let listed = |term: &Value| {
+        if term.as_list().is_some() || term.is_mapping() { term.clone() } else { [term].into_iter().collect() }
+    };
+    let rows = product(&lists(&terms.iter().map(listed).collect::<Vec<_>>())?)?;
+    rows.iter().map(|row| flatten_once(row).map(Value::from)).collect()
 }
 
 fn subelements(terms: &[Value]) -> Result<Vec<Value>> {

@@ -1,4 +1,4 @@
-//! The lookups of ansible-core, which also drive every `with_*` loop. They reach the controller only
+//! The lookups of ansible-core and a few of community.general, which also drive every `with_*` loop. They reach the controller only
 //! through its trait, and what they read is plain data, never a template.
 
 mod csv;
@@ -9,6 +9,7 @@ mod options;
 mod password;
 mod sequence;
 mod system;
+mod tree;
 mod url;
 
 use crate::template::Library;
@@ -18,6 +19,7 @@ pub const IN_LOOP: &str = "_in_loop";
 
 pub(crate) fn register(library: &mut Library) {
     library.lookup("csvfile", csv::lookup);
+    library.lookup("community.general.filetree", tree::lookup);
     library.lookup("ini", ini::lookup);
     library.lookup("password", password::lookup);
     library.lookup("community.general.random_string", password::random_string);

@@ -2,7 +2,6 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
@@ -19,9 +18,6 @@ const DIGITS: &str = "0123456789";
 const PUNCTUATION: &str = r##"!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"##;
 const WHITESPACE: &str = " \t\n\r\x0b\x0c";
 
-/// Hosts that ask for the same new password at once must all get the one that is stored.
-static FILES: Mutex<()> = Mutex::new(());
-
 pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     each_term(args, |term| {
         let (name, options) = read_term(term, Options::new(args))?;
@@ -33,9 +29,9 @@ pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
         let path = playbook_folder(scope)?.join(scope.controller().expand_home(name));
         let record = settle(scope, &path, &options, scheme)?;
         match scheme.zip(record.salt) {
-            Some((scheme, salt)) => {
-                scheme.hash(record.password.as_bytes(), &salt, None, record.ident.as_deref()).map(Value::from)
-            }
+            Some((scheme, salt)) => scheme
+                .hash(&playbox_spelling::bytes(&record.password), &salt, None, record.ident.as_deref())
+                .map(Value::from),
             None => Ok(record.password.into()),
         }
     })
@@ -82,16 +78,36 @@ impl Record {
 
 /// Reads the stored record, fills in what it lacks, and stores it if that changed it.
 fn settle(scope: &Scope, path: &Path, options: &Options, scheme: Option<Scheme>) -> Result<Record> {
-    let _guard = FILES.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_kept = path != Path::new("/dev/null");
-    let stored = match is_kept.then(|| scope.controller().metadata(path)) {
-        None => None,
-        Some(Err(error)) if error.kind() == ErrorKind::NotFound => None,
-        Some(_) => Some(Record::parse(scope.engine().read_source(path)?.text())),
-    };
-    let mut record = stored
-        .clone()
-        .map_or_else(|| generate(options).map(|password| Record { password, salt: None, ident: None }), Ok)?;
+    if path == Path::new("/dev/null") {
+        return complete(None, options, scheme);
+    }
+    let unwritable = |error| Error::io("cannot write", path.display(), &error);
+    let mut lock = None;
+    loop {
+        let stored = match scope.controller().metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            _ => Some(Record::parse(scope.engine().read_source(path)?.text())),
+        };
+        let record = complete(stored.clone(), options, scheme)?;
+        if stored.as_ref() == Some(&record) {
+            return Ok(record);
+        }
+        // Hosts and runs that ask for the same new password at once must all get the one that is stored.
+        if lock.is_none() {
+            lock = Some(scope.controller().lock_for_writing(path).map_err(unwritable)?);
+            continue;
+        }
+        if stored.is_some() && scope.controller().read(path).is_ok_and(crate::vault::is_encrypted) {
+            bail!("{} is a vault, so a salt cannot be added to it", path.display());
+        }
+        scope.controller().write(path, &playbox_spelling::bytes(&record.text()), 0o600).map_err(unwritable)?;
+        return Ok(record);
+    }
+}
+
+fn complete(stored: Option<Record>, options: &Options, scheme: Option<Scheme>) -> Result<Record> {
+    let mut record =
+        stored.map_or_else(|| generate(options).map(|password| Record { password, salt: None, ident: None }), Ok)?;
     if let Some(scheme) = scheme.filter(|_| record.salt.is_none()) {
         record.salt = Some(scheme.random_salt(usize::MAX)?);
     }
@@ -101,13 +117,6 @@ fn settle(scope: &Scope, path: &Path, options: &Options, scheme: Option<Scheme>)
         }
         (None, asked) if scheme == Some(Scheme::Bcrypt) => record.ident = asked.or(Some("2b".into())),
         _ => {}
-    }
-    if is_kept && stored.as_ref() != Some(&record) {
-        if stored.is_some() && scope.controller().read(path).is_ok_and(crate::vault::is_encrypted) {
-            bail!("{} is a vault, so a salt cannot be added to it", path.display());
-        }
-        let written = scope.controller().write(path, record.text().as_bytes(), 0o600);
-        written.map_err(|error| Error::io("cannot write", path.display(), &error))?;
     }
     Ok(record)
 }

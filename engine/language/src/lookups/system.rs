@@ -6,23 +6,18 @@ use super::options::{Options, all_terms, each_term, text_terms};
 use crate::config::Settings;
 use crate::controller::Program;
 use crate::filters::regex::compile;
-use crate::filters::support::{dictionary, given, not_one_of, text_or_bytes};
+use crate::filters::support::{dictionary, given, not_one_of};
 use crate::inventory::Inventory;
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Diagnostic, Error, Map, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
     library.lookup("pipe", |scope, args| {
-        let trimmed = |output: Value| output.as_str().map_or_else(|| output.clone(), |text| text.trim_end().into());
-        args.positional.iter().map(|command| run(scope, &command.to_str()).map(text_or_bytes).map(trimmed)).collect()
+        args.positional.iter().map(|command| Ok(run(scope, &command.to_str())?.trim_end().into())).collect()
     });
     library.lookup("lines", |scope, args| {
         all_terms(args, |command| {
-            Ok(String::from_utf8_lossy(&run(scope, command)?)
-                .lines()
-                .flat_map(|line| line.split('\r'))
-                .map(Value::from)
-                .collect())
+            Ok(run(scope, command)?.lines().flat_map(|line| line.split('\r')).map(Value::from).collect())
         })
     });
     library.lookup("env", environment).takes(Takes::Anything);
@@ -34,10 +29,10 @@ pub fn register(library: &mut Library) {
 
 /// Where commands run and where relative paths that are written to start.
 pub fn playbook_folder(scope: &Scope) -> Result<PathBuf> {
-    Ok(scope.variable("playbook_dir")?.map_or_else(|| ".".into(), |folder| folder.to_string().into()))
+    Ok(scope.variable("playbook_dir")?.map_or_else(|| ".".into(), |folder| crate::value::text_path(&folder.to_str())))
 }
 
-fn run(scope: &Scope, command: &str) -> Result<Vec<u8>> {
+fn run(scope: &Scope, command: &str) -> Result<String> {
     let program = Program { directory: Some(playbook_folder(scope)?), ..Program::shell(command) };
     let output = scope.controller().run(&program).map_err(|error| Error::io("cannot run", "the command", &error))?;
     let complaint = String::from_utf8_lossy(output.stderr.trim_ascii());
@@ -47,7 +42,7 @@ fn run(scope: &Scope, command: &str) -> Result<Vec<u8>> {
     if !complaint.is_empty() {
         scope.engine().warn(Diagnostic::warning(format!("a lookup's command said: {complaint}")));
     }
-    Ok(output.stdout)
+    Ok(playbox_spelling::into_text(output.stdout))
 }
 
 fn environment(scope: &Scope, args: &Args) -> Result<Vec<Value>> {

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use super::options::{Options, all_terms};
 use crate::controller::{Controller, Request};
 use crate::filters::numbers::to_number;
-use crate::filters::support::{dictionary, text_or_bytes};
+use crate::filters::support::{dictionary, spelled};
 use crate::filters::urls::{Url, decode};
 use crate::template::{Args, Scope};
 use crate::{Error, Result, Value, bail};
@@ -45,9 +45,9 @@ pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     all_terms(args, |address| {
         let body = fetch(scope.controller(), address, &options)?;
         Ok(if options.flag("split_lines", true) {
-            String::from_utf8_lossy(&body).lines().map(Value::from).collect()
+            playbox_spelling::text(&body).lines().map(Value::from).collect()
         } else {
-            vec![text_or_bytes(body)]
+            vec![spelled(body)]
         })
     })
 }

@@ -10,11 +10,11 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use crate::controller::Controller;
-use crate::filters::regex::compile;
-use crate::filters::support::{bytes, dictionary, flag, given, not_one_of, number, string, string_or};
+use crate::filters::regex::{compile, subject};
+use crate::filters::support::{dictionary, flag, given, not_one_of, number, string, string_or};
 use crate::filters::urls::Url;
 use crate::template::{Args, Library, Scope, Takes, Test};
-use crate::{Result, Text, Value, bail, vault};
+use crate::{Result, Text, Value, vault};
 
 pub(crate) fn register(library: &mut Library) {
     for register in [types, comparisons, collections, texts, results, files, network::register, version::register] {
@@ -56,14 +56,14 @@ fn types(library: &mut Library) {
     add("boolean", |input| input.as_bool().is_some());
     add("true", |input| input.as_bool() == Some(true));
     add("false", |input| input.as_bool() == Some(false));
-    add("integer", |input| matches!(input, Value::Int(_)));
+    add("integer", Value::is_integer);
     add("float", |input| matches!(input, Value::Float(_)));
-    add("number", |input| input.as_f64().is_some());
+    add("number", |input| input.is_number() || input.as_bool().is_some());
     add("string", |input| input.as_str().is_some());
     add("mapping", Value::is_mapping);
     add(
         "callable",
-        |input| matches!(input, Value::Object(object) if matches!(object.type_name(), "Macro" | "LoopContext" | "function")),
+        |input| matches!(input, Value::Object(object) if matches!(object.type_name(), "Macro" | "LoopContext" | "function" | "method")),
     );
     add("escaped", |input| input.as_text().is_some_and(Text::is_markup));
     for name in ["sequence", "iterable"] {
@@ -84,14 +84,12 @@ fn types(library: &mut Library) {
     library.test("test", |scope, input, _| Ok(scope.engine().test(&input.to_str()).is_ok()));
 }
 
-fn remainder(value: &Value, divisor: &Value) -> Result<f64> {
-    if number(divisor)? == 0.0 {
-        bail!("division by zero");
+fn remainder(value: &Value, divisor: &Value) -> Result<Value> {
+    // On text, the operator would format.
+    if !value.is_number() {
+        number(value)?;
     }
-    match value.as_int().zip(divisor.as_int()) {
-        Some((value, divisor)) => Ok(value.wrapping_rem_euclid(divisor) as f64),
-        None => Ok(number(value)?.rem_euclid(number(divisor)?)),
-    }
+    crate::template::operators::Operator::Modulo.apply(value, divisor)
 }
 
 fn comparisons(library: &mut Library) {
@@ -109,9 +107,11 @@ fn comparisons(library: &mut Library) {
             _ => left.type_name() == right.type_name() && left == right,
         })
     });
-    binary(library, &["divisibleby"], "num", Takes::Data, |value, divisor| Ok(remainder(value, divisor)? == 0.0));
-    simple(library, "even", |input| Ok(remainder(input, &Value::Int(2))? == 0.0));
-    simple(library, "odd", |input| Ok(remainder(input, &Value::Int(2))? == 1.0));
+    binary(library, &["divisibleby"], "num", Takes::Data, |value, divisor| {
+        Ok(remainder(value, divisor)? == Value::Int(0))
+    });
+    simple(library, "even", |input| Ok(remainder(input, &Value::Int(2))? == Value::Int(0)));
+    simple(library, "odd", |input| Ok(remainder(input, &Value::Int(2))? == Value::Int(1)));
 }
 
 fn is_subset(part: &Value, whole: &Value) -> Result<bool> {
@@ -135,11 +135,11 @@ fn collections(library: &mut Library) {
 }
 
 fn regex(input: &Value, [pattern, ignore_case, multiline]: [Option<&Value>; 3], kind: &str) -> Result<bool> {
-    let (pattern, text) = (compile(pattern.map_or(Ok(""), string)?, ignore_case, multiline)?, bytes(input));
+    let (pattern, text) = (compile(pattern.map_or(Ok(""), string)?, ignore_case, multiline)?, subject(input));
     Ok(match kind {
-        "search" => pattern.is_found(text)?,
-        "match" => pattern.match_start(text)?.is_some(),
-        "fullmatch" => pattern.match_whole(text)?.is_some(),
+        "search" => pattern.is_found(&*text)?,
+        "match" => pattern.match_start(&*text)?.is_some(),
+        "fullmatch" => pattern.match_whole(&*text)?.is_some(),
         _ => return Err(not_one_of("match_type", kind, &["search", "match", "fullmatch"])),
     })
 }

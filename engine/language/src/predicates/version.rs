@@ -45,7 +45,11 @@ fn version(_: &Scope, input: &Value, args: &Args) -> Result<bool> {
 }
 
 fn part(text: &str) -> Value {
-    text.parse().ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_digit())).map_or_else(|| text.into(), Value::Int)
+    Value::parse_integer(text, 10)
+        .ok()
+        .flatten()
+        .filter(|_| !text.starts_with(['-', '+']))
+        .unwrap_or_else(|| text.into())
 }
 
 /// Runs of digits, of lower-case letters and of anything else, without the dots.
@@ -65,7 +69,7 @@ fn fields<'a, const N: usize>(pattern: &str, text: &'a str, scheme: &str) -> Res
 }
 
 fn number(digits: &str) -> Value {
-    Value::Int(digits.parse().unwrap_or(if digits.is_empty() { 0 } else { i128::MAX }))
+    if digits.is_empty() { Value::Int(0) } else { part(digits) }
 }
 
 fn strict(text: &str) -> Result<Value> {
@@ -99,8 +103,7 @@ fn pep440(text: &str) -> Result<Value> {
         _ => 3,
     };
     let trailing_number = |text: &str| number(text.trim_start_matches(|next: char| !next.is_ascii_digit()));
-    let local =
-        local.split_terminator(['-', '_', '.']).map(part).map(|part| vec![part.as_int().is_some().into(), part]);
+    let local = local.split_terminator(['-', '_', '.']).map(part).map(|part| vec![part.is_integer().into(), part]);
     let before_release = [number(epoch), release.into(), rank.into(), number(serial)];
     let after =
         [(!post.is_empty()).into(), trailing_number(post), development.is_empty().into(), trailing_number(development)];

@@ -11,6 +11,7 @@ import importlib
 import json
 import math
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -83,6 +84,7 @@ DECODERS: dict[str, Any] = {
     "int": int,
     "float": float,
     "bytes": bytes.fromhex,
+    "text": lambda digits: bytes.fromhex(digits).decode(errors="surrogateescape"),
     "date": datetime.date.fromisoformat,
     "datetime": datetime.datetime.fromisoformat,
     "timedelta": lambda seconds: datetime.timedelta(seconds=seconds),
@@ -104,13 +106,14 @@ def encode(value: Any) -> Any:
         return [encode(item) for item in value]
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
+    if isinstance(value, str) and re.search("[\udc80-\udcff]", value):
+        return {"text": value.encode(errors="surrogateescape").hex()}
     if isinstance(value, datetime.date):
         return {"yaml": value.isoformat()}
     if isinstance(value, float) and not math.isfinite(value):
         return {"yaml": str(value).replace("inf", ".inf").replace("nan", ".nan")}
     if isinstance(value, int) and abs(value) >= 2**63:
-        # Past what playbox holds, the digits are kept as text.
-        return {"yaml": str(value)} if abs(value) < 2**127 else str(value)
+        return {"yaml": hex(value)}
     if value is None or isinstance(value, (str, int, float)):
         return value
     raise TypeError(f"it returned a {type(value).__name__}, which a variable cannot hold")

@@ -14,7 +14,10 @@ pub struct Lazies(pub Vec<Arc<dyn LazyMap>>);
 impl Lazies {
     pub fn encode(&mut self, value: &Value) -> Json {
         match value {
-            Value::Int(number) if i64::try_from(*number).is_err() => json!({"int": number.to_string()}),
+            Value::Int(_) | Value::Big(_) if value.as_i64().is_none() => json!({"int": value.to_string()}),
+            Value::Str(text) if playbox_spelling::has_escapes(text) => {
+                json!({"text": hex::encode(playbox_spelling::bytes(text))})
+            }
             Value::Float(number) if !number.is_finite() => json!({"float": number.to_string()}),
             Value::Bytes(bytes) => json!({"bytes": hex::encode(bytes)}),
             Value::Date(_) => json!({"date": value.json_text()}),
@@ -43,6 +46,8 @@ pub fn decode(json: &Json) -> Result<Value> {
         pairs.iter().map(pair).collect::<Result<Map>>().map(Value::Map)
     } else if let Some(digits) = json["bytes"].as_str() {
         hex::decode(digits).map(|bytes| Value::Bytes(bytes.into())).map_err(|error| Error::new(error.to_string()))
+    } else if let Some(digits) = json["text"].as_str() {
+        hex::decode(digits).map(crate::filters::support::spelled).map_err(|error| Error::new(error.to_string()))
     } else if let Some(scalar) = json["yaml"].as_str() {
         yaml::load(scalar)
     } else {

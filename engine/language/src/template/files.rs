@@ -14,7 +14,7 @@ impl Scope<'_> {
         let listed = self.variables().get("ansible_search_path").and_then(|paths| paths.as_list().cloned());
         let mut folders: Vec<PathBuf> = Vec::new();
         for folder in listed.unwrap_or_default().iter().chain(&self.variables().get("playbook_dir")) {
-            let folder = folder.as_str().map(PathBuf::from);
+            let folder = folder.as_str().map(crate::value::text_path);
             folders.extend(folder.filter(|folder| !folders.contains(folder)));
         }
         folders

@@ -1,8 +1,12 @@
-//! Python's arithmetic and slices. Integers have 128 bits, and overflow is an error.
+//! Python's arithmetic and slices.
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::{budget, percent_format};
-use crate::value::{DateTime, TimeDelta};
-use crate::{Error, Result, Value, bail};
+use crate::value::{DateTime, TimeDelta, integer_too_large};
+use crate::{Error, Result, Value, bail, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -32,8 +36,11 @@ impl Operator {
 
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value> {
         let (left, right) = (left.defined()?, right.defined()?);
-        if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
-            return self.on_integers(left, right);
+        if let Some(result) = left.as_int().zip(right.as_int()).and_then(|(left, right)| self.on_small(left, right)) {
+            return Ok(result);
+        }
+        if let (Some(left), Some(right)) = (left.to_big(), right.to_big()) {
+            return self.on_integers(&left, &right);
         }
         if let (Some(left), Some(right)) = (left.as_f64(), right.as_f64()) {
             return self.on_floats(left, right).map(Value::Float);
@@ -57,6 +64,7 @@ impl Operator {
             (Multiply, _, Value::Str(_) | Value::List(_) | Value::Tuple(_)) if let Some(times) = left.as_int() => {
                 repeat(right, times)
             }
+            (_, Value::Big(_), Value::Float(_)) | (_, Value::Float(_), Value::Big(_)) => Err(not_a_float()),
             (Modulo, Value::Str(format), _) => percent_format(format, right).map(Value::from),
             _ => self.on_times(left, right).unwrap_or_else(|| Err(self.unsupported(left, right))),
         }
@@ -76,19 +84,39 @@ impl Operator {
         }
     }
 
-    fn on_integers(self, left: i128, right: i128) -> Result<Value> {
-        // Python rounds towards minus infinity, so a remainder has the sign of the divisor.
-        let rounds_down = || left.checked_rem(right).map(|remainder| remainder != 0 && (remainder < 0) != (right < 0));
+    /// The usual cases, without allocating. Python rounds towards minus infinity.
+    fn on_small(self, left: i128, right: i128) -> Option<Value> {
         let result = match self {
             Add => left.checked_add(right),
             Subtract => left.checked_sub(right),
             Multiply => left.checked_mul(right),
-            FloorDivide if right != 0 => rounds_down().map(|down| left / right - i128::from(down)),
-            Modulo if right != 0 => rounds_down().map(|down| left % right + if down { right } else { 0 }),
-            Power if right >= 0 => u32::try_from(right).ok().and_then(|exponent| left.checked_pow(exponent)),
-            _ => return self.on_floats(left as f64, right as f64).map(Value::Float),
+            FloorDivide if right > 0 => left.checked_div_euclid(right),
+            Modulo if right > 0 => left.checked_rem_euclid(right),
+            _ => None,
         };
-        result.map(Value::Int).ok_or_else(too_large)
+        result.map(Value::Int)
+    }
+
+    fn on_integers(self, left: &BigInt, right: &BigInt) -> Result<Value> {
+        budget::spend((left.bits() / 256 * right.bits() / 256) as usize)?;
+        let float = |number: &BigInt| number.to_f64().filter(|number| number.is_finite()).ok_or_else(not_a_float);
+        Value::integer(match self {
+            Add => left + right,
+            Subtract => left - right,
+            Multiply => left * right,
+            Divide | FloorDivide | Modulo if right.is_zero() => bail!("division by zero"),
+            Divide => return quotient(left, right).map(Value::Float).ok_or_else(not_a_float),
+            FloorDivide => left.div_floor(right),
+            Modulo => left.mod_floor(right),
+            Power if right.is_negative() => return self.on_floats(float(left)?, float(right)?).map(Value::Float),
+            // For 0, 1 and -1, any two exponents past 0 that are both odd or both even give the same.
+            Power if left.bits() <= 1 && !right.is_zero() => left.pow(2 + u32::from(right.is_odd())),
+            Power => {
+                let fits =
+                    |exponent: &u32| left.bits().saturating_sub(1) * u64::from(*exponent) <= limits::INTEGER_BITS;
+                left.pow(right.to_u32().filter(fits).ok_or_else(integer_too_large)?)
+            }
+        })
     }
 
     fn on_floats(self, left: f64, right: f64) -> Result<f64> {
@@ -143,8 +171,18 @@ impl Operator {
     }
 }
 
-fn too_large() -> Error {
-    Error::limit("the integer does not fit in 128 bits")
+fn not_a_float() -> Error {
+    Error::new("the integer is too large for a float")
+}
+
+/// The float nearest to the exact quotient, which converting each side first would miss.
+fn quotient(left: &BigInt, right: &BigInt) -> Option<f64> {
+    let scale = right.bits() as i64 - left.bits() as i64 + 66;
+    let (whole, rest) = (left.magnitude() << scale.max(0)).div_rem(&(right.magnitude() << (-scale).max(0)));
+    // The last bit tells the rounding whether anything was cut off.
+    let digits = (whole.to_u128()? | u128::from(!rest.is_zero())) as f64;
+    let size = digits * 2_f64.powi(-scale as i32 / 2) * 2_f64.powi(-scale as i32 + scale as i32 / 2);
+    size.is_finite().then_some(if left.is_negative() == right.is_negative() { size } else { -size })
 }
 
 fn duration(microseconds: Value) -> Result<Value> {
@@ -176,7 +214,7 @@ fn repeat(value: &Value, times: i128) -> Result<Value> {
 /// Unary minus, or unary plus.
 pub(super) fn sign(value: &Value, negative: bool) -> Result<Value> {
     match value.defined()? {
-        Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::TimeDelta(_) => {
+        Value::Bool(_) | Value::Int(_) | Value::Big(_) | Value::Float(_) | Value::TimeDelta(_) => {
             Multiply.apply(value, &Value::Int(if negative { -1 } else { 1 }))
         }
         _ => bail!("bad operand type for a sign: '{}'", value.type_name()),
@@ -187,6 +225,8 @@ pub(super) fn sign(value: &Value, negative: bool) -> Result<Value> {
 fn positions(length: usize, bounds: &[Value; 3]) -> Result<impl Iterator<Item = usize> + use<>> {
     let bound = |value: &Value| match value.defined()? {
         Value::None => Ok(None),
+        // Past the end of any sequence.
+        Value::Big(number) => Ok(Some(if number.is_negative() { i64::MIN } else { i64::MAX }.into())),
         _ => value
             .as_int()
             .map(Some)

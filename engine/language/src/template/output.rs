@@ -60,7 +60,7 @@ pub fn append(mut text: String, value: &Value) -> Result<String> {
     match value {
         Value::Str(more) => text.push_str(more),
         Value::None | Value::Omit => {}
-        Value::Bytes(bytes) => text.push_str(&String::from_utf8_lossy(bytes)),
+        Value::Bytes(bytes) => text.push_str(&playbox_spelling::text(bytes)),
         Value::Object(object) => text.push_str(&object.text().ok_or_else(|| not_data(value))?),
         _ => {
             let _ = write!(text, "{}", finish(value, &mut Err)?);

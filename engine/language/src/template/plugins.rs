@@ -85,7 +85,10 @@ impl Scope<'_> {
             bail!("errors must be strict, warn or ignore, not {errors:?}");
         }
         args.take("allow_unsafe");
-        let mut args = args.try_map(|value| lookup.admit(&self.resolve(value)))?;
+        let mut args = args.try_map(|value| match value {
+            Value::Str(_) => lookup.admit(&self.resolve(&value.as_variable())),
+            _ => lookup.admit(&self.resolve(value)),
+        })?;
         args.keywords.retain(|(_, value)| !value.is_omit());
         let result = self.watched(|| {
             let call = || budget::descend(|| (lookup.function)(self, &args));

@@ -26,6 +26,8 @@ impl Summary {
     pub const LAZY: u64 = 4;
     /// What cannot leave a template as it is: a tuple, `omit` or an object.
     pub const TRANSIENT: u64 = 8;
+    /// A template that was read as a dictionary's key, and so not rendered.
+    pub const FORMER_KEY: u64 = 16;
 
     fn new(flags: u64, depth: usize, size: usize) -> Summary {
         Summary(flags | (depth.min(0xffff) as u64) << 8 | (size as u64).min(0xff_ffff_ffff) << 24)
@@ -67,7 +69,11 @@ impl Value {
             Value::Lazy(_) => Summary::LAZY,
             Value::Omit | Value::Object(_) => Summary::TRANSIENT,
             // Long text counts as many parts, since copies of it are what fills memory.
-            Value::Str(text) => return Summary::new(0, 0, 1 + text.len() / 32),
+            Value::Str(text) => {
+                let flags = if text.was_written_as_template() { Summary::FORMER_KEY } else { 0 };
+                return Summary::new(flags, 0, 1 + text.len() / 32);
+            }
+            Value::Big(number) => return Summary::new(0, 0, 1 + number.bits() as usize / 256),
             _ => 0,
         };
         Summary::new(flags, 0, 1)

@@ -9,14 +9,15 @@ use crate::{Result, bail};
 
 /// Exact even where the integer has more digits than a float keeps.
 fn compare_numbers(left: &Value, right: &Value) -> Option<Ordering> {
-    match (left.as_int(), right.as_int()) {
-        (Some(left), Some(right)) => Some(left.cmp(&right)),
-        (Some(int), None) => {
-            let float = right.as_f64()?;
-            Some((int as f64).partial_cmp(&float)?.then(int.cmp(&(float as i128))))
+    match (left, right) {
+        (Value::Float(left), Value::Float(right)) => left.partial_cmp(right),
+        (Value::Float(_), _) => compare_numbers(right, left).map(Ordering::reverse),
+        (_, Value::Float(float)) if float.is_infinite() => left.to_big().and(0.0.partial_cmp(float)),
+        (_, Value::Float(float)) => {
+            Some(compare_numbers(left, &Value::truncated(*float)?)?.then(0.0.partial_cmp(&float.fract())?))
         }
-        (None, Some(_)) => compare_numbers(right, left).map(Ordering::reverse),
-        (None, None) => left.as_f64()?.partial_cmp(&right.as_f64()?),
+        _ if let Some((left, right)) = left.as_int().zip(right.as_int()) => Some(left.cmp(&right)),
+        _ => Some(right.to_big()?.cmp(&left.to_big()?).reverse()),
     }
 }
 
@@ -27,16 +28,20 @@ impl PartialEq for Value {
         match (self, other) {
             (Str(left) | Template(left), Str(right) | Template(right)) => left == right,
             (None, None) | (Omit, Omit) => true,
-            (Bool(_) | Int(_) | Float(_), _) => compare_numbers(self, other) == Some(Ordering::Equal),
+            (Bool(_) | Int(_) | Big(_) | Float(_), _) => compare_numbers(self, other) == Some(Ordering::Equal),
             (Bytes(left), Bytes(right)) => left == right,
             (List(left), List(right)) | (Tuple(left), Tuple(right)) => left == right,
             (Map(left), Map(right)) => left == right,
             (Map(_) | Lazy(_), Map(_) | Lazy(_)) => self.length() == other.length() && self.to_map() == other.to_map(),
             (Date(left), Date(right)) => left == right,
-            (DateTime(left), DateTime(right)) => left.since(right).is_some_and(|delta| delta.microseconds == 0),
+            (DateTime(left), DateTime(right)) | (Time(left), Time(right)) => {
+                left.since(right).is_some_and(|delta| delta.microseconds == 0)
+            }
             (TimeDelta(left), TimeDelta(right)) => left == right,
             (Vault(left), Vault(right)) => left.ciphertext == right.ciphertext,
-            (Object(left), Object(right)) => Arc::ptr_eq(left, right),
+            (Object(left), Object(right)) => {
+                Arc::ptr_eq(left, right) || left.text().is_some_and(|text| right.text() == Some(text))
+            }
             (Undefined(left), Undefined(right)) => Arc::ptr_eq(left, right),
             _ => false,
         }
@@ -63,7 +68,8 @@ impl Hash for Value {
         match self {
             Value::Str(text) | Value::Template(text) => text.hash(state),
             Value::Bool(_) | Value::Int(_) => self.as_int().hash(state),
-            Value::Float(number) if number.fract() == 0.0 => Some(*number as i128).hash(state),
+            Value::Big(number) => number.hash(state),
+            Value::Float(number) if number.fract() == 0.0 => Value::truncated(*number).unwrap_or_default().hash(state),
             Value::Float(number) => number.to_bits().hash(state),
             Value::Bytes(bytes) => bytes.hash(state),
             Value::List(items) | Value::Tuple(items) => items[..].hash(state),
@@ -73,7 +79,7 @@ impl Hash for Value {
                 self.to_map().unwrap_or_default().iter().map(hash).fold(0, u64::wrapping_add).hash(state);
             }
             Value::Date(date) => date.hash(state),
-            Value::DateTime(moment) => moment.epoch_microseconds().hash(state),
+            Value::DateTime(moment) | Value::Time(moment) => moment.epoch_microseconds().hash(state),
             Value::TimeDelta(delta) => delta.microseconds.hash(state),
             _ => std::mem::discriminant(self).hash(state),
         }
@@ -85,7 +91,7 @@ impl Value {
     pub fn compare(&self, other: &Value) -> Result<Ordering> {
         use Value::*;
         Ok(match (self.defined()?, other.defined()?) {
-            (Bool(_) | Int(_) | Float(_), Bool(_) | Int(_) | Float(_)) => {
+            (Bool(_) | Int(_) | Big(_) | Float(_), Bool(_) | Int(_) | Big(_) | Float(_)) => {
                 compare_numbers(self, other).unwrap_or(Ordering::Equal)
             }
             (Str(left) | Template(left), Str(right) | Template(right)) => left.cmp(right),
@@ -97,9 +103,9 @@ impl Value {
                 }
             }
             (Date(left), Date(right)) => left.cmp(right),
-            (DateTime(left), DateTime(right)) => match left.since(right) {
+            (DateTime(left), DateTime(right)) | (Time(left), Time(right)) => match left.since(right) {
                 Some(delta) => delta.microseconds.cmp(&0),
-                Option::None => bail!("cannot compare a datetime that has a time zone with one that has none"),
+                Option::None => bail!("cannot compare a time that has a time zone with one that has none"),
             },
             (TimeDelta(left), TimeDelta(right)) => left.cmp(right),
             _ => bail!("'{}' and '{}' cannot be ordered", self.type_name(), other.type_name()),

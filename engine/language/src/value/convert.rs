@@ -26,7 +26,7 @@ value_from! {
     f64 => |number| Value::Float(number);
     &str, String, &String, Arc<str>, Cow<'_, str> => |text| Value::Str(text.into());
     char => |character| Value::from(&*character.encode_utf8(&mut [0; 4]));
-    &std::path::Path => |path| path.to_string_lossy().into();
+    &std::path::Path => |path| super::path_text(path).into();
     Text => |text| Value::Str(text);
     List => |items| Value::List(items);
     Vec<Value> => |items| Value::List(items.into());
@@ -60,15 +60,13 @@ impl<V: Into<Value>> FromIterator<V> for Value {
 }
 
 impl Value {
-    /// Keys become strings and dates ISO text. An integer past 64 bits becomes a float, which
-    /// serialising the value directly avoids.
+    /// Keys become strings and dates ISO text. An integer past 64 bits becomes its digits in
+    /// a string, which serialising the value directly avoids.
     pub fn to_json(&self) -> Json {
         match self {
             Value::None | Value::Omit | Value::Undefined(_) => Json::Null,
             Value::Bool(flag) => Json::Bool(*flag),
-            Value::Int(number) => {
-                serde_json::Number::from_i128(*number).map_or_else(|| (*number as f64).into(), Json::Number)
-            }
+            Value::Int(number) if let Some(number) = serde_json::Number::from_i128(*number) => Json::Number(number),
             Value::Float(number) => (*number).into(),
             Value::List(items) | Value::Tuple(items) => items.iter().map(Value::to_json).collect(),
             Value::Map(_) | Value::Lazy(_) => {
@@ -84,7 +82,7 @@ impl Value {
         match self {
             Value::None => "null".into(),
             Value::Bool(flag) => flag.to_string().into(),
-            Value::Bytes(bytes) => String::from_utf8_lossy(bytes),
+            Value::Bytes(bytes) => playbox_spelling::text(bytes),
             Value::DateTime(moment) => moment.isoformat('T').into(),
             _ => self.to_str(),
         }
@@ -101,6 +99,9 @@ impl Serialize for Value {
                 Ok(small) => serializer.serialize_i64(small),
                 Err(_) => serializer.serialize_i128(*number),
             },
+            Value::Big(number) => serde_json::value::RawValue::from_string(number.to_string())
+                .map_err(S::Error::custom)?
+                .serialize(serializer),
             Value::Float(number) => serializer.serialize_f64(*number),
             Value::List(items) | Value::Tuple(items) => serializer.collect_seq(items),
             Value::Map(_) | Value::Lazy(_) => self.to_map().unwrap_or_default().serialize(serializer),

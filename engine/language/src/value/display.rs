@@ -37,7 +37,9 @@ impl fmt::Display for Value {
             Value::Vault(vaulted) => f.write_str(&vaulted.ciphertext),
             Value::Date(date) => write!(f, "{date}"),
             Value::DateTime(moment) => f.write_str(&moment.isoformat(' ')),
+            Value::Time(moment) => f.write_str(&moment.time_text()),
             Value::TimeDelta(delta) => write!(f, "{delta}"),
+            Value::Object(object) if let Some(text) = object.text() => f.pad(&text),
             _ => write!(f, "{self:?}"),
         }
     }
@@ -49,6 +51,7 @@ impl fmt::Debug for Value {
             Value::None => f.write_str("None"),
             Value::Bool(flag) => f.write_str(if *flag { "True" } else { "False" }),
             Value::Int(number) => write!(f, "{number}"),
+            Value::Big(number) => write!(f, "{number}"),
             Value::Float(number) => f.write_str(&float_repr(*number)),
             Value::Str(text) | Value::Template(text) => quote(f, text.chars(), is_printable),
             Value::Vault(vaulted) => quote(f, vaulted.ciphertext.chars(), is_printable),
@@ -65,6 +68,7 @@ impl fmt::Debug for Value {
             }
             Value::Date(date) => write!(f, "datetime.date({}, {}, {})", date.year(), date.month(), date.day()),
             Value::DateTime(moment) => write!(f, "{moment:?}"),
+            Value::Time(moment) => moment.write_repr(f, "time", "%-H, %-M"),
             Value::TimeDelta(delta) => write!(f, "{delta:?}"),
             Value::Object(object) => write!(f, "<{}>", object.type_name()),
             Value::Omit => f.write_str("<<Omit>>"),
@@ -110,6 +114,7 @@ fn quote(f: &mut Formatter<'_>, text: impl Iterator<Item = char> + Clone, printa
             '\r' => f.write_str("\\r")?,
             '\t' => f.write_str("\\t")?,
             _ if character == mark || character == '\\' => write!(f, "\\{character}")?,
+            _ if let Some(byte) = playbox_spelling::unescape(character) => write!(f, "\\udc{byte:02x}")?,
             _ if printable(character) => f.write_char(character)?,
             '\0'..='\u{ff}' => write!(f, "\\x{:02x}", u32::from(character))?,
             '\u{100}'..='\u{ffff}' => write!(f, "\\u{:04x}", u32::from(character))?,

@@ -7,16 +7,22 @@ mod collections;
 mod compare;
 mod convert;
 mod display;
+mod integer;
+mod path;
 mod text;
 mod time;
 
 use std::any::Any;
 use std::sync::Arc;
 
+use num_traits::ToPrimitive;
+
 pub(crate) use collections::Summary;
 pub use collections::{Entries, List, Map};
 pub use display::float_repr;
 pub(crate) use display::is_printable;
+pub(crate) use integer::integer_too_large;
+pub use path::{path_text, text_path};
 pub use text::{Text, Vaulted};
 pub use time::{DateTime, TimeDelta};
 
@@ -28,8 +34,10 @@ pub enum Value {
     None,
     Bool(bool),
     Int(i128),
+    /// An integer that does not fit in [`Value::Int`].
+    Big(Arc<num_bigint::BigInt>),
     Float(f64),
-    /// Text that is never rendered, whatever it holds.
+    /// Text that is not rendered, whatever it holds. Bytes that are not UTF-8 are in it as `playbox_spelling` spells them.
     Str(Text),
     Bytes(Arc<[u8]>),
     List(List),
@@ -38,6 +46,8 @@ pub enum Value {
     Map(Map),
     Date(jiff::civil::Date),
     DateTime(DateTime),
+    /// A time of day, on the first of January 1900, which is the date that Python formats one with.
+    Time(DateTime),
     TimeDelta(TimeDelta),
     /// A string of the project's own that holds Jinja and has not been rendered. Filters never see one.
     Template(Text),
@@ -108,7 +118,7 @@ impl Value {
     /// allowed as an expression. Never pass text that came from a host or a lookup.
     pub fn trusted(text: &str, span: Span) -> Value {
         let is_template = crate::template::has_jinja(text);
-        let text = Text::trusted(text, span);
+        let text = Text::trusted(text, span, is_template);
         if is_template { Value::Template(text) } else { Value::Str(text) }
     }
 
@@ -183,7 +193,8 @@ impl Value {
             Value::Map(map) => !map.is_empty(),
             Value::Lazy(map) => !map.is_empty(),
             Value::TimeDelta(delta) => delta.microseconds != 0,
-            Value::Date(_) | Value::DateTime(_) | Value::Vault(_) | Value::Object(_) | Value::Omit => true,
+            Value::Big(_) | Value::Date(_) | Value::DateTime(_) | Value::Time(_) => true,
+            Value::Vault(_) | Value::Object(_) | Value::Omit => true,
         }
     }
 
@@ -204,7 +215,7 @@ impl Value {
         match self {
             Value::None => "NoneType",
             Value::Bool(_) => "bool",
-            Value::Int(_) => "int",
+            Value::Int(_) | Value::Big(_) => "int",
             Value::Float(_) => "float",
             Value::Str(_) | Value::Template(_) | Value::Vault(_) => "str",
             Value::Bytes(_) => "bytes",
@@ -213,6 +224,7 @@ impl Value {
             Value::Map(_) | Value::Lazy(_) => "dict",
             Value::Date(_) => "date",
             Value::DateTime(_) => "datetime",
+            Value::Time(_) => "time",
             Value::TimeDelta(_) => "timedelta",
             Value::Object(object) => object.type_name(),
             Value::Omit => "_OmitType",
@@ -240,7 +252,7 @@ impl Value {
         }
     }
 
-    /// An integer, or a boolean as 0 or 1.
+    /// An integer of up to 128 bits, or a boolean as 0 or 1.
     pub fn as_int(&self) -> Option<i128> {
         match self {
             Value::Int(number) => Some(*number),
@@ -253,10 +265,11 @@ impl Value {
         self.as_int()?.try_into().ok()
     }
 
-    /// Any number, booleans included.
+    /// Any number that a float can hold, booleans included.
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Value::Float(number) => Some(*number),
+            Value::Big(number) => number.to_f64().filter(|number| number.is_finite()),
             _ => self.as_int().map(|number| number as f64),
         }
     }
@@ -336,11 +349,21 @@ impl Value {
         })
     }
 
-    /// A dictionary's key as data: Ansible does not render keys.
+    /// A dictionary's key as data: Ansible does not render keys, until [`Value::as_variable`].
     pub fn as_key(&self) -> Value {
         match self {
             Value::Template(text) => Value::Str(text.clone()),
             _ => self.clone(),
+        }
+    }
+
+    /// The value as a loop or a task stores it. A template that was a dictionary's key, and is now an item or a value,
+    /// becomes a template again, and is rendered when the variable is read.
+    pub fn as_variable(&self) -> Value {
+        match self {
+            _ if !self.summary().has(Summary::FORMER_KEY) => self.clone(),
+            Value::Str(text) => Value::Template(text.clone()),
+            _ => self.try_map_items(|item| Ok(item.as_variable())).unwrap_or_else(Value::deferred),
         }
     }
 

@@ -18,14 +18,19 @@ pub struct Text {
 }
 
 enum Origin {
-    Source { span: Span, compiled: Compiled },
+    Source { span: Span, compiled: Compiled, is_template: bool },
     Vault { ciphertext: Arc<str> },
     Markup,
 }
 
 impl Text {
-    pub(super) fn trusted(text: &str, span: Span) -> Text {
-        Text { text: text.into(), origin: Some(Arc::new(Origin::Source { span, compiled: Compiled::default() })) }
+    pub(crate) fn trusted(text: &str, span: Span, is_template: bool) -> Text {
+        let origin = Origin::Source { span, compiled: Compiled::default(), is_template };
+        Text { text: text.into(), origin: Some(Arc::new(origin)) }
+    }
+
+    pub(super) fn was_written_as_template(&self) -> bool {
+        matches!(self.origin.as_deref(), Some(Origin::Source { is_template: true, .. }))
     }
 
     /// Text that the `escape` filter leaves as it is.
@@ -102,7 +107,7 @@ impl Vaulted {
             error.at(self.span.as_ref())
         })?;
         let origin = Some(Arc::new(Origin::Vault { ciphertext: self.ciphertext.clone() }));
-        Ok(self.plain.get_or_init(|| Text { text: String::from_utf8_lossy(&bytes).into(), origin }).clone())
+        Ok(self.plain.get_or_init(|| Text { text: playbox_spelling::into_text(bytes).into(), origin }).clone())
     }
 }
 

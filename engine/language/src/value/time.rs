@@ -16,11 +16,17 @@ const DAY: i64 = 86_400 * SECOND;
 pub struct DateTime {
     pub civil: civil::DateTime,
     pub offset: Option<Offset>,
+    /// The offset is that of the controller's time zone, which has a name for it.
+    pub is_local: bool,
 }
 
 impl DateTime {
+    pub fn new(civil: civil::DateTime, offset: Option<Offset>) -> DateTime {
+        DateTime { civil, offset, is_local: false }
+    }
+
     pub fn naive(civil: civil::DateTime) -> DateTime {
-        DateTime { civil, offset: None }
+        DateTime::new(civil, None)
     }
 
     /// An instant as the controller's clock shows it, with no offset.
@@ -58,7 +64,11 @@ impl DateTime {
     }
 
     pub fn isoformat(&self, separator: char) -> String {
-        let mut text = format!("{}{separator}{}", self.civil.date(), self.civil.strftime("%H:%M:%S"));
+        format!("{}{separator}{}", self.civil.date(), self.time_text())
+    }
+
+    pub(crate) fn time_text(&self) -> String {
+        let mut text = self.civil.strftime("%H:%M:%S").to_string();
         if self.microsecond() != 0 {
             let _ = write!(text, ".{:06}", self.microsecond());
         }
@@ -71,8 +81,9 @@ impl DateTime {
 
     pub(crate) fn offset_text(&self, separator: &str) -> String {
         self.offset.map_or_else(String::new, |offset| {
-            let minutes = offset.seconds().abs() / 60;
-            format!("{}{:02}{separator}{:02}", if offset.is_negative() { '-' } else { '+' }, minutes / 60, minutes % 60)
+            let (sign, seconds) = (if offset.is_negative() { '-' } else { '+' }, offset.seconds().abs());
+            let rest = if seconds % 60 == 0 { String::new() } else { format!("{separator}{:02}", seconds % 60) };
+            format!("{sign}{:02}{separator}{:02}{rest}", seconds / 3600, seconds / 60 % 60)
         })
     }
 
@@ -96,6 +107,11 @@ impl DateTime {
             "%f" => return Some(format!("{:06}", self.microsecond())),
             "%z" => return Some(self.offset_text("")),
             "%:z" => return Some(self.offset_text(":")),
+            "%Z" if self.is_local => {
+                return Some(
+                    TimeZone::system().to_offset_info(self.to_zoned().ok()?.timestamp()).abbreviation().into(),
+                );
+            }
             "%Z" if self.offset == Some(Offset::UTC) => "UTC",
             "%Z" => return Some(self.offset.map_or_else(String::new, |_| format!("UTC{}", self.offset_text(":")))),
             "%s" => return Some(DateTime::naive(self.civil).to_zoned().ok()?.timestamp().as_second().to_string()),
@@ -108,11 +124,9 @@ impl DateTime {
         };
         jiff::fmt::strtime::format(format, self.civil).ok()
     }
-}
 
-impl fmt::Debug for DateTime {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "datetime.datetime({}", self.civil.strftime("%-Y, %-m, %-d, %-H, %-M"))?;
+    pub(super) fn write_repr(&self, f: &mut fmt::Formatter<'_>, class: &str, to_the_minute: &str) -> fmt::Result {
+        write!(f, "datetime.{class}({}", self.civil.strftime(to_the_minute))?;
         match (self.civil.second(), self.microsecond()) {
             (0, 0) => {}
             (second, 0) => write!(f, ", {second}")?,
@@ -123,6 +137,12 @@ impl fmt::Debug for DateTime {
             Some(0) => f.write_str(", tzinfo=datetime.timezone.utc)"),
             Some(microseconds) => write!(f, ", tzinfo=datetime.timezone({:?}))", TimeDelta { microseconds }),
         }
+    }
+}
+
+impl fmt::Debug for DateTime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_repr(f, "datetime", "%-Y, %-m, %-d, %-H, %-M")
     }
 }
 

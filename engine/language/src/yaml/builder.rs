@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use base64::Engine as _;
-use granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use indexmap::IndexMap;
 
-use super::{Node, NodeKind, Trust, scalar};
+use super::events::{self, Event, Fault, Step};
+use super::{Node, NodeKind, Trust, libyaml, scalar};
 use crate::value::Vaulted;
 use crate::{Diagnostic, Error, Result, Source, Span, Value, limits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
     Yaml,
+    /// Ansible tries JSON first for a file, and there `1e3` is a number.
     Json,
 }
 
@@ -26,11 +27,11 @@ struct Anchored {
 
 pub(super) struct Builder<'a> {
     source: &'a Arc<Source>,
-    parser: Parser<'a, StrInput<'a>>,
+    events: Box<dyn Iterator<Item = Step> + 'a>,
     trust: Trust,
     dialect: Dialect,
     warnings: &'a mut Vec<Diagnostic>,
-    anchors: HashMap<usize, Anchored>,
+    anchors: HashMap<String, Anchored>,
     /// Nodes so far, with aliases expanded, and the share of those that came through aliases.
     size: usize,
     aliased: usize,
@@ -39,14 +40,13 @@ pub(super) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
+    /// Text that is not JSON is read as YAML, whatever `dialect` is.
     pub fn new(source: &'a Arc<Source>, trust: Trust, dialect: Dialect, warnings: &'a mut Vec<Diagnostic>) -> Self {
-        let options = granit_parser::options! {
-            emit_comments: false,
-            block_scalar_eof_without_line_feed: true,
-            block_scalar_indent_at_least_one: true,
+        let (events, dialect): (Box<dyn Iterator<Item = Step>>, _) = match events::of_json(source.text()) {
+            Some(events) => (Box::new(events), dialect),
+            None => (Box::new(libyaml::Parser::new(source.text())), Dialect::Yaml),
         };
-        let parser = Parser::new_from_str_with_options(source.text(), options);
-        Builder { source, parser, trust, dialect, warnings, anchors: HashMap::new(), size: 0, aliased: 0, deepest: 0 }
+        Builder { source, events, trust, dialect, warnings, anchors: HashMap::new(), size: 0, aliased: 0, deepest: 0 }
     }
 
     pub fn only_document(mut self) -> Result<Node> {
@@ -65,30 +65,38 @@ impl<'a> Builder<'a> {
         if self.document_start()?.is_none() {
             return Ok(None);
         }
+        self.anchors.clear();
         self.node(self.trust, 0)
     }
 
     fn document_start(&mut self) -> Result<Option<Span>> {
         while let Some((event, span)) = self.event()? {
-            if let Event::DocumentStart { .. } = event {
+            if let Event::Document = event {
                 return Ok(Some(span));
             }
         }
         Ok(None)
     }
 
-    fn event(&mut self) -> Result<Option<(Event<'a>, Span)>> {
-        match self.parser.next_event().transpose() {
-            Ok(next) => Ok(next.map(|(event, span)| (event, self.source.span(offset(&span.start)..offset(&span.end))))),
-            Err(error) => Err(self.syntax_error(&error)),
-        }
+    fn event(&mut self) -> Result<Option<(Event, Span)>> {
+        let next = self.events.next().transpose().map_err(|fault| self.syntax_error(fault))?;
+        Ok(next.map(|(event, range)| (event, self.source.span(range))))
     }
 
-    fn syntax_error(&self, error: &ScanError) -> Error {
-        let start = offset(error.marker());
-        let span = self.source.span(start..start + 1);
+    fn syntax_error(&self, Fault { mut problem, mut offset, context }: Fault) -> Error {
+        match context {
+            // A quote or a key that is never finished shows only later, often at the end of the file.
+            Some((context, start)) if problem.contains("end of stream") || context.contains("simple key") => {
+                (problem, offset) = (format!("{problem} {context}"), start)
+            }
+            Some((context, start)) => {
+                problem = format!("{problem}, {context} that starts on line {}", self.source.span(start..start).line())
+            }
+            None => {}
+        }
+        let span = self.source.span(offset..offset + 1);
         let line = span.source_line().unwrap_or("");
-        let error = Error::syntax(format!("invalid YAML: {}", error.info())).at(&span);
+        let error = Error::syntax(format!("invalid YAML: {problem}")).at(&span);
         if line.contains(": {{") || line.trim_start().starts_with("- {{") {
             error.with_hint(QUOTE_TEMPLATES)
         } else if line.trim_start_matches(' ').starts_with('\t') {
@@ -104,28 +112,29 @@ impl<'a> Builder<'a> {
     fn node(&mut self, trust: Trust, depth: usize) -> Result<Option<Node>> {
         let Some((event, span)) = self.event()? else { return Ok(None) };
         let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
-        let tag = event.tag().map(tag_name);
+        let (anchor, tag) = match &event {
+            Event::Scalar { properties, .. } | Event::List(properties) | Event::Map(properties) => {
+                (properties.anchor.as_ref(), properties.tag.as_deref().map(tag_name))
+            }
+            _ => (None, None),
+        };
         let trust = if tag.as_deref() == Some("!unsafe") { Trust::Untrusted } else { trust };
         self.size += 1;
         check_depth(depth, &span)?;
         let node = match &event {
-            Event::Scalar { value, style, .. } => {
-                let plain = matches!(style, ScalarStyle::Plain { .. });
-                // The parser spells a missing value as `~`.
-                let text = if plain && value == "~" && span.text() != "~" { "" } else { value };
-                let value = self.scalar(text, plain, tag.as_deref(), trust, &span).map_err(|error| error.at(&span))?;
+            Event::Scalar { text, is_plain, .. } => {
+                let value =
+                    self.scalar(text, *is_plain, tag.as_deref(), trust, &span).map_err(|error| error.at(&span))?;
                 Some(Node { kind: NodeKind::Scalar(value), span })
             }
-            Event::SequenceStart { .. } | Event::MappingStart { .. } => {
-                let is_list = matches!(event, Event::SequenceStart { .. });
-                Some(self.collection(is_list, tag.as_deref(), trust, depth, span)?)
-            }
-            Event::Alias { anchor_id, .. } => Some(self.alias(*anchor_id, trust, depth, &span)?),
-            _ => None,
+            Event::List(_) => Some(self.collection(true, tag.as_deref(), trust, depth, span)?),
+            Event::Map(_) => Some(self.collection(false, tag.as_deref(), trust, depth, span)?),
+            Event::Alias(name) => Some(self.alias(name, trust, depth, &span)?),
+            Event::Document | Event::End => None,
         };
-        if let (Some(id), Some(node)) = (event.anchor_id(), &node) {
+        if let (Some(name), Some(node)) = (anchor, &node) {
             self.anchors.insert(
-                id,
+                name.clone(),
                 Anchored { node: node.clone(), size: self.size - size_before, height: self.deepest - depth },
             );
         }
@@ -133,11 +142,12 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn alias(&mut self, id: usize, trust: Trust, depth: usize, span: &Span) -> Result<Node> {
-        let anchored = self
-            .anchors
-            .get(&id)
-            .ok_or_else(|| Error::syntax("an alias cannot be used inside its own anchor").at(span))?;
+    fn alias(&mut self, name: &str, trust: Trust, depth: usize, span: &Span) -> Result<Node> {
+        let anchored = self.anchors.get(name).ok_or_else(|| {
+            Error::syntax(format!("no anchor `{name}` ends before this alias"))
+                .at(span)
+                .with_hint("quote a value that starts with `*`")
+        })?;
         self.size += anchored.size;
         self.aliased += anchored.size;
         self.deepest = depth + anchored.height;
@@ -216,18 +226,14 @@ impl<'a> Builder<'a> {
     fn scalar(&self, text: &str, plain: bool, tag: Option<&str>, trust: Trust, span: &Span) -> Result<Value> {
         let string = || if trust == Trust::Trusted { Value::trusted(text, span.clone()) } else { text.into() };
         let typed = match tag {
-            None if plain && self.dialect == Dialect::Json => text
-                .parse()
-                .map(Value::Int)
-                .or_else(|_| text.parse().map(Value::Float))
-                .ok()
-                .or_else(|| scalar::resolve_plain(text)),
+            None if plain && self.dialect == Dialect::Json => Some(crate::json::load(text)?),
+            Some("!") if text.is_empty() => Some(string()),
             None | Some("!" | "!unsafe") if plain => Some(scalar::resolve_plain(text).unwrap_or_else(string)),
             None | Some("!" | "!unsafe" | "!!str" | "!!python/unicode") => Some(string()),
             Some("!vault" | "!vault-encrypted") => Some(Value::Vault(Vaulted::new(text, Some(span.clone())))),
             Some("!!null") => Some(Value::None),
             Some("!!bool") => scalar::resolve_plain(&text.to_lowercase()).filter(|value| value.as_bool().is_some()),
-            Some("!!int") => scalar::integer(text).map(Value::Int),
+            Some("!!int") => scalar::integer(text),
             Some("!!float") => scalar::float(text).or_else(|| text.parse().ok()).map(Value::Float),
             Some("!!timestamp") => scalar::timestamp(text),
             Some("!!binary") => {
@@ -243,15 +249,8 @@ impl<'a> Builder<'a> {
 
 const QUOTE_TEMPLATES: &str = "quote a value that starts with a template: \"{{ name }}\"";
 
-fn offset(marker: &Marker) -> usize {
-    marker.byte_offset().unwrap_or(marker.index())
-}
-
-fn tag_name(tag: &Tag) -> String {
-    match tag.suffix_in_namespace("tag:yaml.org,2002:") {
-        Some(suffix) => format!("!!{suffix}"),
-        None => format!("{}{}", tag.handle(), tag.suffix()),
-    }
+fn tag_name(tag: &str) -> String {
+    tag.strip_prefix("tag:yaml.org,2002:").map_or_else(|| tag.to_owned(), |suffix| format!("!!{suffix}"))
 }
 
 fn unknown_tag(tag: &str) -> Error {

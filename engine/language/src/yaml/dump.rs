@@ -175,10 +175,13 @@ impl Writer<'_> {
         let (tag, mut text) = match value.defined()? {
             _ if is_secret && self.style.vault == VaultBehavior::Fail => bail!("the data holds a value from a vault"),
             _ if is_secret && self.style.vault == VaultBehavior::Redact => ("str", "<redacted>".into()),
+            Value::Str(text) if playbox_spelling::has_escapes(text) => {
+                return self.scalar(&Value::Bytes(playbox_spelling::bytes(text).into()));
+            }
             Value::Str(_) | Value::Template(_) => ("str", value.to_str()),
             Value::None => ("null", value.json_text()),
             Value::Bool(_) => ("bool", value.json_text()),
-            Value::Int(_) => ("int", value.to_str()),
+            Value::Int(_) | Value::Big(_) => ("int", value.to_str()),
             Value::Float(number) => ("float", float(*number).into()),
             Value::Date(_) | Value::DateTime(_) => ("timestamp", value.to_str()),
             Value::Bytes(bytes) => {

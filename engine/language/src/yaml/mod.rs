@@ -2,6 +2,8 @@
 
 mod builder;
 pub mod dump;
+mod events;
+mod libyaml;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -112,9 +114,8 @@ impl Node {
 /// Reads a file of one document, YAML or JSON. An empty file is a null node. Repeated keys are
 /// added to `warnings`.
 pub fn parse(source: &Arc<Source>, trust: Trust, warnings: &mut Vec<Diagnostic>) -> Result<Node> {
-    // Ansible tries JSON first, where `1e3` is a number.
-    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(source.text()).is_ok();
-    Builder::new(source, trust, if is_json { Dialect::Json } else { Dialect::Yaml }, warnings).only_document()
+    source.require_utf8()?;
+    Builder::new(source, trust, Dialect::Json, warnings).only_document()
 }
 
 /// Reads one YAML document of data, as `from_yaml` does. Nothing in it is trusted.

@@ -4,6 +4,7 @@ use jiff::civil;
 use jiff::tz::Offset;
 
 use crate::Value;
+use crate::template::operators::Operator;
 use crate::value::DateTime;
 
 /// The value of an unquoted scalar, or `None` if it is a string.
@@ -13,7 +14,7 @@ pub fn resolve_plain(text: &str) -> Option<Value> {
         "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(Value::Bool(true)),
         "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some(Value::Bool(false)),
         _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
-            integer(text).map(Value::Int).or_else(|| float(text).map(Value::Float)).or_else(|| timestamp(text))
+            integer(text).or_else(|| float(text).map(Value::Float)).or_else(|| timestamp(text))
         }
         _ => None,
     }
@@ -30,21 +31,21 @@ fn is_digits(text: &str, radix: u32) -> bool {
     text.chars().all(|character| character.is_digit(radix) || character == '_')
 }
 
-fn digits(text: &str, radix: u32) -> Option<i128> {
-    is_digits(text, radix).then(|| i128::from_str_radix(&text.replace('_', ""), radix).ok())?
+fn digits(text: &str, radix: u32) -> Option<Value> {
+    is_digits(text, radix).then(|| Value::parse_integer(&text.replace('_', ""), radix).ok()?)?
 }
 
 /// Decimal digits, then any number of `:59` groups.
-fn base_sixty(text: &str) -> Option<i128> {
+fn base_sixty(text: &str) -> Option<Value> {
     let mut groups = text.split(':');
     let first = digits(groups.next().filter(|first| !first.starts_with('_'))?, 10)?;
     groups.try_fold(first, |total, group| {
         let number = field(group, 1, 2).filter(|number| *number < 60)?;
-        total.checked_mul(60)?.checked_add(number.into())
+        Value::integer(total.to_big()? * 60 + number).ok()
     })
 }
 
-pub(super) fn integer(text: &str) -> Option<i128> {
+pub(super) fn integer(text: &str) -> Option<Value> {
     let (sign, text) = split_sign(text);
     let magnitude = match text.as_bytes() {
         [b'0', b'b', ..] => digits(&text[2..], 2),
@@ -52,7 +53,7 @@ pub(super) fn integer(text: &str) -> Option<i128> {
         [b'0', ..] => digits(text, 8),
         _ => base_sixty(text),
     };
-    Some(magnitude? * i128::from(sign))
+    Operator::Multiply.apply(&magnitude?, &sign.into()).ok()
 }
 
 /// A float needs a point, and its exponent needs a sign.
@@ -104,7 +105,7 @@ pub(super) fn timestamp(text: &str) -> Option<Value> {
         "Z" => Some(Offset::UTC),
         zone => Some(offset(zone)?),
     };
-    Some(Value::DateTime(DateTime { civil: date.to_datetime(time), offset }))
+    Some(Value::DateTime(DateTime::new(date.to_datetime(time), offset)))
 }
 
 fn offset(zone: &str) -> Option<Offset> {

@@ -101,3 +101,17 @@ fn nesting_and_aliases_are_limited() {
     }
     assert!(read(&"[".repeat(1_000_000)).is_err());
 }
+
+#[test]
+fn json_is_read_even_where_libyaml_refuses_it() {
+    let key = "k".repeat(2000);
+    let value = read(&format!("{{\"{key}\"\n: [\"\\ud83d\\ude00\", 1e3, {}]}}", "9".repeat(50))).unwrap();
+    assert_eq!(value.get(&key).unwrap().repr(), format!("['😀', 1000.0, {}]", "9".repeat(50)));
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_refused_at_the_byte() {
+    let source = Source::from_bytes("test.yml", b"a: 1\nb: caf\xe9\n".to_vec(), false).unwrap();
+    let report = parse(&source, Trust::Trusted, &mut Vec::new()).unwrap_err().render(false);
+    assert!(report.contains("test.yml:2:7") && report.contains("not UTF-8"), "{report}");
+}

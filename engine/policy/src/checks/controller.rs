@@ -87,6 +87,11 @@ impl Controller for Checked {
         self.inner.write(path, content, mode)
     }
 
+    fn lock_for_writing(&self, path: &Path) -> io::Result<File> {
+        self.admit_write("engine.lock", path, false)?;
+        self.inner.lock_for_writing(path)
+    }
+
     fn append(&self, path: &Path) -> io::Result<File> {
         self.admit_write("engine.append", path, true)?;
         self.inner.append(path)

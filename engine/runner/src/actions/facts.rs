@@ -1,6 +1,7 @@
 //! `set_fact`, `set_stats` and `gather_facts`.
 
 use playbox_language::config::HashBehaviour;
+use playbox_language::template::operators::Operator;
 use playbox_language::{Map, Result, Value, bail};
 
 use crate::keyword::{one_or_many, variable_name};
@@ -26,7 +27,7 @@ pub fn set_fact(attempt: &Attempt) -> Result<TaskResult> {
     if attempt.flag("cacheable")?.unwrap_or(false) {
         result = result.teaching(Rank::Fact, values.clone());
     }
-    Ok(result.teaching(Rank::Set, values))
+    Ok(result.teaching(Rank::Set, values.iter().map(|(name, value)| (name, value.as_variable())).collect()))
 }
 
 pub fn set_stats(attempt: &Attempt) -> Result<TaskResult> {
@@ -53,7 +54,9 @@ pub fn set_stats(attempt: &Attempt) -> Result<TaskResult> {
 /// A value of another type than the total is dropped, as in Ansible.
 fn accumulate(total: &mut Value, value: &Value) {
     match (total, value) {
-        (Value::Int(total), Value::Int(value)) => *total = total.saturating_add(*value),
+        (total, value) if total.is_integer() && value.is_integer() => {
+            *total = Operator::Add.apply(total, value).unwrap_or_else(Value::deferred)
+        }
         (Value::Float(total), Value::Float(value)) => *total += value,
         (Value::Str(total), Value::Str(value)) => *total = format!("{total}{value}").into(),
         (Value::List(total), Value::List(value)) => total.make_mut().extend_from_slice(value),

@@ -17,7 +17,12 @@ pub fn add_host(attempt: &Attempt) -> Result<TaskResult> {
     let groups = attempt.words(spelling(GROUPS))?.unwrap_or_default();
     // Ansible keeps the two shortest spellings as variables too.
     let is_variable = |key: &Value| !matches!(key.as_str(), Some("name" | "hostname" | "groupname" | "groups"));
-    let mut vars: Map = attempt.arguments.iter().filter(|(key, _)| is_variable(key)).collect();
+    let mut vars: Map = attempt
+        .arguments
+        .iter()
+        .filter(|(key, _)| is_variable(key))
+        .map(|(key, value)| (key, value.as_variable()))
+        .collect();
     let changed = attempt.run.hosts.inventory.write().add_host(&entry, &groups, &vars)?;
 
     let (name, port) = split_port(&entry);

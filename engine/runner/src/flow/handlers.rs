@@ -51,7 +51,7 @@ impl Handlers {
             let name = rendered_name(batch, task);
             let has_name = !is_named && name.as_deref().is_some_and(|name| answers_to(task, name, notification));
             is_named |= has_name;
-            let listens = task.listen.iter().any(|topic| topic == notification);
+            let listens = task.listen.iter().any(|topic| answers_to(task, topic, notification));
             if has_name | (listens && name.is_none_or(|name| listeners.insert(name))) {
                 found.push(position);
             }

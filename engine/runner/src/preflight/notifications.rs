@@ -56,5 +56,5 @@ fn may_answer(handler: &Task, notification: &str) -> bool {
             None => answers_to(handler, &text, notification),
         }
     });
-    by_name || handler.listen.iter().any(|topic| topic == notification)
+    by_name || handler.listen.iter().any(|topic| answers_to(handler, topic, notification))
 }

@@ -72,7 +72,7 @@ pub(super) fn variables_of_item(scope: &Scope, task: &Task, items: &List, index:
 pub(super) fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
     let written = &repeat.items.value;
     let Some(lookup) = &repeat.lookup else {
-        let items = scope.render(written)?;
+        let items = scope.render(written)?.as_variable();
         return items.as_list().cloned().ok_or_else(|| {
             Error::new(format!("The `loop` value must resolve to a 'list', not '{}'.", items.type_name()))
                 .with_hint("use query() for a lookup's list, or dict2items for a mapping")
@@ -84,7 +84,7 @@ pub(super) fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
     let mut arguments = Args::new(one_or_many(terms.defined()?).iter().cloned());
     arguments.keywords.extend(is_search.then(|| (lookups::IN_LOOP.into(), true.into())));
     let items = scope.call_lookup(lookup, &arguments)?;
-    scope.render(&items.into())?.iterate()
+    scope.render(&items.into())?.as_variable().iterate()
 }
 
 impl Execution<'_> {
@@ -149,7 +149,12 @@ impl Execution<'_> {
         let (run, included_before) = (&self.batch.run, inclusions.len());
         variables.locals.extend(&own);
         let mut result = self.once(variables, inclusions);
-        result.data.extend(&own);
+        // An item can hold a template that was a dictionary's key.
+        let rendered = |value: &Value, variables: &Variables| match value.needs_rendering() {
+            true => variables.scope().render(value).unwrap_or_else(|_| value.clone()),
+            false => value.clone(),
+        };
+        result.data.extend(own.iter().map(|(name, value)| (name, rendered(value, variables))));
         let is_last = self.breaks(control, variables, &mut result);
         if control.label.is_some() {
             variables.results.show(&result);
@@ -160,7 +165,7 @@ impl Execution<'_> {
             run.engine.warn(warning);
             None
         });
-        let label = label.unwrap_or_else(|| item.clone());
+        let label = label.unwrap_or_else(|| rendered(item, variables));
         variables.results.close_item(&result, !self.task.register.is_empty());
 
         if let Some(inclusion) = inclusions.get_mut(included_before).filter(|_| !result.failed) {

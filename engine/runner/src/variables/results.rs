@@ -149,7 +149,7 @@ impl Variables {
                 result.error.get_or_insert(error);
                 undefined
             });
-            registered.insert(name, value);
+            registered.insert(name, value.as_variable());
         }
         Some(registered)
     }

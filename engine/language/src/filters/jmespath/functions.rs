@@ -2,8 +2,9 @@
 
 use super::evaluate;
 use super::parse::Node;
-use crate::filters::numbers::{to_integer, to_number};
+use crate::filters::numbers::{to_number, to_whole};
 use crate::filters::support::{dictionary, sort_by_keys, string, wrong_type};
+use crate::template::operators::Operator;
 use crate::{Map, Result, Value, bail, json};
 
 pub fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
@@ -27,7 +28,7 @@ fn type_of(value: &Value) -> &'static str {
     match value {
         Value::None => "null",
         Value::Bool(_) => "boolean",
-        Value::Int(_) | Value::Float(_) => "number",
+        Value::Int(_) | Value::Big(_) | Value::Float(_) => "number",
         Value::List(_) | Value::Tuple(_) => "array",
         Value::Map(_) | Value::Lazy(_) => "object",
         _ => "string",
@@ -40,7 +41,7 @@ fn number(value: &Value) -> Result<f64> {
 
 fn order(name: &str, items: &Value, key: &Node) -> Result<Value> {
     let keyed = |item| match evaluate(key, item)? {
-        key @ (Value::Int(_) | Value::Float(_) | Value::Str(_)) => Ok((key, item)),
+        key @ (Value::Int(_) | Value::Big(_) | Value::Float(_) | Value::Str(_)) => Ok((key, item)),
         key => Err(wrong_type("a number or a string", &key)),
     };
     let sorted = sort_by_keys(array(items)?.iter().map(keyed).collect::<Result<_>>()?, name.starts_with("max"))?;
@@ -49,16 +50,17 @@ fn order(name: &str, items: &Value, key: &Node) -> Result<Value> {
 }
 
 fn sum(items: &[Value]) -> Result<Value> {
-    let total = items.iter().map(number).sum::<Result<f64>>()?;
-    Ok(items.iter().try_fold(0_i128, |sum, item| sum.checked_add(item.as_int()?)).map_or(total.into(), Value::Int))
+    items.iter().try_fold(Value::Int(0), |sum, item| number(item).and_then(|_| Operator::Add.apply(&sum, item)))
 }
 
 fn apply(name: &str, arguments: &[Value]) -> Result<Value> {
     Ok(match (name, arguments) {
-        ("abs", [Value::Int(whole)]) => whole.saturating_abs().into(),
+        ("ceil" | "floor", [whole]) if whole.is_integer() => whole.clone(),
+        ("abs", [whole]) if whole.is_integer() && number(whole)? < 0.0 => Operator::Subtract.apply(&0.into(), whole)?,
+        ("abs", [whole]) if whole.is_integer() => whole.clone(),
         ("abs", [value]) => number(value)?.abs().into(),
-        ("ceil", [value]) => to_integer(&number(value)?.ceil().into())?.into(),
-        ("floor", [value]) => to_integer(&number(value)?.floor().into())?.into(),
+        ("ceil", [value]) => to_whole(&number(value)?.ceil().into())?,
+        ("floor", [value]) => to_whole(&number(value)?.floor().into())?,
         ("sum", [items]) => sum(array(items)?)?,
         ("avg", [items]) => match array(items)? {
             [] => Value::None,
@@ -83,7 +85,7 @@ fn apply(name: &str, arguments: &[Value]) -> Result<Value> {
         ("reverse", [items]) => array(items)?.iter().rev().collect(),
         ("to_array", [same @ Value::List(_)])
         | ("to_string", [same @ Value::Str(_)])
-        | ("to_number", [same @ (Value::Int(_) | Value::Float(_))]) => same.clone(),
+        | ("to_number", [same @ (Value::Int(_) | Value::Big(_) | Value::Float(_))]) => same.clone(),
         ("to_array", [_]) => arguments.iter().collect(),
         ("to_string", [value]) => json::dump(
             value,
@@ -91,7 +93,7 @@ fn apply(name: &str, arguments: &[Value]) -> Result<Value> {
         )?
         .into(),
         ("to_number", [text @ Value::Str(_)]) => {
-            to_integer(text).map(Value::Int).or_else(|_| to_number(text).map(Value::Float)).unwrap_or_default()
+            to_whole(text).or_else(|_| to_number(text).map(Value::Float)).unwrap_or_default()
         }
         ("to_number", [_]) => Value::None,
         ("type", [value]) => type_of(value).into(),

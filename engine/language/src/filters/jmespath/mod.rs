@@ -19,7 +19,7 @@ pub fn register(library: &mut Library) {
 
 /// Unlike in Python, zero is true.
 fn is_true(value: &Value) -> bool {
-    matches!(value, Value::Int(_) | Value::Float(_)) || value.is_truthy()
+    value.is_number() || value.is_truthy()
 }
 
 fn evaluate(node: &Node, value: &Value) -> Result<Value> {
@@ -66,7 +66,7 @@ fn evaluate(node: &Node, value: &Value) -> Result<Value> {
 }
 
 fn compare(operator: &str, left: &Value, right: &Value) -> Result<Value> {
-    let is_ordered = |value: &Value| matches!(value, Value::Int(_) | Value::Float(_) | Value::Str(_));
+    let is_ordered = |value: &Value| value.is_number() || matches!(value, Value::Str(_));
     let equal = left == right && left.as_bool() == right.as_bool();
     Ok(Value::Bool(match operator {
         "==" => equal,

@@ -40,7 +40,7 @@ impl Network {
 
     /// As [`Network::parse`], but the address may be a number. `bits` is the version to prefer for one.
     pub fn read(value: &Value, bits: Option<u32>) -> Option<Network> {
-        let text = matches!(value, Value::Str(_) | Value::Int(1..)).then(|| value.to_str())?;
+        let text = matches!(value, Value::Str(_) | Value::Int(1..) | Value::Big(_)).then(|| value.to_str())?;
         let (number, prefix) = text.split_once('/').map_or((&*text, None), |(number, prefix)| (number, Some(prefix)));
         let Ok(address) = number.parse::<u128>() else { return Network::parse(&text) };
         let prefix = prefix.map(str::parse).transpose().ok()?;

@@ -55,7 +55,10 @@ fn or_false(answer: Option<impl Into<Value>>) -> Value {
 
 fn any_version(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [query, version, _] = args.bind(["query", "version", "alias"])?;
-    if !matches!(input, Value::Str(_) | Value::Int(_) | Value::Bool(_) | Value::List(_) | Value::Tuple(_)) {
+    if !matches!(
+        input,
+        Value::Str(_) | Value::Int(_) | Value::Big(_) | Value::Bool(_) | Value::List(_) | Value::Tuple(_)
+    ) {
         return Err(super::support::wrong_type("an address or a list of them", input));
     }
     let version = version.filter(|version| version.is_truthy()).map(to_integer).transpose()?;

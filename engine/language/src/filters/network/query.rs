@@ -37,13 +37,6 @@ struct Subject {
     written: Value,
 }
 
-fn whole(number: Option<u128>) -> Result<Value> {
-    match number.and_then(|number| i128::try_from(number).ok()) {
-        Some(number) => Ok(number.into()),
-        None => bail!("the number does not fit in 128 bits"),
-    }
-}
-
 impl Subject {
     fn plain(&self) -> String {
         if self.has_prefix { self.network.to_string() } else { self.network.ip() }
@@ -66,9 +59,11 @@ impl Subject {
             "type" => if network.is_single() || network.address != first { "address" } else { "network" }.into(),
             "cidr" => network.to_string().into(),
             "int" if self.has_prefix => format!("{}/{}", network.address, network.prefix).into(),
-            "int" => whole(Some(network.address))?,
-            "size" => whole(network.hostmask().checked_add(1))?,
-            "size_usable" => whole(Some(network.usable().map_or(0, |usable| usable.end() - usable.start() + 1)))?,
+            "int" => Value::integer(network.address.into())?,
+            "size" => Value::integer(num_bigint::BigInt::from(network.hostmask()) + 1)?,
+            "size_usable" => {
+                Value::integer(network.usable().map_or(0, |usable| usable.end() - usable.start() + 1).into())?
+            }
             "address" | "ip" => (is_host || network.bits == 128).then(|| network.ip()).into(),
             "host" => is_host.then(|| network.to_string()).into(),
             "address/prefix" | "host/prefix" | "gateway" | "gw" | "hostnet" | "router" => {

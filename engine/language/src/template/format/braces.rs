@@ -89,7 +89,7 @@ fn closing_brace(text: &str) -> Option<usize> {
 fn lay_out(value: &Value, text: &str) -> Result<String> {
     match value {
         _ if text.is_empty() => return Ok(value.to_string()),
-        Value::DateTime(moment) => return Ok(moment.strftime(text)),
+        Value::DateTime(moment) | Value::Time(moment) => return Ok(moment.strftime(text)),
         Value::Date(date) => return Ok(DateTime::naive(date.at(0, 0, 0, 0)).strftime(text)),
         _ => {}
     }
@@ -98,9 +98,9 @@ fn lay_out(value: &Value, text: &str) -> Result<String> {
         (None | Some('s'), Value::Str(text)) if specification.sign.or(specification.grouping).is_none() => {
             specification.text(text)
         }
-        (None | Some('b' | 'c' | 'd' | 'n' | 'o' | 'x' | 'X'), _) if let Some(number) = value.as_int() => {
+        (None | Some('b' | 'c' | 'd' | 'n' | 'o' | 'x' | 'X'), _) if let Some(number) = value.to_big() => {
             match specification.precision {
-                None => specification.integer(number),
+                None => specification.integer(&number),
                 Some(_) => bail!("an integer's format cannot have a precision"),
             }
         }

@@ -79,11 +79,11 @@ fn convert(specification: Specification, value: &Value) -> Result<String> {
         ('r', _) => specification.text(&value.repr()),
         ('a', _) => specification.text(&ascii(value)),
         ('c', Value::Str(text)) if text.chars().count() == 1 => specification.text(text),
-        ('d' | 'i' | 'u', Value::Float(number)) if number.abs() < i128::MAX as f64 => {
-            specification.integer(*number as i128)
+        ('d' | 'i' | 'u', Value::Float(number)) if let Some(whole) = Value::truncated(*number) => {
+            convert(specification, &whole)
         }
-        ('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c', _) if let Some(number) = value.as_int() => {
-            specification.integer(number)
+        ('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c', _) if let Some(number) = value.to_big() => {
+            specification.integer(&number)
         }
         ('e' | 'E' | 'f' | 'F' | 'g' | 'G', _) if let Some(number) = value.as_f64() => specification.float(number),
         (kind, _) => bail!("%{kind} format: a number is required, not {}", value.type_name()),

@@ -1,5 +1,8 @@
 //! Lays out one string or number: width, alignment, sign, base, precision and grouping.
 
+use num_bigint::BigInt;
+use num_traits::Signed;
+
 use super::{take_number, take_one_of};
 use crate::template::budget;
 use crate::value::float_repr;
@@ -66,8 +69,8 @@ impl Specification {
     }
 
     /// A precision is the least number of digits, as in `%.3d`.
-    pub fn integer(&self, number: i128) -> Result<String> {
-        let (size, least) = (number.unsigned_abs(), self.checked_precision()?.unwrap_or(0));
+    pub fn integer(&self, number: &BigInt) -> Result<String> {
+        let (size, least) = (number.magnitude(), self.checked_precision()?.unwrap_or(0));
         let (base, digits) = match self.kind {
             Some('b') => ("0b", format!("{size:0least$b}")),
             Some('o') => ("0o", format!("{size:0least$o}")),
@@ -80,7 +83,7 @@ impl Specification {
             _ => ("", format!("{size:0least$}")),
         };
         self.number(
-            number < 0,
+            number.is_negative(),
             if self.alternate { base } else { "" },
             &digits,
             "",

@@ -63,10 +63,15 @@ impl Interpreter<'_> {
         Ok(self.open(result))
     }
 
-    fn call_value(&mut self, callee: &Value, args: Args) -> Result<Value> {
+    fn call_value(&mut self, callee: &Value, mut args: Args) -> Result<Value> {
         if let Some(function) = callee.defined()?.as_object::<Function>() {
             return match function {
                 Function::Global(name) => self.call_global(name, args),
+                Function::OfDictionaries(name) if name == "fromkeys" => methods::call(&Map::new().into(), name, &args),
+                Function::OfDictionaries(name) => match args.positional.first() {
+                    Some(first) if first.is_mapping() => self.call_method(args.positional.remove(0), name, args),
+                    _ => bail!("dict.{name}() takes a dictionary first"),
+                },
                 Function::Joiner { calls, .. } if calls.fetch_add(1, Relaxed) == 0 => Ok("".into()),
                 Function::Joiner { separator, .. } => Ok(separator.clone().into()),
                 Function::Block { name, level } => self.capture(|this| this.run_block(name, *level)),

@@ -75,8 +75,12 @@ impl Interpreter<'_> {
         match &expression.kind {
             Kind::Constant(_) | Kind::Name(_) => self.surface(expression),
             Kind::Embedded(text, trusted) => {
-                let template = trusted.get_or_init(|| Value::trusted(text, self.template.locate(&expression.place)));
-                Ok(if self.is_condition { self.scope.resolve(template) } else { template.as_key() })
+                let text = trusted.get_or_init(|| Text::trusted(text, self.template.locate(&expression.place), false));
+                Ok(if self.is_condition {
+                    self.scope.resolve(&Value::Template(text.clone()))
+                } else {
+                    text.clone().into()
+                })
             }
             Kind::List(items) => self.evaluate_all(items).and_then(|items| self.changes.literal(items.into())),
             Kind::Tuple(items) => budget::bounded(Value::tuple(self.evaluate_all(items)?)),

@@ -3,7 +3,10 @@
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 
+use num_bigint::BigInt;
+
 use super::super::methods::{self, given, integer, string};
+use super::super::operators::Operator;
 use super::super::{Args, budget, has_jinja};
 use super::Interpreter;
 use super::objects::{Blocks, Cycler, Function, Namespace, object};
@@ -86,19 +89,22 @@ fn embedded_as_templates(value: &Value) -> Result<Value> {
 }
 
 fn range(args: &Args) -> Result<Value> {
+    let whole = |value: &Value| value.to_big().map_or_else(|| integer(value).map(BigInt::from), Ok);
     let (start, stop, step) = match args.bind(["start", "stop", "step"])? {
-        [Some(stop), None, None] => (0, integer(stop)?, 1),
-        [Some(start), Some(stop), step] => (integer(start)?, integer(stop)?, step.map_or(Ok(1), integer)?),
+        [Some(stop), None, None] => (BigInt::ZERO, whole(stop)?, 1.into()),
+        [Some(start), Some(stop), step] => (whole(start)?, whole(stop)?, step.map_or(Ok(1.into()), whole)?),
         _ => bail!("the end of the range is missing"),
     };
-    if step == 0 {
+    if step == BigInt::ZERO {
         return Err(Error::new("the step must not be zero"));
     }
-    let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
+    let count = num_integer::Integer::div_ceil(&(stop - &start), &step).max(BigInt::ZERO);
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     budget::check_items(count)?;
-    budget::spend(count / 8)?;
-    Ok((0..count as i128).map(|index| start.wrapping_add(index.wrapping_mul(step))).collect())
+    budget::spend(count / 8 * (1 + (start.bits() + step.bits()) as usize / 128))?;
+    let step = Value::integer(step)?;
+    let numbers = std::iter::successors(Some(Value::integer(start)?), |number| Operator::Add.apply(number, &step).ok());
+    Ok(numbers.take(count).collect())
 }
 
 fn now(args: &Args) -> Result<Value> {

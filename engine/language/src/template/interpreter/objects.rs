@@ -203,6 +203,8 @@ impl Object for Cycler {
 /// The callable values that hold little or nothing.
 pub enum Function {
     Global(&'static str),
+    /// A method as `dict` itself has it, which takes the dictionary as its first argument.
+    OfDictionaries(Text),
     /// Gives nothing the first time that it is called, and its separator after that.
     Joiner {
         separator: Text,
@@ -224,6 +226,9 @@ impl Object for Function {
         match self {
             Function::Block { name, level } if attribute == "super" => {
                 Some(object(Function::Block { name: name.clone(), level: level + 1 }))
+            }
+            Function::Global("dict") if crate::template::methods::is_dictionary_method(attribute) => {
+                Some(object(Function::OfDictionaries(attribute.into())))
             }
             _ => None,
         }

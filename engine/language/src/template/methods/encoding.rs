@@ -1,4 +1,6 @@
-//! `str.encode` and `bytes.decode`.
+//! `str.encode`, and the methods of bytes.
+
+use playbox_spelling::unescape;
 
 use super::{given, string};
 use crate::template::{Args, syntax};
@@ -19,19 +21,53 @@ fn substitute<T>(errors: &str, replacement: T, encoding: &str) -> Result<Option<
     }
 }
 
+/// One character for each byte.
+fn ascii_text(bytes: &[u8]) -> String {
+    bytes.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { playbox_spelling::escape(byte) }).collect()
+}
+
+#[rustfmt::skip]
+pub const METHODS: [&str; 23] = [
+    "decode", "hex", "count", "endswith", "find", "index", "join", "lower", "lstrip", "partition", "removeprefix",
+    "removesuffix", "replace", "rfind", "rindex", "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith",
+    "strip", "upper",
+];
+
+/// Calls a method that bytes share with strings.
+pub fn call(bytes: &[u8], name: &str, args: &Args) -> Result<Value> {
+    fn as_text(value: &Value) -> Result<Value> {
+        match value {
+            Value::Bytes(bytes) => Ok(ascii_text(bytes).into()),
+            Value::Str(_) => bail!("expected bytes, not str"),
+            _ => value.try_map_items(as_text),
+        }
+    }
+    fn as_bytes(value: &Value) -> Result<Value> {
+        match value {
+            Value::Str(text) => Ok(Value::Bytes(playbox_spelling::bytes(text).into())),
+            _ => value.try_map_items(as_bytes),
+        }
+    }
+    as_bytes(&super::text::call(&ascii_text(bytes), name, &args.try_map(as_text)?)?)
+}
+
 pub fn encode(text: &str, args: &Args) -> Result<Value> {
     let (encoding, errors) = settings(args)?;
     let narrow = |highest: u8| {
         let byte = |character| match u8::try_from(character) {
             Ok(byte) if byte <= highest => Ok(Some(byte)),
-            _ => substitute(errors, b'?', &encoding),
+            _ => substitute(errors, b'?', &encoding).or_else(|error| unescape(character).map(Some).ok_or(error)),
         };
         text.chars().filter_map(|character| byte(character).transpose()).collect::<Result<_>>()
     };
     Ok(Value::Bytes(match encoding.as_str() {
-        "utf8" => text.as_bytes().into(),
+        "utf8" if matches!(errors, "ignore" | "replace") => {
+            text.replace(|next| unescape(next).is_some(), if errors == "ignore" { "" } else { "?" }).as_bytes().into()
+        }
+        "utf8" => playbox_spelling::bytes(text).into(),
         "ascii" => narrow(0x7f)?,
         "latin1" | "iso88591" => narrow(0xff)?,
+        _ if playbox_spelling::has_escapes(text) => bail!("bytes that are not UTF-8 cannot be written as {encoding}"),
         "utf16" => std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
         "utf16le" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         "utf16be" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -50,6 +86,13 @@ pub fn decode(bytes: &[u8], args: &Args) -> Result<Value> {
             .collect()
     };
     let characters: Vec<Option<char>> = match (encoding.as_str(), bytes) {
+        ("utf8", _) if errors == "surrogateescape" => return Ok(playbox_spelling::text(bytes).into()),
+        ("ascii", _) if errors == "surrogateescape" => return Ok(ascii_text(bytes).into()),
+        ("utf8" | "ascii", _) if errors == "backslashreplace" => {
+            let text = if encoding == "utf8" { playbox_spelling::text(bytes) } else { ascii_text(bytes).into() };
+            let shown = |next| unescape(next).map_or_else(|| String::from(next), |byte| format!("\\x{byte:02x}"));
+            return Ok(text.chars().map(shown).collect::<String>().into());
+        }
         ("utf8", _) => {
             let chunks = bytes.utf8_chunks();
             chunks

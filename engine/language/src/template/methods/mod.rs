@@ -1,9 +1,11 @@
 //! The attributes and methods that Python gives to each type.
 
+mod calendar;
 mod collections;
 mod encoding;
 mod text;
 mod time;
+mod zone;
 
 use std::sync::Arc;
 
@@ -43,11 +45,16 @@ pub fn has_method(value: &Value, name: &str) -> bool {
         Value::List(_) => &collections::LIST,
         Value::Tuple(_) => &collections::LIST[..2],
         Value::Str(_) => &text::METHODS,
-        Value::Bytes(_) => &["decode", "hex"],
-        Value::Bool(_) | Value::Int(_) => &["bit_length", "bit_count", "is_integer"],
+        Value::Bytes(_) => &encoding::METHODS,
+        Value::Bool(_) | Value::Int(_) | Value::Big(_) => &["bit_length", "bit_count", "is_integer"],
         Value::Float(_) => &["is_integer"],
-        Value::Date(_) => &time::METHODS[..8],
-        Value::DateTime(_) => &time::METHODS,
+        Value::Date(_) => return time::OF_DATES.contains(&name) || calendar::METHODS[..5].contains(&name),
+        Value::Time(_) => return time::OF_TIMES.contains(&name),
+        Value::DateTime(_) => {
+            return [&time::OF_DATES[..], &time::OF_TIMES, &time::OF_DATETIMES, &calendar::METHODS]
+                .iter()
+                .any(|names| names.contains(&name));
+        }
         Value::TimeDelta(_) => &["total_seconds"],
         _ => &[],
     };
@@ -60,12 +67,13 @@ fn attribute(value: &Value, name: &Text) -> Option<Value> {
     }
     match (value, name.as_str()) {
         (Value::Object(object), _) => object.attribute(name),
-        (Value::Date(_) | Value::DateTime(_) | Value::TimeDelta(_), _) => time::attribute(value, name),
-        (Value::Int(_) | Value::Float(_), "real") => Some(value.clone()),
+        (Value::Date(_) | Value::DateTime(_) | Value::Time(_) | Value::TimeDelta(_), _) => time::attribute(value, name),
+        (Value::Int(_) | Value::Big(_) | Value::Float(_), "real") => Some(value.clone()),
         // The pairs that `groupby` gives are named tuples.
         (Value::Tuple(pair), "grouper" | "list") if matches!(pair[..], [_, Value::List(_)]) => {
             Some(pair[usize::from(name == "list")].clone())
         }
+        (Value::Tuple(fields), _) => time::named_field(fields, name),
         _ => None,
     }
 }
@@ -91,12 +99,16 @@ pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
         _ if !has_method(value, name) => return Err(missing(value, &name.into())),
         (Value::Str(text), _) => text::call(text, name, args),
         (Value::List(_) | Value::Tuple(_) | Value::Map(_) | Value::Lazy(_), _) => collections::call(value, name, args),
-        (Value::Date(_) | Value::DateTime(_) | Value::TimeDelta(_), _) => time::call(value, name, args),
+        (Value::Date(_) | Value::DateTime(_) | Value::Time(_) | Value::TimeDelta(_), _) => {
+            time::call(value, name, args)
+        }
         (Value::Bytes(bytes), "decode") => encoding::decode(bytes, args),
-        (Value::Bytes(bytes), _) => Ok(hex::encode(bytes).into()),
-        (_, "is_integer") => Ok(value.as_f64().is_some_and(|number| number.fract() == 0.0).into()),
-        (_, "bit_count") => Ok(integer(value)?.unsigned_abs().count_ones().into()),
-        _ => Ok((u128::BITS - integer(value)?.unsigned_abs().leading_zeros()).into()),
+        (Value::Bytes(bytes), "hex") => Ok(hex::encode(bytes).into()),
+        (Value::Bytes(bytes), _) => encoding::call(bytes, name, args),
+        (Value::Float(number), _) => Ok((number.fract() == 0.0).into()),
+        (_, "is_integer") => Ok(true.into()),
+        (_, "bit_count") => Ok(value.to_big().map(|number| number.magnitude().count_ones()).into()),
+        _ => Ok(value.to_big().map(|number| number.bits()).into()),
     };
     budget::bounded(result.map_err(|error| blame(error, name))?)
 }
@@ -108,6 +120,7 @@ pub fn blame(error: Error, name: &str) -> Error {
 pub fn integer(value: &Value) -> Result<i128> {
     match value.defined()?.as_int() {
         Some(number) => Ok(number),
+        None if value.is_integer() => bail!("the integer is too large here"),
         None => bail!("expected an integer, not {}", value.type_name()),
     }
 }

@@ -1,27 +1,48 @@
-//! The attributes and methods of dates, datetimes and timedeltas.
+//! The attributes and methods of dates, times, datetimes and timedeltas.
 
-use jiff::civil;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{Timestamp, civil};
 
-use super::{given, integer, string};
+use super::{calendar, given, integer, string, zone};
 use crate::template::Args;
 use crate::value::{DateTime, TimeDelta};
 use crate::{Error, Result, Value, bail};
 
-/// Those of dates come first.
-#[rustfmt::skip]
-pub const METHODS: [&str; 14] = [
-    "strftime", "isoformat", "weekday", "isoweekday", "isocalendar", "toordinal", "ctime", "replace",
-    "timestamp", "date", "time", "utcoffset", "astimezone", "fromtimestamp",
-];
+pub const OF_DATES: [&str; 9] =
+    ["strftime", "isoformat", "replace", "weekday", "isoweekday", "isocalendar", "toordinal", "ctime", "timetuple"];
+pub const OF_TIMES: [&str; 6] = ["strftime", "isoformat", "replace", "utcoffset", "tzname", "dst"];
+/// Besides those of dates and times.
+pub const OF_DATETIMES: [&str; 6] = ["timestamp", "date", "time", "timetz", "astimezone", "utctimetuple"];
 
 const FIELDS: [&str; 7] = ["year", "month", "day", "hour", "minute", "second", "microsecond"];
 
 fn moment(value: &Value) -> Option<DateTime> {
     match value {
         Value::Date(date) => Some(DateTime::naive(date.at(0, 0, 0, 0))),
-        Value::DateTime(moment) => Some(*moment),
+        Value::DateTime(moment) | Value::Time(moment) => Some(*moment),
         _ => None,
+    }
+}
+
+/// A moment as a value of the same type as `model`.
+fn like(model: &Value, moment: DateTime) -> Value {
+    match model {
+        Value::Date(_) => Value::Date(moment.civil.date()),
+        Value::Time(_) => time_of(moment),
+        _ => moment.into(),
+    }
+}
+
+fn time_of(moment: DateTime) -> Value {
+    Value::Time(DateTime::new(civil::date(1900, 1, 1).to_datetime(moment.civil.time()), moment.offset))
+}
+
+/// Which of [`FIELDS`] a value has.
+fn own_fields(value: &Value) -> std::ops::Range<usize> {
+    match value {
+        Value::Date(_) => 0..3,
+        Value::Time(_) => 3..7,
+        _ => 0..7,
     }
 }
 
@@ -39,65 +60,90 @@ fn fields(moment: &DateTime) -> [i32; 7] {
 }
 
 pub fn attribute(value: &Value, name: &str) -> Option<Value> {
-    match (value, name) {
-        (Value::TimeDelta(delta), "days") => Some(delta.parts().0.into()),
-        (Value::TimeDelta(delta), "seconds") => Some(delta.parts().1.into()),
-        (Value::TimeDelta(delta), "microseconds") => Some(delta.parts().2.into()),
-        (Value::DateTime(moment), "tzinfo") => Some(moment.offset.map(|_| moment.strftime("%Z")).into()),
-        _ => {
-            let known = &FIELDS[..if let Value::Date(_) = value { 3 } else { FIELDS.len() }];
-            Some(fields(&moment(value)?)[known.iter().position(|field| *field == name)?].into())
-        }
-    }
+    Some(match (value, name) {
+        (Value::Date(_), "resolution") => TimeDelta { microseconds: 86_400_000_000 }.into(),
+        (_, "resolution") => TimeDelta { microseconds: 1 }.into(),
+        (Value::TimeDelta(delta), "days") => delta.parts().0.into(),
+        (Value::TimeDelta(delta), "seconds") => delta.parts().1.into(),
+        (Value::TimeDelta(delta), "microseconds") => delta.parts().2.into(),
+        (Value::TimeDelta(_), _) => return None,
+        (Value::DateTime(moment) | Value::Time(moment), "tzinfo") => zone::of(moment),
+        (Value::DateTime(_) | Value::Time(_), "fold") => 0.into(),
+        (_, "min") => like(value, DateTime::naive(civil::date(1, 1, 1).into())),
+        (_, "max") => like(value, DateTime::naive(civil::date(9999, 12, 31).at(23, 59, 59, 999_999_000))),
+        _ => fields(&moment(value)?)[own_fields(value).find(|&index| FIELDS[index] == name)?].into(),
+    })
+}
+
+/// What `isocalendar` and `timetuple` give are named tuples.
+pub fn named_field(tuple: &[Value], name: &str) -> Option<Value> {
+    let names: &[&str] = match tuple.len() {
+        3 => &["year", "week", "weekday"],
+        9 => &["tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst"],
+        _ => &[],
+    };
+    let position = names.iter().position(|known| *known == name)?;
+    tuple.iter().all(Value::is_integer).then(|| tuple[position].clone())
 }
 
 pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
     let Some(moment) = moment(value) else {
         return Ok(if let Value::TimeDelta(delta) = value { delta.total_seconds().into() } else { Value::None });
     };
-    let (is_date, date) = (matches!(value, Value::Date(_)), moment.civil.date());
-    Ok(match name {
-        "strftime" => moment.strftime(string(args.require(["format"])?[0])?).into(),
-        "isoformat" if is_date => value.to_string().into(),
-        "isoformat" => isoformat(&moment, args)?.into(),
-        "replace" if is_date => Value::Date(replace(&moment, args)?.civil.date()),
-        "replace" => replace(&moment, args)?.into(),
-        "fromtimestamp" => {
-            let seconds = args.require(["timestamp"])?[0].as_f64().ok_or_else(|| Error::new("expected a number"))?;
-            DateTime::local(jiff::Timestamp::from_microsecond((seconds * 1e6).round() as i64).map_err(out_of_range)?)
-                .into()
+    let date = moment.civil.date();
+    Ok(match (name, value) {
+        _ if calendar::METHODS.contains(&name) => like(value, calendar::call(name, args)?),
+        ("strftime", _) => moment.strftime(string(args.require(["format"])?[0])?).into(),
+        ("isoformat", Value::Date(_)) => value.to_string().into(),
+        ("isoformat", Value::Time(_)) => clock(&moment, args.bind(["timespec"])?[0])?.into(),
+        ("isoformat", _) => {
+            let [separator, precision] = args.bind(["sep", "timespec"])?;
+            let separator = separator.map_or(Ok("T"), string)?.chars().next().unwrap_or('T');
+            format!("{date}{separator}{}", clock(&moment, precision)?).into()
+        }
+        ("replace", _) => like(value, replace(&moment, own_fields(value).start, args)?),
+        ("astimezone", _) => {
+            let instant = moment.to_zoned()?.timestamp();
+            let local = DateTime { offset: Some(TimeZone::system().to_offset(instant)), is_local: true, ..moment };
+            at_instant(instant, &zone::read(args.bind(["tz"])?[0])?.unwrap_or(local)).into()
         }
         _ if args.values().next().is_some() => bail!("takes no arguments"),
-        "weekday" => date.weekday().to_monday_zero_offset().into(),
-        "isoweekday" => date.weekday().to_monday_one_offset().into(),
-        "isocalendar" => {
+        ("weekday", _) => date.weekday().to_monday_zero_offset().into(),
+        ("isoweekday", _) => date.weekday().to_monday_one_offset().into(),
+        ("isocalendar", _) => {
             let week = date.iso_week_date();
             Value::tuple([week.year().into(), week.week().into(), week.weekday().to_monday_one_offset().into()])
         }
-        "toordinal" => (date.duration_since(civil::date(1, 1, 1)).as_hours() / 24 + 1).into(),
-        "ctime" => moment.strftime("%c").into(),
-        "timestamp" => (moment.to_zoned()?.timestamp().as_microsecond() as f64 / 1e6).into(),
-        "date" => Value::Date(date),
-        "time" => moment.strftime(if moment.microsecond() == 0 { "%X" } else { "%X.%f" }).into(),
-        "utcoffset" => {
-            moment.offset.map(|offset| TimeDelta { microseconds: i64::from(offset.seconds()) * 1_000_000 }).into()
-        }
-        _ => {
-            let instant = moment.to_zoned()?.timestamp();
-            DateTime { offset: Some(TimeZone::system().to_offset(instant)), ..DateTime::local(instant) }.into()
-        }
+        ("toordinal", _) => (date.duration_since(civil::date(1, 1, 1)).as_hours() / 24 + 1).into(),
+        ("ctime", _) => moment.strftime("%c").into(),
+        ("timetuple", _) => time_tuple(&moment, -1),
+        ("utctimetuple", _) if moment.offset.is_none() => time_tuple(&moment, 0),
+        ("utctimetuple", _) => time_tuple(&DateTime::naive_in(&TimeZone::UTC, moment.to_zoned()?.timestamp()), 0),
+        ("timestamp", _) => (moment.to_zoned()?.timestamp().as_microsecond() as f64 / 1e6).into(),
+        ("date", _) => Value::Date(date),
+        ("time", _) => time_of(DateTime::naive(moment.civil)),
+        ("timetz", _) => time_of(moment),
+        _ => zone::call(&moment, name).into(),
     })
 }
 
-fn out_of_range(error: impl std::fmt::Display) -> Error {
+/// An instant as it is in the zone of another moment.
+pub fn at_instant(instant: Timestamp, zone: &DateTime) -> DateTime {
+    DateTime { civil: DateTime::naive_in(&TimeZone::fixed(zone.offset.unwrap_or(Offset::UTC)), instant).civil, ..*zone }
+}
+
+pub fn out_of_range(error: impl std::fmt::Display) -> Error {
     Error::new(format!("date value out of range: {error}"))
 }
 
-fn isoformat(moment: &DateTime, args: &Args) -> Result<String> {
-    let [separator, precision] = args.bind(["sep", "timespec"])?;
-    let separator = separator.map_or(Ok("T"), string)?.chars().next().unwrap_or('T');
+fn time_tuple(moment: &DateTime, is_summer: i32) -> Value {
+    let days = [moment.civil.weekday().to_monday_zero_offset().into(), moment.civil.day_of_year().into(), is_summer];
+    Value::tuple(fields(moment).into_iter().take(6).chain(days).map(Value::from))
+}
+
+fn clock(moment: &DateTime, precision: Option<&Value>) -> Result<String> {
     let length = match precision.map_or(Ok("auto"), string)? {
-        "auto" => return Ok(moment.isoformat(separator)),
+        "auto" => return Ok(moment.time_text()),
         "hours" => 2,
         "minutes" => 5,
         "seconds" => 8,
@@ -105,16 +151,16 @@ fn isoformat(moment: &DateTime, args: &Args) -> Result<String> {
         "microseconds" => 15,
         other => bail!("unknown timespec '{other}'"),
     };
-    Ok(format!("{}{separator}{}{}", moment.civil.date(), &moment.strftime("%X.%f")[..length], moment.offset_text(":")))
+    Ok(format!("{}{}", &moment.strftime("%X.%f")[..length], moment.offset_text(":")))
 }
 
-fn replace(moment: &DateTime, args: &Args) -> Result<DateTime> {
+/// Positional arguments start at the field `first`.
+fn replace(moment: &DateTime, first: usize, args: &Args) -> Result<DateTime> {
     let mut args = args.clone();
-    let offset = match args.take("tzinfo") {
-        None => moment.offset,
-        Some(Value::None) => None,
-        Some(_) => bail!("tzinfo can only be set to none"),
-    };
+    let zone = args.take("tzinfo").map_or(Ok(Some(*moment)), |zone| zone::read(Some(&zone)))?;
+    if !args.positional.is_empty() {
+        args.positional.splice(..0, vec![Value::None; first]);
+    }
     let mut fields = fields(moment).map(i128::from);
     for (field, replacement) in fields.iter_mut().zip(args.bind(FIELDS)?) {
         *field = given(replacement).map_or(Ok(*field), integer)?;
@@ -123,5 +169,6 @@ fn replace(moment: &DateTime, args: &Args) -> Result<DateTime> {
     let (year, nanosecond) =
         (fields[0].try_into().map_err(out_of_range)?, fields[6].saturating_mul(1000).try_into().map_err(out_of_range)?);
     let civil = civil::DateTime::new(year, small(1)?, small(2)?, small(3)?, small(4)?, small(5)?, nanosecond);
-    Ok(DateTime { civil: civil.map_err(out_of_range)?, offset })
+    let civil = civil.map_err(out_of_range)?;
+    Ok(zone.map_or(DateTime::naive(civil), |zone| DateTime { civil, ..zone }))
 }

@@ -15,7 +15,7 @@ pub enum Kind {
     Constant(Value),
     /// A string constant that itself holds Jinja. Ansible renders it in conditions and in the
     /// arguments of lookups, and its trusted form is kept so that it is compiled once.
-    Embedded(Text, OnceLock<Value>),
+    Embedded(Text, OnceLock<Text>),
     Name(Text),
     List(Vec<Expression>),
     Tuple(Vec<Expression>),

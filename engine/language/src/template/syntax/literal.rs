@@ -54,8 +54,8 @@ pub fn number(text: &str, after_dot: bool) -> (Option<Value>, usize) {
     if end > whole {
         return (written.parse().ok().map(Value::Float), end);
     }
-    let has_leading_zero = |number: &i128| radix == 10 && *number != 0 && written.starts_with('0');
-    (i128::from_str_radix(&written, radix).ok().filter(|number| !has_leading_zero(number)).map(Value::Int), end)
+    let has_leading_zero = |number: &Value| radix == 10 && number.is_truthy() && written.starts_with('0');
+    (Value::parse_integer(&written, radix).ok().flatten().filter(|number| !has_leading_zero(number)), end)
 }
 
 /// The length, quotes included, of the string at the start of `text`, if it is closed.
@@ -68,13 +68,21 @@ pub fn string_length(text: &str) -> Option<usize> {
     Some(at + 1)
 }
 
+/// The character with this code. Python keeps a byte that is not UTF-8 as U+DC00 plus that byte.
+fn from_code(code: u32) -> Option<char> {
+    match code {
+        0xdc80..=0xdcff => Some(playbox_spelling::escape(code as u8)),
+        _ => char::from_u32(code),
+    }
+}
+
 /// Applies Python's backslash escapes. An unknown one stays as it is; a malformed one gives `None`.
 pub fn unescape(text: &str) -> Option<String> {
     let mut output = String::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         output.push_str(before);
-        let code = |digits: &str, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
+        let code = |digits: &str, radix| from_code(u32::from_str_radix(digits, radix).ok()?);
         let (character, length) = match after.chars().next()? {
             '\n' => (None, 1),
             same @ ('\\' | '\'' | '"') => (Some(same), 1),

@@ -1,7 +1,8 @@
-//! Seeded random input: nothing panics, and line endings change nothing.
+//! Seeded random input: nothing panics, line endings change nothing, and no byte or digit is lost.
 
-use super::{TABLES, render_file, rows, run, variables};
+use super::{TABLES, render_file, rows, run, trusted, variables};
 use crate::template::Engine;
+use crate::{Map, Value};
 
 /// Rows of the tables with a few characters dropped, repeated or replaced by pieces of other rows.
 fn damaged_rows(seed: u64, count: usize) -> impl Iterator<Item = String> {
@@ -45,5 +46,45 @@ fn a_file_saved_on_windows_renders_the_same() {
         let [clean, saved] =
             [clean, saved].map(|content| render_file(&scope, &content).map_err(|error| error.message.clone()));
         assert_eq!(clean, saved, "{row}");
+    }
+}
+
+fn evaluate(expression: &str, variables: &Map) -> Value {
+    Engine::default().scope(variables).evaluate(&trusted(expression)).unwrap()
+}
+
+#[test]
+fn any_bytes_survive_strings_json_and_yaml() {
+    let mut random = fastrand::Rng::with_seed(14);
+    let pieces: [&[u8]; 8] =
+        [b"a", b"\xe9", b"\xc3", b"\xa9", b"\0", b"\xed\xb3\xa9", "\u{10ffe9}".as_bytes(), b"\"\\\n"];
+    for _ in 0..200 {
+        let bytes: Vec<u8> = (0..random.usize(1..8)).flat_map(|_| pieces[random.usize(..8)]).copied().collect();
+        let variables = Map::from([("bytes", Value::Bytes(bytes.into()))]);
+        for route in
+            ["", "| to_json | from_json", "| to_yaml | from_yaml", "| list | join", "| regex_replace('(.)', '\\\\1')"]
+        {
+            let expression = format!("bytes | b64encode | b64decode {route} | b64encode == bytes | b64encode");
+            assert_eq!(evaluate(&expression, &variables), Value::Bool(true), "{route} of {variables:?}");
+        }
+    }
+}
+
+#[test]
+fn long_integers_obey_arithmetic_up_to_their_limit() {
+    let mut random = fastrand::Rng::with_seed(14);
+    for _ in 0..300 {
+        let mut number =
+            || format!("({}(2 ** {} + {}))", ["", "-"][random.usize(..2)], random.u32(..300), random.u32(..3));
+        let (a, b) = (number(), number());
+        let laws = format!(
+            "[{a} // {b} * {b} + {a} % {b} == {a}, {a} + {b} - {b} == {a}, ({a} < {b}) == ({a} - {b} < 0), \
+             {a} | string | int == {a}, {{{a} * {b}: 1}}[{b} * {a}] == 1] is all"
+        );
+        assert_eq!(evaluate(&laws, &Map::new()), Value::Bool(true), "{a} and {b}");
+    }
+    for expression in ["2 ** 65536", "9 ** (9 ** 9)", "('9' * 10000000) | int", "2 ** 65535 * 2"] {
+        let error = Engine::default().scope(&Map::new()).evaluate(&trusted(expression)).unwrap_err();
+        assert!(error.message.contains("65536 bits"), "{expression}: {error}");
     }
 }
