@@ -45,6 +45,7 @@ modules:
       groups:
         type: list
         elements: str
+        if_null: as_omitted
         description: The supplementary groups, by name or number. Unless `append` is set, the user leaves all others.
       append:
         type: bool
@@ -172,6 +173,7 @@ modules:
         description: The group's name.
       gid:
         type: int
+        if_null: as_omitted
         description: The group's number.
       gid_min:
         type: int

@@ -24,9 +24,11 @@ modules:
         description: The folder to unpack in, which must exist.
       remote_src:
         type: bool
+        if_null: refused
         description: The archive is on the host.
       copy:
         type: bool
+        if_null: as_false
         description: The opposite of `remote_src`.
       creates:
         type: path
@@ -65,6 +67,7 @@ modules:
       decrypt:
         type: bool
         default: true
+        if_null: as_false
         description: Decrypt an archive that is in a vault.
       io_buffer_size:
         type: int
@@ -117,6 +120,7 @@ modules:
         type: list
         elements: str
         default: []
+        if_null: as_omitted
         description: Wildcards for what to leave out of the folders.
       force_archive:
         type: bool

@@ -85,6 +85,7 @@ modules:
         type: int
         default: 10
         aliases: [connect_timeout_sec]
+        if_null: as_omitted
         description: The seconds to allow each try at logging in.
       reboot_command:
         description: The command to restart with, instead of `shutdown`. `msg` and `pre_reboot_delay` then do not apply.

@@ -12,10 +12,12 @@ shared:
     force:
       type: bool
       default: true
+      if_null: as_false
       description: Replace a file whose content differs. Without this, only a missing file is written.
     follow:
       type: bool
       default: false
+      if_null: as_omitted
       description: Where the destination is a symlink, write to what it points at, instead of replacing the link.
     validate:
       description: A command that must accept the new content first, with `%s` for the file to check. No shell runs it.
@@ -27,6 +29,7 @@ shared:
     decrypt:
       type: bool
       default: true
+      if_null: as_false
       description: Decrypt a source that is in a vault.
 modules:
   - name: copy
@@ -53,6 +56,7 @@ modules:
         description: The source is on the host. A tree then keeps its modes, and `mode` is for `dest` alone.
       local_follow:
         type: bool
+        if_null: as_false
         description: Copy what the links in a tree point at, instead of the links. It is the default, except with `remote_src`.
     returns:
       dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
@@ -89,10 +93,12 @@ modules:
       trim_blocks:
         type: bool
         default: true
+        if_null: as_false
         description: Drop the line break after a block tag.
       lstrip_blocks:
         type: bool
         default: false
+        if_null: as_omitted
         description: Drop the spaces before a block tag that begins a line.
       newline_sequence:
         default: "\n"
@@ -100,18 +106,25 @@ modules:
         description: What ends a line.
       output_encoding:
         default: utf-8
+        if_null: as_omitted
         description: The file's character set.
       block_start_string:
+        if_null: refused
         description: What opens a block tag, instead of `{%`.
       block_end_string:
+        if_null: refused
         description: What closes a block tag, instead of `%}`.
       variable_start_string:
+        if_null: refused
         description: What opens an expression, instead of `{{`.
       variable_end_string:
+        if_null: refused
         description: What closes an expression, instead of `}}`.
       comment_start_string:
+        if_null: refused
         description: What opens a comment, instead of `{#`.
       comment_end_string:
+        if_null: refused
         description: What closes a comment, instead of `#}`.
       remote_src:
         type: bool
@@ -150,6 +163,7 @@ modules:
       remote_src:
         type: bool
         default: true
+        if_null: as_false
         description: The folder is on the host, and not on the controller.
       delimiter:
         description: A line to put between fragments. It may use `\n` and `\t`.
@@ -158,6 +172,7 @@ modules:
       ignore_hidden:
         type: bool
         default: false
+        if_null: as_omitted
         description: Leave out names that begin with a dot.
     returns:
       dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.

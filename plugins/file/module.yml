@@ -75,6 +75,7 @@ modules:
       path:
         type: path
         default: $TMPDIR
+        if_null: as_omitted
         description: The folder to make it in. Where `TMPDIR` is not set, the default is `/tmp`.
       prefix:
         default: ansible.

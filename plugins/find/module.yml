@@ -23,6 +23,7 @@ modules:
         elements: str
         default: []
         aliases: [exclude]
+        if_null: as_omitted
         description: Wildcards, of which a file's name must match none.
       use_regex:
         type: bool

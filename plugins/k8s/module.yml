@@ -66,6 +66,7 @@ shared:
       type: list
       elements: str
       default: []
+      if_null: as_omitted
       description: Only objects whose labels match all of these.
 
   definitions:
@@ -176,6 +177,7 @@ modules:
         type: list
         elements: str
         default: []
+        if_null: as_omitted
         description: Fields to leave out of the result and the diff, such as `metadata.managedFields` or `spec.containers[0].env`.
       validate:
         type: dict
@@ -184,6 +186,7 @@ modules:
           fail_on_error:
             type: bool
             default: false
+            if_null: as_omitted
             description: Fail on an unknown field, instead of warning.
           strict:
             type: bool
@@ -226,6 +229,7 @@ modules:
         type: list
         elements: str
         default: []
+        if_null: as_omitted
         description: Fields to leave out of the result.
       metadata_only:
         type: bool
@@ -304,6 +308,7 @@ modules:
         elements: str
         default: []
         aliases: [label_selectors]
+        if_null: as_omitted
         description: Evict only pods whose labels match all of these.
       delete_options:
         type: dict

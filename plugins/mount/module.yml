@@ -43,6 +43,7 @@ modules:
         description: The line's sixth field, which orders checks at boot.
       fstab:
         default: /etc/fstab
+        if_null: as_omitted
         description: The file to edit. It is made if need be.
       backup:
         type: bool

@@ -11,6 +11,7 @@ modules:
         type: raw
         description: The packages, as the package manager's own module takes them.
       state:
+        if_null: refused
         description: "`present`, `absent`, or any other state of the package manager's own module."
       use:
         default: auto

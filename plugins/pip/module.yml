@@ -11,10 +11,12 @@ modules:
       name:
         type: list
         elements: str
+        if_null: as_omitted
         description: The packages, each as pip takes one, such as `flask>=3,<4`, a path or a URL.
       version:
         description: The version of the one package in `name`.
       requirements:
+        if_null: as_omitted
         description: A requirements file on the host.
       state:
         choices: [present, absent, latest, forcereinstall]

@@ -26,6 +26,7 @@ shared:
     force:
       type: bool
       default: false
+      if_null: as_omitted
       description: With systemd, replace links that are in the way.
     no_block:
       type: bool

@@ -92,14 +92,17 @@ modules:
       flat:
         type: bool
         default: false
+        if_null: as_omitted
         description: Take `dest` as the file's path, or if it ends in `/`, as the folder that holds it.
       fail_on_missing:
         type: bool
         default: true
+        if_null: as_false
         description: Fail if the file is missing or cannot be read.
       validate_checksum:
         type: bool
         default: true
+        if_null: as_false
         description: Fail if the copy's checksum is not that of the file when it was first looked at.
     returns:
       dest: The copy's path.

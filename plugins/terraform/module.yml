@@ -42,15 +42,18 @@ modules:
         type: list
         elements: path
         default: []
+        if_null: as_omitted
         description: The only folders in which `init` looks for providers.
       backend_config:
         type: dict
         default: {}
+        if_null: as_omitted
         description: Backend settings for `init`.
       backend_config_files:
         type: list
         elements: path
         default: []
+        if_null: as_omitted
         description: Files of backend settings for `init`.
       workspace:
         description: The workspace, which is created if need be. By default `TF_WORKSPACE`, or else `default`.
@@ -61,6 +64,7 @@ modules:
       variables:
         type: dict
         default: {}
+        if_null: as_omitted
         description: Input variables. They win over `variables_files`.
       complex_vars:
         type: bool
@@ -71,6 +75,7 @@ modules:
         elements: path
         default: []
         aliases: [variables_file]
+        if_null: as_omitted
         description: Files of input variables.
       targets:
         type: list

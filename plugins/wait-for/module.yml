@@ -10,9 +10,11 @@ modules:
         description: The name or address to connect to.
       port:
         type: int
+        if_null: as_omitted
         description: The TCP port to wait for.
       path:
         type: path
+        if_null: as_omitted
         description: The file to wait for. Links are followed.
       state:
         choices: [started, present, stopped, absent, drained]

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub use needs::{Needs, Privilege, Reach, Scope};
-pub use parameter::{Parameter, Parameters, SourceKind, Type};
+pub use parameter::{IfNull, Parameter, Parameters, SourceKind, Type};
 
 /// The custom section of a component that holds its manifest, as YAML text.
 pub const SECTION: &str = "playbox:manifest";

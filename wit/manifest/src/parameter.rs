@@ -14,6 +14,8 @@ pub struct Parameter {
     pub description: String,
     pub required: bool,
     pub default: Option<Value>,
+    /// What a null means, where that is not what follows from `type`, `default`, `required` and `choices`.
+    pub if_null: Option<IfNull>,
     pub aliases: Vec<String>,
     /// The values allowed, for the parameter or for each element of a list.
     pub choices: Vec<Value>,
@@ -31,6 +33,17 @@ pub struct Parameter {
     pub only_if: Option<String>,
     /// Why a task that gives this parameter is refused.
     pub unsupported: Option<String>,
+}
+
+/// Without this, a null leaves a parameter unset only if it is optional and has neither a default nor choices.
+/// For any other it is a value like the rest: empty as a string or a path, itself as `raw`, and otherwise wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IfNull {
+    /// The parameter takes its default, or stays unset. It then breaks no rule, not even `required_if`.
+    AsOmitted,
+    AsFalse,
+    Refused,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]

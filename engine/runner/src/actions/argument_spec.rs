@@ -123,7 +123,7 @@ fn parameter(option: &Value) -> Result<Parameter> {
     let elements = given("elements").map(|name| self::kind(&name.to_str())).transpose()?;
     // A string's choices may be written as numbers, which the value has by then been turned from.
     let is_text = elements.unwrap_or(kind) == Type::Str;
-    let choice = |choice: &Value| if is_text { choice.to_str().into() } else { choice.to_json() };
+    let choice = |choice: &Value| if is_text && !choice.is_none() { choice.to_str().into() } else { choice.to_json() };
     Ok(Parameter {
         kind,
         elements,

@@ -4,11 +4,13 @@ mod coerce;
 
 use std::collections::HashSet;
 
-use playbox_manifest::{self as manifest, Parameter, Parameters, Type};
+use playbox_manifest::{self as manifest, IfNull, Parameter, Parameters, Type};
 use serde_json::{Map, Value};
 
 use crate::Module;
 pub(crate) use coerce::python_text;
+
+const NULL_HINT: &str = "a null does not leave an argument out, but `omit` does";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -40,9 +42,7 @@ impl Module {
         match (lookup(&spec.parameters, name), value) {
             (None, _) if spec.open => Ok(()),
             (None, _) => Err(unknown(&spec.name, &spec.parameters, name)),
-            (Some((_, parameter)), Some(value)) if !value.is_null() => {
-                convert(name, parameter, value.clone()).map(drop)
-            }
+            (Some((_, parameter)), Some(value)) => read(name, parameter, value.clone()).map(drop),
             (Some(_), _) => Ok(()),
         }
     }
@@ -58,29 +58,49 @@ impl Module {
 
 /// Checks values against parameters that belong to no module, such as a role's.
 pub fn check_parameters(owner: &str, parameters: &Parameters, given: Map<String, Value>) -> Result<(), ArgumentError> {
-    fill_defaults(parameters, &mut convert_all(owner, parameters, false, given)?)
+    fill_defaults(parameters, &mut convert_all(owner, parameters, false, given)?.values)
 }
 
-/// Checks which of some values may go together, by the rules of `spec`.
+/// Checks which of some values may go together, by the rules of `spec`. As in Ansible, a null meets any rule.
 pub fn check_rules(spec: &manifest::Module, given: Map<String, Value>) -> Result<(), ArgumentError> {
-    check(spec, given).map(drop)
+    check_with(spec, given, |_| true).map(drop)
 }
 
+/// A module may count on the values that its rules require, so there a null is only enough where it says so.
 pub(crate) fn check(spec: &manifest::Module, given: Map<String, Value>) -> Result<Arguments, ArgumentError> {
-    let mut values = convert_all(&spec.name, &spec.parameters, spec.open, given)?;
+    check_with(spec, given, takes_null)
+}
+
+fn takes_null(parameter: &Parameter) -> bool {
+    parameter.if_null == Some(IfNull::AsOmitted)
+}
+
+fn check_with(
+    spec: &manifest::Module,
+    given: Map<String, Value>,
+    null_is_enough: fn(&Parameter) -> bool,
+) -> Result<Arguments, ArgumentError> {
+    let Converted { mut values, nulls } = convert_all(&spec.name, &spec.parameters, spec.open, given)?;
     let supplied: HashSet<String> = values.keys().cloned().collect();
-    if let Some(set) = spec.exclusive.iter().find(|set| set.iter().filter(|name| supplied.contains(*name)).count() > 1)
-    {
-        let last = set.iter().rfind(|name| supplied.contains(*name)).map(String::as_str);
+    let is_omitted = |name: &String| spec.parameters.get(name).is_some_and(takes_null);
+    let is_named = |name: &&String| supplied.contains(*name) || nulls.contains(name) && !is_omitted(name);
+    if let Some(set) = spec.exclusive.iter().find(|set| set.iter().filter(is_named).count() > 1) {
+        let last = set.iter().rfind(is_named).map(String::as_str);
         return Err(ArgumentError::new(format!("parameters are mutually exclusive: {}", set.join("|")), last));
     }
     fill_defaults(&spec.parameters, &mut values)?;
-    check_combinations(spec, &values).map_err(|message| ArgumentError::new(message, None))?;
+    let has = |name: &String| {
+        values.contains_key(name) || nulls.contains(&name) && spec.parameters.get(name).is_some_and(null_is_enough)
+    };
+    check_combinations(spec, &values, has).map_err(|message| ArgumentError::new(message, None))?;
     Ok(Arguments { values, supplied })
 }
 
-fn check_combinations(spec: &manifest::Module, values: &Map<String, Value>) -> Result<(), String> {
-    let has = |name: &String| values.contains_key(name);
+fn check_combinations(
+    spec: &manifest::Module,
+    values: &Map<String, Value>,
+    has: impl Fn(&String) -> bool + Copy,
+) -> Result<(), String> {
     if let Some(set) = spec.together.iter().find(|set| set.iter().any(has) && !set.iter().all(has)) {
         return Err(format!("parameters are required together: {}", set.join(", ")));
     }
@@ -106,24 +126,54 @@ fn lookup<'a>(parameters: &'a Parameters, name: &str) -> Option<(&'a String, &'a
     parameters.get_key_value(name).or_else(aliased)
 }
 
-fn convert_all(
+#[derive(Default)]
+struct Converted<'a> {
+    values: Map<String, Value>,
+    /// The parameters that a null left unset.
+    nulls: Vec<&'a String>,
+}
+
+fn convert_all<'a>(
     owner: &str,
-    parameters: &Parameters,
+    parameters: &'a Parameters,
     open: bool,
     given: Map<String, Value>,
-) -> Result<Map<String, Value>, ArgumentError> {
-    let mut values = Map::new();
-    for (spelling, value) in given {
+) -> Result<Converted<'a>, ArgumentError> {
+    // Of several spellings of one parameter, Ansible takes the last of its aliases.
+    let is_overridden = |spelling: &&String| {
+        let aliases = lookup(parameters, spelling).into_iter().flat_map(|(_, parameter)| &parameter.aliases);
+        aliases.rev().find(|alias| given.contains_key(*alias)).is_some_and(|alias| alias != *spelling)
+    };
+    let overridden: Vec<String> = given.keys().filter(is_overridden).cloned().collect();
+    let mut converted = Converted::default();
+    for (spelling, value) in given.into_iter().filter(|(spelling, _)| !overridden.contains(spelling)) {
         match lookup(parameters, &spelling) {
-            None if open => drop(values.insert(spelling, value)),
+            None if open => drop(converted.values.insert(spelling, value)),
             None => return Err(unknown(owner, parameters, &spelling)),
-            Some(_) if value.is_null() => {}
-            // Where a task gives both, Ansible takes the alias.
-            Some((name, _)) if *name == spelling && values.contains_key(name) => {}
-            Some((name, parameter)) => drop(values.insert(name.clone(), convert(&spelling, parameter, value)?)),
+            Some((name, parameter)) => match read(&spelling, parameter, value)? {
+                Some(value) => drop(converted.values.insert(name.clone(), value)),
+                None => converted.nulls.push(name),
+            },
         }
     }
-    Ok(values)
+    Ok(converted)
+}
+
+/// What a parameter becomes when a task gives it `value`, unless that is a null which leaves it unset.
+fn read(name: &str, parameter: &Parameter, value: Value) -> Result<Option<Value>, ArgumentError> {
+    if !value.is_null() {
+        return convert(name, parameter, value).map(Some);
+    }
+    let needs_value = parameter.required || parameter.default.is_some();
+    match parameter.if_null {
+        _ if parameter.unsupported.is_some() => Ok(None),
+        Some(IfNull::AsOmitted) => Ok(None),
+        Some(IfNull::AsFalse) => convert(name, parameter, false.into()).map(Some),
+        Some(IfNull::Refused) => Err(ArgumentError::new(format!("argument '{name}' cannot be null"), Some(name))),
+        None if needs_value && parameter.kind != Type::Mode => convert(name, parameter, value).map(Some),
+        None => refine(name, parameter, value).map(|_| None),
+    }
+    .map_err(|error| ArgumentError { hint: Some(NULL_HINT.to_owned()), ..error })
 }
 
 fn fill_defaults(parameters: &Parameters, values: &mut Map<String, Value>) -> Result<(), ArgumentError> {
@@ -175,10 +225,11 @@ fn coerce_argument(name: &str, parameter: &Parameter, kind: Type, value: Value) 
 fn refine(name: &str, parameter: &Parameter, value: Value) -> Result<Value, ArgumentError> {
     match value {
         Value::Object(given) if !parameter.options.is_empty() => {
-            let nested = convert_all(name, &parameter.options, false, given).and_then(|mut values| {
-                fill_defaults(&parameter.options, &mut values)?;
-                Ok(Value::Object(values))
-            });
+            let nested =
+                convert_all(name, &parameter.options, false, given).and_then(|Converted { mut values, .. }| {
+                    fill_defaults(&parameter.options, &mut values)?;
+                    Ok(Value::Object(values))
+                });
             nested.map_err(|error| ArgumentError {
                 message: format!("{} found in {name}", error.message),
                 parameter: Some(name.to_owned()),

@@ -47,10 +47,13 @@ impl modules::Host for Gate {
         if self.task.depth == DEPTH_LIMIT {
             return Err(Stop::Trapped(format!("`{}` runs modules more than {DEPTH_LIMIT} deep", self.module)).into());
         }
-        let (Some(module), Ok(arguments)) = (&module, serde_json::from_str(&arguments)) else {
+        let (Some(module), Ok(mut arguments)) = (&module, serde_json::from_str::<serde_json::Map<_, _>>(&arguments))
+        else {
             let problem = if module.is_some() { "takes a JSON object" } else { "is not a module that playbox has" };
             return Ok(failed(format!("`{name}` {problem}"), None));
         };
+        // A built-in passes on the task's own nulls. To any other module, a null is how JSON says "none".
+        arguments.retain(|_, value| self.builtin || !value.is_null());
         match (Task { depth: self.task.depth + 1, ..self.task.clone() }).run(module, arguments, None) {
             Ok(mut outcome) => {
                 std::mem::take(&mut outcome.log).into_iter().try_for_each(|line| log::Host::write(self, line))?;
