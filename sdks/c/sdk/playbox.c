@@ -18,9 +18,6 @@ static wit_string_t wit_text(const char *text) { return (wit_string_t){(uint8_t 
 
 static char *c_text(wit_string_t text) { return memcpy(allocate(text.len + 1), text.ptr, text.len); }
 
-// The bindings free whatever an outcome holds, so it gets copies.
-static wit_string_t owned(const char *text) { return wit_text(c_text(wit_text(text))); }
-
 char *playbox_format(const char *format, ...) {
   va_list values;
   va_start(values, format);
@@ -77,21 +74,34 @@ static char *encode(const char *text) {
   return json;
 }
 
-static bool is_utf8(const uint8_t *text, size_t length) {
-  mbstate_t state = {0};
-  for (size_t at = 0, used; at < length; at += used ? used : 1) {
-    used = mbrlen((const char *)text + at, length - at, &state);
-    if (used >= (size_t)-2) return false;
+// In UTF-8, the characters from U+10FF80 to U+10FFFF, which each spell a byte.
+static bool is_escape(const uint8_t *at) { return at[0] == 0xf4 && at[1] == 0x8f && at[2] >= 0xbe; }
+
+static wit_string_t spelled(const uint8_t *bytes, size_t length) {
+  uint8_t *text = allocate(4 * length + 1), *next = text;
+  for (size_t at = 0; at < length;) {
+    size_t used = bytes[at] < 0x80 ? 1 : mbrlen((const char *)bytes + at, length - at, &(mbstate_t){0});
+    if (used >= (size_t)-2 || (used == 4 && is_escape(bytes + at))) {
+      memcpy(next, (uint8_t[]){0xf4, 0x8f, 0xbc | bytes[at] >> 6, 0x80 | (bytes[at] & 0x3f)}, 4);
+      next += 4;
+      at++;
+    } else {
+      memcpy(next, bytes + at, used);
+      next += used;
+      at += used;
+    }
   }
-  return true;
+  return (wit_string_t){text, (size_t)(next - text)};
 }
 
-// A WIT string must be UTF-8, so text that is not is shown with `?` for each high byte.
-static wit_string_t shown(const uint8_t *text, size_t length) {
-  wit_string_t copy = {(uint8_t *)c_text((wit_string_t){(uint8_t *)text, length}), length};
-  if (is_utf8(text, length)) return copy;
-  for (size_t at = 0; at < length; at++) copy.ptr[at] = text[at] < 0x80 ? text[at] : '?';
-  return copy;
+wit_string_t playbox_to_wit(const char *text) { return spelled((const uint8_t *)text, strlen(text)); }
+
+char *playbox_from_wit(wit_string_t text) {
+  char *bytes = allocate(text.len + 1), *next = bytes;
+  for (const uint8_t *at = text.ptr; at < text.ptr + text.len; at += is_escape(at) ? 4 : 1) {
+    *next++ = (char)(is_escape(at) ? at[2] << 6 | (at[3] & 0x3f) : *at);
+  }
+  return bytes;
 }
 
 const char *playbox_argument(const playbox_task *task, const char *name) {
@@ -108,24 +118,25 @@ void playbox_set_json(playbox_task *task, const char *key, const char *json) {
 }
 
 void playbox_set(playbox_task *task, const char *key, const char *text) {
-  playbox_set_json(task, key, encode((char *)shown((const uint8_t *)text, strlen(text)).ptr));
+  playbox_set_json(task, key, encode(text));
 }
 
 bool playbox_fail(playbox_task *task, const char *parameter, const char *message) {
   task->outcome->failure.is_some = true;
-  task->outcome->failure.val.message = shown((const uint8_t *)message, strlen(message));
+  task->outcome->failure.val.message = playbox_to_wit(message);
   task->outcome->failure.val.parameter.is_some = parameter != NULL;
-  if (parameter) task->outcome->failure.val.parameter.val = owned(parameter);
+  if (parameter) task->outcome->failure.val.parameter.val = playbox_to_wit(parameter);
   return false;
 }
 
 bool playbox_read(playbox_task *task, const char *path, wit_list_u8_t *content) {
   playbox_module_files_query_t query = {
-      .path = wit_text(path), .details = PLAYBOX_MODULE_FILES_DETAILS_FOLLOW | PLAYBOX_MODULE_FILES_DETAILS_CONTENT};
+      .path = playbox_to_wit(path),
+      .details = PLAYBOX_MODULE_FILES_DETAILS_FOLLOW | PLAYBOX_MODULE_FILES_DETAILS_CONTENT};
   playbox_module_files_list_result_option_entry_error_t answers;
   playbox_module_files_inspect(&(playbox_module_files_list_query_t){&query, 1}, &answers);
   *content = (wit_list_u8_t){NULL, 0};
-  if (answers.ptr->is_err) return playbox_fail(task, NULL, c_text(answers.ptr->val.err.message));
+  if (answers.ptr->is_err) return playbox_fail(task, NULL, playbox_from_wit(answers.ptr->val.err.message));
   if (!answers.ptr->val.ok.is_some) return true;
   playbox_module_files_entry_t *entry = &answers.ptr->val.ok.val;
   if (!entry->content.is_some) return playbox_fail(task, NULL, playbox_format("%s is not a regular file", path));
@@ -139,7 +150,8 @@ static void add_diff(playbox_task *task, const char *path, wit_list_u8_t before,
   if (!diffs->ptr) abort();
   diffs->ptr[diffs->len++] = (playbox_module_task_diff_t){
       .tag = PLAYBOX_MODULE_TASK_DIFF_TEXT,
-      .val.text = {owned(path), owned(path), shown(before.ptr, before.len), shown(after.ptr, after.len)}};
+      .val.text = {playbox_to_wit(path), playbox_to_wit(path), spelled(before.ptr, before.len),
+                   spelled(after.ptr, after.len)}};
 }
 
 bool playbox_write(playbox_task *task, const char *path, const char *text) {
@@ -153,21 +165,22 @@ bool playbox_write(playbox_task *task, const char *path, const char *text) {
 
   playbox_module_files_change_t change = {
       .tag = PLAYBOX_MODULE_FILES_CHANGE_WRITE,
-      .val.write = {.path = wit_text(path),
+      .val.write = {.path = playbox_to_wit(path),
                     .content = {.tag = PLAYBOX_MODULE_FILES_CONTENT_BYTES, .val.bytes = {after.ptr, after.len}},
                     .follow = true}};
   playbox_module_files_list_applied_t applied;
   playbox_module_files_stopped_t stopped;
   return playbox_module_files_apply(&(playbox_module_files_list_change_t){&change, 1}, &applied, &stopped) ||
-         playbox_fail(task, NULL, c_text(stopped.error.message));
+         playbox_fail(task, NULL, playbox_from_wit(stopped.error.message));
 }
 
 void exports_wit_run(wit_json_t *arguments, wit_context_t *context, wit_outcome_t *outcome) {
   setlocale(LC_CTYPE, "C.UTF-8");
   *outcome = (wit_outcome_t){0};
-  playbox_task task = {c_text(context->module), context->check, context->diff, false, c_text(*arguments), "", outcome};
+  const char *values = playbox_from_wit(*arguments);
+  playbox_task task = {c_text(context->module), context->check, context->diff, false, values, "", outcome};
   if (!playbox_main(&task) && !outcome->failure.is_some) playbox_fail(&task, NULL, "The module failed");
   fflush(NULL);
   outcome->changed = task.changed;
-  outcome->data = wit_text(playbox_format("{%s}", task.result));
+  outcome->data = playbox_to_wit(playbox_format("{%s}", task.result));
 }

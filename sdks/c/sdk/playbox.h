@@ -32,6 +32,10 @@ void playbox_set_json(playbox_task *task, const char *key, const char *json);
 // Fails the task, and returns false. `parameter` is the one at fault, or NULL.
 bool playbox_fail(playbox_task *task, const char *parameter, const char *message);
 
+// Text here is any bytes, but a string of wit.h is UTF-8 and spells other bytes. These convert, into new memory.
+wit_string_t playbox_to_wit(const char *text);
+char *playbox_from_wit(wit_string_t text);
+
 // Like sprintf, into new memory.
 char *playbox_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

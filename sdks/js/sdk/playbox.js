@@ -21,27 +21,37 @@ export class Failure extends Error {
   }
 }
 
+/** Text holds a byte that is not UTF-8 as the character U+10FF00 plus that byte. */
+const ESCAPES = 0x10ff00;
+
+/** In bytes that are written as Latin-1: a character of UTF-8 that is not an escape, or else one other byte. */
+const BEYOND_ASCII =
+  /((?!\xf4\x8f[\xbe\xbf])(?:[\xc2-\xdf]|\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf])[\x80-\xbf])|[\x80-\xff]/g;
+
 /**
- * As UTF-8.
+ * As UTF-8, with each escape as its byte.
  * @param {string | Uint8Array} content
  */
 export function encode(content) {
   if (typeof content !== 'string') return content;
-  return Uint8Array.from(unescape(encodeURIComponent(content)), (byte) => byte.charCodeAt(0));
+  const latin = unescape(encodeURIComponent(content)).replace(/\xf4\x8f([\xbe\xbf])([\x80-\xbf])/g, (_, high, low) =>
+    String.fromCharCode(((high.charCodeAt(0) & 3) << 6) | (low.charCodeAt(0) & 0x3f)),
+  );
+  return Uint8Array.from(latin, (byte) => byte.charCodeAt(0));
 }
 
 /**
- * From UTF-8. Other bytes throw, unless `lossy`, which reads them as Latin-1.
+ * From UTF-8. Other bytes become escapes, unless `lossy`, which then reads them all as Latin-1.
  * @param {Uint8Array} bytes
  */
 export function decode(bytes, lossy = false) {
   const latin = Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
-  try {
-    return decodeURIComponent(escape(latin));
-  } catch {
-    if (lossy) return latin;
-    throw new Failure('The text is not UTF-8');
-  }
+  let escaped = false;
+  const text = latin.replace(BEYOND_ASCII, (byte, character) => {
+    escaped ||= !character;
+    return character ? decodeURIComponent(escape(character)) : String.fromCodePoint(ESCAPES + byte.charCodeAt(0));
+  });
+  return escaped && lossy ? latin : text;
 }
 
 /**
@@ -75,7 +85,7 @@ function attempt(call) {
  */
 function execute(command, stdin, effect) {
   const output = unwrap(run([{ arguments: command, environment: [], stdin: encode(stdin), effect }])[0]);
-  return { status: output.status, stdout: decode(output.stdout, true), stderr: decode(output.stderr, true) };
+  return { status: output.status, stdout: decode(output.stdout), stderr: decode(output.stderr) };
 }
 
 /**
@@ -158,7 +168,7 @@ export class Task {
    */
   #diff(path, old, content) {
     if (!this.#wantsDiffs) return;
-    const [before, after] = [old?.content ?? encode(''), content].map((bytes) => decode(bytes, true));
+    const [before, after] = [old?.content ?? encode(''), content].map((bytes) => decode(bytes));
     this.diffs.push({ tag: 'text', val: { beforeHeader: path, afterHeader: path, before, after } });
   }
 

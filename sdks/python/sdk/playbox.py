@@ -2,8 +2,12 @@
 
 The whole interface is in `wit_world.imports`. Import everything at the top of a file: a component
 holds only what was imported while it was built.
+
+Text holds bytes that are not UTF-8 as `surrogateescape` does. The interface itself spells them in
+another way, so give it such text through `to_wit`, and take text from it through `from_wit`.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,7 +16,7 @@ from componentize_py_types import Err, Result
 from wit_world.imports import files, net, process, types
 from wit_world.imports import task as wit
 
-__all__ = ["Failure", "Output", "Response", "Task", "jinja_filter", "jinja_test", "module"]
+__all__ = ["Failure", "Output", "Response", "Task", "from_wit", "jinja_filter", "jinja_test", "module", "to_wit"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Value = TypeVar("Value")
@@ -20,6 +24,31 @@ Value = TypeVar("Value")
 MODULES: dict[str, Callable[["Task", Any], None]] = {}
 FILTERS: dict[str, Callable[..., Any]] = {}
 TESTS: dict[str, Callable[..., bool]] = {}
+
+_ESCAPES = 0x10FF00
+_SPELLED = re.compile("[\U0010ff80-\U0010ffff]+")
+_TO_SPELL = re.compile("[\ud800-\udfff\U0010ff80-\U0010ffff]")
+
+
+def to_wit(text: str) -> str:
+    """Spells each byte that is not UTF-8 as the character U+10FF00 plus that byte."""
+
+    def spell(found: re.Match[str]) -> str:
+        try:
+            return "".join(chr(_ESCAPES + byte) for byte in found[0].encode(errors="surrogateescape"))
+        except UnicodeEncodeError:
+            return "\ufffd"
+
+    return _TO_SPELL.sub(spell, text)
+
+
+def from_wit(text: str) -> str:
+    """Undoes `to_wit`."""
+    return _SPELLED.sub(lambda found: _text(bytes(ord(letter) - _ESCAPES for letter in found[0])), text)
+
+
+def _text(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
 
 
 def module(function: Function) -> Function:
@@ -64,7 +93,7 @@ class Response:
 
 def _unwrap(answer: Result[Value, types.Error]) -> Value:
     if isinstance(answer, Err):
-        raise Failure(answer.value.message)
+        raise Failure(from_wit(answer.value.message))
     return answer.value
 
 
@@ -85,7 +114,7 @@ class Task:
         self._last_read: tuple[str, files.Entry | None] | None = None
 
     def _inspect(self, path: str) -> files.Entry | None:
-        query = files.Query(path, files.Details.FOLLOW | files.Details.CONTENT, None)
+        query = files.Query(to_wit(path), files.Details.FOLLOW | files.Details.CONTENT, None)
         entry = _unwrap(files.inspect([query])[0])
         if entry is not None and entry.content is None:
             raise Failure(f"{path} is not a regular file")
@@ -108,7 +137,7 @@ class Task:
     def read(self, path: str) -> str | None:
         """The same as text. Bytes that are not UTF-8 survive being written back."""
         content = self.read_bytes(path)
-        return None if content is None else content.decode(errors="surrogateescape")
+        return None if content is None else _text(content)
 
     def write(self, path: str, content: str | bytes, mode: int | None = None) -> None:
         """Replaces a file atomically, unless it is already right."""
@@ -118,14 +147,14 @@ class Task:
             return
         self._diff(path, before, after)
         attributes = files.Attributes(mode, None, None, None, None, None, None)
-        write = files.Write(path, files.Content_Bytes(after), attributes, True, False, False, False, [])
+        write = files.Write(to_wit(path), files.Content_Bytes(after), attributes, True, False, False, False, [])
         self.apply([files.Change_Write(write)])
 
     def remove(self, path: str) -> None:
         """Removes a file, if it is there."""
         if (before := self._before(path)) is not None:
             self._diff(path, before, b"")
-            self.apply([files.Change_Remove(path)])
+            self.apply([files.Change_Remove(to_wit(path))])
 
     def apply(self, changes: list[files.Change]) -> None:
         """Makes any changes to files, in one round trip."""
@@ -133,13 +162,13 @@ class Task:
             try:
                 files.apply(changes)
             except Err as stopped:
-                raise Failure(stopped.value.error.message) from None
+                raise Failure(from_wit(stopped.value.error.message)) from None
 
     def _diff(self, path: str, before: files.Entry | None, after: bytes) -> None:
         if self._wants_diffs:
             old = (before.content if before else None) or b""
-            texts = (old.decode(errors="replace"), after.decode(errors="replace"))
-            self.diffs.append(wit.Diff_Text(wit.TextDiff(path, path, *texts)))
+            texts = map(to_wit, (path, path, _text(old), _text(after)))
+            self.diffs.append(wit.Diff_Text(wit.TextDiff(*texts)))
 
     def observe(self, arguments: Sequence[str], stdin: bytes = b"") -> Output:
         """Runs a program that changes nothing, in check mode too."""
@@ -164,8 +193,9 @@ class Task:
 
 
 def _run(arguments: Sequence[str], stdin: bytes, effect: types.Effect) -> Output:
-    output = _unwrap(process.run([process.Command(list(arguments), None, [], stdin, None, None, None, effect)])[0])
-    return Output(output.status, output.stdout.decode(errors="replace"), output.stderr.decode(errors="replace"))
+    words = [to_wit(word) for word in arguments]
+    output = _unwrap(process.run([process.Command(words, None, [], stdin, None, None, None, effect)])[0])
+    return Output(output.status, _text(output.stdout), _text(output.stderr))
 
 
 def _fetch(
@@ -173,7 +203,8 @@ def _fetch(
 ) -> Response:
     content = None if body is None else files.Content_Bytes(body)
     tls, route = net.Tls(True, None, None, None, None), net.Route_Environment()
-    request = net.Request(method, url, list((headers or {}).items()), content, tls, route, 30_000, True, effect)
+    fields = [(name, to_wit(value)) for name, value in (headers or {}).items()]
+    request = net.Request(method, to_wit(url), fields, content, tls, route, 30_000, True, effect)
     try:
         head, received = net.fetch(request)
     except Err as error:

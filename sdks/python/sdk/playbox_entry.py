@@ -24,13 +24,21 @@ def _served(functions: Mapping[str, Callable[..., Any]], name: str) -> Callable[
 
 def _explain(error: BaseException) -> wit.Failure:
     if isinstance(error, playbox.Failure):
-        return wit.Failure(str(error), error.parameter)
-    return wit.Failure("".join(traceback.format_exception(error)).strip(), None)
+        return wit.Failure(playbox.to_wit(str(error)), error.parameter)
+    return wit.Failure(playbox.to_wit("".join(traceback.format_exception(error)).strip()), None)
+
+
+def _load(text: str) -> Any:
+    return json.loads(playbox.from_wit(text))
+
+
+def _dump(value: object) -> str:
+    return playbox.to_wit(json.dumps(value, ensure_ascii=False))
 
 
 def _apply(functions: Mapping[str, Callable[..., Any]], name: str, arguments: str, keywords: str) -> str:
     try:
-        return json.dumps(_served(functions, name)(*json.loads(arguments), **json.loads(keywords)))
+        return _dump(_served(functions, name)(*_load(arguments), **_load(keywords)))
     except (Exception, SystemExit) as error:  # noqa: BLE001
         raise Err(_explain(error).message) from None
 
@@ -41,11 +49,13 @@ class WitWorld(wit_world.WitWorld):
         outcome = wit.Outcome(False, False, None, "{}", None, task.diffs, task.warnings, task.secrets)
         try:
             try:
-                _served(playbox.MODULES, context.module)(task, json.loads(arguments))
+                _served(playbox.MODULES, context.module)(task, _load(arguments))
             finally:
                 outcome.changed = task.changed
-                outcome.data = json.dumps(task.result)
-                outcome.facts = json.dumps(task.facts) if task.facts else None
+                outcome.data = _dump(task.result)
+                outcome.facts = _dump(task.facts) if task.facts else None
+                for texts in task.warnings, task.secrets:
+                    texts[:] = map(playbox.to_wit, texts)
                 sys.stdout.flush()
                 sys.stderr.flush()
         except (Exception, SystemExit) as error:  # noqa: BLE001

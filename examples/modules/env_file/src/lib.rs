@@ -1,7 +1,7 @@
 //! Sets and removes variables in an environment file.
 
 use playbox_sdk::files::{TextFile, Wanted, Writing};
-use playbox_sdk::{Result, Task, Value, fail, process};
+use playbox_sdk::{Result, Task, Value, fail, process, spelling};
 
 playbox_sdk::modules! { env_file => run }
 
@@ -20,11 +20,11 @@ fn run(task: &mut Task, arguments: arguments::EnvFile) -> Result {
         let mut found: Vec<usize> =
             (0..).zip(lines.iter()).filter(|(_, line)| sets_it(line)).map(|(at, _)| at).collect();
         if *value != Value::Null {
-            let line = start + &process::quote(&text);
+            let line = spelling::into_bytes(start + &process::quote(&text));
             // The last of several is the one that counts.
             match found.pop() {
-                Some(last) => lines.set(last, line.as_bytes()),
-                None => lines.push(line.as_bytes()),
+                Some(last) => lines.set(last, &line),
+                None => lines.push(&line),
             }
         }
         lines.remove(&found);

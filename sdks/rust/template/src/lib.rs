@@ -1,7 +1,7 @@
 //! Keeps a greeting in a file.
 
 use playbox_sdk::files::{TextFile, Writing};
-use playbox_sdk::{Result, Task, fail, println};
+use playbox_sdk::{Result, Task, fail, println, spelling};
 
 playbox_sdk::modules! { example_module => run }
 
@@ -14,7 +14,8 @@ fn run(task: &mut Task, arguments: arguments::ExampleModule) -> Result {
 
     // Saving takes care of check mode, `changed` and the diff.
     let writing = Writing { follow: true, ..Writing::default() };
-    TextFile::read(&arguments.path, &writing.wanted)?.save(task, format!("{greeting}\n").into(), &writing)?;
+    let content = spelling::into_bytes(format!("{greeting}\n"));
+    TextFile::read(&arguments.path, &writing.wanted)?.save(task, content, &writing)?;
     task.set("greeting", greeting);
     Ok(())
 }
