@@ -75,6 +75,8 @@ impl Translator {
         match (u8::try_from(code), char::from_u32(code)) {
             (Ok(byte @ 0x80..), _) if self.flags.bytes => Ok(Member::Character(stand_in(byte))),
             (_, Some(character)) => Ok(Member::Character(character)),
+            // Python's own way to name a byte that is not text.
+            _ if (0xDC80..=0xDCFF).contains(&code) => Ok(Member::Character(stand_in(code as u8))),
             (_, None) => self.fail("the escape is not a character"),
         }
     }

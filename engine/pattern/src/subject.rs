@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-/// The private-use character that stands for a byte that is not text, as Python's surrogate escapes do.
-pub(crate) fn stand_in(byte: u8) -> char {
-    char::from_u32(0x10_FC00 + u32::from(byte)).unwrap_or(char::MAX)
-}
+/// A byte that is not text stands as its spelling, so a pattern can name it as any other text does.
+pub(crate) use playbox_spelling::escape as stand_in;
 
 const STAND_IN_WIDTH: usize = 4;
 

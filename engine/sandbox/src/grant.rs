@@ -97,9 +97,10 @@ pub(crate) fn paths_of<'a>(scope: &Scope, argument: impl Fn(&str) -> Option<&'a 
 }
 
 /// The scheme of a URL, and what follows its `://`. A label may come first, as in `sha256:https://`.
+/// Space around it, as a folded template leaves, is no part of it.
 fn split_url(text: &str) -> Option<(&str, &str)> {
-    let (labelled, rest) = text.split_once("://").filter(|(labelled, _)| !labelled.contains('/'))?;
-    Some((labelled.rsplit(':').next()?, rest))
+    let (labelled, rest) = text.trim().split_once("://").filter(|(labelled, _)| !labelled.contains('/'))?;
+    Some((labelled.rsplit(':').next()?.trim_start(), rest))
 }
 
 /// A `file` URL stands for its path, and any other URL for none.

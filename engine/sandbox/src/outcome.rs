@@ -6,7 +6,7 @@ use crate::ArgumentError;
 use crate::gate::wit::task;
 
 /// The keys of a result that the engine acts on. A module sets them only through its typed outcome.
-const RESERVED: [&str; 12] = [
+const RESERVED: [&str; 11] = [
     "changed",
     "failed",
     "skipped",
@@ -15,7 +15,6 @@ const RESERVED: [&str; 12] = [
     "ansible_stats",
     "add_host",
     "add_group",
-    "diff",
     "warnings",
     "deprecations",
     "ansible_job_id",
@@ -85,10 +84,12 @@ impl Outcome {
     /// The result as `register` sees it, but for the flags.
     pub fn into_result(self) -> Map {
         let (mut result, mut diffs) = (self.data, self.diffs);
+        let shown = if diffs.len() > 1 { Some(diffs.into_iter().collect()) } else { diffs.pop().map(Value::Map) };
+        let diff = result.remove("diff").or(shown).filter(|diff| !diff.is_none());
         let optional = [
             ("msg", self.failure.map(|failure| failure.message.into())),
             ("ansible_facts", self.facts.map(Value::Map)),
-            ("diff", if diffs.len() > 1 { Some(diffs.into_iter().collect()) } else { diffs.pop().map(Value::Map) }),
+            ("diff", diff),
             ("warnings", (!self.warnings.is_empty()).then(|| self.warnings.into_iter().collect())),
         ];
         result.extend(optional.into_iter().filter_map(|(key, value)| Some((key, value?))));

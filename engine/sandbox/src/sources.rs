@@ -188,7 +188,7 @@ impl Walk<'_> {
         } else if metadata.is_symlink() {
             member.kind = MemberKind::Symlink;
             member.link_target = Some(spelling::from_path(&fs::read_link(path).map_err(unreadable(path))?));
-        } else if metadata.is_file() {
+        } else if metadata.is_file() || fs::canonicalize(path).is_ok_and(|path| path == Path::new("/dev/null")) {
             let mut opened = match &self.root.rendered {
                 Some(text) => Opened::from_memory(text.clone()),
                 None => self.found.open_path(path, self.project)?,

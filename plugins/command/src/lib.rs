@@ -4,7 +4,7 @@ use playbox_sdk::files::{self, Details, Kind, Query};
 use playbox_sdk::process::{self, Command, Output};
 use playbox_sdk::time::Civil;
 use playbox_sdk::types::Timestamp;
-use playbox_sdk::{Result, Task, Value, env, fail};
+use playbox_sdk::{Result, Task, Value, env, fail, spelling};
 
 use crate::arguments::Execution;
 
@@ -83,7 +83,7 @@ fn execute(task: &mut Task, mut command: Command, execution: Execution) -> Resul
     }
 
     if let Some(input) = given(execution.stdin) {
-        command.stdin = input.into_bytes();
+        command.stdin = spelling::into_bytes(input);
         command.stdin.extend(execution.stdin_add_newline.then_some(b'\n'));
     }
     match command.output() {

@@ -3,7 +3,7 @@
 use playbox_sdk::files::{self, Query};
 use playbox_sdk::pattern::Pattern;
 use playbox_sdk::sources::{MemberKind, Source};
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::Job;
 use crate::arguments::Assemble;
@@ -12,16 +12,18 @@ use crate::single::{self, Origin};
 
 pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     let job = Job::new(arguments.placement.clone(), arguments.file_attributes.clone())?;
+    let job = Job { sees_through_link: arguments.remote_src, ..job };
     let delimiter = arguments.delimiter.as_deref().unwrap_or_default().split(r"\\");
     let delimiter = delimiter.map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\r", "\r"));
     let delimiter = delimiter.collect::<Vec<_>>().join(r"\");
+    let delimiter = spelling::bytes(&delimiter);
 
     let mut content = Vec::new();
     for (index, fragment) in fragments(&arguments)?.into_iter().enumerate() {
         if index > 0 {
             content.extend((!content.ends_with(b"\n") && !content.is_empty()).then_some(b'\n'));
             content.extend(
-                delimiter.bytes().chain((!delimiter.ends_with('\n') && !delimiter.is_empty()).then_some(b'\n')),
+                delimiter.iter().chain((!delimiter.ends_with(b"\n") && !delimiter.is_empty()).then_some(&b'\n')),
             );
         }
         content.extend(fragment);

@@ -75,7 +75,8 @@ pub struct Placement<'a> {
 impl Job {
     /// What [`Placement`] needs to know about a destination.
     pub fn query(&self, path: &str) -> Query {
-        self.writing.wanted.query(path).follow(self.writing.follow).checksum(self.force.then_some(Algorithm::Sha1))
+        let follow = self.writing.follow || self.sees_through_link;
+        self.writing.wanted.query(path).follow(follow).checksum(self.force.then_some(Algorithm::Sha1))
     }
 }
 
@@ -94,6 +95,9 @@ impl Placement<'_> {
             Some(_) if !job.force => {}
             Some(entry) if entry.is_directory() => fail!("{} is a directory, and its source is a file", self.path),
             Some(entry) if !self.is_stale(job) => drop(plan.update(self.path, entry, &writing.wanted)?),
+            _ if job.sees_through_link => {
+                plan.replace(self.path, self.existing, self.item.content.clone(), &writing)?
+            }
             _ => plan.write(self.path, self.existing, self.item.content.clone(), &writing),
         }
         Ok(())

@@ -8,7 +8,7 @@ mod tree;
 use playbox_sdk::arguments::FileAttributes;
 use playbox_sdk::files::{Mode, Wanted, Writing};
 use playbox_sdk::sources::{MemberKind, Source};
-use playbox_sdk::{Result, Task, Value, fail, path, python};
+use playbox_sdk::{Result, Task, Value, fail, path, python, spelling};
 
 use item::Item;
 use single::Origin;
@@ -22,6 +22,8 @@ struct Job {
     checksum: Option<String>,
     /// Files take the mode of their source.
     preserve: bool,
+    /// A link at `dest` counts as the file that it leads to, but is replaced and not written through.
+    sees_through_link: bool,
     writing: Writing,
     /// For the folders that are made.
     folders: Wanted,
@@ -42,6 +44,7 @@ impl Job {
             force: placement.force,
             checksum: placement.checksum.filter(|checksum| !checksum.is_empty()),
             preserve,
+            sees_through_link: false,
             writing: Writing { follow: placement.follow, ..writing },
             folders,
         })
@@ -81,7 +84,7 @@ fn template(task: &mut Task, arguments: arguments::Template) -> Result {
 
 fn text(content: Value) -> Vec<u8> {
     match content {
-        Value::String(text) => text.into_bytes(),
+        Value::String(text) => spelling::into_bytes(text),
         Value::Bool(true) => "True".into(),
         Value::Bool(false) => "False".into(),
         other => python::json(&other).into_bytes(),

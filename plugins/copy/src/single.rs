@@ -87,7 +87,11 @@ pub fn place(task: &mut Task, job: &Job, mut plan: Plan, placement: Placement, m
     } else {
         task.set("path", path);
     }
-    plan.apply(task)?;
+    let done = plan.apply(task)?;
+    match done.diff.filter(|_| !stale) {
+        Some(attributes) => task.set("diff", attributes),
+        None => task.list_diffs(),
+    }
     let md5 = match md5 {
         Some(md5) => Some(md5),
         None if !stale || task.check => return Ok(()),

@@ -12,7 +12,7 @@ use crate::table::Table;
 playbox_sdk::modules! { cron => cron }
 
 fn cron(task: &mut Task, arguments: Arguments) -> Result {
-    let line = (arguments.state == State::Present).then(|| line(&arguments)).transpose()?;
+    let line = (arguments.state == State::Present).then(|| line(task, &arguments)).transpose()?;
     let (store, before) = Store::open(task, &arguments)?;
     let mut table = Table::parse(&before);
     let original = table.to_bytes();
@@ -39,7 +39,7 @@ fn cron(task: &mut Task, arguments: Arguments) -> Result {
 }
 
 /// The line that the task wants in the crontab.
-fn line(arguments: &Arguments) -> Result<String> {
+fn line(task: &mut Task, arguments: &Arguments) -> Result<String> {
     let job = arguments.job.as_deref().unwrap_or_default().trim_matches(['\r', '\n']);
     let fields = [&arguments.minute, &arguments.hour, &arguments.day, &arguments.month, &arguments.weekday];
     let line = if arguments.env {
@@ -56,7 +56,14 @@ fn line(arguments: &Arguments) -> Result<String> {
                 fail!(parameter: "special_time", "You must specify time and date fields or special time.")
             }
             Some(special) => format!("@{}", special.as_str()),
-            None => fields.map(String::as_str).join(" "),
+            None => {
+                if fields.iter().any(|field| field.is_empty()) {
+                    task.warn(
+                        "A field of the schedule is empty or null, so cron cannot read the job. Use `omit` for `*`",
+                    );
+                }
+                fields.map(String::as_str).join(" ")
+            }
         };
         let user = match (&arguments.cron_file, &arguments.user) {
             (None, _) => String::new(),

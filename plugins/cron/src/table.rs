@@ -1,6 +1,6 @@
 //! The lines of a crontab. Those that a task is not about are kept byte for byte.
 
-use playbox_sdk::{Result, fail};
+use playbox_sdk::{Result, fail, spelling};
 
 use crate::arguments::Cron as Arguments;
 
@@ -36,11 +36,12 @@ impl Table {
     }
 
     fn names(&self, name: fn(&[u8]) -> Option<&[u8]>) -> Vec<String> {
-        self.0.iter().filter_map(|line| name(line)).map(|name| String::from_utf8_lossy(name).into_owned()).collect()
+        self.0.iter().filter_map(|line| name(line)).map(|name| spelling::text(name).into_owned()).collect()
     }
 
     fn position(&self, name_of: fn(&[u8]) -> Option<&[u8]>, name: &str) -> Option<usize> {
-        self.0.iter().position(|line| name_of(line) == Some(name.as_bytes()))
+        let name = spelling::bytes(name);
+        self.0.iter().position(|line| name_of(line) == Some(&name))
     }
 
     /// The end of the entry whose mark is at `mark`. Somebody may have deleted the job below it.
@@ -49,7 +50,7 @@ impl Table {
     }
 
     pub fn set_job(&mut self, name: &str, line: String) {
-        let (mark, line) = ([MARK, name.as_bytes()].concat(), line.into_bytes());
+        let (mark, line) = ([MARK, &spelling::bytes(name)].concat(), spelling::into_bytes(line));
         // A job that is there already, under no name, is adopted instead of being run twice.
         let is_unnamed =
             |index: &usize| self.0[*index] == line && (*index == 0 || job_name(&self.0[index - 1]).is_none());
@@ -67,9 +68,10 @@ impl Table {
     }
 
     pub fn set_variable(&mut self, arguments: &Arguments, line: String) -> Result {
+        let (name, line) = (spelling::bytes(&arguments.name), spelling::into_bytes(line));
         if self.position(variable_name, &arguments.name).is_some() {
-            let own = self.0.iter_mut().filter(|old| variable_name(old) == Some(arguments.name.as_bytes()));
-            own.for_each(|old| *old = line.clone().into_bytes());
+            let own = self.0.iter_mut().filter(|old| variable_name(old) == Some(&name));
+            own.for_each(|old| old.clone_from(&line));
             return Ok(());
         }
         let index = match arguments.insertafter.as_ref().or(arguments.insertbefore.as_ref()) {
@@ -79,11 +81,11 @@ impl Table {
                 None => fail!("Variable named '{other}' not found."),
             },
         };
-        self.0.insert(index, line.into_bytes());
+        self.0.insert(index, line);
         Ok(())
     }
 
     pub fn remove_variable(&mut self, name: &str) {
-        self.0.retain(|line| variable_name(line) != Some(name.as_bytes()));
+        self.0.retain(|line| variable_name(line) != Some(&spelling::bytes(name)));
     }
 }

@@ -2,14 +2,14 @@
 
 use playbox_sdk::files::Lines;
 use playbox_sdk::pattern::{self, Pattern};
-use playbox_sdk::{Result, Task};
+use playbox_sdk::{Result, Task, spelling};
 
 use crate::arguments::{Blockinfile, BlockinfileState};
 
 pub fn blockinfile(task: &mut Task, arguments: Blockinfile) -> Result {
     let present = arguments.state == BlockinfileState::Present;
-    let [begin, end] =
-        [&arguments.marker_begin, &arguments.marker_end].map(|mark| arguments.marker.replace("{mark}", mark));
+    let [begin, end] = [&arguments.marker_begin, &arguments.marker_end]
+        .map(|mark| spelling::into_bytes(arguments.marker.replace("{mark}", mark)));
     let (file, writing) = arguments.editing.open(task, &arguments.file_attributes, arguments.create)?;
     if !file.exists() && !present {
         task.set("msg", format!("File {} not present", file.path));
@@ -17,12 +17,12 @@ pub fn blockinfile(task: &mut Task, arguments: Blockinfile) -> Result {
     }
 
     let mut lines = file.lines();
-    let last = |marker: &str| lines.iter().rposition(|line| line == marker.as_bytes());
+    let last = |marker: &[u8]| lines.iter().rposition(|line| line == marker);
     let old = match (last(&begin), last(&end)) {
         (Some(first), Some(last)) => first.min(last)..first.max(last) + 1,
         _ => place(&lines, &arguments).map(|place| place..place)?,
     };
-    let text = arguments.block.as_bytes();
+    let text = &*spelling::bytes(&arguments.block);
     let given = text.strip_suffix(b"\n").unwrap_or(text).split(|&byte| byte == b'\n');
     let mut block = Vec::new();
     if present && !text.is_empty() {
@@ -30,7 +30,7 @@ pub fn blockinfile(task: &mut Task, arguments: Blockinfile) -> Result {
             |index: Option<usize>| index.and_then(|index| lines.get(index)).is_some_and(|line| !line.is_empty());
         let blank = |wanted: bool| wanted.then_some(&b""[..]);
         block.extend(blank(arguments.prepend_newline && filled(old.start.checked_sub(1))));
-        block.extend([begin.as_bytes()].into_iter().chain(given).chain([end.as_bytes()]));
+        block.extend([&begin[..]].into_iter().chain(given).chain([&end[..]]));
         block.extend(blank(arguments.append_newline && filled(Some(old.end))));
     }
     // A block that is right keeps its bytes, whatever its lines end in, unless the task spells out CRLF.
@@ -45,7 +45,7 @@ pub fn blockinfile(task: &mut Task, arguments: Blockinfile) -> Result {
         () if block.is_empty() => "Block removed",
         () => "Block inserted",
     };
-    file.save_saying(task, content, &writing, message).map(drop)
+    crate::save_lines(task, &file, content, &writing, message).map(drop)
 }
 
 /// The number of the line before which a new block goes.

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::Lines;
 use playbox_sdk::pattern::{self, Pattern};
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{Lineinfile, LineinfileState};
 
@@ -24,13 +24,17 @@ pub fn lineinfile(task: &mut Task, arguments: Lineinfile) -> Result {
     let line = arguments.line.as_deref().unwrap_or_default();
 
     let (file, writing) = arguments.editing.open(task, &arguments.file_attributes, arguments.create || !present)?;
-    let mut lines = file.lines();
+    let bytes = &*spelling::bytes(line);
+    let first = file.content.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+    let is_marked = |search| arguments.editing.matches_mark(search, first);
+    let edits_mark = line.starts_with('\u{feff}') || search.as_ref().map_or(Ok(false), is_marked)?;
+    let mut lines = if edits_mark { Lines::with_mark(&file.content) } else { file.lines() };
     let message = if present {
         ensure(&mut lines, &arguments, line, search.as_ref())?.to_owned()
     } else if file.exists() {
         let doomed = match search {
             Some(search) => lines.matching(&search)?,
-            None => (0..lines.len()).filter(|&index| lines.get(index) == Some(line.as_bytes())).collect(),
+            None => (0..lines.len()).filter(|&index| lines.get(index) == Some(bytes)).collect(),
         };
         lines.remove(&doomed);
         task.set("found", doomed.len());
@@ -44,7 +48,7 @@ pub fn lineinfile(task: &mut Task, arguments: Lineinfile) -> Result {
     if file.exists() || !lines.is_empty() {
         let content = lines.to_bytes();
         let message = if content == file.content { "" } else { &message };
-        if let Some(backup) = file.save_saying(task, content, &writing, message)?.backup {
+        if let Some(backup) = crate::save_lines(task, &file, content, &writing, message)?.backup {
             task.set("backup", backup);
         }
     } else {
@@ -55,13 +59,14 @@ pub fn lineinfile(task: &mut Task, arguments: Lineinfile) -> Result {
 
 /// Puts the line in its place, and says how.
 fn ensure(lines: &mut Lines, arguments: &Lineinfile, line: &str, search: Option<&Pattern>) -> Result<&'static str> {
+    let bytes = &*spelling::bytes(line);
     let chosen = |numbers: Vec<usize>| if arguments.firstmatch { numbers.first() } else { numbers.last() }.copied();
     if let Some(search) = search
         && let Some(index) = chosen(lines.matching(search)?)
     {
         let old = [lines.get(index).unwrap_or_default(), b"\n"].concat();
         let expanded = if arguments.backrefs { search.expand(line, &old)? } else { None };
-        let new = expanded.as_deref().unwrap_or(line.as_bytes());
+        let new = expanded.as_deref().unwrap_or(bytes);
         lines.set(index, new.strip_suffix(b"\n").unwrap_or(new));
         return Ok("line replaced");
     }
@@ -79,11 +84,12 @@ fn ensure(lines: &mut Lines, arguments: &Lineinfile, line: &str, search: Option<
     // With `firstmatch`, Ansible stops looking for the line once it is just past the anchor.
     let anchored = arguments.firstmatch && after != Some("BOF") && before != Some("BOF");
     let searched = place.filter(|_| anchored).map_or(lines.len(), |place| place + 1);
-    let existing = lines.iter().take(searched).rposition(|old| old == line.trim_end_matches('\r').as_bytes());
+    let bare = &*spelling::bytes(line.trim_end_matches('\r'));
+    let existing = lines.iter().take(searched).rposition(|old| old == bare);
     match existing {
         // This adds the line break that a last line may lack, as Ansible does.
-        Some(index) => lines.set(index, line.as_bytes()),
-        None => lines.insert(place.unwrap_or(lines.len()), line.as_bytes()),
+        Some(index) => lines.set(index, bytes),
+        None => lines.insert(place.unwrap_or(lines.len()), bytes),
     }
     Ok(if existing.is_some() { "line replaced" } else { "line added" })
 }

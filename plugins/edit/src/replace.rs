@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
+use playbox_sdk::files::{BYTE_ORDER_MARK, text_diff};
 use playbox_sdk::pattern::Pattern;
-use playbox_sdk::{Result, Task};
+use playbox_sdk::{Result, Task, spelling};
 
 use crate::arguments::Replace;
 
 pub fn replace(task: &mut Task, arguments: Replace) -> Result {
     let (file, writing) = arguments.editing.open(task, &arguments.file_attributes, false)?;
     task.set("rc", 0);
-    let (mark, body) = file.content.split_at(if file.content.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+    let pattern = Pattern::of("regexp", format!("(?m){}", arguments.regexp));
+    let hides_mark =
+        file.content.starts_with(BYTE_ORDER_MARK) && !arguments.editing.matches_mark(&pattern, &file.content)?;
+    let (mark, body) = file.content.split_at(if hides_mark { BYTE_ORDER_MARK.len() } else { 0 });
     let aware = [&arguments.regexp, &arguments.replace].iter().any(|text| text.contains('\r') || text.contains("\\r"));
     let plain = (!aware && is_crlf(body)).then(|| with_endings(body, b"\r\n", b"\n"));
     let text = plain.as_deref().unwrap_or(body);
@@ -19,7 +23,6 @@ pub fn replace(task: &mut Task, arguments: Replace) -> Result {
         task.set("msg", "Pattern for before/after params did not match the given file");
         return Ok(());
     };
-    let pattern = Pattern::of("regexp", format!("(?m){}", arguments.regexp));
     let (replaced, count) = pattern.substitute(&arguments.replace, &text[section.clone()])?;
     let message = if replaced == text[section.clone()] { String::new() } else { format!("{count} replacements made") };
     let mut content = [mark, &text[..section.start], &replaced, &text[section.end..]].concat();
@@ -27,6 +30,8 @@ pub fn replace(task: &mut Task, arguments: Replace) -> Result {
     if plain.is_some() {
         content = with_endings(&content, b"\n", b"\r\n");
     }
+    let diff = || text_diff((&file.path, &spelling::text(&file.content)), (&file.path, &spelling::text(&content)));
+    task.set("diff", (task.diff && content != file.content).then(diff));
     file.save_saying(task, content, &writing, &message).map(drop)
 }
 

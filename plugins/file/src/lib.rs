@@ -54,6 +54,9 @@ fn file(task: &mut Task, arguments: arguments::File) -> Result {
         State::Link => links::symbolic(task, &arguments, found, &wanted),
         State::Hard => links::hard(task, &arguments, found, &wanted),
         State::Directory => directory(task, &arguments, &path, found.followed.as_ref(), &wanted),
+        State::Touch if found.own.is_some() && found.followed.is_none() => {
+            fail!("{} is a link to {path}, which does not exist", arguments.path)
+        }
         State::Touch => touch(task, &arguments.path, found.followed.as_ref(), wanted),
         _ => regular(task, &path, found.followed.as_ref(), &wanted),
     }
@@ -100,7 +103,13 @@ fn remove(task: &mut Task, path: &str) -> Result {
         let content = Map::from_iter([("directories", true), ("files", false)].map(list));
         plan.note(path, "path_content", content, Value::Null);
     }
-    plan.apply(task).map(drop)
+    if existing.is_some() { finish(task, plan) } else { Ok(()) }
+}
+
+fn finish(task: &mut Task, plan: Plan) -> Result {
+    let done = plan.apply(task)?;
+    task.set("diff", done.diff);
+    Ok(())
 }
 
 fn regular(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: &Wanted) -> Result {
@@ -112,7 +121,7 @@ fn regular(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: &Wante
     };
     let mut plan = Plan::about(task, path, existing);
     plan.update(path, entry, wanted)?;
-    plan.apply(task).map(drop)
+    finish(task, plan)
 }
 
 fn touch(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: Wanted) -> Result {
@@ -124,7 +133,7 @@ fn touch(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: Wanted) 
         plan.note(path, "state", "absent", "touch");
         plan.write(path, None, Content::Bytes(Vec::new()), &Writing { wanted, follow: true, ..Writing::default() });
     }
-    plan.apply(task).map(drop)
+    finish(task, plan)
 }
 
 /// Whether a folder that is made at `path` starts with the setgid bit, which a symbolic mode keeps.
@@ -169,5 +178,5 @@ fn directory(
             task.warn(format!("{count} link(s) that lead out of {path} were not followed, such as {first}"));
         }
     }
-    plan.apply(task).map(drop)
+    finish(task, plan)
 }

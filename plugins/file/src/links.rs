@@ -3,7 +3,7 @@
 use playbox_sdk::files::{Change, Entry, Link, Plan, Query, Wanted};
 use playbox_sdk::{Result, Task, fail, path};
 
-use crate::{Found, arguments, source};
+use crate::{Found, arguments, finish, source};
 
 pub fn symbolic(task: &mut Task, arguments: &arguments::File, found: Found, wanted: &Wanted) -> Result {
     let (path, existing) = (path::trim(&arguments.path), found.own.as_ref());
@@ -37,7 +37,7 @@ pub fn symbolic(task: &mut Task, arguments: &arguments::File, found: Found, want
         (_, Some(link)) if !made => drop(plan.update(path, link, wanted)?),
         _ => plan.own_link(path, wanted),
     }
-    plan.apply(task).map(drop)
+    finish(task, plan)
 }
 
 pub fn hard(task: &mut Task, arguments: &arguments::File, found: Found, wanted: &Wanted) -> Result {
@@ -70,7 +70,7 @@ pub fn hard(task: &mut Task, arguments: &arguments::File, found: Found, wanted: 
         plan.push(Change::HardLink(Link { path: path.clone(), target: target.path.clone() }));
     }
     plan.update(&path, &target, wanted)?;
-    plan.apply(task).map(drop)
+    finish(task, plan)
 }
 
 /// A link replaces anything but a folder, which must be empty and go first.

@@ -1,6 +1,6 @@
 //! What a file must meet to be listed.
 
-use playbox_sdk::files::{self, Encoding, Entry, Kind, Lines, Mode, Query};
+use playbox_sdk::files::{self, Encoding, Entry, Kind, Lines, Mode, Query, Reader, Window};
 use playbox_sdk::pattern::Pattern;
 use playbox_sdk::{Failure, Result, clock, path};
 
@@ -107,6 +107,15 @@ impl<'a> Conditions<'a> {
         let pattern = if whole { Pattern::of("contains", contains) } else { Pattern::at_start("contains", contains) };
         let (mut found, mut rest) = (Vec::new(), entries.into_iter().peekable());
         while let Some(first) = rest.next() {
+            if first.size > BATCH && self.arguments.encoding.is_none() {
+                match holds(&first.path, &pattern, whole) {
+                    Ok(true) => found.push(first),
+                    Ok(false) => {}
+                    Err(failure) if failure.parameter.is_some() => return Err(failure),
+                    Err(failure) => search.skip(&first.path, failure.message),
+                }
+                continue;
+            }
             let (mut size, mut batch) = (first.size, vec![first]);
             while let Some(entry) = rest.next_if(|entry| size + entry.size <= BATCH) {
                 size += entry.size;
@@ -129,6 +138,23 @@ impl<'a> Conditions<'a> {
             }
         }
         Ok(found)
+    }
+}
+
+/// Whether a large file, or unless `whole` one of its lines, holds a match.
+fn holds(path: &str, pattern: &Pattern, whole: bool) -> Result<bool> {
+    let (file, mut offset) = (Reader::open(path)?, 0);
+    loop {
+        let window = Window::read(&file, offset)?;
+        let found = if whole {
+            window.find(pattern)?.is_some()
+        } else {
+            !Lines::new(window.own()).matching(pattern)?.is_empty()
+        };
+        if found || window.is_last {
+            return Ok(found);
+        }
+        offset = window.next_offset();
     }
 }
 

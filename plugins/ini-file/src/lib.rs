@@ -5,7 +5,7 @@ mod section;
 use std::ops::Range;
 
 use playbox_sdk::files::{Lines, Plan, TextFile, Wanted, Writing};
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use arguments::{IniFile, IniFileSectionHasValues, IniFileState};
 use section::{Section, Setting};
@@ -48,6 +48,7 @@ fn ini_file(task: &mut Task, arguments: IniFile) -> Result {
 
     let content = lines.to_bytes();
     task.set("msg", if content == file.content { "OK" } else { message });
+    task.set("diff", file.registered_diff(task, &content));
     task.set("path", arguments.path.as_str());
     let mut plan = Plan::about(task, &file.path, file.entry.as_ref());
     if file.exists() || present {
@@ -62,13 +63,13 @@ fn locate(lines: &Lines, arguments: &IniFile) -> Option<Range<usize>> {
     let bounds: Vec<usize> = headers.chain([lines.len()]).collect();
     let Some(name) = arguments.section.as_deref().filter(|name| !name.is_empty()) else { return Some(0..bounds[0]) };
     let named = |header: &[u8]| {
-        let rest = header[1..].trim_ascii_start().strip_prefix(name.trim().as_bytes());
+        let rest = header[1..].trim_ascii_start().strip_prefix(&*spelling::bytes(name.trim()));
         rest.is_some_and(|rest| rest.trim_ascii_start().starts_with(b"]"))
     };
     let meets = |range: &Range<usize>, condition: &IniFileSectionHasValues| {
         let mut settings = range.clone().filter_map(|index| Setting::read(lines.get(index)?, &condition.option));
         let values = condition.all_values();
-        settings.any(|setting| values.is_empty() || values.iter().any(|value| setting.value == value.as_bytes()))
+        settings.any(|setting| values.is_empty() || values.iter().any(|value| setting.value == *value))
     };
     bounds.windows(2).map(|pair| pair[0]..pair[1]).find(|range| {
         lines.get(range.start).is_some_and(named)
@@ -77,11 +78,12 @@ fn locate(lines: &Lines, arguments: &IniFile) -> Option<Range<usize>> {
 }
 
 fn add_section(lines: &mut Lines, arguments: &IniFile, option: Option<&str>, values: &[&str]) -> &'static str {
-    lines.push(format!("[{}]", arguments.section.as_deref().unwrap_or_default()).as_bytes());
+    let mut push = |line: &str| lines.push(&spelling::bytes(line));
+    push(&format!("[{}]", arguments.section.as_deref().unwrap_or_default()));
     let mut add = |option: &str, values: &[&str]| {
-        values.iter().for_each(|value| lines.push(arguments.assignment(option, value).as_bytes()));
+        values.iter().for_each(|value| push(&arguments.assignment(option, value)));
         if values.is_empty() && arguments.allow_no_value {
-            lines.push(option.as_bytes());
+            push(option);
         }
     };
     let mut values = values.to_vec();

@@ -3,21 +3,26 @@
 use std::ops::Range;
 
 use playbox_sdk::files::Lines;
+use playbox_sdk::spelling;
 
 use crate::arguments::IniFile;
 
 /// A line that sets an option, or would if it were not commented out.
 pub struct Setting {
     active: bool,
-    pub value: Vec<u8>,
+    /// There is no `=`.
+    bare: bool,
+    pub value: String,
 }
 
 impl Setting {
     pub fn read(line: &[u8], option: &str) -> Option<Self> {
+        let line = line.trim_ascii_start();
         let active = !matches!(line, [b'#' | b';', ..]);
-        let rest = line[usize::from(!active)..].trim_ascii_start().strip_prefix(option.as_bytes())?.trim_ascii_start();
+        let rest =
+            line[usize::from(!active)..].trim_ascii_start().strip_prefix(&*spelling::bytes(option))?.trim_ascii_start();
         let value = if rest.is_empty() { rest } else { rest.strip_prefix(b"=")?.trim_ascii_start() };
-        Some(Self { active, value: value.to_vec() })
+        Some(Self { active, bare: rest.is_empty(), value: spelling::text(value).into_owned() })
     }
 }
 
@@ -32,19 +37,21 @@ impl Section<'_, '_> {
     /// Gives each value a line: the one that has it, or else one with another value, or else a new one.
     pub fn ensure(mut self, mut values: Vec<&str>) -> &'static str {
         let IniFile { allow_no_value, exclusive, modify_inactive_option, .. } = *self.arguments;
-        let mut needs_bare = values.is_empty();
+        let is_bare = values.is_empty();
+        let mut needs_bare = is_bare;
         let mut others = Vec::new();
         for (index, setting) in self.settings(modify_inactive_option) {
-            if let Some(position) = values.iter().position(|value| value.as_bytes() == setting.value) {
+            if let Some(position) = values.iter().position(|value| *value == setting.value) {
                 let value = values.remove(position);
                 self.rewrite(index, &setting, Some(value).filter(|value| !(value.is_empty() && allow_no_value)));
             } else if std::mem::take(&mut needs_bare) {
                 self.rewrite(index, &setting, None);
-            } else {
+            } else if setting.active || !(setting.bare || allow_no_value) {
+                // A comment that only names the option is a heading, and not one of its values.
                 others.push((index, setting));
             }
         }
-        if exclusive {
+        if exclusive && !is_bare {
             let reused = others.len().min(values.len());
             for ((index, setting), value) in others.drain(..reused).zip(values.drain(..reused)) {
                 self.rewrite(index, &setting, Some(value));
@@ -59,14 +66,13 @@ impl Section<'_, '_> {
             !matches!(self.lines.get(*index).map(<[u8]>::trim_ascii_start), Some([] | [b'#' | b';', ..]))
         };
         let place = self.range.clone().rfind(is_content).map_or(self.range.start, |index| index + 1);
-        self.lines.splice(place..place, &Vec::from_iter(added.iter().map(String::as_bytes)));
+        let added: Vec<_> = added.into_iter().map(spelling::into_bytes).collect();
+        self.lines.splice(place..place, &Vec::from_iter(added.iter().map(Vec::as_slice)));
         if added.is_empty() { "option changed" } else { "option added" }
     }
 
     pub fn remove(self, values: &[&str]) -> &'static str {
-        let doomed = |setting: &Setting| {
-            self.arguments.exclusive || values.iter().any(|value| value.as_bytes() == setting.value)
-        };
+        let doomed = |setting: &Setting| self.arguments.exclusive || values.iter().any(|value| *value == setting.value);
         let numbers: Vec<_> =
             self.settings(false).into_iter().filter(|(_, setting)| doomed(setting)).map(|(index, _)| index).collect();
         self.lines.remove(&numbers);
@@ -80,10 +86,10 @@ impl Section<'_, '_> {
     }
 
     fn rewrite(&mut self, index: usize, old: &Setting, value: Option<&str>) {
-        if !(self.arguments.ignore_spaces && old.active && old.value == value.unwrap_or_default().as_bytes()) {
+        if !(self.arguments.ignore_spaces && old.active && old.value == value.unwrap_or_default()) {
             let line =
                 value.map_or_else(|| self.option.to_owned(), |value| self.arguments.assignment(self.option, value));
-            self.lines.set(index, line.as_bytes());
+            self.lines.set(index, &spelling::bytes(&line));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the result in what a module printed.
 
-use playbox_sdk::{Map, Value, json, serde_json};
+use playbox_sdk::{Map, Value, json, python, serde_json};
 
 use crate::Ended;
 
@@ -9,7 +9,7 @@ pub fn read(ended: Ended) -> Value {
     let Ended { status, stdout, stderr } = ended;
     let before: usize =
         stdout.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with('{')).map(str::len).sum();
-    let text = quote_huge_integers(&stdout[before..]);
+    let text = quote_huge_integers(&python::spell_surrogates(&stdout[before..]));
     let mut objects = serde_json::Deserializer::from_str(&text).into_iter::<Map>();
     let Some(Ok(mut result)) = objects.next() else {
         let last = stderr.lines().rfind(|line| !line.trim().is_empty());

@@ -1,7 +1,7 @@
 //! Binaries and scripts, which are given the name of a file with their arguments. They need no Python.
 
 use playbox_sdk::types::Effect;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{PythonBridge, PythonBridgeStyle};
 use crate::{Ended, code, command};
@@ -24,7 +24,8 @@ pub fn run(module: &PythonBridge, effect: Effect) -> Result<Ended> {
     let Some((held, path)) = text.split_at_checked(1) else {
         fail!("cannot make a folder for the module: {}", answer.stderr_text().trim())
     };
-    let mut launch = shell(LAUNCH, effect).argument(path).arguments(&module.interpreter).stdin(module.input.as_str());
+    let mut launch =
+        shell(LAUNCH, effect).argument(path).arguments(&module.interpreter).stdin(spelling::bytes(&module.input));
     if !matches!(module.style, PythonBridgeStyle::Embedded) {
         if held == "-" {
             Task::default().require(&shell(STORE, Effect::Observes).argument(path).stdin(code()?))?;

@@ -205,8 +205,8 @@ class Server:
                     self.importer.files[name].code = code
             return {
                 "status": os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status),
-                "stdout": content(stdout).decode(errors="replace"),
-                "stderr": content(stderr).decode(errors="replace"),
+                "stdout": content(stdout).decode(errors="surrogateescape"),
+                "stderr": content(stderr).decode(errors="surrogateescape"),
             }
 
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use playbox_sdk::types::{Effect, ErrorKind};
-use playbox_sdk::{Result, Value, fail, json, serde_json};
+use playbox_sdk::{Result, Value, fail, json, python, serde_json, spelling};
 
 use crate::arguments::PythonBridge;
 use crate::{Ended, code, command};
@@ -33,7 +33,7 @@ pub fn run(module: &PythonBridge, effect: Effect) -> Result<Ended> {
             continue;
         }
         let line = output.stdout.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
-        let Ok(answer) = serde_json::from_slice::<Value>(line) else {
+        let Ok(answer) = serde_json::from_str::<Value>(&python::spell_surrogates(&spelling::text(line))) else {
             let (stdout, stderr) = (output.stdout_text().into(), output.stderr_text().into());
             return Ok(Ended { status: output.status, stdout, stderr });
         };

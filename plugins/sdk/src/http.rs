@@ -1,12 +1,12 @@
 //! HTTP, as the task's machine sees the network.
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
-use crate::Failure;
 use crate::bindings::playbox::module::net;
 pub use crate::bindings::playbox::module::net::{Head, Request, Response, Route, Socket, Tls};
 use crate::files::Content;
 use crate::types::{Effect, Error, ErrorKind};
+use crate::{Failure, spelling};
 
 const REDIRECT_LIMIT: usize = 10;
 
@@ -22,7 +22,7 @@ impl Request {
     pub fn new(method: &str, url: impl AsRef<str>) -> Self {
         Self {
             method: method.to_owned(),
-            url: utf8_percent_encode(url.as_ref(), ILLEGAL).collect(),
+            url: escape(url.as_ref().trim(), ILLEGAL),
             headers: Vec::new(),
             body: None,
             tls: Tls { verify: true, authorities: None, client_certificate: None, client_key: None, server_name: None },
@@ -71,7 +71,7 @@ impl Request {
     /// If `head` is a redirect, becomes the request that follows it. No credential goes to another origin.
     pub fn redirect(&mut self, head: &Head) -> bool {
         let (301..=303 | 307 | 308, Some(location)) = (head.status, head.header("location")) else { return false };
-        let url: String = utf8_percent_encode(&resolve(&self.url, location), ILLEGAL).collect();
+        let url = escape(&resolve(&self.url, location), ILLEGAL);
         if !origin(&url).eq_ignore_ascii_case(origin(&self.url)) {
             self.headers.retain(|(name, _)| PUBLIC_HEADERS.iter().any(|public| name.eq_ignore_ascii_case(public)));
             (self.tls.client_certificate, self.tls.client_key, self.tls.server_name) = (None, None, None);
@@ -131,12 +131,16 @@ pub fn split_login(url: &str) -> (String, Option<Login>) {
 
 /// Undoes [`encode`].
 pub fn decode(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
+    spelling::into_text(percent_decode(&spelling::bytes(text)).collect())
 }
 
 /// Spells text so that it stays one part of a URL's path or query.
 pub fn encode(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).collect()
+    escape(text, RESERVED)
+}
+
+fn escape(text: &str, set: &'static AsciiSet) -> String {
+    percent_encode(&spelling::bytes(text), set).collect()
 }
 
 /// A query string or form body.

@@ -82,10 +82,16 @@ impl Pattern {
         wit::expand(&self.source, template, text).map_err(|error| self.blame(error))
     }
 
-    fn find_up_to(&self, text: &[u8], limit: u32) -> Result<Vec<Groups>> {
+    /// The first `limit` matches, or with 0, all.
+    pub fn find_up_to(&self, text: &[u8], limit: u32) -> Result<Vec<Groups>> {
         let found = wit::find(&self.source, text, limit).map_err(|error| self.blame(error))?;
         let range = |span: Option<wit::Span>| span.map(|(start, end)| start as usize..end as usize);
         Ok(found.into_iter().map(|groups| groups.into_iter().map(range).collect()).collect())
+    }
+
+    /// Whether the pattern tells the start of the text from that of a line.
+    pub(crate) fn names_the_start(&self) -> bool {
+        self.source.contains(r"\A") || self.source.contains('^') && !leading_flags(&self.source).contains('m')
     }
 
     fn blame(&self, error: Error) -> Failure {

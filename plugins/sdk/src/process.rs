@@ -100,11 +100,11 @@ impl Output {
     }
 
     pub fn stdout_text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.stdout)
+        crate::spelling::text(&self.stdout)
     }
 
     pub fn stderr_text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.stderr)
+        crate::spelling::text(&self.stderr)
     }
 }
 

@@ -102,6 +102,16 @@ impl Task {
         }
     }
 
+    /// Gives `register` the diffs of texts so far as a list, however few there are.
+    pub fn list_diffs(&mut self) {
+        let entry = |diff: &Diff| match diff {
+            Diff::Text(text) => Some(text_diff((&text.before_header, &text.before), (&text.after_header, &text.after))),
+            Diff::Prepared(text) => Some(crate::json!({"prepared": text})),
+            Diff::State(_) => None,
+        };
+        self.set("diff", self.diffs.iter().filter_map(entry).collect::<Value>());
+    }
+
     /// Runs another module, and takes its outcome into this task's.
     pub fn forward(&mut self, module: &str, arguments: Map) -> Result {
         let outcome = modules::run(module, &text(arguments));
@@ -116,6 +126,13 @@ impl Task {
         self.secrets.extend(outcome.secrets);
         outcome.failure.map_or(Ok(()), |wit::Failure { message, parameter }| Err(Failure { message, parameter }))
     }
+}
+
+/// A diff as `register` sees it. Each side is a header, which may be empty, and the text.
+pub fn text_diff(before: (&str, &str), after: (&str, &str)) -> Value {
+    let headers = [("before_header", before.0), ("after_header", after.0)];
+    let headers = headers.into_iter().filter(|(_, header)| !header.is_empty());
+    [("before", before.1), ("after", after.1)].into_iter().chain(headers).collect()
 }
 
 fn text(entries: Map) -> String {

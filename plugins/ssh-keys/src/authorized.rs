@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Lines, Plan, Query, TextFile, Wanted, Write};
 use playbox_sdk::http::Request;
 use playbox_sdk::system::{self, User};
-use playbox_sdk::{Result, Task, fail, json, path};
+use playbox_sdk::{Result, Task, fail, json, path, spelling};
 
 use crate::arguments::{AuthorizedKey as Arguments, AuthorizedKeyState as State};
 use crate::key::Key;
@@ -66,9 +66,9 @@ fn keys(arguments: &Arguments) -> Result<Vec<Key>> {
             (head, _) => fail!(parameter: "key", "Error getting key from: {given} (status {})", head.status),
         }
     } else {
-        given.into()
+        spelling::bytes(given).into()
     };
-    let mut keys = match Key::parse_all(&String::from_utf8_lossy(&text)) {
+    let mut keys = match Key::parse_all(&spelling::text(&text)) {
         Ok(keys) => keys,
         Err(line) => fail!(parameter: "key", "invalid key specified: {line}"),
     };
@@ -80,7 +80,7 @@ fn keys(arguments: &Arguments) -> Result<Vec<Key>> {
             ..key.clone()
         };
         // Read back, it compares with the file's lines as it will once it is one of them.
-        match Key::parse(changed.line().trim_end().as_bytes()) {
+        match Key::parse(&spelling::bytes(changed.line().trim_end())) {
             Some(read) if read.data == key.data && !changed.line().trim_end().contains('\n') => *key = read,
             _ => fail!("`key_options` and `comment` must be one line each, with their quotes closed"),
         }
@@ -107,7 +107,7 @@ fn edit(lines: &mut Lines, keys: &[Key], arguments: &Arguments) {
     }
     lines.remove(&doomed);
     for key in keys.iter().filter(|key| present && there.insert(&key.data)) {
-        lines.push(wanted[key.data.as_str()].line().as_bytes());
+        lines.push(&spelling::into_bytes(wanted[key.data.as_str()].line()));
     }
 }
 

@@ -2,8 +2,8 @@
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
-use playbox_sdk::hashing;
 use playbox_sdk::types::Algorithm;
+use playbox_sdk::{Map, hashing, spelling};
 
 #[derive(Clone, Default)]
 pub struct Key {
@@ -16,7 +16,7 @@ pub struct Key {
 
 impl Key {
     pub fn parse(line: &[u8]) -> Option<Self> {
-        let line = String::from_utf8_lossy(line);
+        let line = spelling::text(line);
         let words = split(line.trim(), char::is_whitespace);
         // A server may be called `ssh-gateway`, so the type is told by the key data that follows it.
         let is_kind =
@@ -39,7 +39,7 @@ impl Key {
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         lines
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .map(|line| Self::parse(line.as_bytes()).ok_or(line))
+            .map(|line| Self::parse(&spelling::bytes(line)).ok_or(line))
             .collect()
     }
 
@@ -60,6 +60,19 @@ impl Key {
 
     pub fn fingerprint(&self) -> String {
         format!("SHA256:{}", BASE64_STANDARD_NO_PAD.encode(digest(Algorithm::Sha256, &self.bytes())))
+    }
+
+    /// What a diff shows.
+    pub fn summary(&self) -> Map {
+        let (kind, size) = self.shape();
+        let texts = [
+            ("type", kind),
+            ("fingerprint", &self.fingerprint()),
+            ("comment", &self.comment),
+            ("public_key", &self.data),
+        ]
+        .map(|(key, text)| (key.to_owned(), text.into()));
+        [("size".to_owned(), size.into())].into_iter().chain(texts).collect()
     }
 
     /// The type as `ssh-keygen -t` takes it, and the size in bits.

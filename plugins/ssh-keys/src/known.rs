@@ -2,10 +2,10 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use playbox_sdk::files::{Content, Lines, Plan, TextFile, Wanted, Writing};
+use playbox_sdk::files::{Content, Lines, Plan, TextFile, Wanted, Writing, text_diff};
 use playbox_sdk::pattern::{self, Pattern};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, clock, fail};
+use playbox_sdk::{Result, Task, clock, fail, spelling};
 
 use crate::arguments::{KnownHosts, KnownHostsState};
 use crate::key::{Key, digest};
@@ -30,9 +30,11 @@ pub fn known_hosts(task: &mut Task, arguments: KnownHosts) -> Result {
     edit(&mut lines, &name, keys, present)?;
     let content = lines.to_bytes();
     let mut plan = Plan::about(task, path, file.entry.as_ref());
+    let header = if file.exists() { path } else { "/dev/null" };
+    task.set("diff", text_diff((header, &spelling::text(&file.content)), (path, &spelling::text(&content))));
     if content != file.content {
-        task.diff_bytes((if file.exists() { path } else { "/dev/null" }, &file.content), (path, &content));
-        plan.write(path, file.entry.as_ref(), Content::Bytes(content), &Writing::new(Wanted::default(), false, None)?);
+        task.diff_bytes((header, &file.content), (path, &content));
+        plan.replace(path, file.entry.as_ref(), Content::Bytes(content), &Writing::default())?;
     }
     plan.apply(task).map(drop)
 }
@@ -84,7 +86,7 @@ fn edit(lines: &mut Lines, name: &str, mut keys: Vec<Key>, present: bool) -> Res
     if !present || !keys.is_empty() {
         lines.remove(&doomed);
     }
-    keys.iter().filter(|_| present).for_each(|key| lines.push(key.line().trim_end().as_bytes()));
+    keys.iter().filter(|_| present).for_each(|key| lines.push(&spelling::bytes(key.line().trim_end())));
     Ok(())
 }
 

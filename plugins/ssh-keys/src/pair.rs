@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Mode, Plan, Reader, Wanted, Write, Writing};
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::arguments::{
     OpensshKeypair as Arguments, OpensshKeypairPrivateKeyFormat as Format, OpensshKeypairRegenerate as Regenerate,
@@ -40,6 +40,7 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     let old_comment = published.as_ref().or(kept.as_ref()).map(|key| key.comment.clone());
     let comment =
         arguments.comment.as_deref().map(|text| text.trim().to_owned()).or(old_comment.clone()).unwrap_or_default();
+    let before = kept.clone().zip(old_comment.clone()).map(|(key, comment)| Key { comment, ..key });
     let (made, key) = match kept {
         Some(key) if old_comment.as_ref() == Some(&comment) => (None, Some(key)),
         Some(key) => (task.change(|task| request.recomment(task, &comment))?.flatten(), Some(key)),
@@ -47,9 +48,12 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     };
     let key = key.map(|key| Key { comment, ..key });
 
+    let [before, after] = [&before, &key].map(|key| key.as_ref().map(Key::summary).unwrap_or_default());
+    task.diff_state(before, after);
+
     let line = key.as_ref().map(|key| key.line().trim_end().to_owned() + "\n");
     let is_published = published.map(|old| old.line()) == key.as_ref().map(Key::line);
-    let text = line.filter(|_| !is_published).map(|line| Content::Bytes(line.into()));
+    let text = line.filter(|_| !is_published).map(|line| Content::Bytes(spelling::into_bytes(line)));
     for (path, existing, content, mode) in
         [(path, private, made.map(Content::File), 0o600), (&public_path, public, text, 0o644)]
     {
@@ -98,7 +102,9 @@ impl<'a> Request<'a> {
 
     /// With no terminal, ssh-keygen asks on its input, twice for a new key.
     fn answering(&self, command: Command) -> Command {
-        command.variable("SSH_ASKPASS_REQUIRE", "never").stdin(format!("{0}\n{0}\n", self.passphrase))
+        command
+            .variable("SSH_ASKPASS_REQUIRE", "never")
+            .stdin(spelling::into_bytes(format!("{0}\n{0}\n", self.passphrase)))
     }
 
     /// The public half of the key that is there, unless it is to be replaced.

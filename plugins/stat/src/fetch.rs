@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Plan, Query, Writing};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, Value, controller, fail, path};
+use playbox_sdk::{Result, Task, Value, controller, fail, hashing, path};
 
 use crate::arguments::Fetch;
 
@@ -10,8 +10,11 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
     let Fetch { src: source, dest, .. } = &arguments;
     task.set("file", source.as_str());
     let [answer] = files::inspect([Query::new(source).follow(true).checksum(Algorithm::Sha1)]);
-    let checksum = match answer {
-        Ok(Some(Entry { checksum: Some(checksum), .. })) => checksum,
+    let (checksum, content) = match answer {
+        Ok(Some(Entry { checksum: Some(checksum), .. })) => (checksum, Content::File(source.clone())),
+        Ok(Some(entry)) if entry.is_null_device() => {
+            (hashing::digest(Algorithm::Sha1, b""), Content::Bytes(Vec::new()))
+        }
         Ok(None) => return missing(task, &arguments, "the remote file does not exist"),
         Ok(Some(entry)) if entry.is_directory() => return missing(task, &arguments, "the remote file is a directory"),
         _ => return missing(task, &arguments, "the remote file cannot be read"),
@@ -34,12 +37,7 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
     if copy.as_ref().and_then(|copy| copy.checksum.as_ref()) != Some(&checksum) {
         let mut plan = Plan::new(task);
         plan.push(Change::MakeDirectory((path::parent(&path).to_owned(), Attributes::NONE)));
-        plan.write(
-            &path,
-            copy.as_ref(),
-            Content::File(source.clone()),
-            &Writing { follow: true, ..Writing::default() },
-        );
+        plan.write(&path, copy.as_ref(), content, &Writing { follow: true, ..Writing::default() });
         plan.apply_through(task, controller::apply)?;
         copy = hashed(Algorithm::Sha1)?;
         task.set("remote_checksum", checksum.as_str());

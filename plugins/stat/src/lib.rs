@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use playbox_sdk::files::{self, Details, Entry, Kind, Query};
 use playbox_sdk::process::Command;
 use playbox_sdk::types::{Algorithm, ErrorKind};
-use playbox_sdk::{Map, Result, Task, Value, fail};
+use playbox_sdk::{Map, Result, Task, Value, fail, spelling};
 
 playbox_sdk::modules! { stat => stat, slurp => slurp, fetch => fetch::fetch }
 
@@ -111,12 +111,13 @@ fn slurp(task: &mut Task, arguments: arguments::Slurp) -> Result {
         answer => match answer? {
             None => fail!("File not found: {path}"),
             Some(entry) if entry.is_directory() => fail!("Source is a directory and must be a file: {path}"),
+            Some(entry) if entry.is_null_device() => Vec::new(),
             Some(entry) => entry.content.ok_or_else(|| format!("Source is not a regular file: {path}"))?,
         },
     };
     let (content, encoding) = match arguments.armor {
         true => (BASE64_STANDARD.encode(content), "base64"),
-        false => (String::from_utf8(content).map_err(|_| format!("{path} is not UTF-8, so it needs armor"))?, "utf-8"),
+        false => (spelling::into_text(content), "utf-8"),
     };
     task.set("content", content);
     task.set("source", path);

@@ -1,14 +1,16 @@
 //! `wait_for`: polls a port or a file until it is as the task wants.
 
 mod drain;
+mod search;
 
-use playbox_sdk::files::{Details, Query};
+use playbox_sdk::files::Query;
 use playbox_sdk::http::Socket;
-use playbox_sdk::pattern::Pattern;
-use playbox_sdk::{Map, Result, Task, Value, clock, fail, log};
+use playbox_sdk::pattern::{Groups, Pattern};
+use playbox_sdk::{Map, Result, Task, Value, clock, fail, log, spelling};
 
 use crate::arguments::{WaitFor as Arguments, WaitForState as State};
 use crate::drain::Drain;
+use crate::search::Log;
 
 playbox_sdk::modules! { wait_for => wait_for }
 
@@ -25,6 +27,9 @@ fn wait_for(task: &mut Task, arguments: Arguments) -> Result {
     let path = arguments.path.as_deref().filter(|path| !path.is_empty());
     if path.is_some() && arguments.state == State::Stopped {
         fail!(parameter: "state", "state=stopped should only be used for checking a port in the wait_for module");
+    }
+    if port.is_none() && arguments.state == State::Drained {
+        fail!(parameter: "port", "state=drained needs a port");
     }
     if arguments.exclude_hosts.is_some() && arguments.state != State::Drained {
         fail!(parameter: "exclude_hosts", "exclude_hosts should only be with state=drained");
@@ -85,30 +90,28 @@ impl Waiter<'_> {
         }
         let search = self.arguments.search_regex.as_ref();
         let goal = search.map_or_else(|| format!("file {path}"), |text| format!("search string {text} in {path}"));
+        let mut log = Log::new(path);
         self.poll(task, &goal, &mut |task| {
-            let Some(entry) = query.clone().detail(Details::CONTENT, search.is_some()).inspect()? else {
-                return Ok(false);
-            };
-            let found = self.search(task, entry.content.as_deref().unwrap_or_default())?;
+            let Some(entry) = query.clone().inspect()? else { return Ok(false) };
             task.set_file(&entry);
-            Ok(found)
+            let Some(pattern) = &self.pattern else { return Ok(true) };
+            let found = log.search(&entry, pattern, self.time_left() == 0)?;
+            Ok(found.map(|(text, groups)| self.report(task, pattern, &text, groups)).is_some())
         })
     }
 
-    /// Whether the text matches, in which case its groups go in the result.
-    fn search(&self, task: &mut Task, text: &[u8]) -> Result<bool> {
-        let (Some(pattern), Some(source)) = (&self.pattern, &self.arguments.search_regex) else { return Ok(true) };
-        let Some(groups) = pattern.find(text)? else { return Ok(false) };
-        let groups = groups.into_iter().skip(1).map(|range| range.map(|range| String::from_utf8_lossy(&text[range])));
+    /// Puts the groups of a match in the result.
+    fn report(&self, task: &mut Task, pattern: &Pattern, text: &[u8], groups: Groups) {
+        let source = self.arguments.search_regex.as_deref().unwrap_or_default();
+        let groups = groups.into_iter().skip(1).map(|range| range.map(|range| spelling::text(&text[range])));
         task.set("match_groups", groups.collect::<Value>());
         let mut named = Map::new();
         for (name, _) in source.split("(?P<").skip(1).filter_map(|rest| rest.split_once('>')) {
             if let Ok(Some(value)) = pattern.expand(&format!("\\g<{name}>"), text) {
-                named.insert(name.to_owned(), String::from_utf8_lossy(&value).into());
+                named.insert(name.to_owned(), spelling::text(&value).into());
             }
         }
         task.set("match_groupdict", named);
-        Ok(true)
     }
 
     fn port(&self, task: &mut Task, port: u16) -> Result {

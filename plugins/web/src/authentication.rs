@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use playbox_sdk::http::{self, Head, Login, Request};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{clock, hashing, process};
+use playbox_sdk::{clock, hashing, process, spelling};
 
 /// The login that a `.netrc` file has for `host`, or else its default one.
 pub fn from_netrc(text: &str, host: &str) -> Option<Login> {
@@ -32,7 +32,8 @@ fn netrc_words(line: &str) -> Vec<String> {
 }
 
 pub fn basic(login: &Login) -> String {
-    format!("Basic {}", STANDARD.encode(format!("{}:{}", login.user, login.password.as_deref().unwrap_or_default())))
+    let pair = format!("{}:{}", login.user, login.password.as_deref().unwrap_or_default());
+    format!("Basic {}", STANDARD.encode(spelling::into_bytes(pair)))
 }
 
 /// The `Authorization` header that meets a server's challenge.
@@ -51,7 +52,7 @@ fn digest(login: &Login, request: &Request, challenge: &str) -> Option<String> {
     let (realm, nonce) = (field("realm")?, field("nonce")?);
     let name = field("algorithm").unwrap_or("MD5");
     let algorithm = Algorithm::named(&name.to_ascii_lowercase().replace('-', ""))?;
-    let hash = |parts: &[&str]| hashing::digest(algorithm, parts.join(":").as_bytes());
+    let hash = |parts: &[&str]| hashing::digest(algorithm, &spelling::into_bytes(parts.join(":")));
     let target = Some(&request.url[http::origin(&request.url).len()..]).filter(|path| !path.is_empty()).unwrap_or("/");
     let secret = hash(&[&login.user, realm, login.password.as_deref().unwrap_or_default()]);
     let action = hash(&[&request.method, target]);

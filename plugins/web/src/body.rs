@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use playbox_sdk::files::{self, Content};
 use playbox_sdk::sources::Source;
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Map, Result, Value, clock, fail, hashing, http, path, python};
+use playbox_sdk::{Map, Result, Value, clock, fail, hashing, http, path, python, spelling};
 
 use crate::arguments::{Uri, UriBodyFormat as Format};
 
@@ -27,8 +27,11 @@ pub fn encode(arguments: &Uri) -> Result<(Option<Content>, Option<String>)> {
     // Python's client calls any body a form, unless it is told otherwise, and servers have come to rely on that.
     let mut kind = if arguments.body_format == Format::Json { "application/json" } else { FORM }.to_owned();
     if let Some(file) = &arguments.src {
-        let content =
-            if arguments.remote_src { Content::File(file.clone()) } else { Source::of("src").file("").content() };
+        let content = match arguments.remote_src {
+            true if file == "/dev/null" => Content::Bytes(Vec::new()),
+            true => Content::File(file.clone()),
+            false => Source::of("src").file("").content(),
+        };
         return Ok((Some(content), Some(kind)));
     }
     let bytes = match (arguments.body_format, &arguments.body) {
@@ -45,7 +48,7 @@ pub fn encode(arguments: &Uri) -> Result<(Option<Content>, Option<String>)> {
         (Format::FormMultipart, _) => {
             fail!(parameter: "body", "failed to parse body as form-multipart: it must be a mapping")
         }
-        (_, Some(Value::String(text))) => text.clone().into_bytes(),
+        (_, Some(Value::String(text))) => spelling::bytes(text).into(),
         (Format::FormUrlencoded, Some(fields)) => form(fields)?.into_bytes(),
         (Format::Json | Format::Raw, Some(value)) => python::json(value).into_bytes(),
     };
@@ -89,8 +92,8 @@ fn multipart(parts: &Map, boundary: &str, on_host: bool) -> Result<Vec<u8>> {
         let field = |key| part.get(key).filter(|value| !value.is_null()).map(text);
         let filename = field("filename");
         let mut content = match (field("content"), &filename) {
-            _ if !part.is_object() => text(part).into_bytes(),
-            (Some(content), _) => content.into_bytes(),
+            _ if !part.is_object() => spelling::into_bytes(text(part)),
+            (Some(content), _) => spelling::into_bytes(content),
             (None, Some(file)) if on_host => files::read(file)?.ok_or_else(|| format!("There is no file {file}"))?,
             (None, Some(_)) => Source { index, ..Source::of("body") }.file("").read()?,
             (None, None) => fail!(parameter: "body", "the part `{name}` needs `filename` or `content`"),
@@ -110,7 +113,7 @@ fn multipart(parts: &Map, boundary: &str, on_host: bool) -> Result<Vec<u8>> {
             }
             Some(other) => fail!(parameter: "body", "`multipart_encoding` is base64 or 7or8bit, not {other}"),
         }
-        body.extend([head.as_bytes(), b"\r\n", &content, b"\r\n"].concat());
+        body.extend([&*spelling::bytes(&head), b"\r\n", &content, b"\r\n"].concat());
     }
     body.extend(format!("--{boundary}--\r\n").into_bytes());
     Ok(body)

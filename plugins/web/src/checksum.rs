@@ -1,7 +1,7 @@
 //! The digest that a download must have.
 
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Failure, Result, fail, http, path};
+use playbox_sdk::{Failure, Result, fail, http, path, spelling};
 
 use crate::client::Client;
 use crate::reply::last_segment;
@@ -42,7 +42,7 @@ fn download(client: &Client, url: &str) -> Result<String> {
         return Err(failed(reply.message()));
     }
     let name = last_segment(&client.url);
-    match find(&String::from_utf8_lossy(&reply.body.read()?), &http::decode(&name)) {
+    match find(&spelling::text(&reply.body.read()?), &http::decode(&name)) {
         Some(digest) => Ok(digest.to_owned()),
         None => fail!(parameter: "checksum", "Unable to find a checksum for file '{name}' in '{shown}'"),
     }

@@ -3,7 +3,7 @@
 use playbox_sdk::files::{self, Entry, Query};
 use playbox_sdk::http::{self, Head, Login, Request, Route};
 use playbox_sdk::types::{Error, ErrorKind};
-use playbox_sdk::{Result, Task, Value, env, fail};
+use playbox_sdk::{Result, Task, Value, env, fail, spelling};
 
 use crate::arguments::Client as Options;
 use crate::authentication;
@@ -61,8 +61,7 @@ impl<'a> Client<'a> {
         (template.tls.authorities, template.tls.client_certificate) = (authorities?, certificate?);
         template.tls.client_key = key?.or_else(|| template.tls.client_certificate.clone());
         // Most hosts have none, and one that cannot be read counts as none.
-        let netrc =
-            String::from_utf8_lossy(&netrc.and_then(|read| content(read).ok()).unwrap_or_default()).into_owned();
+        let netrc = spelling::into_text(netrc.and_then(|read| content(read).ok()).unwrap_or_default());
         Ok((Self { options, url, template, login, netrc }, entries))
     }
 

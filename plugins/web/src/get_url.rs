@@ -1,6 +1,6 @@
 //! `get_url`: makes sure that a file is what a URL serves.
 
-use playbox_sdk::files::{self, Content, Entry, Plan, Query, Wanted, Writing};
+use playbox_sdk::files::{self, Attributes, Content, Entry, Plan, Query, Wanted, Writing};
 use playbox_sdk::types::Algorithm;
 use playbox_sdk::{Result, Task, clock, fail, path};
 
@@ -17,7 +17,8 @@ struct Target {
 }
 
 pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
-    let writing = Writing::new(Wanted::new(&arguments.file_attributes)?, arguments.backup, None)?;
+    let wanted = Wanted::new(&arguments.file_attributes)?;
+    let writing = Writing { wanted, backup: arguments.backup, ..Writing::default() };
     let checksum = checksum::parse(&arguments.checksum)?;
     let dest = &arguments.dest;
     let queries = [
@@ -79,8 +80,12 @@ impl Target {
     /// Leaves the content, and sees to the attributes.
     fn keep(&self, task: &mut Task) -> Result {
         let mut plan = Plan::about(task, &self.path, self.existing.as_ref());
-        if let Some(entry) = &self.existing {
-            plan.update(&self.path, entry, &self.writing.wanted)?;
+        if let Some(entry) = &self.existing
+            && self.writing.wanted.differences(entry)? != Attributes::NONE
+        {
+            // What a link leads to is some other file, such as an older release.
+            let own = if entry.path == self.path { None } else { self.writing.wanted.query(&self.path).inspect()? };
+            plan.update(&self.path, own.as_ref().unwrap_or(entry), &self.writing.wanted)?;
         }
         plan.apply(task).map(drop)
     }
@@ -116,11 +121,14 @@ impl Target {
         if let Some((_, digest)) = expected.filter(|(_, digest)| *digest != promised) {
             fail!(parameter: "checksum", "The checksum for {} did not match {digest}; it was {promised}.", self.path);
         }
+        if self.existing.as_ref().is_some_and(Entry::is_null_device) {
+            return Ok(());
+        }
         if is_same {
             return self.keep(task);
         }
         let mut plan = Plan::about(task, &self.path, self.existing.as_ref());
-        plan.write(&self.path, self.existing.as_ref(), Content::File(file), &self.writing);
+        plan.replace(&self.path, self.existing.as_ref(), Content::File(file), &self.writing)?;
         plan.apply(task).map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{Content, Encoding, Entry, Plan, Wanted, Writing};
 use playbox_sdk::http::{self, Route};
-use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, serde_json};
+use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, python, serde_json, spelling};
 
 use crate::arguments::{Uri, UriFollowRedirects as Follow};
 use crate::body;
@@ -14,7 +14,7 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     if method.is_empty() || !method.bytes().all(|byte| byte.is_ascii_uppercase()) {
         fail!(parameter: "method", "Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
     }
-    let writing = Writing::new(Wanted::new(&arguments.file_attributes)?, false, None)?;
+    let writing = Writing { wanted: Wanted::new(&arguments.file_attributes)?, ..Writing::default() };
     let paths = [&arguments.creates, &arguments.removes, &arguments.dest];
     let queries = paths.map(|path| path.as_ref().map(|path| writing.wanted.query(path).follow(true)));
     let (mut client, [created, removable, existing]) =
@@ -114,8 +114,8 @@ fn save(
         existing = writing.wanted.query(&dest).follow(true).inspect()?;
     }
     let mut plan = Plan::about(task, &dest, existing.as_ref());
-    if writes {
-        plan.write(&dest, existing.as_ref(), Content::File(reply.body.save()?), writing);
+    if writes && !existing.as_ref().is_some_and(Entry::is_null_device) {
+        plan.replace(&dest, existing.as_ref(), Content::File(reply.body.save()?), writing)?;
     }
     task.set("path", dest);
     plan.apply(task).map(drop)
@@ -135,8 +135,10 @@ fn read(task: &mut Task, reply: Reply, returns_content: bool) -> Result {
     {
         bytes = converted;
     }
-    let text = String::from_utf8_lossy(&bytes);
-    if is_json && let Ok(value) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) {
+    let text = spelling::into_text(bytes);
+    if is_json
+        && let Ok(value) = serde_json::from_str::<Value>(&python::spell_surrogates(text.trim_start_matches('\u{feff}')))
+    {
         task.set("json", value);
     }
     if returns_content {

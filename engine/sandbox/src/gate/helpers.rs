@@ -95,7 +95,8 @@ impl pattern::Host for Gate {
 
     fn substitute(&mut self, pattern: String, template: String, text: Vec<u8>, limit: u32) -> Answer<(Vec<u8>, u32)> {
         let pattern = valid!(compile(&pattern));
-        let (references, template) = (template.matches('\\').count(), valid!(pattern.template(&template)));
+        let (references, template) =
+            (template.matches('\\').count(), valid!(pattern.template(playbox_spelling::bytes(&template))));
         let (mut result, mut copied, mut count) = (Vec::with_capacity(text.len()), 0, 0);
         // Not `Pattern::substitute`, because the size must be checked as the result grows.
         for found in pattern.matches(&text).take(at_most(limit)) {
@@ -113,7 +114,8 @@ impl pattern::Host for Gate {
 
     fn expand(&mut self, pattern: String, template: String, text: Vec<u8>) -> Answer<Option<Vec<u8>>> {
         let pattern = valid!(compile(&pattern));
-        let (references, template) = (template.matches('\\').count(), valid!(pattern.template(&template)));
+        let (references, template) =
+            (template.matches('\\').count(), valid!(pattern.template(playbox_spelling::bytes(&template))));
         let Some(found) = valid!(pattern.search(&text)) else { return Ok(Ok(None)) };
         self.work(0)?;
         self.admit_expansion(references, longest_group(&found))?;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::pattern::Pattern;
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Debug, Clone)]
 pub struct Lines<'a> {
@@ -19,7 +19,15 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { b"" };
+        Self::after(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { b"" }, text)
+    }
+
+    /// Takes a byte order mark for a part of the first line, so that it can be edited.
+    pub fn with_mark(text: &'a [u8]) -> Self {
+        Self::after(b"", text)
+    }
+
+    fn after(mark: &'static [u8], text: &'a [u8]) -> Self {
         let (mut lines, mut rest) = (Vec::new(), &text[mark.len()..]);
         while !rest.is_empty() {
             let line;

@@ -17,14 +17,17 @@ mod status;
 mod text;
 mod variables;
 mod wanted;
+mod windows;
 
+pub use crate::task::text_diff;
 pub use encoding::Encoding;
-pub use lines::Lines;
+pub use lines::{BYTE_ORDER_MARK, Lines};
 pub use mode::Mode;
 pub use owners::Owners;
 pub use plan::{Done, Plan, Writing};
 pub use text::{LARGEST_DIFF, TextFile};
 pub use wanted::Wanted;
+pub use windows::{WINDOW, Window};
 
 use crate::bindings::playbox::module::files as wit;
 pub use crate::bindings::playbox::module::files::{
@@ -168,6 +171,12 @@ impl Entry {
 
     pub fn is_symlink(&self) -> bool {
         self.kind == Kind::Symlink
+    }
+
+    /// Whether it is `/dev/null`, which playbooks use as an empty file, and to throw things away.
+    pub fn is_null_device(&self) -> bool {
+        const ON_LINUX: u64 = 0x103;
+        self.kind == Kind::CharacterDevice && (self.path == "/dev/null" || self.special_device == ON_LINUX)
     }
 
     /// Whether both are names of one inode.

@@ -1,10 +1,13 @@
 //! A plan of changes. Check mode, `changed`, the diff and the result's keys all fall out of it here.
 
+use std::collections::BTreeMap;
+
 use super::{
-    Applied, Attributes, Change, Content, Entry, Link, Stopped, Update, Wanted, Write, inspect_all, octal, umask, wit,
+    Applied, Attributes, Change, Content, Entry, Link, Mode, Query, Stopped, Update, Wanted, Write, inspect_all, octal,
+    umask, wit,
 };
-use crate::types::Timestamp;
-use crate::{Failure, Map, Result, Task, Value, fail, process};
+use crate::types::{ErrorKind, Timestamp};
+use crate::{Failure, Map, Result, Task, Value, fail, json, process, spelling};
 
 /// How a file is written.
 #[derive(Debug, Clone, Default)]
@@ -37,6 +40,8 @@ pub struct Plan {
     doubtful: Vec<(usize, Ownership)>,
     /// New things that need an SELinux context once they exist.
     labels: Vec<(String, Wanted)>,
+    /// Owners for files that take the place of links, to be given if the user may.
+    handovers: Vec<Change>,
     subject: Option<(String, Option<Entry>)>,
     /// The state of each path before and after, if the user wants diffs.
     diffs: Option<Vec<(Map, Map)>>,
@@ -53,6 +58,8 @@ pub struct Done {
     pub backup: Option<String>,
     /// What is now at the path that the plan is about. In check mode, it is what was there.
     pub entry: Option<Entry>,
+    /// That path's state `before` and `after`, if the user wants diffs.
+    pub diff: Option<Value>,
 }
 
 impl Plan {
@@ -85,6 +92,26 @@ impl Plan {
             ..Write::new(path, content, writing.wanted.for_new(false, replaced))
         }));
         self.label(path, &writing.wanted);
+    }
+
+    /// Like [`Self::write`], where `followed` was found by following links. If the writing does not follow
+    /// them, a file that takes the place of a link gets the mode and owner of the file that it led to.
+    pub fn replace(&mut self, path: &str, followed: Option<&Entry>, content: Content, writing: &Writing) -> Result {
+        let linked = followed.filter(|entry| !writing.follow && entry.is_file() && entry.path != path);
+        let is_link = linked.is_some() && Query::new(path).inspect()?.is_some_and(|own| own.is_symlink());
+        let Some(old) = linked.filter(|_| is_link) else {
+            self.write(path, followed, content, writing);
+            return Ok(());
+        };
+        let mode = writing.wanted.mode.clone().or(Some(Mode::Exact(old.mode & 0o777)));
+        let wanted = Wanted { mode, ..writing.wanted.clone() };
+        let kept = |given: &Option<String>, number: u32| given.is_none().then(|| number.to_string());
+        let (owner, group) = (kept(&wanted.owner, old.uid), kept(&wanted.group, old.gid));
+        // A new owner clears setuid, so the mode is set again.
+        let attributes = Attributes { owner, group, mode: wanted.for_new(false, linked).mode, ..Attributes::NONE };
+        self.handovers.push(Change::Update(Update { path: path.to_owned(), attributes, follow: false }));
+        self.write(path, linked, content, &Writing { wanted, ..writing.clone() });
+        Ok(())
     }
 
     /// Makes sure of a folder. New folders above it get the same attributes.
@@ -158,18 +185,22 @@ impl Plan {
 
     /// The same, through another call that makes changes, such as `controller::apply`.
     pub fn apply_through(
-        self,
+        mut self,
         task: &mut Task,
         apply: impl FnOnce(&[Change]) -> std::result::Result<Vec<Applied>, Stopped>,
     ) -> Result<Done> {
         let (subject, entry) = self.subject.unzip();
-        let mut done = Done { changed: !self.changes.is_empty(), backup: None, entry: entry.flatten() };
+        let mut done = Done { changed: !self.changes.is_empty(), entry: entry.flatten(), ..Done::default() };
         if done.changed && !task.check {
             let applied = apply(&self.changes).map_err(|stopped| task.stopped(stopped))?;
             let idle =
                 |(index, before): &&(usize, Ownership)| applied[*index].entry.as_ref().map(ownership) == Some(*before);
             done.changed = self.doubtful.iter().filter(idle).count() < applied.len();
-            for (change, applied) in self.changes.iter().zip(applied) {
+            if let Some(diffs) = &mut self.diffs {
+                settle_diffs(diffs, &self.changes, &applied);
+            }
+            let handed = hand_over(&self.handovers)?;
+            for (change, applied) in self.changes.iter().zip(applied).chain(self.handovers.iter().zip(handed)) {
                 done.backup = applied.backup.or(done.backup);
                 if Some(change.path()) == subject.as_deref() {
                     done.entry = applied.entry;
@@ -178,6 +209,12 @@ impl Plan {
             relabel(&self.labels)?;
         }
         task.changed |= done.changed;
+        if let (Some(diffs), Some(path)) = (&self.diffs, &subject) {
+            let bare = Map::from_iter([("path".to_owned(), path.as_str().into())]);
+            let own = diffs.iter().find(|(before, _)| before["path"] == *path);
+            let (before, after) = own.map_or((&bare, &bare), |(before, after)| (before, after));
+            done.diff = Some(json!({"before": before, "after": after}));
+        }
         for (before, after) in self.diffs.into_iter().flatten() {
             task.diff_state(before, after);
         }
@@ -209,19 +246,18 @@ impl Plan {
     }
 
     fn note_attributes(&mut self, path: &str, entry: &Entry, attributes: &Attributes) {
-        let name = |name: &Option<String>, number: u32| name.clone().unwrap_or_else(|| number.to_string());
-        let time = |time: Timestamp| if time == super::NOW { "now".to_owned() } else { time.seconds.to_string() };
+        let text = |text: &Option<String>| text.as_deref().map(Value::from);
         if self.diffs.is_none() {
             return;
         }
         for (key, before, after) in [
-            ("owner", name(&entry.owner, entry.uid), attributes.owner.clone()),
-            ("group", name(&entry.group, entry.gid), attributes.group.clone()),
-            ("mode", octal(entry.mode), attributes.mode.map(octal)),
+            ("owner", entry.uid.into(), text(&attributes.owner)),
+            ("group", entry.gid.into(), text(&attributes.group)),
+            ("mode", octal(entry.mode).into(), text(&attributes.mode.map(octal))),
             ("atime", time(entry.accessed), attributes.accessed.map(time)),
             ("mtime", time(entry.modified), attributes.modified.map(time)),
-            ("attributes", entry.inode_flags().unwrap_or_default().to_owned(), attributes.inode_flags.clone()),
-            ("secontext", entry.selinux_context().unwrap_or_default().to_owned(), attributes.selinux_context.clone()),
+            ("attributes", entry.inode_flags().unwrap_or_default().into(), text(&attributes.inode_flags)),
+            ("secontext", entry.selinux_context().unwrap_or_default().into(), text(&attributes.selinux_context)),
         ] {
             if let Some(after) = after {
                 self.note(path, key, before, after);
@@ -233,12 +269,39 @@ impl Plan {
 impl Task {
     fn stopped(&mut self, Stopped { error, rejection, .. }: Stopped) -> Failure {
         let Some(rejection) = rejection else { return error.into() };
-        let [stdout, stderr] = [&rejection.stdout, &rejection.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let [stdout, stderr] = [&rejection.stdout, &rejection.stderr].map(|bytes| spelling::text(bytes));
         let message = format!("failed to validate: rc:{} error:{stderr}", rejection.status);
         self.set("exit_status", rejection.status);
         self.set("stdout", stdout);
         self.set("stderr", stderr);
         Failure::of("validate", message)
+    }
+}
+
+fn hand_over(changes: &[Change]) -> Result<Vec<Applied>> {
+    match if changes.is_empty() { Ok(Vec::new()) } else { wit::apply(changes) } {
+        Err(stopped) if stopped.error.kind == ErrorKind::PermissionDenied => Ok(Vec::new()),
+        applied => applied.map_err(|stopped| stopped.error.into()),
+    }
+}
+
+fn time(time: Timestamp) -> Value {
+    if time == super::NOW { "now".into() } else { super::status::seconds(time) }
+}
+
+/// Puts in what is only known once the changes are made: the numbers of owners, and when "now" was.
+fn settle_diffs(diffs: &mut [(Map, Map)], changes: &[Change], applied: &[Applied]) {
+    let entries: BTreeMap<_, _> = changes.iter().map(Change::path).zip(applied).collect();
+    for (_, after) in diffs {
+        let Some(entry) = after["path"].as_str().and_then(|path| entries.get(path)?.entry.as_ref()) else { continue };
+        let (owner, group) = (entry.uid.into(), entry.gid.into());
+        for (key, value) in
+            [("owner", owner), ("group", group), ("atime", time(entry.accessed)), ("mtime", time(entry.modified))]
+        {
+            if let Some(slot) = after.get_mut(key) {
+                *slot = value;
+            }
+        }
     }
 }
 

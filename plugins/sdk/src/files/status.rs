@@ -18,9 +18,12 @@ const KINDS: [(&str, Kind); 7] = [
 const PERMISSIONS: [&str; 11] =
     ["isuid", "isgid", "rusr", "wusr", "xusr", "rgrp", "wgrp", "xgrp", "roth", "woth", "xoth"];
 
+pub(super) fn seconds(time: Timestamp) -> Value {
+    Value::from(time.seconds as f64 + f64::from(time.nanoseconds) * 1e-9)
+}
+
 impl Entry {
     pub fn status(&self, path: &str) -> Map {
-        let seconds = |time: Timestamp| Value::from(time.seconds as f64 + f64::from(time.nanoseconds) * 1e-9);
         let fields = [
             ("path", path.into()),
             ("mode", format!("{:04o}", self.mode).into()),

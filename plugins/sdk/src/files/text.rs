@@ -7,8 +7,8 @@
 //! file.save(task, lines.to_bytes(), &writing)?;
 //! ```
 
-use super::{Attributes, Change, Content, Done, Encoding, Entry, Lines, Plan, Query, Wanted, Writing};
-use crate::{Result, Task, fail, path};
+use super::{Attributes, Change, Content, Done, Encoding, Entry, Lines, Plan, Query, Wanted, Writing, text_diff};
+use crate::{Result, Task, Value, fail, path, spelling};
 
 /// The size of the largest file that a copy shows a diff of. It is Ansible's.
 pub const LARGEST_DIFF: u64 = 104_448;
@@ -84,8 +84,7 @@ impl TextFile {
         }
         let header = format!("{} (content)", self.path);
         task.diff_bytes((&header, &self.content), (&header, &content));
-        plan.write(&self.path, self.entry.as_ref(), Content::Bytes(self.encoding.encode(content)?), writing);
-        Ok(())
+        plan.replace(&self.path, self.entry.as_ref(), Content::Bytes(self.encoding.encode(content)?), writing)
     }
 
     /// Like [`Self::save`], and sets `msg` to `message`, with a remark if the attributes were wrong.
@@ -101,6 +100,13 @@ impl TextFile {
         task.set("msg", [message, remark[0], remark[1]].concat());
         Ok(done)
     }
+
+    /// The `diff` that the modules which edit a file always give `register`. Its texts are empty without `--diff`.
+    pub fn registered_diff(&self, task: &Task, content: &[u8]) -> Value {
+        let header = format!("{} (content)", self.path);
+        let [before, after] = [&self.content, content].map(|text| spelling::text(if task.diff { text } else { b"" }));
+        text_diff((&header, &before), (&header, &after))
+    }
 }
 
 impl Task {
@@ -112,6 +118,6 @@ impl Task {
         if before.1.contains(&0) || after.1.contains(&0) {
             return self.diff_prepared(format!("diff skipped: {} appears to be binary\n", after.0));
         }
-        self.diff_text((before.0, &String::from_utf8_lossy(before.1)), (after.0, &String::from_utf8_lossy(after.1)));
+        self.diff_text((before.0, &spelling::text(before.1)), (after.0, &spelling::text(after.1)));
     }
 }
