@@ -1,7 +1,5 @@
 //! Awkward hosts, every way to become another user, and connections that break.
 
-use std::process::Stdio;
-
 use playbox_tests::{Fleet, Project, Run};
 
 const BECOME: &str = "-u deploy -e ansible_user=deploy -b";
@@ -165,45 +163,16 @@ const INTERRUPTED: &str = "
   become: true
   become_user: deploy
   tasks:
-    - shell: echo $$ >>/home/deploy/runs; exec sleep 600
+    - shell: echo $$ >>/home/deploy/runs; kill -9 $PPID
       ignore_unreachable: true
     - command: touch /home/deploy/after
 ";
 
 #[test]
-fn a_command_is_stopped_and_not_rerun_when_its_connection_is_cut_or_its_controller_killed() {
-    let (fleet, project) = host("true");
-    let project = project.file("site.yml", INTERRUPTED);
-    let start = |runs: usize| {
-        let child = project
-            .command(["run", "-i", "hosts", "site.yml"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        until(&fleet, &format!("[ \"$(cat /home/deploy/runs | wc -l)\" = {runs} ]"));
-        child
-    };
-    let nothing_is_left = "! grep -qs '^[0-9]* (\\(agent-.*\\)) [^Z]' /proc/[0-9]*/stat && ! grep -qs ') [^Z] ' /proc/$(tail -n 1 /home/deploy/runs)/stat";
-
-    let child = start(1);
-    fleet.hang_up();
-    Run::finish(child).succeeds().shows("UNREACHABLE").shows("The connection was lost");
-    until(&fleet, nothing_is_left);
-    assert_eq!(fleet.shell(1, "wc -l </home/deploy/runs; ls /home/deploy/after"), "1\n/home/deploy/after\n");
-
-    let mut child = start(2);
-    child.kill().unwrap();
-    child.wait().unwrap();
-    until(&fleet, nothing_is_left);
-}
-
-#[test]
 fn a_killed_agent_fails_its_task_and_the_next_task_starts_another() {
     let (fleet, project) = host("true");
-    let playbook = INTERRUPTED.replace("exec sleep 600", "kill -9 $PPID");
     project
-        .file("site.yml", playbook)
+        .file("site.yml", INTERRUPTED)
         .playbox("run -i hosts site.yml")
         .succeeds()
         .shows("the agent of the become user ended");

@@ -1,6 +1,8 @@
 //! Faults in the middle of a transfer or a command. Each must end with a clear message, the right exit
 //! code and a true recap, leave no file half written, spare the other hosts, and converge on a rerun.
 
+mod cuts;
+
 use std::fs;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -92,13 +94,10 @@ fn somewhere(random: &mut Rng) -> usize {
 }
 
 #[test]
-fn a_transfer_is_cut_silenced_or_loses_its_agent_or_its_host() {
+fn a_transfer_loses_its_agent_or_its_host() {
     let (scene, mut random) = (Scene::new(COPY), Rng::with_seed(7));
     type Strike = fn(&Fleet) -> Option<Fault>;
-    let strikes: [Strike; 5] = [
-        |_| Some(Fault::Cut),
-        |_| Some(Fault::Cut),
-        |_| Some(Fault::Silence),
+    let strikes: [Strike; 2] = [
         |fleet| {
             fleet.shell(1, &format!("kill -9 {AGENTS}"));
             None
@@ -193,34 +192,28 @@ fn a_full_or_read_only_disk_fails_its_host_alone() {
 }
 
 #[test]
-fn a_command_is_stopped_by_a_signal_and_never_rerun_after_a_silence() {
+fn a_command_is_stopped_by_a_signal() {
     let task = r#"shell: "trap '' TERM; echo $$ >>/srv/runs; [ -e /srv/quick ] || exec sleep 600""#;
     let scene = Scene::new(&format!("[{{hosts: node1, gather_facts: false, tasks: [{task}]}}]"));
     let gone = format!("[ -z \"{AGENTS}\" ] && ! grep -qs ') [^Z] ' /proc/$(tail -n 1 /srv/runs)/stat");
-    for (runs, signals) in [(1, 1), (2, 2), (3, 0)] {
+    for signals in [1, 2] {
         let child = scene.start();
-        scene.until(&format!("[ \"$(cat /srv/runs | wc -l)\" = {runs} ]"));
-        scene.proxy.after(if signals == 0 { 1 } else { usize::MAX }, || Some(Fault::Silence));
+        scene.until(&format!("[ \"$(cat /srv/runs | wc -l)\" = {signals} ]"));
         ["-TERM", "-INT"][..signals].iter().for_each(|name| signal(name, child.id()));
-        match signals {
-            0 => Run::finish(child).exits(4).recaps("node1", "unreachable=1"),
-            1 => Run::finish(child).exits(99).shows("PLAY RECAP"),
-            _ => Run::finish(child).exits(99),
-        };
+        Run::finish(child).exits(99).shows(if signals == 1 { "PLAY RECAP" } else { "" });
         scene.until(&gone);
     }
-    assert_eq!(scene.fleet.shell(1, "touch /srv/quick; wc -l </srv/runs"), "3\n");
+    assert_eq!(scene.fleet.shell(1, "touch /srv/quick; wc -l </srv/runs"), "2\n");
     Run::finish(scene.start()).succeeds();
 }
 
 #[test]
-fn an_upload_of_the_agent_that_is_cut_leaves_nothing() {
+fn an_upload_of_the_agent_that_is_cut_is_made_again_and_leaves_nothing() {
     let scene = Scene::new(COPY);
     scene.fleet.shell(1, "rm -r /root/.cache/playbox-agents");
     scene.proxy.after(400_000, || Some(Fault::Cut));
-    Run::finish(scene.start()).exits(4).recaps("node1", "unreachable=1").recaps("node2", "changed=1");
-    scene.until("[ -z \"$(ls -A /root/.cache/playbox-agents)\" ]");
-    scene.recovers();
+    Run::finish(scene.start()).succeeds().recaps("node1", "changed=1");
+    scene.until("[ $(ls -A /root/.cache/playbox-agents | wc -l) = 1 ]");
 }
 
 #[test]
@@ -244,17 +237,12 @@ fn a_killed_agent_takes_its_program_and_its_temporary_files_with_it() {
 }
 
 #[test]
-fn a_polled_job_runs_on_when_its_connection_is_cut_and_lost_handlers_are_named() {
-    let job = "touch /srv/started; until [ -e /srv/go ]; do sleep 0.1; done; echo output; touch /srv/done";
-    let tasks = format!("[{{command: 'true', notify: Restart}}, {{shell: '{job}', async: 600, poll: 1}}]");
+fn the_handlers_of_a_host_that_is_lost_are_named() {
+    let tasks = "[{command: 'true', notify: Restart}, {shell: 'kill -9 $PPID'}]";
     let scene = Scene::new(&format!(
         "[{{hosts: node1, gather_facts: false, tasks: {tasks}, handlers: [{{name: Restart, ping: }}]}}]"
     ));
-    let child = scene.start();
-    scene.until("[ -e /srv/started ]");
-    scene.fleet.hang_up();
-    Run::finish(child).exits(4).shows("ASYNC FAILED").shows("the handler `Restart` did not run on node1");
-    scene.until(&format!("[ -z \"{AGENTS}\" ] && touch /srv/go && [ -e /srv/done ]"));
+    Run::finish(scene.start()).exits(4).shows("Its agent is gone").shows("the handler `Restart` did not run on node1");
 }
 
 #[test]

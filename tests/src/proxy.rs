@@ -2,9 +2,10 @@
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread;
+use std::time::Duration;
 
 use crate::Fleet;
 
@@ -12,17 +13,33 @@ use crate::Fleet;
 pub enum Fault {
     /// Both ends see the connection close.
     Cut,
+    /// The same, once the connection has worked for this much longer.
+    CutLater(Duration),
     /// Neither end hears anything more.
     Silence,
 }
 
 type Trigger = Box<dyn FnOnce() -> Option<Fault> + Send>;
 
+type Plan = Box<dyn FnMut() -> (usize, Fault) + Send>;
+
 #[derive(Default)]
 struct State {
     messages: AtomicUsize,
     /// How many more bytes the controller may send, and what happens then.
     armed: Mutex<Option<(usize, Trigger)>>,
+    plan: Mutex<Option<Plan>>,
+    connections: Mutex<Vec<Weak<Connection>>>,
+    faults: AtomicUsize,
+    is_refusing: AtomicBool,
+    refusals: AtomicUsize,
+}
+
+struct Connection {
+    ends: [TcpStream; 2],
+    /// How many more packets may pass, either way, and what happens then.
+    planned: Mutex<Option<(usize, Fault)>>,
+    is_silent: AtomicBool,
 }
 
 /// A second port of `node1`. It serves until the tests end.
@@ -39,11 +56,17 @@ impl Proxy {
         let state = proxy.state.clone();
         thread::spawn(move || {
             for near in listener.incoming().flatten() {
-                let (near, far) = (Arc::new(near), Arc::new(TcpStream::connect(&target).expect("the host is up")));
-                let fault = Arc::new(Mutex::new(None));
-                for (from, to, state) in [(near.clone(), far.clone(), state.clone()), (far, near, Arc::default())] {
-                    let fault = fault.clone();
-                    thread::spawn(move || forward(&from, &to, &state, &fault));
+                let far = TcpStream::connect(&target).ok().filter(|_| !state.is_refusing.load(Ordering::SeqCst));
+                let Some(far) = far else {
+                    state.refusals.fetch_add(1, Ordering::SeqCst);
+                    continue;
+                };
+                let planned = Mutex::new(state.plan.lock().expect("no plan panics").as_mut().map(|plan| plan()));
+                let connection = Arc::new(Connection { ends: [near, far], planned, is_silent: AtomicBool::new(false) });
+                state.connections.lock().expect("nothing panics holding it").push(Arc::downgrade(&connection));
+                for from in [0, 1] {
+                    let (connection, state) = (connection.clone(), state.clone());
+                    thread::spawn(move || connection.forward(from, &state));
                 }
             }
         });
@@ -59,30 +82,74 @@ impl Proxy {
     pub fn after(&self, bytes: usize, trigger: impl FnOnce() -> Option<Fault> + Send + 'static) {
         *self.state.armed.lock().expect("no trigger panics") = Some((bytes, Box::new(trigger)));
     }
+
+    /// Asks `plan`, for each new connection, after how many packets it meets which fault.
+    pub fn plan(&self, plan: impl FnMut() -> (usize, Fault) + Send + 'static) {
+        *self.state.plan.lock().expect("no plan panics") = Some(Box::new(plan));
+    }
+
+    /// How many of the planned faults have come about.
+    pub fn faults(&self) -> usize {
+        self.state.faults.load(Ordering::SeqCst)
+    }
+
+    /// Breaks the connections that are open now.
+    pub fn strike(&self, fault: Fault) {
+        let connections = self.state.connections.lock().expect("nothing panics holding it");
+        connections.iter().filter_map(Weak::upgrade).for_each(|connection| connection.suffer(fault));
+    }
+
+    /// Says whether new connections are closed at once.
+    pub fn refuse(&self, is_refusing: bool) {
+        self.state.is_refusing.store(is_refusing, Ordering::SeqCst);
+    }
+
+    pub fn refusals(&self) -> usize {
+        self.state.refusals.load(Ordering::SeqCst)
+    }
 }
 
-fn forward(mut from: &TcpStream, mut to: &TcpStream, state: &State, fault: &Mutex<Option<Fault>>) {
-    let mut buffer = vec![0; 1 << 16];
-    let _ = to.set_nodelay(true);
-    while let Ok(length @ 1..) = from.read(&mut buffer) {
-        state.messages.fetch_add(1, Ordering::SeqCst);
-        let due = state.armed.lock().expect("no trigger panics").take_if(|(left, _)| {
-            *left = left.saturating_sub(length);
-            *left == 0
-        });
-        let struck = due.and_then(|(_, trigger)| trigger());
-        let mut fault = fault.lock().expect("nothing panics holding it");
-        *fault = fault.or(struck);
-        match *fault {
-            None => {
-                drop(fault);
-                if to.write_all(&buffer[..length]).is_err() {
-                    break;
-                }
+impl Connection {
+    /// End 0 is the controller's.
+    fn forward(self: Arc<Self>, end: usize, state: &State) {
+        let (mut from, mut to, mut buffer) = (&self.ends[end], &self.ends[1 - end], vec![0; 1 << 16]);
+        let _ = to.set_nodelay(true);
+        while let Ok(length @ 1..) = from.read(&mut buffer) {
+            if end == 0 {
+                state.messages.fetch_add(1, Ordering::SeqCst);
+                count_down(&state.armed, length).and_then(|trigger| trigger()).inspect(|fault| self.suffer(*fault));
             }
-            Some(Fault::Silence) => {}
-            Some(Fault::Cut) => drop((from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both))),
+            if let Some(fault) = count_down(&self.planned, 1) {
+                state.faults.fetch_add(1, Ordering::SeqCst);
+                self.suffer(fault);
+            }
+            if !self.is_silent.load(Ordering::SeqCst) && to.write_all(&buffer[..length]).is_err() {
+                break;
+            }
+        }
+        let _ = to.shutdown(Shutdown::Write);
+    }
+
+    fn suffer(self: &Arc<Self>, fault: Fault) {
+        match fault {
+            Fault::Cut => self.ends.iter().for_each(|end| drop(end.shutdown(Shutdown::Both))),
+            Fault::CutLater(delay) => {
+                let connection = self.clone();
+                thread::spawn(move || {
+                    thread::sleep(delay);
+                    connection.suffer(Fault::Cut);
+                });
+            }
+            Fault::Silence => self.is_silent.store(true, Ordering::SeqCst),
         }
     }
-    let _ = to.shutdown(Shutdown::Write);
+}
+
+/// Gives what was waiting, once its count has run out.
+fn count_down<T>(waiting: &Mutex<Option<(usize, T)>>, by: usize) -> Option<T> {
+    let due = waiting.lock().expect("nothing panics holding it").take_if(|(left, _)| {
+        *left = left.saturating_sub(by);
+        *left == 0
+    });
+    due.map(|(_, due)| due)
 }

@@ -27,10 +27,11 @@ pub use error::Failure;
 pub use guard::{Act, Broker, Guard, log_in_through};
 #[cfg(target_os = "linux")]
 pub use handshake::hasten as hasten_login;
+pub use link::dismiss_peers;
 pub use machine::Machine;
 #[cfg(target_os = "linux")]
 pub use nameless::variables as account_variables;
-pub use playbox_agent::process::{Sweeper, dismiss_peers, is_ignored};
+pub use playbox_agent::process::{Sweeper, is_ignored};
 pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol};
 pub use pool::{AgentBinary, Pool};
 pub use prefetch::{Disturbance, Prefetching, Trial, Tried};

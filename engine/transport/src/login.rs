@@ -14,7 +14,7 @@ use playbox_agent::{Agent, lock};
 
 use crate::askpass::{self, Answers, Helper};
 use crate::guard::BROKER;
-use crate::link::Link;
+use crate::link::{Link, Redial, was_cut};
 use crate::pool::Shared;
 use crate::remote::Remote;
 use crate::slot::Slot;
@@ -24,6 +24,8 @@ use crate::{Become, Cancel, Connection, Failure, Ssh, ssh};
 const LOCAL_SILENCE: Duration = Duration::from_secs(40);
 /// How many more times to try a login that sshd turned away for being busy.
 const THROTTLED_RETRIES: u32 = 6;
+/// And one that was cut.
+const CUT_RETRIES: u32 = 3;
 
 /// What answers a machine's calls.
 pub(crate) enum Endpoint {
@@ -118,11 +120,27 @@ impl Login {
     fn escalate_locally(&self, escalation: &Become, directory: &Path, cancel: &Cancel) -> Result<Remote, Stall> {
         let (peer, info) =
             escalate::start_agent(escalation, self.shared.offers(), Some(directory), LOCAL_SILENCE, cancel)?;
-        Ok(Remote { link: Link::new(peer, LOCAL_SILENCE), route: 0, info: Arc::new(info) })
+        let link = Link::new(peer, LOCAL_SILENCE, None).map_err(|failure| Stall::NoAgent(failure.to_string()))?;
+        Ok(Remote { link, route: 0, info: Arc::new(info) })
     }
 
     fn log_in(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
         self.shared.make_way();
+        let ((peer, info), login) = (self.start_agent(cancel)?, Arc::downgrade(self));
+        let log_in = move |was_silent, cancel: &Cancel| {
+            let login = login.upgrade().ok_or(Failure::Cancelled)?;
+            // A login that the user's ssh shares would be as silent.
+            login.fresh.fetch_or(was_silent, Ordering::Relaxed);
+            login.start_agent(cancel).map(|(peer, _)| peer)
+        };
+        let redial = Redial { log_in: Arc::new(log_in), is_ssh: matches!(self.connection, Connection::Ssh(_)) };
+        let link = Link::new(peer, self.silence(), Some(redial))?;
+        lock(&self.shared.open).push(Arc::downgrade(self));
+        self.check_open().map(|()| Remote { link, route: 0, info: Arc::new(info) })
+    }
+
+    /// Logs in, and starts an agent.
+    fn start_agent(&self, cancel: &Cancel) -> Result<(Peer, Info), Failure> {
         let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(ssh) } else { None };
         let retries = ssh.map_or(0, |ssh| ssh.retries);
         let offers = self.shared.offers();
@@ -134,18 +152,14 @@ impl Login {
             let stall = match bootstrap::complete(&mut peer, offers, &mut watch) {
                 Ok(info) => {
                     self.agentless.store(false, Ordering::Relaxed);
-                    lock(&self.shared.open).push(Arc::downgrade(self));
-                    return self.check_open().map(|()| Remote {
-                        link: Link::new(peer, self.silence()),
-                        route: 0,
-                        info: Arc::new(info),
-                    });
+                    return Ok((peer, info));
                 }
                 Err(stall) => stall,
             };
             drop(peer);
             let doubling = 1 << attempt.min(5);
-            if ssh::was_throttled(&stall) && attempt < THROTTLED_RETRIES {
+            if (ssh::was_throttled(&stall) && attempt < THROTTLED_RETRIES) || (was_cut(&stall) && attempt < CUT_RETRIES)
+            {
                 cancel.sleep(Duration::from_millis(fastrand::u64(25..75) * doubling))?;
             } else if matches!(stall, Stall::Ended(Some(ssh::FAILED), _) | Stall::Silent(_)) && attempt < retries {
                 cancel.sleep(Duration::from_secs(doubling - 1))?;

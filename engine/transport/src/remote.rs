@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use playbox_agent::protocol::{Become, Call, Event, Info, Reply, SessionSettings};
 use playbox_agent::remote::Stall;
@@ -12,6 +12,9 @@ use playbox_agent::{TICK, lock};
 
 use crate::link::{Link, STOPPING, Ticket, encode};
 use crate::{Cancel, Failure, Sources};
+
+/// The agent ends a call this long after its time limit, if the controller has not.
+const LEEWAY: Duration = Duration::from_secs(1);
 
 /// An agent, and the way to it.
 #[derive(Clone)]
@@ -92,7 +95,9 @@ impl RemoteSession {
         }
         let mut exchange =
             Exchange { remote: &self.remote, ticket, cancel, live, frames: Vec::new(), in_flight: 0, reply: None };
-        encode(&mut exchange.frames, *route, &ToAgent::Call { id: exchange.ticket.id, session: self.number, call })?;
+        let limit = cancel.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()) + LEEWAY);
+        let request = ToAgent::Call { id: exchange.ticket.id, session: self.number, call, limit };
+        encode(&mut exchange.frames, *route, &request)?;
         match exchange.run(&numbers, sources) {
             Err(failure @ (Failure::Cancelled | Failure::TimedOut)) => exchange.abandon(grace).ok_or(failure),
             result => result,
@@ -104,7 +109,7 @@ impl Drop for RemoteSession {
     fn drop(&mut self) {
         let (Remote { link, route, .. }, end) = (&self.remote, ToAgent::End { session: self.number });
         if *self.holds.get_mut() {
-            // A token that has ended keeps the wait on a stalled connection short.
+            // With a token that has ended, it does not wait on a stalled connection.
             let _ = link.send_message(*route, &end, &Cancel::new().with_timeout(Duration::ZERO));
         } else {
             link.defer(*route, &end);

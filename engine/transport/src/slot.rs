@@ -24,6 +24,8 @@ struct State {
 impl Slot {
     /// The agent, from `connect` if there is none or it has gone.
     pub fn get(&self, cancel: &Cancel, connect: impl FnOnce() -> Result<Remote, Failure>) -> Result<Remote, Failure> {
+        let link = lock(&self.state).remote.as_ref().map(|remote| remote.link.clone());
+        link.map_or(Ok(()), |link| link.settle(cancel))?;
         let mut state = lock(&self.state);
         let waited = state.connecting;
         while state.connecting {

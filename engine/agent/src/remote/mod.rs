@@ -2,10 +2,15 @@
 
 pub mod bootstrap;
 pub mod escalate;
+mod ledger;
+mod line;
 mod peer;
+#[cfg_attr(not(target_os = "linux"), path = "no_rendezvous.rs")]
+mod rendezvous;
 mod serve;
 mod sources;
 pub mod wire;
 
-pub use peer::{Peer, Stall, Watch, send};
+pub use ledger::Ledger;
+pub use peer::{Peer, Stall, Watch};
 pub use serve::serve;

@@ -16,10 +16,10 @@ use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 use serde::{Deserialize, Serialize};
 
 use super::wire::Inbox;
+use crate::Cancel;
 use crate::process::{Launch, Process};
 use crate::protocol::WHOLE_LIMIT;
 use crate::wait::{self, Deadline};
-use crate::{Cancel, TICK};
 
 /// Begins each line that is ours, among those of a banner or a shell's profile.
 pub(super) const MARK: &str = "playbox-agent:";
@@ -62,8 +62,8 @@ pub struct Peer {
     /// Whether `said` is kept whole, and not just its end.
     pub keeps_all: bool,
     /// Its errors. This is a socket too, which is how an askpass helper gets its answer.
-    errors: Option<File>,
-    terminal: Option<File>,
+    errors: Option<Arc<File>>,
+    terminal: Option<Arc<File>>,
     /// The child's end, held so that the terminal stays open while the child closes and reopens it.
     terminal_held: Option<OwnedFd>,
     ended: bool,
@@ -98,7 +98,7 @@ impl Peer {
             unsafe { command.pre_exec(attach) };
             Process::adopt(command.spawn()?.id() as i32)
         })?;
-        (peer.terminal, peer.terminal_held) = (Some(ours), Some(theirs));
+        (peer.terminal, peer.terminal_held) = (Some(Arc::new(ours)), Some(theirs));
         Ok(peer)
     }
 
@@ -113,7 +113,7 @@ impl Peer {
             inbox: Inbox::default(),
             said: Vec::new(),
             keeps_all: false,
-            errors: Some(OwnedFd::from(errors).into()),
+            errors: Some(Arc::new(OwnedFd::from(errors).into())),
             terminal: None,
             terminal_held: None,
             ended: false,
@@ -146,8 +146,13 @@ impl Peer {
         false
     }
 
+    /// Its errors and its terminal, for a caller that does its own waiting before `hear`.
+    pub fn voices(&self) -> impl Iterator<Item = Arc<File>> {
+        [self.errors.clone(), self.terminal.clone()].into_iter().flatten()
+    }
+
     /// Reads from its errors and its terminal, and says whether anything came.
-    fn hear(&mut self) -> bool {
+    pub fn hear(&mut self) -> bool {
         let mut buffer = [0; 16 << 10];
         let before = self.said.len();
         for voice in [&mut self.errors, &mut self.terminal] {
@@ -221,7 +226,7 @@ impl Peer {
     }
 
     /// Waits for `ready` to find what it wants among the bytes that arrive.
-    pub(super) fn receive<T>(
+    pub fn receive<T>(
         &mut self,
         watch: &mut Watch,
         ready: impl Fn(&mut Inbox) -> io::Result<Option<T>>,
@@ -284,15 +289,6 @@ impl Peer {
         let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(2000)..]);
         text.trim().chars().filter(|character| *character == '\n' || !character.is_control()).collect()
     }
-
-    /// Lets it end by itself until the deadline, discarding its output.
-    pub fn drain(&mut self, deadline: Deadline) {
-        while !self.ended && !deadline.passed() {
-            self.listen(deadline.within(TICK), false);
-            self.inbox.take(self.inbox.unread().len());
-        }
-        self.process.wait(deadline);
-    }
 }
 
 impl Drop for Peer {
@@ -302,22 +298,6 @@ impl Drop for Peer {
         (self.terminal, self.terminal_held) = (None, None);
         self.process.terminate();
     }
-}
-
-/// Writes all of `bytes` to a stream that never blocks. `stalled` is asked, with how long nothing has
-/// moved, whether to give up.
-pub fn send(mut stream: &UnixStream, mut bytes: &[u8], stalled: impl Fn(Duration) -> bool) -> io::Result<()> {
-    let mut still = Duration::ZERO;
-    while !bytes.is_empty() {
-        match stream.write(bytes) {
-            Ok(count) => (bytes, still) = (&bytes[count..], Duration::ZERO),
-            Err(error) if !wait::is_transient(&error) => return Err(error),
-            Err(_) if stalled(still) => return Err(io::ErrorKind::TimedOut.into()),
-            Err(_) if wait::ready(stream, PollFlags::OUT, TICK)? => {}
-            Err(_) => still += TICK,
-        }
-    }
-    Ok(())
 }
 
 /// Our end and the child's end of a new terminal, which does not echo.

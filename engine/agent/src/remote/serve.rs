@@ -3,56 +3,58 @@
 //! Threads take turns to read. The one that reads a call also answers it, so no call waits for
 //! another thread to wake, while the next thread goes on reading.
 
+mod ending;
+
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{self, Write};
-use std::net::Shutdown;
-use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, mpsc};
 use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal};
+use rustix::event::PollFlags;
 
+use self::ending::Ending;
 use super::bootstrap::{Offer, greeting};
+use super::line::{self, Input, Output};
 use super::sources::Arriving;
-use super::wire::{self, FromAgent, Inbox, Message, Piece, Route, ToAgent};
-use super::{Peer, escalate, send};
-use crate::protocol::{Become, Call, Error, ErrorKind, Reply, decode};
-use crate::{Agent, Cancel, Session, lock};
+use super::wire::{self, FromAgent, Message, Piece, Route, ToAgent};
+use super::{Peer, escalate};
+use crate::protocol::{Become, Call, Effect, Error, ErrorKind, Handle, Reply, decode};
+use crate::{Agent, Cancel, Session, lock, wait};
 
 /// How many threads wait for their turn to read, at most.
 const SPARE_THREADS: usize = 3;
-/// How long cleaning up may take, beyond the grace that programs were promised.
-const CLEANUP: Duration = Duration::from_secs(10);
 
-/// Serves until the controller goes away or a signal says to stop, then cleans up and exits.
+/// Serves until the controller leaves, stays away or a signal says to stop, then cleans up and exits.
 pub fn serve() -> io::Result<std::convert::Infallible> {
-    let signals = SigSet::from_iter([Signal::SIGTERM, Signal::SIGHUP, Signal::SIGINT]);
-    // With SIGXFSZ blocked, a write past `ulimit -f` fails like any other.
-    (signals | Signal::SIGXFSZ).thread_block()?;
-    let unbuffered = |stream: &dyn AsFd| stream.as_fd().try_clone_to_owned().map(File::from);
+    let signals = SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT]);
+    // With SIGXFSZ blocked, a write past `ulimit -f` fails like any other. SIGHUP is only a lost link.
+    (signals | Signal::SIGXFSZ | Signal::SIGHUP).thread_block()?;
+    let (agent, mut hello) = (Arc::new(Agent::new(".".into())), greeting());
+    wire::encode(&mut hello, 0, &FromAgent::Hello((**agent.info()).clone()))?;
+    let (input, output) = line::open(hello)?;
     let server: &'static Server = Box::leak(Box::new(Server {
-        agent: Arc::new(Agent::new(".".into())),
-        input: Mutex::new((unbuffered(&io::stdin())?, Inbox::default())),
-        output: Mutex::new(unbuffered(&io::stdout())?),
+        agent,
+        input: Mutex::new(input),
+        output,
+        forwarding: Mutex::default(),
         idle: AtomicUsize::new(1),
         state: Mutex::default(),
         finished: Condvar::new(),
     }));
-    let mut hello = greeting();
-    wire::encode(&mut hello, 0, &FromAgent::Hello((**server.agent.info()).clone()))?;
-    server.write(&hello);
     std::thread::Builder::new().spawn(|| server.work())?;
     let _ = signals.wait();
-    server.shut_down()
+    server.end(Ending::Signalled)
 }
 
 struct Server {
     agent: Arc<Agent>,
-    input: Mutex<(File, Inbox)>,
-    output: Mutex<File>,
+    input: Mutex<Input>,
+    output: Output,
+    /// Held while a frame goes to another agent.
+    forwarding: Mutex<()>,
     /// The threads that are reading, or waiting to.
     idle: AtomicUsize,
     state: Mutex<State>,
@@ -61,8 +63,8 @@ struct Server {
 
 #[derive(Default)]
 struct State {
-    sessions: HashMap<u32, Arc<Session>>,
-    calls: HashMap<u32, (Cancel, Option<mpsc::Sender<Piece>>)>,
+    sessions: HashMap<u32, Begun>,
+    calls: HashMap<u32, Pending>,
     routes: HashMap<Route, Arc<UnixStream>>,
     /// The jobs under way.
     busy: usize,
@@ -70,12 +72,29 @@ struct State {
     closing: bool,
 }
 
+struct Begun {
+    session: Arc<Session>,
+    is_detached: bool,
+    /// Those of its children that change the machine.
+    changing_children: Vec<Handle>,
+}
+
+/// A call in flight.
+#[derive(Default)]
+struct Pending {
+    cancel: Cancel,
+    pieces: Option<mpsc::Sender<Piece>>,
+    is_detached: bool,
+    /// Whether it runs a program that changes the machine.
+    changes: bool,
+}
+
 type Job = Box<dyn FnOnce(&'static Server) + Send>;
 
 impl Server {
     fn work(&'static self) {
         loop {
-            let Ok(job) = self.next_job() else { self.shut_down() };
+            let job = self.next_job();
             if self.idle.fetch_sub(1, Ordering::SeqCst) == 1
                 && std::thread::Builder::new().spawn(|| self.work()).is_ok()
             {
@@ -99,25 +118,50 @@ impl Server {
     }
 
     /// Reads until a message needs work that may block.
-    fn next_job(&self) -> io::Result<Job> {
-        let (input, inbox) = &mut *lock(&self.input);
-        loop {
-            match inbox.frame()? {
-                Some((0, bytes)) => {
-                    if let Some(job) = self.accept(decode(bytes).map_err(io::Error::other)?) {
-                        return Ok(job);
-                    }
-                }
-                Some((route, bytes)) => {
+    fn next_job(&'static self) -> Job {
+        let input = &mut *lock(&self.input);
+        let ending = loop {
+            let message = match input.inbox.frame() {
+                Ok(Some((0, bytes))) => decode(bytes),
+                Ok(Some((route, bytes))) => {
                     let stream = lock(&self.state).routes.get(&route).cloned();
-                    // Its relay reports an agent that has ended.
-                    let _ = stream.map(|stream| send(&stream, &wire::reframe(0, bytes), |_| false));
+                    stream.inspect(|stream| self.forward(stream, &wire::reframe(0, bytes)));
+                    continue;
                 }
-                None => match inbox.fill(&*input) {
-                    Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
-                    Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
-                    _ => {}
+                Ok(None) => match input.fill(&self.output) {
+                    true => continue,
+                    false => break Ending::Abandoned,
                 },
+                Err(_) => break Ending::Abandoned,
+            };
+            match message {
+                Ok(ToAgent::Ping) => self.output.answer_ping(),
+                Ok(ToAgent::Received(count)) => self.output.confirm(count),
+                Ok(ToAgent::Await(patience)) => input.set_patience(patience, &self.output),
+                Ok(ToAgent::Resume { key, received }) => {
+                    input.pass_on(&key, received, &self.output);
+                    break Ending::Left;
+                }
+                Ok(ToAgent::Leave) => break Ending::Left,
+                Ok(message) => match self.accept(message) {
+                    Some(job) => return job,
+                    None => continue,
+                },
+                Err(_) => break Ending::Abandoned,
+            }
+        };
+        input.shut_door();
+        self.end(ending)
+    }
+
+    /// Sends a frame to another agent. If that has ended, its relay reports it.
+    fn forward(&self, mut stream: &UnixStream, mut frame: &[u8]) {
+        let _forwarding = lock(&self.forwarding);
+        while !frame.is_empty() {
+            match stream.write(frame) {
+                Ok(count) => frame = &frame[count..],
+                Err(error) if wait::is_transient(&error) => drop(wait::ready(stream, PollFlags::OUT, crate::TICK)),
+                Err(_) => return,
             }
         }
     }
@@ -125,37 +169,39 @@ impl Server {
     fn accept(&self, message: ToAgent) -> Option<Job> {
         let mut state = lock(&self.state);
         let job: Job = match message {
-            ToAgent::Begin { session, settings } => {
-                state.sessions.insert(session, Arc::new(Session::new(self.agent.clone(), settings)));
+            ToAgent::Begin { session: number, settings } => {
+                let is_detached = settings.detached;
+                let session = Arc::new(Session::new(self.agent.clone(), settings));
+                state.sessions.insert(number, Begun { session, is_detached, changing_children: Vec::new() });
                 return None;
             }
             ToAgent::Piece { id, piece } => {
-                let _ = state.calls.get(&id)?.1.as_ref()?.send(piece);
+                let _ = state.calls.get(&id)?.pieces.as_ref()?.send(piece);
                 return None;
             }
             ToAgent::Cancel { id } => {
-                state.calls.get(&id)?.0.cancel();
+                state.calls.get(&id)?.cancel.cancel();
                 return None;
             }
             ToAgent::End { session } => {
-                let session = state.sessions.remove(&session).filter(|session| session.holds_anything())?;
+                let session = state.sessions.remove(&session).filter(|begun| begun.session.holds_anything())?;
                 Box::new(move |_| drop(session))
             }
-            ToAgent::Call { id, session, call } => {
-                let (session, cancel) = (state.sessions.get(&session)?.clone(), Cancel::new());
+            ToAgent::Call { id, session: number, call, limit } => {
+                let Begun { session, is_detached, .. } = state.sessions.get(&number)?;
+                let (session, is_detached, changes) = (session.clone(), *is_detached, changes_by_program(&call));
+                let cancel = limit.map_or_else(Cancel::new, |limit| Cancel::new().with_timeout(limit));
                 let (sender, pieces) = mpsc::channel();
-                state.calls.insert(id, (cancel.clone(), Some(sender)));
+                state.calls.insert(id, Pending { cancel: cancel.clone(), pieces: Some(sender), is_detached, changes });
                 state.longest_grace = state.longest_grace.max(call.grace().unwrap_or_default());
-                Box::new(move |server| server.answer(id, &session, call, pieces, &cancel))
+                Box::new(move |server| server.answer(id, (number, &session), call, pieces, &cancel))
             }
-            ToAgent::Leave => {
-                let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM);
+            ToAgent::Ping | ToAgent::Leave | ToAgent::Await(_) | ToAgent::Resume { .. } | ToAgent::Received(_) => {
                 return None;
             }
-            ToAgent::Ping => Box::new(|server| server.say(0, &FromAgent::Pong)),
             ToAgent::Become { id, route, escalation, patience } => {
                 let cancel = self.agent.closing.child();
-                state.calls.insert(id, (cancel.clone(), None));
+                state.calls.insert(id, Pending { cancel: cancel.clone(), ..Pending::default() });
                 Box::new(move |server| server.escalate(id, route, &escalation, patience, &cancel))
             }
         };
@@ -163,7 +209,14 @@ impl Server {
         Some(job)
     }
 
-    fn answer(&self, id: u32, session: &Session, call: Call, pieces: mpsc::Receiver<Piece>, cancel: &Cancel) {
+    fn answer(
+        &self,
+        id: u32,
+        (number, session): (u32, &Session),
+        call: Call,
+        pieces: mpsc::Receiver<Piece>,
+        cancel: &Cancel,
+    ) {
         let tell = |message| self.say(0, &FromAgent::To { id, message });
         let credit = |bytes| tell(Message::Credit(bytes));
         let reply = session.call(
@@ -172,14 +225,16 @@ impl Server {
             &mut |event| tell(Message::Live(event)),
             cancel,
         );
-        lock(&self.state).calls.remove(&id);
-        // A call that the agent's own end cut short is the loss of the connection, to its caller.
-        if reply == Reply::Cancelled && !cancel.is_cancelled() {
-            return;
+        let mut state = lock(&self.state);
+        if let (Some(Pending { changes: true, .. }), Reply::Opened(child)) = (state.calls.remove(&id), &reply)
+            && let Some(begun) = state.sessions.get_mut(&number)
+        {
+            begun.changing_children.push(*child);
         }
+        drop(state);
         let mut bytes = Vec::new();
         match wire::encode(&mut bytes, 0, &FromAgent::To { id, message: Message::Reply(reply) }) {
-            Ok(()) => self.write(&bytes),
+            Ok(()) => self.output.write(&bytes),
             Err(_) => tell(Message::Reply(Reply::Failed(Error::new(
                 ErrorKind::TooLarge,
                 "The answer to one call is larger than 576 MiB",
@@ -191,6 +246,9 @@ impl Server {
     fn escalate(&self, id: u32, route: Route, escalation: &Become, patience: Duration, cancel: &Cancel) {
         let tell = |result| self.say(0, &FromAgent::To { id, message: Message::Became(result) });
         let started = escalate::start_agent(escalation, &[Offer::own()], None, patience, cancel);
+        if let Ok((peer, _)) = &started {
+            self.forward(&peer.stream, &wire::frame(0, &ToAgent::Await(None)));
+        }
         let mut state = lock(&self.state);
         state.calls.remove(&id);
         let (mut peer, info) = match started {
@@ -214,7 +272,7 @@ impl Server {
         while !peer.has_ended() {
             peer.listen(Duration::from_secs(3600), false);
             while let Some((_, bytes)) = peer.inbox.frame()? {
-                self.write(&wire::reframe(route, bytes));
+                self.output.write(&wire::reframe(route, bytes));
             }
         }
         Ok(())
@@ -223,38 +281,15 @@ impl Server {
     fn say(&self, route: Route, message: &FromAgent) {
         let mut bytes = Vec::new();
         if wire::encode(&mut bytes, route, message).is_ok() {
-            self.write(&bytes);
+            self.output.write(&bytes);
         }
     }
+}
 
-    fn write(&self, bytes: &[u8]) {
-        // If the controller is gone, the reading thread finds out.
-        let _ = lock(&self.output).write_all(bytes);
-    }
-
-    fn shut_down(&'static self) -> ! {
-        self.agent.close();
-        let mut state = lock(&self.state);
-        state.closing = true;
-        // Calls that wait for more of a source end when its sender does.
-        state.calls.values_mut().for_each(|(_, pieces)| *pieces = None);
-        for stream in state.routes.values() {
-            let _ = stream.shutdown(Shutdown::Write);
-        }
-        for session in std::mem::take(&mut state.sessions)
-            .into_values()
-            .filter(|session| session.holds_anything() || Arc::strong_count(session) > 1)
-        {
-            let end: Job = Box::new(move |_| drop(session));
-            state.busy += usize::from(std::thread::Builder::new().spawn(|| self.perform(end)).is_ok());
-        }
-        // The grace of a program under `become` is known only to its own agent, which bounds the wait itself.
-        let patience = state.longest_grace.saturating_add(CLEANUP);
-        let state = self
-            .finished
-            .wait_while(state, |state| !state.routes.is_empty())
-            .unwrap_or_else(std::sync::PoisonError::into_inner);
-        drop(self.finished.wait_timeout_while(state, patience, |state| state.busy > 0));
-        std::process::exit(0)
+fn changes_by_program(call: &Call) -> bool {
+    match call {
+        Call::Run { commands, .. } => commands.iter().any(|command| command.effect == Effect::Changes),
+        Call::ChildSpawn(command) => command.effect == Effect::Changes,
+        _ => false,
     }
 }

@@ -32,6 +32,8 @@ pub enum ToAgent {
         id: u32,
         session: u32,
         call: Call,
+        /// When the agent cancels it by itself, so that a time limit holds without the controller.
+        limit: Option<Duration>,
     },
     Piece {
         id: u32,
@@ -51,8 +53,41 @@ pub enum ToAgent {
         escalation: Become,
         patience: Duration,
     },
-    /// Has the agent clean up and end, as if its input had.
+    /// Has the agent stop its programs, clean up and end.
     Leave,
+    /// Comes first. With `None`, nobody will come back for the agent once its input ends.
+    Await(Option<Patience>),
+    /// Comes first and alone, to a new agent: has it pass its input and output to the one that gave `key`.
+    Resume {
+        key: Key,
+        received: u64,
+    },
+    /// This many bytes have arrived since the hello, and need not be kept.
+    Received(u64),
+}
+
+/// How long an agent waits for its controller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Patience {
+    /// After its input ends.
+    pub absence: Duration,
+    /// While its input is open, and nothing comes.
+    pub silence: Duration,
+    /// Whether a cut is known to close the output too, so that an input which ends alone means a dead controller.
+    pub cut_closes_output: bool,
+}
+
+/// Where an agent waits, and the proof of being the run that started it.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key {
+    pub name: [u8; 16],
+    pub secret: [u8; 16],
+}
+
+impl std::fmt::Debug for Key {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("********")
+    }
 }
 
 /// Part of a call's sources, which follow each other in the call's order.
@@ -83,6 +118,12 @@ pub enum FromAgent {
     Pong,
     /// The agent on this route has ended, with these last words.
     Gone(String),
+    /// Follows the hello, if the agent can be resumed.
+    Key(Key),
+    /// Answers `Resume` with how many bytes had arrived, or with `None` if that agent is gone. It is not counted.
+    Resumed(Option<u64>),
+    /// As in `ToAgent`.
+    Received(u64),
 }
 
 /// What the caller of one call is told.
@@ -107,6 +148,13 @@ pub fn encode(bytes: &mut Vec<u8>, route: Route, message: &impl Serialize) -> io
     }
     bytes[start..start + HEADER].copy_from_slice(&header(route, length));
     Ok(())
+}
+
+/// The frame of a message that is known to be short.
+pub fn frame(route: Route, message: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = encode(&mut bytes, route, message);
+    bytes
 }
 
 /// A frame around a message that is already encoded.
@@ -146,6 +194,15 @@ impl Inbox {
         let count = source.read(&mut self.bytes[self.end..])?;
         self.end += count;
         Ok(count)
+    }
+
+    /// Moves the unread bytes of `other` behind its own, and says how many they were.
+    pub fn absorb(&mut self, other: &mut Self) -> usize {
+        let bytes = other.take(other.unread().len());
+        self.bytes.truncate(self.end);
+        self.bytes.extend_from_slice(bytes);
+        self.end = self.bytes.len();
+        bytes.len()
     }
 
     pub fn unread(&self) -> &[u8] {

@@ -58,7 +58,8 @@ fn a_killed_agent_fails_its_task_without_a_rerun_and_the_next_logs_in_anew() {
     assert!(unreachable(session.run(vec![shell("echo ran >>log; kill -9 $PPID")], None)).contains("lost"));
     unreachable(session.now());
     bench.open().now().unwrap();
-    assert_eq!((bench.sh("cat log"), bench.logins()), ("ran".into(), 2));
+    // One login looked for the agent.
+    assert_eq!((bench.sh("cat log"), bench.logins()), ("ran".into(), 3));
 }
 
 #[test]
@@ -156,4 +157,31 @@ fn a_login_that_a_busy_sshd_turns_away_is_tried_again() {
     let bench = scripted(script, &hello(), 60);
     bench.machine.connect(&Cancel::new()).unwrap();
     assert_eq!(bench.logins(), 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn only_the_run_that_started_an_agent_can_resume_it() {
+    use playbox_agent::process::Launch;
+    use playbox_agent::remote::wire::ToAgent;
+    use playbox_agent::remote::{Peer, Watch, bootstrap};
+
+    let cancel = Cancel::new();
+    let mut watch = Watch { cancel: &cancel, patience: Duration::from_secs(60), answer: &mut |_| Ok(false) };
+    let start = |watch: &mut Watch| {
+        let mut peer = Peer::start(Launch::inheriting([env!("CARGO_BIN_EXE_playbox-agent")]).unwrap()).unwrap();
+        bootstrap::complete(&mut peer, &[], watch).unwrap();
+        let (_, FromAgent::Key(key), _) = peer.receive(watch, |inbox| inbox.message()).unwrap() else { panic!() };
+        (peer, key)
+    };
+    let (_first, key) = start(&mut watch);
+    let guess = wire::Key { secret: [0; 16], ..key };
+    for (key, received, answer) in [(guess, 0, None), (key, 1 << 20, None), (key, 0, Some(0))] {
+        let (mut peer, _) = start(&mut watch);
+        peer.tell(&wire::frame(0, &ToAgent::Resume { key, received }), &mut watch).unwrap();
+        assert_eq!(
+            peer.receive(&mut watch, |inbox| inbox.message::<FromAgent>()).unwrap().1,
+            FromAgent::Resumed(answer)
+        );
+    }
 }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use fastrand::Rng;
 use playbox_agent::protocol::*;
+use playbox_agent::remote::Ledger;
 use playbox_agent::remote::wire::{self, FromAgent, Inbox, Message};
 use playbox_agent::spelling::{from_text, to_text};
 
@@ -43,6 +44,50 @@ fn messages_survive_however_the_stream_is_cut() {
             }
         }
         assert!(received == sent, "seed {seed}");
+    }
+}
+
+/// Takes as many bytes as it has room for, and then would block.
+struct Narrow<'a>(&'a mut Vec<u8>, usize);
+
+impl std::io::Write for Narrow<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let count = bytes.len().min(self.1);
+        self.0.extend(&bytes[..count]);
+        self.1 -= count;
+        if count == 0 { Err(std::io::ErrorKind::WouldBlock.into()) } else { Ok(count) }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn each_byte_arrives_once_however_often_its_connection_is_lost() {
+    for seed in 0..200 {
+        let (mut random, mut ledger) = (Rng::with_seed(seed), Ledger::default());
+        let (mut sent, mut in_flight, mut arrived) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..200 {
+            match random.u8(..5) {
+                0 => {
+                    let more = bytes(&mut random, 100);
+                    ledger.push(&more);
+                    sent.extend(more);
+                }
+                1 => drop(ledger.flush(Narrow(&mut in_flight, random.usize(..200))).unwrap()),
+                2 => arrived.extend(in_flight.drain(..random.usize(..=in_flight.len()))),
+                3 => ledger.confirm(random.u64(..=arrived.len() as u64)),
+                _ => {
+                    in_flight.clear();
+                    assert!(!ledger.rewind(sent.len() as u64 + 1) && ledger.rewind(arrived.len() as u64));
+                }
+            }
+        }
+        ledger.flush(&mut in_flight).unwrap();
+        assert!([arrived, in_flight].concat() == sent, "seed {seed}");
+        ledger.confirm(u64::MAX);
+        assert!(ledger.confirmed() == sent.len() as u64 && !ledger.rewind((sent.len() as u64).wrapping_sub(1)));
     }
 }
 
