@@ -48,6 +48,80 @@ fn a_replaced_file_keeps_its_access_list() {
     assert_eq!(shell(&project, "getfacl shared"), before);
 }
 
+/// The values are Ansible's, except that its backup gains the folder's list.
+#[test]
+fn only_new_things_gain_a_folders_default_access_list() {
+    let fleet = Fleet::up(1);
+    fleet.shell(
+        1,
+        "mkdir /srv/d /srv/t /dev/shm/d; echo x >/srv/t/f; tar cf /srv/t.tar -C /srv t; cd /srv/d
+        for name in edited copied listed; do echo secret >$name; done; chmod 640 *
+        setfacl -m u:daemon:r listed; setfacl -d -m u:deploy:rwx,o::- . /dev/shm/d",
+    );
+    let project = Project::new().file("hosts", fleet.inventory()).file(
+        "site.yml",
+        r#"
+- hosts: fleet
+  gather_facts: false
+  tasks:
+    - lineinfile: {path: /srv/d/listed, line: more}
+    - copy: {dest: /srv/d/copied, content: more, mode: "0664"}
+    - {lineinfile: {path: /srv/d/edited, line: more, backup: true}, register: edited}
+    - command: mv {{ edited.backup }} /srv/d/backup
+    - copy: {dest: "{{ item }}/d/new", content: more}
+      loop: [/srv, /dev/shm]
+    - file: {path: /srv/d/touched, state: touch}
+    - file: {path: /srv/d/folder, state: directory, mode: "0750"}
+    - unarchive: {src: /srv/t.tar, dest: /srv/d, remote_src: true}
+"#,
+    );
+    project.playbox("run -i hosts site.yml").succeeds();
+    let listed = fleet.shell(
+        1,
+        "cd /srv/d; for name in * t/f /dev/shm/d/new; do
+            echo $(stat -c '%n %a' $name) $(getfacl -acEp $name | grep '^user:[a-z]')
+        done",
+    );
+    let expected = "backup 640\ncopied 664\nedited 640\nfolder 750 user:deploy:rwx\nlisted 640 user:daemon:r--\nnew 644
+t 755 user:deploy:rwx\ntouched 660 user:deploy:rwx\nt/f 644 user:deploy:rwx\n/dev/shm/d/new 644 user:deploy:rwx\n";
+    assert_eq!(listed, expected);
+}
+
+#[test]
+fn a_link_is_followed_only_to_where_its_owner_could_write() {
+    let fleet = Fleet::up(1);
+    fleet.shell(
+        1,
+        "useradd ada; groupadd team; usermod -aG team ada; cd /srv; mkdir -p links group listed masked closed hidden/open
+        touch shared closed/file; chgrp team group shared; chmod 775 group; chmod 664 shared
+        chmod 700 hidden; chmod 777 hidden/open; setfacl -m u:ada:rwx listed; setfacl -m u:ada:rwx,m::rx masked
+        for name in group listed masked closed hidden/open shared; do ln -s /srv/$name links/; done
+        ln -s /tmp links/tmp; ln -s /srv/group/new links/dangling; ln -s /srv/closed/new links/astray
+        touch /tmp/roots; chown -h ada links/*",
+    );
+    let project = Project::new().file("hosts", fleet.inventory()).file(
+        "site.yml",
+        r#"
+- hosts: fleet
+  gather_facts: false
+  tasks:
+    - lineinfile: {path: "/srv/links/{{ item }}", line: x, create: true}
+      loop: [group/file, group/below/file, listed/file, shared, tmp/new, dangling]
+    - lineinfile: {path: "/srv/links/{{ item }}", line: x, create: true}
+      loop: [masked/file, closed/file, open/file, tmp/roots, astray, group/../closed/other]
+      register: refused
+      failed_when: "'belongs to another user' not in refused.msg"
+    - file: {path: /srv/links/tmp, owner: ada}
+      register: refused
+      failed_when: "'belongs to another user' not in refused.msg"
+"#,
+    );
+    project.playbox("run -i hosts site.yml").succeeds().recaps("node1", "changed=1");
+    let written =
+        fleet.shell(1, "cd /srv; grep -rlx x group listed masked closed hidden shared /tmp/new /tmp/roots | sort");
+    assert_eq!(written, "/tmp/new\ngroup/below/file\ngroup/file\ngroup/new\nlisted/file\nshared\n");
+}
+
 #[test]
 fn recursing_leaves_what_a_link_points_at_outside_the_tree() {
     let project = Project::new().file("tree/inside", "").file("outside", "");

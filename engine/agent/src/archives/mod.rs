@@ -69,10 +69,10 @@ fn unsupported(reason: impl Into<String>) -> io::Error {
 
 pub(crate) fn extract(context: Context, path: &str, changes: &[Change]) -> Outcome<Result<Vec<Applied>, Stopped>> {
     let apply = || match open(context, path)? {
-        Opened::Zip(file) => files::apply(context, changes, &mut zip::Members::new(file).describe("read", path)?),
+        Opened::Zip(file) => files::unpack(context, changes, &mut zip::Members::new(file).describe("read", path)?),
         Opened::Stream(_, stream) => {
             let mut archive = ::tar::Archive::new(stream);
-            files::apply(context, changes, &mut tar::Members::new(&mut archive).describe("read", path)?)
+            files::unpack(context, changes, &mut tar::Members::new(&mut archive).describe("read", path)?)
         }
     };
     Ok(item(apply())?.unwrap_or_else(|error| Err(Stopped { index: 0, error, rejection: None })))

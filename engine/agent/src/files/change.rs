@@ -1,6 +1,7 @@
 //! The changes that `apply` makes, other than writing a file whole.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -9,27 +10,68 @@ use rustix::fs::{AtFlags, OFlags, linkat, mkdirat, renameat, symlinkat, unlinkat
 use rustix::io::Errno;
 
 use super::attributes::{SETUID_BITS, Wanted, require_setuid};
+use super::flush::Unflushed;
 use super::inspect::{Describer, kind};
+use super::labels::{self, Labels, Making};
 use super::place::{Place, open_folder, permissions};
-use super::scope::{deny, refuse_planted};
+use super::scope::deny;
 use super::scratch::Temporary;
-use super::{links, write};
+use super::{extended, links, write};
 use crate::Sources;
 use crate::halt::{Describe, Halt, Outcome, fail};
-use crate::protocol::{Applied, Attributes, Change, ErrorKind, Kind, Link, Need, Node, Stopped, Update};
+use crate::protocol::{Applied, Attributes, Change, Error, ErrorKind, Kind, Link, Need, Node, Stopped, Update};
 use crate::session::Context;
 use crate::spelling::from_text;
 
-pub(crate) fn apply(
-    context: Context,
-    changes: &[Change],
-    sources: &mut dyn Sources,
-) -> Outcome<Result<Vec<Applied>, Stopped>> {
-    let mut describer = Describer::new(context);
+/// What the changes of one call share.
+pub(super) struct Batch<'a> {
+    pub describer: Describer<'a>,
+    pub labels: Labels,
+    pub unflushed: Unflushed,
+    /// How its files count as made.
+    pub making: Making,
+}
+
+impl Batch<'_> {
+    /// Has `file`, and its name in the folder of `place`, flushed before the call ends.
+    pub fn flush_later(&mut self, place: &Place, file: File) {
+        if !self.describer.context.scopes.in_scratch(&place.path) {
+            self.unflushed.add(file);
+            self.unflushed.add_folder(&place.folder);
+        }
+    }
+}
+
+type Made = Outcome<Result<Vec<Applied>, Stopped>>;
+
+pub(crate) fn apply(context: Context, changes: &[Change], sources: &mut dyn Sources) -> Made {
+    run(context, changes, sources, Making::Moved)
+}
+
+/// Applies changes whose sources are an archive's members.
+pub(crate) fn unpack(context: Context, changes: &[Change], members: &mut dyn Sources) -> Made {
+    run(context, changes, members, Making::InPlace)
+}
+
+fn run(context: Context, changes: &[Change], sources: &mut dyn Sources, making: Making) -> Made {
+    let (describer, labels) = (Describer::new(context), Labels::foresee(context, changes));
+    let mut batch = Batch { describer, labels, unflushed: Unflushed::default(), making };
+    let made = make_all(&mut batch, changes, sources)?;
+    Ok(match (made, batch.unflushed.flush()) {
+        (Ok(applied), Err(cause)) => Err(Stopped {
+            index: applied.len().saturating_sub(1) as u32,
+            error: Error::from_io("flush the changes to the disk", cause),
+            rejection: None,
+        }),
+        (made, _) => made,
+    })
+}
+
+fn make_all(batch: &mut Batch, changes: &[Change], sources: &mut dyn Sources) -> Made {
     let mut applied = Vec::with_capacity(changes.len());
     for (index, change) in (0..).zip(changes) {
-        context.check()?;
-        match make(&mut describer, change, sources) {
+        batch.describer.context.check()?;
+        match make(batch, change, sources) {
             Ok(done) => applied.push(done),
             Err(Halt::Failed(error)) => return Ok(Err(Stopped { index, error, rejection: None })),
             Err(Halt::Rejected(error, rejection)) => {
@@ -41,41 +83,51 @@ pub(crate) fn apply(
     Ok(Ok(applied))
 }
 
-fn make(describer: &mut Describer, change: &Change, sources: &mut dyn Sources) -> Outcome<Applied> {
-    let context = describer.context;
+fn make(batch: &mut Batch, change: &Change, sources: &mut dyn Sources) -> Outcome<Applied> {
+    let context = batch.describer.context;
     let place = match change {
-        Change::Write(change) => return write::write(describer, change, sources),
-        Change::Append((path, bytes)) => append(context, path, bytes)?,
-        Change::MakeDirectory((path, attributes)) => make_directory(describer, path, attributes)?,
-        Change::Symlink(link) => symlink(context, link)?,
+        Change::Write(change) => return write::write(batch, change, sources),
+        Change::Append((path, bytes)) => append(batch, path, bytes)?,
+        Change::MakeDirectory((path, attributes)) => make_directory(batch, path, attributes)?,
+        Change::Symlink(link) => symlink(batch, link)?,
         Change::HardLink(link) => hard_link(context, link)?,
-        Change::MakeNode(node) => make_node(describer, node)?,
-        Change::Update(change) => update(describer, change)?,
-        Change::Rename((from, to)) => rename(context, from, to)?,
+        Change::MakeNode(node) => make_node(batch, node)?,
+        Change::Update(change) => update(&mut batch.describer, change)?,
+        Change::Rename((from, to)) => rename(batch, from, to)?,
         Change::Remove(path) => remove(context, path, false)?,
         Change::RemoveTree(path) => remove(context, path, true)?,
     };
-    Ok(Applied { entry: describer.after_change(&place), backup: None })
+    Ok(Applied { entry: batch.describer.after_change(&place), backup: None })
 }
 
-fn append(context: Context, asked: &str, bytes: &[u8]) -> Outcome<Place> {
+fn append(batch: &mut Batch, asked: &str, bytes: &[u8]) -> Outcome<Place> {
+    let context = batch.describer.context;
     let place = context.scopes.to_change(asked, true, Need::Write)?;
-    if let Some(metadata) = place.metadata().describe("append to", asked)? {
+    let existing = place.metadata().describe("append to", asked)?;
+    if let Some(metadata) = &existing {
         require_setuid(context, metadata.is_file() && metadata.mode() & SETUID_BITS != 0, asked, &place.path)?;
     }
     let mut file = place.open(OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE).describe("append to", asked)?;
+    if existing.is_none() {
+        batch.labels.give_at(context, &place, Kind::File)?;
+    }
     file.write_all(bytes).describe("append to", asked)?;
+    batch.flush_later(&place, file);
     Ok(place)
 }
 
-fn make_directory(describer: &mut Describer, asked: &str, attributes: &Attributes) -> Outcome<Place> {
+fn make_directory(batch: &mut Batch, asked: &str, attributes: &Attributes) -> Outcome<Place> {
+    let Batch { describer, labels, .. } = batch;
     let scopes = describer.context.scopes;
     let place = scopes.find(asked, true)?;
     if !scopes.is_above_writable(&place.path) {
         scopes.require(asked, &place.path, Need::Write)?;
     }
     scopes.require_changes(asked, &place.path)?;
-    refuse_planted(asked, &place)?;
+    // One that exists is left alone, wherever it is.
+    if place.enter().is_err() {
+        scopes.planters.refuse(asked, &place)?;
+    }
     if let Some(obstacle) = place.obstacle.filter(|obstacle| *obstacle != Errno::NOENT || asked.is_empty()) {
         return Err(obstacle).describe("create the folder", asked);
     }
@@ -95,6 +147,16 @@ fn make_directory(describer: &mut Describer, asked: &str, attributes: &Attribute
             }
         }
     }
+    for &level in &created {
+        let path = place.path.ancestors().nth(place.tail.len() - 1 - level).unwrap_or(&place.path);
+        labels.give(
+            describer.context,
+            (&folders[level], &place.tail[level]),
+            path,
+            Kind::Directory,
+            Making::InPlace,
+        )?;
+    }
     // From the deepest up, in case the mode shuts the user out.
     for level in created.into_iter().rev() {
         wanted.set((&folders[level], &place.tail[level]), Kind::Directory)?;
@@ -110,11 +172,13 @@ fn replace(place: &Place, create: impl FnOnce(&Dir, &OsStr) -> rustix::io::Resul
     temporary.rename(folder, name)
 }
 
-fn symlink(context: Context, link: &Link) -> Outcome<Place> {
+fn symlink(batch: &mut Batch, link: &Link) -> Outcome<Place> {
+    let context = batch.describer.context;
     let place = context.scopes.to_change(&link.path, false, Need::Write)?;
     let target = from_text(&link.target);
     links::check_target(context, &link.path, &place.path, Path::new(&target))?;
     replace(&place, |folder, name| symlinkat(&target, folder, name)).describe("create the link", &link.path)?;
+    batch.labels.give_at(context, &place, Kind::Symlink)?;
     Ok(place)
 }
 
@@ -136,7 +200,8 @@ fn hard_link(context: Context, link: &Link) -> Outcome<Place> {
     Ok(place)
 }
 
-fn make_node(describer: &mut Describer, node: &Node) -> Outcome<Place> {
+fn make_node(batch: &mut Batch, node: &Node) -> Outcome<Place> {
+    let Batch { describer, labels, .. } = batch;
     let (context, asked) = (describer.context, node.path.as_str());
     let place = context.scopes.to_change(asked, false, Need::Write)?;
     match node.kind {
@@ -149,6 +214,7 @@ fn make_node(describer: &mut Describer, node: &Node) -> Outcome<Place> {
     require_setuid(context, wanted.is_privileged(), asked, &place.path)?;
     let at = place.at().describe("create", asked)?;
     create_node(at, node, if node.attributes.mode.is_some() { 0o600 } else { 0o666 }).describe("create", asked)?;
+    labels.give_at(context, &place, node.kind)?;
     wanted.set(at, node.kind)?;
     Ok(place)
 }
@@ -185,18 +251,35 @@ fn update(describer: &mut Describer, update: &Update) -> Outcome<Place> {
     Ok(place)
 }
 
-fn rename(context: Context, from: &str, to: &str) -> Outcome<Place> {
+fn rename(batch: &mut Batch, from: &str, to: &str) -> Outcome<Place> {
+    let context = batch.describer.context;
     let scopes = context.scopes;
     let (source, destination) =
         (scopes.to_change(from, false, Need::Write)?, scopes.to_change(to, false, Need::Write)?);
     let subject = format!("{from} to {to}");
     let (old, new) = (source.at().describe("rename", &subject)?, destination.at().describe("rename", &subject)?);
-    if old.0.symlink_metadata(old.1).describe("rename", &subject)?.is_dir() {
+    let kind = kind(&old.0.symlink_metadata(old.1).describe("rename", &subject)?);
+    if kind == Kind::Directory {
         scopes.require(from, &source.path, Need::WriteTree)?;
         scopes.require(to, &destination.path, Need::WriteTree)?;
     }
     links::check_move(context, to, old, &destination.path)?;
+    // What comes out of the scratch folder is new, and has been neither labelled nor flushed.
+    let is_new = scopes.in_scratch(&source.path) && !scopes.in_scratch(&destination.path);
+    let replaced = (is_new && labels::is_enabled()).then(|| extended::context(new.0, new.1)).flatten();
     renameat(old.0, old.1, new.0, new.1).describe("rename", &subject)?;
+    match replaced {
+        Some(kept) => extended::set_context(new.0, new.1, &kept).describe("set the SELinux context of", to)?,
+        None if is_new => batch.labels.give(context, new, &destination.path, kind, Making::Moved)?,
+        None => {}
+    }
+    if kind == Kind::Directory && is_new {
+        batch.unflushed.add_tree(new.0);
+    } else if kind == Kind::File
+        && let Ok(file) = destination.open(OFlags::RDONLY)
+    {
+        batch.flush_later(&destination, file);
+    }
     Ok(destination)
 }
 

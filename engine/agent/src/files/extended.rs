@@ -49,7 +49,7 @@ pub(super) fn describe(folder: &Dir, name: &OsStr, kind: Kind) -> Extended {
     Extended {
         inode_flags: file.as_ref().and_then(|file| platform::flags(file).ok()).map(letters),
         version: file.as_ref().and_then(platform::version),
-        selinux_context: platform::context(folder, name),
+        selinux_context: context(folder, name),
     }
 }
 
@@ -69,7 +69,13 @@ pub(super) fn set_flags(file: &File, change: &str) -> io::Result<()> {
     if new == old { Ok(()) } else { platform::set_flags(file, new) }
 }
 
-pub(super) use platform::set_context;
+pub(super) use platform::{read, set_context};
+
+const CONTEXT: &str = "security.selinux";
+
+pub(super) fn context(folder: &Dir, name: &OsStr) -> Option<String> {
+    Some(playbox_spelling::into_text(read(folder, name, CONTEXT)?).trim_end_matches('\0').to_owned())
+}
 
 /// A file's extended attributes, which include its access control list and its SELinux context.
 pub(super) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
@@ -100,8 +106,6 @@ mod platform {
 
     use super::*;
 
-    const CONTEXT: &str = "security.selinux";
-
     /// There is no call for attributes relative to a folder, but this path goes through the open one.
     fn through(folder: &Dir, name: &OsStr) -> PathBuf {
         Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name)
@@ -123,10 +127,16 @@ mod platform {
         (status == 0).then_some(u64::from(version as u32))
     }
 
-    pub fn context(folder: &Dir, name: &OsStr) -> Option<String> {
-        let mut buffer = [0; 1024];
-        let length = rustix::fs::lgetxattr(through(folder, name), CONTEXT, &mut buffer).ok()?;
-        Some(String::from_utf8_lossy(&buffer[..length]).trim_end_matches('\0').to_owned())
+    pub fn read(folder: &Dir, name: &OsStr, attribute: &str) -> Option<Vec<u8>> {
+        // Nearly all fit in the first, and Linux allows none longer than the second.
+        for size in [512, 64 << 10] {
+            let mut value = vec![0; size];
+            match rustix::fs::lgetxattr(through(folder, name), attribute, value.as_mut_slice()) {
+                Err(rustix::io::Errno::RANGE) => {}
+                length => return Some(value[..length.ok()?].to_vec()),
+            }
+        }
+        None
     }
 
     pub fn set_context(folder: &Dir, name: &OsStr, context: &str) -> io::Result<()> {
@@ -151,7 +161,7 @@ mod platform {
         None
     }
 
-    pub fn context(_: &Dir, _: &OsStr) -> Option<String> {
+    pub fn read(_: &Dir, _: &OsStr, _: &str) -> Option<Vec<u8>> {
         None
     }
 

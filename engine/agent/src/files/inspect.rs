@@ -10,13 +10,13 @@ use cap_std::fs::{Dir, Metadata, MetadataExt};
 use rustix::fs::{AtFlags, FileType, OFlags, accessat};
 use rustix::io::Errno;
 
-use super::extended;
 use super::place::{HANDLE, Place, link_text, open_in};
 use super::scope::Scopes;
+use super::{extended, labels};
 use crate::digest;
 use crate::halt::{Describe, Halt, Outcome, fail, item};
 use crate::protocol::{
-    Access, Algorithm, Entry, Error, ErrorKind, Kind, Need, Query, READ_LIMIT, Timestamp, Usage, WHOLE_LIMIT,
+    Access, Algorithm, Entry, Error, ErrorKind, Extended, Kind, Need, Query, READ_LIMIT, Timestamp, Usage, WHOLE_LIMIT,
 };
 use crate::session::Context;
 use crate::spelling::to_text;
@@ -137,7 +137,12 @@ impl<'a> Describer<'a> {
                 writable: may(rustix::fs::Access::WRITE_OK),
                 executable: may(rustix::fs::Access::EXEC_OK),
             }),
-            extended: query.details.extended.then(|| extended::describe(folder, name, kind)),
+            extended: match query.details.extended {
+                true => Some(extended::describe(folder, name, kind)),
+                // Results name the context wherever there is one.
+                false => labels::is_enabled()
+                    .then(|| Extended { selinux_context: extended::context(folder, name), ..Extended::default() }),
+            },
         })
     }
 

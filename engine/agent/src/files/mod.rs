@@ -1,17 +1,21 @@
 //! The WIT's `files`. Every path goes through `scope`, and is then acted on relative to an open folder.
 
+mod access;
 mod attributes;
 mod change;
 mod extended;
+mod flush;
 mod inspect;
+mod labels;
 mod links;
 mod place;
+mod planted;
 mod scope;
 mod scratch;
 mod walk;
 mod write;
 
-pub(crate) use change::apply;
+pub(crate) use change::{apply, unpack};
 pub(crate) use inspect::{inspect, measure, open, read};
 pub(crate) use scope::Scopes;
 pub(crate) use scratch::{Scratch, scratch, scratch_file};

@@ -72,8 +72,15 @@ pub(crate) struct Place {
     pub(super) obstacle: Option<Errno>,
     /// The links that were followed.
     pub(super) links: Vec<PathBuf>,
-    /// The first of them that another user planted.
-    pub(super) planted: Option<PathBuf>,
+    /// Those of them that belong neither to root, the acting user nor the owner of their target.
+    pub(super) foreign_links: Vec<ForeignLink>,
+}
+
+pub(super) struct ForeignLink {
+    pub path: PathBuf,
+    pub owner: u32,
+    /// Resolved.
+    pub target: PathBuf,
 }
 
 impl Place {
@@ -84,8 +91,14 @@ impl Place {
             return Ok(place);
         }
         let root = open_folder(CWD, "/".as_ref())?;
-        let place =
-            Self { folder: root, tail: Vec::new(), path: "/".into(), obstacle: None, links: Vec::new(), planted: None };
+        let place = Self {
+            folder: root,
+            tail: Vec::new(),
+            path: "/".into(),
+            obstacle: None,
+            links: Vec::new(),
+            foreign_links: Vec::new(),
+        };
         let mut way = Way { place, above: Vec::new(), follow, uid };
         way.go(path, true);
         Ok(way.finish())
@@ -103,7 +116,7 @@ impl Place {
             return None;
         }
         let (folder, tail) = (Dir::from_std_file(folder.into()), vec![name.to_owned()]);
-        Some(Self { folder, tail, path, obstacle: None, links: Vec::new(), planted: None })
+        Some(Self { folder, tail, path, obstacle: None, links: Vec::new(), foreign_links: Vec::new() })
     }
 
     /// The place of `name` in the same folder. This one must have been found without following its own last name.
@@ -223,7 +236,7 @@ impl Way {
         self.place.links.push(link.clone());
         self.go(text, last);
         if owner != 0 && owner != self.uid && self.owner() != Some(owner) {
-            self.place.planted.get_or_insert(link);
+            self.place.foreign_links.push(ForeignLink { path: link, owner, target: self.place.path.clone() });
         }
     }
 

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use rustix::io::Errno;
 
 use super::place::Place;
+use super::planted::Planters;
 use crate::Agent;
-use crate::halt::{Describe, Halt, Outcome, fail};
-use crate::protocol::{Denial, ErrorKind, Need, Scope, SessionSettings};
+use crate::halt::{Describe, Halt, Outcome};
+use crate::protocol::{Denial, Need, Scope, SessionSettings};
 use crate::spelling::{from_text, to_text};
 
 /// A session's scopes, each resolved once to a path without links.
@@ -19,6 +20,7 @@ pub(crate) struct Scopes {
     /// The links that lead to the scopes, which may be inspected like the folders above them.
     approaches: Vec<PathBuf>,
     read_only: bool,
+    pub(super) planters: Planters,
     pub(super) scratch: OnceLock<PathBuf>,
 }
 
@@ -40,6 +42,7 @@ impl Scopes {
             granted: Vec::new(),
             approaches: Vec::new(),
             read_only: settings.read_only,
+            planters: Planters::new(None),
             scratch: OnceLock::new(),
         };
         settings.write.iter().for_each(|scope| scopes.grant(scope, true));
@@ -134,7 +137,7 @@ impl Scopes {
     /// Finds a path that takes part in a change.
     pub(super) fn to_change(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
         let place = self.to_observe(asked, follow, need)?;
-        refuse_planted(asked, &place)?;
+        self.planters.refuse(asked, &place)?;
         Ok(place)
     }
 
@@ -144,18 +147,7 @@ impl Scopes {
         if !self.cover(&place.path, Need::Write) {
             return deny(asked, &place.path, Need::Write);
         }
-        refuse_planted(asked, &place)?;
+        self.planters.refuse(asked, &place)?;
         Ok(place.path)
     }
-}
-
-pub(super) fn refuse_planted(asked: &str, place: &Place) -> Outcome<()> {
-    let Some(link) = &place.planted else { return Ok(()) };
-    let link = to_text(link);
-    fail(
-        ErrorKind::PermissionDenied,
-        format!(
-            "Refused to reach {asked} through the link {link}: it belongs to another user, who does not own what it points at"
-        ),
-    )
 }

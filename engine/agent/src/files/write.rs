@@ -11,14 +11,17 @@ use rustix::fs::{OFlags, fchmod};
 use rustix::io::Errno;
 
 use super::attributes::{SETUID_BITS, Wanted, require_setuid};
-use super::extended;
-use super::inspect::{Describer, kind, open_regular};
+use super::change::Batch;
+use super::flush::settle;
+use super::inspect::{kind, open_regular};
+use super::labels::Making;
 use super::place::{Place, open_in, permissions};
 use super::scratch::{Temporary, Unnamed, create_private, open_scratch};
+use super::{access, extended};
 use crate::halt::{Describe, Halt, Outcome, fail};
 use crate::protocol::{Applied, Command, Content, Error, ErrorKind, Kind, Need, Rejection, Write};
 use crate::session::Context;
-use crate::spelling::to_text;
+use crate::spelling::{from_text, to_text};
 use crate::{Sources, process, system};
 
 /// Content that is ready to be read.
@@ -97,12 +100,13 @@ struct Job<'a> {
     wanted: Wanted<'a>,
     existing: Option<Kind>,
     old: Option<Old>,
+    making: Making,
 }
 
-pub(super) fn write(describer: &mut Describer, write: &Write, sources: &mut dyn Sources) -> Outcome<Applied> {
-    let (context, asked) = (describer.context, write.path.as_str());
+pub(super) fn write(batch: &mut Batch, write: &Write, sources: &mut dyn Sources) -> Outcome<Applied> {
+    let (context, asked) = (batch.describer.context, write.path.as_str());
     let place = context.scopes.to_change(asked, write.follow, Need::Write)?;
-    let wanted = Wanted::resolve(&write.attributes, &mut describer.accounts, asked)?;
+    let wanted = Wanted::resolve(&write.attributes, &mut batch.describer.accounts, asked)?;
     require_setuid(context, wanted.is_privileged(), asked, &place.path)?;
     let at = place.at().describe("write", asked)?;
     let metadata = place.metadata().describe("write", asked)?;
@@ -125,13 +129,15 @@ pub(super) fn write(describer: &mut Describer, write: &Write, sources: &mut dyn 
         require_setuid(context, keeps_bits || keeps_capabilities, asked, &place.path)?;
     }
     let incoming = Incoming::open(context, &write.content, sources)?;
-    let backup = Job { context, write, place: &place, at, wanted, existing, old }.run(incoming)?;
-    Ok(Applied { entry: describer.after_change(&place), backup })
+    let is_touched = write.exclusive || matches!(incoming, Incoming::Bytes([]));
+    let making = if is_touched { Making::InPlace } else { batch.making };
+    let backup = Job { context, write, place: &place, at, wanted, existing, old, making }.run(incoming, batch)?;
+    Ok(Applied { entry: batch.describer.after_change(&place), backup })
 }
 
 impl Job<'_> {
     /// Gives the path of the backup, if one was made.
-    fn run(&self, incoming: Incoming) -> Outcome<Option<String>> {
+    fn run(&self, incoming: Incoming, batch: &mut Batch) -> Outcome<Option<String>> {
         let (asked, (folder, name)) = (self.write.path.as_str(), self.at);
         let may_overwrite = self.write.in_place_fallback && self.existing.is_some_and(|kind| kind != Kind::Symlink);
         let suffix = self.suffix();
@@ -159,14 +165,24 @@ impl Job<'_> {
         // NFS reports a full disk only when a descriptor is closed.
         file.try_clone().and_then(|copy| Ok(nix::unistd::close(copy)?)).describe("write", asked)?;
         if beside {
+            if self.old.is_none() {
+                batch.labels.give(
+                    self.context,
+                    (folder, &temporary.name),
+                    &self.place.path,
+                    Kind::File,
+                    self.making,
+                )?;
+            }
             self.dress(&file)?;
             self.wanted.set_context_and_times((folder, &temporary.name))?;
         }
         self.validate(path.join(&temporary.name))?;
+        // Otherwise a power cut could keep the rename and not the content, and lose both versions.
         if beside && self.old.is_some() {
             settle(&file).describe("write", asked)?;
         }
-        let backup = self.back_up()?;
+        let backup = self.back_up(batch)?;
         self.context.check()?;
         let renamed = match (beside, self.write.exclusive) {
             (false, _) => Err(Errno::XDEV),
@@ -175,9 +191,10 @@ impl Job<'_> {
         };
         match renamed {
             Ok(()) => self.wanted.set_flags(self.at, Kind::File)?,
-            Err(error) if may_overwrite && is_fixed(error) => self.overwrite(&mut file)?,
+            Err(error) if may_overwrite && is_fixed(error) => file = self.overwrite(&mut file)?,
             Err(error) => return Err(error).describe("replace", asked),
         }
+        batch.flush_later(self.place, file);
         Ok(backup)
     }
 
@@ -192,7 +209,11 @@ impl Job<'_> {
     fn dress(&self, file: &File) -> Outcome<()> {
         let asked = &self.write.path;
         let old = self.old.as_ref().map(|old| &old.metadata);
-        let mut kept_mode = old.map_or(0o666 & !self.context.agent.umask, Metadata::mode);
+        let mut kept_mode = match old {
+            Some(old) => access::disinherit(file).map(|()| old.mode()),
+            None => self.inherit(file),
+        }
+        .describe("change the access list of", asked)?;
         if let Some(old) = old
             && !keep_owner(file, old)
         {
@@ -218,6 +239,22 @@ impl Job<'_> {
         }
     }
 
+    /// Leaves a new file what it gets of its folder's default access list under Ansible, and gives its mode.
+    fn inherit(&self, file: &File) -> rustix::io::Result<u32> {
+        let (usual, folder) = (0o666 & !self.context.agent.umask, self.at.0);
+        let Some(allowed) = access::default_mode(folder) else { return Ok(usual) };
+        if self.making == Making::InPlace {
+            return Ok(0o666 & allowed);
+        }
+        // Ansible makes it below the home. Only to another file system is it copied, and so made in the folder.
+        let home = Dir::open_ambient_dir(from_text(&self.context.agent.info.home), cap_std::ambient_authority());
+        let device = |folder: &Dir| folder.dir_metadata().ok().map(|metadata| metadata.dev());
+        if home.is_ok_and(|home| device(&home) == device(folder)) {
+            access::disinherit(file)?;
+        }
+        Ok(usual)
+    }
+
     fn validate(&self, path: PathBuf) -> Outcome<()> {
         let Some((program, arguments)) = self.write.validate.split_first() else { return Ok(()) };
         let path = to_text(path);
@@ -237,7 +274,7 @@ impl Job<'_> {
     }
 
     /// Copies the old file to `NAME.PID.DATE@TIME~`, which is how Ansible names backups.
-    fn back_up(&self) -> Outcome<Option<String>> {
+    fn back_up(&self, batch: &mut Batch) -> Outcome<Option<String>> {
         let Some(old) = self.old.as_ref().filter(|_| self.write.backup) else { return Ok(None) };
         let (asked, (folder, name)) = (self.write.path.as_str(), self.at);
         let (mut temporary, mut copy) =
@@ -249,6 +286,7 @@ impl Job<'_> {
         )?;
         let mode =
             if keep_owner(&copy, &old.metadata) { old.metadata.mode() } else { old.metadata.mode() & !SETUID_BITS };
+        access::disinherit(&copy).describe("back up", asked)?;
         extended::write_all(&copy, &old.extended);
         let _ = fchmod(&copy, permissions(mode));
         if let (Ok(accessed), Ok(modified)) = (old.metadata.accessed(), old.metadata.modified()) {
@@ -263,6 +301,7 @@ impl Job<'_> {
                 Err(Errno::EXIST) => {}
                 result => {
                     result.describe("back up", asked)?;
+                    batch.flush_later(self.place, copy);
                     let direct = self.place.links.is_empty() || !self.write.follow;
                     return Ok(Some(if direct {
                         format!("{asked}{suffix}")
@@ -275,22 +314,14 @@ impl Job<'_> {
         fail(ErrorKind::AlreadyExists, format!("Could not find a name for the backup of {asked}"))
     }
 
-    fn overwrite(&self, staged: &mut File) -> Outcome<()> {
+    fn overwrite(&self, staged: &mut File) -> Outcome<File> {
         let asked = &self.write.path;
         if let Some(old) = &self.old {
             require_setuid(self.context, old.metadata.mode() & SETUID_BITS != 0, asked, &self.place.path)?;
         }
         let mut file = open_in(self.at.0, self.at.1, OFlags::WRONLY | OFlags::TRUNC, 0).describe("overwrite", asked)?;
         staged.rewind().and_then(|()| io::copy(staged, &mut file)).describe("overwrite", asked)?;
-        self.wanted.set(self.at, self.existing.unwrap_or(Kind::File))
-    }
-}
-
-/// Waits for the disk. Otherwise a power cut could keep the rename and not the content, and lose both versions.
-fn settle(file: &File) -> rustix::io::Result<()> {
-    match rustix::fs::fsync(file) {
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(()),
-        result => result,
+        self.wanted.set(self.at, self.existing.unwrap_or(Kind::File)).map(|()| file)
     }
 }
 

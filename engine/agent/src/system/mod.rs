@@ -55,7 +55,7 @@ pub(crate) fn umask() -> u32 {
 }
 
 /// The output of a system tool that succeeds. The task's `PATH` has no say in which.
-pub(crate) fn ask(tool: &str, arguments: &[&str]) -> Option<String> {
+pub(crate) fn ask(tool: &str, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Option<String> {
     use std::os::unix::ffi::OsStringExt;
     let program = crate::process::search_in(None, "/".as_ref(), tool)?;
     let output =
