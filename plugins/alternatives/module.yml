@@ -5,6 +5,7 @@ modules:
     summary: Chooses which of several programs a common name runs.
     description: It uses `update-alternatives`. The tests run Debian's; Red Hat's is covered only by a stand-in that prints its format.
     check_mode: true
+    takes_turns: true
     parameters:
       name:
         required: true

@@ -5,6 +5,7 @@ modules:
     summary: Keeps a job or a variable in a crontab.
     description: "A job is found by the comment above it, `#Ansible: ` and its name, so Ansible and playbox can share a crontab."
     check_mode: true
+    takes_turns: true
     parameters:
       name:
         required: true

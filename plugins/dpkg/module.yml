@@ -5,6 +5,7 @@ modules:
     summary: Answers a Debian package's configuration question, or lists its answers.
     description: It does not reconfigure a package that is installed. A password is never in a result or a diff.
     check_mode: true
+    takes_turns: true
     parameters:
       name:
         required: true
@@ -42,6 +43,7 @@ modules:
     summary: Holds a Debian package, or otherwise marks what should become of it.
     description: It installs and removes nothing.
     check_mode: true
+    takes_turns: true
     parameters:
       name:
         required: true

@@ -1,5 +1,7 @@
 //! What the file modules promise beyond the recorded cases: bytes, boundaries, owners and downloads.
 
+pub mod edits;
+
 use std::fs;
 use std::process::Command;
 

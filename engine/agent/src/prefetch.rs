@@ -1,4 +1,4 @@
-//! Answers the reads of many tasks to come, in one round trip.
+//! Answers the reads of many tasks to come, behind the reply to a call.
 
 use std::sync::Arc;
 
@@ -11,35 +11,48 @@ use crate::{Agent, Cancel, NoSources, Session};
 const LARGEST_FILE: u64 = 4 << 20;
 
 /// Past this many bytes of replies, the rest wait for their own tasks.
-const LARGEST_BATCH: usize = 16 << 20;
+const LARGEST_BATCH: u64 = 16 << 20;
 
-/// Each request is a session's settings and a call, and each reply a `Reply`, encoded. They are answered in order.
-pub fn answer(agent: &Arc<Agent>, requests: &[ByteBuf], cancel: &Cancel) -> Vec<Option<ByteBuf>> {
-    let mut size = 0;
+/// The same, behind a call that has its own purpose. The same reads may ride behind each of many.
+const LARGEST_RIDE: u64 = 256 << 10;
+
+/// How many bytes are hashed in the time that one takes to travel.
+const HASHED_PER_SENT: u64 = 16;
+
+/// Adds the answers to `requests`, each a session's settings and a call, encoded. They are answered in order.
+pub fn follow(agent: &Arc<Agent>, reply: Reply, requests: &[ByteBuf], stands_alone: bool, cancel: &Cancel) -> Reply {
+    if requests.is_empty() || matches!(reply, Reply::Stopped(_)) {
+        return reply;
+    }
+    let Ok(encoded) = postcard::to_stdvec(&reply) else { return reply };
+    let mut left = if stands_alone { LARGEST_BATCH } else { LARGEST_RIDE };
     let answer = |request: &ByteBuf| {
-        let (settings, call): (SessionSettings, Call) = decode(request).ok().filter(|_| size < LARGEST_BATCH)?;
+        let (settings, call): (SessionSettings, Call) = decode(request).ok().filter(|_| left > 0)?;
         let session = Session::new(agent.clone(), settings);
         let ask = |call| session.call(call, &mut NoSources, &mut drop, cancel);
-        if !call.can_be_prefetched() || matches!(&call, Call::Inspect(queries) if !is_cheap(queries, ask)) {
-            return None;
-        }
+        let read = match &call {
+            Call::Inspect(queries) => bytes_to_read(queries, ask)?,
+            call => call.can_be_prefetched().then_some(0)?,
+        };
         let reply =
             Some(ask(call)).filter(|reply| !matches!(reply, Reply::Cancelled | Reply::Denied(_) | Reply::Failed(_)))?;
         let encoded = postcard::to_stdvec(&reply).ok()?;
-        size += encoded.len();
+        left = left.saturating_sub(encoded.len() as u64 + read / HASHED_PER_SENT);
         Some(ByteBuf::from(encoded))
     };
-    requests.iter().map(answer).collect()
+    Reply::Followed(encoded.into(), requests.iter().map(answer).collect())
 }
 
-/// A file that claims to be empty may be one of the kernel's, whose reading can block or consume.
-fn is_cheap(queries: &[Query], ask: impl Fn(Call) -> Reply) -> bool {
+/// It is `None` if that is not cheap. A file that claims to be empty may be one of the kernel's, whose reading can
+/// block or consume.
+fn bytes_to_read(queries: &[Query], ask: impl Fn(Call) -> Reply) -> Option<u64> {
     let reading = queries.iter().filter(|query| query.details.content || query.checksum.is_some());
     let metadata_only = |query: &Query| Query {
         path: query.path.clone(),
         details: Details { follow: query.details.follow, content: false, access: false, extended: false },
         checksum: None,
     };
-    let Reply::Inspected(entries) = ask(Call::Inspect(reading.map(metadata_only).collect())) else { return false };
-    entries.iter().flatten().flatten().all(|entry| entry.kind != Kind::File || (1..=LARGEST_FILE).contains(&entry.size))
+    let Reply::Inspected(entries) = ask(Call::Inspect(reading.map(metadata_only).collect())) else { return None };
+    let files = entries.iter().flatten().flatten().filter(|entry| entry.kind == Kind::File);
+    files.map(|file| Some(file.size).filter(|size| (1..=LARGEST_FILE).contains(size))).sum()
 }

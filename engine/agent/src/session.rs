@@ -7,11 +7,11 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::duct::Duct;
-use crate::files::{self, Scopes, Scratch};
+use crate::files::{self, Held, Scopes, Scratch};
 use crate::halt::{Halt, Outcome, fail};
 use crate::net::{self, Response, Socket};
 use crate::process::{self, Program};
-use crate::protocol::{Call, ErrorKind, Event, Findings, Handle, Reply, SessionSettings};
+use crate::protocol::{Call, ErrorKind, Escorted, Event, Findings, Handle, Premise, Reply, SessionSettings};
 use crate::wait::Deadline;
 use crate::{Agent, Cancel, Sources, archives, lock, system};
 
@@ -26,6 +26,7 @@ pub struct Session {
     handles: Mutex<HashMap<Handle, Arc<Mutex<Resource>>>>,
     next_handle: AtomicU32,
     scratch: Mutex<Option<Scratch>>,
+    turns: Mutex<Vec<Held>>,
 }
 
 enum Resource {
@@ -45,6 +46,8 @@ pub(crate) struct Context<'a> {
     pub scopes: &'a Arc<Scopes>,
     pub scratch: &'a Mutex<Option<Scratch>>,
     pub cancel: &'a Cancel,
+    /// What the task saw, and the call rests on.
+    pub premises: &'a [Premise],
 }
 
 impl Context<'_> {
@@ -93,6 +96,7 @@ impl Session {
             handles: Mutex::default(),
             next_handle: AtomicU32::new(0),
             scratch: Mutex::default(),
+            turns: Mutex::default(),
         }
     }
 
@@ -100,7 +104,14 @@ impl Session {
     pub fn call(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event), cancel: &Cancel) -> Reply {
         // Before any effect, so that nothing that the task does can move its scopes.
         let scopes = self.scopes.get_or_init(|| Arc::new(Scopes::resolve(&self.agent, &self.settings)));
-        let context = Context { agent: &self.agent, settings: &self.settings, scopes, scratch: &self.scratch, cancel };
+        let context = Context {
+            agent: &self.agent,
+            settings: &self.settings,
+            scopes,
+            scratch: &self.scratch,
+            cancel,
+            premises: &[],
+        };
         match self.answer(context, call, sources, live) {
             // A cancelled stream surfaces as an error of whatever was reading it.
             Err(Halt::Failed(_)) | Ok(Reply::Stopped(_)) if context.check().is_err() => Reply::Cancelled,
@@ -118,9 +129,9 @@ impl Session {
         context.check()?;
         Ok(match call {
             Call::Inspect(queries) => Reply::Inspected(files::inspect(context, &queries)?),
-            Call::Prefetch(requests) => {
-                Reply::Prefetched(crate::prefetch::answer(&self.agent, &requests, context.cancel))
-            }
+            Call::Prefetch => Reply::Done,
+            Call::Escorted(escorted) => self.answer_escorted(context, *escorted, sources, live)?,
+            Call::DefaultContext(path, kind) => Reply::Context(files::default_context(context, &path, kind)?),
             Call::Walk(root, depth) => Reply::Listing(files::walk(context, &root, depth)?),
             Call::Glob(pattern) => Reply::Paths(files::glob(context, &pattern)?),
             Call::Measure(paths) => Reply::Measured(files::measure(context, &paths)?),
@@ -213,9 +224,26 @@ impl Session {
         Ok(using!(self, handle, Resource::Duct(duct) => duct.clone()))
     }
 
+    fn answer_escorted(
+        &self,
+        context: Context,
+        Escorted { turn, call, behind }: Escorted,
+        sources: &mut dyn Sources,
+        live: &mut dyn FnMut(Event),
+    ) -> Outcome<Reply> {
+        let turn = turn.unwrap_or_default();
+        let (kept, borrowed) = files::take_turn(context, &turn)?;
+        lock(&self.turns).extend(kept);
+        files::verify(context, &turn.premises)?;
+        let stands_alone = call == Call::Prefetch;
+        let reply = self.answer(Context { premises: &turn.premises, ..context }, call, sources, live)?;
+        drop(borrowed);
+        Ok(crate::prefetch::follow(&self.agent, reply, &behind, stands_alone, context.cancel))
+    }
+
     /// Whether dropping it has anything to clean up.
     pub(crate) fn holds_anything(&self) -> bool {
-        !lock(&self.handles).is_empty() || lock(&self.scratch).is_some()
+        !lock(&self.handles).is_empty() || lock(&self.scratch).is_some() || !lock(&self.turns).is_empty()
     }
 
     fn hold(&self, open: impl FnOnce() -> Outcome<Resource>) -> Outcome<Handle> {

@@ -1,11 +1,13 @@
 //! One task's way through the sandbox: check its arguments, settle its grant, run its module, read the outcome.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use playbox_language::expand;
+use playbox_language::python::COMPONENT;
 use playbox_manifest::{self as manifest, Privilege, Type};
 use playbox_transport::protocol::{Scope, SessionSettings};
-use playbox_transport::{Cancel, Machine};
+use playbox_transport::{Cancel, Edit, Machine, PATIENCE};
 use serde_json::{Map, Value};
 
 use crate::arguments::{self, Arguments};
@@ -13,6 +15,9 @@ use crate::gate::{Gate, Terms, wit};
 use crate::grant::{self, Grant};
 use crate::sources::Found;
 use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop, Way};
+
+/// How long to wait for a module that does not say whether it takes turns. One that is busy for longer is not editing.
+const BRIEF_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What stays the same for a task's module and any that it runs in turn.
 #[derive(Clone)]
@@ -34,6 +39,8 @@ pub(crate) struct Task {
     pub detached: bool,
     /// How many modules are above this one.
     pub depth: u8,
+    /// The try of the module that is running.
+    pub edit: Arc<Edit>,
 }
 
 impl Task {
@@ -54,6 +61,7 @@ impl Task {
             cancel: invocation.cancel,
             detached: invocation.detached,
             depth: 0,
+            edit: Arc::new(Edit::new(None, None, Vec::new())),
         };
         (task, invocation.arguments, invocation.sources)
     }
@@ -107,10 +115,9 @@ impl Task {
             self.machine.connect(&self.cancel)?;
         }
         self.expand_paths(module, &mut arguments)?;
-        let terms = self.terms(module, &arguments)?;
-        let may_set_facts = terms.grant.allows(Privilege::Facts);
+        let may_set_facts = module.granted().allow.contains(&Privilege::Facts);
         let keep_diffs = self.diff;
-        let mut outcome = self.call(module, arguments.values, terms, found)?;
+        let mut outcome = self.call_in_turn(module, &arguments, found)?;
         if !may_set_facts {
             check_facts(spec, &outcome)?;
         }
@@ -120,7 +127,37 @@ impl Task {
         Ok(outcome)
     }
 
-    fn call(self, module: &Module, arguments: Map<String, Value>, terms: Terms, found: Found) -> Result<Outcome, Stop> {
+    /// Runs the module again for as long as another's edit gets in the way of its first change.
+    fn call_in_turn(mut self, module: &Module, arguments: &Arguments, mut found: Found) -> Result<Outcome, Stop> {
+        let programs = match module.spec().takes_turns {
+            Some(takes_turns) => takes_turns.then_some(PATIENCE),
+            None => (!module.component.builtin).then_some(BRIEF_PATIENCE),
+        };
+        self.edit = Arc::new(match module.name() {
+            COMPONENT => Edit::new(Some(self.edit), Some(BRIEF_PATIENCE), bridged_files(arguments)),
+            _ => Edit::new(Some(self.edit), programs, Vec::new()),
+        });
+        // What goes around the session cannot be told from a change.
+        if [Privilege::Connection, Privilege::Relay].iter().any(|it| module.granted().allow.contains(it)) {
+            self.edit.note_change();
+        }
+        loop {
+            let terms = self.terms(module, arguments)?;
+            let outcome = self.clone().call(module, &arguments.values, terms, &mut found);
+            match self.edit.next_try() {
+                Some(next) => self.edit = Arc::new(next),
+                None => return outcome,
+            }
+        }
+    }
+
+    fn call(
+        self,
+        module: &Module,
+        arguments: &Map<String, Value>,
+        terms: Terms,
+        found: &mut Found,
+    ) -> Result<Outcome, Stop> {
         let sandbox = self.sandbox.clone();
         let (runtime, _slot) = sandbox.runtime_for(module)?;
         let prepared = runtime.prepare(&module.component)?;
@@ -132,11 +169,12 @@ impl Task {
             diff: self.diff,
             verbosity: self.verbosity,
         };
-        let mut store = runtime.store(Gate::new(self, terms, found));
-        let arguments = Value::Object(arguments).to_string();
+        let mut store = runtime.store(Gate::new(self, terms, std::mem::take(found)));
+        let arguments = serde_json::to_string(arguments).map_err(|error| Stop::Trapped(error.to_string()))?;
         let returned =
             prepared.instantiate(&mut store).and_then(|instance| instance.call_run(&mut store, &arguments, &context));
-        let log = store.into_data().into_log();
+        let log;
+        (log, *found) = store.into_data().finish();
         match returned {
             Ok(outcome) if module.component.builtin => Outcome::read(outcome, log),
             Ok(outcome) => crate::outcome::check_size(&outcome).and_then(|()| Outcome::read(outcome, log)),
@@ -224,6 +262,14 @@ impl Task {
         let selection = selection.map(|(name, value)| (name.clone(), value.clone())).collect();
         Ok(Terms { module: module.name().to_owned(), builtin, grant, selection, machine, controller })
     }
+}
+
+/// The gate does not see what a module that was written for Ansible reads, but it names the file in the usual way.
+fn bridged_files(arguments: &Arguments) -> Vec<String> {
+    let input = arguments.values.get("input").and_then(Value::as_str).unwrap_or_default();
+    let input: Value = serde_json::from_str(input).unwrap_or_default();
+    let given = input.get("ANSIBLE_MODULE_ARGS").unwrap_or(&input);
+    ["path", "dest", "file"].iter().filter_map(|name| Some(given.get(name)?.as_str()?.to_owned())).collect()
 }
 
 /// Whether an argument may widen a grant. A third party could name any path in its own defaults.

@@ -4,6 +4,7 @@
 
 mod askpass;
 mod container;
+mod edits;
 mod error;
 mod guard;
 #[cfg(target_os = "linux")]
@@ -23,6 +24,7 @@ mod slot;
 mod ssh;
 
 pub use askpass::Helper as Askpass;
+pub use edits::{Edit, PATIENCE, Side};
 pub use error::Failure;
 pub use guard::{Act, Broker, Guard, log_in_through};
 #[cfg(target_os = "linux")]

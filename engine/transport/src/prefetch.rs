@@ -1,28 +1,26 @@
 //! Reads that are fetched ahead of their tasks, to hide a far machine's latency.
 //!
-//! A task is tried on a machine that only notes what it is asked. The notes are fetched in one round
-//! trip, and the real tasks then find their answers here. Anything that could change an answer, on
-//! any machine, ends the epoch in which those answers hold.
+//! A task is tried on a machine that only notes what it is asked. The notes ride behind a real call,
+//! and the real tasks then find their answers here. Those hold until the login's next call, which brings new ones,
+//! so none is older than the last thing that the host did. Anything that could change an answer, on any machine,
+//! ends the epoch in which they hold too.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use playbox_agent::lock;
 use playbox_agent::protocol::{Call, Reply, SessionSettings, decode};
 use serde_bytes::ByteBuf;
 
-use crate::{Become, Cancel, Failure, Machine};
+use crate::{Cancel, Failure, Machine, Settings};
 
 /// Below this round trip, trying a task costs about what it saves.
 const FAR: Duration = Duration::from_millis(3);
 
 /// How long each other host keeps a core busy with a task. That time fills the wait, and trials would add to it.
 const TURN: Duration = Duration::from_micros(800);
-
-/// An answer is not used after this long, since others change the machine too.
-const LIFETIME: Duration = Duration::from_secs(5);
 
 /// For which machines reads are fetched ahead.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -84,15 +82,27 @@ impl Drop for Disturbance {
 pub(crate) struct Prefetched {
     /// The quickest round trip, and how many there have been.
     quickest: Mutex<Option<(Duration, u32)>>,
-    answers: Mutex<Option<Answers>>,
+    ahead: Mutex<Ahead>,
 }
 
-struct Answers {
-    escalation: Option<Become>,
-    epoch: u64,
-    since: Instant,
-    /// It is `None` for a request that the agent would not answer ahead.
-    replies: HashMap<ByteBuf, Option<ByteBuf>>,
+/// A session's settings and a call, encoded.
+type Request = Vec<u8>;
+
+#[derive(Default)]
+struct Ahead {
+    /// Whose reads they are.
+    settings: Option<Arc<Settings>>,
+    /// In the order of their tasks, which is the order that they were answered in. A reply is `None` where the agent
+    /// would not answer ahead.
+    reads: VecDeque<(Request, Option<ByteBuf>)>,
+    /// The epoch in which the replies hold. It is `None` once the machine has done anything since.
+    epoch: Option<u64>,
+    /// What rides behind the next call, in the place of the rest of `reads`.
+    planned: Option<Vec<Request>>,
+    /// Whether reads ride behind a change too. Where other hosts are changing at that time, they would not hold.
+    follows_changes: bool,
+    /// How many calls have ended.
+    calls: u64,
 }
 
 impl Prefetched {
@@ -110,7 +120,7 @@ impl Prefetched {
 /// What the tasks that are tried on a machine would have asked of it.
 #[derive(Default)]
 pub struct Trial {
-    wanted: Mutex<Vec<ByteBuf>>,
+    reads: Mutex<Vec<Request>>,
     missed: AtomicBool,
     disturbing: AtomicBool,
 }
@@ -135,6 +145,54 @@ impl Trial {
             _ => Tried::Ended,
         }
     }
+
+    /// What the last task asked, whether or not it had been fetched.
+    pub fn take_reads(&self) -> Vec<Request> {
+        std::mem::take(&mut *lock(&self.reads))
+    }
+}
+
+/// One real call. When it ends, what was fetched before it no longer holds.
+pub(crate) struct Ride<'a> {
+    machine: &'a Machine,
+    requests: Vec<Request>,
+    /// The epoch that follows the call if nothing else disturbs it, and how many calls had ended before it.
+    epoch: Option<u64>,
+    calls: u64,
+    is_answered: bool,
+}
+
+impl Ride<'_> {
+    pub fn requests(&self) -> Vec<ByteBuf> {
+        self.requests.iter().cloned().map(ByteBuf::from).collect()
+    }
+
+    /// Keeps the answers that came behind `reply`.
+    pub fn end(mut self, reply: Reply) -> Result<Reply, Failure> {
+        let Reply::Followed(reply, replies) = reply else { return Ok(reply) };
+        self.keep(replies);
+        decode(&reply).map_err(|_| Failure::Unreachable("The host gave an answer that cannot be read".into()))
+    }
+
+    fn keep(&mut self, replies: Vec<Option<ByteBuf>>) {
+        let mut ahead = lock(&self.machine.login.prefetched.ahead);
+        ahead.settings = Some(self.machine.settings.clone());
+        ahead.reads = std::mem::take(&mut self.requests).into_iter().zip(replies).collect();
+        // Another call that ended meanwhile may have done so after these were answered.
+        ahead.epoch = self.epoch.filter(|_| ahead.calls == self.calls);
+        ahead.calls += 1;
+        self.is_answered = true;
+    }
+}
+
+impl Drop for Ride<'_> {
+    fn drop(&mut self) {
+        if !self.is_answered {
+            let mut ahead = lock(&self.machine.login.prefetched.ahead);
+            ahead.epoch = None;
+            ahead.calls += 1;
+        }
+    }
 }
 
 impl Machine {
@@ -156,52 +214,71 @@ impl Machine {
     }
 
     pub fn forget_prefetched(&self) {
-        *lock(&self.login.prefetched.answers) = None;
+        let mut ahead = lock(&self.login.prefetched.ahead);
+        *ahead = Ahead { calls: ahead.calls, ..Ahead::default() };
     }
 
-    /// Fetches what a trial has noted since the last time. Gives whether there was anything, and it came.
-    pub fn prefetch(&self, trial: &Trial, cancel: &Cancel) -> bool {
-        let wanted = std::mem::take(&mut *lock(&trial.wanted));
-        let Some(epoch) = self.login.shared.epochs.current().filter(|_| !wanted.is_empty()) else { return false };
-        let since = Instant::now();
+    /// Fetches the reads of the task at hand, and behind them those of later tasks. Gives whether they came.
+    pub fn prefetch(&self, requests: Vec<Request>, follows_changes: bool, cancel: &Cancel) -> bool {
+        self.plan_reads(requests, follows_changes);
         // Whatever went wrong will go wrong again for the real task, which reports it.
-        let Ok(replies) = self.session(SessionSettings::default(), cancel.clone()).prefetch(wanted.clone()) else {
-            return false;
+        self.session(SessionSettings::default(), cancel.clone()).prefetch().is_ok()
+            && self.holds(&lock(&self.login.prefetched.ahead))
+    }
+
+    /// Has the reads of later tasks ride behind the next call.
+    pub fn plan_reads(&self, requests: Vec<Request>, follows_changes: bool) {
+        let mut ahead = lock(&self.login.prefetched.ahead);
+        if ahead.settings.as_ref() != Some(&self.settings) {
+            ahead.reads.clear();
+        }
+        ahead.settings = Some(self.settings.clone());
+        ahead.planned = Some(requests);
+        ahead.follows_changes = follows_changes;
+    }
+
+    fn holds(&self, ahead: &Ahead) -> bool {
+        ahead.epoch.is_some() && ahead.epoch == self.login.shared.epochs.current()
+    }
+
+    /// Begins a real call, before its own disturbance.
+    pub(crate) fn ride(&self, call: &Call) -> Ride<'_> {
+        let mut ahead = lock(&self.login.prefetched.ahead);
+        let (only_reads, mut requests) = (call.only_reads(), Vec::new());
+        // A disturbance counts once when it begins, and once when it ends.
+        let epoch = self.login.shared.epochs.current().map(|epoch| epoch + if only_reads { 0 } else { 2 });
+        let carries = match call {
+            Call::Apply(_) | Call::Extract(..) | Call::Run { .. } | Call::Fetch(_) => ahead.follows_changes,
+            // More calls follow these, and would make the answers old.
+            Call::ReaderOpen(_) | Call::ReaderRead { .. } => false,
+            _ => only_reads,
         };
-        let mut answers = lock(&self.login.prefetched.answers);
-        let escalation = self.settings.escalation.clone();
-        answers.take_if(|answers| answers.epoch != epoch || answers.escalation != escalation);
-        let answers = answers.get_or_insert_with(|| Answers { escalation, epoch, since, replies: HashMap::new() });
-        answers.replies.extend(wanted.into_iter().zip(replies));
-        true
+        if carries && epoch.is_some() && ahead.settings.as_ref() == Some(&self.settings) {
+            let rest = std::mem::take(&mut ahead.reads).into_iter().map(|(request, _)| request);
+            requests = ahead.planned.take().unwrap_or_else(|| rest.collect());
+        }
+        Ride { machine: self, requests, epoch, calls: ahead.calls, is_answered: false }
     }
 
     /// The answer to a read, if it was fetched. Without one, a trial ends.
     pub(crate) fn recall(&self, settings: &SessionSettings, call: &Call) -> Result<Option<Reply>, Failure> {
-        if !self.is_trial() && lock(&self.login.prefetched.answers).is_none() {
+        let mut ahead = lock(&self.login.prefetched.ahead);
+        if !self.is_trial() && ahead.reads.is_empty() {
             return Ok(None);
         }
-        let request = ByteBuf::from(postcard::to_stdvec(&(settings, call)).unwrap_or_default());
-        let answers = lock(&self.login.prefetched.answers);
-        let holds = |answers: &&Answers| {
-            Some(answers.epoch) == self.login.shared.epochs.current()
-                && answers.escalation == self.settings.escalation
-                && answers.since.elapsed() < LIFETIME
+        let request = postcard::to_stdvec(&(settings, call)).unwrap_or_default();
+        let is_own = ahead.settings.as_ref() == Some(&self.settings);
+        let position = ahead.reads.iter().position(|(known, _)| *known == request).filter(|_| is_own);
+        let known = position.filter(|_| self.holds(&ahead)).map(|position| &ahead.reads[position].1);
+        let (is_known, reply) = (known.is_some(), known.and_then(|reply| decode(reply.as_ref()?).ok()));
+        let Some(trial) = &self.trial else {
+            // Each answer is used once, and none after a later one, so that time never runs backwards.
+            ahead.reads.drain(..position.map_or(0, |position| position + 1));
+            return Ok(reply);
         };
-        let known = answers.as_ref().filter(holds).and_then(|answers| answers.replies.get(&request));
-        match (known.and_then(|reply| decode(reply.as_ref()?).ok()), &self.trial) {
-            (None, Some(trial)) => {
-                if known.is_none() {
-                    trial.missed.store(true, SeqCst);
-                    let mut wanted = lock(&trial.wanted);
-                    if !wanted.contains(&request) {
-                        wanted.push(request);
-                    }
-                }
-                Err(Failure::Cancelled)
-            }
-            (reply, _) => Ok(reply),
-        }
+        lock(&trial.reads).push(request);
+        trial.missed.fetch_or(!is_known, SeqCst);
+        reply.map(Some).ok_or(Failure::Cancelled)
     }
 
     /// Marks the start of something that may change what a read gives. It ends a trial.

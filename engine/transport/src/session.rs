@@ -5,13 +5,12 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use playbox_agent::protocol::{
-    Applied, Call, Change, Command, DUCT_PIECE, Entry, Error, Event, Format, Group, Handle, Head, Identity, Listing,
-    LocalTime, Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped, Usage,
-    User,
+    Applied, Call, Change, Command, DUCT_PIECE, Entry, Error, Event, Format, Group, Handle, Head, Identity, Kind,
+    Listing, LocalTime, Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped,
+    Turn, Usage, User,
 };
 
-use serde_bytes::ByteBuf;
-
+use crate::edits::{Edit, Ledger, Side};
 use crate::login::{Endpoint, interruption};
 use crate::remote::RemoteSession;
 use crate::{Cancel, Failure, Machine, NoSources, Sources};
@@ -30,6 +29,7 @@ pub struct Session {
     begun: OnceLock<Result<Begun, Failure>>,
     /// For a child, response or socket, which acts between calls.
     lasting: OnceLock<crate::Disturbance>,
+    ledger: Option<Ledger>,
 }
 
 enum Begun {
@@ -60,7 +60,14 @@ macro_rules! answer {
 
 impl Session {
     pub(crate) fn new(machine: Machine, settings: SessionSettings, cancel: Cancel) -> Self {
-        Self { machine, cancel, settings, begun: OnceLock::new(), lasting: OnceLock::new() }
+        Self { machine, cancel, settings, begun: OnceLock::new(), lasting: OnceLock::new(), ledger: None }
+    }
+
+    /// Makes its changes rest on what it has seen, as a part of `edit`.
+    pub fn editing(mut self, edit: &std::sync::Arc<Edit>, side: Side) -> Self {
+        let changes = !self.settings.read_only && !self.machine.is_trial();
+        self.ledger = changes.then(|| Ledger::new(edit.clone(), side, self.settings.write.clone()));
+        self
     }
 
     fn begin(&self) -> Result<Begun, Failure> {
@@ -72,25 +79,40 @@ impl Session {
     }
 
     fn exchange(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event)) -> Result<Reply, Failure> {
+        match &self.ledger {
+            Some(ledger) => ledger.oversee(call, &mut |call, turn| self.send(call, turn, sources, live)),
+            None => self.send(call, None, sources, live),
+        }
+    }
+
+    fn send(
+        &self,
+        call: Call,
+        turn: Option<Turn>,
+        sources: &mut dyn Sources,
+        live: &mut dyn FnMut(Event),
+    ) -> Result<Reply, Failure> {
         self.machine.admit(crate::Act::Call(&call))?;
         // Once a session has begun, its scopes are settled, and may differ from those of a new one.
         if self.begun.get().is_none()
+            && turn.is_none()
             && call.can_be_prefetched()
             && let Some(reply) = self.machine.recall(&self.settings, &call)?
         {
             return Ok(reply);
         }
         let only_reads = call.only_reads();
+        let ride = (!self.machine.is_trial()).then(|| self.machine.ride(&call));
         let _disturbance = if only_reads { None } else { Some(self.machine.disturb()?) };
-        if self.machine.is_trial() {
-            return Err(Failure::Cancelled);
-        } else if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
+        let Some(ride) = ride else { return Err(Failure::Cancelled) };
+        if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
             drop(self.lasting.set(self.machine.disturb()?));
         }
         let begun = self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)?;
         if matches!(&call, Call::Run { commands, .. } if commands.iter().any(needs_user_gone)) {
             self.machine.login.release_users(&self.cancel);
         }
+        let call = call.escorted(turn, ride.requests());
         let reply = match begun {
             Begun::Local(session) => session.call(call, sources, live, &self.cancel),
             Begun::Remote(session) => {
@@ -102,7 +124,7 @@ impl Session {
                 reply
             }
         };
-        match reply {
+        match ride.end(reply)? {
             Reply::Denied(denial) => Err(denial.into()),
             Reply::Cancelled => Err(interruption(&self.cancel)),
             reply => Ok(reply),
@@ -124,9 +146,12 @@ impl Session {
         expect!(self.call(Call::Inspect(queries)), Reply::Inspected(entries) if entries.len() == count => entries)
     }
 
-    pub(crate) fn prefetch(&self, requests: Vec<ByteBuf>) -> Result<Vec<Option<ByteBuf>>, Failure> {
-        let count = requests.len();
-        expect!(self.call(Call::Prefetch(requests)), Reply::Prefetched(replies) if replies.len() == count => replies)
+    pub(crate) fn prefetch(&self) -> Result<(), Failure> {
+        expect!(self.call(Call::Prefetch), Reply::Done => ())
+    }
+
+    pub fn default_context(&self, path: Path, kind: Kind) -> Answer<Option<String>> {
+        answer!(self.call(Call::DefaultContext(path, kind)), Reply::Context(context) => context)
     }
 
     pub fn walk(&self, root: Query, depth: Option<u32>) -> Answer<Listing> {
@@ -186,7 +211,8 @@ impl Session {
         expect!(
             self.exchange(call, sources, &mut drop),
             Reply::Applied(applied) if applied.len() == count => Ok(applied),
-            Reply::Stopped(stopped) if (stopped.index as usize) < count.max(1) => Err(stopped)
+            Reply::Stopped(stopped) if (stopped.index as usize) < count.max(1) => Err(stopped),
+            Reply::Failed(error) if error.is_stale() => Err(Stopped { index: 0, error, rejection: None })
         )
     }
 

@@ -52,10 +52,26 @@ fn misbehave(task: &mut Task, arguments: &mut Map) -> Result {
             task.warn(target);
             log::write(target);
         }
+        "edit" => add_word(&inside, files::read(&inside)?.unwrap_or_default(), target)?,
+        "edit-in-pieces" => add_word(&inside, files::Reader::open(&inside)?.read(0, files::READ_SIZE)?, target)?,
+        "edit-after-a-change" => {
+            let old = files::read(&inside)?.unwrap_or_default();
+            write(&format!("{path}/{target}"), 0o644)?;
+            add_word(&inside, old, target)?;
+        }
+        "edit-by-program" => {
+            let old = Command::observing("./keeper").text()?;
+            Command::changing("./keeper").argument(format!("{old} {target}")).text()?;
+        }
         "fail" => fail!("{target}"),
         _ => exhaust(task, mode, target)?,
     }
     Ok(())
+}
+
+fn add_word(path: &str, old: Vec<u8>, word: &str) -> Result {
+    let content = Content::Bytes([&old, &b" "[..], word.as_bytes()].concat());
+    files::apply(&[Change::Write(raw::Write::new(path, content, Attributes::NONE))]).map(drop)
 }
 
 fn exhaust(task: &mut Task, mode: &str, target: &str) -> Result {

@@ -59,6 +59,9 @@ pub struct Module {
     pub description: String,
     /// Whether the module can predict its changes. One that cannot is skipped in check mode.
     pub check_mode: bool,
+    /// Whether it asks programs, and then changes what they keep, so that two of its tasks on one machine must take
+    /// turns. A third party's module is taken to, unless it says otherwise.
+    pub takes_turns: Option<bool>,
     /// The parameter that takes the task's free-form text, as in `command: ls -l`.
     pub free_form: Option<String>,
     /// Accept undeclared parameters too, to pass them on to another module.

@@ -30,6 +30,8 @@ pub(super) struct Batch<'a> {
     pub unflushed: Unflushed,
     /// How its files count as made.
     pub making: Making,
+    /// The place in the call of the change that is being made.
+    pub index: u32,
 }
 
 impl Batch<'_> {
@@ -55,7 +57,7 @@ pub(crate) fn unpack(context: Context, changes: &[Change], members: &mut dyn Sou
 
 fn run(context: Context, changes: &[Change], sources: &mut dyn Sources, making: Making) -> Made {
     let (describer, labels) = (Describer::new(context), Labels::foresee(context, changes));
-    let mut batch = Batch { describer, labels, unflushed: Unflushed::default(), making };
+    let mut batch = Batch { describer, labels, unflushed: Unflushed::default(), making, index: 0 };
     let made = make_all(&mut batch, changes, sources)?;
     Ok(match (made, batch.unflushed.flush()) {
         (Ok(applied), Err(cause)) => Err(Stopped {
@@ -71,6 +73,7 @@ fn make_all(batch: &mut Batch, changes: &[Change], sources: &mut dyn Sources) ->
     let mut applied = Vec::with_capacity(changes.len());
     for (index, change) in (0..).zip(changes) {
         batch.describer.context.check()?;
+        batch.index = index;
         match make(batch, change, sources) {
             Ok(done) => applied.push(done),
             Err(Halt::Failed(error)) => return Ok(Err(Stopped { index, error, rejection: None })),

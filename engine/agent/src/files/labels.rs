@@ -10,8 +10,8 @@ use rustix::io::Errno;
 
 use super::extended;
 use super::place::Place;
-use crate::halt::{Describe, Outcome};
-use crate::protocol::{Change, Kind};
+use crate::halt::{Describe, Outcome, fail};
+use crate::protocol::{Change, ErrorKind, Kind};
 use crate::session::Context;
 use crate::spelling::to_text;
 use crate::system;
@@ -130,6 +130,15 @@ impl Labels {
 
 fn type_of(context: &str) -> Option<&str> {
     context.split(':').nth(2)
+}
+
+/// The WIT's `default-context`.
+pub(crate) fn default_context(context: Context, asked: &str, kind: Kind) -> Outcome<Option<String>> {
+    let place = context.scopes.to_describe(asked, kind != Kind::Symlink)?;
+    match is_enabled().then(|| look_up(kind, &[place.path])) {
+        Some(None) => fail(ErrorKind::Other, format!("Could not ask SELinux's policy about {asked} with {PROGRAM}")),
+        found => Ok(found.flatten().and_then(|mut contexts| contexts.pop()?)),
+    }
 }
 
 fn look_up(kind: Kind, paths: &[PathBuf]) -> Option<Vec<Option<String>>> {

@@ -12,12 +12,15 @@ mod place;
 mod planted;
 mod scope;
 mod scratch;
+mod turns;
 mod walk;
 mod write;
 
 pub(crate) use change::{apply, unpack};
 pub(crate) use inspect::{inspect, measure, open, read};
+pub(crate) use labels::default_context;
 pub(crate) use scope::Scopes;
 pub(crate) use scratch::{Scratch, scratch, scratch_file};
+pub(crate) use turns::{Held, take_turn, verify};
 pub(crate) use walk::{glob, walk};
 pub(crate) use write::Incoming;

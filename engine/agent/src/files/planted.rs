@@ -34,7 +34,8 @@ impl Planters {
         for link in place.foreign_links.iter().filter(|link| Some(link.owner) != self.login) {
             let mut known = lock(&self.known);
             let person = known.entry(link.owner).or_insert_with(|| person(link.owner));
-            if !reach(person, &link.target, could_rearrange) && !reach(person, &place.path, could_write) {
+            let is_in_theirs = place.path.starts_with(&link.target) && reach(person, &link.target, could_rearrange);
+            if !is_in_theirs && !reach(person, &place.path, could_write) {
                 let link = to_text(&link.path);
                 return fail(
                     ErrorKind::PermissionDenied,

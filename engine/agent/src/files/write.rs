@@ -17,7 +17,7 @@ use super::inspect::{kind, open_regular};
 use super::labels::Making;
 use super::place::{Place, open_in, permissions};
 use super::scratch::{Temporary, Unnamed, create_private, open_scratch};
-use super::{access, extended};
+use super::{access, extended, turns};
 use crate::halt::{Describe, Halt, Outcome, fail};
 use crate::protocol::{Applied, Command, Content, Error, ErrorKind, Kind, Need, Rejection, Write};
 use crate::session::Context;
@@ -182,7 +182,14 @@ impl Job<'_> {
         if beside && self.old.is_some() {
             settle(&file).describe("write", asked)?;
         }
+        // Writers that take no turns are looked for as late as can be.
+        let index = Some(batch.index);
+        let verify = || turns::verify(self.context, self.context.premises.iter().filter(|it| it.write == index));
+        verify()?;
         let backup = self.back_up(batch)?;
+        if backup.is_some() {
+            verify()?;
+        }
         self.context.check()?;
         let renamed = match (beside, self.write.exclusive) {
             (false, _) => Err(Errno::XDEV),

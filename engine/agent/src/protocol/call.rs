@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::{
     Applied, Change, Command, Content, Denial, Entry, Error, Event, Format, Group, Head, Identity, Listing, LocalTime,
-    Member, Milliseconds, Network, Output, Path, Query, Request, Stopped, Usage, User,
+    Member, Milliseconds, Network, Output, Path, Query, Request, Stopped, Turn, Usage, User,
 };
 
 /// The most that one call reads from a duct.
@@ -75,12 +76,35 @@ pub enum Call {
         network: bool,
     },
     Now,
-    /// Reads of other sessions: each is their settings and a call, encoded.
-    Prefetch(Vec<serde_bytes::ByteBuf>),
+    /// Asks nothing itself, and is there for reads to ride behind.
+    Prefetch,
+    Escorted(Box<Escorted>),
+    DefaultContext(Path, super::Kind),
     FromLocal(i64),
 }
 
+/// A call, with what goes before and behind it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Escorted {
+    pub turn: Option<Turn>,
+    pub call: Call,
+    /// Reads of other sessions: each is their settings and a call, encoded. They are answered once the call has ended.
+    pub behind: Vec<ByteBuf>,
+}
+
 impl Call {
+    pub fn escorted(self, turn: Option<Turn>, behind: Vec<ByteBuf>) -> Self {
+        match turn.is_none() && behind.is_empty() {
+            true => self,
+            false => Self::Escorted(Box::new(Escorted { turn, call: self, behind })),
+        }
+    }
+
+    /// The call itself, without its escort.
+    pub fn bare(&self) -> &Self {
+        if let Self::Escorted(escorted) = self { &escorted.call } else { self }
+    }
+
     /// Whether the answer may be fetched ahead, and kept until something changes.
     pub fn can_be_prefetched(&self) -> bool {
         matches!(self, Self::Inspect(_) | Self::Accounts { .. } | Self::Find(_) | Self::Identify)
@@ -94,7 +118,8 @@ impl Call {
                 | Self::Glob(_)
                 | Self::Measure(_)
                 | Self::DescribeNetwork
-                | Self::Prefetch(_)
+                | Self::Prefetch
+                | Self::DefaultContext(..)
                 | Self::ExamineArchive(_)
                 | Self::FromLocal(_)
         );
@@ -106,7 +131,7 @@ impl Call {
     /// If the call waits on programs, the longest grace that any of them gets when it is stopped.
     pub fn grace(&self) -> Option<Duration> {
         let grace = |command: &Command| Duration::from_millis(command.grace.unwrap_or(0));
-        match self {
+        match self.bare() {
             Self::Run { commands, .. } => commands.iter().map(grace).max(),
             Self::ChildSpawn(command) => Some(grace(command)),
             _ => None,
@@ -116,6 +141,9 @@ impl Call {
     /// Whether the call may leave something that lasts until its session ends.
     pub fn may_hold(&self) -> bool {
         match self {
+            Self::Escorted(escorted) => {
+                escorted.call.may_hold() || escorted.turn.as_ref().is_some_and(|turn| !turn.keep.is_empty())
+            }
             Self::Apply(changes) | Self::Extract(_, changes) => {
                 changes.iter().any(|change| matches!(change, Change::Write(write) if write.in_place_fallback))
             }
@@ -138,7 +166,7 @@ impl Call {
             Content::Source(number) => Some(*number),
             _ => None,
         };
-        match self {
+        match self.bare() {
             Self::Apply(changes) => changes
                 .iter()
                 .filter_map(|change| match change {
@@ -182,8 +210,9 @@ pub enum Reply {
     Network(Network),
     Findings(Box<super::Findings>),
     Time(LocalTime),
-    /// For each request, its `Reply`, encoded, unless the agent would not answer it ahead.
-    Prefetched(#[serde(deserialize_with = "super::bounded::list")] Vec<Option<serde_bytes::ByteBuf>>),
+    /// A call's `Reply`, and that of each read behind it unless the agent would not answer that ahead, all encoded.
+    Followed(ByteBuf, #[serde(deserialize_with = "super::bounded::list")] Vec<Option<ByteBuf>>),
+    Context(Option<String>),
     Seconds(i64),
     Archive(Format, #[serde(deserialize_with = "super::bounded::list")] Vec<Member>),
 }

@@ -1,8 +1,10 @@
-//! The WIT's `files`.
+//! The WIT's `files`, and the turns that tasks take at changing them.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Algorithm, Error, Path, Timestamp};
+use super::{Algorithm, Error, ErrorKind, Path, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
@@ -177,4 +179,76 @@ pub struct Stopped {
     pub index: u32,
     pub error: Error,
     pub rejection: Option<Rejection>,
+}
+
+/// Something that only one task at a time may edit on a machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Subject {
+    /// Where the path leads.
+    File(Path),
+    /// Whatever a program of this name keeps.
+    Program(String),
+    Accounts,
+}
+
+/// What a call waits for, and what must still be so for it to be made.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    /// A task never waits for itself, nor a module for the one that runs it.
+    pub task: u64,
+    /// How long one other task may keep it waiting. That one may itself be waiting for this.
+    pub patience: Duration,
+    /// Held until the session ends.
+    pub keep: Vec<Subject>,
+    /// Held until the call ends.
+    pub borrow: Vec<Subject>,
+    pub premises: Vec<Premise>,
+}
+
+/// What a task saw at a path.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Premise {
+    pub query: Query,
+    pub seen: Option<Seen>,
+    /// The write, by its place in the call, before whose rename this is checked once more.
+    pub write: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seen {
+    kind: Kind,
+    /// The mode, uid and gid.
+    ownership: [u32; 3],
+    link_target: Option<Path>,
+    /// The length and CRC of the content, if that was asked for.
+    content: Option<(u64, u32)>,
+    /// The inode, size and time of last change, which stand for content that is read piece by piece.
+    pub stamp: Option<(u64, u64, Timestamp)>,
+}
+
+impl Seen {
+    pub fn of(entry: &Entry, is_stamped: bool) -> Self {
+        Self {
+            kind: entry.kind,
+            ownership: [entry.mode, entry.uid, entry.gid],
+            link_target: entry.link_target.clone(),
+            content: entry.content.as_ref().map(|content| (content.len() as u64, crc32fast::hash(content))),
+            stamp: is_stamped.then_some((entry.inode, entry.size, entry.status_changed)),
+        }
+    }
+}
+
+/// Linux's `ESTALE`.
+const STALE: i32 = 116;
+
+impl Error {
+    /// A premise does not hold.
+    pub fn stale(path: &str) -> Self {
+        let message = format!("Did not change {path}, since something else changed it after this task had read it");
+        Self { code: Some(STALE), ..Self::new(ErrorKind::Other, message) }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.code == Some(STALE)
+    }
 }

@@ -195,6 +195,7 @@ fn effects(call: &Call) -> (&'static str, Vec<Effect<'_>>) {
         }
         Call::Walk(root, _) => ("files.walk", vec![read(&root.path)]),
         Call::Glob(pattern) => ("files.glob", vec![read(pattern)]),
+        Call::DefaultContext(path, _) => ("files.default-context", vec![read(path)]),
         Call::Measure(paths) => ("files.measure", paths.iter().map(|path| read(path)).collect()),
         Call::ReaderOpen(path) => ("files.reader.open", vec![read(path)]),
         Call::Apply(changes) => ("files.apply", changes.iter().flat_map(changed).collect()),

@@ -29,13 +29,26 @@ type Turn = (usize, usize);
 /// What has been tried for one host.
 #[derive(Default)]
 pub struct Lookahead {
-    epoch: u64,
+    /// The epoch that their reads were fetched in. It is `None` while those have yet to ride behind a change.
+    epoch: Option<u64>,
     /// The turns that have been tried and have not come yet.
     tried: VecDeque<Turn>,
     /// How many of them came before the epoch ended.
     used: usize,
     /// How often in a row none did. Each time quarters the next try, so that a run full of changes wastes little.
     wasted: u32,
+}
+
+/// How far a task got in its last trial, and what it read on the way.
+struct Guess {
+    tried: Tried,
+    reads: Vec<Vec<u8>>,
+}
+
+impl Guess {
+    fn of(call: &Call, trial: &Arc<Trial>) -> Self {
+        Self { tried: call.try_out(trial), reads: trial.take_reads() }
+    }
 }
 
 /// The tasks that follow, if nothing fails.
@@ -62,43 +75,83 @@ impl Execution<'_> {
         let Some(epoch) = run.machines.epoch() else { return };
         let turn = (Arc::as_ptr(self.task) as usize, variables.item.as_ref().map_or(0, |(_, index)| *index));
         let mut state = self.host.lookahead.lock();
-        if let Some(position) = state.tried.iter().position(|tried| *tried == turn).filter(|_| state.epoch == epoch) {
-            state.tried.drain(..=position);
-            state.used += 1;
-            return;
-        }
-        // A task that comes round again is polling, and must see the machine as it is now.
-        machine.forget_prefetched();
-        let trial = Arc::new(Trial::default());
-        if machine.connect(&run.cancel).is_err() || trial::run(|| call.try_out(&trial)) != Tried::Missed {
-            return;
-        }
-        let wasted = if state.used == 0 && !state.tried.is_empty() { (state.wasted + 1).min(3) } else { 0 };
-        let mut tried = VecDeque::new();
-        trial::run(|| {
-            let mut waiting = Vec::new();
-            for (turn, later) in self.later_calls(variables).take(WIDEST >> (2 * wasted)) {
-                let Some(later) = later.filter(|later| later.machine.settings() == machine.settings()) else {
-                    continue;
-                };
-                match later.try_out(&trial) {
-                    Tried::Disturbing => break,
-                    Tried::Missed => waiting.push(later),
-                    Tried::Ended => {}
-                }
-                tried.push_back(turn);
+        let had_tried = !state.tried.is_empty();
+        match state.tried.iter().position(|tried| *tried == turn) {
+            Some(position) if state.epoch == Some(epoch) => {
+                state.tried.drain(..=position);
+                state.used += 1;
+                return;
             }
-            let mut waiting: Vec<&Call> = [call].into_iter().chain(&waiting).collect();
+            Some(position) => drop(state.tried.drain(..=position)),
+            // What was fetched was not meant for it. It may have come round again, to poll.
+            None => machine.forget_prefetched(),
+        }
+        if machine.connect(&run.cancel).is_err() {
+            return;
+        }
+        let trial = Arc::new(Trial::default());
+        let own = trial::run(|| Guess::of(call, &trial));
+        // Another host's change would make the answers behind this one's useless.
+        let is_alone = self.batch.members.len() == 1;
+        match own.tried {
+            Tried::Ended if own.reads.is_empty() => return,
+            Tried::Ended => state.used += 1,
+            Tried::Disturbing if !is_alone => return,
+            Tried::Disturbing | Tried::Missed => {}
+        }
+        let wasted = if state.used == 0 && had_tried { (state.wasted + 1).min(3) } else { 0 };
+        let (tried, is_fetched) = trial::run(|| {
+            let (tried, later) = self.try_later(call, variables, WIDEST >> (2 * wasted), &trial);
+            if own.tried == Tried::Disturbing {
+                machine.plan_reads(later.into_iter().flat_map(|(_, guess)| guess.reads).collect(), true);
+                return (tried, false);
+            }
+            let (calls, guesses): (Vec<Call>, Vec<Guess>) = later.into_iter().unzip();
+            let mut guesses: Vec<_> = [call].into_iter().chain(&calls).zip([own].into_iter().chain(guesses)).collect();
             for round in 1..=ROUNDS {
-                if !machine.prefetch(&trial, &run.cancel) || round == ROUNDS {
+                // Each round fetches all again, so that the answers are of one moment, and in the tasks' order.
+                let reads = guesses.iter().flat_map(|(_, guess)| guess.reads.clone()).collect();
+                let mut undisturbed = guesses.iter().take_while(|(_, guess)| guess.tried != Tried::Disturbing);
+                let is_wanted = undisturbed.any(|(_, guess)| guess.tried == Tried::Missed);
+                if !is_wanted || !machine.prefetch(reads, is_alone, &run.cancel) || round == ROUNDS {
                     break;
                 }
-                let outcomes = waiting.iter().map(|call| (*call, call.try_out(&trial)));
-                let undisturbed = outcomes.take_while(|(_, outcome)| *outcome != Tried::Disturbing);
-                waiting = undisturbed.filter(|(_, outcome)| *outcome == Tried::Missed).map(|(call, _)| call).collect();
+                for (call, guess) in guesses.iter_mut().filter(|(_, guess)| guess.tried == Tried::Missed) {
+                    *guess = Guess::of(call, &trial);
+                    if guess.tried == Tried::Disturbing {
+                        break;
+                    }
+                }
             }
+            (tried, true)
         });
-        *state = Lookahead { epoch, tried, used: 0, wasted };
+        *state = Lookahead { epoch: is_fetched.then_some(epoch), tried, used: 0, wasted };
+    }
+
+    /// Tries up to `width` of the turns after `call`, as far as the first that will change something.
+    fn try_later(
+        &self,
+        call: &Call,
+        variables: &Variables,
+        width: usize,
+        trial: &Arc<Trial>,
+    ) -> (VecDeque<Turn>, Vec<(Call, Guess)>) {
+        let (mut turns, mut guesses) = (VecDeque::new(), Vec::new());
+        for (turn, later) in self.later_calls(variables).take(width) {
+            let Some(later) = later.filter(|later| later.machine.settings() == call.machine.settings()) else {
+                continue;
+            };
+            let guess = Guess::of(&later, trial);
+            let is_last = guess.tried == Tried::Disturbing;
+            if !is_last || !guess.reads.is_empty() {
+                turns.push_back(turn);
+                guesses.push((later, guess));
+            }
+            if is_last {
+                break;
+            }
+        }
+        (turns, guesses)
     }
 
     /// The rest of this task's items, and then the tasks to come. A call is `None` where it cannot be foreseen.
@@ -108,7 +161,8 @@ impl Execution<'_> {
             .clone()
             .map(|(items, index)| self.calls(self.task, variables.clone(), Some(items), index + 1));
         let selected = self.upcoming.iter().filter(|task| self.batch.run.tags.selects(task));
-        let modules = selected.filter(|task| {
+        // What a delegate shows must not be newer than what this host shows after it.
+        let modules = selected.take_while(|task| task.keywords.delegate_to.is_none()).filter(|task| {
             matches!(task.action.kind, ActionKind::Module) && Action::named(&task.action.name).is_none()
         });
         let later = modules.filter_map(|task| {

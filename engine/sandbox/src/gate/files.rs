@@ -1,23 +1,17 @@
 //! `files` and `controller`. The agent at each end holds them to the task's scopes.
 
 use playbox_manifest::Privilege;
+pub(super) use playbox_transport::Side;
 use playbox_transport::protocol;
 use wasmtime::component::Resource;
 
 use super::convert::Convert;
 use super::sources::{Feed, Streams};
-use super::wit::files::{self, Applied, Change, Content, Entry, Listing, Query, Stopped, Usage};
+use super::wit::files::{self, Applied, Change, Content, Entry, Kind, Listing, Query, Stopped, Usage};
 use super::wit::system::{Group, User};
 use super::wit::types::Error;
 use super::{Answer, Call, Gate, Open, ended, relay, wit};
 use crate::Stop;
-
-/// Which machine a change is for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Machine,
-    Controller,
-}
 
 impl files::Host for Gate {
     fn inspect(&mut self, queries: Vec<Query>) -> Call<Vec<Result<Option<Entry>, Error>>> {
@@ -38,6 +32,10 @@ impl files::Host for Gate {
 
     fn apply(&mut self, changes: Vec<Change>) -> Call<Result<Vec<Applied>, Stopped>> {
         self.apply_changes("files.apply", Side::Machine, changes)
+    }
+
+    fn default_context(&mut self, path: String, kind: Kind) -> Answer<Option<String>> {
+        relay("files.default-context", self.machine.default_context(path, kind.convert()))
     }
 
     fn umask(&mut self) -> Call<u32> {

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 
 use playbox_manifest::Privilege;
 use playbox_transport::protocol::{self, Handle, Need, SessionSettings};
-use playbox_transport::{Failure, Session};
+use playbox_transport::{Failure, Session, Side};
 use wasmtime::component::{Resource, ResourceTable};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
@@ -98,8 +98,11 @@ impl Gate {
             grant: terms.grant,
             selection: terms.selection,
             aws: None,
-            machine: task.machine.session(terms.machine, task.cancel.clone()),
-            controller: task.controller.session(terms.controller, task.cancel.clone()),
+            machine: task.machine.session(terms.machine, task.cancel.clone()).editing(&task.edit, Side::Machine),
+            controller: task
+                .controller
+                .session(terms.controller, task.cancel.clone())
+                .editing(&task.edit, Side::Controller),
             sources,
             table: ResourceTable::new(),
             log: Log::default(),
@@ -108,8 +111,9 @@ impl Gate {
         }
     }
 
-    pub fn into_log(self) -> Vec<String> {
-        self.log.lines()
+    /// Gives the log, and the sources back for another try.
+    pub fn finish(self) -> (Vec<String>, Found) {
+        (self.log.lines(), self.sources)
     }
 
     fn require(&self, call: &'static str, privilege: Privilege, attempt: &str) -> Result<(), Stop> {

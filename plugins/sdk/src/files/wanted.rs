@@ -1,11 +1,12 @@
 //! The metadata that a task wants a file to have, and how that differs from what the file has.
 
-use super::{Attributes, Details, Entry, Mode, Query, umask};
+use super::{Attributes, Details, Entry, Mode, Query, umask, wit};
+use crate::Result;
 use crate::arguments::FileAttributes;
 use crate::types::Timestamp;
-use crate::{Result, fail};
 
-const CONTEXT_PARAMETERS: [&str; 4] = ["seuser", "serole", "setype", "selevel"];
+/// As a part of a context: that which the policy has for the path.
+const BY_POLICY: &str = "_default";
 
 /// What is `None` is left as it is.
 #[derive(Debug, Clone, Default)]
@@ -101,12 +102,12 @@ impl Wanted {
     /// Where SELinux is off, a file has no context, and the parameters have no effect.
     pub(super) fn other_context(&self, entry: &Entry) -> Result<Option<String>> {
         let Some(current) = entry.selinux_context() else { return Ok(None) };
+        let asks_policy = self.context.iter().flatten().any(|part| part == BY_POLICY);
+        let default = if asks_policy { wit::default_context(&entry.path, entry.kind)? } else { None };
+        let defaults = default.as_deref().unwrap_or(current).splitn(4, ':');
         let mut parts = Vec::new();
-        for ((part, wanted), parameter) in current.splitn(4, ':').zip(&self.context).zip(CONTEXT_PARAMETERS) {
-            if wanted.as_deref() == Some("_default") {
-                fail!(parameter: parameter, "playbox does not support `_default`: name the value, or run restorecon");
-            }
-            parts.push(wanted.as_deref().unwrap_or(part));
+        for ((part, default), wanted) in current.splitn(4, ':').zip(defaults).zip(&self.context) {
+            parts.push(wanted.as_deref().map_or(part, |wanted| if wanted == BY_POLICY { default } else { wanted }));
         }
         Ok(Some(parts.join(":")).filter(|context| context != current))
     }
