@@ -1,11 +1,11 @@
 //! `seboolean`.
 
-use playbox_sdk::files::{self, Lines, Query};
+use playbox_sdk::files::Lines;
 use playbox_sdk::process::Command;
 use playbox_sdk::{Result, Task, fail};
 
-use crate::ENFORCE;
 use crate::arguments::Seboolean;
+use crate::store::Store;
 
 pub fn seboolean(task: &mut Task, arguments: Seboolean) -> Result {
     let name = arguments.name.as_str();
@@ -16,12 +16,8 @@ pub fn seboolean(task: &mut Task, arguments: Seboolean) -> Result {
     task.set("persistent", arguments.persistent);
     task.set("state", arguments.state);
 
-    let [enforce, configuration] =
-        files::inspect([ENFORCE, "/etc/selinux/config"].map(|path| Query::new(path).follow(true).content()));
-    let is_running = enforce?.is_some();
-    if !is_running && !arguments.ignore_selinux_state {
-        fail!("SELinux is disabled on this host.");
-    }
+    let store = Store::open(arguments.ignore_selinux_state)?;
+    let is_running = store.is_running;
     let (name, mut wrong) = match is_running
         .then(|| Command::observing("getsebool").argument(name).output())
         .transpose()?
@@ -34,9 +30,7 @@ pub fn seboolean(task: &mut Task, arguments: Seboolean) -> Result {
         None => (name.to_owned(), false),
     };
     if arguments.persistent && !wrong {
-        let configuration = configuration?.and_then(|entry| entry.content).unwrap_or_default();
-        let policy = Lines::new(&configuration).variable("SELINUXTYPE").unwrap_or_else(|| "targeted".to_owned());
-        wrong = stored(&policy, &name)? != Some(arguments.state);
+        wrong = stored(&store, &name)? != Some(arguments.state);
     }
     if wrong {
         let command = Command::changing("setsebool").flag("-P", arguments.persistent).flag("-N", !is_running);
@@ -46,13 +40,9 @@ pub fn seboolean(task: &mut Task, arguments: Seboolean) -> Result {
 }
 
 /// The value that the next boot would give, if that can be told.
-fn stored(policy: &str, name: &str) -> Result<Option<bool>> {
-    let stores =
-        ["/var/lib", "/etc"].map(|root| Query::new(format!("{root}/selinux/{policy}/active/booleans.local")).content());
-    for answer in files::inspect(stores) {
-        if let Some(value) = answer?.and_then(|entry| Lines::new(&entry.content?).variable(name)) {
-            return Ok(Some(value == "1"));
-        }
+fn stored(store: &Store, name: &str) -> Result<Option<bool>> {
+    if let Some(value) = Lines::new(&store.local("booleans.local")?).variable(name) {
+        return Ok(Some(value == "1"));
     }
     // It is then the policy's default, which only this slow program tells: `name (now, at boot) description`.
     let Ok(listing) = Command::observing("semanage").untranslated().arguments(["boolean", "--list"]).output() else {
