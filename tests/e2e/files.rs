@@ -113,7 +113,8 @@ fn a_link_is_followed_only_to_where_its_owner_could_write() {
       loop: [masked/file, closed/file, open/file, tmp/roots, astray, group/../closed/other]
       register: refused
       failed_when: "'belongs to another user' not in refused.msg"
-    - file: {path: /srv/links/tmp, owner: ada}
+    - file: {path: "/srv/links/{{ item.0 }}", owner: ada, state: "{{ item.1 }}"}
+      loop: [[tmp, link], [closed, directory], [astray, directory], [closed/file, file]]
       register: refused
       failed_when: "'belongs to another user' not in refused.msg"
 "#,

@@ -254,8 +254,12 @@ impl Ledger {
         let plain = changes.iter().take_while(|it| matches!(it, Change::MakeDirectory(_) | Change::Write(_))).count();
         let mut targets = BTreeMap::new();
         for (index, change) in changes.iter().enumerate().filter(|(_, it)| !matches!(it, Change::MakeDirectory(_))) {
-            paths(change).for_each(|path| drop(targets.entry(Path::new(path)).or_insert(index)));
+            for path in paths(change) {
+                targets.entry(Path::new(path)).or_insert(index);
+            }
         }
+        let detours = state.sights.iter().filter(|((path, _), sight)| sight.resolved.as_ref() != Some(path));
+        let ways = detours.filter(|((_, follow), _)| *follow).map(|((path, _), _)| path.clone()).collect();
         let mut premises = Vec::new();
         state.sights.retain(|(path, _), Sight { premise, resolved, has_content }| {
             let target = [Some(path), resolved.as_ref()].into_iter().find_map(|path| targets.get(Path::new(path?)));
@@ -273,12 +277,12 @@ impl Ledger {
         });
         let written = targets.keys().filter(|_| targets.len() <= MOST_PATHS);
         let borrow: Vec<_> = written.filter_map(|path| Some(Subject::File(path.to_str()?.to_owned()))).collect();
-        let turn = Turn { borrow, premises, ..self.turn(&mut state, wanted) };
+        let turn = Turn { borrow, premises, ways, ..self.turn(&mut state, wanted) };
         let contested: Vec<_> = state.held.iter().chain(&turn.borrow).cloned().collect();
         drop(state);
 
         let has_premises = !turn.premises.is_empty();
-        let reply = send(call, Some(turn).filter(|_| !contested.is_empty() || has_premises));
+        let reply = send(call, Some(turn).filter(|turn| !contested.is_empty() || !turn.ways.is_empty()));
         let is_stale = match &reply {
             Ok(Reply::Failed(error)) => error.is_stale(),
             Ok(Reply::Stopped(stopped)) => stopped.error.is_stale() && stopped.index as usize <= folders,

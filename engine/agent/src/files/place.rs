@@ -76,6 +76,7 @@ pub(crate) struct Place {
     pub(super) foreign_links: Vec<ForeignLink>,
 }
 
+#[derive(Clone)]
 pub(super) struct ForeignLink {
     pub path: PathBuf,
     pub owner: u32,

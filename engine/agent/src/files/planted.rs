@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use cap_std::fs::{Dir, MetadataExt};
 use rustix::fs::CWD;
 
 use super::access::{Person, READ, SEARCH, WRITE};
-use super::place::{Place, open_folder};
+use super::place::{ForeignLink, Place, open_folder};
 use crate::halt::{Outcome, fail};
 use crate::lock;
 use crate::protocol::ErrorKind;
@@ -23,15 +23,26 @@ pub(super) struct Planters {
     /// The user who logged in, and who is trusted to have become the acting one.
     login: Option<u32>,
     known: Mutex<HashMap<u32, Person>>,
+    /// Where paths that the task followed lead, each with the links on the way.
+    ways: Mutex<HashMap<PathBuf, Vec<ForeignLink>>>,
 }
 
 impl Planters {
     pub fn new(login: Option<u32>) -> Self {
-        Self { login, known: Mutex::default() }
+        Self { login, known: Mutex::default(), ways: Mutex::default() }
+    }
+
+    /// A module may follow a link by looking, and then name its change by the resolved path.
+    pub fn note_way(&self, place: Place) {
+        if !place.foreign_links.is_empty() {
+            lock(&self.ways).entry(place.path).or_default().extend(place.foreign_links);
+        }
     }
 
     pub fn refuse(&self, asked: &str, place: &Place) -> Outcome<()> {
-        for link in place.foreign_links.iter().filter(|link| Some(link.owner) != self.login) {
+        let ways = lock(&self.ways);
+        let followed = ways.iter().filter(|(end, _)| place.path.starts_with(end)).flat_map(|(_, links)| links);
+        for link in place.foreign_links.iter().chain(followed).filter(|link| Some(link.owner) != self.login) {
             let mut known = lock(&self.known);
             let person = known.entry(link.owner).or_insert_with(|| person(link.owner));
             let is_in_theirs = place.path.starts_with(&link.target) && reach(person, &link.target, could_rearrange);

@@ -52,6 +52,9 @@ impl Drop for Held {
 
 /// Waits for all of `turn`'s subjects. Gives those to keep, and those that are borrowed.
 pub(crate) fn take_turn(context: Context, turn: &Turn) -> Outcome<(Vec<Held>, Vec<Held>)> {
+    for way in &turn.ways {
+        context.scopes.planters.note_way(context.scopes.find(way, true)?);
+    }
     // In one order for everyone, so that no two wait for each other.
     let mut keys = BTreeMap::new();
     for (subjects, is_kept) in [(&turn.borrow, false), (&turn.keep, true)] {

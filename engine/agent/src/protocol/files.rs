@@ -203,6 +203,8 @@ pub struct Turn {
     /// Held until the call ends.
     pub borrow: Vec<Subject>,
     pub premises: Vec<Premise>,
+    /// Paths that the task followed. A change to where one leads counts as made through its links.
+    pub ways: Vec<Path>,
 }
 
 /// What a task saw at a path.

@@ -287,7 +287,7 @@ impl Server {
 }
 
 fn changes_by_program(call: &Call) -> bool {
-    match call {
+    match call.bare() {
         Call::Run { commands, .. } => commands.iter().any(|command| command.effect == Effect::Changes),
         Call::ChildSpawn(command) => command.effect == Effect::Changes,
         _ => false,
