@@ -4,11 +4,15 @@ export CHECKPOINT_DISABLE = 1
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench fuzz)
 TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
 
-.PHONY: build demo dist setup test test-setup lint bench fuzz reference
+.PHONY: build agent demo dist setup test test-setup lint bench fuzz reference
 
 build: setup
 	cargo build --release --locked
 	if [ "$$(uname)" = Linux ]; then target/release/playbox bundle target/release/playbox; fi
+
+# Adds the agent for hosts of another ARCHITECTURE to the build: x86_64, aarch64 or armv7.
+agent: build
+	agent=$$(scripts/agent $(ARCHITECTURE)) && target/release/playbox bundle target/release/playbox --agent "$(ARCHITECTURE)=$$agent"
 
 dist: setup
 	cargo build --release --locked

@@ -137,6 +137,7 @@ fn the_agent_finds_a_place_that_it_can_run_from_and_that_is_its_own() {
     who(&project, "-e ansible_user=deploy").succeeds().shows("I am deploy");
     assert_eq!(fleet.shell(1, agents), "/tmp/playbox-agents-4242 700\n");
     fleet.shell(1, "mount -o remount,ro /home/deploy; chown root /tmp/playbox-agents-4242; chmod 755 /dev/shm");
+    fleet.shell(1, "rm -f /usr/bin/perl /usr/bin/python* /usr/local/bin/python*");
     who(&project, "-e ansible_user=deploy").exits(2).shows("could not be stored and run");
 }
 

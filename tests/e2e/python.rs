@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use playbox_tests::{Fleet, Project, Response, Run, Server, repository};
 use serde_json::{Value, json};
 
-static ANSIBLE: LazyLock<String> = LazyLock::new(|| {
+pub static ANSIBLE: LazyLock<String> = LazyLock::new(|| {
     Run::of(Command::new(repository().join("tests/lab/peers")).arg("ansible")).succeeds().stdout.trim().to_owned()
 });
 

@@ -8,9 +8,9 @@ use playbox_tests::{Fleet, Project, Run, playbox, repository};
 
 /// One test, since packaging compiles every built-in.
 #[test]
-fn a_release_runs_the_example_and_reaches_an_arm64_host() {
+fn a_release_runs_the_example_and_reaches_a_host_of_each_processor() {
     let project = Project::new();
-    // Not through `Run`, whose patience a first build of the other agent could outlast.
+    // Not through `Run`, whose patience a first build of the other agents could outlast.
     let mut package = Command::new(repository().join("scripts/package"));
     let packaged = package.arg(playbox()).arg(project.root()).output().unwrap();
     assert!(packaged.status.success(), "{}", String::from_utf8_lossy(&packaged.stderr));
@@ -22,7 +22,9 @@ fn a_release_runs_the_example_and_reaches_an_arm64_host() {
     compiles_where_precompiled_code_does_not_suit(&project);
     let fleet = Fleet::up(1);
     installs_from_the_package(&project, &fleet);
-    reaches_an_arm64_host(&project);
+    for (machine, emulator) in [("x86_64", "qemu-x86_64"), ("aarch64", "qemu-aarch64"), ("armv7l", "qemu-arm")] {
+        reaches_an_emulated_host(&project, machine, emulator);
+    }
 }
 
 fn cold(project: &Project, program: impl AsRef<Path>, arguments: &str) -> Run {
@@ -71,25 +73,46 @@ fn installs_from_the_package(project: &Project, fleet: &Fleet) {
     fleet.shell(1, "test -s /usr/share/man/man1/playbox-run.1.gz -a -s /usr/share/bash-completion/completions/playbox");
 }
 
-/// The host says that it is arm64, and starts its agent through qemu, as binfmt_misc would.
-fn reaches_an_arm64_host(project: &Project) {
-    let ssh = r#"#!/bin/bash
-text=${*: -1}
-text=${text//'$(uname -sm)'/Linux aarch64}
-text=${text//'"$1" --checksum'/'qemu-aarch64 "$1" --checksum'}
-text=${text//'exec "$pb_folder'/'exec qemu-aarch64 "$pb_folder'}
-exec ssh "${@:1:$#-1}" "$text"
-"#;
+/// The host says that it has another processor, and starts its agent through qemu, as binfmt_misc would.
+fn emulate(project: &Project, machine: &str, emulator: &str) {
+    let ssh = format!(
+        r#"#!/bin/bash
+text=${{*: -1}}
+text=${{text//'$(uname -sm)'/Linux {machine}}}
+text=${{text//'exec "$@"'/'exec {emulator} "$@"'}}
+exec ssh "${{@:1:$#-1}}" "$text"
+"#
+    );
+    project.write("ssh.sh", ssh);
+    Run::of(&mut project.program("install", ["ssh.sh", "emulating-ssh"])).succeeds();
+}
+
+fn reaches_an_emulated_host(project: &Project, machine: &str, emulator: &str) {
+    // Past 32 bits in both size and time.
     let playbook = "
 - hosts: all
-  vars: {ansible_ssh_executable: ./arm-ssh}
+  vars: {ansible_ssh_executable: ./emulating-ssh}
   tasks:
-    - copy: {content: hello, dest: /root/greeting, mode: '0640'}
+    - copy: {content: 'hello from {{ ansible_facts.machine }}', dest: /root/greeting, mode: '0640'}
+    - unarchive: {src: greetings.tar.gz, dest: /srv}
+    - shell: truncate -s 5G /srv/large && touch -d 2040-01-01T00:00Z /srv/large
+    - {stat: {path: /srv/large, get_checksum: false}, register: large}
+    - assert: {that: [large.stat.size == 5 * 2 ** 30, large.stat.mtime == 2208988800]}
     - {command: cat /root/greeting, register: read}
-    - debug: msg='{{ read.stdout }} from {{ ansible_facts.machine }}'
+    - debug: var=read.stdout
 ";
     project.write("site.yml", playbook);
-    project.write("arm-ssh", ssh);
-    Run::of(&mut project.program("chmod", ["+x", "arm-ssh"])).succeeds();
-    cold(project, "unpacked/bin/playbox", "run -i hosts site.yml").shows("hello from aarch64");
+    Run::of(&mut project.program("tar", ["-czf", "greetings.tar.gz", "site.yml"])).succeeds();
+    emulate(project, machine, emulator);
+    cold(project, "unpacked/bin/playbox", "run -i hosts site.yml").shows(&format!("hello from {machine}"));
+}
+
+#[test]
+fn a_plain_build_names_the_command_that_adds_an_agent() {
+    let (fleet, project) = (Fleet::up(1), Project::new());
+    project.write("hosts", fleet.inventory());
+    for (machine, remedy) in [("armv7l", "`make agent ARCHITECTURE=armv7`"), ("sparc64", "built on that platform")] {
+        emulate(&project, machine, "false");
+        project.playbox("adhoc -i hosts all -m ping -e ansible_ssh_executable=./emulating-ssh").exits(2).shows(remedy);
+    }
 }

@@ -27,9 +27,12 @@ pub fn precompiled(digest: &str) -> Option<&'static [u8]> {
     attachments::own().iter().find(|(name, _)| name.strip_prefix("code/") == Some(digest)).map(|(_, code)| *code)
 }
 
-/// Writes a release: this program, its built-ins precompiled, and more `agents` by their architectures.
+/// Writes a release: this program, its built-ins precompiled, the agents that it has, and more by their architectures.
 pub fn write_release(output: impl Write, agents: Vec<(String, Vec<u8>)>) -> io::Result<()> {
     let mut files: Vec<_> = agents.into_iter().map(|(name, bytes)| (format!("agent/{name}"), bytes)).collect();
+    let is_kept = |name: &str| name.starts_with("agent/") && files.iter().all(|(new, _)| new != name);
+    let kept: Vec<_> = attachments::own().iter().filter(|(name, _)| is_kept(name)).collect();
+    files.extend(kept.into_iter().map(|(name, bytes)| (name.clone(), bytes.to_vec())));
     for builtin in BUILTINS {
         let code = playbox_sandbox::precompile(builtin.wasm).map_err(io::Error::other)?;
         files.push((format!("code/{}", builtin.digest), code));

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use playbox_language::config::{PasswordMechanism, USUAL_REMOTE_TMP};
 use playbox_language::playbook::{Keywords, short_name};
 use playbox_language::template::Scope;
-use playbox_language::{Error, Result, Value};
+use playbox_language::{Error, Map, Result, Value};
+use playbox_transport::protocol::{Folder, Shell, TemporaryFolders};
 use playbox_transport::{Become, BecomeMethod, Connection, ContainerEngine, Machine, Secret, Settings, Ssh};
 
 use crate::keyword::{self, Keyword};
@@ -13,9 +15,23 @@ use crate::variables::Variables;
 /// What follows `ansible_` in the names of variables that decide how a host is reached.
 const STEERING: &str = "connection host port user password pass timeout pipelining private_key private_key_file \
     private_key_passphrase host_key_checking become executable shell_type shell_executable module_compression \
-    network_os rsync_path playbook_python facts facts_modules async_dir remote_tmp system_tmpdirs";
+    network_os rsync_path playbook_python facts facts_modules async_dir remote_tmp system_tmpdirs \
+    sshpass_prompt inject_invocation python_module_rlimit_nofile";
 const STEERING_FAMILIES: &str = "ssh become sudo su doas local winrm psrp paramiko docker podman kubectl scp sftp \
     connection control_path";
+
+const SSH_USER: [&str; 2] = ["ansible_ssh_user", "ansible_user"];
+
+/// Each way to become a user: the names of its plugin, and its own variables for the user, password, flags and program.
+const METHODS: [(BecomeMethod, &str, [&str; 4]); 3] = [
+    (BecomeMethod::Sudo, "sudo", ["ansible_sudo_user", "ansible_sudo_pass", "ansible_sudo_flags", "ansible_sudo_exe"]),
+    (BecomeMethod::Su, "su", ["ansible_su_user", "ansible_su_pass", "ansible_su_flags", "ansible_su_exe"]),
+    (
+        BecomeMethod::Doas,
+        "doas community.general.doas",
+        ["ansible_doas_user", "ansible_doas_pass", "ansible_doas_flags", "ansible_doas_exe"],
+    ),
+];
 
 /// Whether a variable has a say in how a host is reached, so that no fact may set it.
 pub fn is_steering_variable(name: &str) -> bool {
@@ -34,8 +50,22 @@ pub fn machine(variables: &Variables) -> Result<Machine> {
     let keywords = variables.task.as_ref().map_or(&default, |task| &task.keywords);
     let target = variables.target();
     let reader = Reader { target, of_target: target.scope(), of_task: variables.scope(), keywords };
-    let settings = Settings { connection: reader.connection()?, escalation: reader.escalation()? };
+    reader.refuse_unsupported()?;
+    let connection = reader.connection()?;
+    let shell = reader.shell(&connection)?;
+    let settings = Settings { escalation: reader.escalation(&connection, &shell)?, connection, shell };
     Ok(variables.run.machines.machine(&settings))
+}
+
+/// Gives a `shell` task that names no shell of its own the one that its machine is set to use.
+pub fn lend_shell(machine: &Machine, module: &str, arguments: &mut Map) {
+    let (words, is_named) = (&machine.settings().shell.words, |shell: &Value| !shell.is_none() && *shell != *"");
+    // Its flags, such as `-l`, have had their effect when it started the agent.
+    if let Some(program) = words.first().filter(|_| module == "shell")
+        && !arguments.get("executable").is_some_and(is_named)
+    {
+        arguments.insert("executable", program.as_str());
+    }
 }
 
 /// The controller itself, without `become`.
@@ -70,15 +100,70 @@ impl Reader<'_> {
         self.variable(names, keyword::scalar_text)
     }
 
+    /// A variable, or else a setting, unless that is empty.
+    pub fn text_or_set(&self, name: &str, set: &Option<String>) -> Result<Option<String>> {
+        Ok(self.text(&[name])?.or_else(|| set.clone()).filter(|text| !text.is_empty()))
+    }
+
     fn text_or(&self, names: &[&str], keyword: &impl Keyword) -> Result<Option<String>> {
         self.text(names)?.map_or_else(|| keyword.text(&self.of_task), |text| Ok(Some(text)))
     }
 
+    /// Fails if one of the variables asks for anything but the `harmless` values.
+    pub fn refuse(&self, names: &[&str], harmless: &[&str], hint: &str) -> Result<()> {
+        for name in names {
+            let value = self.variable(&[name], |value| Some(value.to_str().to_lowercase()))?;
+            if value.is_some_and(|value| !value.is_empty() && !harmless.contains(&value.as_str())) {
+                // Without its position, since the line may hold a secret.
+                return Err(Error::new(format!("playbox does not support this `{name}`")).with_hint(hint));
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_unsupported(&self) -> Result<()> {
+        self.refuse(&["ansible_shell_type"], &["sh", "csh", "fish"], "hosts need a POSIX shell")?;
+        self.refuse(&["ansible_inject_invocation"], &["false", "no", "0"], "results have no `invocation`")?;
+        self.refuse(&["ansible_python_module_rlimit_nofile"], &["0"], "set the limit with `pam_limits`")
+    }
+
+    fn shell(&self, connection: &Connection) -> Result<Shell> {
+        let settings = &self.target.run.settings;
+        let executable = self.text(&["ansible_shell_executable"])?;
+        let words = match executable.as_deref().unwrap_or(&settings.executable) {
+            "/bin/sh" => Vec::new(),
+            text => shlex::split(text).ok_or_else(|| Error::new(format!("the shell `{text}` has an open quote")))?,
+        };
+        let own = self.text(&["ansible_remote_tmp"])?;
+        let own = own.or_else(|| (settings.remote_tmp != USUAL_REMOTE_TMP).then(|| settings.remote_tmp.clone()));
+        let list = |value: &Value| match value.as_str() {
+            Some(text) => Some(text.split(',').map(|folder| folder.trim().to_owned()).collect()),
+            None => value.as_list()?.iter().map(keyword::scalar_text).collect(),
+        };
+        let system: Option<Vec<String>> = self.variable(&["ansible_system_tmpdirs"], list)?;
+        let system = system.unwrap_or_else(|| settings.system_tmpdirs.clone());
+        let folder = |path: String| (!path.is_empty()).then_some(Folder(path));
+        // It is only a hint, so one that cannot be rendered yet is no fault.
+        let python = || self.text(&["ansible_python_interpreter"]).ok().flatten();
+        let is_local = matches!(connection, Connection::Local { .. });
+        let python = (!is_local).then(|| python().unwrap_or_else(|| settings.interpreter_python.clone()));
+        Ok(Shell {
+            words,
+            folders: TemporaryFolders {
+                own: own.and_then(folder),
+                system: system.into_iter().filter_map(folder).collect(),
+            },
+            python: python.filter(|python| python.starts_with('/')),
+        })
+    }
+
     fn password(&self, names: &[&str], given: Option<&String>) -> Result<Option<Secret>> {
+        // One from a block scalar or from `echo` ends in a line break, which ends it at a prompt too.
         let password = self.text(names)?.or_else(|| given.cloned());
+        let password = password.map(|password| password.trim_end_matches(['\r', '\n']).to_owned());
         // Masking one that is also the login's name, as on many test machines, would give it away.
         if let Some(password) = &password
-            && self.remote_user("ansible_ssh_user").ok().flatten().as_ref() != Some(password)
+            && self.remote_user(&SSH_USER).ok().flatten().as_ref() != Some(password)
         {
             self.target.run.emit(crate::events::Event::Secret(password));
         }
@@ -107,9 +192,8 @@ impl Reader<'_> {
         self.target.host.as_ref().map(|host| host.name.to_string()).unwrap_or_default()
     }
 
-    /// `own` is the connection's own variable for it.
-    pub fn remote_user(&self, own: &str) -> Result<Option<String>> {
-        let user = self.text_or(&[own, "ansible_user"], &self.keywords.remote_user)?;
+    pub fn remote_user(&self, names: &[&str]) -> Result<Option<String>> {
+        let user = self.text_or(names, &self.keywords.remote_user)?;
         Ok(user.or_else(|| self.target.run.settings.remote_user.clone()).filter(|user| !user.is_empty()))
     }
 
@@ -120,20 +204,18 @@ impl Reader<'_> {
             Some(port) => Some(port),
             None => self.keywords.port.read(&self.of_task, "a port", whole)?.or(settings.remote_port),
         };
-        let words = |name, set: &Option<String>| {
-            Ok::<_, Error>(self.text(&[name])?.or_else(|| set.clone()).unwrap_or_default())
-        };
+        let words = |name, set| self.text_or_set(name, set).map(Option::unwrap_or_default);
         let key = self.text(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
         let key = key.or_else(|| settings.private_key_file.as_ref().map(|path| path.to_string_lossy().into_owned()));
-        if self
-            .target
-            .defined("ansible_private_key")
-            .or_else(|| self.target.defined("ansible_ssh_private_key"))
-            .is_some()
-        {
-            return Err(Error::new("playbox does not support a private key in a variable")
-                .with_hint("use ansible_private_key_file, or an SSH agent"));
-        }
+        let keys = ["ansible_ssh_private_key", "ansible_private_key"];
+        self.refuse(&keys, &[], "use ansible_private_key_file, or an SSH agent")?;
+        self.refuse(&["ansible_ssh_pkcs11_provider"], &[], "add the provider to an SSH agent, with `ssh-add -s`")?;
+        let is_enabled = |value: &Value| match value.as_str()? {
+            "ssh_askpass" | "sshpass" => Some(true),
+            mechanism => (mechanism == "disable").then_some(false),
+        };
+        let gives_password = self.variable(&["ansible_ssh_password_mechanism"], is_enabled)?;
+        let gives_password = gives_password.unwrap_or(settings.password_mechanism != PasswordMechanism::Disable);
         let passwords = ["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"];
         let checking =
             self.variable(&["ansible_ssh_host_key_checking", "ansible_host_key_checking"], Value::to_boolean)?;
@@ -141,9 +223,10 @@ impl Reader<'_> {
         Ok(Ssh {
             host: self.text(&["ansible_ssh_host", "ansible_host"])?.unwrap_or_else(|| self.host_name()),
             port,
-            user: self.remote_user("ansible_ssh_user")?,
+            user: self.remote_user(&SSH_USER)?,
             private_key_file: key.filter(|path| !path.is_empty()),
-            password: self.password(&passwords, run.options.connection_password.as_ref())?,
+            password: self.password(&passwords, run.options.connection_password.as_ref())?.filter(|_| gives_password),
+            password_prompt: self.text_or_set("ansible_sshpass_prompt", &settings.password_prompt)?,
             args: words("ansible_ssh_args", &settings.ssh_args)?,
             common_args: words("ansible_ssh_common_args", &settings.ssh_common_args)?,
             extra_args: words("ansible_ssh_extra_args", &settings.ssh_extra_args)?,
@@ -154,7 +237,7 @@ impl Reader<'_> {
         })
     }
 
-    fn escalation(&self) -> Result<Option<Become>> {
+    fn escalation(&self, connection: &Connection, shell: &Shell) -> Result<Option<Become>> {
         let (settings, keywords) = (&self.target.run.settings, self.keywords);
         let is_wanted = match self.variable(&["ansible_become"], Value::to_boolean)? {
             Some(is_wanted) => is_wanted,
@@ -165,22 +248,28 @@ impl Reader<'_> {
         }
         let method = self.text_or(&["ansible_become_method"], &keywords.become_method)?;
         let method = method.as_deref().unwrap_or(&settings.become_method);
-        let methods = [BecomeMethod::Sudo, BecomeMethod::Su, BecomeMethod::Doas];
-        let Some(method) = methods.into_iter().find(|known| method.rsplit('.').next() == Some(known.name())) else {
+        let known = METHODS.into_iter().find(|(_, names, _)| names.split(' ').any(|name| name == short_name(method)));
+        let Some((method, _, [user, password, flags, executable])) = known else {
             return Err(Error::new(format!("playbox does not support the become method `{method}`"))
                 .with_hint("use sudo, su or doas"));
         };
-        // Each method also has variables of its own, such as `ansible_sudo_pass`.
-        let own = |part: &str| format!("ansible_{}_{part}", method.name());
-        let option = |part, keyword| self.text_or(&[&own(part), &format!("ansible_become_{part}")], keyword);
-        let passwords = [&own("pass"), "ansible_become_pass", "ansible_become_password"];
+        let user = self.text_or(&[user, "ansible_become_user"], &keywords.become_user)?;
+        let flags = self.text_or(&[flags, "ansible_become_flags"], &keywords.become_flags)?;
+        let executable = self.text_or(&[executable, "ansible_become_exe"], &keywords.become_exe)?;
+        let passwords = [password, "ansible_become_pass", "ansible_become_password"];
+        let local_patience = match connection {
+            Connection::Local { .. } => self.variable(&["ansible_local_become_success_timeout"], keyword::seconds)?,
+            Connection::Ssh(_) | Connection::Container(_) => None,
+        };
         Ok(Some(Become {
             method,
-            user: option("user", &keywords.become_user)?.unwrap_or_else(|| settings.become_user.clone()),
+            user: user.unwrap_or_else(|| settings.become_user.clone()),
             password: self.password(&passwords, settings.become_password.as_ref())?,
-            flags: option("flags", &keywords.become_flags)?.or_else(|| settings.become_flags.clone()),
-            executable: option("exe", &keywords.become_exe)?.or_else(|| settings.become_exe.clone()),
+            flags: flags.or_else(|| settings.become_flags.clone()),
+            executable: executable.or_else(|| settings.become_exe.clone()),
             directory: self.text(&["ansible_sudo_chdir"])?.filter(|_| method == BecomeMethod::Sudo),
+            shell: shell.clone(),
+            local_patience: local_patience.filter(|patience| !patience.is_zero()),
         }))
     }
 }

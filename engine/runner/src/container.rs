@@ -8,13 +8,13 @@ use playbox_transport::{Container, ContainerEngine};
 use crate::connection::Reader;
 use crate::keyword;
 
-/// Each of kubectl's options, with its environment variable and then its variables, the strongest first.
+/// Each of kubectl's options, with its environment variables and then its variables, the strongest first.
 const KUBECTL_OPTIONS: [(&str, &str, &[&str]); 8] = [
     ("container", "K8S_AUTH_CONTAINER", &["ansible_kubectl_container"]),
     ("namespace", "K8S_AUTH_NAMESPACE", &["ansible_kubectl_namespace"]),
     ("context", "K8S_AUTH_CONTEXT", &["ansible_kubectl_context"]),
     ("kubeconfig", "K8S_AUTH_KUBECONFIG", &["ansible_kubectl_config", "ansible_kubectl_kubeconfig"]),
-    ("server", "K8S_AUTH_HOST", &["ansible_kubectl_server", "ansible_kubectl_host"]),
+    ("server", "K8S_AUTH_SERVER K8S_AUTH_HOST", &["ansible_kubectl_server", "ansible_kubectl_host"]),
     ("certificate-authority", "K8S_AUTH_SSL_CA_CERT", &["ansible_kubectl_ca_cert", "ansible_kubectl_ssl_ca_cert"]),
     ("client-certificate", "K8S_AUTH_CERT_FILE", &["ansible_kubectl_client_cert", "ansible_kubectl_cert_file"]),
     ("client-key", "K8S_AUTH_KEY_FILE", &["ansible_kubectl_client_key", "ansible_kubectl_key_file"]),
@@ -31,44 +31,63 @@ const KUBECTL_SECRETS: [(&str, &str); 5] = [
 
 impl Reader<'_> {
     pub(crate) fn container(&self, engine: ContainerEngine) -> Result<Container> {
-        let own = |part: &str| format!("ansible_{}_{part}", engine.name());
-        let timeout = self.variable(&[&own("timeout")], keyword::seconds)?.filter(|timeout| !timeout.is_zero());
-        let mut container = Container {
+        let container = Container {
             engine,
             executable: engine.name().to_owned(),
             name: self.host_name(),
             user: None,
-            extra_args: self.text(&[&own("extra_args")])?.unwrap_or_default(),
+            extra_args: String::new(),
             options: Vec::new(),
             local_environment: Vec::new(),
-            timeout: timeout.unwrap_or(Duration::from_secs(self.target.run.settings.timeout)),
+            timeout: Duration::from_secs(self.target.run.settings.timeout),
         };
-        let folder = match engine {
-            ContainerEngine::Kubectl => return self.pod(container),
-            ContainerEngine::Docker => {
-                let privileged = self.switch(&["ansible_docker_privileged"], "ANSIBLE_DOCKER_PRIVILEGED")?;
-                container.options.extend((privileged == Some(true)).then(|| "--privileged".to_owned()));
-                self.setting(&["ansible_docker_working_dir"], "ANSIBLE_DOCKER_WORKING_DIR")?
-            }
-            ContainerEngine::Podman => {
-                if self.text(&["ansible_podman_privilege_escalation"])?.is_some_and(|method| method != "auto") {
-                    return Err(Error::new("playbox does not support `ansible_podman_privilege_escalation`")
-                        .with_hint("use `become`"));
-                }
-                let executable = self.setting(&["ansible_podman_executable"], "ANSIBLE_PODMAN_EXECUTABLE")?;
-                let extra = self.setting(&["ansible_podman_extra_args"], "ANSIBLE_PODMAN_EXTRA_ARGS")?;
-                container.executable = executable.unwrap_or(container.executable);
-                container.extra_args = extra.unwrap_or_default();
-                self.text(&["ansible_podman_working_directory"])?
-            }
-        };
-        container.options.extend(folder.map(|folder| format!("--workdir={folder}")));
-        container
-            .options
-            .extend(self.pairs(&own("extra_env"))?.iter().map(|(name, value)| format!("--env={name}={value}")));
-        container.name = self.text(&[&own("host"), "ansible_host"])?.unwrap_or(container.name);
-        container.user = self.remote_user(&own("user"))?;
-        Ok(container)
+        match engine {
+            ContainerEngine::Docker => self.docker(container),
+            ContainerEngine::Podman => self.podman(container),
+            ContainerEngine::Kubectl => self.pod(container),
+        }
+    }
+
+    fn docker(&self, container: Container) -> Result<Container> {
+        let settings = &self.target.run.settings;
+        let privileged = self.variable(&["ansible_docker_privileged"], Value::to_boolean)?;
+        let privileged = privileged.unwrap_or(settings.docker_privileged).then(|| "--privileged".to_owned());
+        let folder = self.text_or_set("ansible_docker_working_dir", &settings.docker_working_dir)?;
+        Ok(Container {
+            name: self.text(&["ansible_docker_host", "ansible_host"])?.unwrap_or(container.name),
+            user: self.remote_user(&["ansible_docker_user", "ansible_user"])?,
+            extra_args: self.text_or_set("ansible_docker_extra_args", &settings.docker_extra_args)?.unwrap_or_default(),
+            options: privileged.into_iter().chain(self.options(folder, "ansible_docker_extra_env")?).collect(),
+            timeout: self.timeout("ansible_docker_timeout", settings.docker_timeout)?.unwrap_or(container.timeout),
+            ..container
+        })
+    }
+
+    fn podman(&self, container: Container) -> Result<Container> {
+        let settings = &self.target.run.settings;
+        self.refuse(&["ansible_podman_privilege_escalation"], &["auto"], "use `become`")?;
+        let executable = self.text_or_set("ansible_podman_executable", &settings.podman_executable)?;
+        let folder = self.text_or_set("ansible_podman_working_directory", &None)?;
+        Ok(Container {
+            executable: executable.unwrap_or(container.executable),
+            name: self.text(&["ansible_podman_host", "ansible_host"])?.unwrap_or(container.name),
+            user: self.remote_user(&["ansible_user"])?,
+            extra_args: self.text_or_set("ansible_podman_extra_args", &settings.podman_extra_args)?.unwrap_or_default(),
+            options: self.options(folder, "ansible_podman_extra_env")?,
+            timeout: self.timeout("ansible_podman_timeout", settings.podman_timeout)?.unwrap_or(container.timeout),
+            ..container
+        })
+    }
+
+    /// Those that docker and podman share. `environment` is the name of a variable.
+    fn options(&self, folder: Option<String>, environment: &str) -> Result<Vec<String>> {
+        let variables = self.pairs(environment)?.into_iter().map(|(name, value)| format!("--env={name}={value}"));
+        Ok(folder.map(|folder| format!("--workdir={folder}")).into_iter().chain(variables).collect())
+    }
+
+    fn timeout(&self, name: &str, set: Option<u64>) -> Result<Option<Duration>> {
+        let timeout = self.variable(&[name], keyword::seconds)?.or(set.map(Duration::from_secs));
+        Ok(timeout.filter(|timeout| !timeout.is_zero()))
     }
 
     fn pod(&self, mut container: Container) -> Result<Container> {
@@ -100,7 +119,8 @@ impl Reader<'_> {
     /// A variable, or else the controller's environment.
     fn setting(&self, names: &[&str], environment: &str) -> Result<Option<String>> {
         let given = |text: &String| !text.is_empty();
-        Ok(self.text(names)?.or_else(|| self.target.run.engine.controller.env(environment)).filter(given))
+        let inherited = || environment.split(' ').find_map(|name| self.target.run.engine.controller.env(name));
+        Ok(self.text(names)?.or_else(inherited).filter(given))
     }
 
     fn switch(&self, names: &[&str], environment: &str) -> Result<Option<bool>> {

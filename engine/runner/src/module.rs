@@ -78,11 +78,13 @@ impl Call {
         {
             arguments.insert(parameter, text);
         }
+        let machine = connection::machine(variables)?;
+        connection::lend_shell(&machine, module.name(), &mut arguments);
         let name = attempt.name.to_owned();
         // Other modules say which of their programs' output is secret only when they end.
         let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
         Ok(Self {
-            machine: connection::machine(variables)?,
+            machine,
             is_job: false,
             environment: environment(&scope, task, module.name() == "setup")?,
             module,
@@ -165,15 +167,19 @@ impl Call {
         let (Reporter { run, task, .. }, sources) = (&self.reporter, self.sources());
         run.heed_lookups();
         let outlives_run = detached.is_some();
-        let mut invocation = Invocation {
-            detached: self.is_job,
-            observer: Some(Arc::new(Reporter { job: detached, ..self.reporter.clone() })),
-            ..self.invocation(&sources, cancel.clone())
-        };
-        if self.bridged.is_some() {
-            invocation.arguments.insert("detached".into(), outlives_run.into());
-        }
-        match run.sandbox.run(&self.module, invocation).and_then(|outcome| self.admit_facts(outcome)) {
+        let outcome = self.machine.run_task(cancel, |machine| {
+            let mut invocation = Invocation {
+                machine,
+                detached: self.is_job,
+                observer: Some(Arc::new(Reporter { job: detached.clone(), ..self.reporter.clone() })),
+                ..self.invocation(&sources, cancel.clone())
+            };
+            if self.bridged.is_some() {
+                invocation.arguments.insert("detached".into(), outlives_run.into());
+            }
+            run.sandbox.run(&self.module, invocation)
+        });
+        match outcome.and_then(|outcome| self.admit_facts(outcome)) {
             Ok(mut outcome) => {
                 let host = self.variables.delegated_to().unwrap_or(&self.reporter.host.name);
                 let verbatim = self.bridged.as_ref().map(|bridged| bridged.unwrap(&mut outcome, host));

@@ -146,7 +146,7 @@ fn settings(attempt: &Attempt, scope: &Scope, code: &Code, is_silent: bool) -> R
         ("syslog_facility", or("ansible_syslog_facility", &configured.syslog_facility)?),
         ("selinux_special_fs", configured.selinux_special_filesystems.iter().collect()),
         ("socket", Value::None),
-        ("shell_executable", or("ansible_shell_executable", "/bin/sh")?),
+        ("shell_executable", or("ansible_shell_executable", &configured.executable)?),
         ("keep_remote_files", false.into()),
         ("tmpdir", Value::None),
         ("remote_tmp", or("ansible_remote_tmp", &configured.remote_tmp)?),

@@ -14,7 +14,7 @@ use rustix::event::PollFlags;
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 use tempfile::TempDir;
 
-use crate::{Cancel, Secret, Sweeper};
+use crate::{Cancel, Secret, Ssh, Sweeper};
 
 const END: &[u8] = b"\0\n";
 
@@ -44,8 +44,13 @@ impl Helper {
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(parent)?;
         let mark = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned() + "?";
+        // ssh waits for no answer to a notice, and ends the helper when the notice no longer applies.
         let script = format!(
-            "#!/bin/sh\nprintf '%s%s\\0\\n' '{mark}' \"$1\" >&2\nIFS= read -r line <&2 && [ -n \"$line\" ] && printf '%s\\n' \"${{line#=}}\"\n"
+            r#"#!/bin/sh
+printf '%s%s:%s\0\n' '{mark}' "$SSH_ASKPASS_PROMPT" "$1" >&2
+[ "$SSH_ASKPASS_PROMPT" = none ] && exit
+IFS= read -r line <&2 && [ -n "$line" ] && printf '%s\n' "${{line#=}}"
+"#
         );
         let helper = Self { sweeper: Mutex::new(Sweeper::of_path(folder.path()).ok()), folder, mark };
         OpenOptions::new()
@@ -98,39 +103,66 @@ pub(crate) fn is_interactive() -> bool {
 /// The answers of one login.
 pub(crate) struct Answers<'a> {
     /// That of the helper, if ssh has one.
-    pub mark: Option<String>,
-    pub password: Option<&'a Secret>,
+    mark: Option<String>,
+    ssh: Option<&'a Ssh>,
     /// The prompts that were given the password. A jump host has its own.
-    pub answered: Vec<String>,
-    pub cancel: &'a Cancel,
+    answered: Vec<String>,
+    cancel: &'a Cancel,
 }
 
-impl Answers<'_> {
+impl<'a> Answers<'a> {
+    pub fn new(mark: Option<String>, ssh: Option<&'a Ssh>, cancel: &'a Cancel) -> Self {
+        Self { mark, ssh, answered: Vec::new(), cancel }
+    }
+
+    pub fn has_answered(&self) -> bool {
+        !self.answered.is_empty()
+    }
+
     pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, String> {
         // Questions come before the command runs, so there is no need to search all that it prints.
         let mark = self.mark.as_ref().filter(|_| peer.said.len() < 64 << 10);
         let Some(question) = mark.and_then(|mark| question(mark, &mut peer.said)) else { return Ok(false) };
-        let confirmation = question.contains("(yes/no");
-        // Not a passphrase or a one-time code, nor the new password that an expired account is asked for.
-        let lowered = question.to_lowercase();
-        let wants_password = !confirmation && lowered.contains("password") && !lowered.contains("new password");
-        let answer = match self.password.filter(|_| wants_password) {
-            Some(_) if self.answered.contains(&question) => {
+        let (kind, question) = question.split_once(':').unwrap_or_default();
+        if kind == "none" {
+            if is_interactive() {
+                let _ = tell_person(question);
+            }
+            return Ok(true);
+        }
+        let confirmation = kind == "confirm" || question.contains("(yes/no");
+        let answer = match self.password_for(question).filter(|_| !confirmation) {
+            Some(_) if self.answered.iter().any(|answered| answered == question) => {
                 return Err("Invalid/incorrect password: Permission denied, please try again.".into());
             }
             Some(password) if password.0.contains('\n') => {
                 return Err("The connection password holds a line break".into());
             }
             Some(password) => {
-                self.answered.push(question);
+                self.answered.push(question.to_owned());
                 Some(password.0.clone())
             }
-            None if is_interactive() => ask_person(&question, confirmation, self.cancel).ok(),
+            None if is_interactive() => ask_person(question, confirmation, self.cancel).ok(),
             None => None,
         };
         peer.reply_on_errors(&answer.map(|answer| format!("={answer}")).unwrap_or_default());
         Ok(true)
     }
+
+    fn password_for(&self, question: &str) -> Option<&'a Secret> {
+        let (ssh, lowered) = (self.ssh?, question.to_lowercase());
+        let is_wanted = match &ssh.password_prompt {
+            Some(prompt) => question.contains(prompt),
+            // Not a passphrase or a one-time code, nor the new password that an expired account is asked for.
+            None => lowered.contains("password") && !lowered.contains("new password"),
+        };
+        ssh.password.as_ref().filter(|_| is_wanted)
+    }
+}
+
+/// Shows a notice, such as that a security key waits to be touched.
+fn tell_person(notice: &str) -> io::Result<()> {
+    writeln!(OpenOptions::new().write(true).open("/dev/tty")?, "\n{notice}")
 }
 
 fn ask_person(question: &str, echo: bool, cancel: &Cancel) -> io::Result<String> {

@@ -3,6 +3,7 @@
 use playbox_agent::process::Launch;
 use playbox_agent::protocol::Error;
 use playbox_agent::remote::Peer;
+use playbox_agent::spelling::from_text;
 
 use crate::guard::BROKER;
 use crate::{Container, ContainerEngine, Failure};
@@ -15,10 +16,10 @@ impl Container {
         if BROKER.get().is_some() {
             return Err(Failure::Forbidden(format!("The `{engine}` connection cannot be used under a policy")));
         }
-        let started = Launch::inheriting(self.command(text)?).and_then(|mut launch| {
+        let started = Launch::spelled(self.command(text)?).and_then(|mut launch| {
             let variables = &self.local_environment;
             launch.environment.retain(|(name, _)| variables.iter().all(|(ours, _)| name != ours.as_str()));
-            launch.environment.extend(variables.iter().map(|(name, value)| (name.into(), value.into())));
+            launch.environment.extend(variables.iter().map(|(name, value)| (from_text(name), from_text(value))));
             Peer::start(launch)
         });
         started.map_err(|error| self.unreachable(Error::from_io(format_args!("run {}", self.executable), error)))

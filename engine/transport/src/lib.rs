@@ -7,6 +7,7 @@ mod container;
 mod edits;
 mod error;
 mod guard;
+mod guests;
 #[cfg(target_os = "linux")]
 mod handshake;
 mod link;
@@ -18,6 +19,7 @@ mod pool;
 mod prefetch;
 mod raw;
 mod remote;
+mod renewal;
 mod session;
 mod settings;
 mod slot;

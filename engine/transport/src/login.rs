@@ -1,31 +1,29 @@
 //! One connection's agents: the login's own, and one for each `become`.
 
+mod others;
+
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use playbox_agent::process::Launch;
-use playbox_agent::protocol::{Error, Info};
-use playbox_agent::remote::bootstrap::{self, LOGIN_PLACES};
-use playbox_agent::remote::{Peer, Stall, Watch, escalate};
+use playbox_agent::protocol::{Error, Info, Shell};
+use playbox_agent::remote::{Peer, Stall, Watch, bootstrap};
 use playbox_agent::{Agent, lock};
 
+use self::others::Other;
 use crate::askpass::{self, Answers, Helper};
 use crate::guard::BROKER;
-use crate::link::{Link, Redial, was_cut};
+use crate::guests::Seat;
+use crate::link::{Link, Redial};
 use crate::pool::Shared;
 use crate::remote::Remote;
 use crate::slot::Slot;
-use crate::{Become, Cancel, Connection, Failure, Ssh, ssh};
+use crate::{Become, BecomeMethod, Cancel, Connection, Failure, Machine, Settings, Ssh, ssh};
 
 /// How long a local `become` may stay silent.
 const LOCAL_SILENCE: Duration = Duration::from_secs(40);
-/// How many more times to try a login that sshd turned away for being busy.
-const THROTTLED_RETRIES: u32 = 6;
-/// And one that was cut.
-const CUT_RETRIES: u32 = 3;
 
 /// What answers a machine's calls.
 pub(crate) enum Endpoint {
@@ -45,11 +43,17 @@ impl Endpoint {
 
 pub(crate) struct Login {
     pub connection: Connection,
+    /// Says where its agent is kept.
+    shell: Shell,
     pub shared: Arc<Shared>,
     pub prefetched: crate::prefetch::Prefetched,
     local: OnceLock<Arc<Agent>>,
     own: Slot,
-    others: Mutex<HashMap<Become, Arc<Slot>>>,
+    others: Mutex<HashMap<Become, Arc<Other>>>,
+    /// Held while a new login is made to take the place of this one.
+    replacing: Mutex<()>,
+    /// Whether that has failed, so that this one has to do.
+    is_last: AtomicBool,
     /// Links that were in use when it was reset.
     retired: Mutex<Vec<Weak<Link>>>,
     /// Whether it has been reset, so that a login which the user's ssh shares must not stand in for a new one.
@@ -59,48 +63,35 @@ pub(crate) struct Login {
 }
 
 impl Login {
-    pub fn new(connection: Connection, shared: Arc<Shared>) -> Self {
+    pub fn new(settings: &Settings, shared: Arc<Shared>) -> Self {
         let (fresh, agentless) = Default::default();
         Self {
-            connection,
+            connection: settings.connection.clone(),
+            shell: settings.shell.clone(),
             shared,
             prefetched: Default::default(),
             local: OnceLock::new(),
             own: Slot::default(),
             others: Mutex::default(),
+            replacing: Mutex::default(),
+            is_last: AtomicBool::new(false),
             retired: Mutex::default(),
             fresh,
             agentless,
         }
     }
 
-    pub fn endpoint(self: &Arc<Self>, escalation: Option<&Become>, cancel: &Cancel) -> Result<Endpoint, Failure> {
+    pub fn endpoint(self: &Arc<Self>, machine: &Machine, cancel: &Cancel) -> Result<Endpoint, Failure> {
         self.check_open()?;
         let own = match &self.connection {
             Connection::Local { directory } => {
                 Endpoint::Local(self.local.get_or_init(|| Arc::new(Agent::new(directory.clone()))).clone())
             }
             Connection::Ssh(_) | Connection::Container(_) => {
-                Endpoint::Remote(self.own.get(cancel, || self.log_in(cancel))?)
+                Endpoint::Remote(self.own.get(cancel, || self.enter(cancel))?)
             }
         };
-        let Some(escalation) = escalation.filter(|escalation| !is_needless(escalation, own.info())) else {
-            return Ok(own);
-        };
-        BROKER.get().map_or(Ok(()), |broker| broker.admit_escalation(&self.connection, escalation))?;
-        let slot = lock(&self.others).entry(escalation.clone()).or_default().clone();
-        let remote = slot.get(cancel, || {
-            let started = match &own {
-                Endpoint::Remote(remote) => remote.escalate(escalation, self.silence(), cancel)?,
-                Endpoint::Local(agent) => self.escalate_locally(
-                    escalation,
-                    &playbox_agent::spelling::to_path(&agent.info().directory),
-                    cancel,
-                ),
-            };
-            started.map_err(|stall| become_failure(escalation, stall, cancel))
-        })?;
-        Ok(Endpoint::Remote(remote))
+        self.behind(own, machine, cancel)
     }
 
     fn check_open(&self) -> Result<(), Failure> {
@@ -117,11 +108,13 @@ impl Login {
         }
     }
 
-    fn escalate_locally(&self, escalation: &Become, directory: &Path, cancel: &Cancel) -> Result<Remote, Stall> {
-        let (peer, info) =
-            escalate::start_agent(escalation, self.shared.offers(), Some(directory), LOCAL_SILENCE, cancel)?;
-        let link = Link::new(peer, LOCAL_SILENCE, None).map_err(|failure| Stall::NoAgent(failure.to_string()))?;
-        Ok(Remote { link, route: 0, info: Arc::new(info) })
+    /// Logs in. Where Ansible would log in for each task, the login gives way to whoever needs its account.
+    fn enter(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
+        let remote = self.log_in(cancel)?;
+        if remote.info.uid != 0 && !self.connection.is_shared() {
+            self.shared.guests.admit(&remote.info, Seat::Login(Arc::downgrade(self)));
+        }
+        Ok(remote)
     }
 
     fn log_in(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
@@ -136,16 +129,15 @@ impl Login {
         let redial = Redial { log_in: Arc::new(log_in), is_ssh: matches!(self.connection, Connection::Ssh(_)) };
         let link = Link::new(peer, self.silence(), Some(redial))?;
         lock(&self.shared.open).push(Arc::downgrade(self));
-        self.check_open().map(|()| Remote { link, route: 0, info: Arc::new(info) })
+        self.check_open().map(|()| Remote::new(link, 0, info))
     }
 
     /// Logs in, and starts an agent.
     fn start_agent(&self, cancel: &Cancel) -> Result<(Peer, Info), Failure> {
-        let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(ssh) } else { None };
-        let retries = ssh.map_or(0, |ssh| ssh.retries);
+        let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(&**ssh) } else { None };
+        let mut retries = ssh::Retries::new(ssh);
         let offers = self.shared.offers();
-        let text = format!("exec /bin/sh -c '{}'", bootstrap::script(LOGIN_PLACES, offers));
-        let mut attempt = 0;
+        let text = bootstrap::login_text(&self.shell, offers);
         let stall = loop {
             let (mut peer, mut answers) = self.start(&text, None, cancel)?;
             let mut watch = Watch { cancel, patience: self.silence(), answer: &mut |peer| answers.answer(peer) };
@@ -157,16 +149,9 @@ impl Login {
                 Err(stall) => stall,
             };
             drop(peer);
-            let doubling = 1 << attempt.min(5);
-            if (ssh::was_throttled(&stall) && attempt < THROTTLED_RETRIES) || (was_cut(&stall) && attempt < CUT_RETRIES)
-            {
-                cancel.sleep(Duration::from_millis(fastrand::u64(25..75) * doubling))?;
-            } else if matches!(stall, Stall::Ended(Some(ssh::FAILED), _) | Stall::Silent(_)) && attempt < retries {
-                cancel.sleep(Duration::from_secs(doubling - 1))?;
-            } else {
-                break stall;
-            }
-            attempt += 1;
+            let logins = lock(&self.shared.open).len();
+            let Some(pause) = retries.pause(&stall, answers.has_answered(), logins) else { break stall };
+            cancel.sleep(pause)?;
         };
         // Only ssh has a status of its own, which tells its failures from the shell's.
         let shell_failed = ssh.is_some() && matches!(stall, Stall::Ended(Some(0..ssh::FAILED), _));
@@ -183,9 +168,7 @@ impl Login {
     ) -> Result<(Peer, Answers<'a>), Failure> {
         match &self.connection {
             Connection::Ssh(ssh) => self.start_ssh(ssh, text, timeout.unwrap_or(ssh.timeout), cancel),
-            Connection::Container(container) => {
-                Ok((container.start(text)?, Answers { mark: None, password: None, answered: Vec::new(), cancel }))
-            }
+            Connection::Container(container) => Ok((container.start(text)?, Answers::new(None, None, cancel))),
             Connection::Local { .. } => Err(Failure::Agent("the controller itself has no login".into())),
         }
     }
@@ -219,7 +202,7 @@ impl Login {
         timeout: Duration,
         cancel: &'a Cancel,
     ) -> Result<(Peer, Answers<'a>), Failure> {
-        let answers = |mark| Answers { mark, password: ssh.password.as_ref(), answered: Vec::new(), cancel };
+        let answers = |mark| Answers::new(mark, Some(ssh), cancel);
         if let Some(broker) = BROKER.get() {
             let mut mark = None;
             let started = Peer::connect(|stream, errors| {
@@ -234,7 +217,7 @@ impl Login {
             Some(_) => Some(self.shared.askpass().map_err(ssh::unreachable)?),
             None => askpass::is_interactive().then(|| self.shared.askpass().ok()).flatten(),
         };
-        let started = Launch::inheriting(words).and_then(|mut launch| {
+        let started = Launch::spelled(words).and_then(|mut launch| {
             let variables = helper.map(Helper::variables).unwrap_or_default();
             #[cfg(target_os = "linux")]
             let variables = [variables, crate::nameless::variables()].concat();
@@ -251,22 +234,17 @@ impl Login {
         Ok((peer, answers(helper.map(|helper| helper.mark.clone()))))
     }
 
-    /// Ends the agents of the `become` users that no task is using. The next task to need one starts it anew.
-    pub fn release_users(&self, cancel: &Cancel) {
-        let idle: Vec<_> = lock(&self.others).values().filter_map(|slot| slot.take_idle()).collect();
-        idle.iter().for_each(|remote| remote.dismiss(cancel));
-    }
-
     /// Forgets every agent, and gives the links to them.
     fn take_links(&self) -> Vec<Arc<Link>> {
         let others: Vec<_> = lock(&self.others).values().cloned().collect();
-        let remotes = others.iter().filter_map(|slot| slot.take()).chain(self.own.take());
+        let remotes = others.iter().filter_map(|other| other.slot.take()).chain(self.own.take());
         remotes.filter(|remote| remote.route == 0).map(|remote| remote.link).collect()
     }
 
     /// Makes the next task log in anew.
     pub fn reset(&self) {
         self.fresh.store(true, Ordering::Relaxed);
+        self.is_last.store(false, Ordering::Relaxed);
         self.log_out();
     }
 
@@ -297,18 +275,15 @@ impl Login {
     }
 }
 
-/// As in Ansible, the user that we already are is not become. Flags such as `-i` still have a point.
-fn is_needless(escalation: &Become, info: &Info) -> bool {
-    [&escalation.flags, &escalation.executable, &escalation.directory].iter().all(|option| option.is_none())
-        && info.user.as_ref() == Some(&escalation.user)
-}
-
 pub(crate) fn interruption(cancel: &Cancel) -> Failure {
     cancel.check().err().map_or(Failure::Cancelled, Failure::from)
 }
 
 pub(crate) fn become_failure(escalation: &Become, stall: Stall, cancel: &Cancel) -> Failure {
-    let attempt = format!("become {} by {}", escalation.user, escalation.method.name());
+    let attempt = match escalation.method {
+        BecomeMethod::Shell => format!("start the shell `{}`", escalation.shell.words.join(" ")),
+        method => format!("become {} by {}", escalation.user, method.name()),
+    };
     match stall {
         Stall::Ended(_, words) => Failure::Become(format!("Could not {attempt}: {words}")),
         Stall::Silent(words) => Failure::Become(format!("Timed out waiting to {attempt}. {words}").trim_end().into()),

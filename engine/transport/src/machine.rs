@@ -14,6 +14,7 @@ pub struct Machine {
     pub(crate) login: Arc<Login>,
     pub(crate) trial: Option<Arc<crate::Trial>>,
     pub(crate) guard: Option<Arc<dyn crate::Guard>>,
+    pub(crate) attempt: Option<Arc<crate::renewal::Attempt>>,
 }
 
 impl Machine {
@@ -26,7 +27,7 @@ impl Machine {
     }
 
     pub(crate) fn endpoint(&self, cancel: &Cancel) -> Result<Endpoint, Failure> {
-        self.login.endpoint(self.settings.escalation.as_ref(), cancel)
+        self.login.endpoint(self, cancel)
     }
 
     /// Logs in and starts the agent now, if that has not been done.

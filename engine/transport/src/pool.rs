@@ -12,6 +12,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::askpass::Helper;
 use crate::guard::BROKER;
+use crate::guests::Guests;
 use crate::login::Login;
 use crate::prefetch::{Disturbance, Epochs, Prefetching};
 use crate::{Connection, Machine, Settings};
@@ -45,6 +46,7 @@ pub(crate) struct Shared {
     askpass: OnceLock<io::Result<Helper>>,
     /// The logins that may be open, oldest first.
     pub open: Mutex<Vec<Weak<Login>>>,
+    pub guests: Arc<Guests>,
     pub closed: AtomicBool,
     pub prefetching: Prefetching,
     pub epochs: Arc<Epochs>,
@@ -88,6 +90,7 @@ impl Pool {
             offers: OnceLock::new(),
             askpass: OnceLock::new(),
             open: Mutex::default(),
+            guests: Arc::default(),
             closed: AtomicBool::new(false),
             prefetching,
             epochs: Arc::default(),
@@ -99,12 +102,12 @@ impl Pool {
     pub fn machine(&self, settings: &Settings) -> Machine {
         let mut logins = lock(&self.logins);
         let login = logins.get(&settings.connection).cloned().unwrap_or_else(|| {
-            let login = Arc::new(Login::new(settings.connection.clone(), self.shared.clone()));
+            let login = Arc::new(Login::new(settings, self.shared.clone()));
             make_room_for(logins.len() + 1);
             logins.insert(settings.connection.clone(), login.clone());
             login
         });
-        Machine { settings: Arc::new(settings.clone()), login, trial: None, guard: None }
+        Machine { settings: Arc::new(settings.clone()), login, trial: None, guard: None, attempt: None }
     }
 
     /// Marks a wait, or something else after which a machine may have changed.

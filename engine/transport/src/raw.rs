@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use playbox_agent::protocol::{Command, Error, ErrorKind, Output, SessionSettings};
+use playbox_agent::protocol::{Command, Error, ErrorKind, Folder, Output, SessionSettings, Shell, quote};
 use playbox_agent::remote::escalate::{self, Prompts};
 use playbox_agent::remote::{Peer, Stall, Watch, bootstrap};
 use playbox_agent::system;
@@ -16,6 +16,7 @@ impl Machine {
     pub fn raw(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
         self.admit(crate::Act::Shell)?;
         let _disturbance = self.disturb()?;
+        let text = &if shell == Some("/bin/sh") { self.preamble() + text } else { text.to_owned() };
         if self.is_local() {
             return timed(|| self.through_agent(text, shell, stdin, cancel));
         }
@@ -29,6 +30,16 @@ impl Machine {
         }
         let text = shell.map_or_else(|| text.to_owned(), |shell| escalate::join([shell, "-c", text]));
         timed(|| self.directly(&text, stdin, None, cancel).map(Ok))
+    }
+
+    /// Tells text for a POSIX shell of the shell settings, in variables that its programs do not inherit.
+    fn preamble(&self) -> String {
+        let Shell { words, folders, .. } = &self.settings.shell;
+        let own = folders.own.iter().map(|folder| format!("playbox_remote_tmp={}; ", folder.word()));
+        let system: Vec<_> = folders.system.iter().map(Folder::word).collect();
+        let system = (!system.is_empty()).then(|| format!("playbox_system_tmpdirs={}; ", system.join(":")));
+        let shell = (!words.is_empty()).then(|| format!("playbox_shell={}; ", quote(&escalate::join(words))));
+        own.chain(system).chain(shell).collect()
     }
 
     /// Drops the login, and runs `text` by a new one.
@@ -54,7 +65,10 @@ impl Machine {
         let over_ssh = matches!(self.settings.connection, Connection::Ssh(_)) && self.settings.escalation.is_none();
         let login_shell =
             info.environment.iter().find(|(name, _)| over_ssh && name == "SHELL").map(|(_, shell)| shell.as_str());
-        let arguments = [shell.or(login_shell).unwrap_or("/bin/sh"), "-c", text].map(Into::into).into();
+        let arguments = match shell.or(login_shell) {
+            Some(shell) => [shell, "-c", text].map(Into::into).into(),
+            None => self.settings.shell.running(text),
+        };
         let command = Command { arguments, stdin: stdin.into(), ..Command::default() };
         Ok(self.session(SessionSettings::default(), cancel.clone()).run(vec![command], None)?.remove(0))
     }

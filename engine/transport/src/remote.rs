@@ -22,15 +22,37 @@ pub(crate) struct Remote {
     pub link: Arc<Link>,
     pub route: Route,
     pub info: Arc<Info>,
+    /// Whether it has yet to show that it has started, and that `info` is true of it.
+    pub is_unheard: Arc<AtomicBool>,
 }
 
 impl Remote {
+    pub fn new(link: Arc<Link>, route: Route, info: Info) -> Self {
+        Self { link, route, info: Arc::new(info), is_unheard: Arc::default() }
+    }
+
     /// Ends this agent alone, and waits briefly until it has gone.
     pub fn dismiss(&self, cancel: &Cancel) {
         let (ticket, deadline) = (self.link.ticket(self.route, Duration::ZERO), Deadline::after(STOPPING));
         if self.link.send_message(self.route, &ToAgent::Leave, cancel).is_ok() {
             while ticket.next(TICK).is_ok() && !deadline.passed() {}
         }
+    }
+
+    /// Has the login's agent end this one before it reads anything more.
+    pub fn dismiss_in_passing(&self, cancel: &Cancel) {
+        let _ = self.link.send_message(0, &ToAgent::Dismiss(self.route), cancel);
+    }
+
+    /// Has this agent start another like an earlier one, and does not wait to hear how that went.
+    pub fn escalate_again(&self, escalation: &Become, patience: Duration, info: Info) -> Result<Self, Failure> {
+        let (route, escalation) = (self.new_route()?, escalation.clone());
+        self.link.defer(0, &ToAgent::BecomeAgain { route, escalation, patience, info: Box::new(info.clone()) });
+        Ok(Self { is_unheard: Arc::new(true.into()), ..Self::new(self.link.clone(), route, info) })
+    }
+
+    fn new_route(&self) -> Result<Route, Failure> {
+        self.link.new_route().ok_or_else(|| Failure::Become("`become` was started too many times on one login".into()))
     }
 
     /// Has this agent start another, as the user of `escalation`.
@@ -40,10 +62,7 @@ impl Remote {
         patience: Duration,
         cancel: &Cancel,
     ) -> Result<Result<Self, Stall>, Failure> {
-        let route = self
-            .link
-            .new_route()
-            .ok_or_else(|| Failure::Become("`become` was started too many times on one login".into()))?;
+        let route = self.new_route()?;
         let ticket = self.link.ticket(0, Duration::ZERO);
         let request = ToAgent::Become { id: ticket.id, route, escalation: escalation.clone(), patience };
         self.link.send_message(0, &request, cancel)?;
@@ -53,14 +72,14 @@ impl Remote {
                 return Err(interrupted.into());
             }
             if let Some(Message::Became(result)) = ticket.next(cancel.tick())? {
-                return Ok(result.map(|info| Self { link: self.link.clone(), route, info: Arc::new(info) }));
+                return Ok(result.map(|info| Self::new(self.link.clone(), route, info)));
             }
         }
     }
 }
 
 pub(crate) struct RemoteSession {
-    remote: Remote,
+    pub remote: Remote,
     number: u32,
     /// Until they have ridden with the first call.
     settings: Mutex<Option<SessionSettings>>,
@@ -78,13 +97,14 @@ impl RemoteSession {
         }
     }
 
+    /// It is `None` if the agent is out of date, and so has done nothing.
     pub fn call(
         &self,
         call: Call,
         sources: &mut dyn Sources,
         live: &mut dyn FnMut(Event),
         cancel: &Cancel,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Option<Reply>, Failure> {
         cancel.check()?;
         let Remote { link, route, .. } = &self.remote;
         let (numbers, grace) = (call.sources(), call.grace());
@@ -93,14 +113,22 @@ impl RemoteSession {
         if let Some(settings) = lock(&self.settings).take() {
             link.defer(*route, &ToAgent::Begin { session: self.number, settings });
         }
-        let mut exchange =
-            Exchange { remote: &self.remote, ticket, cancel, live, frames: Vec::new(), in_flight: 0, reply: None };
+        let mut exchange = Exchange {
+            remote: &self.remote,
+            ticket,
+            cancel,
+            live,
+            frames: Vec::new(),
+            in_flight: 0,
+            reply: None,
+            is_outdated: false,
+        };
         let limit = cancel.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()) + LEEWAY);
         let request = ToAgent::Call { id: exchange.ticket.id, session: self.number, call, limit };
         encode(&mut exchange.frames, *route, &request)?;
         match exchange.run(&numbers, sources) {
-            Err(failure @ (Failure::Cancelled | Failure::TimedOut)) => exchange.abandon(grace).ok_or(failure),
-            result => result,
+            Err(failure @ (Failure::Cancelled | Failure::TimedOut)) => exchange.abandon(grace).map(Some).ok_or(failure),
+            result => result.map(|reply| (!exchange.is_outdated).then_some(reply)),
         }
     }
 }
@@ -128,6 +156,7 @@ struct Exchange<'a> {
     /// How much of the window is in use.
     in_flight: usize,
     reply: Option<Reply>,
+    is_outdated: bool,
 }
 
 impl Exchange<'_> {
@@ -190,6 +219,7 @@ impl Exchange<'_> {
     fn listen(&mut self, longest: Duration) -> Result<(), Failure> {
         match self.ticket.next(longest)? {
             Some(Message::Reply(reply)) => self.reply = Some(reply),
+            Some(Message::Outdated) => (self.reply, self.is_outdated) = (Some(Reply::Cancelled), true),
             Some(Message::Live(event)) => (self.live)(event),
             Some(Message::Credit(bytes)) => self.in_flight = self.in_flight.saturating_sub(bytes as usize),
             Some(Message::Became(_)) | None => {}

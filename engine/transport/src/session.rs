@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use playbox_agent::protocol::{
@@ -27,6 +28,8 @@ pub struct Session {
     settings: SessionSettings,
     /// A session stays with the agent that it began on: after a loss, it is the next task that connects anew.
     begun: OnceLock<Result<Begun, Failure>>,
+    /// Whether its next call is its task's first.
+    is_first: AtomicBool,
     /// For a child, response or socket, which acts between calls.
     lasting: OnceLock<crate::Disturbance>,
     ledger: Option<Ledger>,
@@ -60,7 +63,15 @@ macro_rules! answer {
 
 impl Session {
     pub(crate) fn new(machine: Machine, settings: SessionSettings, cancel: Cancel) -> Self {
-        Self { machine, cancel, settings, begun: OnceLock::new(), lasting: OnceLock::new(), ledger: None }
+        Self {
+            machine,
+            cancel,
+            settings,
+            begun: OnceLock::new(),
+            is_first: AtomicBool::new(false),
+            lasting: OnceLock::new(),
+            ledger: None,
+        }
     }
 
     /// Makes its changes rest on what it has seen, as a part of `edit`.
@@ -71,8 +82,10 @@ impl Session {
     }
 
     fn begin(&self) -> Result<Begun, Failure> {
-        let settings = self.settings.clone();
-        Ok(match self.machine.endpoint(&self.cancel)? {
+        let endpoint = self.machine.endpoint(&self.cancel)?;
+        let (settings, is_first) = self.machine.terms(&self.settings, &endpoint)?;
+        self.is_first.store(is_first, Ordering::SeqCst);
+        Ok(match endpoint {
             Endpoint::Local(agent) => Begun::Local(Box::new(playbox_agent::Session::new(agent, settings))),
             Endpoint::Remote(remote) => Begun::Remote(Box::new(RemoteSession::new(remote, settings))),
         })
@@ -109,15 +122,17 @@ impl Session {
             drop(self.lasting.set(self.machine.disturb()?));
         }
         let begun = self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)?;
-        if matches!(&call, Call::Run { commands, .. } if commands.iter().any(needs_user_gone)) {
-            self.machine.login.release_users(&self.cancel);
-        }
+        let remote = if let Begun::Remote(session) = begun { Some(&session.remote) } else { None };
+        let _passage = self.machine.login.make_way(&call, remote, &self.cancel);
         let call = call.escorted(turn, ride.requests());
         let reply = match begun {
             Begun::Local(session) => session.call(call, sources, live, &self.cancel),
             Begun::Remote(session) => {
                 let started = std::time::Instant::now();
+                let is_first = self.is_first.swap(false, Ordering::SeqCst);
                 let reply = session.call(call, sources, live, &self.cancel)?;
+                let reply = reply.ok_or_else(|| self.machine.outdated(is_first))?;
+                session.remote.is_unheard.store(false, Ordering::SeqCst);
                 if only_reads {
                     self.machine.login.prefetched.note_round_trip(started.elapsed());
                 }
@@ -342,11 +357,6 @@ impl Session {
     pub fn now(&self) -> Result<LocalTime, Failure> {
         expect!(self.call(Call::Now), Reply::Time(time) => time)
     }
-}
-
-/// Whether it may start a program that refuses to change a user who has a process, as our agent would be.
-fn needs_user_gone(command: &Command) -> bool {
-    command.arguments.iter().any(|word| ["usermod", "userdel", "deluser"].iter().any(|program| word.contains(program)))
 }
 
 /// A machine's file, read from its start. An `io::Error` from it wraps a [`Failure`] or an [`Error`].

@@ -3,23 +3,28 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use playbox_agent::protocol::{Become, BecomeMethod, Secret};
+pub use playbox_agent::protocol::{Become, BecomeMethod, Secret, Shell};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Settings {
     pub connection: Connection,
     /// Ansible's `become`, which is a reserved word in Rust.
     pub escalation: Option<Become>,
+    pub shell: Shell,
 }
 
 impl Settings {
     /// The controller itself, with relative paths starting at `directory`.
     pub fn local(directory: impl Into<PathBuf>) -> Self {
-        Self { connection: Connection::Local { directory: directory.into() }, escalation: None }
+        Self {
+            connection: Connection::Local { directory: directory.into() },
+            escalation: None,
+            shell: Shell::default(),
+        }
     }
 
     pub fn ssh(ssh: Ssh) -> Self {
-        Self { connection: Connection::Ssh(Box::new(ssh)), escalation: None }
+        Self { connection: Connection::Ssh(Box::new(ssh)), escalation: None, shell: Shell::default() }
     }
 }
 
@@ -31,6 +36,12 @@ pub enum Connection {
 }
 
 impl Connection {
+    /// Whether Ansible's tasks would share one login, which its own `ssh_args` ask for and others may not.
+    pub(crate) fn is_shared(&self) -> bool {
+        let persists = |words: &&String| words.to_lowercase().contains("controlpersist");
+        matches!(self, Self::Ssh(ssh) if ssh.args.is_empty() || [&ssh.args, &ssh.common_args, &ssh.extra_args].iter().any(persists))
+    }
+
     /// Whom it logs in as, where the settings say.
     pub fn user(&self) -> Option<&String> {
         match self {
@@ -84,6 +95,8 @@ pub struct Ssh {
     pub user: Option<String>,
     pub private_key_file: Option<String>,
     pub password: Option<Secret>,
+    /// Part of the question that the password answers, if that is not the usual one.
+    pub password_prompt: Option<String>,
     /// `ssh_args`, `ssh_common_args` and `ssh_extra_args`, each as shell words. All are empty by default.
     pub args: String,
     pub common_args: String,
@@ -105,6 +118,7 @@ impl Ssh {
             user: None,
             private_key_file: None,
             password: None,
+            password_prompt: None,
             args: String::new(),
             common_args: String::new(),
             extra_args: String::new(),

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use playbox_agent::remote::Stall;
 
+use crate::link::was_cut;
 use crate::{Failure, Ssh};
 
 /// ssh's own status when it fails, as opposed to the command's.
@@ -54,11 +55,60 @@ pub(crate) fn unreachable(reason: impl std::fmt::Display) -> Failure {
     Failure::Unreachable(message)
 }
 
+/// Decides whether a login that failed is tried again.
+pub(crate) struct Retries {
+    /// `ssh_retries`, if it is ssh that logs in.
+    allowed: Option<u32>,
+    failed: u32,
+    throttled: u32,
+    /// How many times in a row it was turned away while nobody else got in, and how many had by then.
+    in_vain: (u32, usize),
+}
+
+impl Retries {
+    /// While other logins get through, a busy jump host is working off its queue.
+    const MOST_IN_VAIN: u32 = 6;
+    const MOST_THROTTLED: u32 = 60;
+    const MOST_CUT: u32 = 3;
+
+    pub fn new(ssh: Option<&Ssh>) -> Self {
+        Self { allowed: ssh.map(|ssh| ssh.retries), failed: 0, throttled: 0, in_vain: (0, 0) }
+    }
+
+    /// How long to wait before the next try, if there is one. `logins` is how many the run has made.
+    pub fn pause(&mut self, stall: &Stall, was_asked: bool, logins: usize) -> Option<Duration> {
+        let allowed = self.allowed?;
+        self.in_vain = (if self.in_vain.1 == logins { self.in_vain.0 + 1 } else { 1 }, logins);
+        let is_patient = self.in_vain.0 <= Self::MOST_IN_VAIN && self.throttled < Self::MOST_THROTTLED;
+        // After a question, it was the answer that was turned away, and more of those can lock the account.
+        if (was_throttled(stall) && !was_asked && is_patient) || (was_cut(stall) && self.throttled < Self::MOST_CUT) {
+            self.throttled += 1;
+            Some(Duration::from_millis(fastrand::u64(25..75) << (self.throttled - 1).min(5)))
+        } else if matches!(stall, Stall::Ended(Some(FAILED), _) | Stall::Silent(_)) && self.failed < allowed {
+            self.failed += 1;
+            Some(Duration::from_secs((1 << (self.failed - 1).min(5)) - 1))
+        } else {
+            None
+        }
+    }
+}
+
 /// Whether sshd turned the connection away for having too many logins under way (`MaxStartups`). Ansible's
 /// five forks never meet that on a shared jump host, but our many can.
-pub(crate) fn was_throttled(stall: &Stall) -> bool {
+fn was_throttled(stall: &Stall) -> bool {
     let Stall::Ended(Some(FAILED), words) = stall else { return false };
-    let host_is_down =
-        ["open failed", "Could not resolve", "Permission denied", "Connection refused", "timed out", "Host key"];
-    words.contains("_exchange_identification") && !host_is_down.iter().any(|sign| words.contains(sign))
+    // Since version 9.5, ssh no longer says at which step the connection was closed.
+    let was_closed = ["_exchange_identification", "Connection closed by ", "Connection reset by "];
+    let has_another_cause = [
+        "open failed",
+        "Could not resolve",
+        "Permission denied",
+        "Connection refused",
+        "No route to host",
+        "is unreachable",
+        "timed out",
+        "Host key",
+        "authentication failures",
+    ];
+    was_closed.iter().any(|sign| words.contains(sign)) && !has_another_cause.iter().any(|sign| words.contains(sign))
 }

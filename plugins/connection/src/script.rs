@@ -9,15 +9,19 @@ use crate::arguments::Script as Arguments;
 use crate::{report, shell, split_program};
 
 /// Reads the script's name and its command from one line each, so that neither they nor the task's
-/// environment show in a list of processes, and then the script. It passes over folders that are
-/// read-only or mounted `noexec`.
-const RUNNER: &str = r#"IFS= read -r name; IFS= read -r line; newline='
+/// environment show in a list of processes, and then the script. It passes over folders that are read-only or
+/// full, and unless an interpreter is named, those mounted `noexec`. The engine sets the `playbox_` variables.
+const RUNNER: &str = r#"IFS= read -r name; IFS= read -r line; read -r size test; newline='
 '
-for base in "${TMPDIR:-/tmp}" "$HOME" /var/tmp /dev/shm ''; do
-  [ -n "$base" ] || { echo 'There is no folder in which a script can be saved and run' >&2; exit 126; }
+[ -z "$playbox_remote_tmp" ] || (umask 077; mkdir -p "$playbox_remote_tmp") 2>/dev/null
+bases=$playbox_remote_tmp:$TMPDIR:${playbox_system_tmpdirs:-/tmp}:$HOME:/var/tmp:/dev/shm:
+while :; do
+  [ -n "$bases" ] || { echo 'There is no folder in which a script can be saved and run' >&2; exit 126; }
+  base=${bases%%:*} bases=${bases#*:}
+  case $base in '') continue ;; /*) ;; *) base=$PWD/$base ;; esac
   folder=$(mktemp -d "$base/.playbox-script.XXXXXX" 2>/dev/null) || continue
   file=$folder/$name
-  : >"$file" && chmod 700 "$file" && [ -x "$file" ] && break
+  printf "%${size}s" '' 2>/dev/null >"$file" && chmod 700 "$file" && [ "$test" "$file" ] && break
   rm -rf "$folder"
 done
 trap 'rm -rf "$folder"' EXIT
@@ -47,7 +51,9 @@ pub fn script(task: &mut Task, arguments: Arguments) -> Result {
         None => {}
     }
     let (program, rest) = split_program("cmd", &arguments.cmd)?;
-    line += &format!("{} \"$file\"{rest}", arguments.executable.unwrap_or_default());
+    let interpreter = arguments.executable.unwrap_or_default();
+    let command = quote(&format!("{interpreter} \"$0\"{rest}")).into_owned();
+    line += &format!("eval \"set -- ${{playbox_shell:-/bin/sh}}\"\n\"$@\" -c {command} \"$file\"");
 
     let source = Source::of("cmd");
     if source.describe(true)?.members.first().is_none_or(|member| member.kind != MemberKind::File) {
@@ -61,7 +67,9 @@ pub fn script(task: &mut Task, arguments: Arguments) -> Result {
         return Ok(());
     }
     let (name, line) = (path::name(&program).replace('\n', " "), quote(&line).replace('\n', "'\"$newline\"'"));
-    let input = [format!("{name}\n{line}\n").into_bytes(), source.file("").read()?].concat();
+    let (content, test) = (source.file("").read()?, if interpreter.is_empty() { "-x" } else { "-r" });
+    let heading = format!("{name}\n{line}\n{} {test}\n", content.len() + 1);
+    let input = [playbox_sdk::spelling::into_bytes(heading), content].concat();
     report(task, &shell(RUNNER, &input, Effect::Changes)?)
 }
 

@@ -12,6 +12,7 @@ mod place;
 mod planted;
 mod scope;
 mod scratch;
+mod temporary;
 mod turns;
 mod walk;
 mod write;

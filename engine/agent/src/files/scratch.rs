@@ -5,7 +5,7 @@ use std::fs::{DirBuilder, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cap_std::fs::Dir;
 use rustix::fs::{AtFlags, CWD, OFlags, unlinkat};
@@ -18,7 +18,7 @@ use crate::lock;
 use crate::process::Sweeper;
 use crate::protocol::Kind;
 use crate::session::Context;
-use crate::spelling::{from_text, to_text};
+use crate::spelling::to_text;
 
 /// A name that nobody can guess. The standard library keys each `RandomState` from the system's entropy.
 pub(super) fn unique_name(prefix: &str) -> OsString {
@@ -33,23 +33,8 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     fn create(context: Context) -> io::Result<Self> {
-        // /var/tmp is on disk where /tmp is often memory, and downloads can be large.
-        let parents = [
-            context.variable("TMPDIR"),
-            Some("/var/tmp"),
-            Some("/tmp"),
-            Some(&context.agent.info.home),
-            Some("/dev/shm"),
-        ];
-        let mut parents: Vec<_> = parents
-            .into_iter()
-            .flatten()
-            .filter_map(|parent| Path::new(&from_text(parent)).canonicalize().ok())
-            .collect();
-        // Scripts are run from here.
-        parents.sort_by_cached_key(|parent| forbids_programs(parent));
         let mut failure = io::ErrorKind::NotFound.into();
-        for parent in parents {
+        for parent in super::temporary::parents(context) {
             let path = parent.join(unique_name("playbox-task-"));
             match DirBuilder::new().mode(0o700).create(&path) {
                 Ok(()) => return Ok(Self { _sweeper: Sweeper::of_path(&path).ok(), path }),
@@ -58,16 +43,6 @@ impl Scratch {
         }
         Err(failure)
     }
-}
-
-#[cfg(target_os = "linux")]
-fn forbids_programs(folder: &Path) -> bool {
-    rustix::fs::statvfs(folder).is_ok_and(|status| status.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn forbids_programs(_: &Path) -> bool {
-    false
 }
 
 impl Drop for Scratch {

@@ -82,6 +82,11 @@ impl Launch {
         Ok(Self { program, arguments, environment: std::env::vars_os().collect(), directory: None })
     }
 
+    /// The same, for words that may spell bytes.
+    pub fn spelled(words: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<Self> {
+        Self::inheriting(words.into_iter().map(|word| crate::spelling::from_text(word.as_ref())))
+    }
+
     /// Starts it with `streams` as its input, output and errors.
     pub fn start(self, streams: [BorrowedFd; 3]) -> io::Result<Process> {
         self.start_on(None, streams)

@@ -1,8 +1,11 @@
 //! How to act as another user.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use super::Shell;
 
 /// A password. It never shows in debugging output.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,6 +23,8 @@ pub enum BecomeMethod {
     Sudo,
     Su,
     Doas,
+    /// The same user, by a shell that may set things up first.
+    Shell,
 }
 
 impl BecomeMethod {
@@ -28,6 +33,7 @@ impl BecomeMethod {
             Self::Sudo => "sudo",
             Self::Su => "su",
             Self::Doas => "doas",
+            Self::Shell => "shell",
         }
     }
 }
@@ -44,6 +50,22 @@ pub struct Become {
     pub executable: Option<String>,
     /// The folder to change to first: `ansible_sudo_chdir`.
     pub directory: Option<String>,
+    pub shell: Shell,
+    /// On the controller, how long the program may take to let the user in.
+    pub local_patience: Option<Duration>,
+}
+
+impl Become {
+    /// Whether a shell may read a profile on the way, as with `sudo -i` or `su -`.
+    pub fn reads_profile(&self) -> bool {
+        let asks = |word: &str| match word.strip_prefix('-') {
+            Some("" | "-login") => true,
+            Some(letters) => letters.chars().all(|letter| letter.is_ascii_alphabetic()) && letters.contains(['i', 'l']),
+            None => false,
+        };
+        let mut words = [&self.executable, &self.flags].into_iter().flatten().flat_map(|text| text.split_whitespace());
+        words.any(asks) || !self.shell.is_plain()
+    }
 }
 
 impl Default for Become {
@@ -55,6 +77,8 @@ impl Default for Become {
             flags: None,
             executable: None,
             directory: None,
+            shell: Shell::default(),
+            local_patience: None,
         }
     }
 }

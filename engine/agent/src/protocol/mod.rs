@@ -10,6 +10,7 @@ mod files;
 mod net;
 mod process;
 mod session;
+mod shell;
 mod system;
 mod types;
 
@@ -21,5 +22,6 @@ pub use files::*;
 pub use net::*;
 pub use process::*;
 pub use session::*;
+pub use shell::*;
 pub use system::*;
 pub use types::*;

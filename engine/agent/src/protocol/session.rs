@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Path;
+use super::{Path, TemporaryFolders};
 
 /// A path that a task may reach, with `~` and variables already expanded.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,20 @@ pub struct SessionSettings {
     pub read_only: bool,
     /// Programs outlive the session and the connection. Cancelling still stops them.
     pub detached: bool,
+    /// Where the scratch folder should go.
+    pub temporary: TemporaryFolders,
+    pub freshness: Freshness,
+}
+
+/// In what an agent must still be as a new one would, for a session to begin.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Freshness {
+    #[default]
+    Any,
+    /// In what its shell read.
+    Profile,
+    /// Also in its account, its limits and its environment.
+    Session,
 }
 
 /// What a refused call lacked.

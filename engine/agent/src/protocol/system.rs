@@ -90,4 +90,17 @@ pub struct Info {
     pub home: Path,
     /// Where relative paths start.
     pub directory: Path,
+    /// The same for all agents that can see each other's processes.
+    pub machine: String,
+}
+
+impl Info {
+    /// Whether it differs from `other` in no more than any two sessions of a user do.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let essence = |info: &Self| {
+            let lasting = info.environment.iter().filter(|(name, _)| name != "XDG_SESSION_ID");
+            Self { environment: lasting.cloned().collect(), ..info.clone() }
+        };
+        essence(self) == essence(other)
+    }
 }

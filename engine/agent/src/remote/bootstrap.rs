@@ -9,12 +9,14 @@ use sha2::{Digest, Sha256};
 
 use super::peer::{MARK, Peer, Stall, Watch};
 use super::wire::FromAgent;
-use crate::protocol::Info;
+use crate::protocol::{Folder, Info, Shell, quote};
 
-/// Where a login keeps its agent, best first.
-pub const LOGIN_PLACES: &str = "home /var/tmp /tmp /dev/shm";
-/// After `become`, `HOME` may still be the login's, or be a service's data or web root.
-pub(super) const BECOME_PLACES: &str = "/var/tmp /tmp /dev/shm home";
+/// The processors that `scripts/agent` builds for, each with what `uname -m` may call it.
+const ARCHITECTURES: [(&str, &[&str]); 3] = [
+    ("x86_64", &["x86_64", "amd64"]),
+    ("aarch64", &["aarch64", "arm64"]),
+    ("armv7", &["armv7", "armv7l", "armv8l", "arm"]),
+];
 
 /// An upload goes at no more than 32 MB/s.
 const UPLOAD_PIECE: usize = 64 << 10;
@@ -48,13 +50,20 @@ impl Offer {
 
     /// Whether it runs where `uname -sm` prints `platform`.
     fn suits(&self, platform: &str) -> bool {
-        let platform = platform
-            .to_ascii_lowercase()
-            .replace("darwin", "macos")
-            .replace("arm64", "aarch64")
-            .replace("amd64", "x86_64");
-        platform == format!("{} {}", self.system, self.architecture)
+        self.bytes.is_none() || name_platform(platform) == name_platform(&self.platform())
     }
+
+    fn platform(&self) -> String {
+        format!("{} {}", self.system, self.architecture)
+    }
+}
+
+/// A system and a processor, each under one of its names.
+fn name_platform(platform: &str) -> (String, String) {
+    let platform = platform.to_ascii_lowercase();
+    let (system, processor) = platform.split_once(' ').unwrap_or((&platform, ""));
+    let known = ARCHITECTURES.iter().find(|(_, names)| names.contains(&processor));
+    (system.replace("darwin", "macos"), known.map_or(processor, |(name, _)| name).to_owned())
 }
 
 /// It goes block by block: filling fresh memory with the whole agent would take longer than starting it.
@@ -78,12 +87,41 @@ fn own_bytes() -> io::Result<Vec<u8>> {
     own_file()?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// The script for `sh`, as one line without single quotes.
-pub fn script(places: &str, offers: &[Offer]) -> String {
+/// What a login's own shell is given, to start its agent.
+pub fn login_text(shell: &Shell, offers: &[Offer]) -> String {
+    let own = shell.folders.own.iter().map(Folder::word);
+    let places: Vec<_> = own.chain(["home".into()]).chain(shared_places(shell)).collect();
+    format!("exec /bin/sh -c {}", quote(&script(&places, shell, offers)))
+}
+
+/// The script for the `sh` of a user who has been become.
+pub(super) fn become_script(shell: &Shell, offers: &[Offer]) -> String {
+    // `HOME` may still be the login's, or be a service's data or web root.
+    let is_apart = |folder: &&Folder| folder.0.starts_with('/');
+    let (first, last): (Vec<_>, Vec<_>) = shell.folders.own.iter().partition(is_apart);
+    let [first, last] = [first, last].map(|folders| folders.into_iter().map(Folder::word));
+    let places: Vec<_> = first.chain(shared_places(shell)).chain(last).chain(["home".into()]).collect();
+    script(&places, shell, offers)
+}
+
+fn shared_places(shell: &Shell) -> Vec<String> {
+    let named = shell.folders.system.iter().map(Folder::word);
+    let usual = ["/var/tmp", "/tmp"].into_iter().filter(|_| shell.folders.system.is_empty());
+    named.chain(usual.chain(["/dev/shm"]).map(Into::into)).collect()
+}
+
+/// The script as one line. `places` are shell words, best first.
+fn script(places: &[String], shell: &Shell, offers: &[Offer]) -> String {
     let names: Vec<_> = offers.iter().map(|offer| offer.name.as_str()).collect();
     let lines =
         include_str!("bootstrap.sh").lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    format!("pb_places=\"{places}\"; pb_names=\"{}\"; {}", names.join(" "), Vec::from_iter(lines).join(" "))
+    format!(
+        "set -- {}; pb_names={}; pb_python={}; {}",
+        places.join(" "),
+        quote(&names.join(" ")),
+        quote(shell.python.as_deref().unwrap_or("python3")),
+        Vec::from_iter(lines).join(" ")
+    )
 }
 
 /// Shell text that prints the line which `Peer::next_line` gives as `word`.
@@ -98,7 +136,7 @@ pub(super) fn greeting() -> Vec<u8> {
 
 /// Serves a peer that is running the script, until its agent says hello.
 pub fn complete(peer: &mut Peer, offers: &[Offer], watch: &mut Watch) -> Result<Info, Stall> {
-    const MOST_UPLOADS: usize = 4;
+    const MOST_UPLOADS: usize = 16;
     for _ in 0..=MOST_UPLOADS {
         let line = peer.next_line(watch)?;
         if let Some(platform) = line.strip_prefix("send") {
@@ -110,23 +148,14 @@ pub fn complete(peer: &mut Peer, offers: &[Offer], watch: &mut Watch) -> Result<
             return Ok(info);
         }
     }
-    let places = "~/.cache/playbox-agents, /var/tmp, /tmp or /dev/shm";
-    let reason = format!(
-        "playbox's agent could not be stored and run in any of {places}. One must be writable, have room, and not be mounted noexec"
-    );
+    let reason = "playbox's agent could not be stored and run. One of `remote_tmp`, ~/.cache, /var/tmp, /tmp and \
+        /dev/shm must be writable, have room and allow programs, or else Perl or Python 3 must be able to start it \
+        from memory";
     Err(Stall::NoAgent(format!("{reason}. {}", peer.last_words()).trim_end().to_owned()))
 }
 
 fn upload(peer: &mut Peer, offers: &[Offer], platform: &str, watch: &mut Watch) -> Result<(), Stall> {
-    let Some(offer) = offers.iter().find(|offer| offer.suits(platform)) else {
-        let built: Vec<_> = offers.iter().map(|offer| format!("{} {}", offer.system, offer.architecture)).collect();
-        return Err(Stall::NoAgent(format!(
-            "This playbox has no agent for {:.60}, only for: {}. A release build (`make dist`) has agents for x86-64 and arm64 Linux, \
-             and playbox built on another platform has one for that. `raw` and `script` work without an agent",
-            platform.escape_debug().to_string(),
-            built.join(", "),
-        )));
-    };
+    let offer = offers.iter().find(|offer| offer.suits(platform)).ok_or_else(|| lacking(offers, platform))?;
     let bytes = offer.bytes.map_or_else(|| own_bytes().map(Cow::Owned), |bytes| Ok(bytes.into()));
     let bytes = bytes.map_err(|error| Stall::NoAgent(format!("The agent could not read its own file: {error}")))?;
     // Hosts may share a home, so a process id would not make the name unique.
@@ -139,4 +168,18 @@ fn upload(peer: &mut Peer, offers: &[Offer], platform: &str, watch: &mut Watch) 
         std::thread::sleep(UPLOAD_PAUSE);
     }
     Ok(())
+}
+
+fn lacking(offers: &[Offer], platform: &str) -> Stall {
+    let (system, processor) = name_platform(platform);
+    let remedy = if system == "linux" && ARCHITECTURES.iter().any(|(name, _)| *name == processor) {
+        format!("To add it, run `make agent ARCHITECTURE={processor}` in playbox's source, on Linux")
+    } else {
+        "Only a playbox that is built on that platform has one".into()
+    };
+    Stall::NoAgent(format!(
+        "This playbox has no agent for {:.60}, only for: {}. {remedy}. `raw` and `script` work without an agent",
+        platform.escape_debug().to_string(),
+        offers.iter().map(Offer::platform).collect::<Vec<_>>().join(", "),
+    ))
 }

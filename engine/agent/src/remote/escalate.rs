@@ -3,23 +3,30 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::bootstrap::{self, BECOME_PLACES, Offer};
+use super::bootstrap::{self, Offer};
 use super::peer::{Peer, Stall, Watch};
-use crate::Cancel;
+use crate::agent::Start;
 use crate::process::Launch;
-use crate::protocol::{Become, BecomeMethod, Info};
+use crate::protocol::{Become, BecomeMethod, Info, quote};
+use crate::{Cancel, system};
 
 const SUDO_PROMPT: &str = "[playbox] become password:";
 const PROMPT_PAUSE: Duration = Duration::from_millis(300);
 
-/// Starts an agent as the user of `escalation`, in `directory` or else where this process is.
+/// Starts an agent as the user of `escalation`, in `directory` unless the way there leads to another.
 pub fn start_agent(
     escalation: &Become,
     offers: &[Offer],
-    directory: Option<&Path>,
+    directory: &Path,
     patience: Duration,
     cancel: &Cancel,
 ) -> Result<(Peer, Info), Stall> {
+    let reads_profile = escalation.reads_profile();
+    let mut start = Start { time: system::timestamp(), reads_profile, directory: directory.into() };
+    // sudo stays for as long as the agent does, and would keep that folder's file system from being unmounted.
+    let directory =
+        if needs_directory(escalation) { std::mem::replace(&mut start.directory, "/".into()) } else { "/".into() };
+    let directory = &directory;
     let mut peer = match start_shell(escalation, false, directory, patience, cancel) {
         // sudo's `requiretty`, doas with a password, and BusyBox's su. Most need none, and are faster without.
         Err(Stall::Ended(_, words)) if wants_terminal(escalation, &words) => {
@@ -30,9 +37,20 @@ pub fn start_agent(
     // The script goes by the input, since `sudo -i` would expand its variables in an argument. The
     // braces make the shell read all of it before it runs any.
     let mut watch = Watch { cancel, patience, answer: &mut |_| Ok(false) };
-    peer.tell(format!("{{ {}; exit; }}\n", bootstrap::script(BECOME_PLACES, offers)).as_bytes(), &mut watch)?;
+    let script = bootstrap::become_script(&escalation.shell, offers);
+    let script = format!("{{ export {}={}; {script}; exit; }}\n", Start::VARIABLE, quote(&start.text()));
+    peer.tell(&playbox_spelling::bytes(&script), &mut watch)?;
     let info = bootstrap::complete(&mut peer, offers, &mut watch)?;
     Ok((peer, info))
+}
+
+/// Whether a path among its settings is relative.
+fn needs_directory(escalation: &Become) -> bool {
+    let texts = [&escalation.executable, &escalation.flags].into_iter().flatten().chain(&escalation.shell.words);
+    let is_relative = |word: &str| word.contains(['/', '.']) && !word.starts_with(['/', '-']);
+    texts.flat_map(|text| text.split_whitespace()).any(is_relative)
+        || escalation.directory.is_some()
+        || escalation.shell.folders.own.as_ref().is_some_and(|folder| !folder.0.starts_with(['/', '~', '$']))
 }
 
 fn wants_terminal(escalation: &Become, words: &str) -> bool {
@@ -45,7 +63,7 @@ fn wants_terminal(escalation: &Become, words: &str) -> bool {
 fn start_shell(
     escalation: &Become,
     on_terminal: bool,
-    directory: Option<&Path>,
+    directory: &Path,
     patience: Duration,
     cancel: &Cancel,
 ) -> Result<Peer, Stall> {
@@ -53,8 +71,8 @@ fn start_shell(
     let as_input = on_terminal && escalation.method == BecomeMethod::Su;
     let text = format!("{}; exec /bin/sh{}", bootstrap::announcement("started"), if as_input { " 0<&1" } else { "" });
     let words = command(escalation, &text).map_err(Stall::Refused)?;
-    let started = Launch::inheriting(&words).and_then(|launch| {
-        let launch = Launch { directory: directory.map(Into::into), ..launch };
+    let started = Launch::spelled(&words).and_then(|launch| {
+        let launch = Launch { directory: Some(directory.into()), ..launch };
         if on_terminal { Peer::start_on_terminal(launch, as_input) } else { Peer::start(launch) }
     });
     let mut peer = started.map_err(|error| {
@@ -66,11 +84,13 @@ fn start_shell(
     Ok(peer)
 }
 
-/// The words that give `text` to `/bin/sh` as the other user. An error is a message for the user.
+/// The words that give `text` to a shell as the other user. An error is a message for the user.
 pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
     let split = |name: &str, words: &str| shlex::split(words).ok_or(format!("{name} has a quote that is never closed"));
-    let Become { method, user, password, flags, executable, directory } = escalation;
-    if user.starts_with('-') {
+    let Become { method, user, password, flags, executable, directory, shell, .. } = escalation;
+    if *method == BecomeMethod::Shell {
+        return Ok(shell.running(text));
+    } else if user.starts_with('-') {
         return Err(format!("`{user}` is not a user that can be become"));
     }
     let mut words =
@@ -87,12 +107,12 @@ pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
         _ => &[],
     };
     words.extend(asking.iter().map(|word| (*word).to_owned()));
-    let shell = ["/bin/sh", "-c", text];
+    let shell = shell.running(text);
     let su = *method == BecomeMethod::Su;
     if !user.is_empty() {
         words.extend((!su).then(|| "-u".into()).into_iter().chain([user.clone()]));
     }
-    words.extend(if su { vec!["-c".into(), join(shell)] } else { shell.map(Into::into).into() });
+    words.extend(if su { vec!["-c".into(), join(shell)] } else { shell });
     if let Some(directory) = directory {
         words.splice(..0, ["/bin/sh", "-c", r#"cd -- "$1" && shift && exec "$@""#, "sh", directory].map(Into::into));
     }
@@ -107,10 +127,9 @@ fn allow_prompt(flag: String) -> Option<String> {
     (flag != "-" && flag != "--non-interactive").then_some(flag)
 }
 
-/// Quotes words for a shell. Only single quotes are used, which mean the same to csh and fish.
+/// Quotes words for a shell.
 pub fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quoted = words.into_iter().map(|word| format!("'{}'", word.as_ref().replace('\'', r"'\''")));
-    Vec::from_iter(quoted).join(" ")
+    Vec::from_iter(words.into_iter().map(|word| quote(word.as_ref()))).join(" ")
 }
 
 /// Gives the password once, when it is asked for.

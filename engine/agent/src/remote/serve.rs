@@ -4,25 +4,25 @@
 //! another thread to wake, while the next thread goes on reading.
 
 mod ending;
+mod routes;
 
-use std::collections::HashMap;
-use std::io::{self, Write};
+use std::collections::{HashMap, HashSet};
+use std::io;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, mpsc};
 use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal};
-use rustix::event::PollFlags;
 
 use self::ending::Ending;
-use super::bootstrap::{Offer, greeting};
+use self::routes::Awaited;
+use super::bootstrap::greeting;
 use super::line::{self, Input, Output};
 use super::sources::Arriving;
 use super::wire::{self, FromAgent, Message, Piece, Route, ToAgent};
-use super::{Peer, escalate};
-use crate::protocol::{Become, Call, Effect, Error, ErrorKind, Handle, Reply, decode};
-use crate::{Agent, Cancel, Session, lock, wait};
+use crate::protocol::{Call, Effect, Error, ErrorKind, Handle, Reply, decode};
+use crate::{Agent, Cancel, Session, lock};
 
 /// How many threads wait for their turn to read, at most.
 const SPARE_THREADS: usize = 3;
@@ -32,7 +32,7 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
     let signals = SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT]);
     // With SIGXFSZ blocked, a write past `ulimit -f` fails like any other. SIGHUP is only a lost link.
     (signals | Signal::SIGXFSZ | Signal::SIGHUP).thread_block()?;
-    let (agent, mut hello) = (Arc::new(Agent::new(".".into())), greeting());
+    let (agent, mut hello) = (Arc::new(Agent::of_process()), greeting());
     wire::encode(&mut hello, 0, &FromAgent::Hello((**agent.info()).clone()))?;
     let (input, output) = line::open(hello)?;
     let server: &'static Server = Box::leak(Box::new(Server {
@@ -66,6 +66,9 @@ struct State {
     sessions: HashMap<u32, Begun>,
     calls: HashMap<u32, Pending>,
     routes: HashMap<Route, Arc<UnixStream>>,
+    awaited: HashMap<Route, Awaited>,
+    /// The sessions that this agent is not fresh enough for.
+    outdated: HashSet<u32>,
     /// The jobs under way.
     busy: usize,
     longest_grace: Duration,
@@ -124,8 +127,7 @@ impl Server {
             let message = match input.inbox.frame() {
                 Ok(Some((0, bytes))) => decode(bytes),
                 Ok(Some((route, bytes))) => {
-                    let stream = lock(&self.state).routes.get(&route).cloned();
-                    stream.inspect(|stream| self.forward(stream, &wire::reframe(0, bytes)));
+                    self.pass(route, bytes);
                     continue;
                 }
                 Ok(None) => match input.fill(&self.output) {
@@ -142,6 +144,7 @@ impl Server {
                     input.pass_on(&key, received, &self.output);
                     break Ending::Left;
                 }
+                Ok(ToAgent::Dismiss(route)) => self.dismiss(route),
                 Ok(ToAgent::Leave) => break Ending::Left,
                 Ok(message) => match self.accept(message) {
                     Some(job) => return job,
@@ -154,21 +157,16 @@ impl Server {
         self.end(ending)
     }
 
-    /// Sends a frame to another agent. If that has ended, its relay reports it.
-    fn forward(&self, mut stream: &UnixStream, mut frame: &[u8]) {
-        let _forwarding = lock(&self.forwarding);
-        while !frame.is_empty() {
-            match stream.write(frame) {
-                Ok(count) => frame = &frame[count..],
-                Err(error) if wait::is_transient(&error) => drop(wait::ready(stream, PollFlags::OUT, crate::TICK)),
-                Err(_) => return,
-            }
-        }
-    }
-
     fn accept(&self, message: ToAgent) -> Option<Job> {
         let mut state = lock(&self.state);
         let job: Job = match message {
+            ToAgent::Begin { session, settings } if !self.agent.is_fresh(settings.freshness) => {
+                state.outdated.insert(session);
+                return None;
+            }
+            ToAgent::Call { id, session, .. } if state.outdated.contains(&session) => {
+                Box::new(move |server| server.say(0, &FromAgent::To { id, message: Message::Outdated }))
+            }
             ToAgent::Begin { session: number, settings } => {
                 let is_detached = settings.detached;
                 let session = Arc::new(Session::new(self.agent.clone(), settings));
@@ -196,8 +194,17 @@ impl Server {
                 state.longest_grace = state.longest_grace.max(call.grace().unwrap_or_default());
                 Box::new(move |server| server.answer(id, (number, &session), call, pieces, &cancel))
             }
-            ToAgent::Ping | ToAgent::Leave | ToAgent::Await(_) | ToAgent::Resume { .. } | ToAgent::Received(_) => {
+            ToAgent::Ping
+            | ToAgent::Leave
+            | ToAgent::Dismiss(_)
+            | ToAgent::Await(_)
+            | ToAgent::Resume { .. }
+            | ToAgent::Received(_) => {
                 return None;
+            }
+            ToAgent::BecomeAgain { route, escalation, patience, info } => {
+                state.awaited.insert(route, Awaited::Starting(Vec::new()));
+                Box::new(move |server| server.escalate_again(route, &escalation, patience, &info))
             }
             ToAgent::Become { id, route, escalation, patience } => {
                 let cancel = self.agent.closing.child();
@@ -240,42 +247,6 @@ impl Server {
                 "The answer to one call is larger than 576 MiB",
             )))),
         }
-    }
-
-    /// Starts another agent, and then passes its frames on for as long as it lives.
-    fn escalate(&self, id: u32, route: Route, escalation: &Become, patience: Duration, cancel: &Cancel) {
-        let tell = |result| self.say(0, &FromAgent::To { id, message: Message::Became(result) });
-        let started = escalate::start_agent(escalation, &[Offer::own()], None, patience, cancel);
-        if let Ok((peer, _)) = &started {
-            self.forward(&peer.stream, &wire::frame(0, &ToAgent::Await(None)));
-        }
-        let mut state = lock(&self.state);
-        state.calls.remove(&id);
-        let (mut peer, info) = match started {
-            Ok(_) if state.closing => return drop(state),
-            Ok(started) => started,
-            Err(stall) => {
-                drop(state);
-                return tell(Err(stall));
-            }
-        };
-        state.routes.insert(route, peer.stream.clone());
-        drop(state);
-        tell(Ok(info));
-        let words = self.relay(&mut peer, route).map_or_else(|error| error.to_string(), |()| peer.last_words());
-        lock(&self.state).routes.remove(&route);
-        self.say(route, &FromAgent::Gone(words));
-    }
-
-    /// The route is stamped here, so that a less trusted user's agent cannot speak for another.
-    fn relay(&self, peer: &mut Peer, route: Route) -> io::Result<()> {
-        while !peer.has_ended() {
-            peer.listen(Duration::from_secs(3600), false);
-            while let Some((_, bytes)) = peer.inbox.frame()? {
-                self.output.write(&wire::reframe(route, bytes));
-            }
-        }
-        Ok(())
     }
 
     fn say(&self, route: Route, message: &FromAgent) {

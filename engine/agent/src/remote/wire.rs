@@ -53,6 +53,15 @@ pub enum ToAgent {
         escalation: Become,
         patience: Duration,
     },
+    /// The same with no answer, so that calls can follow at once. Unless the agent is like `info`, they are `Outdated`.
+    BecomeAgain {
+        route: Route,
+        escalation: Become,
+        patience: Duration,
+        info: Box<Info>,
+    },
+    /// Ends the agent on a route before anything more is read.
+    Dismiss(Route),
     /// Has the agent stop its programs, clean up and end.
     Leave,
     /// Comes first. With `None`, nobody will come back for the agent once its input ends.
@@ -134,6 +143,8 @@ pub enum Message {
     /// This much of the window is free again.
     Credit(u32),
     Became(Result<Info, Stall>),
+    /// The agent is not as fresh as the session asks, or not the one that was expected. Nothing has been done.
+    Outdated,
 }
 
 /// Adds a frame to `bytes`, unless the message is too long for one.

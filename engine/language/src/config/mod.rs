@@ -14,7 +14,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use parse::absolute;
-pub use settings::{Gathering, GroupNames, HashBehaviour, ResultFormat, Settings, Sources, Strictness};
+pub use settings::{
+    Gathering, GroupNames, HashBehaviour, PasswordMechanism, ResultFormat, Settings, Sources, Strictness,
+    USUAL_REMOTE_TMP,
+};
 pub use table::{Names, Treatment, table};
 
 use crate::controller::Controller;
@@ -140,6 +143,9 @@ impl Configuration {
             (&mut settings.library, "plugins/modules"),
             (&mut settings.callback_plugins, "plugins/callback"),
             (&mut settings.vars_plugins, "plugins/vars"),
+            (&mut settings.connection_plugins, "plugins/connection"),
+            (&mut settings.become_plugins, "plugins/become"),
+            (&mut settings.strategy_plugins, "plugins/strategy"),
             (&mut settings.action_plugins, "plugins/action"),
             (&mut settings.filter_plugins, "plugins/filter"),
             (&mut settings.test_plugins, "plugins/test"),

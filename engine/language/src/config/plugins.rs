@@ -29,6 +29,13 @@ const PRINTING_CALLBACKS: &[&str] = &[
     "yaml",
 ];
 
+/// The plugins that playbox has of its own, by their kind.
+const BUILT_IN: [(&str, &[&str]); 3] = [
+    ("connection", &["ssh", "local", "docker", "podman", "kubectl"]),
+    ("become", &["sudo", "su", "doas"]),
+    ("strategy", &["linear", "free", "host_pinned"]),
+];
+
 impl Configuration {
     /// Checks the plugins that settings name, and leaves in those settings only what playbox has.
     pub(super) fn check_named_plugins(&mut self, controller: &dyn Controller) {
@@ -52,12 +59,30 @@ impl Configuration {
         {
             folders.iter().for_each(|folder| self.check_folder(controller, kind, folder));
         }
+        let settings = &self.settings;
+        let paths =
+            [&settings.connection_plugins, &settings.become_plugins, &settings.strategy_plugins].map(Vec::clone);
+        for (folders, built_in) in paths.iter().zip(BUILT_IN) {
+            folders.iter().for_each(|folder| self.check_replacements(controller, built_in, folder));
+        }
     }
 
     /// Checks the plugins that Ansible picks up beside a playbook or inside a role.
     pub fn check_plugins_in(&mut self, controller: &dyn Controller, folder: &Path) {
         self.check_folder(controller, "callback", &folder.join("callback_plugins"));
         self.check_folder(controller, "vars", &folder.join("vars_plugins"));
+        for built_in in BUILT_IN {
+            self.check_replacements(controller, built_in, &folder.join(format!("{}_plugins", built_in.0)));
+        }
+    }
+
+    fn check_replacements(&mut self, controller: &dyn Controller, (kind, names): (&str, &[&str]), folder: &Path) {
+        for path in controller.list(folder).into_iter().flatten() {
+            if let Some(name) = names.iter().find(|name| path.ends_with(format!("{name}.py"))) {
+                let path = path.display();
+                self.refuse(name, format!("{path} replaces the {kind} plugin `{name}`, but playbox cannot run it"));
+            }
+        }
     }
 
     /// Checks for Python modules that Ansible would run in place of its own.

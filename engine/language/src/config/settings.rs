@@ -16,9 +16,14 @@ choices! {
     Strictness { Warn = "warning" | "warn", Error = "error", Ignore = "ignore" }
     /// What to do about a group name that is not a valid variable name.
     GroupNames { Warn = "never", Keep = "ignore", ReplaceAndWarn = "always", Replace = "silently" }
+    /// How ssh is given a password, which playbox has its own way to do.
+    PasswordMechanism { Askpass = "ssh_askpass" | "sshpass", Disable = "disable" }
     /// How results are written out.
     ResultFormat { Json = "json", Yaml = "yaml" }
 }
+
+/// Ansible's own `remote_tmp`, which therefore says nothing of where the user wants temporary files.
+pub const USUAL_REMOTE_TMP: &str = "~/.ansible/tmp";
 
 /// Inventory sources: paths, or lists of hosts. Unlike search paths, they are separated by commas.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -79,7 +84,13 @@ settings! {
         "ANSIBLE_CALLBACK_PLUGINS";
     vars_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_VARS_PLUGIN_PATH", "defaults.vars_plugins",
         "ANSIBLE_VARS_PLUGINS";
-    /// For the Python bridge, as are the next ten. Action plugins are only ever refused.
+    connection_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_CONNECTION_PLUGIN_PATH", "defaults.connection_plugins",
+        "ANSIBLE_CONNECTION_PLUGINS";
+    become_plugins: Vec<PathBuf> = Vec::new(), "BECOME_PLUGIN_PATH", "defaults.become_plugins",
+        "ANSIBLE_BECOME_PLUGINS";
+    strategy_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_STRATEGY_PLUGIN_PATH", "defaults.strategy_plugins",
+        "ANSIBLE_STRATEGY_PLUGINS";
+    /// For the Python bridge, as are the next nine. Action plugins are only ever refused.
     action_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_ACTION_PLUGIN_PATH", "defaults.action_plugins",
         "ANSIBLE_ACTION_PLUGINS";
     filter_plugins: Vec<PathBuf> = Vec::new(), "DEFAULT_FILTER_PLUGIN_PATH", "defaults.filter_plugins",
@@ -99,8 +110,6 @@ settings! {
     no_target_syslog: bool = false, "DEFAULT_NO_TARGET_SYSLOG", "defaults.no_target_syslog", "ANSIBLE_NO_TARGET_SYSLOG";
     selinux_special_filesystems: Vec<String> = words("fuse nfs vboxsf ramfs 9p vfat"), "DEFAULT_SELINUX_SPECIAL_FS",
         "selinux.special_context_filesystems", "ANSIBLE_SELINUX_SPECIAL_FS";
-    remote_tmp: String = "~/.ansible/tmp".into(), "SH_REMOTE_TMP", "defaults.remote_tmp",
-        "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP";
     /// Stands in for the playbook's folder in commands that have no playbook.
     playbook_dir: Option<PathBuf> = None, "PLAYBOOK_DIR", "defaults.playbook_dir", "ANSIBLE_PLAYBOOK_DIR";
 
@@ -206,9 +215,32 @@ settings! {
     ssh_extra_args: Option<String> = None, "SSH_EXTRA_ARGS", "ssh_connection.ssh_extra_args", "ANSIBLE_SSH_EXTRA_ARGS";
     /// Further attempts at a login that failed.
     ssh_retries: u32 = 0, "SSH_RETRIES", "connection.retries ssh_connection.retries", "ANSIBLE_SSH_RETRIES";
+    password_mechanism: PasswordMechanism = PasswordMechanism::Askpass, "SSH_PASSWORD_MECHANISM",
+        "ssh_connection.password_mechanism", "ANSIBLE_SSH_PASSWORD_MECHANISM";
+    password_prompt: Option<String> = None, "SSH_SSHPASS_PROMPT", "ssh_connection.sshpass_prompt",
+        "ANSIBLE_SSHPASS_PROMPT";
     ask_pass: bool = false, "DEFAULT_ASK_PASS", "defaults.ask_pass", "ANSIBLE_ASK_PASS";
     connection_password_file: Option<PathBuf> = None, "CONNECTION_PASSWORD_FILE", "defaults.connection_password_file",
         "ANSIBLE_CONNECTION_PASSWORD_FILE";
+
+    // The shell on a host, and its temporary folders.
+    executable: String = "/bin/sh".into(), "DEFAULT_EXECUTABLE", "defaults.executable", "ANSIBLE_EXECUTABLE";
+    remote_tmp: String = USUAL_REMOTE_TMP.into(), "SH_REMOTE_TMP", "defaults.remote_tmp",
+        "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP";
+    /// Empty unless the user named some.
+    system_tmpdirs: Vec<String> = Vec::new(), "SH_SYSTEM_TMPDIRS", "defaults.system_tmpdirs", "ANSIBLE_SYSTEM_TMPDIRS";
+
+    // Containers.
+    docker_timeout: Option<u64> = None, "DOCKER_TIMEOUT", "docker_connection.timeout", "ANSIBLE_DOCKER_TIMEOUT";
+    docker_extra_args: Option<String> = None, "DOCKER_EXTRA_ARGS", "docker_connection.extra_cli_args", "";
+    docker_privileged: bool = false, "DOCKER_PRIVILEGED", "docker_connection.privileged", "ANSIBLE_DOCKER_PRIVILEGED";
+    docker_working_dir: Option<String> = None, "DOCKER_WORKING_DIR", "docker_connection.working_dir",
+        "ANSIBLE_DOCKER_WORKING_DIR";
+    podman_timeout: Option<u64> = None, "PODMAN_TIMEOUT", "defaults.podman_timeout", "ANSIBLE_PODMAN_TIMEOUT";
+    podman_executable: Option<String> = None, "PODMAN_EXECUTABLE", "defaults.podman_executable",
+        "ANSIBLE_PODMAN_EXECUTABLE";
+    podman_extra_args: Option<String> = None, "PODMAN_EXTRA_ARGS", "defaults.podman_extra_args",
+        "ANSIBLE_PODMAN_EXTRA_ARGS";
 
     // Becoming another user.
     r#become: bool = false, "DEFAULT_BECOME", "privilege_escalation.become", "ANSIBLE_BECOME";

@@ -114,7 +114,7 @@ impl Variables {
             "port" => written(&keywords.port).or_else(|| settings.remote_port.map(Value::from)),
             "timeout" => Some(settings.timeout.into()),
             "private_key_file" => settings.private_key_file.as_deref().map(Value::from),
-            "shell_executable" => Some("/bin/sh".into()),
+            "shell_executable" => Some((&settings.executable).into()),
             _ => return None,
         };
         let set = ["ansible_", "ansible_ssh_"].iter().find_map(|prefix| target.defined(&format!("{prefix}{short}")));
