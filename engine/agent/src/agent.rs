@@ -70,6 +70,11 @@ impl Agent {
         Self { origin: Some(Origin::of(&agent.info, &agent.accounts, start.as_ref())), ..agent }
     }
 
+    /// Whether the next task will have it replaced, so that it must not answer for that task ahead.
+    pub(crate) fn is_due(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| !origin.holds(origin.least_freshness, &self.accounts))
+    }
+
     pub(crate) fn is_fresh(&self, freshness: Freshness) -> bool {
         self.origin.as_ref().is_none_or(|origin| origin.holds(freshness, &self.accounts))
     }

@@ -21,7 +21,7 @@ const HASHED_PER_SENT: u64 = 16;
 
 /// Adds the answers to `requests`, each a session's settings and a call, encoded. They are answered in order.
 pub fn follow(agent: &Arc<Agent>, reply: Reply, requests: &[ByteBuf], stands_alone: bool, cancel: &Cancel) -> Reply {
-    if requests.is_empty() || matches!(reply, Reply::Stopped(_)) {
+    if requests.is_empty() || matches!(reply, Reply::Stopped(_)) || agent.is_due() {
         return reply;
     }
     let Ok(encoded) = postcard::to_stdvec(&reply) else { return reply };

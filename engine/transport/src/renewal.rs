@@ -36,7 +36,9 @@ impl Machine {
     /// Runs a task on this machine. If its agent turns out to be out of date, which is before it has done anything
     /// there, it is run again.
     pub fn run_task<T>(&self, cancel: &Cancel, mut task: impl FnMut(Self) -> T) -> T {
-        self.login.retire_if_overtaken(&self.settings);
+        if self.login.retire_if_overtaken(&self.settings) {
+            self.forget_prefetched();
+        }
         for is_first in [true, false] {
             let attempt = Arc::new(Attempt { is_first, ..Attempt::default() });
             let outcome = task(Self { attempt: Some(attempt.clone()), ..self.clone() });
@@ -44,6 +46,7 @@ impl Machine {
                 Some(agent) => self.login.replace(agent, cancel),
                 None => return outcome,
             }
+            self.forget_prefetched();
         }
         task(self.clone())
     }

@@ -37,6 +37,8 @@ fn profiles(shell: &str) -> [&'static str; 2] {
 }
 
 pub(crate) struct Origin {
+    /// What every task asks of it.
+    pub least_freshness: Freshness,
     user: Option<User>,
     /// As they were when `user` was last seen to be the same.
     accounts: Mutex<Versions>,
@@ -59,7 +61,8 @@ impl Origin {
         };
         add_sourced(&mut profile, home);
         let session = Versions::of(locate(SESSION, home), since);
-        Self { accounts: Mutex::new(versions), session, profile: Versions::of(profile, since), user }
+        let least_freshness = if start.is_some() { Freshness::Session } else { Freshness::Profile };
+        Self { least_freshness, accounts: Mutex::new(versions), session, profile: Versions::of(profile, since), user }
     }
 
     pub fn holds(&self, freshness: Freshness, accounts: &AccountFiles) -> bool {

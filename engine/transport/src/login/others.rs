@@ -135,15 +135,18 @@ impl Login {
         }
     }
 
-    /// A profile can look at anything, so an agent that has read one is out of date after any change.
-    pub fn retire_if_overtaken(&self, settings: &Settings) {
+    /// A profile can look at anything, so an agent that has read one is out of date after any change. Says if it was.
+    pub fn retire_if_overtaken(&self, settings: &Settings) -> bool {
+        let mut was_overtaken = false;
         for escalation in escalations(settings).filter(Become::reads_profile) {
             let Some(other) = lock(&self.others).get(&escalation).cloned() else { continue };
             let changes = lock(&other.changes).clone();
             if changes.is_some_and(|(count, known)| count.load(Ordering::SeqCst) != known) {
                 other.slot.take().into_iter().for_each(|agent| self.retire(agent));
+                was_overtaken = true;
             }
         }
+        was_overtaken
     }
 
     /// It ends once the tasks that are using it have.
