@@ -5,9 +5,10 @@ modules:
     summary: Unpacks a tar or zip archive on the host.
     description: >-
       Only the members that differ are written, each atomically, and nothing outside `dest` can be,
-      whatever names and links the archive holds. The host needs no `tar` or `unzip`, but for bzip2, xz
+      whatever names and links the archive holds. The host needs no `tar` or `unzip` for that, but for bzip2, xz
       and zstd it needs the program of that name. As with `tar`, root restores owners and whole modes,
-      and other users get their umask.
+      and other users get their umask. With rarer `extra_opts`, or an archive that playbox cannot read, such as an
+      encrypted one, the host's GNU `tar` or `unzip` does the whole job, on its own terms.
     check_mode: true
     include: [file_attributes]
     parameters:
@@ -56,10 +57,10 @@ modules:
         elements: str
         default: []
         description: >-
-          Options of `tar`: `--strip-components`, `--transform`, `--exclude`, `--no-same-owner`,
-          `--no-same-permissions`, `--same-permissions`, `--numeric-owner`, `--touch`, `--skip-old-files`,
-          `--keep-newer-files`, `--no-anchored`, `--one-top-level=NAME` and members' names. Options of
-          `unzip`: `-j` and `-n`. Those that only name a format or ask for output are accepted, and others are refused.
+          Options of `tar` or `unzip`, one word each. These need neither program: `--strip-components`, `--exclude`,
+          `--no-same-owner`, `--no-same-permissions`, `--same-permissions`, `--numeric-owner`, `--touch`,
+          `--skip-old-files`, `--keep-newer-files`, members' names, `-j` and `-n` of `unzip`, and those that only
+          name a format or ask for output.
       validate_certs:
         type: bool
         default: true
@@ -71,13 +72,14 @@ modules:
         description: Decrypt an archive that is in a vault.
       io_buffer_size:
         type: int
-        description: It has no effect.
+        description: The size of a buffer in Ansible. No result depends on it.
     exclusive: [[copy, remote_src], [include, exclude]]
     returns:
       dest: The folder. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
       src: The archive.
       handler: Its format, such as `TgzArchive` or `ZipArchive`.
       files: With `list_files`, the members' names.
+      extract_results: If `tar` or `unzip` unpacked, its `cmd`, `rc`, `out` and `err`.
     examples: |
       - ansible.builtin.unarchive:
           src: https://example.com/app-1.4.tar.gz
@@ -88,6 +90,7 @@ modules:
     needs:
       read: [$src, $creates]
       write: [$dest/**]
+      run: [gtar, tar, unzip]
       connect: [$src]
       allow: [outside-links, hard-links, devices, setuid, system, redirects]
   - name: archive

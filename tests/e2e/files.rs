@@ -1,6 +1,7 @@
 //! What the file modules promise beyond the recorded cases: bytes, boundaries, owners and downloads.
 
 pub mod edits;
+mod unarchive;
 
 use std::fs;
 use std::process::Command;
@@ -173,23 +174,6 @@ fn an_archive_is_downloaded_through_a_redirect() {
     play(&project, &format!(" [{{{task}, check_mode: true}}, {{{task}}}, {{{task}}}]"))
         .recaps("localhost", "changed=2");
     assert_eq!(project.read("out/app/version"), "1\n");
-}
-
-#[test]
-fn options_that_would_be_ignored_are_refused() {
-    let project = Project::new().file("app/version", "1\n");
-    shell(&project, "tar cf app.tar app");
-    let tasks = "
-    - {unarchive: {src: app.tar, dest: app, extra_opts: [--recursive-unlink]}, ignore_errors: true}
-    - {synchronize: {src: app, dest: out, rsync_opts: [--backup]}, ignore_errors: true}
-    - add_host: {name: other, ansible_connection: local}
-    - {synchronize: {src: app, dest: out}, delegate_to: other, ignore_errors: true}";
-    play(&project, tasks)
-        .recaps("localhost", "ignored=3")
-        .shows("--recursive-unlink")
-        .shows("--backup")
-        .shows("delegate_to");
-    assert!(!project.path("out").exists());
 }
 
 #[test]

@@ -1,18 +1,18 @@
-//! Which members to unpack and under what names, from `include`, `exclude` and the options of `tar` and `unzip`.
+//! Which members to unpack and under what names, from `include`, `exclude` and the commonest `extra_opts`.
 
 use playbox_sdk::archives::{Container, Member};
 use playbox_sdk::files::Kind;
 use playbox_sdk::pattern::Pattern;
-use playbox_sdk::{Failure, Result, fail, path};
+use playbox_sdk::{Result, fail};
 
 use crate::arguments::Unarchive;
 
 /// Options of `tar` that name a format, ask for output, or ask for what happens anyway.
 const IDLE: &str = "-z --gzip --gunzip --ungzip -j --bzip2 -J --xz --zstd -a --auto-compress -v --verbose --wildcards \
-    --overwrite --overwrite-dir --same-owner --show-stored-names --show-transformed-names --keep-directory-symlink --warning";
+    --overwrite-dir --show-stored-names --show-transformed-names --keep-directory-symlink --warning";
 
 /// Options of `tar` whose value may be the next word.
-const VALUED: &str = "--strip-components --strip-component --strip --transform --xform --exclude --add-file --warning";
+const VALUED: &str = "--strip-components --strip-component --strip --exclude --warning";
 
 #[derive(Default)]
 pub struct Options {
@@ -26,15 +26,13 @@ pub struct Options {
     pub touch: bool,
     include: Vec<String>,
     exclude: Vec<String>,
-    unanchored: bool,
     flatten: bool,
     strip: usize,
-    transforms: Vec<Transform>,
-    top: String,
 }
 
 impl Options {
-    pub fn new(arguments: &Unarchive, container: Container) -> Result<Self> {
+    /// It is `None` if an option needs the real program.
+    pub fn new(arguments: &Unarchive, container: Container) -> Option<Self> {
         let (include, exclude, zip) =
             (arguments.include.clone(), arguments.exclude.clone(), container == Container::Zip);
         let mut options =
@@ -51,15 +49,9 @@ impl Options {
                 "-j" if zip => options.flatten = true,
                 "-n" if zip => options.keep_existing = true,
                 "-o" | "-q" | "-qq" if zip => {}
-                _ if zip => fail!(parameter: "extra_opts", "playbox does not support the unzip option {word}"),
-                "--strip-components" | "--strip-component" | "--strip" => {
-                    options.strip =
-                        value.parse().map_err(|_| Failure::of("extra_opts", format!("{name} needs a number")))?;
-                }
-                "--transform" | "--xform" => options.transforms.push(Transform::parse(value)?),
+                _ if zip => return None,
+                "--strip-components" | "--strip-component" | "--strip" => options.strip = value.parse().ok()?,
                 "--exclude" => options.exclude.push(value.to_owned()),
-                "--add-file" => options.include.push(value.to_owned()),
-                "--one-top-level" if !value.is_empty() => value.clone_into(&mut options.top),
                 "--no-same-owner" | "-o" => options.own_owner = true,
                 "--numeric-owner" => options.numeric_owner = true,
                 "--no-same-permissions" => options.whole_modes = Some(false),
@@ -67,13 +59,12 @@ impl Options {
                 "--touch" | "-m" => options.touch = true,
                 "--skip-old-files" => options.keep_existing = true,
                 "--keep-newer-files" => options.keep_newer = true,
-                "--no-anchored" => options.unanchored = true,
                 _ if among(IDLE, name) => {}
                 _ if !word.starts_with('-') => options.include.push(word.clone()),
-                _ => fail!(parameter: "extra_opts", "playbox does not support the tar option {word}"),
+                _ => return None,
             }
         }
-        Ok(options)
+        Some(options)
     }
 
     /// The members to unpack, renamed, each with its number in the archive.
@@ -82,7 +73,7 @@ impl Options {
         let names: Vec<_> = members.iter().map(|member| member.name.clone()).collect();
         let mut chosen = vec![self.include.is_empty(); names.len()];
         for wildcard in &self.include {
-            let matched = self.matching("include", wildcard, self.unanchored, &names)?;
+            let matched = self.matching("include", wildcard, false, &names)?;
             if !matched.contains(&true) {
                 fail!(parameter: "include", "{wildcard} is not in the archive");
             }
@@ -123,69 +114,12 @@ impl Options {
         if self.flatten {
             name = name.rsplit('/').next().unwrap_or_default();
         }
-        let mut name = self.transforms.iter().try_fold(name.to_owned(), |name, transform| transform.apply(&name))?;
-        for _ in 0..self.strip {
-            name = name.split_once('/').map_or("", |(_, rest)| rest.trim_start_matches('/')).to_owned();
-        }
-        if !name.is_empty() && path::below(&self.top, &name).is_none() {
-            name = path::join(&self.top, name.trim_start_matches('/'));
+        for _ in 0..self.strip.min(name.len()) {
+            name = name.split_once('/').map_or("", |(_, rest)| rest.trim_start_matches('/'));
         }
         if name.split('/').any(|part| part == "..") {
             fail!(parameter: "src", "the archive's member {name} has `..` in its name");
         }
-        Ok(name)
-    }
-}
-
-/// One of `sed`'s substitutions, such as `s/^app-[^/]*/app/`.
-struct Transform {
-    pattern: Pattern,
-    template: String,
-    all: bool,
-}
-
-impl Transform {
-    fn parse(text: &str) -> Result<Self> {
-        let unsupported = || {
-            Failure::of(
-                "extra_opts",
-                format!("playbox supports one s/old/new/ with the flags g, i and x, but not {text}"),
-            )
-        };
-        let mut characters = text.strip_prefix('s').ok_or_else(unsupported)?.chars();
-        let delimiter = characters.next().ok_or_else(unsupported)?;
-        // Each character, and whether a backslash came before it.
-        let mut parts = vec![Vec::new()];
-        while let Some(character) = characters.next() {
-            let escaped = if character == '\\' { characters.next() } else { None };
-            match parts.last_mut() {
-                Some(part) if character != delimiter => {
-                    part.push(escaped.map_or((character, false), |next| (next, next != delimiter)))
-                }
-                _ => parts.push(Vec::new()),
-            }
-        }
-        let [old, new, flags] = parts.as_slice() else { return Err(unsupported()) };
-        let flag = |wanted| flags.contains(&(wanted, false));
-        if flags.iter().any(|(flag, _)| !"gix".contains(*flag)) {
-            return Err(unsupported());
-        }
-        let spell = |(character, escaped): (char, bool)| escaped.then_some('\\').into_iter().chain([character]);
-        // In a basic expression, it is the backslash that makes these special.
-        let old = old.iter().flat_map(|&(character, escaped)| {
-            spell((character, escaped ^ (!flag('x') && "(){}+?|".contains(character))))
-        });
-        let new = new.iter().map(|&part| match part {
-            ('&', false) | ('0', true) => r"\g<0>".to_owned(),
-            ('&', true) => "&".to_owned(),
-            part => spell(part).collect(),
-        });
-        let source = if flag('i') { "(?i)" } else { "" }.chars().chain(old).collect::<String>();
-        Ok(Self { pattern: Pattern::of("extra_opts", source), template: new.collect(), all: flag('g') })
-    }
-
-    fn apply(&self, name: &str) -> Result<String> {
-        let (renamed, _) = self.pattern.substitute_up_to(&self.template, name.as_bytes(), u32::from(!self.all))?;
-        Ok(String::from_utf8_lossy(&renamed).into_owned())
+        Ok(name.to_owned())
     }
 }

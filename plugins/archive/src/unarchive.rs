@@ -1,14 +1,15 @@
 //! `unarchive`: getting the archive to the machine, and choosing its members.
 
-use playbox_sdk::archives::{self, Compression, Container, Format};
+use playbox_sdk::archives::{self, Compression, Container, Format, Member};
 use playbox_sdk::files::{self, Attributes, Change, Plan, Query, Wanted, Write};
 use playbox_sdk::http::Request;
 use playbox_sdk::sources::Source;
+use playbox_sdk::types::ErrorKind;
 use playbox_sdk::{Result, Task, fail, path};
 
 use crate::arguments::Unarchive;
-use crate::extract;
 use crate::options::Options;
+use crate::{extract, program};
 
 pub fn unarchive(task: &mut Task, arguments: Unarchive) -> Result {
     let wanted = Wanted::new(&arguments.file_attributes)?;
@@ -23,16 +24,14 @@ pub fn unarchive(task: &mut Task, arguments: Unarchive) -> Result {
         fail!(parameter: "dest", "dest '{}' must be an existing dir", arguments.dest);
     };
     let archive = obtain(&arguments)?;
-
-    let (format, members) = archives::examine(&archive)?;
-    let Some(handler) = handler(format) else {
-        fail!(parameter: "src", "Failed to find handler for \"{}\": it is neither a tar nor a zip archive", arguments.src);
-    };
-    let options = Options::new(&arguments, format.container)?;
-    let members = options.select(members)?;
-    task.set("handler", handler);
     task.set("dest", arguments.dest.as_str());
     task.set("src", arguments.src.as_str());
+    let (format, members, options) = match read(&arguments, &archive)? {
+        Reading::Own(format, members, options) => (format, members, options),
+        Reading::ByProgram(container) => return program::unpack(task, &arguments, &archive, container, &dest, &wanted),
+    };
+    let members = options.select(members)?;
+    task.set("handler", handler(format.container, format.compression == Compression::Gzip));
     if arguments.list_files {
         task.set_long_list("files", members.iter().map(|(_, member)| member.name.as_str().into()));
     }
@@ -64,15 +63,37 @@ fn obtain(arguments: &Unarchive) -> Result<String> {
     Ok(response.save(request.timeout)?)
 }
 
-/// Ansible's name for a format.
-fn handler(format: Format) -> Option<&'static str> {
-    Some(match (format.container, format.compression) {
-        (Container::Bare, _) => return None,
-        (Container::Zip, _) => "ZipArchive",
-        (Container::Tar, Compression::None) => "TarArchive",
-        (Container::Tar, Compression::Gzip) => "TgzArchive",
-        (Container::Tar, Compression::Bzip2) => "TarBzipArchive",
-        (Container::Tar, Compression::Xz) => "TarXzArchive",
-        (Container::Tar, Compression::Zstd) => "TarZstdArchive",
+enum Reading {
+    Own(Format, Vec<Member>, Options),
+    /// With the container, if that is known.
+    ByProgram(Option<Container>),
+}
+
+/// What the agent cannot read, or cannot do as the options say, is left to the host's program for the whole job.
+fn read(arguments: &Unarchive, archive: &str) -> Result<Reading> {
+    if [Container::Tar, Container::Zip].iter().all(|container| Options::new(arguments, *container).is_none()) {
+        return Ok(Reading::ByProgram(None));
+    }
+    let (format, members) = match archives::examine(archive) {
+        Err(error) if error.kind == ErrorKind::Invalid => return Ok(Reading::ByProgram(None)),
+        examined => examined?,
+    };
+    Ok(match (format.container, Options::new(arguments, format.container)) {
+        // `tar` knows more kinds of compression, such as lzip.
+        (Container::Bare, _) if format.compression == Compression::None => Reading::ByProgram(None),
+        (Container::Bare, _) => {
+            fail!(parameter: "src", "Failed to find handler for \"{}\": it is neither a tar nor a zip archive", arguments.src)
+        }
+        (_, Some(options)) => Reading::Own(format, members, options),
+        (container, None) => Reading::ByProgram(Some(container)),
     })
+}
+
+/// Ansible's name for a format. It leaves every compression but gzip for `tar` to tell.
+pub fn handler(container: Container, is_gzip: bool) -> &'static str {
+    match container {
+        Container::Zip => "ZipArchive",
+        _ if is_gzip => "TgzArchive",
+        _ => "TarArchive",
+    }
 }

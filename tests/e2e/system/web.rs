@@ -179,3 +179,23 @@ fn certificates_are_verified_and_proxies_used() {
         .run();
     assert_eq!(proxy.requests().len(), 1);
 }
+
+#[test]
+fn an_archive_is_downloaded_without_a_trusted_certificate_only_on_request() {
+    let unused = Server::start(echo);
+    let mut scenario = visiting(&unused);
+    let server = format!(
+        "mkdir -p /srv/out; cd /srv; openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=shop -keyout key -out cert
+        tar czf it.tgz cert
+        setsid openssl s_server -accept 127.77.0.9:{} -WWW -cert cert -key key >/dev/null 2>&1 &",
+        scenario.fleet.port()
+    );
+    let task = "unarchive: {src: 'https://127.77.0.9:{{ ansible_port }}/it.tgz', dest: /srv/out, remote_src: true";
+    scenario
+        .shell(&server)
+        .push("wait_for: {host: 127.77.0.9, port: '{{ ansible_port }}'}")
+        .fails(&format!("{task}}}"), "certificate")
+        .changes(&format!("{task}, validate_certs: false}}"))
+        .shell("cmp /srv/cert /srv/out/cert")
+        .run();
+}
