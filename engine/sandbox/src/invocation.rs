@@ -51,7 +51,7 @@ pub struct Way {
     /// The task's own host, with the task's `become` and without.
     pub host: Machine,
     pub login: Machine,
-    /// The folders in which, and in whose `files/`, the controller's files are looked for.
+    /// The folders in which a relative path of the controller is looked for.
     pub search_path: Vec<String>,
     /// The value of `ansible_rsync_path`.
     pub rsync: Option<String>,

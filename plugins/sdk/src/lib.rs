@@ -31,7 +31,7 @@ mod usage;
 pub mod yaml;
 
 pub use bindings::playbox::module::{
-    archives, clock, connection, controller, credentials, env, hashing, log, system, types,
+    archives, clock, connection, controller, credentials, env, hashing, log, relay, system, types,
 };
 pub use failure::{Failure, Result};
 pub use playbox_spelling as spelling;

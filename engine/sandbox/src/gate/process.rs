@@ -18,7 +18,7 @@ impl Gate {
         }
     }
 
-    fn admit_command(&self, call: &'static str, command: Command) -> Result<protocol::Command, Stop> {
+    pub(super) fn admit_command(&self, call: &'static str, command: Command) -> Result<protocol::Command, Stop> {
         let program = command.arguments.first().map_or("", String::as_str);
         self.admit_program(call, program)?;
         let relative = program.contains('/') && !program.starts_with('/');

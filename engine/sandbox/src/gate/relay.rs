@@ -1,6 +1,6 @@
 //! `relay`: which machines are a task's origin and host, and what may run on them.
 
-use std::path::{Component, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use playbox_agent::spelling::{from_path, to_path};
 use playbox_language::expand;
@@ -86,43 +86,25 @@ impl relay::Host for Gate {
             return Ok(path);
         }
         let (name, machine) = (to_path(&path), self.owner_of_paths());
+        let exists = |candidate: &PathBuf| candidate.symlink_metadata().is_ok();
         let bases = way.search_path.iter().filter(|_| search && machine.is_local());
-        let found = bases
-            .map(|base| to_path(base))
-            .flat_map(|base| [base.join("files").join(&name), base.join(&name)])
-            .find(|candidate| candidate.symlink_metadata().is_ok());
-        let folder = to_path(&machine.info(&self.task.cancel).map_err(Stop::from)?.directory);
-        let mut whole = PathBuf::new();
-        // Ansible tidies a relative path by its text, so `site/.` is `site`, and not what that holds.
-        for part in folder.join(found.unwrap_or_else(|| name.clone())).components() {
-            if part == Component::ParentDir {
-                whole.pop();
-            } else {
-                whole.push(part);
-            }
+        let candidates: Vec<_> = bases.map(|base| to_path(base).join(&name)).collect();
+        // Ansible tidies all but the first by their text. That decides what `site/.` and `../site` mean.
+        if let Some(first) = candidates.first().filter(|first| exists(first)) {
+            return Ok(from_path(first));
         }
+        let folder = to_path(&machine.info(&self.task.cancel).map_err(Stop::from)?.directory);
+        let found = candidates.iter().map(|candidate| tidy(candidate)).find(exists);
+        let whole = found.unwrap_or_else(|| tidy(&folder.join(name)));
         Ok(from_path(&whole) + if path.ends_with('/') { "/" } else { "" })
     }
 
     fn run(&mut self, command: Command, shell: Option<RemoteShell>) -> Answer<Output> {
         const CALL: &str = "relay.run";
         let way = self.way(CALL)?;
+        // The text for the host's shell can name any program.
         self.admit_program(CALL, "*")?;
-        self.admit_effect(CALL, command.effect, || "run programs to make a change".to_owned())?;
-        let Command { arguments, directory, environment, stdin, umask, timeout, grace, effect } = command;
-        let (effect, plain) =
-            (super::convert::Convert::convert(effect), playbox_transport::protocol::Command::default());
-        let command = playbox_transport::protocol::Command {
-            arguments,
-            directory,
-            environment,
-            stdin,
-            umask,
-            timeout,
-            grace,
-            effect,
-            ..plain
-        };
+        let command = self.admit_command(CALL, command)?;
         let cancel = self.task.cancel.child();
         let session = |machine: &Machine, environment| {
             let settings = SessionSettings { environment, read_only: self.task.check, ..SessionSettings::default() };
@@ -145,4 +127,15 @@ impl relay::Host for Gate {
         };
         pass_on(CALL, relay.run(command, variable))
     }
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut whole, part| {
+        if part == Component::ParentDir {
+            whole.pop();
+        } else {
+            whole.push(part);
+        }
+        whole
+    })
 }
