@@ -8,9 +8,11 @@ use super::urls;
 
 /// A larger vault is a file to be copied, not a value that a command could print.
 const LARGEST_VAULT: usize = 1 << 20;
+/// The same for one that is not text, such as a key store.
+const LARGEST_BINARY: usize = 16 << 10;
 
 pub fn note(plain: &[u8], secrets: &mut Secrets) {
-    if plain.len() > LARGEST_VAULT {
+    if plain.len() > LARGEST_VAULT || plain.len() > LARGEST_BINARY && plain.contains(&0) {
         return;
     }
     let text = playbox_spelling::text(plain);
