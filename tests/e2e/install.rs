@@ -198,3 +198,31 @@ fn a_faulty_requirement_is_shown_in_its_place() {
         project.playbox("install -r wanted.yml").exits(1).shows(&format!("wanted.yml:{place}")).shows(message);
     }
 }
+
+#[test]
+fn a_busy_server_is_asked_again_and_a_failing_one_is_passed_over() {
+    let (first, second) = (Galaxy::start(), Galaxy::start());
+    second.collection("acme.tools", "1.0.0", json!({}));
+    second.role("acme.web", "1.0", "{}");
+    second.fail_with(&[429, 429, 502, 520, 404, 0, 503]);
+    let project = project(&second).env("ANSIBLE_GALAXY_SERVER_TIMEOUT", "3");
+    project.playbox("install --type collection acme.tools").succeeds().hides("WARNING");
+    assert_eq!(installed(&project), "tools 1.0.0");
+
+    let list = format!(
+        "[galaxy]\nserver_list = a, b\n[galaxy_server.a]\nurl = {}\n[galaxy_server.b]\nurl = {}",
+        first.url, second.url
+    );
+    project.write("ansible.cfg", list);
+    for (status, wanted) in
+        [(500, "--type collection acme.tools"), (401, "--type collection acme.tools"), (503, "acme.web")]
+    {
+        first.fail_with(&[status; 100]);
+        project
+            .playbox(&format!("install -f {wanted}"))
+            .succeeds()
+            .shows("passing over the server a")
+            .shows("Installed");
+    }
+    project.playbox("install acme.nothing").exits(1).shows("status 503");
+}

@@ -23,6 +23,8 @@ struct State {
     lists: BTreeMap<String, Vec<Value>>,
     roles: Vec<String>,
     authorization: Option<String>,
+    /// The statuses with which the next requests are answered, last first.
+    troubles: Vec<u16>,
     /// Each request's target, and its `Authorization` header or its body.
     log: Vec<(String, String)>,
 }
@@ -49,6 +51,11 @@ impl Galaxy {
     /// Refuses requests under `/api` that lack this `Authorization` header.
     pub fn require(&self, authorization: &str) {
         self.state().authorization = Some(authorization.into());
+    }
+
+    /// Answers the next requests with these statuses. For 0 it says nothing, until the client gives up.
+    pub fn fail_with(&self, statuses: &[u16]) {
+        self.state().troubles = statuses.iter().rev().copied().collect();
     }
 
     pub fn log(&self) -> Vec<(String, String)> {
@@ -165,12 +172,18 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     let target = head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default();
 
     let mut state = state.lock().expect("no request has panicked");
-    let (status, body) = match &state.authorization {
-        Some(required) if target.starts_with("/api") && *required != sent => (401, Vec::new()),
+    let (status, body) = match (state.troubles.pop(), &state.authorization) {
+        (Some(0), _) => return stream.read_to_end(&mut Vec::new()).map(drop),
+        (Some(status), _) => (status, Vec::new()),
+        (_, Some(required)) if target.starts_with("/api") && *required != sent => (401, Vec::new()),
         _ => state.content(target).map_or((404, Vec::new()), |content| (200, content)),
     };
     state.log.push((target.into(), sent));
-    write!(stream, "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len())?;
+    write!(
+        stream,
+        "HTTP/1.1 {status} -\r\nRetry-After: 0\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+        body.len()
+    )?;
     stream.write_all(&body)
 }
 

@@ -2,45 +2,53 @@
 //! trusts the same authorities and uses the same proxies as a module does.
 
 use std::io;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use playbox_language::controller::{Fetcher, Request};
-use playbox_transport::protocol::{self, Content, Effect, Route, SessionSettings, Tls};
+use playbox_transport::protocol::{self, Content, Effect, ErrorKind, Route, SessionSettings, Tls};
 use playbox_transport::{Cancel, NoSources, Pool, Session, Settings};
 use url::Url;
 
 const MOST_REDIRECTS: usize = 10;
 
 pub fn fetcher() -> Fetcher {
-    let client = LazyLock::new(Client::new);
-    Box::new(move |request| match client.send(request, None)? {
-        (200..300, body) => Ok(body),
-        (status, _) => Err(io::Error::other(format!("the server answered with status {status}"))),
+    let pool = LazyLock::new(|| Arc::new(Pool::new(Vec::new())));
+    // A client for each lookup, so that none meets an earlier one's connection.
+    Box::new(move |request| match Client::on(Arc::clone(&pool)).send(request, None)? {
+        Reply { status: 200..300, body, .. } => Ok(body),
+        Reply { status, .. } => Err(io::Error::other(format!("the server answered with status {status}"))),
     })
 }
 
-pub struct Client(Pool);
+/// It keeps its connections for as long as it lives.
+pub struct Client {
+    session: Session,
+    _pool: Arc<Pool>,
+}
 
 impl Client {
     pub fn new() -> Self {
-        Self(Pool::new(Vec::new()))
+        Self::on(Arc::new(Pool::new(Vec::new())))
     }
 
-    /// The status and the body of the answer to a GET, or to a POST if there is an encoded form.
-    pub fn send(&self, request: &Request, form: Option<String>) -> io::Result<(u16, Vec<u8>)> {
+    fn on(pool: Arc<Pool>) -> Self {
+        let session = pool.machine(&Settings::local("/")).session(SessionSettings::default(), Cancel::new());
+        Self { session, _pool: pool }
+    }
+
+    /// The answer to a GET, or to a POST if there is an encoded form.
+    pub fn send(&self, request: &Request, form: Option<String>) -> io::Result<Reply> {
         let mut request = request.clone();
         request
             .headers
             .extend(form.iter().map(|_| ("Content-Type".into(), "application/x-www-form-urlencoded".into())));
         let method = if form.is_some() { "POST" } else { "GET" };
-        let reply = self.exchange(method, &request, form.as_ref().map(String::as_bytes), &|_| Ok(()))?;
-        Ok((reply.status, reply.body))
+        self.exchange(method, &request, form.as_ref().map(String::as_bytes), &|_| Ok(()))
     }
 
     /// Follows redirects if there is no body. `admit` is asked about each address.
     pub fn exchange(&self, method: &str, request: &Request, body: Option<&[u8]>, admit: Admit) -> io::Result<Reply> {
-        let session = self.0.machine(&Settings::local("/")).session(SessionSettings::default(), Cancel::new());
-        send(&session, method, request, body, admit)
+        send(&self.session, method, request, body, admit)
     }
 }
 
@@ -84,7 +92,7 @@ fn send(session: &Session, method: &str, request: &Request, sent: Option<&[u8]>,
             effect: Effect::Observes,
         };
         let answer = session.fetch(hop, &mut NoSources).map_err(io::Error::other)?;
-        let (head, body) = answer.map_err(|error| io::Error::other(error.message))?;
+        let (head, body) = answer.map_err(|error| io::Error::new(kind_of(&error), error.message))?;
         let reply = Reply { url: url.clone(), status: head.status, headers: head.headers, body };
         let next = match (reply.status, reply.header("location")) {
             (300..400, Some(location)) if request.follow_redirects && sent.is_none() => {
@@ -99,4 +107,14 @@ fn send(session: &Session, method: &str, request: &Request, sent: Option<&[u8]>,
         url = next;
     }
     Err(io::Error::other(format!("there are more than {MOST_REDIRECTS} redirects")))
+}
+
+/// Tells the failures that may pass from the rest.
+fn kind_of(error: &protocol::Error) -> io::ErrorKind {
+    match (error.kind, error.code) {
+        (ErrorKind::TimedOut, _) => io::ErrorKind::TimedOut,
+        (ErrorKind::ConnectionFailed, Some(code)) => io::Error::from_raw_os_error(code).kind(),
+        (ErrorKind::ConnectionFailed, None) => io::ErrorKind::UnexpectedEof,
+        _ => io::ErrorKind::Other,
+    }
 }

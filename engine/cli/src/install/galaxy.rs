@@ -14,8 +14,9 @@ use serde_json::Value as Json;
 use url::{Url, form_urlencoded};
 
 use super::requirements::field;
-use super::{Arguments, failed, read_yaml, without_credentials};
-use crate::fetch::Client;
+use super::retry::persistently;
+use super::{Arguments, failed, read_yaml, warn, without_credentials};
+use crate::fetch::{Client, Reply};
 use crate::output;
 
 /// Pages of one list.
@@ -38,8 +39,8 @@ pub struct Server {
     checks_certificates: bool,
     timeout: Duration,
     authorization: OnceCell<Option<String>>,
-    /// The API's root, and the versions that it offers.
-    api: OnceCell<(String, Json)>,
+    /// The API's root and the versions that it offers, or why the server is not asked again.
+    api: OnceCell<Result<(String, Json)>>,
 }
 
 #[derive(Clone)]
@@ -113,6 +114,29 @@ impl Galaxy {
     }
 }
 
+/// Asks servers in turn until it has `enough` answers. One that fails is passed over, unless no other answers.
+pub fn ask_each<'a, T>(
+    servers: &'a [Rc<Server>],
+    enough: usize,
+    ask: impl Fn(&'a Rc<Server>) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let (mut answers, mut failures) = (Vec::new(), Vec::new());
+    for server in servers {
+        match ask(server) {
+            Ok(found) => answers.extend(found),
+            Err(error) => failures.push((server, error)),
+        }
+        if answers.len() >= enough {
+            break;
+        }
+    }
+    let fatal = failures.pop_if(|_| answers.is_empty());
+    for (server, error) in failures {
+        warn(error.context(format!("passing over the server {}", server.name)));
+    }
+    fatal.map_or(Ok(answers), |(_, error)| Err(error))
+}
+
 impl Login {
     fn configured(option: impl Fn(&str) -> Option<String>) -> Login {
         match (option("username"), option("auth_url"), option("token")) {
@@ -137,7 +161,7 @@ impl Server {
 
     /// The address of `path` in a version of the API, if the server has that version.
     pub fn endpoint(&self, version: &str, path: &str) -> Result<Option<String>> {
-        let (root, versions) = remembered(&self.api, || self.find_api())?;
+        let (root, versions) = self.api.get_or_init(|| self.find_api()).as_ref().map_err(Error::clone)?;
         Ok(versions[version].as_str().map(|folder| format!("{root}/{}/{path}", folder.trim_matches('/'))))
     }
 
@@ -201,7 +225,8 @@ impl Server {
         {
             request.headers.push(("Authorization".into(), authorization.clone()));
         }
-        match self.client.send(&request, None).map_err(|error| unreachable(url, error))? {
+        let Reply { status, body, .. } = self.send(&request, None)?;
+        match (status, body) {
             (200..300, body) => Ok(Some(body)),
             (404, _) => Ok(None),
             (status @ (401 | 403), _) => Err(unreachable(url, format!("the server refused, with status {status}"))
@@ -210,14 +235,17 @@ impl Server {
         }
     }
 
+    fn send(&self, request: &Request, form: Option<String>) -> Result<Reply> {
+        persistently(|| self.client.send(request, form.clone())).map_err(|error| unreachable(&request.url, error))
+    }
+
     fn log_in(&self) -> Result<Option<String>> {
         let (scheme, secret) = match &self.login {
             Login::Anonymous => return Ok(None),
             Login::Token(token) => ("Token", token.clone()),
             Login::Password(user, password) => ("Basic", BASE64_STANDARD.encode(format!("{user}:{password}"))),
             Login::Exchange(url, form) => {
-                let answer = self.client.send(&self.request(url), Some(encode(form)));
-                let (status, body) = answer.map_err(|error| unreachable(url, error))?;
+                let Reply { status, body, .. } = self.send(&self.request(url), Some(encode(form)))?;
                 let refused = || unreachable(url, format!("it gave no access token, but status {status}"));
                 ("Bearer", as_json(&body)["access_token"].as_str().ok_or_else(refused)?.to_owned())
             }

@@ -38,5 +38,5 @@ fn git<'a>(
 ) -> Result<(), String> {
     let program = Program { directory: directory.map(Path::to_owned), ..Program::new("git", arguments) };
     let output = controller.run(&program).map_err(|error| format!("git cannot be run: {error}"))?;
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()) }
+    if output.status.success() { Ok(()) } else { Err(playbox_spelling::text(&output.stderr).trim().to_owned()) }
 }

@@ -5,6 +5,7 @@ mod collections;
 mod galaxy;
 mod git;
 mod requirements;
+mod retry;
 mod roles;
 mod tree;
 mod version;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use playbox_language::{Diagnostic, Error, Result};
 
-use super::galaxy::Server;
+use super::galaxy::{Server, ask_each};
 use super::requirements::{self, Origin, RoleRequirement, RoleSource, field};
 use super::version::tag_order;
 use super::{Job, archive, failed, git, read_yaml, say, tree, warn};
@@ -144,14 +144,15 @@ struct Release {
 
 fn find_release<'a>(job: &'a Job, name: &str, wanted: Option<&str>) -> Result<(&'a Server, Release)> {
     let (owner, short) = name.rsplit_once('.').ok_or_else(|| Error::new("a role on Galaxy is named OWNER.ROLE"))?;
-    for server in &job.galaxy.servers {
-        let Some(roles) = server.endpoint("v1", "roles/")? else { continue };
+    let found = ask_each(&job.galaxy.servers, 1, |server| {
+        let Some(roles) = server.endpoint("v1", "roles/")? else { return Ok(Vec::new()) };
         let found = server.json(&roles, &[("owner__username", owner), ("name", short)])?.unwrap_or_default();
         let role = &found["results"][0];
-        if let Some(id) = role["id"].as_u64() {
-            let versions = server.list(&format!("{roles}{id}/versions/"), &[("page_size", "50")])?;
-            return Ok((server, choose_release(role, &versions, wanted)?));
-        }
+        let Some(id) = role["id"].as_u64() else { return Ok(Vec::new()) };
+        Ok(vec![(server, role.clone(), server.list(&format!("{roles}{id}/versions/"), &[("page_size", "50")])?)])
+    })?;
+    if let Some((server, role, versions)) = found.into_iter().next() {
+        return Ok((server, choose_release(&role, &versions, wanted)?));
     }
     let asked: Vec<_> = job.galaxy.servers.iter().map(|server| server.address()).collect();
     Err(Error::new(format!("there is no such role on {}", asked.join(" or ")))

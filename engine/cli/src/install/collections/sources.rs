@@ -7,7 +7,7 @@ use std::rc::Rc;
 use playbox_language::{Error, Result, Span};
 
 use super::package::{self, Package};
-use crate::install::galaxy::Server;
+use crate::install::galaxy::{Server, ask_each};
 use crate::install::requirements::{CollectionRequirement, CollectionSource, Origin, is_collection_name};
 use crate::install::version::{self, Range, Version};
 use crate::install::{Job, archive, git, tree};
@@ -171,10 +171,10 @@ impl<'a> Sources<'a> {
         }
         let own_server = self.requested.get(name).and_then(Option::as_ref).map(std::slice::from_ref);
         let [major, minor, patch] = playbox_runner::ANSIBLE_VERSION.map(u64::from);
-        let mut offers = Vec::new();
-        for server in own_server.unwrap_or(&self.job.galaxy.servers) {
+        let mut offers = ask_each(own_server.unwrap_or(&self.job.galaxy.servers), usize::MAX, |server| {
+            let mut offers = Vec::new();
             let Some(url) = server.endpoint("v3", &format!("collections/{}/versions/", name.replace('.', "/")))? else {
-                continue;
+                return Ok(offers);
             };
             for entry in server.list(&url, &[("limit", "100")])? {
                 let engines = entry["requires_ansible"].as_str().and_then(|range| Range::parse(range).ok());
@@ -187,7 +187,8 @@ impl<'a> Sources<'a> {
                     server: server.clone(),
                 }));
             }
-        }
+            Ok(offers)
+        })?;
         offers.sort_by(|one, other| other.version.cmp(&one.version));
         offers.dedup_by(|one, other| one.version == other.version);
         self.offers.insert(name.to_owned(), offers.clone());
