@@ -6,7 +6,7 @@ modules:
     summary: Waits for AWS resources to reach a state, as `aws SERVICE wait` does.
     description: >-
       Needs no AWS CLI and no boto. It stops at once on a state from which the wanted one cannot follow,
-      and rides out throttling and resources that are not visible yet. An unknown `waiter` lists those
+      and rides out throttling and, for a while, a resource that is not visible yet. An unknown `waiter` lists those
       that the service has. Credentials are found as the AWS CLI finds them; a `credential_process` is a
       program outside Wasm. It changes nothing, so it waits in check mode too. Ansible has no such module.
     check_mode: true
@@ -21,15 +21,14 @@ modules:
       params:
         type: dict
         default: {}
-        description: The parameters of the API call that the waiter makes, such as `InstanceIds`.
+        description: The parameters of the API call that the waiter makes, such as `InstanceIds`. Others are refused.
       delay:
         type: float
         default: 5
         description: Seconds between looks.
       timeout:
         type: float
-        default: 600
-        description: Seconds to wait before failing.
+        description: Seconds to wait before failing. By default as long as the AWS CLI gives the waiter, which is from 20 seconds to an hour.
       region:
         aliases: [aws_region]
         description: By default `AWS_REGION`, `AWS_DEFAULT_REGION`, or the profile's.
@@ -49,7 +48,7 @@ modules:
         description: The token of temporary keys.
       endpoint_url:
         aliases: [aws_endpoint_url]
-        description: Where to send requests. By default `AWS_ENDPOINT_URL_<SERVICE>`, `AWS_ENDPOINT_URL`, the profile's, or the region's.
+        description: Where to send this service's requests. By default `AWS_ENDPOINT_URL_<SERVICE>`, `AWS_ENDPOINT_URL`, the profile's, or the region's.
       aws_ca_bundle:
         type: path
         description: A PEM file of authorities to trust.
@@ -62,6 +61,7 @@ modules:
     returns:
       response: The last response. Those of EC2, RDS, ELBv2 and CloudFormation are XML, whose numbers stay strings.
       polls: How many times it looked.
+      timeout: The seconds that it was prepared to wait.
       elapsed: Seconds spent waiting.
     examples: |
       - aws_wait:

@@ -5,7 +5,7 @@ shared:
   connection:
     kubeconfig:
       type: raw
-      description: A kubeconfig on the task's machine, several joined by `:`, or its content as a dict. By default `K8S_AUTH_KUBECONFIG`, `KUBECONFIG`, `~/.kube/config`, and then the pod's service account.
+      description: A kubeconfig on the task's machine, several joined by `:`, or its content as a dict. By default `K8S_AUTH_KUBECONFIG`, the pod's service account, `KUBECONFIG`, and then `~/.kube/config`.
     context:
       description: The kubeconfig's context to use, in place of its current one.
     host:
@@ -35,9 +35,9 @@ shared:
       aliases: [verify_ssl]
       description: Check the server's certificate. It is checked unless this or the kubeconfig says not to.
     proxy:
-      description: The URL of an HTTP proxy. `HTTPS_PROXY` is not consulted.
+      description: The URL of an HTTP proxy. By default the kubeconfig's `proxy-url`, or `HTTPS_PROXY`.
     no_proxy:
-      description: Names, domains and networks to reach without the proxy, joined by commas.
+      description: Names, domains and networks to reach without the proxy, joined by commas. By default `NO_PROXY`.
     proxy_headers:
       type: dict
       unsupported: put the proxy's user and password in the `proxy` URL
@@ -86,7 +86,7 @@ shared:
     wait:
       type: bool
       default: false
-      description: Wait until the objects are ready, or gone. Deployments, DaemonSets, StatefulSets and Pods have a meaning of ready; other kinds need only exist.
+      description: Wait until the objects are ready, or gone. Deployments, DaemonSets, StatefulSets, Pods and OpenShift's ClusterOperators have a meaning of ready. A Job is waited for until it is complete or has failed. Other kinds need only exist.
     wait_condition:
       type: dict
       description: With `wait`, the status condition that means ready.
@@ -265,7 +265,7 @@ modules:
       wait:
         type: bool
         default: true
-        description: Wait until that many are ready. A Job is not waited for.
+        description: Wait until that many are ready, or for a custom resource that has no `readyReplicas`, until its scale shows that many. A Job is not waited for.
       wait_timeout:
         type: int
         default: 20

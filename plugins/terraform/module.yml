@@ -56,7 +56,7 @@ modules:
         if_null: as_omitted
         description: Files of backend settings for `init`.
       workspace:
-        description: The workspace, which is created if need be. By default `TF_WORKSPACE`, or else `default`.
+        description: The workspace, which is created if need be. By default `TF_WORKSPACE`, the one that a `cloud` block names, or else `default`.
       purge_workspace:
         type: bool
         default: false
@@ -84,7 +84,7 @@ modules:
         description: Plan for only these resources, and what they depend on.
       plan_file:
         type: path
-        description: With `state=planned`, where to write the plan. With `state=present`, a plan to apply in place of a new one.
+        description: With `state=planned`, where to write the plan. With `state=present`, a plan to apply in place of a new one, which keeps its own targets and all but its ephemeral variables.
       state_file:
         type: path
         description: The state file, for the local backend.

@@ -1,11 +1,16 @@
 //! `terraform` with real Terraform and OpenTofu, and `aws_wait` against moto with signatures checked.
 
+mod botocore;
+mod connections;
+mod credentials;
+mod terraform;
+
 use std::fs;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use playbox_tests::{Project, Response, Run, Server, Service};
-use serde_json::json;
+use serde_json::{Value, json};
 
 const STACK: &str = r#"
 terraform {
@@ -31,6 +36,30 @@ output "password" {
 
 fn play(task: &str) -> String {
     format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]")
+}
+
+/// Runs tasks that may fail, and gives their results.
+pub fn each(project: &Project, tasks: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let tasks = Vec::from_iter(tasks);
+    project.write(
+        "each.yml",
+        json!([{"hosts": "localhost", "gather_facts": false, "ignore_errors": true, "tasks": tasks}]).to_string(),
+    );
+    results(&project.playbox("run each.yml --output json").succeeds())
+}
+
+pub fn results(run: &Run) -> Vec<Value> {
+    let records = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    records.filter(|record| record["event"] == "result").map(|mut record| record["result"].take()).collect()
+}
+
+/// A project with none of the developer's AWS settings, whose requests for AWS itself would end at `server`.
+fn offline(server: &Server) -> Project {
+    let own = std::env::vars().filter(|(name, _)| name.starts_with("AWS_") && name != "AWS_EC2_METADATA_DISABLED");
+    (own.fold(Project::new(), |project, (name, _)| project.env(&name, "")))
+        .env("https_proxy", &server.url())
+        .env("no_proxy", "127.0.0.1")
+        .env("AWS_REGION", "eu-west-1")
 }
 
 fn wait(project: &Project, service: &str, waiter: &str, params: &str) -> Run {
@@ -129,6 +158,8 @@ fn waiters_see_wanted_terminal_and_missing_states() {
     wait(&project, "cloudformation", "stack-create-complete", "StackName: stack").succeeds();
     wait(&project, "cloudformation", "stack-delete-complete", "StackName: other").succeeds();
     wait(&project, "elbv2", "load-balancers-deleted", "Names: [none]").succeeds();
+    let group = "TargetGroupArn: 'arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/none/1'";
+    wait(&project, "elbv2", "target-deregistered", group).exits(2).shows("TargetGroupNotFound");
     wait(&project, "ec2", "instance-ok", "").exits(2).shows("This service has: instance-exists");
     wait(&aws.project().env("AWS_SECRET_ACCESS_KEY", "wrong"), "ec2", "instance-exists", &both)
         .exits(2)
@@ -183,6 +214,7 @@ fn roles_give_keys_and_throttling_is_ridden_out() {
             calls += 1;
             match (calls % 3, target) {
                 (1, _) => Response::json(400, json!({"__type": "ThrottlingException"})),
+                (2, "/") => Response::json(500, json!({})),
                 (2, _) => Response::json(404, json!({})).header("X-Amzn-ErrorType", "ResourceNotFoundException:"),
                 (_, "/clusters/main") => Response::json(200, json!({"cluster": {"status": "ACTIVE"}})),
                 (_, "/2015-03-31/functions/a%3Ab/configuration") => Response::json(200, json!({"State": "Active"})),
@@ -206,8 +238,7 @@ fn roles_give_keys_and_throttling_is_ridden_out() {
             "service: ecs, waiter: services-stable, params: {services: [web]}",
         ),
     ] {
-        let project =
-            Project::new().file("token", "proof\n").env("AWS_ACCESS_KEY_ID", "").env("AWS_SECRET_ACCESS_KEY", "");
+        let project = offline(&server).file("token", "proof\n").env("AWS_ENDPOINT_URL_STS", &url);
         let task = format!(
             "{{aws_wait: {{{waiter}, region: eu-west-1, endpoint_url: '{url}', delay: 0.05}}, environment: {{{environment}}}}}"
         );

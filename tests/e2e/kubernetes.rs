@@ -1,5 +1,7 @@
 //! The Kubernetes modules against a real API server, and against a stand-in for faults that it cannot be made to show.
 
+mod access;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -155,6 +157,35 @@ fn objects_reach_their_state_under_every_kind_of_credentials() {
     read("impersonate_user: nobody", "").exits(2).shows("forbidden");
     read("context: staging", "").exits(2).shows("no context `staging`. It has: lab");
     read("kubeconfig: missing", "").exits(2).shows("There is no kubeconfig at missing");
+}
+
+#[test]
+fn jobs_custom_resources_projects_and_every_way_in() {
+    let cluster = Service::kubernetes();
+    cluster.project().run_playbook(include_str!("playbooks/kubernetes-kinds.yml")).succeeds();
+    a_job_is_waited_for_until_it_ends(&cluster);
+    access::old_and_strong_certificates_are_presented(&cluster);
+    access::the_proxy_variables_count(&cluster);
+    access::a_pods_account_goes_first(&cluster);
+}
+
+fn a_job_is_waited_for_until_it_ends(cluster: &Service) {
+    let time = "2020-01-01T00:00:00Z";
+    let conditions = |kinds: [&str; 2]| kinds.map(|kind| json!({"type": kind, "status": "True", "reason": "Testing"}));
+    let complete = json!({"startTime": time, "completionTime": time, "conditions": conditions(["SuccessCriteriaMet", "Complete"])});
+    let failed = json!({"startTime": time, "conditions": conditions(["FailureTarget", "Failed"])});
+    for (name, status) in [("good", complete), ("bad", failed)] {
+        cluster.shell(&format!("kubectl create job {name} --image i"));
+        let task = format!("k8s: {{api_version: batch/v1, kind: Job, namespace: default, name: {name}, wait: true}}");
+        let project =
+            cluster.project().file("job.yml", format!("[{{hosts: localhost, gather_facts: false, tasks: [{task}]}}]"));
+        let end = format!(
+            "kubectl patch job {name} --subresource=status -p '{}'; kubectl delete job {name}",
+            json!({"status": status})
+        );
+        let run = run_while_waiting(&project, "job.yml", "has 0 pods active", || drop(cluster.shell(&end))).succeeds();
+        assert_eq!(run.stdout.contains("has failed: Testing"), name == "bad", "{run}");
+    }
 }
 
 #[test]

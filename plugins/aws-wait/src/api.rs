@@ -2,7 +2,7 @@
 
 use playbox_sdk::http::{self, Head, Request};
 use playbox_sdk::types::ErrorKind;
-use playbox_sdk::{Failure, Map, Result, Value, credentials, fail, json};
+use playbox_sdk::{Failure, Map, Result, Value, credentials, fail, json, spelling};
 
 use crate::waiters::Service;
 use crate::xml;
@@ -18,8 +18,8 @@ pub enum Protocol {
 
 pub enum Answer {
     Found(Value),
-    /// The service says that a resource does not exist, which it may say of a new one for a while.
-    Missing(String),
+    /// The error's code, or for HEAD its status, and what the service said.
+    Refused(String, String),
     /// Throttling, or a fault of the service or the network.
     Busy(String),
 }
@@ -35,7 +35,7 @@ pub fn call(service: &Service, action: &str, parameters: &Map) -> Result<Answer>
         }
         Err(error) => return Err(error.into()),
     };
-    let text = String::from_utf8_lossy(&body);
+    let text = spelling::text(&body);
     let body = match text.trim_start().chars().next() {
         None if request.method == "HEAD" => {
             Some(head.headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect())
@@ -62,18 +62,16 @@ fn refusal(action: &str, has_no_body: bool, head: &Head, body: &Value) -> Result
     let code = code.rsplit('#').next().and_then(|code| code.split(':').next()).unwrap_or_default();
     let message = error["Message"].as_str().or(error["message"].as_str()).unwrap_or_default();
     let said = format!("{code} {message} (HTTP {})", head.status).trim_start().to_owned();
-    // CloudFormation has no code for a stack that does not exist.
-    let missing = code.contains("NotFound")
-        || code == "InvalidTarget"
-        || (code == "ValidationError" && message.ends_with("does not exist"));
-    if missing || (has_no_body && head.status == 404) {
-        Ok(Answer::Missing(said))
-    } else if head.status == 429 || head.status >= 500 || THROTTLING.iter().any(|name| code.contains(name)) {
+    if head.status == 429 || head.status >= 500 || THROTTLING.iter().any(|name| code.contains(name)) {
         Ok(Answer::Busy(said))
-    } else if let (301, Some(region)) = (head.status, head.header("x-amz-bucket-region")) {
-        fail!(parameter: "region", "The bucket is in {region}")
-    } else {
+    } else if code == "ValidationError" && message.contains("validation error") {
+        // CloudFormation has one code for a malformed request and for a stack that does not exist.
         fail!("AWS refused {action}: {said}")
+    } else if has_no_body {
+        let region = head.header("x-amz-bucket-region").filter(|_| head.status == 301);
+        Ok(Answer::Refused(head.status.to_string(), region.map_or(said, |region| format!("the bucket is in {region}"))))
+    } else {
+        Ok(Answer::Refused(code.to_owned(), said))
     }
 }
 
@@ -105,12 +103,8 @@ fn rest(action: &str, mut parameters: Map) -> Result<Request> {
         );
         path += &format!("/{}", if segment.ends_with("+}") { value.replace("%2F", "/") } else { value });
     }
-    let query = parameters.iter().map(|(name, value)| match name.as_str() {
-        "Qualifier" => Ok(("Qualifier", plain(value))),
-        "VersionId" => Ok(("versionId", plain(value))),
-        _ => Err(Failure::of("params", format!("This waiter does not take `{name}` in `params`"))),
-    });
-    let query = http::form(&query.collect::<Result<Vec<_>>>()?);
+    let name = |name: String| if name == "VersionId" { "versionId".to_owned() } else { name };
+    let query = http::form(&parameters.into_iter().map(|(key, value)| (name(key), plain(&value))).collect::<Vec<_>>());
     Ok(Request::new(method, format!("{path}{}{query}", if query.is_empty() { "" } else { "?" })))
 }
 

@@ -7,12 +7,15 @@ mod xml;
 use playbox_sdk::{Failure, Map, Result, Task, Value, clock, fail, json, log};
 
 use api::Answer;
-use waiters::{GONE, Probe, STABLE, Service, Waiter};
+use waiters::{Probe, STABLE, Service, UNLISTED, Waiter};
 
 playbox_sdk::modules! { aws_wait => wait }
 
 /// The longest pause after throttling, in milliseconds.
 const LONGEST_BACKOFF: u64 = 30_000;
+
+/// How long a resource may be missing, in milliseconds, where the AWS CLI would fail at once. A new one can be.
+const APPEARING: u64 = 15_000;
 
 /// What one look showed.
 struct Sight {
@@ -25,7 +28,9 @@ fn wait(task: &mut Task, arguments: arguments::AwsWait) -> Result {
     let service = waiters::service(arguments.service.as_str());
     let waiter = find(&service, &arguments.waiter)?;
     let parameters = complete(waiter.probe, arguments.params)?;
-    let (delay, deadline) = (((arguments.delay * 1000.0) as u64).max(50), (arguments.timeout * 1000.0) as u64);
+    let timeout = arguments.timeout.unwrap_or(waiter.seconds.into());
+    task.set("timeout", timeout);
+    let (delay, deadline) = (((arguments.delay * 1000.0) as u64).max(50), (timeout * 1000.0) as u64);
     let mut backoff = delay;
     for polls in 1_u32.. {
         let sight = look(&service, waiter, &parameters)?;
@@ -36,14 +41,19 @@ fn wait(task: &mut Task, arguments: arguments::AwsWait) -> Result {
             Ok(Sight { states, response }) => {
                 task.set("response", response.unwrap_or_else(|| json!({})));
                 let lagging: Vec<_> = states.iter().filter(|(_, state)| !is_in(state, waiter.wanted)).collect();
-                let status =
-                    lagging.iter().map(|(name, state)| format!("{name} is {state}")).collect::<Vec<_>>().join(", ");
+                let describe = |(name, state): &&(String, String)| {
+                    format!("{name} is {}", if state.starts_with('!') { "not visible" } else { state })
+                };
+                let status = lagging.iter().map(describe).collect::<Vec<_>>().join(", ");
+                let is_lost = |state: &str| {
+                    state == waiter.probe.missing && !is_in(state, waiter.awaited) && clock::elapsed() >= APPEARING
+                };
                 if lagging.is_empty() {
                     break;
-                } else if lagging.iter().any(|(_, state)| is_in(state, waiter.terminal)) {
+                } else if lagging.iter().any(|(_, state)| is_in(state, waiter.terminal) || is_lost(state)) {
                     fail!("{} cannot be reached: {status}", waiter.name);
                 }
-                status.replace(&format!(" is {GONE}"), " is not visible")
+                status
             }
             Err(trouble) => trouble,
         };
@@ -65,6 +75,10 @@ fn find(service: &Service, name: &str) -> Result<&'static Waiter> {
 }
 
 fn complete(probe: &Probe, mut parameters: Map) -> Result<Map> {
+    let known: Vec<&str> = [probe.listed_in, probe.parameters].into_iter().flat_map(str::split_whitespace).collect();
+    if let Some(name) = parameters.keys().find(|name| !known.contains(&name.as_str())) {
+        fail!(parameter: "params", "This waiter does not take `{name}` in `params`. It takes: {}", known.join(", "));
+    }
     match parameters.get_mut(probe.listed_in) {
         // To AWS, an empty list means every resource in the account.
         Some(Value::Array(listed)) if listed.is_empty() => fail!(parameter: "params", "`{}` is empty", probe.listed_in),
@@ -85,12 +99,17 @@ fn look(service: &Service, waiter: &Waiter, parameters: &Map) -> Result<std::res
     let response = match api::call(service, probe.action, parameters)? {
         Answer::Busy(trouble) => return Ok(Err(trouble)),
         Answer::Found(response) => response,
-        // One missing resource fails the call for all, and does not show that the others are gone too.
-        Answer::Missing(_) if is_in(GONE, waiter.wanted) && parameters.values().any(is_several_names) => {
-            return look_at_each(service, waiter, parameters);
-        }
-        Answer::Missing(said) => {
-            return Ok(Ok(Sight { states: vec![(format!("the resource ({said})"), GONE.to_owned())], response: None }));
+        Answer::Refused(code, said) => {
+            let state = format!("!{code}");
+            let is_awaited = is_in(&state, waiter.awaited);
+            return if !is_awaited && state != probe.missing && !is_in(&state, waiter.wanted) {
+                fail!("AWS refused {}: {said}", probe.action)
+            } else if !is_awaited && parameters.values().any(is_several_names) {
+                // One missing resource fails the call for all, and says nothing of the others.
+                look_at_each(service, waiter, parameters)
+            } else {
+                Ok(Ok(Sight { states: vec![(format!("the resource ({said})"), state)], response: None }))
+            };
         }
     };
     if ["NextToken", "Marker", "NextMarker"]
@@ -109,7 +128,8 @@ fn look(service: &Service, waiter: &Waiter, parameters: &Map) -> Result<std::res
         } else {
             "the resource".to_owned()
         };
-        states.push((absent, GONE.to_owned()));
+        let is_missing = at(&response, "failures.reason").iter().any(|reason| *reason == "MISSING");
+        states.push((absent, if is_missing { probe.missing } else { UNLISTED }.to_owned()));
     }
     Ok(Ok(Sight { states, response: Some(response) }))
 }
@@ -159,8 +179,8 @@ fn at<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
 }
 
 fn is_in(state: &str, patterns: &str) -> bool {
-    patterns.split(' ').any(|pattern| match pattern.split_once('*') {
-        Some((start, end)) => state != GONE && state.starts_with(start) && state.ends_with(end),
+    patterns.split_whitespace().any(|pattern| match pattern.split_once('*') {
+        Some((start, end)) => !state.starts_with('!') && state.starts_with(start) && state.ends_with(end),
         None => pattern == state,
     })
 }

@@ -2,7 +2,7 @@
 
 use playbox_sdk::credentials::{self, Cluster};
 use playbox_sdk::http::{self, Head, Request};
-use playbox_sdk::{Failure, Result, Value, clock, serde_json};
+use playbox_sdk::{Failure, Result, Value, clock, fail, serde_json, spelling};
 
 pub const JSON: &str = "application/json";
 pub const MERGE_PATCH: &str = "application/merge-patch+json";
@@ -56,6 +56,9 @@ impl Client {
         content_type: &str,
         body: &Value,
     ) -> Result<Reply> {
+        if spelling::has_escapes(&body.to_string()) {
+            fail!("The object has text that is not UTF-8: give it in base64, as `binaryData` or a Secret's `data`");
+        }
         let mut body = body.clone();
         if self.check {
             query.push(("dryRun", "All".to_owned()));
@@ -82,7 +85,7 @@ impl Client {
                 429 if tried < tries => clock::sleep(retry_after(&head).unwrap_or(100 << tried).min(10_000)),
                 status => {
                     self.note_warnings(&head);
-                    let body = serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
+                    let body = serde_json::from_slice(&body).unwrap_or_else(|_| spelling::text(&body).into());
                     return Ok(Reply { status, body });
                 }
             }

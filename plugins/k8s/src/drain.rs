@@ -13,7 +13,7 @@ const DEFAULT_TIMEOUT: i64 = 120;
 
 pub fn run(task: &mut Task, arguments: K8sDrain) -> Result {
     report::with_client(task, |task, client| {
-        let nodes = Resource::core("Node", "nodes", false);
+        let nodes = Resource::new("v1", "Node", "nodes", false);
         let node = Selection { name: Some(&arguments.name), ..nodes.all(None) };
         let live = node.get(client)?.ok_or_else(|| Failure::of("name", format!("There is no {node}")))?;
         let (was_cordoned, cordon) =
@@ -26,7 +26,7 @@ pub fn run(task: &mut Task, arguments: K8sDrain) -> Result {
             report::compare(task, &json!({"unschedulable": was_cordoned}), &json!({"unschedulable": cordon}), &[]);
         }
         if arguments.state == K8sDrainState::Drain {
-            let pods = Resource::core("Pod", "pods", true);
+            let pods = Resource::new("v1", "Pod", "pods", true);
             let on_node = [format!("spec.nodeName={}", arguments.name)];
             let selection = Selection { labels: &arguments.pod_selectors, fields: &on_node, ..pods.all(None) };
             let leaving = selection.find(client).and_then(|found| choose(task, found, &arguments.delete_options));

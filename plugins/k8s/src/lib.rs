@@ -6,6 +6,8 @@ mod drain;
 mod info;
 mod merge;
 mod objects;
+mod projects;
+mod readiness;
 mod report;
 mod resource;
 mod scale;

@@ -4,6 +4,7 @@ use playbox_sdk::{Map, Result, Task, Value, clock, fail, json};
 
 use crate::arguments::{K8s, K8sMergeType, K8sState};
 use crate::client::{Client, JSON, MERGE_PATCH, Query, Reply, TRIES};
+use crate::projects::{self, Standing};
 use crate::report::{self, Results};
 use crate::resource::{Resource, Selection, name_of, text};
 use crate::{definitions, merge, selector};
@@ -115,6 +116,31 @@ impl Run<'_> {
 
     fn settle(&mut self, resource: &Resource, definition: &Value, result: &mut Map) -> Result {
         let selection = resource.one(definition);
+        let standing = match self.arguments.state {
+            K8sState::Present => projects::request_if_needed(self.client, &selection, definition)?,
+            _ => Standing::Ordinary,
+        };
+        match standing {
+            Standing::Ordinary => self.converge(&selection, definition, result),
+            Standing::Granted(project) => {
+                self.record(result, "update", &project.clone(), project);
+                Ok(())
+            }
+            Standing::Requested(project, is_visible) => {
+                self.record(result, "create", &Value::Null, project);
+                if is_visible {
+                    // The rest of the definition, such as labels, is no part of a request.
+                    self.converge(&selection, definition, result)?;
+                    result.extend([("changed".to_owned(), true.into()), ("method".to_owned(), "create".into())]);
+                } else if resource.kind == "Project" && !self.task.check {
+                    self.task.warn(format!("{selection} was requested, but cannot be read yet to set the rest of it"));
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn converge(&mut self, selection: &Selection, definition: &Value, result: &mut Map) -> Result {
         for tried in 1.. {
             let live = if selection.name.is_some() { selection.get(self.client)? } else { None };
             let labels = &live.as_ref().unwrap_or(definition)["metadata"]["labels"];
@@ -123,12 +149,12 @@ impl Run<'_> {
                 break;
             }
             let (method, reply) = match (self.arguments.state, &live) {
-                (K8sState::Absent, _) => return self.delete(&selection, live, result),
+                (K8sState::Absent, _) => return self.delete(selection, live, result),
                 (K8sState::Patched, None) => {
                     self.task.warn(format!("{selection} does not exist, and `state: patched` does not create it"));
                     break;
                 }
-                _ => self.send(&selection, definition, live.as_ref())?,
+                _ => self.send(selection, definition, live.as_ref())?,
             };
             if reply.lost_race() && tried < TRIES {
                 continue;
@@ -138,7 +164,7 @@ impl Run<'_> {
             let object = reply.require(&format!("{method} {selection}"))?;
             self.record(result, method, &live.unwrap_or_default(), object.clone());
             return self.wait(result, |run| {
-                let ready = run.arguments.waiting.until_ready(run.client, &resource.one(&object))?;
+                let ready = run.arguments.waiting.until_ready(run.client, &selection.resource.one(&object))?;
                 Ok(ready.into_iter().next())
             });
         }

@@ -7,6 +7,26 @@ use crate::client::{Client, Query, TRIES};
 
 const PAGE_SIZE: &str = "500";
 
+/// Common kinds that every server has, so that most tasks need not ask: each with its plural, and whether it has a namespace.
+const EVERYWHERE: [(&str, &str, &str, bool); 16] = [
+    ("v1", "ConfigMap", "configmaps", true),
+    ("v1", "Namespace", "namespaces", false),
+    ("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true),
+    ("v1", "Pod", "pods", true),
+    ("v1", "Secret", "secrets", true),
+    ("v1", "Service", "services", true),
+    ("v1", "ServiceAccount", "serviceaccounts", true),
+    ("apps/v1", "DaemonSet", "daemonsets", true),
+    ("apps/v1", "Deployment", "deployments", true),
+    ("apps/v1", "StatefulSet", "statefulsets", true),
+    ("batch/v1", "Job", "jobs", true),
+    ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false),
+    ("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", false),
+    ("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", false),
+    ("rbac.authorization.k8s.io/v1", "Role", "roles", true),
+    ("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings", true),
+];
+
 #[derive(Clone)]
 pub struct Resource {
     pub api_version: String,
@@ -27,12 +47,15 @@ pub struct Selection<'a> {
 }
 
 impl Resource {
-    pub fn core(kind: &str, plural: &str, namespaced: bool) -> Self {
-        Self { api_version: "v1".to_owned(), kind: kind.to_owned(), namespaced, plural: plural.to_owned() }
+    pub fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Self {
+        Self { api_version: api_version.to_owned(), kind: kind.to_owned(), namespaced, plural: plural.to_owned() }
     }
 
     /// A version without a group means the core group, or failing that, the one group that has the kind.
     pub fn discover(client: &mut Client, api_version: &str, kind: &str) -> Result<Option<Self>> {
+        if let Some(&(_, _, plural, namespaced)) = EVERYWHERE.iter().find(|row| (row.0, row.1) == (api_version, kind)) {
+            return Ok(Some(Self::new(api_version, kind, plural, namespaced)));
+        }
         let found = Self::discover_in(client, api_version, kind)?;
         if found.is_some() || api_version.contains('/') {
             return Ok(found);
@@ -70,13 +93,24 @@ impl Resource {
         }))
     }
 
+    fn is_everywhere(&self) -> bool {
+        EVERYWHERE.iter().any(|row| row.0 == self.api_version && row.1 == self.kind)
+    }
+
     pub fn unknown(api_version: &str, kind: &str) -> Failure {
         Failure::new(format!("The server has no kind {kind} in {api_version}"))
     }
 
-    /// Whether Kubernetes itself defines the kind, as opposed to a custom resource.
     pub fn is_built_in(&self) -> bool {
-        self.api_version.split_once('/').is_none_or(|(group, _)| !group.contains('.') || group.ends_with(".k8s.io"))
+        is_built_in(&self.api_version)
+    }
+
+    /// Whether the kind's schema has a field in its `status`.
+    pub fn declares_status(&self, client: &mut Client, field: &str) -> Result<bool> {
+        let document = client.get(&format!("/openapi/v3{}", root(&self.api_version)), &[])?.body;
+        let mut schemas = document["components"]["schemas"].as_object().into_iter().flat_map(Map::values);
+        let own = schemas.find(|schema| schema["x-kubernetes-group-version-kind"][0]["kind"] == self.kind);
+        Ok(own.is_some_and(|schema| schema["properties"]["status"]["properties"][field].is_object()))
     }
 
     pub fn all<'a>(&'a self, namespace: Option<&'a str>) -> Selection<'a> {
@@ -127,7 +161,13 @@ impl Selection<'_> {
     }
 
     pub fn get(&self, client: &mut Client) -> Result<Option<Value>> {
-        client.get(&self.path(), &[])?.optional(&format!("read {self}"))
+        let reply = client.get(&self.path(), &[])?;
+        // What is not an API server has a 404 for every path, and that must not pass for an object's absence.
+        if reply.status == 404 && reply.body["details"]["name"].is_null() && self.resource.is_everywhere() {
+            Resource::discover_in(client, &self.resource.api_version, &self.resource.kind)?
+                .ok_or_else(|| Resource::unknown(&self.resource.api_version, &self.resource.kind))?;
+        }
+        reply.optional(&format!("read {self}"))
     }
 
     pub fn find(&self, client: &mut Client) -> Result<Vec<Value>> {
@@ -178,6 +218,11 @@ impl std::fmt::Display for Selection<'_> {
         let selectors = [self.labels, self.fields].concat();
         if selectors.is_empty() { Ok(()) } else { write!(formatter, " with {}", selectors.join(",")) }
     }
+}
+
+/// Whether Kubernetes itself defines the kinds of a group, as opposed to custom resources.
+pub fn is_built_in(api_version: &str) -> bool {
+    api_version.split_once('/').is_none_or(|(group, _)| !group.contains('.') || group.ends_with(".k8s.io"))
 }
 
 fn root(api_version: &str) -> String {

@@ -1,13 +1,13 @@
 //! `k8s_scale`: sets how many replicas an object has.
 
-use playbox_sdk::{Map, Result, Task, Value, clock, fail, json};
+use playbox_sdk::{Map, Result, Task, Value, clock, fail, json, log};
 
 use crate::arguments::K8sScale;
 use crate::client::{Client, MERGE_PATCH};
-use crate::definitions;
 use crate::report::{self, Results};
 use crate::resource::{Resource, Selection, text};
 use crate::wait::{self, Wait};
+use crate::{definitions, readiness};
 
 pub fn run(task: &mut Task, arguments: K8sScale) -> Result {
     let objects = definitions::gather(&arguments.definitions, None, &arguments.identity)?;
@@ -80,11 +80,43 @@ fn scale(
     }
     if arguments.wait && !is_job && !task.check {
         let started = clock::elapsed();
-        let lag = |object: &Value| wait::short_of(object, &arguments.replicas.into(), &["readyReplicas"]);
+        let lag = |object: &Value| readiness::short_of(object, &arguments.replicas.into(), &["readyReplicas"]);
         let (deadline, sleep) = (wait::deadline(arguments.wait_timeout), wait::milliseconds(arguments.wait_sleep));
-        let ready = Wait { selection, lag: &lag, none_will_do: false, deadline, sleep }.run(client)?;
+        let ready = match until_counted(client, selection, arguments.replicas, (deadline, sleep))? {
+            Some(object) => vec![object],
+            None => Wait { selection, lag: &lag, none_will_do: false, deadline, sleep }.run(client)?,
+        };
         result.insert("duration".to_owned(), ((clock::elapsed() - started) / 1000).into());
         result.extend(ready.into_iter().map(|object| ("result".to_owned(), object)));
     }
     Ok(())
+}
+
+/// Waits as kubectl does, for a custom resource that does not tell how many are ready. `None` if it does tell.
+fn until_counted(
+    client: &mut Client,
+    selection: &Selection,
+    wanted: i64,
+    (deadline, sleep): (u64, u64),
+) -> Result<Option<Value>> {
+    if selection.resource.is_built_in() || selection.resource.declares_status(client, "readyReplicas")? {
+        return Ok(None);
+    }
+    let mut pause = wait::PAUSE;
+    loop {
+        let scale =
+            client.get(&(selection.path() + "/scale"), &[])?.require(&format!("read the scale of {selection}"))?;
+        let Some(object) = selection.get(client)?.filter(|object| object["status"]["readyReplicas"].is_null()) else {
+            return Ok(None);
+        };
+        let count = scale["status"]["replicas"].as_i64().unwrap_or(0);
+        let short = (count != wanted).then(|| format!("has replicas {count} of {wanted}"));
+        let Some(lag) = readiness::unseen(&object).or(short) else { return Ok(Some(object)) };
+        if clock::elapsed() >= deadline {
+            fail!("Timed out waiting for {selection}: it {lag}.");
+        }
+        log::progress(&format!("waiting for {selection}: it {lag}"));
+        clock::sleep(pause.min(deadline.saturating_sub(clock::elapsed())));
+        pause = pause.saturating_mul(2).min(sleep).max(wait::PAUSE);
+    }
 }

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use playbox_sdk::types::ErrorKind;
 use playbox_sdk::{Failure, Result, Value, clock, log, serde_json};
 
-use crate::arguments::{Waiting, WaitingWaitCondition};
+use crate::arguments::Waiting;
 use crate::client::Client;
+use crate::readiness::{self, unmet, unready};
 use crate::resource::{Selection, list, name_of, text};
 
 /// A connection can die in silence, so no watch is trusted for longer than this without a word.
 const SILENCE: u64 = 60_000;
 
 /// The pause before watching again after a watch ended.
-const PAUSE: u64 = 200;
+pub const PAUSE: u64 = 200;
 
 const LAGGARDS_NAMED: usize = 20;
 
@@ -45,7 +46,12 @@ impl Waiting {
     pub fn until_ready(&self, client: &mut Client, selection: &Selection) -> Result<Vec<Value>> {
         let condition = self.wait_condition.as_ref().filter(|condition| condition.r#type.is_some());
         let lag = |object: &Value| condition.map_or_else(|| unready(object), |condition| unmet(condition, object));
-        self.run(client, selection, &lag, false)
+        let objects = self.run(client, selection, &lag, false)?;
+        // Ansible passes too, and playbooks go on to read the Job's status.
+        let failed =
+            objects.iter().filter(|_| condition.is_none()).filter_map(|job| Some((key(job), readiness::failure(job)?)));
+        client.warnings.extend(failed.map(|(name, reason)| format!("The Job {name} has failed: {reason}")));
+        Ok(objects)
     }
 
     pub fn until_gone(&self, client: &mut Client, selection: &Selection, deleted: &[Value]) -> Result {
@@ -134,6 +140,8 @@ impl Wait<'_> {
                 let mut event: Value = serde_json::from_slice(line).unwrap_or_default();
                 match text(&event["type"]) {
                     "ADDED" | "MODIFIED" => objects.insert(key(&event["object"]), event["object"].take()),
+                    // A Job may be deleted as soon as it ends.
+                    "DELETED" if !self.none_will_do && self.is_over(objects) => return true,
                     "DELETED" => objects.remove(&key(&event["object"])),
                     "BOOKMARK" => None,
                     _ => return true,
@@ -173,53 +181,4 @@ pub fn still_there(deleted: &[Value], object: &Value) -> Option<String> {
             finalizers => format!("is held by {}", finalizers.iter().map(text).collect::<Vec<_>>().join(", ")),
         }
     })
-}
-
-fn unmet(wanted: &WaitingWaitCondition, object: &Value) -> Option<String> {
-    let kind = wanted.r#type.as_deref().unwrap_or_default();
-    let Some(found) = list(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == kind) else {
-        return Some(format!("has no {kind} condition"));
-    };
-    if found["status"] == wanted.status.as_str()
-        && wanted.reason.as_ref().is_none_or(|reason| found["reason"] == *reason)
-    {
-        return None;
-    }
-    let why: Vec<&str> = [&found["reason"], &found["message"]].into_iter().filter_map(Value::as_str).collect();
-    let why = if why.is_empty() { String::new() } else { format!(" ({})", why.join(": ")) };
-    Some(format!("has {kind}={}{why}", text(&found["status"])))
-}
-
-/// What ready means for the kinds that have a meaning of it.
-fn unready(object: &Value) -> Option<String> {
-    let (spec, status) = (&object["spec"], &object["status"]);
-    let rolls = |strategy: &Value| {
-        strategy["type"] != "OnDelete" && strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0) == 0
-    };
-    match text(&object["kind"]) {
-        "Deployment" => short_of(object, &spec["replicas"], &["replicas", "updatedReplicas", "availableReplicas"]),
-        "StatefulSet" if rolls(&spec["updateStrategy"]) => {
-            short_of(object, &spec["replicas"], &["replicas", "updatedReplicas", "readyReplicas"])
-        }
-        "StatefulSet" => short_of(object, &spec["replicas"], &["replicas", "readyReplicas"]),
-        "DaemonSet" => short_of(object, &status["desiredNumberScheduled"], &["updatedNumberScheduled", "numberReady"]),
-        "Pod" => match list(&status["containerStatuses"]) {
-            [] => Some(format!("is {}", status["phase"].as_str().unwrap_or("Pending"))),
-            containers => containers.iter().find(|container| container["ready"] != true).map(|container| {
-                let reason = container["state"]["waiting"]["reason"].as_str().unwrap_or("not ready");
-                format!("has container {} {reason}", text(&container["name"]))
-            }),
-        },
-        _ => None,
-    }
-}
-
-/// Lags until the controller has seen the latest spec, and each of `counts` in the status is `wanted`.
-pub fn short_of(object: &Value, wanted: &Value, counts: &[&str]) -> Option<String> {
-    let (status, count) = (&object["status"], |value: &Value| value.as_i64().unwrap_or(0));
-    if count(&status["observedGeneration"]) < count(&object["metadata"]["generation"]) {
-        return Some("has a change that its controller has not seen".to_owned());
-    }
-    let short = counts.iter().find(|name| count(&status[name]) != count(wanted))?;
-    Some(format!("has {short} {} of {}", count(&status[short]), count(wanted)))
 }

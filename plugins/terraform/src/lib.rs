@@ -4,7 +4,7 @@ mod hcl;
 mod project;
 
 use playbox_sdk::process::{Command, Output};
-use playbox_sdk::{Result, Task, Value, fail, json};
+use playbox_sdk::{Map, Result, Task, Value, fail, json};
 
 use arguments::{Terraform, TerraformState};
 use project::Project;
@@ -14,23 +14,31 @@ playbox_sdk::modules! { terraform => terraform }
 /// What `plan -detailed-exitcode` ends with when there is something to do.
 const HAS_CHANGES: i32 = 2;
 
+/// How Terraform and OpenTofu refuse a variable that a saved plan has another value for. Nothing has been done by then.
+const DIFFERS_FROM_PLAN: [&str; 2] =
+    ["Can't change variable when applying a saved plan", "Mismatch between input and plan variable value"];
+
 struct Plan {
     path: String,
     has_changes: bool,
+    /// The variables whose strings were read as HCL.
+    expressions: Vec<String>,
 }
 
 fn terraform(task: &mut Task, arguments: Terraform) -> Result {
-    let (project, state) = (Project::open(&arguments)?, arguments.state);
+    let (mut project, state) = (Project::open(&arguments)?, arguments.state);
     task.set("state", state.as_str());
-    task.set("workspace", project.workspace.as_str());
     task.set("outputs", json!({}));
-    project.initialise(task)?;
+    let initialised = project.initialise(task);
+    task.set("workspace", project.workspace.as_str());
+    initialised?;
 
-    let (exists, selected) = project.workspaces(task)?;
+    let existing = project.workspaces(task)?;
+    let exists = existing.contains(&project.workspace);
     if !exists && state == TerraformState::Absent {
         return Ok(());
     } else if !exists {
-        project.create_workspace(task, &selected)?;
+        project.create_workspace(task, &existing)?;
         if task.check {
             task.warn(format!("There is no plan, as the workspace {} does not exist yet", project.workspace));
             return Ok(());
@@ -46,14 +54,13 @@ fn terraform(task: &mut Task, arguments: Terraform) -> Result {
         refuse_destruction(&project, &plan)?;
     }
     if plan.has_changes && state != TerraformState::Planned {
-        let apply = project::changing(project.with_state(project.command(&["apply"])).operands([&plan.path]));
         // An apply that fails has often done part of its work.
         task.changed = true;
-        task.change(|task| run(task, &apply, &[0]))?;
+        task.change(|task| apply(task, &project, &plan))?;
     }
     project.report_outputs(task)?;
     if state == TerraformState::Absent && arguments.purge_workspace {
-        project.purge_workspace(task, &selected)?;
+        project.purge_workspace(task, &existing)?;
     }
     Ok(())
 }
@@ -62,25 +69,13 @@ fn make_plan(task: &mut Task, project: &Project, path: String) -> Result<Plan> {
     let arguments = project.arguments;
     let mut expressions = Vec::new();
     loop {
-        let variables =
-            project::private_file("playbox.tfvars", hcl::file("variables", &arguments.variables, &expressions)?)?;
         let command = (project.with_state(project.command(&["plan"])).argument("-detailed-exitcode"))
             .argument(format!("-out={path}"))
             .flag("-destroy", arguments.state == TerraformState::Absent)
-            .arguments(arguments.variables_files.iter().chain([&variables]).map(|path| format!("-var-file={path}")))
+            .arguments(variable_options(&arguments.variables_files, &arguments.variables, &expressions)?)
             .arguments(arguments.targets.iter().map(|target| format!("-target={target}")));
         let outcome = run(task, &command, &[0, HAS_CHANGES]);
-        // `-var` reads a string as HCL when the variable's type is a collection. Only Terraform knows the type.
-        let complaint =
-            outcome.as_ref().err().filter(|_| !arguments.complex_vars).map(|failure| words(&failure.message));
-        let mistyped = arguments.variables.iter().filter(|(name, value)| {
-            let is_collection = value.as_str().is_some_and(|text| text.trim_start().starts_with(['[', '{']));
-            let named = complaint
-                .as_ref()
-                .is_some_and(|complaint| complaint.contains(&format!("not suitable for var.{name} ")));
-            is_collection && named && !expressions.contains(name)
-        });
-        let mistyped: Vec<String> = mistyped.map(|(name, _)| name.clone()).collect();
+        let mistyped = mistyped(arguments, &complaint(&outcome), &expressions);
         if mistyped.is_empty() {
             let output = outcome?;
             refuse_undeclared(arguments, &output)?;
@@ -88,10 +83,70 @@ fn make_plan(task: &mut Task, project: &Project, path: String) -> Result<Plan> {
             if has_changes {
                 task.diff_prepared(changes_in(&output.stdout_text()));
             }
-            return Ok(Plan { path, has_changes });
+            return Ok(Plan { path, has_changes, expressions });
         }
         expressions.extend(mistyped);
     }
+}
+
+/// A plan holds no ephemeral variable, so `apply` is given the variables again, less those that Terraform refuses.
+fn apply(task: &mut Task, project: &Project, plan: &Plan) -> Result<Output> {
+    let arguments = project.arguments;
+    let (mut files, mut variables) = (&arguments.variables_files[..], arguments.variables.clone());
+    let mut expressions = plan.expressions.clone();
+    loop {
+        let command = project.with_state(project.command(&["apply"]));
+        let command = command.arguments(variable_options(files, &variables, &expressions)?).operands([&plan.path]);
+        let outcome = run(task, &project::changing(command), &[0]);
+        let (complaint, count) = (complaint(&outcome), variables.len());
+        let mistyped = mistyped(arguments, &complaint, &expressions);
+        if count == 0 && files.is_empty() {
+            return outcome;
+        } else if complaint.contains("Can't set variables when applying a saved plan") {
+            // This version is older than ephemeral variables.
+            (files, variables) = (&[], Map::new());
+        } else if !mistyped.is_empty() {
+            expressions.extend(mistyped);
+        } else if DIFFERS_FROM_PLAN.iter().any(|refusal| complaint.contains(refusal)) {
+            let is_named = |name: &str| {
+                [format!("variable {name} cannot"), format!("variable \"{name}\"")]
+                    .iter()
+                    .any(|words| complaint.contains(words))
+            };
+            let differing: Vec<String> = variables.keys().filter(|name| is_named(name.as_str())).cloned().collect();
+            variables.retain(|name, _| !differing.contains(name));
+            match (differing.is_empty(), files.is_empty()) {
+                (true, true) => return outcome,
+                (true, false) => {
+                    task.warn("The plan's own values are applied, and not those in `variables_files`");
+                    files = &[];
+                }
+                (false, _) => task.warn(format!("The plan's own value is applied for {}", differing.join(", "))),
+            }
+        } else {
+            return outcome;
+        }
+        task.data.shift_remove("rc");
+    }
+}
+
+fn variable_options(files: &[String], variables: &Map, expressions: &[String]) -> Result<Vec<String>> {
+    let text = hcl::file("variables", variables, expressions)?;
+    let own = (!text.is_empty()).then(|| project::private_file("playbox.tfvars", text)).transpose()?;
+    Ok(files.iter().chain(&own).map(|path| format!("-var-file={path}")).collect())
+}
+
+fn complaint(outcome: &Result<Output>) -> String {
+    outcome.as_ref().err().map(|failure| words(&failure.message)).unwrap_or_default()
+}
+
+/// `-var` reads a string as HCL when the variable's type is a collection. Only Terraform knows the type.
+fn mistyped(arguments: &Terraform, complaint: &str, expressions: &[String]) -> Vec<String> {
+    let mistyped = arguments.variables.iter().filter(|(name, value)| {
+        let is_collection = value.as_str().is_some_and(|text| text.trim_start().starts_with(['[', '{']));
+        is_collection && complaint.contains(&format!("not suitable for var.{name} ")) && !expressions.contains(name)
+    });
+    mistyped.filter(|_| !arguments.complex_vars).map(|(name, _)| name.clone()).collect()
 }
 
 /// A misspelt variable in a file is only a warning to Terraform, which would then apply the default.
@@ -108,6 +163,9 @@ fn refuse_undeclared(arguments: &Terraform, output: &Output) -> Result {
 }
 
 fn read_plan(task: &mut Task, project: &Project, path: &str) -> Result<Plan> {
+    if !project.arguments.targets.is_empty() {
+        task.warn("The plan's own targets are applied, and not `targets`");
+    }
     let plan = describe(project, path)?;
     let outputs = plan["output_changes"].as_object().into_iter().flatten().map(|(_, change)| change);
     let mut changes = resource_changes(&plan).iter().map(|resource| &resource["change"]).chain(outputs);
@@ -118,7 +176,7 @@ fn read_plan(task: &mut Task, project: &Project, path: &str) -> Result<Plan> {
         let shown = task.require(&project.command(&["show"]).operands([path]))?;
         task.diff_prepared(changes_in(&shown.stdout_text()));
     }
-    Ok(Plan { path: path.to_owned(), has_changes })
+    Ok(Plan { path: path.to_owned(), has_changes, expressions: Vec::new() })
 }
 
 fn refuse_destruction(project: &Project, plan: &Plan) -> Result {

@@ -2,6 +2,7 @@
 
 mod client;
 mod http;
+mod p521;
 mod socket;
 mod stream;
 mod tls;

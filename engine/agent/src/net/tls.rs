@@ -1,16 +1,18 @@
 //! Whom to trust over TLS, and how to prove who we are.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{Resumption, WebPkiServerVerifier};
 use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore, SignatureScheme};
 
+use super::p521;
 use crate::protocol::Tls;
 use crate::session::Context;
 use crate::spelling::from_text;
@@ -37,7 +39,12 @@ pub(super) fn store_files(context: Context) -> Vec<PathBuf> {
 
 #[allow(deprecated, reason = "the other provider is far larger, and slow to build")]
 pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
-    Arc::new(ring::default_provider())
+    static PROVIDER: LazyLock<Arc<rustls::crypto::CryptoProvider>> = LazyLock::new(|| {
+        let mut provider = ring::default_provider();
+        provider.signature_verification_algorithms = p521::added_to(provider.signature_verification_algorithms);
+        Arc::new(provider)
+    });
+    PROVIDER.clone()
 }
 
 /// An error is the reason, for the user.
@@ -68,15 +75,32 @@ pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig
         .with_safe_default_protocol_versions()
         .map_err(|error| error.to_string())?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let Some(certificate) = &tls.client_certificate else { return Ok(Arc::new(builder.with_no_client_auth())) };
-    let chain = CertificateDer::pem_slice_iter(certificate).flatten().collect();
-    // The key may be in the certificate's file.
-    let key = PrivateKeyDer::from_pem_slice(tls.client_key.as_ref().unwrap_or(certificate));
-    let key = key.map_err(|_| "the client key is not an unencrypted PEM private key")?;
-    builder
-        .with_client_auth_cert(chain, key)
-        .map(Arc::new)
-        .map_err(|error| format!("the client certificate cannot be used: {error}"))
+    let mut configuration = match &tls.client_certificate {
+        Some(certificate) => {
+            // The key may be in the certificate's file.
+            let identity = identity(certificate, tls.client_key.as_ref().unwrap_or(certificate))?;
+            builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
+        }
+        None => builder.with_no_client_auth(),
+    };
+    // A resumed session would pass over the certificate that the server has now.
+    configuration.resumption = Resumption::disabled();
+    Ok(Arc::new(configuration))
+}
+
+fn identity(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, String> {
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(certificate).flatten().collect();
+    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the client key is not an unencrypted PEM private key")?;
+    let signer = ring::sign::any_supported_type(&key).ok().or_else(|| p521::signing_key(&key));
+    let identity = CertifiedKey::new(chain, signer.ok_or("the client key is not RSA, Ed25519, P-256, P-384 or P-521")?);
+    match identity.keys_match() {
+        _ if identity.cert.is_empty() => Err("the client certificate is not a PEM certificate".into()),
+        Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
+            Err("the client key does not belong to the client certificate".into())
+        }
+        // It is for the server to judge the certificate. webpki cannot even read one of version 1, as MicroK8s makes.
+        _ => Ok(identity),
+    }
 }
 
 #[derive(Debug)]

@@ -28,9 +28,22 @@ pub fn find(finder: &Finder, renew: bool) -> Result<Cluster> {
     );
     headers.extend(user.impersonate.map(|name| ("Impersonate-User".to_owned(), name)));
     headers.extend(user.as_groups.into_iter().flatten().map(|name| ("Impersonate-Group".to_owned(), name)));
-    let proxy =
-        cluster.proxy_url.filter(|_| !setting(finder, "no_proxy").is_some_and(|exempt| is_exempt(&server, &exempt)));
-    Ok(Cluster { server, headers, tls, route: proxy.map_or(Route::Direct, Route::Proxy) })
+    Ok(Cluster { route: route(finder, &server, cluster.proxy_url), server, headers, tls })
+}
+
+/// `proxy` and `no_proxy` each take the place of their variable.
+fn route(finder: &Finder, server: &str, proxy: Option<String>) -> Route {
+    let covers = |list: Option<String>| list.map(|list| is_exempt(server, &list));
+    let (by_task, by_variable) =
+        (covers(setting(finder, "no_proxy")), covers(finder.variable(&["no_proxy", "NO_PROXY"])));
+    let names =
+        if server.starts_with("https:") { ["https_proxy", "HTTPS_PROXY"] } else { ["http_proxy", "HTTP_PROXY"] };
+    match proxy.filter(|proxy| !proxy.is_empty()) {
+        _ if by_task.or(by_variable) == Some(true) => Route::Direct,
+        Some(proxy) => Route::Proxy(proxy),
+        None if by_variable == Some(true) => finder.variable(&names).map_or(Route::Direct, Route::Proxy),
+        None => Route::Environment,
+    }
 }
 
 /// An argument, or else its `K8S_AUTH_*` variable, which for some has an older name too.
@@ -50,6 +63,14 @@ fn configured(finder: &Finder) -> Result<(kubeconfig::Cluster, User)> {
     let (named, context) = (setting(finder, "kubeconfig"), setting(finder, "context"));
     let has = |name| setting(finder, name).is_some();
     let complete = has("host") && (has("api_key") || has("username") || has("client_cert"));
+    // As in Ansible, a pod's own account goes before `KUBECONFIG` and `~/.kube/config`.
+    if named.is_none()
+        && context.is_none()
+        && !complete
+        && let Some(own) = in_cluster(finder)?
+    {
+        return Ok(own);
+    }
     let mut kubeconfig = Kubeconfig::default();
     if let Some(inline @ Value::Object(_)) = finder.arguments.get("kubeconfig") {
         kubeconfig.add("`kubeconfig`", inline.to_string().as_bytes())?;
@@ -71,25 +92,29 @@ fn configured(finder: &Finder) -> Result<(kubeconfig::Cluster, User)> {
     match (kubeconfig.is_empty(), has("host")) {
         (false, _) => kubeconfig.select(context),
         (true, true) => Ok(Default::default()),
-        (true, false) => in_cluster(finder),
+        (true, false) => Err(invalid(
+            "There is no ~/.kube/config, and no pod's service account: set `kubeconfig`, or `host` and `api_key`",
+        )),
     }
 }
 
-fn in_cluster(finder: &Finder) -> Result<(kubeconfig::Cluster, User)> {
+fn in_cluster(finder: &Finder) -> Result<Option<(kubeconfig::Cluster, User)>> {
     let (Some(host), Some(port)) =
         (finder.variable(&["KUBERNETES_SERVICE_HOST"]), finder.variable(&["KUBERNETES_SERVICE_PORT"]))
     else {
-        return Err(invalid(
-            "There is no ~/.kube/config, and this is not a pod: set `kubeconfig`, or `host` and `api_key`",
-        ));
+        return Ok(None);
     };
+    // A pod has the variables even if no account is mounted in it.
+    let token =
+        finder.read_optional(&format!("{SERVICE_ACCOUNT}/token"))?.map(|(_, token)| playbox_spelling::into_text(token));
+    let Some(token) = token.filter(|token| !token.trim().is_empty()) else { return Ok(None) };
     let host = if host.contains(':') { format!("[{host}]") } else { host };
     let cluster = kubeconfig::Cluster {
         server: Some(format!("https://{host}:{port}")),
         certificate_authority: Some(format!("{SERVICE_ACCOUNT}/ca.crt")),
         ..Default::default()
     };
-    Ok((cluster, User { token_file: Some(format!("{SERVICE_ACCOUNT}/token")), ..Default::default() }))
+    Ok(Some((cluster, User { token: Some(token), ..Default::default() })))
 }
 
 fn override_with_task(finder: &Finder, cluster: &mut kubeconfig::Cluster, user: &mut User) {
@@ -99,11 +124,13 @@ fn override_with_task(finder: &Finder, cluster: &mut kubeconfig::Cluster, user: 
         *user = User {
             token: setting("api_key"),
             username: setting("username"),
-            password: setting("password"),
             client_certificate: setting("client_cert"),
-            client_key: setting("client_key"),
             ..Default::default()
         };
+    }
+    user.password = setting("password").or(user.password.take());
+    if let Some(path) = setting("client_key") {
+        (user.client_key, user.client_key_data) = (Some(path), None);
     }
     cluster.server = setting("host").or(cluster.server.take());
     cluster.proxy_url = setting("proxy").or(cluster.proxy_url.take());

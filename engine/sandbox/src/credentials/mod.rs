@@ -4,10 +4,8 @@
 //! which helper runs and which address is reached, and a module's word for those would grant anything.
 
 pub mod aws;
-mod aws_keys;
 mod kubeconfig;
 pub mod kubernetes;
-mod signature;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -111,7 +109,7 @@ impl<'a> Finder<'a> {
     }
 
     fn read_token(&self, path: &str) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.read(path)?).trim().to_owned())
+        Ok(playbox_spelling::text(&self.read(path)?).trim().to_owned())
     }
 
     /// Runs a program that prints credentials as JSON, in which `expiry` points at when they expire.
@@ -136,7 +134,7 @@ impl<'a> Finder<'a> {
         let output =
             self.session.run(vec![command], None)?.pop().ok_or_else(|| invalid("the helper did not run"))??;
         if output.status != 0 {
-            let said = String::from_utf8_lossy(&output.stderr);
+            let said = playbox_spelling::text(&output.stderr);
             return Err(invalid(format!(
                 "The credential helper {program} failed with status {}: {}",
                 output.status,
@@ -151,9 +149,26 @@ impl<'a> Finder<'a> {
         Ok(printed)
     }
 
+    /// Replaces a file that only its user may read. Nothing rests on it, so a failure is passed over.
+    fn update_cache(&self, path: &str, content: Vec<u8>) {
+        let settings = SessionSettings { write: vec![Scope::file(path)], ..Default::default() };
+        let write = protocol::Write {
+            path: path.to_owned(),
+            content: protocol::Content::Bytes(content),
+            attributes: protocol::Attributes { mode: Some(0o600), ..Default::default() },
+            follow: true,
+            backup: false,
+            exclusive: false,
+            in_place_fallback: false,
+            validate: Vec::new(),
+        };
+        let session = self.task.machine.session(settings, self.task.cancel.clone());
+        let _ = session.apply(vec![protocol::Change::Write(write)], &mut NoSources);
+    }
+
     fn fetch(&self, request: protocol::Request) -> Result<(u16, String)> {
         let (head, body) = self.session.fetch(request, &mut NoSources)??;
-        Ok((head.status, String::from_utf8_lossy(&body).into_owned()))
+        Ok((head.status, playbox_spelling::into_text(body)))
     }
 }
 

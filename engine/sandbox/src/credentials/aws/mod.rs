@@ -1,16 +1,23 @@
 //! Finds a task's AWS profile, region and endpoints, and signs its requests.
 
+mod endpoints;
+mod keys;
+mod profiles;
+mod services;
+mod sessions;
+mod signature;
+
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::aws_keys::{self, Keys};
-use super::signature::{self, Unsigned};
 use super::{Finder, Result, invalid, is_fresh, is_on};
 use crate::gate::wit::files::Content;
 use crate::gate::wit::net::{Request, Route, Tls};
-
-pub type Profile = HashMap<String, String>;
+use endpoints::Variant;
+use keys::Keys;
+use profiles::Section;
+use signature::Unsigned;
 
 /// What one task has found, kept between its requests.
 pub struct Account {
@@ -18,13 +25,20 @@ pub struct Account {
     keys: Keys,
 }
 
-pub struct Settings {
-    pub profiles: HashMap<String, Profile>,
+#[derive(Default)]
+struct Settings {
+    /// From both files.
+    profiles: HashMap<String, Section>,
+    /// From `~/.aws/credentials` alone.
+    credentials: HashMap<String, Section>,
+    sessions: HashMap<String, Section>,
+    services: HashMap<String, Section>,
     /// The name of the profile in use.
-    pub profile: String,
-    pub region: String,
-    pub verify: bool,
-    pub authorities: Option<Vec<u8>>,
+    profile: String,
+    region: String,
+    variant: Variant,
+    verify: bool,
+    authorities: Option<Vec<u8>>,
 }
 
 pub fn sign(finder: &Finder, known: &mut Option<Account>, service: &str, mut request: Request) -> Result<Request> {
@@ -36,7 +50,7 @@ pub fn sign(finder: &Finder, known: &mut Option<Account>, service: &str, mut req
         Some(account) => account,
         None => {
             let settings = Settings::find(finder)?;
-            Account { keys: aws_keys::find(finder, &settings)?, settings }
+            Account { keys: keys::find(finder, &settings)?, settings }
         }
     };
     let Account { settings, keys } = known.insert(account);
@@ -45,7 +59,10 @@ pub fn sign(finder: &Finder, known: &mut Option<Account>, service: &str, mut req
         Some(Content::Bytes(bytes)) => bytes,
         Some(_) => return Err(invalid("Only a body of bytes can be signed")),
     };
-    request.url = settings.sign(finder, keys, (service, &request.method, &request.url), body, &mut request.headers)?;
+    let endpoint =
+        finder.argument("endpoint_url").unwrap_or_else(|| settings.endpoint(finder, service, &settings.region));
+    request.url.insert_str(0, endpoint.trim_end_matches('/'));
+    settings.sign(keys, (service, &request.method, &request.url), body, &mut request.headers)?;
     let (verify, authorities) = (settings.verify, settings.authorities.clone());
     let tls = Tls { verify, authorities, client_certificate: None, client_key: None, server_name: None };
     Ok(Request { tls, route: Route::Environment, ..request })
@@ -53,112 +70,84 @@ pub fn sign(finder: &Finder, known: &mut Option<Account>, service: &str, mut req
 
 impl Settings {
     fn find(finder: &Finder) -> Result<Self> {
-        let mut profiles = HashMap::new();
-        let files = [
-            ("AWS_CONFIG_FILE", "~/.aws/config", "profile "),
-            ("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials", ""),
-        ];
-        for (variable, default, prefix) in files {
-            if let Some((_, text)) = finder.read_optional(finder.variable(&[variable]).as_deref().unwrap_or(default))? {
-                read_profiles(&String::from_utf8_lossy(&text), prefix, &mut profiles);
-            }
-        }
+        let read = |variable, default| -> Result<String> {
+            let found = finder.read_optional(finder.variable(&[variable]).as_deref().unwrap_or(default))?;
+            Ok(found.map(|(_, text)| playbox_spelling::into_text(text)).unwrap_or_default())
+        };
+        let config = read("AWS_CONFIG_FILE", "~/.aws/config")?;
+        let credentials = profiles::read(&read("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")?, "");
+        let mut profiles = profiles::read(&config, "profile");
+        credentials.iter().for_each(|(name, own)| profiles.entry(name.clone()).or_default().extend(own.clone()));
         let named = finder.argument("profile").or_else(|| finder.variable(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]));
         if let Some(name) = named.as_ref().filter(|name| !profiles.contains_key(*name)) {
             return Err(invalid(format!("There is no AWS profile `{name}`")));
         }
-        let profile = named.unwrap_or_else(|| "default".to_owned());
-        let setting = |argument, variables: &[&str], key: &str| {
-            let in_profile = || profiles.get(&profile).and_then(|profile: &Profile| profile.get(key).cloned());
-            finder.argument(argument).or_else(|| finder.variable(variables)).or_else(in_profile)
+        let mut settings = Self {
+            profiles,
+            credentials,
+            sessions: profiles::read(&config, "sso-session"),
+            services: profiles::read(&config, "services"),
+            profile: named.unwrap_or_else(|| "default".to_owned()),
+            verify: finder.argument("validate_certs").is_none_or(|verify| is_on(&verify)),
+            ..Self::default()
         };
-        let region =
-            setting("region", &["AWS_REGION", "AWS_DEFAULT_REGION"], "region").filter(|region| is_label(region));
+        let region = finder.argument("region").or_else(|| finder.variable(&["AWS_REGION", "AWS_DEFAULT_REGION"]));
+        let region = region.or_else(|| settings.get(finder, "region")).filter(|region| is_label(region));
         let region = region.ok_or_else(|| invalid("No valid AWS region is set: give `region`, or set AWS_REGION"))?;
-        let authorities =
-            setting("aws_ca_bundle", &["AWS_CA_BUNDLE"], "ca_bundle").map(|path| finder.read(&path)).transpose()?;
-        let verify = finder.argument("validate_certs").is_none_or(|verify| is_on(&verify));
-        Ok(Self { profiles, profile, region, verify, authorities })
+        // `us-east-1-fips` and `fips-us-east-1` are older ways to ask for FIPS.
+        settings.region = region.replace("fips-", "").replace("-fips", "");
+        settings.variant = Variant {
+            fips: settings.region != region || settings.is_on(finder, "use_fips_endpoint"),
+            dual_stack: settings.is_on(finder, "use_dualstack_endpoint"),
+        };
+        let bundle = finder.argument("aws_ca_bundle").or_else(|| settings.get(finder, "ca_bundle"));
+        settings.authorities = bundle.map(|path| finder.read(&path)).transpose()?;
+        Ok(settings)
     }
 
-    pub fn endpoint(&self, finder: &Finder, service: &str) -> String {
-        let identifier = if service == "elasticloadbalancing" { "elastic_load_balancing_v2" } else { service };
-        let own = format!("AWS_ENDPOINT_URL_{}", identifier.to_uppercase().replace('-', "_"));
-        let in_profile = || self.profiles.get(&self.profile)?.get("endpoint_url").cloned();
-        let given = finder
-            .argument("endpoint_url")
-            .or_else(|| finder.variable(&[&own, "AWS_ENDPOINT_URL"]))
-            .or_else(in_profile);
-        let domain = if self.region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
-        given.map_or_else(
-            || format!("https://{service}.{}.{domain}", self.region),
-            |url| url.trim_end_matches('/').to_owned(),
-        )
+    /// A setting of the profile, unless the variable of its name is set.
+    fn get(&self, finder: &Finder, key: &str) -> Option<String> {
+        finder.variable(&[&format!("AWS_{}", key.to_uppercase())]).or_else(|| self.in_profile(key).cloned())
     }
 
-    /// Signs a request, which is given as its service, method and path, and returns its URL.
-    pub fn sign(
+    fn in_profile(&self, key: &str) -> Option<&String> {
+        self.profiles.get(&self.profile)?.get(key)
+    }
+
+    fn is_on(&self, finder: &Finder, key: &str) -> bool {
+        self.get(finder, key).is_some_and(|switch| switch.eq_ignore_ascii_case("true"))
+    }
+
+    /// Where the settings send a service's requests. The task's `endpoint_url` is for its own service alone.
+    fn endpoint(&self, finder: &Finder, service: &str, region: &str) -> String {
+        let identifier = endpoints::identifier(service);
+        let in_services = || {
+            let services = self.services.get(self.in_profile("services")?)?;
+            services.get(&format!("{identifier}.endpoint_url")).cloned()
+        };
+        (finder.variable(&[&format!("AWS_ENDPOINT_URL_{}", identifier.to_uppercase()), "AWS_ENDPOINT_URL"]))
+            .or_else(in_services)
+            .or_else(|| self.in_profile("endpoint_url").cloned())
+            .filter(|_| !self.is_on(finder, "ignore_configured_endpoint_urls"))
+            .map_or_else(|| endpoints::url(service, region, self.variant), |url| url.trim_end_matches('/').to_owned())
+    }
+
+    /// Signs a request, which is given as its service, method and URL.
+    fn sign(
         &self,
-        finder: &Finder,
         keys: &Keys,
         request: (&str, &str, &str),
         body: &[u8],
         headers: &mut Vec<(String, String)>,
-    ) -> Result<String> {
-        let (service, method, path) = request;
-        let url = format!("{}{path}", self.endpoint(finder, service));
+    ) -> Result<()> {
+        let (service, method, url) = request;
         let uri = url.parse().map_err(|error| invalid(format!("The AWS endpoint is not a valid URL: {error}")))?;
-        signature::sign(
-            &Unsigned { method, uri: &uri, body, service, region: &self.region },
-            headers,
-            keys,
-            Timestamp::now(),
-        );
-        Ok(url)
+        let unsigned = Unsigned { method, uri: &uri, body, service, region: &self.region };
+        signature::sign(&unsigned, headers, keys, Timestamp::now());
+        Ok(())
     }
 }
 
 fn is_label(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|character| character.is_ascii_alphanumeric() || character == '-')
-}
-
-/// Adds a file's profiles, whose sections begin with `prefix`. Indented lines under a key with no
-/// value are a service's own settings, and are passed over.
-fn read_profiles(text: &str, prefix: &str, profiles: &mut HashMap<String, Profile>) {
-    let (mut section, mut nested_below) = (None, None);
-    for line in text.trim_start_matches('\u{feff}').lines() {
-        let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
-        if line.is_empty() || line.starts_with(['#', ';']) || nested_below.is_some_and(|outer| indent > outer) {
-            continue;
-        }
-        nested_below = None;
-        if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            let name = if name == "default" { Some(name) } else { name.strip_prefix(prefix) };
-            section = name.map(|name| profiles.entry(name.trim().trim_matches('"').to_owned()).or_default());
-        } else if let Some((key, value)) = line.split_once('=') {
-            match (&mut section, value.trim()) {
-                (_, "") => nested_below = Some(indent),
-                (Some(profile), value) => drop(profile.insert(key.trim().to_lowercase(), value.to_owned())),
-                (None, _) => {}
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn profiles_are_read_as_windows_saves_them_too() {
-        let text = "[default]\nregion = eu-west-1\ns3 =\n  region = other\n[sso-session x]\nregion = no\n[profile ci]\n  Region=us-east-2";
-        for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
-            let mut profiles = HashMap::new();
-            read_profiles(&text, "profile ", &mut profiles);
-            assert_eq!(
-                (profiles.len(), &*profiles["default"]["region"], &*profiles["ci"]["region"]),
-                (2, "eu-west-1", "us-east-2")
-            );
-        }
-    }
 }

@@ -4,7 +4,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::aws_keys::Keys;
+use super::keys::Keys;
 
 /// A request whose path and query are already encoded.
 pub struct Unsigned<'a> {
