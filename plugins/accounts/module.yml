@@ -23,7 +23,8 @@ modules:
     summary: Creates, changes or removes a user.
     description: >-
       It uses `useradd` and its kin, or BusyBox's `adduser` where those are missing. What the task does not
-      mention is left as it is. Password hashes and passphrases never appear in a program's arguments.
+      mention is left as it is. A passphrase never appears in a program's arguments, and a password only if
+      `chpasswd` refuses it, as from shadow 4.19 on it does `!!` and the like.
     check_mode: true
     include: [account]
     parameters:

@@ -5,8 +5,9 @@ modules:
     summary: Installs, upgrades and removes packages on Red Hat's systems and their kin.
     description: >-
       It drives the `dnf`, `dnf5` or `yum` program, and needs no Python bindings. When the packages are already as
-      they should be, it only asks rpm, and does not start dnf. The tests use dnf 4, with packages and groups. They
-      do not cover dnf 5, yum 3, modules or advisories.
+      they should be, it only asks rpm, and does not start dnf. A package that provides a name stands for it only
+      if no package has that name. The tests use dnf 4, and a stand-in for the options of dnf 5. They do not cover yum 3
+      or modules.
     check_mode: true
     parameters:
       name:
@@ -128,7 +129,7 @@ modules:
       lock_timeout:
         type: int
         default: 30
-        description: Makes no difference, as dnf waits for its lock itself.
+        description: The seconds to go on trying while dnf 5 finds another transaction under way. dnf 4 waits by itself.
       auto_install_module_deps:
         type: bool
         default: true

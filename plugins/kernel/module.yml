@@ -78,7 +78,6 @@ modules:
           name: br_netfilter
           persistent: present
     needs:
-      read: [/proc/modules, /proc/sys/kernel/osrelease, /lib/modules/**]
-      # Debian links to /etc/modules from the first folder.
-      write: [/etc/modules-load.d/**, /etc/modprobe.d/**, /etc/modules]
+      # Its files may be links to anywhere.
+      write: [/**]
       run: [modprobe]

@@ -111,5 +111,5 @@ modules:
           module_arguments: minlen=14
           state: args_present
     needs:
-      # A service's file may be a link to authselect's copy.
-      write: [$path/**, /etc/authselect/**]
+      # A service's file may be a link to anywhere, such as authselect's copy.
+      write: [/**]

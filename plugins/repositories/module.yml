@@ -53,8 +53,8 @@ modules:
           repo: deb [signed-by=/etc/apt/keyrings/example.asc] https://example.org/apt stable main
           filename: example
     needs:
-      read: [/etc/os-release]
-      write: [/etc/apt/sources.list, /etc/apt/sources.list.d/**]
+      # Its files may be links to anywhere.
+      write: [/**]
       connect: ["api.launchpad.net:443"]
       modules: [apt, apt_key]
 
@@ -164,7 +164,8 @@ modules:
           components: main
           signed_by: https://example.org/archive.asc
     needs:
-      write: [/etc/apt/sources.list.d/**, /etc/apt/keyrings/**]
+      # Its files may be links to anywhere.
+      write: [/**]
       connect: [$signed_by]
       allow: [redirects]
 
@@ -172,8 +173,8 @@ modules:
     aliases: [ansible.builtin.yum_repository]
     summary: Writes or removes a source of RPM packages.
     description: >-
-      The repository's section gets exactly the options that the task gives, which `dnf.conf(5)` describes. The
-      rest of the file, comments included, stays as it is. A file with no section left is removed.
+      The repository's section gets exactly the options that the task gives, which `dnf.conf(5)` describes. Comments
+      and the rest of the file stay. A file with no section left is removed.
     check_mode: true
     include: [file_attributes]
     parameters:
@@ -323,4 +324,5 @@ modules:
           gpgkey: https://example.org/RPM-GPG-KEY
           gpgcheck: true
     needs:
-      write: [$reposdir/**]
+      # Its files may be links to anywhere.
+      write: [/**]

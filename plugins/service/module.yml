@@ -87,7 +87,7 @@ modules:
     parameters:
       name:
         aliases: [service, unit]
-        description: One unit. Without a suffix, it is a service.
+        description: One unit, by its own name or an alias. Without a suffix, it is a service.
     returns: *returns
     examples: |
       - ansible.builtin.systemd_service:

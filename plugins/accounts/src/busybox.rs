@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Write};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::User as Arguments;
 use crate::database::{PASSWD, SHADOW};
@@ -69,17 +69,17 @@ pub fn edit(path: &str, name: &str, fields: &[(usize, Option<String>)]) -> Resul
     if fields.iter().all(|(_, value)| value.is_none()) {
         return Ok(());
     }
-    let content = files::read(path)?.unwrap_or_default();
-    let lines = content.split(|byte| *byte == b'\n');
-    let mut rows: Vec<Vec<&[u8]>> = lines.map(|line| line.split(|byte| *byte == b':').collect()).collect();
-    let Some(row) = rows.iter_mut().find(|row| row[0] == name.as_bytes()) else { fail!("{name} is not in {path}") };
+    let content = spelling::into_text(files::read(path)?.unwrap_or_default());
+    let mut rows: Vec<Vec<&str>> = content.split('\n').map(|line| line.split(':').collect()).collect();
+    let Some(row) = rows.iter_mut().find(|row| row[0] == name) else { fail!("{name} is not in {path}") };
     for (index, value) in fields {
         match (row.get_mut(*index), value) {
-            (Some(field), Some(value)) => *field = value.as_bytes(),
+            (Some(field), Some(value)) => *field = value,
             (None, Some(_)) => fail!("the entry for {name} in {path} has too few fields"),
             (_, None) => {}
         }
     }
-    let content = rows.iter().map(|row| row.join(&b':')).collect::<Vec<_>>().join(&b'\n');
-    files::apply(&[Change::Write(Write::new(path, Content::Bytes(content), Attributes::NONE))]).map(drop)
+    let content = spelling::into_bytes(rows.iter().map(|row| row.join(":")).collect::<Vec<_>>().join("\n"));
+    let write = Write { follow: true, ..Write::new(path, Content::Bytes(content), Attributes::NONE) };
+    files::apply(&[Change::Write(write)]).map(drop)
 }

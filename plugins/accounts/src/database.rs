@@ -1,9 +1,9 @@
 //! Reads the account files. One call fetches them along with whatever else a task must see, and
 //! the machine's directory services are only asked about what the files lack.
 
-use playbox_sdk::Result;
 use playbox_sdk::files::{Answer, Query};
 use playbox_sdk::system::{self, Group, User};
+use playbox_sdk::{Result, spelling};
 
 pub const PASSWD: &str = "/etc/passwd";
 pub const GROUP: &str = "/etc/group";
@@ -20,7 +20,7 @@ impl Table {
 
     pub fn new(answer: Answer) -> Result<Self> {
         let content = answer?.and_then(|entry| entry.content).unwrap_or_default();
-        Ok(Self(String::from_utf8_lossy(&content).into_owned()))
+        Ok(Self(spelling::into_text(content)))
     }
 
     fn rows(&self) -> impl Iterator<Item = Vec<&str>> {

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Kind, Link, Query, Update, Write};
 use playbox_sdk::system::User;
-use playbox_sdk::{Result, path};
+use playbox_sdk::{Result, path, spelling};
 
 use crate::arguments::User as Arguments;
 
@@ -19,7 +19,7 @@ pub fn create(folder: &str, user: &User, arguments: &Arguments) -> Result {
     let skeleton = Query::new(arguments.skeleton.as_deref().unwrap_or("/etc/skel")).follow(true);
     let [found, definitions] = files::inspect([skeleton, Query::new("/etc/login.defs").follow(true).content()]);
     let definitions = definitions?.and_then(|entry| entry.content).unwrap_or_default();
-    let mode = mode(&String::from_utf8_lossy(&definitions), arguments.umask.as_deref());
+    let mode = mode(&spelling::text(&definitions), arguments.umask.as_deref());
 
     // The user only gets the folder once it is filled, and so cannot tamper with the filling.
     let mut changes = vec![

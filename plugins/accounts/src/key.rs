@@ -3,7 +3,7 @@
 use playbox_sdk::files::{self, Change, Content, Query, Write};
 use playbox_sdk::process::Command;
 use playbox_sdk::system::{self, User};
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::arguments::User as Arguments;
 use crate::home::owned_by;
@@ -33,7 +33,7 @@ pub fn provide(task: &mut Task, arguments: &Arguments, user: &User) -> Result {
     // The folder is the user's, who could leave a link there to have root read out any file.
     let entry = Query::new(&public).content().inspect()?;
     if let Some(content) = entry.and_then(|entry| entry.content) {
-        task.set("ssh_public_key", String::from_utf8_lossy(&content).trim());
+        task.set("ssh_public_key", spelling::text(&content).trim());
         let output = Command::observing("ssh-keygen").arguments(["-l", "-f", "-"]).stdin(content).output()?;
         task.set(
             "ssh_fingerprint",
@@ -55,7 +55,9 @@ fn generate(task: &mut Task, arguments: &Arguments, user: &User, private: &str) 
         "" => command.arguments(["-N", ""]),
         phrase if phrase.contains(['\n', '\r']) => fail!(parameter: "ssh_key_passphrase", "a passphrase is one line"),
         // With no terminal, it asks twice on its input.
-        phrase => command.variable("SSH_ASKPASS_REQUIRE", "never").stdin(format!("{phrase}\n{phrase}\n")),
+        phrase => command
+            .variable("SSH_ASKPASS_REQUIRE", "never")
+            .stdin(spelling::into_bytes(format!("{phrase}\n{phrase}\n"))),
     })?;
     let install = |suffix: &str, mode| {
         let content = Content::File(format!("{made}{suffix}"));

@@ -27,7 +27,7 @@ pub fn apply(task: &mut Task, tools: Tools, arguments: &Arguments, current: &Cur
         None => for_new_user(command, tools, arguments, current),
         Some(_) => command.flag("-m", settings.home.is_some() && arguments.move_home),
     };
-    if command.arguments.len() > 1 {
+    if current.user.is_none() || command.arguments.len() > 1 {
         run(task, &command.operands([name]))?;
     }
 

@@ -3,7 +3,7 @@
 use playbox_sdk::files::{self, Answer, Query};
 use playbox_sdk::process::Command;
 use playbox_sdk::system::{Group, User};
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{AccountState, User as Arguments, UserUpdatePassword};
 use crate::database::{self, GROUP, PASSWD, SHADOW, Table, find_group};
@@ -248,9 +248,22 @@ fn apply(task: &mut Task, arguments: &Arguments, current: &Current, settings: &S
     } else {
         shadow_tools::apply(task, tools, arguments, current, settings)?;
     }
-    // `useradd -p` would show the hash to everybody who can list processes.
-    let Some(hash) = &settings.hash else { return Ok(()) };
-    run(task, &Command::changing("chpasswd").argument("-e").stdin(format!("{}:{hash}\n", arguments.name)))
+    settings.hash.as_ref().map_or(Ok(()), |hash| set_password(task, &arguments.name, hash))
+}
+
+/// `usermod -p` shows the hash to everybody who can list processes, so it is the last resort. From shadow 4.19 on,
+/// `chpasswd` refuses what it does not take for a hash, such as `!!`.
+fn set_password(task: &mut Task, name: &str, hash: &str) -> Result {
+    let line = spelling::into_bytes(format!("{name}:{hash}\n"));
+    let output = Command::changing("chpasswd").untranslated().argument("-e").stdin(line).output()?;
+    if output.succeeded() {
+        return Ok(());
+    }
+    if !output.stderr_text().contains("invalid password hash") {
+        task.set_output(&output);
+        fail!("chpasswd failed with status {}: {}", output.status, output.stderr_text().trim());
+    }
+    run(task, &Command::changing("usermod").arguments(["-p", hash]).operands([name]))
 }
 
 fn remove(task: &mut Task, arguments: &Arguments) -> Result {

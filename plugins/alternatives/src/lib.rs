@@ -20,7 +20,11 @@ struct Step {
     sides: [Value; 2],
 }
 
-fn alternatives(task: &mut Task, arguments: Arguments) -> Result {
+fn alternatives(task: &mut Task, mut arguments: Arguments) -> Result {
+    // As in Ansible, these count as left out when they are empty.
+    for text in [&mut arguments.link, &mut arguments.family] {
+        text.take_if(|text| text.is_empty());
+    }
     let (name, path) = (arguments.name.as_str(), arguments.path.as_deref());
     let target = path.or(arguments.family.as_deref()).unwrap_or_default();
     // It exits with an error for a group that it does not know.

@@ -1,7 +1,7 @@
 //! `apk`: packages on Alpine.
 
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Result, Task, fail, files};
+use playbox_sdk::{Result, Task, fail, files, spelling};
 
 use crate::arguments::{Apk as Arguments, ApkState as State};
 
@@ -27,13 +27,16 @@ fn apk(task: &mut Task, arguments: Arguments) -> Result {
 
     let removes = matches!(arguments.state, State::Absent | State::Removed);
     let mut wrong = Vec::new();
-    let world = if removes { None } else { files::read(&arguments.world)? }.unwrap_or_default();
-    let world = String::from_utf8_lossy(&world);
+    let world = files::read(&arguments.world)?.unwrap_or_default();
+    let world = spelling::text(&world);
     let query = |name: &&str| Command::observing("apk").arguments(["info", "--installed"]).operands([*name]);
     for (name, answer) in names.iter().zip(process::run(&names.iter().map(query).collect::<Vec<_>>())) {
         // One that is only there as a dependency would leave along with what needs it.
         let is_asked_for = world.split_whitespace().any(|entry| entry == *name || unversioned(entry) == *name);
-        if if removes { answer?.succeeded() } else { !answer?.succeeded() || !is_asked_for } {
+        let answer = answer?;
+        // Apk also answers with a package that only provides the name, which is not the one to remove.
+        let is_own = is_asked_for || answer.stdout_text().lines().any(|found| found == unversioned(name));
+        if if removes { answer.succeeded() && is_own } else { !answer.succeeded() || !is_asked_for } {
             wrong.push(*name);
         }
     }

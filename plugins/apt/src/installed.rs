@@ -5,7 +5,7 @@
 //! over. So `grep` picks out the few that matter.
 
 use playbox_sdk::process::{Command, Output};
-use playbox_sdk::{Result, fail};
+use playbox_sdk::{Result, fail, spelling};
 
 use crate::request::Request;
 
@@ -87,7 +87,7 @@ impl Installed {
         let format: String = fields.iter().map(|field| format!("{field}: ${{{field}}}\\n")).collect();
         let records = Command::observing("dpkg-query").arguments(["-W", "-f", &format]).text()?;
         let marks = playbox_sdk::files::read("/var/lib/apt/extended_states")?.unwrap_or_default();
-        Self::from_records(parse_records(&(records + &String::from_utf8_lossy(&marks))))
+        Self::from_records(parse_records(&(records + &spelling::text(&marks))))
     }
 
     /// dpkg's records have a state, and apt's marks do not.

@@ -18,7 +18,8 @@ use crate::request::Request;
 
 playbox_sdk::modules! { apt => apt }
 
-fn apt(task: &mut Task, arguments: Arguments) -> Result {
+fn apt(task: &mut Task, mut arguments: Arguments) -> Result {
+    arguments.deb.take_if(|text| text.is_empty());
     let names = arguments.name.iter().flatten().map(|name| name.trim()).filter(|name| !name.is_empty());
     let requests = names.map(Request::parse).collect::<Result<Vec<_>>>()?;
     let everything = arguments.state == State::Latest && requests.iter().any(|request| request.text == "*");

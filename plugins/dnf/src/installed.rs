@@ -11,6 +11,7 @@ use crate::{Arguments, version};
 
 const FORMAT: &str = "%{NAME}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t%{ARCH}\n";
 const LONGEST_SILENCE: u64 = 60_000;
+const COMPARISONS: [char; 3] = ['<', '>', '='];
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,15 +29,18 @@ pub enum Standing {
     Installed,
     /// The package is installed, in a higher version than the task names.
     Superseded,
+    /// Another package provides the name. That will do unless a package has that very name, which only dnf knows.
+    Provided,
     /// Only dnf can tell, as for a group, or a wildcard that more packages may match.
     Unknown,
 }
 
 /// One of a task's names.
 pub struct Item {
-    /// What to give dnf to install it, and to remove it.
+    /// What to give dnf to install it.
     pub to_install: String,
-    pub to_remove: String,
+    /// What to give dnf to upgrade or remove it. dnf 5 does neither by what a package provides.
+    pub installed_as: Vec<String>,
     pub standing: Standing,
     pub is_file: bool,
 }
@@ -109,7 +113,7 @@ pub fn survey(arguments: &Arguments, names: &[&str]) -> Result<Vec<Item>> {
         names.iter().enumerate().map(|entry| Ok((located(entry)?, is_file(entry.1)))).collect::<Result<Vec<_>>>()?;
     let ask = |(name, is_file): &(String, bool)| match is_file {
         true => rpm(arguments).arguments(["-qp", "--nomanifest"]).operands([name]),
-        false => rpm(arguments).arguments(["-q", "--whatprovides"]).operands([name]),
+        false => rpm(arguments).arguments(["-q", "--whatprovides"]).operands([subject(name)]),
     };
     let mut outputs =
         process::run(&[query(arguments)].into_iter().chain(names.iter().map(ask)).collect::<Vec<_>>()).into_iter();
@@ -117,15 +121,34 @@ pub fn survey(arguments: &Arguments, names: &[&str]) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for ((name, is_file), output) in names.into_iter().zip(outputs) {
         let output = output?;
-        let answer = output.stdout_text().lines().find_map(Package::parse);
-        let (to_remove, standing) = match (is_file, answer) {
-            (true, Some(package)) => (package.label(), of_file(&package, &installed)),
+        let answer: Vec<Package> = output.stdout_text().lines().filter_map(Package::parse).collect();
+        let (installed_as, standing) = match (is_file, answer.first()) {
+            (true, Some(package)) => (vec![package.label()], of_file(package, &installed)),
             (true, None) => fail!(parameter: "name", "{name} is not an RPM file: {}", output.stderr_text().trim()),
-            (false, provider) => (name.clone(), of_name(&name, provider.is_some(), &installed)?),
+            (false, provider) => match of_name(&name, &installed)? {
+                Standing::Missing if provider.is_some() && !installed.iter().any(|own| own.name == subject(&name)) => {
+                    of_providers(&name, &answer)
+                }
+                standing => (vec![name.clone()], standing),
+            },
         };
-        items.push(Item { to_install: name, to_remove, standing, is_file });
+        items.push(Item { to_install: name, installed_as, standing, is_file });
     }
     Ok(items)
+}
+
+/// A name without any comparison after it.
+fn subject(text: &str) -> &str {
+    text.split(COMPARISONS).next().unwrap_or(text).trim()
+}
+
+fn of_providers(text: &str, providers: &[Package]) -> (Vec<String>, Standing) {
+    if text.contains(COMPARISONS) {
+        return (vec![text.to_owned()], Standing::Unknown);
+    }
+    // No package is named like a file, or like `perl(Cwd)`.
+    let standing = if text.contains(['/', '(']) { Standing::Installed } else { Standing::Provided };
+    (providers.iter().map(|package| format!("{}.{}", package.name, package.architecture)).collect(), standing)
 }
 
 /// Downloads a URL, under a name that dnf takes for a file.
@@ -158,11 +181,11 @@ fn by_order(orders: impl Iterator<Item = Ordering>) -> Standing {
     }
 }
 
-fn of_name(text: &str, is_provided: bool, installed: &[Package]) -> Result<Standing> {
+fn of_name(text: &str, installed: &[Package]) -> Result<Standing> {
     if text.starts_with('@') {
         return Ok(Standing::Unknown);
     }
-    if let Some(start) = text.find(['<', '>', '=']) {
+    if let Some(start) = text.find(COMPARISONS) {
         return Ok(of_comparison(text[..start].trim(), &text[start..], installed));
     }
     let stem = text.split(WILDCARDS).next().unwrap_or_default();
@@ -177,7 +200,7 @@ fn of_name(text: &str, is_provided: bool, installed: &[Package]) -> Result<Stand
             false => Standing::Missing,
         });
     }
-    if is_provided || spellings.iter().any(|spelling| spelling == text) {
+    if spellings.iter().any(|spelling| spelling == text) {
         return Ok(Standing::Installed);
     }
     Ok(by_order(
@@ -187,7 +210,7 @@ fn of_name(text: &str, is_provided: bool, installed: &[Package]) -> Result<Stand
 
 /// For `name >= 1.0` and its like.
 fn of_comparison(name: &str, comparison: &str, installed: &[Package]) -> Standing {
-    let wanted = comparison.trim_start_matches(['<', '>', '=']);
+    let wanted = comparison.trim_start_matches(COMPARISONS);
     let operator = &comparison[..comparison.len() - wanted.len()];
     let standing = |package: &Package| match version::compare(&package.full_version(), wanted.trim()) {
         Ordering::Less if operator.contains('<') => Ordering::Equal,

@@ -22,7 +22,20 @@ enum Step<'a> {
     Autoremove,
 }
 
-fn dnf(task: &mut Task, arguments: Arguments) -> Result {
+fn dnf(task: &mut Task, mut arguments: Arguments) -> Result {
+    // As in Ansible, these count as left out when they are empty.
+    for text in [
+        &mut arguments.list,
+        &mut arguments.conf_file,
+        &mut arguments.releasever,
+        &mut arguments.disable_excludes,
+        &mut arguments.download_dir,
+    ] {
+        text.take_if(|text| text.is_empty());
+    }
+    if arguments.installroot.is_empty() {
+        fail!(parameter: "installroot", "`installroot` cannot be empty");
+    }
     let names: Vec<&str> = program::words(&arguments.name).collect();
     names.iter().try_for_each(|name| validate(name))?;
     let state = arguments.state.unwrap_or(if arguments.autoremove { State::Absent } else { State::Present });
@@ -39,7 +52,8 @@ fn dnf(task: &mut Task, arguments: Arguments) -> Result {
     }
 
     let is_everything = state == State::Latest && names == ["*"];
-    let items = if is_everything || names.is_empty() { Vec::new() } else { installed::survey(&arguments, &names)? };
+    let mut items = if is_everything || names.is_empty() { Vec::new() } else { installed::survey(&arguments, &names)? };
+    settle_providers(task, &arguments, &mut items)?;
     let mut steps = if is_everything { vec![Step::Upgrade(Vec::new())] } else { plan(&arguments, state, &items) };
     steps.extend((arguments.autoremove && matches!(state, State::Absent | State::Removed)).then_some(Step::Autoremove));
     let mut results = Vec::new();
@@ -70,23 +84,36 @@ fn validate(name: &str) -> Result {
     process::refuse_option("name", name)
 }
 
+/// `curl-minimal` provides `curl`, and is not what a task means by it, as there is a package of that name.
+fn settle_providers(task: &mut Task, arguments: &Arguments, items: &mut [Item]) -> Result {
+    let mut provided: Vec<&mut Item> = items.iter_mut().filter(|item| item.standing == Standing::Provided).collect();
+    if provided.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<&str> = provided.iter().map(|item| item.to_install.as_str()).collect();
+    let packages = Dnf::find(arguments)?.known_packages(task, &names)?;
+    for item in &mut provided {
+        item.standing = if packages.contains(&item.to_install) { Standing::Missing } else { Standing::Installed };
+    }
+    Ok(())
+}
+
 fn plan<'a>(arguments: &Arguments, state: State, items: &'a [Item]) -> Vec<Step<'a>> {
     let (mut install, mut upgrade, mut remove) = (Vec::new(), Vec::new(), Vec::new());
     for item in items {
         let name = item.to_install.as_str();
+        let installed_as = item.installed_as.iter().map(String::as_str);
         match (state, item.standing) {
-            (State::Absent | State::Removed, Standing::Installed | Standing::Unknown) => {
-                remove.push(item.to_remove.as_str())
-            }
+            (State::Absent | State::Removed, Standing::Installed | Standing::Unknown) => remove.extend(installed_as),
             (State::Absent | State::Removed, _) => {}
             (_, Standing::Superseded) => install.extend(arguments.allow_downgrade.then_some(name)),
-            (State::Latest, Standing::Installed) => upgrade.extend((!item.is_file).then_some(name)),
+            (State::Latest, Standing::Installed) => upgrade.extend(installed_as.filter(|_| !item.is_file)),
             (State::Latest, Standing::Missing) if arguments.update_only => upgrade.extend(item.is_file.then_some(name)),
             (State::Latest, Standing::Unknown) => {
                 install.extend((!arguments.update_only).then_some(name));
                 upgrade.push(name);
             }
-            (_, Standing::Installed) => {}
+            (_, Standing::Installed | Standing::Provided) => {}
             (_, Standing::Missing | Standing::Unknown) => install.push(name),
         }
     }

@@ -1,8 +1,9 @@
 //! Runs dnf, and tells what it changed or would change.
 
+use playbox_sdk::pattern::Pattern;
 use playbox_sdk::process::{self, Command, Output};
 use playbox_sdk::types::Effect;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, clock, fail, log};
 
 use crate::Arguments;
 use crate::arguments::DnfUseBackend as Backend;
@@ -27,14 +28,12 @@ impl<'a> Dnf<'a> {
             Backend::Dnf | Backend::Dnf4 | Backend::Yum4 => ["dnf-3", "dnf", "yum"],
             Backend::Auto | Backend::Yum => ["dnf", "dnf5", "yum"],
         };
-        let Some((program, _)) = candidates.into_iter().zip(process::find(candidates)).find(|(_, path)| path.is_some())
-        else {
+        let [fifth, found @ ..] = process::find(["dnf5", candidates[0], candidates[1], candidates[2]]);
+        let Some((program, _)) = candidates.into_iter().zip(found).find(|(_, path)| path.is_some()) else {
             fail!("The host has no {} program", candidates[0])
         };
         let mut start = Command::observing(program).untranslated();
         let lists = [
-            ("disablerepo", &arguments.disablerepo),
-            ("enablerepo", &arguments.enablerepo),
             ("exclude", &arguments.exclude),
             ("disableplugin", &arguments.disable_plugin),
             ("enableplugin", &arguments.enable_plugin),
@@ -57,8 +56,10 @@ impl<'a> Dnf<'a> {
         start =
             start.arguments(values.into_iter().filter_map(|(option, value)| Some(format!("--{option}={}", value?))));
         start = start.flag("--nogpgcheck", arguments.disable_gpg_check).flag("--cacheonly", arguments.cacheonly);
-        let is_fifth = arguments.skip_broken && start.clone().argument("--version").text()?.starts_with("dnf5");
-        Ok(Self { arguments, start, is_fifth })
+        let is_fifth = fifth.is_some()
+            && (program == "dnf5" || Command::observing(program).argument("--version").text()?.starts_with("dnf5"));
+        let repositories = choose_repositories(&start, arguments)?;
+        Ok(Self { arguments, start: start.arguments(repositories), is_fifth })
     }
 
     pub fn refresh(&self, task: &mut Task) -> Result {
@@ -67,18 +68,32 @@ impl<'a> Dnf<'a> {
         task.require(&command.arguments(["--setopt=*.metadata_expire=0", "makecache"])).map(drop)
     }
 
+    /// Those of `names` that are the names of packages.
+    pub fn known_packages(&self, task: &mut Task, names: &[&str]) -> Result<Vec<String>> {
+        // Without `-y`, dnf could not take a repository's key.
+        let command = self.start.clone().flag("-y", !task.check).arguments(["--quiet", "list"]);
+        let output = command.arguments(names.iter().copied()).output()?;
+        if !output.stderr_text().to_lowercase().contains("no matching packages") {
+            accept(task, &output)?;
+        }
+        let text = output.stdout_text();
+        Ok(text.lines().filter_map(|line| Some(line.split(' ').next()?.rsplit_once('.')?.0.to_owned())).collect())
+    }
+
     /// An `install` or `upgrade` of `names`.
     pub fn bringing(&self, action: &str, names: &[&str]) -> Command {
         let arguments = self.arguments;
         let folder = arguments.download_dir.as_ref().filter(|_| arguments.download_only);
+        let destination = if self.is_fifth { "setopt=destdir" } else { "downloaddir" };
         (self.start.clone().argument(action))
             .flag("--allowerasing", arguments.allowerasing)
             .flag("--skip-broken", arguments.skip_broken && !(self.is_fifth && action == "upgrade"))
-            .flag("--skip-unavailable", self.is_fifth)
+            // Otherwise dnf 5 fails for a package with no such update as `security` or `bugfix` asks for.
+            .flag("--skip-unavailable", self.is_fifth && (arguments.skip_broken || action == "upgrade"))
             .flag("--security", arguments.security && action == "upgrade")
             .flag("--bugfix", arguments.bugfix && action == "upgrade")
             .flag("--downloadonly", arguments.download_only)
-            .arguments(folder.map(|folder| format!("--destdir={folder}")))
+            .arguments(folder.map(|folder| format!("--{destination}={folder}")))
             .arguments(names.iter().copied())
     }
 
@@ -96,8 +111,7 @@ impl<'a> Dnf<'a> {
         }
         let query = installed::query(self.arguments);
         let command = Command { effect: Effect::Changes, ..command }.argument("-y");
-        let outputs =
-            process::run(&[query.clone(), command, query]).into_iter().collect::<std::result::Result<Vec<_>, _>>()?;
+        let outputs = self.when_unlocked(&[query.clone(), command, query])?;
         let [before, output, after] = &outputs[..] else { fail!("the host did not answer") };
         let (before, after) = (installed::parse(before)?, installed::parse(after)?);
         let only_in = |these: &[Package], those: &[Package], deed: &str| -> Vec<String> {
@@ -114,6 +128,43 @@ impl<'a> Dnf<'a> {
         accept(task, output)?;
         Ok(results)
     }
+
+    /// dnf 4 waits for another transaction to end, but dnf 5 may give up at once.
+    fn when_unlocked(&self, commands: &[Command]) -> Result<Vec<Output>> {
+        let started = clock::elapsed();
+        loop {
+            let outputs = process::run(commands).into_iter().collect::<std::result::Result<Vec<_>, _>>()?;
+            let is_locked = |output: &Output| {
+                !output.succeeded() && output.stderr_text().contains("Failed to obtain rpm transaction lock")
+            };
+            let waited = ((clock::elapsed() - started) / 1000).cast_signed();
+            if !outputs.iter().any(is_locked) || waited >= self.arguments.lock_timeout {
+                return Ok(outputs);
+            }
+            log::progress("waiting for rpm's lock");
+            clock::sleep(1000);
+        }
+    }
+}
+
+/// The options for `disablerepo` and `enablerepo`. Ansible passes over a name that the host lacks, and dnf may not.
+fn choose_repositories(dnf: &Command, arguments: &Arguments) -> Result<Vec<String>> {
+    let lists = [("disablerepo", &arguments.disablerepo), ("enablerepo", &arguments.enablerepo)];
+    let given: Vec<_> = lists.iter().flat_map(|&(option, list)| words(list).map(move |name| (option, name))).collect();
+    if given.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Yum 3 has no such option, and then gets every name.
+    let listing = dnf.clone().arguments(["--quiet", "repolist", "--all"]).text().ok();
+    let names =
+        |listing: String| listing.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect();
+    let known: Option<Vec<String>> = listing.map(names);
+    let mut options = Vec::new();
+    for (option, name) in given {
+        let matches = known.as_ref().map(|known| Pattern::wildcard(option, name).matching(known)).transpose()?;
+        options.extend(matches.is_none_or(|matches| matches.contains(&true)).then(|| format!("--{option}={name}")));
+    }
+    Ok(options)
 }
 
 fn accept(task: &mut Task, output: &Output) -> Result {

@@ -1,7 +1,7 @@
 //! `debconf` and `dpkg_selections`: what Debian records about a package, apart from its files.
 
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Map, Result, Task, Value, fail};
+use playbox_sdk::{Map, Result, Task, Value, fail, spelling};
 
 use crate::arguments::{Debconf, DebconfVtype as Type, DpkgSelections};
 
@@ -63,7 +63,10 @@ fn debconf(task: &mut Task, arguments: Debconf) -> Result {
     task.set("previous", previous);
     task.set("current", entry(question, shown));
     let line = format!("{name} {question} {} {wanted}\n", kind.as_str());
-    task.run(&Command::changing("debconf-set-selections").flag("-u", arguments.unseen).stdin(line)).map(drop)
+    task.run(
+        &Command::changing("debconf-set-selections").flag("-u", arguments.unseen).stdin(spelling::into_bytes(line)),
+    )
+    .map(drop)
 }
 
 fn entry(key: &str, value: &str) -> Map {

@@ -9,3 +9,10 @@
   task:
     debconf: {name: shop, question: shop/name, vtype: string, value: Corner Shop}
   assert: ["again.current == {'shop/name': 'Corner Shop'}"]
+
+- name: debconf leaves a question unseen
+  system: true
+  task:
+    debconf: {name: till, question: till/name, vtype: string, value: Till, unseen: true}
+  verify:
+    - shell: debconf-show till | grep '^  till/name'

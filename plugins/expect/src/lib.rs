@@ -37,6 +37,9 @@ fn expect(task: &mut Task, arguments: Arguments) -> Result {
     let command = Command { directory, ..Command::changing(&program).arguments(words) };
     let started = clock::now();
     let child = match Child::spawn_on_terminal(&command, arguments.echo) {
+        Err(error) if command.directory.as_ref().is_some_and(|folder| files::exists(folder) != Ok(true)) => {
+            fail!(parameter: "chdir", "{}", error.message)
+        }
         Err(error) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
             fail!("The command was not found or was not executable: {program}. {}", error.message)
         }

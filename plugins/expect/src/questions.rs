@@ -25,9 +25,9 @@ struct Question {
 impl Questions {
     pub fn new(responses: &Map) -> Result<Self> {
         let question = |(source, response): (&String, &Value)| {
-            let pattern = Pattern::of("responses", format!("(?s){source}"));
             // A bad pattern must not wait to show until the program is half way.
-            pattern.find(b"")?;
+            Pattern::of("responses", source).find(b"")?;
+            let pattern = Pattern::of("responses", format!("(?s){source}"));
             let answers = response.as_array().map_or(std::slice::from_ref(response), Vec::as_slice);
             let answers = answers.iter().map(line).collect::<Result<_>>()?;
             Ok(Question { source: source.clone(), pattern, answers, repeats: !response.is_array() })

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Lines, Query};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{
     Ufw as Arguments, UfwDirection as Direction, UfwInsertRelativeTo as Anchor, UfwLogging as Logging,
@@ -76,7 +76,7 @@ impl Stored {
         let [own, defaults, four, six] =
             files::inspect(paths.map(|path| Query::new(path).follow(true).content())).map(|answer| {
                 answer.map(|entry| {
-                    String::from_utf8_lossy(&entry.and_then(|entry| entry.content).unwrap_or_default()).into_owned()
+                    spelling::text(&entry.and_then(|entry| entry.content).unwrap_or_default()).into_owned()
                 })
             });
         Ok(Self { settings: [defaults?, own?].join("\n"), rules: [four?, six?] })

@@ -21,7 +21,18 @@ struct Found {
     is_modified: bool,
 }
 
-fn git(task: &mut Task, arguments: Arguments) -> Result {
+fn git(task: &mut Task, mut arguments: Arguments) -> Result {
+    // As in Ansible, these count as left out when they are empty.
+    for text in [
+        &mut arguments.dest,
+        &mut arguments.refspec,
+        &mut arguments.reference,
+        &mut arguments.separate_git_dir,
+        &mut arguments.archive,
+        &mut arguments.archive_prefix,
+    ] {
+        text.take_if(|text| text.is_empty());
+    }
     validate(&arguments)?;
     let git = Git::new(task, &arguments)?;
     let checkout = Checkout { git: &git, arguments: &arguments };
@@ -44,8 +55,12 @@ fn git(task: &mut Task, arguments: Arguments) -> Result {
 }
 
 fn validate(arguments: &Arguments) -> Result {
-    process::refuse_option("version", &arguments.version)?;
-    process::refuse_option("remote", &arguments.remote)?;
+    for (parameter, value) in [("version", &arguments.version), ("remote", &arguments.remote)] {
+        process::refuse_option(parameter, value)?;
+        if value.is_empty() {
+            fail!(parameter: parameter, "`{parameter}` cannot be empty");
+        }
+    }
     if arguments.dest.is_none() && arguments.clone {
         fail!("the destination directory must be specified unless clone=no");
     }

@@ -86,7 +86,7 @@ impl Version {
             _ => vec![format!("+refs/heads/*:refs/remotes/{}/*", arguments.remote)],
         };
         // FETCH_HEAD stands for the first of them.
-        let refspecs = arguments.refspec.iter().filter(|refspec| !refspec.is_empty()).cloned().chain(refspecs);
+        let refspecs = arguments.refspec.iter().cloned().chain(refspecs);
         git.change(&["fetch", "--no-recurse-submodules"])
             .option("--depth", depth)
             .flag("--unshallow", is_shallow && !is_narrow && self.kind == Kind::Revision)

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{Content, Plan, TextFile, Wanted, Writing};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail, system};
+use playbox_sdk::{Result, Task, fail, spelling, system};
 
 use crate::arguments::{Hostname, HostnameUse as Way};
 use crate::{SYSTEMD, exists, read, text};
@@ -74,7 +74,7 @@ fn store(file: &TextFile, way: Way, name: &str) -> (String, Vec<u8>) {
         Way::Redhat => ("HOSTNAME", ""),
         _ => {
             let old = lines.iter().map(<[u8]>::trim_ascii).find(|line| !line.is_empty() && !line.starts_with(b"#"));
-            return (String::from_utf8_lossy(old.unwrap_or_default()).into_owned(), format!("{name}\n").into());
+            return (spelling::text(old.unwrap_or_default()).into_owned(), spelling::into_bytes(format!("{name}\n")));
         }
     };
     let old = lines.variable(key).unwrap_or_default();

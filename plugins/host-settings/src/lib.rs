@@ -5,6 +5,7 @@ mod locales;
 mod timezone;
 
 use playbox_sdk::files::{self, Answer, Query};
+use playbox_sdk::spelling;
 
 playbox_sdk::modules! { hostname => hostname::hostname, timezone => timezone::timezone, locale_gen => locales::locale_gen }
 
@@ -18,7 +19,7 @@ fn read<const COUNT: usize>(paths: [&str; COUNT]) -> [Answer; COUNT] {
 
 /// Empty if there is no such file.
 fn text(answer: Answer) -> playbox_sdk::Result<String> {
-    Ok(String::from_utf8_lossy(&answer?.and_then(|entry| entry.content).unwrap_or_default()).into_owned())
+    Ok(spelling::into_text(answer?.and_then(|entry| entry.content).unwrap_or_default()))
 }
 
 fn exists(answer: &Answer) -> bool {

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{Lines, TextFile, Wanted, Writing};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{LocaleGen, LocaleGenState};
 use crate::{read, text};
@@ -22,7 +22,7 @@ pub fn locale_gen(task: &mut Task, arguments: LocaleGen) -> Result {
     let built: Vec<String> =
         Command::observing("locale").untranslated().argument("-a").text()?.lines().map(canonical).collect();
     let is_built = |name: &str| built.contains(&canonical(name));
-    let line_of = |name: &str| supported.lines().find(|line| names(line.as_bytes(), name));
+    let line_of = |name: &str| supported.lines().find(|line| names(&spelling::bytes(line), name));
     if let Some(name) = arguments.name.iter().find(|name| line_of(name).is_none() && !is_built(name)) {
         fail!(parameter: "name", "The locale {name} is not available on this system");
     }
@@ -49,7 +49,7 @@ fn canonical(name: &str) -> String {
 
 /// Whether a line is this locale and its character set.
 fn names(line: &[u8], name: &str) -> bool {
-    matches!(String::from_utf8_lossy(line).split_whitespace().collect::<Vec<_>>()[..], [first, _] if canonical(first) == canonical(name))
+    matches!(spelling::text(line).split_whitespace().collect::<Vec<_>>()[..], [first, _] if canonical(first) == canonical(name))
 }
 
 fn switch(lines: &mut Lines, name: &str, wanted: bool, new: Option<&str>) {
@@ -61,7 +61,7 @@ fn switch(lines: &mut Lines, name: &str, wanted: bool, new: Option<&str>) {
         (true, false, _) => {}
         // Arch's file begins with examples, which look like entries.
         (true, true, Some(&number)) => lines.set(number, &entry(lines.get(number).unwrap_or_default())),
-        (true, true, None) => new.into_iter().for_each(|line| lines.push(line.trim().as_bytes())),
+        (true, true, None) => new.into_iter().for_each(|line| lines.push(&spelling::bytes(line.trim()))),
         (false, ..) => active
             .into_iter()
             .for_each(|number| lines.set(number, &[b"# ", lines.get(number).unwrap_or_default()].concat())),

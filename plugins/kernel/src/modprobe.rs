@@ -3,7 +3,7 @@
 use playbox_sdk::files::{self, Plan, Query, TextFile, Wanted, Writing};
 use playbox_sdk::process::{self, Command};
 use playbox_sdk::types::Effect;
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::arguments::{Modprobe, ModprobePersistent, ModprobeState};
 
@@ -50,7 +50,7 @@ fn is_same(one: &str, other: &str) -> bool {
 }
 
 fn is_loaded(name: &str) -> Result<bool> {
-    let text = |content: Option<Vec<u8>>| String::from_utf8_lossy(&content.unwrap_or_default()).into_owned();
+    let text = |content: Option<Vec<u8>>| spelling::into_text(content.unwrap_or_default());
     let [loaded, release] =
         files::inspect(["/proc/modules", "/proc/sys/kernel/osrelease"].map(|path| Query::new(path).content()))
             .map(|answer| answer.map(|entry| text(entry.and_then(|entry| entry.content))));
@@ -63,7 +63,7 @@ fn is_loaded(name: &str) -> Result<bool> {
 
 /// What a line says of the module: its options, or for a line that loads it, its name.
 fn statements(line: &[u8], name: &str) -> Vec<String> {
-    let line = String::from_utf8_lossy(line);
+    let line = spelling::text(line);
     match line.split('#').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>()[..] {
         ["options", module, ref options @ ..] if is_same(module, name) => {
             options.iter().map(|&option| option.to_owned()).collect()
@@ -82,10 +82,14 @@ fn persist(task: &mut Task, plan: &mut Plan, folder: &str, name: &str, wanted: V
     let queries: Vec<_> = paths.iter().map(|path| TextFile::query(path, &Wanted::default())).collect();
     let mut found = Vec::new();
     for (path, answer) in paths.iter().zip(files::inspect_all(&queries)) {
-        found.push(TextFile::from_entry(path, answer?)?);
+        // A link to /dev/null hides a package's file of that name, and says nothing.
+        match answer? {
+            Some(entry) if !entry.is_file() && *path != own => {}
+            entry => found.push(TextFile::from_entry(path, entry)?),
+        }
     }
 
-    let mut missing: Vec<_> = wanted.iter().flat_map(|line| statements(line.as_bytes(), name)).collect();
+    let mut missing: Vec<_> = wanted.iter().flat_map(|line| statements(&spelling::bytes(line), name)).collect();
     let mut said = Vec::new();
     for file in &found {
         said.extend(file.lines().iter().flat_map(|line| statements(line, name)));
@@ -101,7 +105,7 @@ fn persist(task: &mut Task, plan: &mut Plan, folder: &str, name: &str, wanted: V
         for (number, line) in file.lines().iter().enumerate().filter(|(_, line)| !statements(line, name).is_empty()) {
             lines.set(number, &[b"#", line].concat());
         }
-        wanted.iter().filter(|_| file.path == own).for_each(|line| lines.push(line.as_bytes()));
+        wanted.iter().filter(|_| file.path == own).for_each(|line| lines.push(&spelling::bytes(line)));
         let content = lines.to_bytes();
         if content != file.content {
             file.plan(task, plan, content, &Writing::new(Wanted::default(), false, None)?)?;

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Query, TextFile, Wanted, Writing};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{Sysctl, SysctlState};
 
@@ -21,7 +21,7 @@ pub fn sysctl(task: &mut Task, arguments: Sysctl) -> Result {
     let file = TextFile::from_entry(path, file?)?;
     // Some settings can only be written.
     let live = live.ok().flatten().and_then(|entry| entry.content).unwrap_or_default();
-    let stale = value.filter(|value| !String::from_utf8_lossy(&live).split_whitespace().eq(value.split_whitespace()));
+    let stale = value.filter(|value| !spelling::text(&live).split_whitespace().eq(value.split_whitespace()));
     let content = edited(&file, name, value);
 
     let sysctl = || Command::changing("sysctl").untranslated().flag("-e", arguments.ignoreerrors);
@@ -59,7 +59,7 @@ fn live_path(name: &str) -> String {
 fn edited(file: &TextFile, name: &str, value: Option<&str>) -> Vec<u8> {
     let mut lines = file.lines();
     let setting = |(number, line): (usize, &[u8])| {
-        let line = String::from_utf8_lossy(line);
+        let line = spelling::text(line);
         let (key, value) = line.split_once('=')?;
         (key.trim() == name).then(|| (number, value.trim().to_owned()))
     };
@@ -67,9 +67,9 @@ fn edited(file: &TextFile, name: &str, value: Option<&str>) -> Vec<u8> {
     match (value, numbers.split_first()) {
         (None, _) => lines.remove(&numbers),
         (Some(value), _) if values.last().is_some_and(|last| last == value) => {}
-        (Some(value), None) => lines.push(format!("{name}={value}").as_bytes()),
+        (Some(value), None) => lines.push(&spelling::bytes(&format!("{name}={value}"))),
         (Some(value), Some((first, others))) => {
-            lines.set(*first, format!("{name}={value}").as_bytes());
+            lines.set(*first, &spelling::bytes(&format!("{name}={value}")));
             lines.remove(others);
         }
     }

@@ -107,9 +107,10 @@ impl<'a> Host<'a> {
         let mut lines = self.fstab.lines();
         match (self.arguments.state, src, fstype) {
             (State::Present | State::Mounted, Some(source), Some(kind)) => {
+                let [dump, passno] = [dump, passno].map(|number| if number.is_empty() { "0" } else { number });
                 let fields = [source, path, kind, options, dump, passno].map(str::to_owned);
                 if fields.iter().any(String::is_empty) {
-                    fail!("`src`, `path`, `fstype`, `dump` and `passno` cannot be empty");
+                    fail!("`src`, `path` and `fstype` cannot be empty");
                 }
                 line.set(&mut lines, &fields);
             }

@@ -1,7 +1,7 @@
 //! `pam_limits`.
 
 use playbox_sdk::files::{Content, Plan, TextFile, Wanted, Writing};
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{PamLimits, PamLimitsLimitItem as Item};
 
@@ -28,7 +28,7 @@ pub fn pam_limits(task: &mut Task, arguments: PamLimits) -> Result {
 
     let file = TextFile::read(dest, &Wanted::default())?;
     let (mut lines, mut result) = (file.lines(), None);
-    for (number, line) in file.lines().iter().map(String::from_utf8_lossy).enumerate() {
+    for (number, line) in file.lines().iter().map(spelling::text).enumerate() {
         let (rule, old_comment) = line.split_once('#').unwrap_or((&line, ""));
         let fields: Vec<_> = rule.split_whitespace().collect();
         let Some((old, _)) = fields.split_last().filter(|(_, start)| *start == key) else { continue };
@@ -36,23 +36,20 @@ pub fn pam_limits(task: &mut Task, arguments: PamLimits) -> Result {
         if old == value || ranks.is_some_and(|(old, new)| *use_max && old >= new || *use_min && old <= new) {
             result = Some(line.to_string());
         } else {
-            lines.set(number, result.insert(spell(old_comment)).as_bytes());
+            lines.set(number, &spelling::bytes(result.insert(spell(old_comment))));
         }
     }
     if result.is_none() {
-        lines.push(result.insert(spell("")).as_bytes());
+        lines.push(&spelling::bytes(result.insert(spell(""))));
     }
     task.set("msg", result.unwrap_or_default() + "\n");
 
     let (content, mut plan) = (lines.to_bytes(), Plan::new(task));
     if content != file.content {
         task.diff_bytes((dest, &file.content), (dest, &content));
-        plan.write(
-            dest,
-            file.entry.as_ref(),
-            Content::Bytes(content),
-            &Writing::new(Wanted::default(), arguments.backup, None)?,
-        );
+        // As in Ansible, a link is replaced, and what it led to stays as it is.
+        let writing = Writing { follow: false, ..Writing::new(Wanted::default(), arguments.backup, None)? };
+        plan.write(dest, file.entry.as_ref(), Content::Bytes(content), &writing);
     }
     plan.apply(task).map(drop)
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use playbox_sdk::files::Lines;
+use playbox_sdk::spelling;
 
 #[derive(Clone, PartialEq)]
 pub struct Rule {
@@ -33,25 +34,28 @@ impl Rule {
         (&self.kind, &self.control, &self.module) == (&other.kind, &other.control, &other.module)
     }
 
-    pub fn line(&self, comment: &str) -> String {
+    pub fn line(&self, comment: &str) -> Vec<u8> {
         let rest = self.arguments.iter().map(String::as_str).chain([comment]).collect::<Vec<_>>().join(" ");
-        format!("{:<10} {} {} {rest}", self.kind, self.control, self.module).trim_end().to_owned()
+        spelling::bytes(format!("{:<10} {} {} {rest}", self.kind, self.control, self.module).trim_end()).into_owned()
     }
 }
 
 pub fn statements(lines: &Lines) -> Vec<Statement> {
     let (mut found, mut text, mut start) = (Vec::new(), String::new(), 0);
-    for (number, line) in lines.iter().map(String::from_utf8_lossy).enumerate() {
+    let mut comments = Vec::new();
+    for (number, line) in lines.iter().map(spelling::text).enumerate() {
         let (code, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
+        comments.extend((!comment.is_empty()).then(|| comment.to_owned()));
         if let Some(begun) = code.trim_end().strip_suffix('\\') {
             text.extend([begun, " "]);
             continue;
         }
         text.push_str(code);
         if !text.trim().is_empty() {
-            found.push(Statement { lines: start..number + 1, rule: Rule::parse(&text), comment: comment.to_owned() });
+            found.push(Statement { lines: start..number + 1, rule: Rule::parse(&text), comment: comments.join(" ") });
         }
         text.clear();
+        comments.clear();
         start = number + 1;
     }
     found

@@ -6,7 +6,15 @@ use playbox_sdk::{Result, Task, fail, path};
 use crate::arguments::{Pamd, PamdState as State};
 use crate::rule::{self, Rule, Statement};
 
-pub fn pamd(task: &mut Task, arguments: Pamd) -> Result {
+pub fn pamd(task: &mut Task, mut arguments: Pamd) -> Result {
+    // As in Ansible, these count as left out when they are empty.
+    for text in [&mut arguments.new_control, &mut arguments.new_module_path] {
+        text.take_if(|text| text.is_empty());
+    }
+    let is_whole = arguments.new_control.is_some() && arguments.new_module_path.is_some();
+    if matches!(arguments.state, State::Before | State::After) && !is_whole {
+        fail!("a new rule's control and module cannot be empty");
+    }
     let (sought, new) = rules(&arguments)?;
     let file = TextFile::read(&path::join(&arguments.path, &arguments.name), &Wanted::default())?;
     if !file.exists() {
@@ -25,12 +33,12 @@ pub fn pamd(task: &mut Task, arguments: Pamd) -> Result {
         match arguments.state {
             State::Before if is_new(index.checked_sub(1)) => continue,
             State::After if is_new(Some(index + 1)) => continue,
-            State::Before => lines.insert(place.start, new.line("").as_bytes()),
-            State::After => lines.insert(place.end, new.line("").as_bytes()),
+            State::Before => lines.insert(place.start, &new.line("")),
+            State::After => lines.insert(place.end, &new.line("")),
             State::Absent => lines.splice(place.clone(), &[]),
             State::Updated | State::ArgsPresent | State::ArgsAbsent => match edited(old, &new, &arguments) {
                 rule if rule == *old => continue,
-                rule => lines.splice(place.clone(), &[rule.line(comment).as_bytes()]),
+                rule => lines.splice(place.clone(), &[&rule.line(comment)]),
             },
         }
         count += 1;
@@ -60,7 +68,7 @@ fn rules(arguments: &Pamd) -> Result<(Rule, Rule)> {
     if new_control.is_some() && !rule::is_control(&new.control) {
         fail!(parameter: "new_control", "Rule control, {}, is not valid", new.control);
     }
-    if rule::words(&new.module).len() != 1 || new.line("").contains(['\n', '#']) {
+    if rule::words(&new.module).len() != 1 || new.line("").iter().any(|byte| b"\n#".contains(byte)) {
         fail!("a rule's module must be one word, and no part of it can hold `#` or a line break");
     }
     Ok((sought, new))

@@ -3,7 +3,7 @@
 use playbox_sdk::arguments::FileAttributes;
 use playbox_sdk::files::{self, Attributes, Change, Plan, TextFile, Wanted, Writing};
 use playbox_sdk::http::{self, Request};
-use playbox_sdk::{Result, Task, Value, fail};
+use playbox_sdk::{Result, Task, Value, fail, spelling};
 
 use crate::{Options, remove};
 
@@ -34,7 +34,7 @@ pub fn deb822_repository(task: &mut Task, mut options: Options) -> Result {
     let is_url = |key: &&str| key.starts_with("https://") || key.starts_with("http://");
     if let Some(url) = options.0.get("signed_by").and_then(Value::as_str).filter(is_url) {
         let key = http::get("signed_by", url, true, Request::fetch)?;
-        let file = if String::from_utf8_lossy(&key).contains("-----BEGIN PGP") { armored } else { binary };
+        let file = if spelling::text(&key).contains("-----BEGIN PGP") { armored } else { binary };
         if !file.exists() {
             plan.push(Change::MakeDirectory((
                 KEYRINGS.to_owned(),
@@ -46,7 +46,7 @@ pub fn deb822_repository(task: &mut Task, mut options: Options) -> Result {
         options.0["signed_by"] = file.path.into();
     }
     let text: String = options.spell(["no", "yes"], |_| " ").iter().map(|(name, value)| field(name, value)).collect();
-    source.plan(task, &mut plan, text.clone().into_bytes(), &Writing::new(wanted, false, None)?)?;
+    source.plan(task, &mut plan, spelling::into_bytes(text.clone()), &Writing::new(wanted, false, None)?)?;
     task.set("repo", text);
     plan.apply(task).map(drop)
 }

@@ -2,7 +2,7 @@
 
 use playbox_sdk::arguments::FileAttributes;
 use playbox_sdk::files::{self, Attributes, Change, Content, Plan, TextFile, Wanted, Write, Writing};
-use playbox_sdk::{Result, Task, fail, http, path};
+use playbox_sdk::{Result, Task, fail, http, path, spelling};
 
 use crate::arguments::{AptRepository, AptRepositoryState as State};
 use crate::ppa::{self, Ppa, forward_quietly};
@@ -57,8 +57,7 @@ fn parse(line: &str) -> Option<(String, bool)> {
 fn find(file: &TextFile, source: &str, is_used: bool) -> Vec<usize> {
     let current = |source: &str| source.replace(ppa::OLD_HOST, ppa::HOST);
     let holds = |line: &[u8]| {
-        parse(&String::from_utf8_lossy(line))
-            .is_some_and(|found| found.1 == is_used && current(&found.0) == current(source))
+        parse(&spelling::text(line)).is_some_and(|found| found.1 == is_used && current(&found.0) == current(source))
     };
     file.lines().iter().enumerate().filter(|(_, line)| holds(line)).map(|(number, _)| number).collect()
 }
@@ -101,7 +100,7 @@ fn add(files: Vec<TextFile>, source: &str, home: &str) -> Vec<Edit> {
             let line = lines.get(number).unwrap_or_default().trim_ascii_start()[1..].trim_ascii_start().to_vec();
             lines.set(number, &line);
         }
-        None => lines.push(source.as_bytes()),
+        None => lines.push(&spelling::bytes(source)),
     }
     vec![(file.clone(), lines.to_bytes())]
 }

@@ -1,7 +1,7 @@
 //! Ubuntu's personal package archives.
 
 use playbox_sdk::http::{self, Request};
-use playbox_sdk::{Map, Result, Task, Value, fail, files, serde_json};
+use playbox_sdk::{Map, Result, Task, Value, fail, files, serde_json, spelling};
 
 use crate::arguments::AptRepository;
 
@@ -63,7 +63,7 @@ pub fn forward_quietly<const COUNT: usize>(task: &mut Task, module: &str, argume
 
 fn codename() -> Result<String> {
     let release = files::read("/etc/os-release")?.unwrap_or_default();
-    let release = String::from_utf8_lossy(&release);
+    let release = spelling::text(&release);
     let find = |key: &str| release.lines().find_map(|line| line.strip_prefix(key));
     match find("UBUNTU_CODENAME=").or_else(|| find("VERSION_CODENAME=")) {
         Some(name) => Ok(name.trim_matches(['"', '\'']).to_owned()),

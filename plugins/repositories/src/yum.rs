@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use playbox_sdk::arguments::{FileAttributes, FromArguments};
 use playbox_sdk::files::{self, Lines, Plan, Query, TextFile, Wanted, Writing};
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::{Options, remove};
 
@@ -28,12 +28,18 @@ pub fn yum_repository(task: &mut Task, mut options: Options) -> Result {
     let mut lines = file.lines();
     match (section(&lines, &name), wanted) {
         (Some(range), Some(wanted)) if read(&lines, range.clone()) == wanted => {}
-        (Some(range), Some(wanted)) => lines.splice(range, &[spell(&name, &wanted).as_bytes()]),
+        (Some(range), Some(wanted)) => {
+            // The heading and the comments stay, above the options.
+            let body = lines.iter().take(range.end).skip(range.start + 1);
+            let comments = body.filter(|line| is_remark(line) && !line.trim_ascii().is_empty());
+            let body: Vec<Vec<u8>> = comments.map(<[u8]>::to_vec).chain([spell(&wanted)]).collect();
+            lines.splice(range.start + 1..range.end, &body.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        }
         (None, Some(wanted)) => {
             if lines.iter().next_back().is_some_and(|last| !last.trim_ascii().is_empty()) {
                 lines.push(b"");
             }
-            lines.push((spell(&name, &wanted) + "\n").as_bytes());
+            lines.push(&[b"[", &*spelling::bytes(&name), b"]\n", &spell(&wanted), b"\n"].concat());
         }
         (Some(Range { start, end }), None) => {
             let blank = lines.get(end).is_some_and(|line| line.trim_ascii().is_empty());
@@ -66,10 +72,9 @@ fn settings(mut options: Options) -> Result<Vec<(String, String)>> {
     Ok(settings.into_iter().map(|(name, value)| (name, tidy(value))).collect())
 }
 
-fn spell(name: &str, settings: &[(String, String)]) -> String {
-    settings
-        .iter()
-        .fold(format!("[{name}]"), |text, (key, value)| format!("{text}\n{key} = {}", value.replace('\n', "\n\t")))
+fn spell(settings: &[(String, String)]) -> Vec<u8> {
+    let lines = settings.iter().map(|(key, value)| format!("{key} = {}", value.replace('\n', "\n\t")));
+    spelling::into_bytes(lines.collect::<Vec<_>>().join("\n"))
 }
 
 fn heading(line: &[u8]) -> Option<&[u8]> {
@@ -82,7 +87,7 @@ fn is_remark(line: &[u8]) -> bool {
 
 /// From the heading to the last option. Comments after that belong to what follows.
 fn section(lines: &Lines, name: &str) -> Option<Range<usize>> {
-    let start = lines.iter().position(|line| heading(line) == Some(name.as_bytes()))?;
+    let start = lines.iter().position(|line| heading(line) == Some(&spelling::bytes(name)))?;
     let body = lines.iter().enumerate().skip(start + 1).take_while(|(_, line)| heading(line).is_none());
     let last = body.filter(|(_, line)| !is_remark(line)).last().map_or(start, |(number, _)| number);
     Some(start..last + 1)
@@ -91,7 +96,7 @@ fn section(lines: &Lines, name: &str) -> Option<Range<usize>> {
 fn read(lines: &Lines, section: Range<usize>) -> Vec<(String, String)> {
     let mut settings: Vec<(String, String)> = Vec::new();
     for line in lines.iter().take(section.end).skip(section.start + 1).filter(|line| !is_remark(line)) {
-        let line = String::from_utf8_lossy(line);
+        let line = spelling::text(line);
         match settings.last_mut() {
             Some((_, value)) if line.starts_with([' ', '\t']) => value.extend(["\n", line.trim()]),
             _ => {

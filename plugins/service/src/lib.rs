@@ -33,18 +33,16 @@ fn service(task: &mut Task, arguments: arguments::Service) -> Result {
         "auto" | "service" => (managers::detect(managers::service_manager), None),
         named => (named, None),
     };
+    let has_runlevel = runlevel.is_some();
     let init = match manager {
         "systemd" | "systemd_service" => {
-            for (parameter, given) in [
+            let unused = [
                 ("arguments", script_options.arguments.is_some()),
                 ("pattern", script_options.pattern.is_some()),
                 ("sleep", script_options.sleep.is_some()),
-                ("runlevel", runlevel.is_some()),
-            ] {
-                if given {
-                    task.warn(format!("Ignoring \"{parameter}\" as it is not used in \"systemd\""));
-                }
-            }
+                ("runlevel", has_runlevel),
+            ];
+            ignore(task, "systemd", &unused);
             return systemd.converge(task, name.as_deref(), unit, &goal);
         }
         "openrc" => Init::OpenRc(runlevel.unwrap_or_else(|| "default".to_owned())),
@@ -54,8 +52,17 @@ fn service(task: &mut Task, arguments: arguments::Service) -> Result {
     if for_systemd || options.scope != Scope::System {
         fail!("`masked`, `scope`, `daemon_reload` and `daemon_reexec` need systemd, and this host has {manager}");
     }
+    let has_no_levels = has_runlevel && !matches!(init, Init::OpenRc(_));
+    ignore(task, manager, &[("force", options.force), ("no_block", options.no_block), ("runlevel", has_no_levels)]);
     let Some(name) = name else { fail!("missing required arguments: name") };
     Script::new(&name, init, &script_options)?.converge(task, &goal)
+}
+
+/// One task may serve hosts with different managers, so what was given for another is no fault.
+fn ignore(task: &mut Task, manager: &str, parameters: &[(&str, bool)]) {
+    for (parameter, _) in parameters.iter().filter(|(_, given)| *given) {
+        task.warn(format!("Ignoring \"{parameter}\" as it is not used in \"{manager}\""));
+    }
 }
 
 fn systemd_service(task: &mut Task, arguments: arguments::SystemdService) -> Result {

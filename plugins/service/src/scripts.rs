@@ -61,7 +61,7 @@ impl<'a> Script<'a> {
     }
 
     fn is_running(&self) -> Result<bool> {
-        if let Some(pattern) = &self.options.pattern {
+        if let Some(pattern) = self.options.pattern.as_ref().filter(|pattern| !pattern.is_empty()) {
             // A `ps` from procps lists only its own terminal's processes without `-e`, which BusyBox's accepts.
             let processes =
                 Command::observing("ps").arguments(["-e", "-o", "args"]).variable("COLUMNS", "10000").text()?;

@@ -18,6 +18,8 @@ pub struct Unit {
     shown: Output,
     /// What `systemctl is-enabled` says, which it can without a running systemd.
     file_state: String,
+    /// Whether `disable` would find any link to remove.
+    has_links: bool,
 }
 
 impl Unit {
@@ -37,10 +39,20 @@ impl Unit {
         self.property("LoadState") == "masked" || self.file_state.starts_with("masked")
     }
 
+    /// Its own name, if `name` is an alias. `systemctl` will not enable an alias, and disabling a unit removes it.
+    fn own_name<'a>(&'a self, name: &'a str) -> &'a str {
+        let id = self.property("Id");
+        let is_alias = id.rsplit_once('.').is_some_and(|(stem, _)| stem != name) && !name.contains('/');
+        if is_alias { id } else { name }
+    }
+
     /// Whether `enable` or `disable` is called for. A static unit can be neither enabled nor disabled.
     fn differs(&self, enabled: bool) -> bool {
         match self.file_state.as_str() {
             "static" | "generated" | "transient" => false,
+            "alias" if self.property("UnitFileState") == "static" => false,
+            // These say nothing of the units that they stand for.
+            "alias" | "indirect" => self.has_links != enabled,
             state => (state == "enabled") != enabled,
         }
     }
@@ -63,18 +75,22 @@ impl<'a> Systemd<'a> {
         if name.contains(['*', '?', '[']) {
             fail!(parameter: "name", "`name` is one unit, and cannot be a pattern: {name}");
         }
-        let commands = ["show", "is-enabled"].map(|verb| self.base.clone().argument(verb).operands([name]));
+        let commands =
+            ["show", "is-enabled"].map(|verb| self.base.clone().arguments([verb, "--full"]).operands([name]));
         let mut outputs = process::run(&commands).into_iter().collect::<std::result::Result<Vec<_>, _>>()?;
         let (shown, enabled) = (outputs.remove(0), outputs.remove(0));
         let text = shown.stdout_text();
         let pairs = text.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| !key.contains(' '));
         let properties = pairs.map(|(key, value)| (key.to_owned(), value.trim().into())).collect();
-        let file_state = enabled.stdout_text().lines().last().unwrap_or_default().trim().to_owned();
-        Ok(Unit { properties, shown, file_state })
+        let said = enabled.stdout_text();
+        let (links, states): (Vec<&str>, Vec<&str>) = said.lines().partition(|line| line.starts_with("  /"));
+        let file_state = states.last().map_or("", |state| state.trim()).to_owned();
+        Ok(Unit { properties, shown, file_state, has_links: !links.is_empty() })
     }
 
     /// `unit` is what was observed already, if anything was.
     pub fn converge(&self, task: &mut Task, name: Option<&str>, unit: Option<Unit>, goal: &Goal) -> Result {
+        let name = name.filter(|name| !name.is_empty());
         let reloads = [("daemon-reload", self.options.daemon_reload), ("daemon-reexec", self.options.daemon_reexec)];
         let needs_name = goal.state.is_some() || goal.enabled.is_some() || self.options.masked.is_some();
         if name.is_none() && needs_name {
@@ -106,11 +122,11 @@ impl<'a> Systemd<'a> {
         }
         if let Some(enabled) = goal.enabled {
             if unit.differs(enabled) {
-                self.act(task, if enabled { "enable" } else { "disable" }, name)?;
+                self.act(task, if enabled { "enable" } else { "disable" }, unit.own_name(name))?;
             }
             task.set("enabled", enabled);
         }
-        goal.state.map_or(Ok(()), |state| self.reach(task, name, &unit, state))
+        goal.state.map_or(Ok(()), |state| self.reach(task, unit.own_name(name), &unit, state))
     }
 
     fn reach(&self, task: &mut Task, name: &str, unit: &Unit, state: State) -> Result {

@@ -11,7 +11,7 @@ use playbox_sdk::clock::LocalTime;
 use playbox_sdk::files::{Entry, Query, Usage};
 use playbox_sdk::process::{self, Command};
 use playbox_sdk::system::{self, Identity, Network};
-use playbox_sdk::{Map, Value};
+use playbox_sdk::{Map, Value, spelling};
 
 /// What one collector found.
 #[derive(Default)]
@@ -195,7 +195,7 @@ impl Host {
             let mut entries = found.entries.into_iter().map(|entry| entry.ok().flatten());
             for (path, entry) in texts.into_iter().zip(&mut entries) {
                 let content = entry.and_then(|entry| entry.content);
-                self.texts.known.insert(path, content.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+                self.texts.known.insert(path, content.map(spelling::into_text));
             }
             for (path, entry) in targets.into_iter().zip(entries) {
                 self.targets.known.insert(path, entry.map(|entry| entry.path));
@@ -214,7 +214,7 @@ impl Host {
                 let output = output.ok().filter(process::Output::succeeded);
                 // Python 2 prints its version as an error.
                 let said = output.map(|output| if output.stdout.is_empty() { output.stderr } else { output.stdout });
-                self.outputs.known.insert(line, said.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+                self.outputs.known.insert(line, said.map(spelling::into_text));
             }
         }
     }

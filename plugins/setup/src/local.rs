@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Entry, Kind};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Map, Value, serde_json};
+use playbox_sdk::{Map, Value, serde_json, spelling};
 
 use crate::host::{Facts, Host, list};
 use crate::ini;
@@ -40,7 +40,7 @@ fn load(path: &str, entry: &Entry) -> Result<Value, String> {
             .unwrap_or_default(),
         _ => return Err(format!("Could not stat fact ({path}): it is not a file, or is a link to nothing")),
     };
-    let text = String::from_utf8_lossy(&text);
+    let text = spelling::text(&text);
     let text = text.trim_start_matches('\u{feff}');
     if let Ok(value) = serde_json::from_str(text) {
         return Ok(value);

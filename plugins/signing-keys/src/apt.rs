@@ -18,7 +18,8 @@ struct Keyring {
     keys: Option<Vec<Key>>,
 }
 
-pub fn apt_key(task: &mut Task, arguments: AptKey) -> Result {
+pub fn apt_key(task: &mut Task, mut arguments: AptKey) -> Result {
+    arguments.keyring.take_if(|text| text.is_empty());
     let named = match arguments.id.as_deref().filter(|id| !id.is_empty()).map(identifier) {
         Some(None) => fail!(parameter: "id", "Invalid key_id: it must be 8, 16 or more hexadecimal digits"),
         named => named.flatten(),

@@ -93,3 +93,42 @@ fn busybox_stands_in_for_the_shadow_tools() {
         .fails("user: {name: deploy, uid: 5000}", "Install the `shadow` package")
         .run();
 }
+
+#[test]
+fn a_placeholder_is_set_where_chpasswd_takes_only_hashes() {
+    Scenario::new()
+        .shell(
+            r#"cat >/usr/local/sbin/chpasswd <<'END'
+#!/bin/sh
+read -r line
+case $line in *:'$'*) echo "$line" | /usr/sbin/chpasswd "$@" ;; *) echo 'chpasswd: invalid password hash' >&2; exit 1 ;; esac
+END
+chmod +x /usr/local/sbin/chpasswd"#,
+        )
+        .converges("user: {name: ada, password: '!!'}")
+        .shell("grep '^ada:!!:' /etc/shadow")
+        .converges(&format!("user: {{name: ada, password: '{HASH}', password_lock: true}}"))
+        .shell(&format!("grep -F 'ada:!{HASH}:' /etc/shadow"))
+        .converges("user: {name: ada, password: '*'}")
+        .shell("grep -F 'ada:*:' /etc/shadow")
+        .run();
+}
+
+#[test]
+fn the_rarer_parameters_of_a_user_take_effect() {
+    Scenario::new()
+        .shell("mkdir /srv/skeleton; touch /srv/skeleton/welcome; sed -i /^HOME_MODE/d /etc/login.defs")
+        .converges(
+            "user: {name: ada, uid_min: 7000, uid_max: 7000, skeleton: /srv/skeleton, umask: '027', password_expire_min: 2, \
+             password_expire_warn: 3, generate_ssh_key: true, ssh_key_type: ecdsa, ssh_key_bits: 384, ssh_key_file: .ssh/own, \
+             ssh_key_comment: mine, seuser: staff_u}",
+        )
+        .holds("last.uid == 7000 and last.ssh_fingerprint is match('384 .* mine') and 'seuser' in last.warnings[0]")
+        .shell("cd ~ada; test -e welcome -a -e .ssh/own; test $(stat -c %a .) = 750; grep '^ada:.*:2:99999:3:' /etc/shadow")
+        .fails("user: {name: bob, local: true, umask: '027'}", "'umask' can not be used with 'local'")
+        .shell(r#"printf '#!/bin/sh\necho "${0##*/} $*" >>/tmp/calls\n' | tee /usr/local/sbin/luseradd /usr/local/sbin/lgroupadd; chmod +x /usr/local/sbin/l*"#)
+        .changes("user: {name: bob, local: true}")
+        .changes("group: {name: shop, local: true}")
+        .shell("test \"$(xargs </tmp/calls)\" = 'luseradd -- bob lgroupadd -- shop'")
+        .run();
+}

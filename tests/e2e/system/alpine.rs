@@ -2,7 +2,7 @@
 
 use super::Scenario;
 
-/// It knows `shop`, which needs `shop-lib`, and keeps what is installed as files in `/srv/installed`.
+/// It knows `shop`, which needs `shop-lib`, the provider of `cart`, and keeps what is installed as files in `/srv/installed`.
 const STAND_INS: &str = r#"mkdir /srv/installed /etc/apk; : >/etc/apk/world
 cat >/usr/local/bin/apk <<'END'
 #!/bin/sh
@@ -12,7 +12,8 @@ act=; [ "$1" = --simulate ] && act=: && shift
 for name; do :; done
 case $* in
   'info -v') ls | sed 's/$/-1.2-r3/' ;;
-  'info --installed -- '*) test -e "$name" ;;
+  'info --installed -- cart') ls shop-lib ;;
+  'info --installed -- '*) ls "$name" ;;
   'add '*) case $name in shop) all='shop-lib shop' ;; shop-lib) all=shop-lib ;; *) echo 'ERROR: unable to select packages' >&2; exit 1 ;; esac
     for one in $all; do [ -e $one ] || { echo "(1/2) Installing $one (1.2-r3)"; $act touch $one; }; done
     $act sed -i "/^$name\$/d" /etc/apk/world; $act eval 'echo $name >>/etc/apk/world' ;;
@@ -34,6 +35,10 @@ fn packages_are_added_to_the_world_and_removed() {
         .changes_nothing("apk: {name: shop, state: latest}")
         .changes_nothing("apk: {upgrade: true}")
         .fails("apk: {name: nonesuch}", "unable to select packages")
+        .changes_nothing("apk: {name: cart, state: absent}")
+        .changes("apk: {name: shop, world: /dev/null}, check_mode: true")
+        .task("apk: {upgrade: true, available: true, repository: [/srv/a]}")
+        .shell("grep -x -e '--repositories-file /dev/null --repository /srv/a upgrade --available' /srv/calls")
         .fails("apk: {name: shop-lib, state: absent}", "other packages need them")
         .converges("package: {name: shop, state: absent, use: apk}")
         .task("package_facts: {manager: [apk, pacman], strategy: all}")

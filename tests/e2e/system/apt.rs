@@ -117,3 +117,48 @@ fn the_lists_are_fetched_when_they_are_old() {
         .fails("apt: {update_cache: true, update_cache_retries: 1}", "Failed to update apt cache")
         .run();
 }
+
+#[test]
+fn a_provider_is_not_taken_for_a_real_package() {
+    let more = "build shop-lite 1 'Provides: shop\\n'\ndpkg-scanpackages";
+    Scenario::new()
+        .shell(&REPOSITORY.replace("dpkg-scanpackages", more))
+        .changes("apt: {name: shop-lite}")
+        .changes_nothing("apt: {name: shop, state: absent}")
+        .converges("apt: {name: shop}")
+        .shell(&has("shop", "1.10"))
+        .run();
+}
+
+#[test]
+fn apts_options_take_effect() {
+    let more = r"build till 1 'Recommends: shop-lib\n'; build rival 1 'Conflicts: till\n'
+        mkdir ../old; cp shop_1.9.deb ../old; (cd ../old; dpkg-scanpackages . >Packages
+        printf 'Suite: old\nDate: %s\nSHA256:\n %s %s Packages\n' $(date -Ru | tr ' ' _) $(sha256sum <Packages | cut -c-64) $(wc -c <Packages) | tr _ ' ' >Release)
+        dpkg-scanpackages";
+    Scenario::new()
+        .shell(&REPOSITORY.replace("dpkg-scanpackages", more))
+        .shell("echo 'deb [allow-insecure=yes] copy:/srv/old ./' >/etc/apt/sources.list.d/old.list; rm /srv/packages/shop_1.9.deb
+            cd /srv/packages; dpkg-scanpackages --multiversion . >Packages; apt-get update")
+        .fails("apt: {name: shop, default_release: old}", "--allow-unauthenticated")
+        .changes("apt: {name: shop, default_release: old, allow_unauthenticated: true}")
+        .shell(&(has("shop", "1.9") + "; apt-mark hold shop; echo mine >/etc/shop.conf"))
+        .fails("apt: {name: shop=1.10}", "--allow-change-held-packages")
+        .changes("apt: {name: shop=1.10, allow_change_held_packages: true, dpkg_options: force-confnew}")
+        .shell("test $(cat /etc/shop.conf) = 1.10")
+        .changes("apt: {name: shop=1.9, force: true}")
+        .changes("apt: {name: till, install_recommends: false}")
+        .changes("apt: {name: shop-lib}, check_mode: true")
+        .fails("apt: {name: rival, fail_on_autoremove: true}", "remove is disabled")
+        .shell("cd /var/cache/apt/archives; touch gone_1_all.deb")
+        .converges("apt: {autoclean: true}")
+        .shell("cp /srv/packages/till_1.deb /var/cache/apt/archives/till_1_all.deb")
+        .changes("apt: {clean: true}")
+        .shell(
+            r#"test ! -e /var/cache/apt/archives/till_1_all.deb
+            /usr/bin/python3 -c 'import fcntl, time; lock = open("/var/lib/dpkg/lock-frontend", "w"); fcntl.lockf(lock, fcntl.LOCK_EX); open("/tmp/held", "w"); time.sleep(999)' >/dev/null 2>&1 &
+            until test -e /tmp/held; do sleep 0.1; done"#,
+        )
+        .fails("apt: {name: rival, lock_timeout: 0}", "Timeout=0")
+        .run();
+}

@@ -130,3 +130,21 @@ fn a_password_is_in_no_argument_and_no_file() {
         .shell("grep -q clone /srv/arguments; ! grep -r 's3c[r]et' /srv/arguments /srv/shop")
         .run();
 }
+
+#[test]
+fn the_rarer_parameters_take_effect() {
+    let clone = |folder: &str, more: &str| format!("git: {{repo: /srv/origin, dest: /srv/{folder}, {more}}}");
+    with_origin()
+        .shell(
+            r#"git clone /srv/origin /srv/part; cd /srv/origin; git submodule add /srv/part part; git commit -m part
+            git update-ref refs/changes/1 $(git commit-tree -m change v1^{tree})
+            printf '#!/bin/sh\necho "$*" >/tmp/ssh; exit 1\n' >/usr/local/bin/ssh; chmod +x /usr/local/bin/ssh"#,
+        )
+        .changes(&clone("one", "version: main, single_branch: true, recursive: false, reference: /srv/part"))
+        .shell("cd /srv/one; test -z \"$(git branch -r | grep next)\"; test ! -e part/file; grep part .git/objects/info/alternates")
+        .converges(&clone("two", "refspec: '+refs/changes/*:refs/changes/*', version: refs/changes/1"))
+        .shell("test $(cat /srv/two/file) = 1")
+        .fails("git: {repo: 'node1:shop', dest: /srv/three, ssh_opts: -oCompression=yes, accept_hostkey: true}", "Failed to reach")
+        .shell("grep -e '-oCompression=yes -o StrictHostKeyChecking=no' /tmp/ssh")
+        .run();
+}

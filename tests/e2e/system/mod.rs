@@ -3,9 +3,11 @@
 mod accounts;
 mod alpine;
 mod apt;
+mod blanks;
 mod connection;
 mod cron;
 mod debian;
+mod editors;
 mod expect;
 mod facts;
 mod git;

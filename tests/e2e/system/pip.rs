@@ -40,3 +40,20 @@ fn the_systems_python_is_only_changed_on_request() {
         .shell("test -d /usr/local/lib/python3*/dist-packages/shop_tool-2.0.dist-info")
         .run();
 }
+
+#[test]
+fn pips_options_reach_its_programs() {
+    Scenario::new()
+        .shell(
+            r#"printf '#!/bin/sh\necho "${0##*/} $(umask) $*" >>/tmp/calls\n' | tee /srv/pip /srv/python /srv/maker; chmod +x /srv/*
+            mkdir -p /srv/made/bin; echo 'cp /srv/pip /srv/made/bin' >>/srv/maker"#,
+        )
+        .task("pip: {name: ./shop, executable: /srv/pip, editable: true, extra_args: '--pre -v', umask: '0027'}")
+        .task("pip: {name: shop, interpreter: /srv/python}")
+        .task("pip: {name: shop, virtualenv: /srv/made, virtualenv_command: /srv/maker, virtualenv_python: py, virtualenv_site_packages: true}")
+        .shell(
+            "grep -x 'pip 0027 install --pre -v -e ./shop' /tmp/calls; grep '^python .* -m pip install shop' /tmp/calls
+            grep '^maker .* --python=py --system-site-packages /srv/made' /tmp/calls",
+        )
+        .run();
+}

@@ -95,3 +95,90 @@ fn other_sections_are_left_as_they_are() {
         .shell("test ! -e /etc/yum.repos.d/m.repo")
         .run();
 }
+
+/// Adds packages to the repository, and an advisory about `shop-1.10`.
+fn with_more(packages: &str) -> Scenario {
+    let mut scenario = Scenario::new();
+    let (start, _) = REPOSITORY.split_once("build shop 1.9").unwrap();
+    scenario.shell(&format!(
+        r#"{start}{packages}
+        createrepo_c .
+        echo '<updates><update type="security"><id>S-1</id><pkglist><collection><package name="shop" version="1.10" release="1" epoch="0" arch="noarch"><filename>shop-1.10.rpm</filename></package></collection></pkglist></update></updates>' >/tmp/updateinfo.xml
+        modifyrepo_c /tmp/updateinfo.xml repodata
+        printf '[main]\nbest=1\nplugins=0\n' >/etc/dnf/dnf.conf
+        printf '[shop]\nname=Shop\nbaseurl=file:///srv/www/rpm\ngpgcheck=0\n' >/etc/yum.repos.d/shop.repo"#
+    ));
+    scenario
+}
+
+#[test]
+fn a_provider_stands_for_a_name_that_no_package_has() {
+    with_more(
+        r"build curl 1 ''; build curl-minimal 1 'Provides: curl = 1-1\nConflicts: curl'
+        build lib 1 'Provides: cart = 2, cart(web)'; build lib 2 'Provides: cart = 3'
+        build old 1 ''; build new 1 'Provides: old = 2\nObsoletes: old < 2'
+        rpm -i curl-minimal-1.rpm lib-1.rpm new-1.rpm",
+    )
+    .changes_nothing("dnf: {name: [curl, old], state: absent}")
+    .changes_nothing("dnf: {name: curl, state: latest, update_only: true}")
+    .fails("dnf: {name: curl}", "conflicts")
+    .converges("dnf: {name: curl, allowerasing: true}")
+    .changes_nothing("dnf: {name: [cart, 'cart >= 1', 'cart(web)', old]}")
+    .changes("dnf: {name: cart, state: latest}")
+    .converges("dnf: {name: cart, state: absent}")
+    .shell("test \"$(rpm -qa | sort | xargs)\" = 'curl-1-1.noarch new-1-1.noarch'")
+    .run();
+}
+
+#[test]
+fn dnfs_options_take_effect() {
+    let predicts = |more: &str| format!("dnf: {{{more}}}, check_mode: true");
+    with_more(
+        r"build shop 1.9 ''; build shop 1.10 ''; build till 1 'Recommends: paper'; build paper 1 ''
+        build till 2 'Requires: nonesuch'; rpm -i shop-1.9.rpm",
+    )
+    .fails(&predicts("name: paper, cacheonly: true"), "no cache")
+    .changes_nothing("dnf: {name: shop, state: latest, bugfix: true}")
+    .changes(&predicts("name: shop, state: latest, security: true, use_backend: dnf4"))
+    .fails(&predicts("name: till"), "nothing provides")
+    .changes(&predicts("name: till, nobest: true"))
+    .holds("last.results | length == 2")
+    .changes(&predicts("name: [till, nonesuch], best: false, install_weak_deps: false, skip_broken: true"))
+    .holds("last.results == ['Installed: till-1-1.noarch']")
+    .changes(&predicts("name: paper, disablerepo: ['*', epel], enablerepo: 'remi,sh*'"))
+    .fails(&predicts("name: paper, disablerepo: shop"), "no enabled repositories")
+    .shell(r"printf '[main]\nplugins=0\nreposdir=/none\nexclude=paper\n[own]\nenabled=0\ngpgcheck=0\nbaseurl=file:///srv/www/$releasever\n' >/srv/dnf.conf")
+    .fails(&predicts("name: paper, conf_file: /srv/dnf.conf, enablerepo: own, releasever: rpm"), "paper")
+    .changes("dnf: {name: paper, conf_file: /srv/dnf.conf, enablerepo: own, releasever: rpm, disable_excludes: all, installroot: /srv/root}")
+    .shell("rpm --root /srv/root -q paper; test -z \"$(rpm -qa paper)\"")
+    .run();
+}
+
+/// Refuses what dnf 5 refuses, finds rpm locked once, and leaves the work to dnf 4.
+const FIFTH: &str = r#"cat >/usr/local/bin/dnf5 <<'END'
+#!/bin/bash
+echo "$*" >>/tmp/calls
+case " $* " in
+  *' --version '*) exec echo dnf5 version 5.2 ;;
+  *' --downloaddir'* | *' install '*' --destdir'* | *' upgrade '*' --skip-broken '*) echo 'Unknown argument' >&2; exit 2 ;;
+  *' --skip-unavailable '*) ;;
+  *' --security '*) echo 'No match for argument in selected advisories' >&2; exit 1 ;;
+esac
+if rm /tmp/locked 2>/dev/null; then echo 'Failed to obtain rpm transaction lock.' >&2; exit 1; fi
+words=("${@/--setopt=destdir/--destdir}")
+exec /usr/bin/dnf "${words[@]/--skip-unavailable/--noplugins}"
+END
+chmod +x /usr/local/bin/dnf5; ln -s dnf5 /usr/local/bin/dnf"#;
+
+#[test]
+fn the_fifth_dnf_gets_the_options_that_it_knows() {
+    with_more("build shop 1.9 ''; build shop 1.10 ''; build paper 1 ''; rpm -i shop-1.9.rpm")
+        .shell(FIFTH)
+        .changes("dnf: {name: paper, download_only: true, download_dir: /srv/kept}")
+        .shell("test -e /srv/kept/paper-1.rpm; touch /tmp/locked")
+        .fails("dnf5: {name: paper, lock_timeout: 0}", "transaction lock")
+        .shell("touch /tmp/locked")
+        .changes("dnf: {name: shop, state: latest, security: true, skip_broken: true, sslverify: false, enable_plugin: a, disable_plugin: b}")
+        .shell("grep -e '--disableplugin=b --enableplugin=a .*--setopt=sslverify=0' /tmp/calls")
+        .run();
+}

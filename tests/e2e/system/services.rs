@@ -63,3 +63,70 @@ fn init_scripts_are_used_where_there_is_no_systemd() {
         .fails("sysvinit: {name: ../../bin/true, state: started}", "cannot be the name")
         .run();
 }
+
+const ALIASES: &str = r#"until systemctl show -p Version; do sleep 0.1; done; cd /usr/lib/systemd/system
+service='[Unit]\nDefaultDependencies=no\n[Service]\nExecStart=/bin/sleep 999\n'; wanted='[Install]\nWantedBy=multi-user.target\n'
+printf "$service${wanted}Alias=old.service" >new.service
+printf "$service$wanted" | tee real.service pool@.service; printf "$service" >fixed.service
+ln -s real.service vendor.service; ln -s pool@.service puddle@.service; ln -s fixed.service stuck.service
+printf "$service"'[Install]\nAlso=door.socket\n' >door.service
+printf '[Unit]\nDefaultDependencies=no\n[Socket]\nListenStream=/run/door\n[Install]\nWantedBy=sockets.target\nAlias=gate.socket\n' >door.socket
+systemctl enable new; systemctl daemon-reload"#;
+
+fn is(unit: &str, states: &str) -> String {
+    format!("test \"$(systemctl is-enabled {unit}) $(systemctl is-active {unit})\" = '{states}'")
+}
+
+#[test]
+fn an_alias_stands_for_its_unit() {
+    Scenario::on(Fleet::with_systemd(1))
+        .shell(ALIASES)
+        .changes_nothing("service: {name: old, enabled: true}")
+        .changes_nothing("systemd: {name: old.service, enabled: true}, environment: {SYSTEMD_OFFLINE: 1}")
+        .converges("service: {name: old, enabled: true, state: started}")
+        .holds("last.name == 'old' and last.status.Id == 'new.service'")
+        .changes("service: {name: old, enabled: false, state: stopped}")
+        .shell(&is("new", "disabled inactive"))
+        .converges("service: {name: vendor, enabled: true, state: started}")
+        .shell(&is("real", "enabled active"))
+        .converges("systemd: {name: vendor, enabled: false, state: stopped}")
+        .shell(&is("real", "disabled inactive"))
+        .converges("systemd: {name: vendor, masked: true}")
+        .converges("systemd: {name: vendor, masked: false, enabled: true}")
+        .changes_nothing("systemd: {name: stuck, enabled: true}")
+        .changes_nothing("systemd: {name: stuck, enabled: false}")
+        .converges("systemd: {name: puddle@blue, enabled: true, state: started}")
+        .shell(&is("pool@blue", "enabled active"))
+        .changes_nothing("systemd: {name: pool@, enabled: true}")
+        .converges("systemd: {name: puddle@blue, enabled: false}")
+        .converges("systemd: {name: door, enabled: true}")
+        .converges("systemd: {name: gate.socket, enabled: true, state: started}")
+        .converges("systemd: {name: door, enabled: false}")
+        .shell(&is("door.socket", "disabled active"))
+        .run();
+}
+
+#[test]
+fn systemds_own_options_reach_it() {
+    Scenario::on(Fleet::with_systemd(1))
+        .shell(ALIASES)
+        .shell(r"printf '[Unit]\nDefaultDependencies=no\n[Service]\nType=oneshot\nExecStart=/bin/sleep 999\n' >/etc/systemd/system/slow.service
+            cp /usr/lib/systemd/system/real.service /usr/lib/systemd/user
+            printf '#!/bin/sh\necho $* >>/tmp/calls; exec /bin/systemctl $*\n' >/usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl")
+        .changes_nothing("systemd: {daemon_reexec: true}")
+        .shell("grep -x daemon-reexec /tmp/calls; until systemctl show -p Version; do sleep 0.1; done")
+        .converges("service: {name: slow, state: started, no_block: true, use: systemd}")
+        .fails("systemd: {name: old, masked: true}", "already exists")
+        .converges("systemd: {name: old, masked: true, force: true}")
+        .converges("systemd: {name: real, enabled: true, scope: global}")
+        .shell("test -L /etc/systemd/user/multi-user.target.wants/real.service")
+        .shell(&format!(
+            "{SCRIPT}\nmkdir -p /etc/runlevels/boot\n\
+             printf '#!/bin/sh\\ntouch /etc/runlevels/$3/$2\\n' >/usr/local/bin/rc-update; chmod +x /usr/local/bin/rc-update"
+        ))
+        .converges("service: {name: queue, enabled: true, use: openrc, runlevel: boot}")
+        .changes("service: {name: queue, state: started, use: sysvinit, no_block: true}")
+        .holds("'no_block' in last.warnings[0]")
+        .fails("service: {name: queue, state: started, use: sysvinit, scope: user}", "need systemd")
+        .run();
+}

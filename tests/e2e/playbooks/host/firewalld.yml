@@ -24,11 +24,16 @@
     - {<<: *converges, firewalld: {zone: external, masquerade: false, state: enabled}}
     - {<<: *converges, firewalld: {zone: shop, interface: shop0, state: enabled}}
     - {<<: *converges, firewalld: {protocol: gre, state: enabled}}
+    - {firewalld: {zone: shop, source: 10.4.0.0/16, state: enabled}}
+    - {firewalld: {zone: shop, icmp_block: echo-request, state: enabled}}
+    - {firewalld: {zone: shop, icmp_block_inversion: true, state: enabled}}
+    - {firewalld: {zone: shop, forward: true, state: enabled}}
     - {<<: *fails, vars: {says: INVALID_SERVICE}, firewalld: {service: nothing, state: enabled}}
     - shell: |
         set -ex
         firewall-cmd --zone=shop --list-all >/run/now
         grep 'services: http$' /run/now; grep 'ports: 8000-8010/tcp' /run/now; grep 'interfaces: shop0' /run/now
+        for line in 'sources: 10.4.0.0/16' 'icmp-blocks: echo-request' 'inversion: yes' 'forward: yes'; do grep "$line" /run/now; done
         test "$(grep -c 'name="ssh"' /etc/firewalld/zones/public.xml)" = 0
         diff - /etc/firewalld/zones/shop.xml <<'END'
         <?xml version="1.0" encoding="utf-8"?>

@@ -56,6 +56,21 @@
         -A INPUT -p ipv6-icmp -m icmp6 --icmpv6-type 128 -j DROP
         END
     - {<<: *converges, iptables: {chain: SHOP, protocol: tcp, destination_port: 23, reject_with: tcp-reset, state: absent}}
+    - <<: *converges
+      iptables:
+        {table: nat, chain: POSTROUTING, protocol: udp, destination: 10.2.0.0/16, source_port: 53, dst_range: 10.2.0.1-10.2.0.9,
+         out_interface: lo, gid_owner: 4, jump: SNAT, to_source: 10.3.0.1, set_counters: 5 6, wait: 5, numeric: true}
+    - {<<: *converges, iptables: {table: nat, chain: OUTPUT, fragment: true, jump: DNAT, to_destination: 10.3.0.2}}
+    - {<<: *converges, iptables: {table: mangle, chain: INPUT, set_dscp_mark_class: EF}}
+    - shell: |
+        set -ex; iptables-save --counters >/run/rules
+        grep -Fx '[5:6] -A POSTROUTING -d 10.2.0.0/16 -o lo -p udp -m udp --sport 53 -m iprange --dst-range 10.2.0.1-10.2.0.9 -m owner --gid-owner 4 -j SNAT --to-source 10.3.0.1' /run/rules
+        grep -e '-A OUTPUT -f -j DNAT --to-destination 10.3.0.2' /run/rules; grep -e '-A INPUT -j DSCP --set-dscp 0x2e' /run/rules
+    # Not every kernel has these extensions, so only the rule's words are checked.
+    - iptables: {table: mangle, chain: INPUT, jump: TEE, gateway: 10.3.0.3, match_set: banned, match_set_flags: src}
+      check_mode: true
+      register: last
+      failed_when: last.rule != '-j TEE --gateway 10.3.0.3 -m set --match-set banned src'
     - {iptables: {flush: true}, register: last, failed_when: last is not changed}
     - {<<: *converges, iptables: {chain: SHOP, chain_management: true, state: absent}}
     - {<<: *fails, vars: {says: "No chain"}, iptables: {chain: SHOP, jump: ACCEPT}}

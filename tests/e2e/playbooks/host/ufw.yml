@@ -26,6 +26,8 @@
         ### tuple ### limit tcp 22 ::/0 any ::/0 in comment=2d666f7220737368
         ### tuple ### route:allow any any 2001:db8::1 any ::/0 in_a0!out_b0
         END
+    - {<<: *converges, ufw: {rule: allow, from_port: 53, proto: udp}}
+    - shell: grep 'allow udp any 0.0.0.0/0 53 ' /etc/ufw/user.rules
     - {<<: *fails, vars: {says: Bad port}, ufw: {rule: allow, port: 99999}}
     - {<<: *converges, ufw: {state: disabled}}
     - {<<: *converges, ufw: {default: deny, direction: outgoing}}
