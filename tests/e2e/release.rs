@@ -23,6 +23,8 @@ fn a_release_runs_the_example_and_reaches_a_host_of_each_processor() {
     let fleet = Fleet::up(1);
     installs_from_the_package(&project, &fleet);
     for (machine, emulator) in [("x86_64", "qemu-x86_64"), ("aarch64", "qemu-aarch64"), ("armv7l", "qemu-arm")] {
+        // The host could in truth run the first one, and would find it here.
+        fleet.shell(1, "rm -r /root/.cache/playbox-agents");
         reaches_an_emulated_host(&project, machine, emulator);
     }
 }
