@@ -127,6 +127,19 @@ fn a_link_is_followed_only_to_where_its_owner_could_write() {
 }
 
 #[test]
+fn a_link_of_the_logins_user_is_followed_after_become() {
+    let fleet = Fleet::up(1);
+    fleet.shell(1, "mkdir /srv/release; su deploy -c 'ln -s /srv/release ~/current'");
+    let project = Project::new().file("hosts", fleet.inventory()).file(
+        "site.yml",
+        "[{hosts: all, gather_facts: false, become: true, tasks: [{copy: {dest: /home/deploy/current/x, content: x}}]}]",
+    );
+    project.playbox("run -i hosts site.yml").exits(2).shows("belongs to another user");
+    project.playbox("run -i hosts site.yml -e ansible_user=deploy -e ansible_become_password=deploy").succeeds();
+    assert_eq!(fleet.shell(1, "cat /srv/release/x"), "x");
+}
+
+#[test]
 fn recursing_leaves_what_a_link_points_at_outside_the_tree() {
     let project = Project::new().file("tree/inside", "").file("outside", "");
     shell(&project, "chmod 644 outside; ln -s ../outside tree/link");

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use playbox_agent::protocol::{Freshness, Info, SessionSettings};
 
 use crate::login::Endpoint;
-use crate::{Cancel, Failure, Machine};
+use crate::{Cancel, Failure, Machine, Settings};
 
 /// A try at a task, which can be given up until the task's first call has been answered.
 #[derive(Default)]
@@ -58,6 +58,9 @@ impl Machine {
         endpoint: &Endpoint,
     ) -> Result<(SessionSettings, bool), Failure> {
         let mut settings = SessionSettings { temporary: self.settings.shell.folders.clone(), ..settings.clone() };
+        if self.settings.escalation.is_some() && !settings.write.is_empty() {
+            settings.login_uid = Some(self.login_uid()?);
+        }
         let (Some(attempt), Endpoint::Remote(remote)) = (&self.attempt, endpoint) else { return Ok((settings, false)) };
         if attempt.is_void.load(Ordering::SeqCst) {
             return Err(self.outdated(false));
@@ -65,6 +68,13 @@ impl Machine {
         let is_first = attempt.agent.set(Arc::downgrade(&remote.info)).is_ok();
         settings.freshness = if is_first && attempt.is_first { self.login.freshness(remote) } else { Freshness::Any };
         Ok((settings, is_first))
+    }
+
+    /// There is nothing to wait for, since the agent of `become` has been reached through this user's.
+    fn login_uid(&self) -> Result<u32, Failure> {
+        let connection = self.settings.connection.clone();
+        let settings = Arc::new(Settings { connection, escalation: None, shell: Default::default() });
+        Ok(Self { settings, ..self.clone() }.endpoint(&Cancel::new())?.info().uid)
     }
 
     /// Ends a try. It is only made again if this is its first call: an agent's word must not repeat an effect.

@@ -42,7 +42,7 @@ impl Scopes {
             granted: Vec::new(),
             approaches: Vec::new(),
             read_only: settings.read_only,
-            planters: Planters::new(None),
+            planters: Planters::new(settings.login_uid),
             scratch: OnceLock::new(),
         };
         settings.write.iter().for_each(|scope| scopes.grant(scope, true));

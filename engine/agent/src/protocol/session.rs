@@ -40,6 +40,8 @@ pub struct SessionSettings {
     pub read_only: bool,
     /// Programs outlive the session and the connection. Cancelling still stops them.
     pub detached: bool,
+    /// Who logged in. Their links are trusted, since they could become the acting user.
+    pub login_uid: Option<u32>,
     /// Where the scratch folder should go.
     pub temporary: TemporaryFolders,
     pub freshness: Freshness,
