@@ -26,6 +26,7 @@ modules:
       mention is left as it is. A passphrase never appears in a program's arguments, and a password only if
       `chpasswd` refuses it, as from shadow 4.19 on it does `!!` and the like.
     check_mode: true
+    takes_turns: true
     include: [account]
     parameters:
       name:
@@ -167,6 +168,7 @@ modules:
     summary: Creates, renumbers or removes a group.
     description: It uses `groupadd` and its kin, or BusyBox's `addgroup` where those are missing.
     check_mode: true
+    takes_turns: true
     include: [account]
     parameters:
       name:

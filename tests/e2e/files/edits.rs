@@ -7,7 +7,7 @@ use playbox_tests::{Fleet, Project, Run};
 const KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIC0Y7HDvWF+aa5Yjhzwz7H8gIdEIgqP1BJb3Qv1l28SR";
 
 /// Each task, and a command that prints what it edits. `NAME` is another word for each host.
-const EDITS: [(&str, &str); 14] = [
+const EDITS: [(&str, &str); 18] = [
     ("lineinfile: {path: /srv/new/lines, line: 'NAME', create: true}", "cat /srv/new/lines"),
     ("lineinfile: {path: /srv/link, line: 'NAME', validate: test -s %s, backup: true}", "cat /srv/linked"),
     ("blockinfile: {path: /srv/blocks, block: x, marker: '{mark} NAME', create: true}", "cat /srv/blocks"),
@@ -17,6 +17,16 @@ const EDITS: [(&str, &str); 14] = [
     ("cron: {name: 'NAME', job: 'true', backup: true}", "crontab -l"),
     ("cron: {name: 'NAME', job: 'true', user: root, cron_file: pool}", "cat /etc/cron.d/pool"),
     ("known_hosts: {path: /srv/known, name: 'NAME', key: 'NAME KEY'}", "cat /srv/known"),
+    (
+        r#"authorized_key: {user: deploy, key: "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{{ (inventory_hostname | hash('sha256'))[:43] }} NAME"}"#,
+        "cat ~deploy/.ssh/authorized_keys",
+    ),
+    (
+        "apt_repository: {repo: 'deb file:/srv NAME main', filename: pool, update_cache: false}",
+        "cat /etc/apt/sources.list.d/pool.list",
+    ),
+    ("group: {name: 'NAME'}", "cat /etc/group"),
+    ("user: {name: daemon, groups: 'NAME', append: true}", "id -Gn daemon"),
     ("sysctl: {name: 'pool.NAME', value: 1, sysctl_file: /srv/sysctl, reload: false}", "cat /srv/sysctl"),
     ("mount: {path: '/mnt/NAME', src: none, fstype: tmpfs, state: present}", "cat /etc/fstab"),
     ("pam_limits: {domain: 'NAME', limit_type: soft, limit_item: nofile, value: 9}", "cat /etc/security/limits.conf"),
