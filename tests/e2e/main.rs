@@ -33,3 +33,4 @@ mod system;
 mod third_party;
 mod vars;
 mod vault;
+mod vm;

@@ -39,7 +39,7 @@ pub struct Plan {
     /// Updates that may turn out to change nothing, as when one uid has two names, each with what was there.
     doubtful: Vec<(usize, Ownership)>,
     /// New things that need an SELinux context once they exist.
-    labels: Vec<(String, Wanted)>,
+    labels: Vec<(Query, Wanted)>,
     /// Owners for files that take the place of links, to be given if the user may.
     handovers: Vec<Change>,
     subject: Option<(String, Option<Entry>)>,
@@ -91,7 +91,7 @@ impl Plan {
             validate: writing.validate.clone(),
             ..Write::new(path, content, writing.wanted.for_new(false, replaced))
         }));
-        self.label(path, &writing.wanted);
+        self.label(path, true, &writing.wanted);
     }
 
     /// Like [`Self::write`], where `followed` was found by following links. If the writing does not follow
@@ -126,7 +126,7 @@ impl Plan {
                     self.note(path, "mode", octal(0o777 & !umask()), octal(mode));
                 }
                 self.push(Change::MakeDirectory((path.to_owned(), attributes)));
-                self.label(path, wanted);
+                self.label(path, true, wanted);
             }
         }
         Ok(())
@@ -149,6 +149,7 @@ impl Plan {
         if attributes != Attributes::NONE {
             self.push(Change::Update(Update { path: path.to_owned(), attributes, follow: false }));
         }
+        self.label(path, false, wanted);
     }
 
     /// Gives `entry`, which is at `path`, what it lacks, and says whether it lacks anything.
@@ -227,9 +228,9 @@ impl Plan {
         Ok(done)
     }
 
-    fn label(&mut self, path: &str, wanted: &Wanted) {
+    fn label(&mut self, path: &str, follow: bool, wanted: &Wanted) {
         if wanted.has_context() {
-            self.labels.push((path.to_owned(), wanted.clone()));
+            self.labels.push((wanted.query(path).follow(follow), wanted.clone()));
         }
     }
 
@@ -309,11 +310,11 @@ fn ownership(entry: &Entry) -> Ownership {
     [entry.mode, entry.uid, entry.gid]
 }
 
-fn relabel(labels: &[(String, Wanted)]) -> Result {
+fn relabel(labels: &[(Query, Wanted)]) -> Result {
     if labels.is_empty() {
         return Ok(());
     }
-    let queries: Vec<_> = labels.iter().map(|(path, wanted)| wanted.query(path).follow(true)).collect();
+    let queries: Vec<_> = labels.iter().map(|(query, _)| query.clone()).collect();
     let mut changes = Vec::new();
     for (answer, (_, wanted)) in inspect_all(&queries).into_iter().zip(labels) {
         if let Some(entry) = answer?
