@@ -6,8 +6,25 @@ use std::process::Command;
 use fastrand::Rng;
 use playbox_tests::{Fleet, Project, Proxy, Run};
 
-const CHANGES: u8 = 14;
-const KINDS: u8 = 20;
+const CHANGES: u8 = 16;
+const KINDS: u8 = 22;
+
+/// The kinds in which somebody else writes, while the host is busy with a task.
+const OUTSIDERS: [u8; 2] = [14, 15];
+
+/// A login, with a writer that playbox knows nothing of. It acts as a call that names `knock` goes by, which only reads.
+const SSH: &str = r#"#!/usr/bin/python3
+import os, select, subprocess, sys, threading
+shell = subprocess.Popen(["sh", "-c", sys.argv[-1]], stdin=subprocess.PIPE, bufsize=0, env=os.environ | {"HOME": "@home"})
+def relay():
+    while select.select([0], [], []) and (data := os.read(0, 1 << 20)):
+        if b"out/knock*" in data:
+            subprocess.run("echo outside | tee -a out/a >>out/b", shell=True)
+        shell.stdin.write(data)
+    shell.stdin.close()
+threading.Thread(target=relay, daemon=True).start()
+os._exit(shell.wait())
+"#;
 
 /// A task on a few shared paths, so that tasks often read what others, on either host, have changed.
 /// `kind` is below `CHANGES` for one that may change something.
@@ -31,7 +48,9 @@ fn task(kind: u8, random: &mut Rng) -> String {
         11 => format!("set_fact: {{chosen: {}}}", random.choice(["a", "b"]).unwrap()),
         12 => format!(r#"copy: {{src: "{other}", dest: "{path}", remote_src: true}}"#),
         13 => format!(r#"shell: "echo {text} >> {path}", delegate_to: localhost"#),
-        14 | 15 => format!(r#"stat: {{path: "{path}", get_mime: false, get_attributes: false}}"#),
+        14 => "command: {cmd: 'true', removes: out/knock*}".to_owned(),
+        15 => format!(r#"lineinfile: {{path: out/a, line: "{text}{mode}", validate: "./intrude {mode} %s"}}"#),
+        16 | 17 => format!(r#"stat: {{path: "{path}", get_mime: false, get_attributes: false}}"#),
         _ => format!(r#"slurp: {{src: "{path}"}}"#),
     };
     let keyword = match random.u8(..10) {
@@ -48,11 +67,11 @@ fn task(kind: u8, random: &mut Rng) -> String {
 
 /// The two hosts share the project's folder, but not a login, so that each must heed what the other changes.
 fn observe(playbook: &str, when: &str, home: &Path) -> String {
-    let ssh = format!("#!/bin/sh\nfor text; do :; done\nHOME='{}' exec sh -c \"$text\"\n", home.display());
     let project = (Project::new().file("site.yml", playbook).file("out/a", "x\n").file("out/b", "y\n"))
         .file("writes.j2", "{{ lookup('pipe', 'echo t >> out/b') }}t\n")
         .file("hosts", "one ansible_connection=local\ntwo ansible_ssh_executable=./ssh\n")
-        .script("ssh", &ssh);
+        .script("intrude", "#!/bin/sh\ngrep -q intruder$1 out/a || echo intruder$1 >>out/a\n")
+        .script("ssh", &SSH.replace("@home", home.to_str().unwrap()));
     let run = project.playbox(&format!("run -i hosts -f 1 --diff --prefetch {when} site.yml")).succeeds();
     let mut list = Command::new("sh");
     list.args(["-c", "find out -printf '%p %y %m %l\n' | sort; grep -r '' out | sort"]).current_dir(project.root());
@@ -65,14 +84,17 @@ fn observe(playbook: &str, when: &str, home: &Path) -> String {
 #[test]
 fn random_playbooks_give_the_same_output_and_files_either_way() {
     let home = Project::new();
-    for seed in 0..2 * CHANGES {
+    for seed in 0..2 * CHANGES + 4 {
         let mut random = Rng::with_seed(seed.into());
         // Among many changes, one that fails to drop what was fetched would go unseen. So each also stands alone.
         let reads = CHANGES..KINDS;
-        let kinds: Vec<u8> = if seed < CHANGES { reads.chain([seed; 3]).collect() } else { (0..KINDS).collect() };
+        let mut kinds: Vec<u8> = if seed < CHANGES { reads.chain([seed; 3]).collect() } else { (0..KINDS).collect() };
+        // A lone host's reads ride behind its changes too. And only a host's own calls tell of an outsider.
+        let hosts = if OUTSIDERS.contains(&seed) || (seed >= CHANGES && seed % 2 == 0) { "two" } else { "all" };
+        kinds.retain(|kind| hosts == "two" || !OUTSIDERS.contains(kind));
         let tasks: String = (0..30).map(|_| task(*random.choice(&kinds).unwrap(), &mut random)).collect();
         let playbook = format!(
-            "- hosts: all\n  gather_facts: false\n  ignore_errors: true\n  vars: {{chosen: a, seen: {{}}}}\n  tasks:\n{tasks}"
+            "- hosts: {hosts}\n  gather_facts: false\n  ignore_errors: true\n  vars: {{chosen: a, seen: {{}}}}\n  tasks:\n{tasks}"
         );
         let (plain, ahead) = (observe(&playbook, "never", home.root()), observe(&playbook, "always", home.root()));
         let difference = plain.lines().zip(ahead.lines()).find(|(plain, ahead)| plain != ahead);
@@ -96,6 +118,13 @@ fn a_converged_loop_costs_a_few_messages_and_a_poll_sees_the_present() {
         proxy.take_messages()
     });
     assert!(never > 200 && always < 50, "{never} messages without, {always} with");
+
+    // Each read rides behind the program before it.
+    let pair = "    - command: 'true'\n    - slurp: {src: /srv/1}\n";
+    project.write("site.yml", format!("- hosts: all\n  gather_facts: false\n  tasks:\n{}", pair.repeat(50)));
+    project.playbox(&format!("{run} always")).succeeds();
+    let messages = proxy.take_messages();
+    assert!(messages < 90, "{messages} messages");
 
     let poll = "- shell: (sleep 1; echo up >/srv/flag) >/dev/null 2>&1 &
     - {stat: {path: /srv/flag, get_mime: false}, register: flag, until: flag.stat.size | default(0) > 0, retries: 600, delay: 0.1}
