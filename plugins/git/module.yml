@@ -18,6 +18,7 @@ modules:
         description: The folder of the checkout. It is required unless `clone` is false.
       version:
         default: HEAD
+        if_null: refused
         description: A branch, tag or commit. `HEAD` is the remote's default branch, or the branch that the checkout is on.
       remote:
         default: origin

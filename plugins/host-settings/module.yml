@@ -36,6 +36,7 @@ modules:
     check_mode: true
     parameters:
       name:
+        if_null: as_omitted
         description: The zone, such as `Europe/Oslo`.
       hwclock:
         choices: [local, UTC]

@@ -37,9 +37,11 @@ modules:
         description: If false, `noauto` is added to the options.
       dump:
         default: "0"
+        if_null: as_omitted
         description: The line's fifth field.
       passno:
         default: "0"
+        if_null: as_omitted
         description: The line's sixth field, which orders checks at boot.
       fstab:
         default: /etc/fstab

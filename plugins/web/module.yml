@@ -178,7 +178,8 @@ modules:
         description: The longest silence from the server, in seconds.
       tmp_dest:
         type: path
-        description: A folder, which must exist. The download still goes to the task's private folder first.
+        scratch: true
+        description: The folder to download in first, which must exist.
     returns:
       dest: The file's path.
       url: The address, without any login.

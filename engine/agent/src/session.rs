@@ -176,7 +176,10 @@ impl Session {
                 self.duct(duct)?.write(context, number, &piece).map(|()| Reply::Done)?
             }
             Call::Fetch(request) => {
-                net::fetch(context, &request, sources).map(|(head, body)| Reply::Fetched(head, body))?
+                net::fetch(context, &request, None, sources).map(|(head, body)| Reply::Fetched(head, body))?
+            }
+            Call::FetchTyped(request, words) => {
+                net::fetch(context, &request, Some(&words), sources).map(|(head, body)| Reply::Fetched(head, body))?
             }
             Call::ResponseOpen(request) => {
                 let (head, response) = Response::open(context, &request, sources)?;

@@ -249,8 +249,10 @@ impl Task {
             read_only: self.check,
             ..SessionSettings::default()
         };
+        let folders = module.spec().parameters.iter().filter(|(_, parameter)| parameter.scratch);
+        let scratch = folders.filter_map(|(name, _)| Some(("TMPDIR".to_owned(), argument(name)?.as_str()?.to_owned())));
         let machine = SessionSettings {
-            environment: self.environment.clone(),
+            environment: self.environment.iter().cloned().chain(scratch).collect(),
             read: scopes(&self.machine, &needs.read)?,
             write: scopes(&self.machine, &needs.write)?,
             detached: self.detached,

@@ -148,7 +148,9 @@ impl Ledger {
                 changes.iter().flat_map(paths).any(|path| !state.in_scratch(path))
             }
             Call::Run { .. } | Call::ChildSpawn(_) => commands(call).iter().any(|it| it.effect == Effect::Changes),
-            Call::Fetch(request) | Call::ResponseOpen(request) => request.effect == Effect::Changes,
+            Call::Fetch(request) | Call::FetchTyped(request, _) | Call::ResponseOpen(request) => {
+                request.effect == Effect::Changes
+            }
             Call::Scratch | Call::Pack(..) | Call::Close(_) | Call::ChildWrite { .. } | Call::ChildRead(..) => false,
             Call::ResponseRead(..) | Call::ResponseSave(..) | Call::SocketConnect { .. } | Call::SocketReceive(..) => {
                 false
@@ -188,7 +190,7 @@ impl Ledger {
 
         let queries = queries.to_vec();
         let names_scratch = matches!(call, Call::Scratch);
-        if matches!(call, Call::Fetch(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
+        if matches!(call, Call::Fetch(_) | Call::FetchTyped(..) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
             self.edit.has_requested.store(true, SeqCst);
         }
         let reply = send(call, Some(turn).filter(|turn| !turn.keep.is_empty()))?;

@@ -248,7 +248,9 @@ impl Machine {
         // A disturbance counts once when it begins, and once when it ends.
         let epoch = self.login.shared.epochs.current().map(|epoch| epoch + if only_reads { 0 } else { 2 });
         let carries = match call {
-            Call::Apply(_) | Call::Extract(..) | Call::Run { .. } | Call::Fetch(_) => ahead.follows_changes,
+            Call::Apply(_) | Call::Extract(..) | Call::Run { .. } | Call::Fetch(_) | Call::FetchTyped(..) => {
+                ahead.follows_changes
+            }
             // More calls follow these, and would make the answers old.
             Call::ReaderOpen(_) | Call::ReaderRead { .. } => false,
             _ => only_reads,

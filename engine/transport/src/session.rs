@@ -292,6 +292,16 @@ impl Session {
         answer!(reply, Reply::Fetched(head, body) => (head, body))
     }
 
+    pub fn fetch_typed(
+        &self,
+        request: Request,
+        words: Vec<String>,
+        sources: &mut dyn Sources,
+    ) -> Answer<(Head, Vec<u8>)> {
+        let reply = self.exchange(Call::FetchTyped(Box::new(request), words), sources, &mut drop);
+        answer!(reply, Reply::Fetched(head, body) => (head, body))
+    }
+
     pub fn response_open(&self, request: Request, sources: &mut dyn Sources) -> Answer<(Head, Handle)> {
         let reply = self.exchange(Call::ResponseOpen(Box::new(request)), sources, &mut drop);
         answer!(reply, Reply::Responding(head, response) => (head, response))

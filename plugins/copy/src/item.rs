@@ -1,8 +1,8 @@
 //! One thing to copy, wherever it comes from, and what placing a file takes.
 
-use playbox_sdk::files::{self, Content, Entry, Kind, LARGEST_DIFF, Mode, Plan, Query, Writing};
+use playbox_sdk::files::{self, Content, Entry, Kind, LARGEST_DIFF, Mode, Plan, Query, Wanted, Writing};
 use playbox_sdk::sources::{Member, MemberKind, Source};
-use playbox_sdk::types::Algorithm;
+use playbox_sdk::types::{Algorithm, Timestamp};
 use playbox_sdk::{Result, Task, fail, hashing, path};
 
 use crate::Job;
@@ -18,6 +18,8 @@ pub struct Item {
     pub checksum: Option<String>,
     pub link_target: Option<String>,
     pub content: Content,
+    /// When it was last read and modified, if its copy gets these times and its extended attributes.
+    pub times: Option<[Timestamp; 2]>,
 }
 
 impl Item {
@@ -32,18 +34,19 @@ impl Item {
             checksum: Some(hashing::digest(Algorithm::Sha1, &bytes)),
             link_target: None,
             content: Content::Bytes(bytes),
+            times: None,
         }
     }
 
     pub fn from_member(root: &str, member: Member) -> Self {
         let Member { path: below, kind, mode, size, checksum, link_target, .. } = member;
         let (origin, content) = (path::join(root, &below), Source::of("src").file(&below).content());
-        Self { below, origin, kind, mode, size, checksum, link_target, content }
+        Self { below, origin, kind, mode, size, checksum, link_target, content, times: None }
     }
 
     /// `entry` is on the machine, and its `path` is below `root`.
     pub fn from_entry(root: &str, entry: Entry) -> Result<Self> {
-        let Entry { path: below, kind, mode, size, checksum, link_target, .. } = entry;
+        let Entry { path: below, kind, mode, size, checksum, link_target, accessed, modified, .. } = entry;
         let origin = path::join(root, &below);
         let kind = match kind {
             Kind::File if checksum.is_none() => fail!(parameter: "src", "Source {origin} not readable"),
@@ -52,7 +55,14 @@ impl Item {
             Kind::Symlink => MemberKind::Symlink,
             _ => fail!(parameter: "src", "Source {origin} is not a file, a folder or a link"),
         };
-        Ok(Self { below, content: Content::File(origin.clone()), origin, kind, mode, size, checksum, link_target })
+        let (content, times) = (Content::File(origin.clone()), Some([accessed, modified]));
+        Ok(Self { below, content, origin, kind, mode, size, checksum, link_target, times })
+    }
+
+    /// `wanted`, with the times that a copy gets.
+    pub fn dated(&self, wanted: Wanted) -> Wanted {
+        let [accessed, modified] = self.times.map(|times| times.map(Some)).unwrap_or_default();
+        Wanted { accessed, modified, ..wanted }
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
@@ -98,7 +108,13 @@ impl Placement<'_> {
             _ if job.sees_through_link => {
                 plan.replace(self.path, self.existing, self.item.content.clone(), &writing)?
             }
-            _ => plan.write(self.path, self.existing, self.item.content.clone(), &writing),
+            _ => {
+                writing.wanted = self.item.dated(writing.wanted);
+                plan.write(self.path, self.existing, self.item.content.clone(), &writing);
+                if self.item.times.is_some() {
+                    plan.copy_extended(&self.item.origin);
+                }
+            }
         }
         Ok(())
     }

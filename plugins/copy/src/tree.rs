@@ -1,6 +1,6 @@
 //! Copying a tree: one round trip looks at every destination, and one more makes every change.
 
-use playbox_sdk::files::{self, Entry, Mode, Plan, Query, Wanted, Writing};
+use playbox_sdk::files::{self, Change, Entry, Mode, Plan, Query, Update, Wanted, Writing};
 use playbox_sdk::sources::MemberKind;
 use playbox_sdk::types::Algorithm;
 use playbox_sdk::{Result, Task, Value, path};
@@ -70,22 +70,52 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     if goes_inside && !dest.as_ref().is_some_and(Entry::is_directory) {
         plan.directory(&job.dest, dest.as_ref(), &job.folders)?;
     }
-    plan.directory(top, existing, &Wanted { mode, ..modeless.clone() })?;
+    let mut copies = Copies::default();
+    let wanted = Wanted { mode, ..modeless.clone() };
+    match is_copy && existing.is_none() {
+        true => copies.make(&mut plan, &items[0], top, wanted)?,
+        false => plan.directory(top, existing, &wanted)?,
+    }
     for target in targets.iter().skip(usize::from(goes_inside || source.ends_with('/'))) {
         let placement = target.placement();
         match target.item.kind {
-            MemberKind::Directory => {
-                let mode = target.existing.is_none().then_some(Mode::Exact(target.item.mode));
-                plan.directory(&target.path, placement.existing, &Wanted { mode, ..modeless.clone() })?;
+            MemberKind::Directory if target.existing.is_none() => {
+                let wanted = Wanted { mode: Some(Mode::Exact(target.item.mode)), ..modeless.clone() };
+                copies.make(&mut plan, target.item, &target.path, wanted)?;
             }
+            MemberKind::Directory => plan.directory(&target.path, placement.existing, &modeless)?,
             MemberKind::Symlink => link(&mut plan, job, target)?,
             MemberKind::File => placement.plan(&mut plan, job, &writing, job.preserve || placement.is_stale(job))?,
         }
     }
+    copies.finish(&mut plan);
     task.set("dest", top);
     task.set("checksum", Value::Null);
     task.set("md5sum", Value::Null);
     finish(task, job, plan, &targets)
+}
+
+/// The folders that are made as copies of others. Each is private until it is full.
+#[derive(Default)]
+struct Copies<'a>(Vec<(&'a Item, &'a str, Wanted)>);
+
+impl<'a> Copies<'a> {
+    fn make(&mut self, plan: &mut Plan, item: &'a Item, path: &'a str, wanted: Wanted) -> Result {
+        let private = Wanted { mode: Some(Mode::Exact(0o700)), ..wanted.clone() };
+        plan.directory(path, None, &private)?;
+        plan.note(path, "mode", Value::Null, wanted.for_new(true, None).mode.map(files::octal));
+        self.0.push((item, path, wanted));
+        Ok(())
+    }
+
+    /// Filling a folder changes its times, and would hand its default access list to what it holds.
+    fn finish(self, plan: &mut Plan) {
+        for (item, path, wanted) in self.0.into_iter().rev() {
+            let attributes = item.dated(wanted).for_new(true, None);
+            plan.push(Change::Update(Update { path: path.to_owned(), attributes, follow: false }));
+            plan.copy_extended(&item.origin);
+        }
+    }
 }
 
 /// What is at `dest`, and at each item's place.

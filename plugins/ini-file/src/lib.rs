@@ -21,6 +21,11 @@ fn ini_file(task: &mut Task, arguments: IniFile) -> Result {
     if present && values.is_empty() && !arguments.allow_no_value {
         fail!("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.");
     }
+    if arguments.section_has_values.as_ref().is_some_and(|conditions| !conditions.is_empty())
+        && arguments.section.as_deref().is_none_or(str::is_empty)
+    {
+        fail!(parameter: "section_has_values", "section_has_values chooses among sections, and so needs `section`");
+    }
     let writing = Writing {
         follow: arguments.follow,
         ..Writing::new(Wanted::new(&arguments.file_attributes)?, arguments.backup, None)?

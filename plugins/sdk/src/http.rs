@@ -52,6 +52,11 @@ impl Request {
         net::fetch(self)
     }
 
+    /// Like [`Self::fetch`], but the body is empty unless its type holds one of `words`, such as `json`.
+    pub fn fetch_typed(&self, words: &[&str]) -> Result<(Head, Vec<u8>), Error> {
+        net::fetch_typed(self, &Vec::from_iter(words.iter().map(|word| (*word).to_owned())))
+    }
+
     /// Sends the request, and gives the response to read bit by bit. It follows no redirect.
     pub fn open(&self) -> Result<(Head, Response), Error> {
         Response::open(self)

@@ -3,7 +3,7 @@
 use playbox_sdk::types::Algorithm;
 use playbox_sdk::{Failure, Result, fail, http, path, spelling};
 
-use crate::client::Client;
+use crate::client::{Client, Taking};
 use crate::reply::last_segment;
 
 /// The algorithm, and the digest or its URL.
@@ -36,8 +36,9 @@ pub fn resolve(client: &Client, value: &str) -> Result<String> {
 fn download(client: &Client, url: &str) -> Result<String> {
     let (shown, _) = http::split_login(url);
     let failed = |reason: String| Failure::of("checksum", format!("Request for {shown} failed: {reason}"));
-    let reply =
-        client.send(client.request("GET", url, None), false, &|_, _| true).map_err(|error| failed(error.message))?;
+    let reply = client
+        .send(client.request("GET", url, None), Taking::Whole, &|_, _| true)
+        .map_err(|error| failed(error.message))?;
     if !reply.head.succeeded() {
         return Err(failed(reply.message()));
     }

@@ -11,6 +11,16 @@ use crate::reply::{Body, Reply, http_date};
 
 const REDIRECT_LIMIT: usize = 10;
 
+/// How the body of a response is taken.
+#[derive(Clone, Copy)]
+pub enum Taking {
+    /// It is left on the machine until it is wanted.
+    Stream,
+    Whole,
+    /// Whole if it may be JSON, and otherwise not at all.
+    Json,
+}
+
 pub struct Client<'a> {
     options: &'a Options,
     /// The task's URL, without its login.
@@ -77,11 +87,10 @@ impl<'a> Client<'a> {
     }
 
     /// Sends a request with the task's own headers on top. `follows` is asked of each redirect's method and status.
-    /// With `streams`, the body is left on the machine until it is wanted.
     pub fn send(
         &self,
         mut request: Request,
-        streams: bool,
+        taking: Taking,
         follows: &dyn Fn(&str, u16) -> bool,
     ) -> std::result::Result<Reply, Error> {
         if request.url.starts_with("file://") {
@@ -95,10 +104,14 @@ impl<'a> Client<'a> {
         self.add_headers(&mut request, login.as_ref());
         let (first, mut answered, mut redirects) = (request.url.clone(), false, 0);
         let (mut cookies, mut at_home) = (Vec::new(), true);
+        let read = |(head, bytes)| (head, Body::Read(bytes));
         loop {
-            let (head, body) = match streams {
-                true => request.open().map(|(head, response)| (head, Body::Unread(response, request.timeout)))?,
-                false => request.fetch().map(|(head, bytes)| (head, Body::Read(bytes)))?,
+            let (head, body) = match taking {
+                Taking::Stream => {
+                    request.open().map(|(head, response)| (head, Body::Unread(response, request.timeout)))?
+                }
+                Taking::Whole => request.fetch().map(read)?,
+                Taking::Json => request.fetch_typed(&["json", "javascript"]).map(read)?,
             };
             keep_cookies(&mut cookies, &head);
             let asked = login.as_ref().filter(|_| head.status == 401 && at_home && !answered);

@@ -6,7 +6,7 @@ use playbox_sdk::{Result, Task, clock, fail, path};
 
 use crate::arguments::GetUrl;
 use crate::checksum;
-use crate::client::Client;
+use crate::client::{Client, Taking};
 use crate::reply::Reply;
 
 /// Where the download goes, and what is there now.
@@ -55,7 +55,7 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
 
     // A file with the wrong digest is wrong, however new it is.
     let dated = target.existing.as_ref().filter(|_| expected.is_none());
-    let sent = client.send(client.request("GET", &client.url, dated), true, &|_, _| true);
+    let sent = client.send(client.request("GET", &client.url, dated), Taking::Stream, &|_, _| true);
     let mut reply = sent.map_err(|error| format!("Request failed: {}", error.message))?;
     task.set("status_code", reply.head.status);
     task.set("msg", reply.message());

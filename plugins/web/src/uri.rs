@@ -6,7 +6,7 @@ use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, python, serde_jso
 
 use crate::arguments::{Uri, UriFollowRedirects as Follow};
 use crate::body;
-use crate::client::{Client, cookie_header, set_header};
+use crate::client::{Client, Taking, cookie_header, set_header};
 use crate::reply::{Reply, parameter};
 
 pub fn uri(task: &mut Task, arguments: Uri) -> Result {
@@ -36,8 +36,12 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     if let Some(kind) = kind {
         set_header(&mut request, "Content-Type", kind);
     }
-    let sent = client
-        .send(request, arguments.dest.is_some(), &|method, status| follows(arguments.follow_redirects, method, status));
+    let taking = match (&arguments.dest, arguments.return_content) {
+        (Some(_), _) => Taking::Stream,
+        (None, true) => Taking::Whole,
+        (None, false) => Taking::Json,
+    };
+    let sent = client.send(request, taking, &|method, status| follows(arguments.follow_redirects, method, status));
 
     let status = sent.as_ref().map_or(-1, |reply| i64::from(reply.head.status));
     let message = sent.as_ref().map_or_else(|error| format!("Request failed: {}", error.message), Reply::message);

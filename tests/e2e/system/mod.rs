@@ -10,6 +10,7 @@ mod debian;
 mod editors;
 mod expect;
 mod facts;
+mod files;
 mod git;
 mod mount_facts;
 mod pip;

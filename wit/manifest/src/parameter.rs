@@ -31,6 +31,8 @@ pub struct Parameter {
     pub unless: Option<String>,
     /// A `bool` parameter that turns `source` off when it is false.
     pub only_if: Option<String>,
+    /// The value names the folder that the task's private one is made in.
+    pub scratch: bool,
     /// Why a task that gives this parameter is refused.
     pub unsupported: Option<String>,
 }

@@ -250,6 +250,10 @@ fn update(describer: &mut Describer, update: &Update) -> Outcome<Place> {
         asked,
         &place.path,
     )?;
+    let copied = super::extended::of_original(context, &update.attributes)?;
+    if !copied.is_empty() && matches!(kind, Kind::File | Kind::Directory) {
+        super::extended::write_all(&place.open(rustix::fs::OFlags::RDONLY).describe("update", asked)?, &copied);
+    }
     wanted.set(at, kind)?;
     Ok(place)
 }

@@ -7,8 +7,11 @@ use std::io;
 use cap_std::fs::Dir;
 use rustix::fs::{OFlags, XattrFlags};
 
+use super::attributes::require_setuid;
 use super::place::open_in;
-use crate::protocol::{Extended, Kind};
+use crate::halt::{Describe, Outcome};
+use crate::protocol::{Attributes, Extended, Kind, Need};
+use crate::session::Context;
 
 /// Grants privileges to whoever runs the file, as setuid does.
 pub(super) const CAPABILITIES: &[u8] = b"security.capability";
@@ -88,6 +91,17 @@ pub(super) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
     // These two sign the old content.
     let kept = names.split(|byte| *byte == 0).filter(|name| !matches!(*name, b"" | b"security.ima" | b"security.evm"));
     kept.filter_map(|name| Some((name.to_vec(), sized(&|buffer| rustix::fs::fgetxattr(file, name, buffer))?))).collect()
+}
+
+/// What a copy takes on from its original. An access list comes last, as it may take away the right to set the others.
+pub(super) fn of_original(context: Context, attributes: &Attributes) -> Outcome<Vec<(Vec<u8>, Vec<u8>)>> {
+    let Some(asked) = &attributes.original else { return Ok(Vec::new()) };
+    let place = context.scopes.to_change(asked, true, Need::Read)?;
+    let mut all = read_all(&place.open(OFlags::RDONLY).describe("read", asked)?);
+    all.retain(|(name, _)| name != CONTEXT.as_bytes());
+    all.sort_by_key(|(name, _)| name.starts_with(b"system."));
+    require_setuid(context, all.iter().any(|(name, _)| name == CAPABILITIES), asked, &place.path)?;
+    Ok(all)
 }
 
 /// Sets those attributes that the user and the file system allow.

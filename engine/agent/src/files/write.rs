@@ -91,6 +91,26 @@ struct Old {
     extended: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
+impl Old {
+    fn at(place: &Place, metadata: Option<Metadata>) -> Option<Self> {
+        let metadata = metadata.filter(Metadata::is_file)?;
+        let extended = place.open(OFlags::RDONLY).map(|file| extended::read_all(&file)).unwrap_or_default();
+        Some(Self { metadata, extended })
+    }
+
+    /// The file behind a link that is being replaced, if the task may read it and a copy would grant nothing.
+    fn behind(context: Context, link: &str) -> Option<(Place, Self)> {
+        let place = context.scopes.to_change(link, true, Need::Read).ok()?;
+        let old = Self::at(&place, place.metadata().ok()?)?;
+        let grants = old.metadata.mode() & SETUID_BITS != 0 || old.has_capabilities();
+        (!grants).then_some((place, old))
+    }
+
+    fn has_capabilities(&self) -> bool {
+        self.extended.iter().any(|(name, _)| name == extended::CAPABILITIES)
+    }
+}
+
 /// One write, once it is known to be allowed.
 struct Job<'a> {
     context: Context<'a>,
@@ -118,15 +138,11 @@ pub(super) fn write(batch: &mut Batch, write: &Write, sources: &mut dyn Sources)
         }
         _ => {}
     }
-    let old = metadata.filter(Metadata::is_file).map(|metadata| Old {
-        metadata,
-        extended: place.open(OFlags::RDONLY).map(|file| extended::read_all(&file)).unwrap_or_default(),
-    });
+    let old = Old::at(&place, metadata);
     if let Some(old) = &old {
         // A backup keeps the old mode even when the new file does not.
         let keeps_bits = (write.attributes.mode.is_none() || write.backup) && old.metadata.mode() & SETUID_BITS != 0;
-        let keeps_capabilities = old.extended.iter().any(|(name, _)| name == extended::CAPABILITIES);
-        require_setuid(context, keeps_bits || keeps_capabilities, asked, &place.path)?;
+        require_setuid(context, keeps_bits || old.has_capabilities(), asked, &place.path)?;
     }
     let incoming = Incoming::open(context, &write.content, sources)?;
     let is_touched = write.exclusive || matches!(incoming, Incoming::Bytes([]));
@@ -239,6 +255,7 @@ impl Job<'_> {
         if let Some(old) = &self.old {
             extended::write_all(file, &old.extended);
         }
+        extended::write_all(file, &extended::of_original(self.context, &self.write.attributes)?);
         match (fchmod(file, permissions(self.write.attributes.mode.unwrap_or(kept_mode))), self.write.attributes.mode) {
             // FAT and some network file systems have no modes, which only matters if one was asked for.
             (Err(Errno::PERM | Errno::NOTSUP), None) => Ok(()),
@@ -252,6 +269,9 @@ impl Job<'_> {
         let Some(allowed) = access::default_mode(folder) else { return Ok(usual) };
         if self.making == Making::InPlace {
             return Ok(0o666 & allowed);
+        }
+        if self.write.attributes.original.is_some() {
+            return Ok(usual);
         }
         // Ansible makes it below the home. Only to another file system is it copied, and so made in the folder.
         let home = Dir::open_ambient_dir(from_text(&self.context.agent.info.home), cap_std::ambient_authority());
@@ -282,11 +302,14 @@ impl Job<'_> {
 
     /// Copies the old file to `NAME.PID.DATE@TIME~`, which is how Ansible names backups.
     fn back_up(&self, batch: &mut Batch) -> Outcome<Option<String>> {
-        let Some(old) = self.old.as_ref().filter(|_| self.write.backup) else { return Ok(None) };
         let (asked, (folder, name)) = (self.write.path.as_str(), self.at);
+        let is_link = self.write.backup && self.existing == Some(Kind::Symlink);
+        let behind = is_link.then(|| Old::behind(self.context, asked)).flatten();
+        let own = self.old.as_ref().filter(|_| self.write.backup).map(|old| (self.place, old));
+        let Some((source, old)) = own.or(behind.as_ref().map(|(place, old)| (place, old))) else { return Ok(None) };
         let (mut temporary, mut copy) =
             Temporary::create(folder, "".as_ref(), |name| create_private(folder, name)).describe("back up", asked)?;
-        Incoming::File(self.place.open(OFlags::RDONLY).describe("back up", asked)?).copy_to(
+        Incoming::File(source.open(OFlags::RDONLY).describe("back up", asked)?).copy_to(
             self.context,
             &mut copy,
             asked,

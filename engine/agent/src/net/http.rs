@@ -19,9 +19,19 @@ use crate::{Cancel, Sources};
 
 type Body = Box<dyn Read + Send>;
 
-pub(crate) fn fetch(context: Context, request: &Request, sources: &mut dyn Sources) -> Outcome<(Head, Vec<u8>)> {
+/// With `words`, the body is only read if its type holds one of them.
+pub(crate) fn fetch(
+    context: Context,
+    request: &Request,
+    words: Option<&[String]>,
+    sources: &mut dyn Sources,
+) -> Outcome<(Head, Vec<u8>)> {
     let (head, body, shown) = send(context, request, sources)?;
     let mut bytes = Vec::new();
+    let kind = head.headers.iter().find(|(name, _)| name == "content-type").map(|(_, kind)| kind.to_ascii_lowercase());
+    if words.is_some_and(|words| !words.iter().any(|word| kind.as_ref().is_some_and(|kind| kind.contains(word)))) {
+        return Ok((head, bytes));
+    }
     body.take(WHOLE_LIMIT as u64 + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| failure("read the response from", &shown, error.into()))?;
@@ -47,7 +57,7 @@ fn send(context: Context, request: &Request, sources: &mut dyn Sources) -> Outco
     let framing =
         |name: &str| name.eq_ignore_ascii_case("content-length") || name.eq_ignore_ascii_case("transfer-encoding");
     for (name, value) in request.headers.iter().filter(|(name, _)| !framing(name)) {
-        builder = builder.header(name, value);
+        builder = builder.header(name, &*playbox_spelling::bytes(value));
     }
     let mut content = request
         .body
@@ -69,7 +79,7 @@ fn send(context: Context, request: &Request, sources: &mut dyn Sources) -> Outco
     };
     let response = response.map_err(|error| invalid(error.to_string()))?;
     let (parts, body) = response.map_err(|error| failure("request", &shown, error))?.into_parts();
-    let text = |value: &http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    let text = |value: &http::HeaderValue| playbox_spelling::text(value.as_bytes()).into_owned();
     let head = Head {
         status: parts.status.as_u16(),
         headers: parts.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect(),

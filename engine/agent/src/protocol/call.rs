@@ -53,6 +53,7 @@ pub enum Call {
     DuctRead(Handle),
     DuctWrite(Handle, u64, #[serde(with = "serde_bytes")] Vec<u8>),
     Fetch(Box<Request>),
+    FetchTyped(Box<Request>, Vec<String>),
     ResponseOpen(Box<Request>),
     ResponseRead(Handle, Milliseconds),
     ResponseSave(Handle, Milliseconds),
@@ -174,7 +175,9 @@ impl Call {
                     _ => None,
                 })
                 .collect(),
-            Self::Fetch(request) | Self::ResponseOpen(request) => request.body.iter().filter_map(number).collect(),
+            Self::Fetch(request) | Self::FetchTyped(request, _) | Self::ResponseOpen(request) => {
+                request.body.iter().filter_map(number).collect()
+            }
             _ => Vec::new(),
         }
     }

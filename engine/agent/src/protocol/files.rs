@@ -102,6 +102,8 @@ pub struct Attributes {
     pub modified: Option<Timestamp>,
     pub inode_flags: Option<String>,
     pub selinux_context: Option<String>,
+    /// What to take extended attributes from, in a write or an update.
+    pub original: Option<Path>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

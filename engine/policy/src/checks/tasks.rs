@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use playbox_agent::lock;
 use playbox_agent::spelling::to_path;
 use playbox_sandbox::Subject;
-use playbox_transport::protocol::{Call, Change, Command, Content, Route};
+use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Route};
 use playbox_transport::{Act, Connection, Container, Guard, Machine, Ssh};
 
 use super::{Checks, of_engine};
@@ -208,7 +208,7 @@ fn effects(call: &Call) -> (&'static str, Vec<Effect<'_>>) {
         }
         Call::Run { commands, .. } => ("process.run", commands.iter().map(run).collect()),
         Call::ChildSpawn(command) => ("process.child.spawn", vec![run(command)]),
-        Call::Fetch(request) | Call::ResponseOpen(request) => {
+        Call::Fetch(request) | Call::FetchTyped(request, _) | Call::ResponseOpen(request) => {
             let reached = match &request.route {
                 Route::UnixSocket(path) => Some(Effect::Write(path, true)),
                 Route::Proxy(url) => Endpoint::from_url(url).map(Effect::Connect),
@@ -235,20 +235,31 @@ fn source(content: &Content) -> Option<Effect<'_>> {
     if let Content::File(path) = content { Some(read(path)) } else { None }
 }
 
+fn original(attributes: &Attributes) -> Option<Effect<'_>> {
+    attributes.original.as_deref().map(read)
+}
+
 fn changed(change: &Change) -> Vec<Effect<'_>> {
     match change {
         Change::Write(write) => {
             let validator = write.validate.first().map(|program| Effect::Run(program));
-            [Some(Effect::Write(&write.path, write.follow)), source(&write.content), validator]
-                .into_iter()
-                .flatten()
-                .collect()
+            [
+                Some(Effect::Write(&write.path, write.follow)),
+                source(&write.content),
+                original(&write.attributes),
+                validator,
+            ]
+            .into_iter()
+            .flatten()
+            .collect()
         }
         Change::Append((path, _)) | Change::MakeDirectory((path, _)) => vec![Effect::Write(path, true)],
         Change::Symlink(link) => vec![Effect::Write(&link.path, false)],
         Change::HardLink(link) => vec![Effect::Write(&link.path, false), Effect::Write(&link.target, false)],
         Change::MakeNode(node) => vec![Effect::Write(&node.path, false)],
-        Change::Update(update) => vec![Effect::Write(&update.path, update.follow)],
+        Change::Update(update) => {
+            [Effect::Write(&update.path, update.follow)].into_iter().chain(original(&update.attributes)).collect()
+        }
         Change::Rename((from, to)) => vec![Effect::Write(from, false), Effect::Write(to, false)],
         Change::Remove(path) | Change::RemoveTree(path) => vec![Effect::Write(path, false)],
     }

@@ -77,6 +77,17 @@ macro_rules! cases {
     };
 }
 
+impl Convert<protocol::Attributes> for files::Attributes {
+    fn convert(self) -> protocol::Attributes {
+        let Self { mode, owner, group, accessed, modified, inode_flags, selinux_context } = self;
+        let (accessed, modified) = (accessed.convert(), modified.convert());
+        protocol::Attributes { mode, owner, group, accessed, modified, inode_flags, selinux_context, original: None }
+    }
+}
+
+records!(@one files::Update => protocol::Update { path, attributes, follow });
+records!(@one files::Node => protocol::Node { path, kind, special_device, attributes });
+
 records! {
     types::Timestamp { seconds, nanoseconds }
     types::Error { kind, message, code }
@@ -88,10 +99,7 @@ records! {
     }
     files::Listing { entries, skipped }
     files::Usage { block_size, fragment_size, blocks, blocks_free, blocks_available, inodes, inodes_free, inodes_available }
-    files::Attributes { mode, owner, group, accessed, modified, inode_flags, selinux_context }
     files::Link { path, target }
-    files::Update { path, attributes, follow }
-    files::Node { path, kind, special_device, attributes }
     files::Applied { entry, backup }
     files::Rejection { status; stdout, stderr }
     files::Stopped { index, error, rejection }

@@ -31,7 +31,15 @@ impl files::Host for Gate {
     }
 
     fn apply(&mut self, changes: Vec<Change>) -> Call<Result<Vec<Applied>, Stopped>> {
-        self.apply_changes("files.apply", Side::Machine, changes)
+        self.apply_changes("files.apply", Side::Machine, changes, Vec::new())
+    }
+
+    fn apply_copying(
+        &mut self,
+        changes: Vec<Change>,
+        originals: Vec<(u32, String)>,
+    ) -> Call<Result<Vec<Applied>, Stopped>> {
+        self.apply_changes("files.apply-copying", Side::Machine, changes, originals)
     }
 
     fn default_context(&mut self, path: String, kind: Kind) -> Answer<Option<String>> {
@@ -77,7 +85,7 @@ impl wit::controller::Host for Gate {
     }
 
     fn apply(&mut self, changes: Vec<Change>) -> Call<Result<Vec<Applied>, Stopped>> {
-        self.apply_changes("controller.apply", Side::Controller, changes)
+        self.apply_changes("controller.apply", Side::Controller, changes, Vec::new())
     }
 }
 
@@ -92,10 +100,19 @@ impl Gate {
         call: &'static str,
         side: Side,
         changes: Vec<Change>,
+        originals: Vec<(u32, String)>,
     ) -> Call<Result<Vec<Applied>, Stopped>> {
         let mut streams = Streams::new(self);
         let changes = changes.into_iter().map(|change| self.admit_change(call, side, change, &mut streams));
-        let changes = changes.collect::<Result<_, _>>()?;
+        let mut changes = changes.collect::<Result<Vec<_>, _>>()?;
+        for (index, original) in originals {
+            let attributes = match changes.get_mut(index as usize) {
+                Some(protocol::Change::Write(write)) => &mut write.attributes,
+                Some(protocol::Change::Update(update)) => &mut update.attributes,
+                _ => return Err(Stop::Trapped(format!("`{call}` has no write or update at {index}")).into()),
+            };
+            attributes.original = Some(original);
+        }
         let session = if side == Side::Machine { &self.machine } else { &self.controller };
         let applied = session.apply(changes, &mut streams);
         streams.finish()?;

@@ -73,6 +73,12 @@ impl net::Host for Gate {
         let answer = self.request("net.fetch", request, |request, streams| self.machine.fetch(request, streams))?;
         Ok(answer.map(|(head, body)| (self.pass_head(head), body)))
     }
+
+    fn fetch_typed(&mut self, request: Request, words: Vec<String>) -> Answer<(Head, Vec<u8>)> {
+        let send = |request, streams: &mut Streams| self.machine.fetch_typed(request, words, streams);
+        let answer = self.request("net.fetch-typed", request, send)?;
+        Ok(answer.map(|(head, body)| (self.pass_head(head), body)))
+    }
 }
 
 impl net::HostResponse for Gate {

@@ -42,6 +42,8 @@ pub struct Plan {
     labels: Vec<(Query, Wanted)>,
     /// Owners for files that take the place of links, to be given if the user may.
     handovers: Vec<Change>,
+    /// The changes that make copies, each with its original.
+    originals: Vec<(u32, String)>,
     subject: Option<(String, Option<Entry>)>,
     /// The state of each path before and after, if the user wants diffs.
     diffs: Option<Vec<(Map, Map)>>,
@@ -114,6 +116,12 @@ impl Plan {
         Ok(())
     }
 
+    /// Has the last change, which is a write or an update, take on the extended attributes of `original`.
+    pub fn copy_extended(&mut self, original: &str) {
+        let last = self.changes.len().checked_sub(1);
+        self.originals.extend(last.map(|index| (index as u32, original.to_owned())));
+    }
+
     /// Makes sure of a folder. New folders above it get the same attributes.
     pub fn directory(&mut self, path: &str, existing: Option<&Entry>, wanted: &Wanted) -> Result {
         match existing {
@@ -180,8 +188,12 @@ impl Plan {
     }
 
     /// Makes the changes, unless in check mode, and reports them. It sets `backup_file` if there is one.
-    pub fn apply(self, task: &mut Task) -> Result<Done> {
-        self.apply_through(task, wit::apply)
+    pub fn apply(mut self, task: &mut Task) -> Result<Done> {
+        let originals = std::mem::take(&mut self.originals);
+        self.apply_through(task, |changes| match originals.is_empty() {
+            true => wit::apply(changes),
+            false => wit::apply_copying(changes, &originals),
+        })
     }
 
     /// The same, through another call that makes changes, such as `controller::apply`.
