@@ -5,8 +5,8 @@ modules:
     summary: Gathers facts about the host.
     description: >-
       A play runs this first, unless it has `gather_facts: false`. Facts are read from `/proc`, `/sys`
-      and `/etc`, in a few round trips. `python` and `python_version` describe the host's own Python,
-      and are left out where it has none. Interfaces have no `features` or `timestamping`, and a
+      and `/etc`, in a few round trips. `python` and `python_version` are left out where the host
+      has no Python. Interfaces have no `features` or `timestamping`, and a
       block device's `host` is empty.
     check_mode: true
     parameters:
@@ -33,6 +33,10 @@ modules:
         type: int
         default: 10
         description: The seconds to allow each helper program, such as LVM's. Local facts are not limited.
+      interpreter:
+        description: >-
+          The Python to describe. It is playbox's own parameter, and defaults to `ansible_python_interpreter`, and
+          then to the host's newest Python.
     examples: |
       - ansible.builtin.setup:
           gather_subset: ["!all", network]

@@ -50,6 +50,7 @@ impl Agent {
             uid,
             gid: getegid().as_raw(),
             umask,
+            python: crate::process::find_python(&directory),
             user: user.map(|user| user.name),
             home: home.unwrap_or_else(|| "/".into()),
             directory: to_text(&directory),

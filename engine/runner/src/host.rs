@@ -1,5 +1,7 @@
 //! What a run has learnt about one host.
 
+use std::sync::atomic::AtomicBool;
+
 use parking_lot::{Mutex, RwLock};
 use playbox_language::{Map, Text, Value};
 
@@ -11,6 +13,7 @@ pub struct Host {
     pub learnt: RwLock<Learnt>,
     pub counts: Mutex<Counts>,
     pub lookahead: Mutex<crate::task::Lookahead>,
+    pub has_run_module: AtomicBool,
     standing: Mutex<Standing>,
 }
 
@@ -70,6 +73,7 @@ impl Host {
             learnt: RwLock::new(learnt),
             counts: Mutex::default(),
             lookahead: Mutex::default(),
+            has_run_module: AtomicBool::new(false),
             standing: Mutex::new(Standing::Healthy),
         }
     }

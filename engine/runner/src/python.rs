@@ -6,14 +6,11 @@ use playbox_language::python::{Code, Style};
 use playbox_language::template::Scope;
 use playbox_language::{Error, Map, Result, Value, json};
 use playbox_sandbox::{Failure, Outcome};
+use playbox_transport::protocol::PYTHONS;
 
 use crate::keyword::one_or_many;
 use crate::task::Attempt;
-
-const DISCOVERED: &str = "discovered_interpreter_python";
-
-const USUAL_INTERPRETERS: &str =
-    "python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 /usr/bin/python3 python3";
+use crate::task::interpreter::DISCOVERED;
 
 /// Keys that would steer the run, or that only Ansible's own controller can read.
 const DROPPED: [&str; 7] =
@@ -60,7 +57,7 @@ impl Bridged {
             if let Some(known) = facts.and_then(|facts| facts.get(DISCOVERED)) {
                 words.push(known.to_string());
             } else {
-                let usual = || USUAL_INTERPRETERS.split(' ').collect();
+                let usual = || PYTHONS.into_iter().collect();
                 let candidates = scope.variable("ansible_interpreter_python_fallback")?.unwrap_or_else(usual);
                 arguments.insert("candidates", one_or_many(&candidates).iter().collect::<Value>());
                 self.warns = !chosen.ends_with("silent");

@@ -148,8 +148,11 @@ pub fn shown(result: &HostResult<'_>) -> Map {
         ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
     let is_debug = result.action == "debug";
     let has_message = result.data.contains_key("msg");
+    let is_discovery = |facts: Map| facts.len() == 1 && facts.contains_key(crate::task::interpreter::DISCOVERED);
     let is_shown = |key: &str| match key {
         _ if is_debug && has_message => key == "msg",
+        // A Python that the task did not use says nothing about the task.
+        "ansible_facts" if result.data.get(key).and_then(Value::to_map).is_some_and(is_discovery) => false,
         "results" if result.sums_up_items && result.status != Status::Unreachable => false,
         _ => !(INTERNAL.contains(&key) || is_debug && NOT_DEBUGGED.contains(&key)),
     };

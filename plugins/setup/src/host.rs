@@ -67,6 +67,7 @@ impl Answers {
 
 pub struct Host {
     pub fact_path: String,
+    pub interpreter: Option<String>,
     timeout_seconds: u64,
     texts: Answers,
     targets: Answers,
@@ -80,9 +81,10 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(fact_path: String, timeout_seconds: i64) -> Self {
+    pub fn new(fact_path: String, interpreter: Option<String>, timeout_seconds: i64) -> Self {
         Self {
             fact_path,
+            interpreter,
             timeout_seconds: timeout_seconds.max(1).unsigned_abs(),
             texts: Answers::default(),
             targets: Answers::default(),

@@ -22,7 +22,7 @@ playbox_sdk::modules! { setup => setup }
 
 fn setup(task: &mut Task, arguments: arguments::Setup) -> Result {
     let mut collectors = subsets::select(&arguments.gather_subset)?;
-    let mut host = Host::new(arguments.fact_path, arguments.gather_timeout);
+    let mut host = Host::new(arguments.fact_path, arguments.interpreter, arguments.gather_timeout);
     let mut found: Vec<(String, Value)> = Vec::new();
     while !collectors.is_empty() {
         collectors.retain(|collector| {

@@ -39,12 +39,19 @@ pub fn platform(host: &Host, facts: &mut Facts) {
     }
 }
 
-/// The path and version of the Python that the host's own tools use. `-V` answers before the
+/// The path and version of the Python that Ansible would use. `-V` answers before the
 /// interpreter starts up, so it costs no more than any small program.
-fn find_python(host: &Host) -> Option<(&'static str, &str)> {
-    let paths = ["/usr/bin/python3", "/usr/libexec/platform-python", "/usr/local/bin/python3", "/usr/bin/python"];
-    let path = paths.into_iter().find(|path| host.exists(path))?;
-    Some((path, host.output(path, &["-V"])?.split_whitespace().nth(1)?))
+fn find_python(host: &Host) -> Option<(String, &str)> {
+    // The last word is the program, as in `/usr/bin/env python3`.
+    let chosen = host.interpreter.as_deref().and_then(|words| words.split(' ').rfind(|word| !word.starts_with('-')));
+    let newest = (9..=14).rev().map(|minor| format!("python3.{minor}"));
+    let others = ["/usr/bin/python3", "/usr/libexec/platform-python", "/usr/local/bin/python3", "/usr/bin/python"];
+    let names = chosen.map(str::to_owned).into_iter().chain(newest).chain(others.map(str::to_owned));
+    let mut paths =
+        names.flat_map(|name| ["/usr/local/bin", "/usr/bin"].map(|folder| playbox_sdk::path::join(folder, &name)));
+    let path = paths.find(|path| host.exists(path))?;
+    let version = host.output(&path, &["-V"])?.split_whitespace().nth(1)?;
+    Some((path, version))
 }
 
 pub fn python(host: &Host, facts: &mut Facts) {

@@ -81,3 +81,35 @@ fn a_host_needs_no_python() {
         .holds("ansible_facts.system == 'Linux' and ansible_facts.python is undefined")
         .run();
 }
+
+#[test]
+fn the_first_module_discovers_the_hosts_python() {
+    let found = |path: &str| format!("last.ansible_facts.discovered_interpreter_python == '{path}'");
+    let mut scenario = Scenario::on(playbox_tests::Fleet::up(2));
+    scenario.project.write("hosts", scenario.fleet.inventory().replace("ansible_python_interpreter=", "unused="));
+    scenario.fleet.shell(1, "ln -s /usr/bin/python3 /usr/local/bin/python3.14");
+    scenario
+        .task("setup: {gather_subset: min}")
+        .holds(&found("/usr/local/bin/python3.14"))
+        .holds("discovered_interpreter_python == ansible_facts.discovered_interpreter_python == ansible_python.executable")
+        .task("ping: {}")
+        .holds("last.ansible_facts is undefined")
+        .push("meta: clear_facts")
+        .task("raw: mv /usr/local/bin/python3.14 /usr/bin/python3.14")
+        .task("ping: {}, delegate_to: node2")
+        .holds("last.ansible_facts is undefined and ansible_facts == hostvars.node2.ansible_facts == {}")
+        .task("setup: {filter: ansible_python}, vars: {ansible_python_interpreter: /bin/python3}")
+        .holds("last.ansible_facts | list == ['ansible_python'] and ansible_python.executable == '/bin/python3'")
+        .task("ping: {}")
+        .holds(&found("/usr/bin/python3.14"))
+        .task("ping: {}, delegate_to: node2, delegate_facts: true, vars: {ansible_interpreter_python_fallback: [none, sh]}")
+        .holds("hostvars.node2.ansible_facts.discovered_interpreter_python == '/usr/bin/sh'")
+        .run();
+
+    scenario.tasks.clear();
+    scenario.project.write("ansible.cfg", "[defaults]\ninterpreter_python = /bin/python3\n");
+    scenario
+        .task("gather_facts: {gather_subset: min}")
+        .holds("discovered_interpreter_python is undefined and ansible_python.executable == '/bin/python3'")
+        .run();
+}

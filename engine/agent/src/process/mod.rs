@@ -89,6 +89,11 @@ pub fn search_in(path: Option<&str>, directory: &Path, name: &str) -> Option<Pat
     folders.map(|folder| directory.join(from_text(folder)).join(&name)).find(|path| is_program(path))
 }
 
+pub(crate) fn find_python(directory: &Path) -> Option<String> {
+    let path = std::env::var_os("PATH").map(to_text);
+    crate::protocol::PYTHONS.iter().find_map(|name| search_in(path.as_deref(), directory, name)).map(to_text)
+}
+
 fn is_program(path: &Path) -> bool {
     rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok() && path.is_file()
 }

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Effect, Milliseconds, Path, Timestamp};
 
+/// Where Ansible looks for a machine's Python, in order.
+pub const PYTHONS: [&str; 8] =
+    ["python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3"];
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Command {
     pub arguments: Vec<String>,

@@ -86,6 +86,8 @@ pub struct Info {
     pub umask: u32,
     /// The name of `uid`, if it has one.
     pub user: Option<String>,
+    /// The first of `PYTHONS` that the machine had when the agent started.
+    pub python: Option<Path>,
     /// `HOME`, or else the account's home.
     pub home: Path,
     /// Where relative paths start.

@@ -32,22 +32,8 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
     }
     match module {
         "package" | "service" => choose_manager(scope, task, module, arguments),
-        "pip" => choose_python(scope, task, arguments),
         _ => Ok(arguments),
     }
-}
-
-/// Ansible's `pip` installs for the Python that runs it, which an inventory may have chosen.
-fn choose_python(scope: &Scope, task: &Task, arguments: Map) -> Result<Map> {
-    let is_named = |python: &Value| python.as_str().is_some_and(|python| !python.starts_with("auto"));
-    let mut chosen = Map::new();
-    if task.keywords.delegate_to.is_none()
-        && let Some(python) = scope.variable("ansible_python_interpreter")?.filter(is_named)
-    {
-        chosen.insert(Value::from("interpreter"), python);
-    }
-    chosen.extend(arguments);
-    Ok(chosen)
 }
 
 /// `package` and `service` stand for the host's own manager, whose `module_defaults` apply too.

@@ -9,7 +9,7 @@ use playbox_language::template::{Scope, Variables as _};
 use playbox_language::{Error, Map, Result, Value};
 use playbox_transport::{Cancel, Interrupted};
 
-use super::{Execution, arguments};
+use super::{Execution, arguments, interpreter};
 use crate::actions::Action;
 use crate::events::{Event, TaskRef};
 use crate::host::{Facts, Host};
@@ -147,15 +147,19 @@ impl Execution<'_> {
         let Orders { arguments, check, diff, module, .. } = orders;
         let Self { task, name, host, .. } = *self;
         let attempt = Attempt { run, task, name, host, variables, arguments, check: *check, diff: *diff, cancel };
+        let with_python = interpreter::arguments(&attempt, module)?;
+        let attempt = Attempt { arguments: with_python.as_ref().unwrap_or(arguments), ..attempt };
+        let discover = |result| interpreter::discover(&attempt, module, result);
         let outcome = match (Action::named(module), &orders.job) {
-            (Some(action), None) | (Some(action @ Action::GatherFacts), _) => action.perform(&attempt),
+            (Some(action @ Action::GatherFacts), _) => action.perform(&attempt).map(discover),
+            (Some(action), None) => action.perform(&attempt),
             (Some(_), Some(_)) => Err(Error::new(format!("`{module}` runs on the controller, and cannot be `async`"))),
             (None, Some(terms)) => {
                 module::Call::new(&attempt, module).and_then(|call| run.jobs.start(&attempt, call, terms))
             }
             (None, None) => module::Call::new(&attempt, module).and_then(|call| {
                 self.look_ahead(&call, variables);
-                call.run(cancel, None)
+                call.run(cancel, None).map(discover)
             }),
         };
         match (outcome, cancel.check()) {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attempts;
+pub mod interpreter;
 mod lookahead;
 mod name;
 mod repeat;

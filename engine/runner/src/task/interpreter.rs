@@ -1,0 +1,97 @@
+//! Which Python Ansible would run a host's modules with. Built-in modules need none, but playbooks ask.
+
+use std::sync::atomic::Ordering;
+
+use playbox_language::template::Scope;
+use playbox_language::{Map, Value};
+use playbox_transport::protocol::{PYTHONS, SessionSettings};
+
+use super::Attempt;
+use crate::connection;
+use crate::keyword::{Keyword, one_or_many};
+use crate::result::{Rank, TaskResult};
+
+pub const DISCOVERED: &str = "discovered_interpreter_python";
+
+/// What Ansible settles for when it finds none.
+const LAST_RESORT: &str = "/usr/bin/python3";
+
+/// Ansible runs these with no Python on the host, or does not keep what it discovers for them.
+const WITHOUT_DISCOVERY: [&str; 5] = ["raw", "script", "synchronize", "reboot", "wait_for_connection"];
+
+/// The Python that a variable or the settings name, unless they ask for one to be discovered.
+fn chosen(attempt: &Attempt, scope: &Scope) -> playbox_language::Result<Option<Value>> {
+    let variable = scope.variable("ansible_python_interpreter")?.filter(|value| !value.is_none() && !value.is_omit());
+    let python = variable.unwrap_or_else(|| attempt.run.settings.interpreter_python.as_str().into());
+    Ok(Some(python).filter(|python| !python.to_str().starts_with("auto")))
+}
+
+fn known(scope: &Scope) -> Option<Value> {
+    scope.variables().get("ansible_facts")?.get(DISCOVERED)
+}
+
+/// Under Ansible, `pip` installs for the Python that runs it, and `setup` describes that one.
+pub fn arguments(attempt: &Attempt, module: &str) -> playbox_language::Result<Option<Map>> {
+    if !matches!(module, "pip" | "setup" | "gather_facts") || attempt.arguments.contains_key("interpreter") {
+        return Ok(None);
+    }
+    let scope = attempt.variables.target().scope();
+    let python = match chosen(attempt, &scope) {
+        // It may be made of the very facts that are being gathered.
+        Err(_) if module != "pip" => None,
+        chosen => chosen?.or_else(|| known(&scope)),
+    };
+    Ok(python.map(|python| {
+        let mut arguments = attempt.arguments.clone();
+        arguments.insert("interpreter", python);
+        arguments
+    }))
+}
+
+/// Adds the fact to the result of a host's first module.
+pub fn discover(attempt: &Attempt, module: &str, mut result: TaskResult) -> TaskResult {
+    let target = attempt.variables.target();
+    let is_first = target.host.as_ref().is_some_and(|host| !host.has_run_module.swap(true, Ordering::Relaxed));
+    // One that may not have reached the host must not wait for a login.
+    let has_arrived = !result.unreachable && !result.skipped && (!result.failed || result.data.contains_key("rc"));
+    if WITHOUT_DISCOVERY.contains(&module) || !has_arrived {
+        return result;
+    }
+    let scope = target.scope();
+    if !matches!(chosen(attempt, &scope), Ok(None))
+        || known(&scope).is_some()
+        || !(module == "gather_facts"
+            || attempt.run.sandbox.catalogue().find(module).is_some_and(|own| own.is_builtin()))
+        || !keeps_facts(attempt, module)
+    {
+        return result;
+    }
+    let Some(python) = find(attempt, &scope, is_first) else { return result };
+    let mut facts = result.data.get("ansible_facts").and_then(Value::to_map).unwrap_or_default();
+    facts.insert(DISCOVERED, python.as_str());
+    result.data.insert("ansible_facts", facts);
+    result.teaching(Rank::Fact, Map::from([(DISCOVERED, python)]))
+}
+
+/// Whether the task's facts go to the host that it ran on. With `run_once` they go to every host, which is wrong
+/// for this one, except where all the others are copied too.
+fn keeps_facts(attempt: &Attempt, module: &str) -> bool {
+    let (keywords, scope) = (&attempt.task.keywords, attempt.variables.scope());
+    let is_own = attempt.variables.delegated_to().is_none() || keywords.delegate_facts.flag(&scope) == Ok(Some(true));
+    is_own && (matches!(module, "setup" | "gather_facts") || keywords.run_once.flag(&scope) != Ok(Some(true)))
+}
+
+/// The agent looks when it starts, which costs no round trip. Once a task has run, that may be out of date.
+fn find(attempt: &Attempt, scope: &Scope, is_first: bool) -> Option<String> {
+    let machine = connection::machine(attempt.variables).ok()?;
+    let found = match scope.variable("ansible_interpreter_python_fallback").ok()? {
+        None if is_first => machine.info(attempt.cancel).ok()?.python.clone(),
+        candidates => {
+            let candidates = candidates.unwrap_or_else(|| PYTHONS.into_iter().collect());
+            let candidates = one_or_many(&candidates).iter().map(Value::to_string).collect();
+            let session = machine.session(SessionSettings::default(), attempt.cancel.clone());
+            session.find(candidates).ok()?.into_iter().flatten().next()
+        }
+    };
+    Some(found.unwrap_or_else(|| LAST_RESORT.to_owned()))
+}
