@@ -1,11 +1,11 @@
-//! HTTP clients that keep their connections, with ureq running over our own cancellable streams.
+//! HTTP clients that keep their connections for a task, with ureq running over our own cancellable streams.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, SystemTime};
 
 use rustls::pki_types::ServerName;
@@ -20,11 +20,16 @@ use ureq::{Agent, Proxy};
 
 use super::stream::{DIALER, Patience, Stream};
 use super::tls;
+use crate::files::Scopes;
 use crate::protocol::Tls;
+use crate::session::Context;
 use crate::wait::Deadline;
 use crate::{Cancel, lock};
 
 const MOST_CLIENTS: usize = 16;
+
+/// How long a connection may stay open, unused, after its task.
+const LINGER: Duration = Duration::from_millis(5);
 
 thread_local! {
     /// A kept connection serves many calls, so it takes its terms from the thread that is using it.
@@ -55,24 +60,65 @@ pub(super) struct Way {
 }
 
 #[derive(Default)]
-pub(crate) struct Clients(Mutex<HashMap<Way, Agent>>);
+pub(crate) struct Clients {
+    /// These outlast a task, as reading the machine's authorities is slow.
+    tls: Mutex<HashMap<Way, Option<Arc<ClientConfig>>>>,
+    tasks: Mutex<Vec<Weak<Connections>>>,
+}
+
+/// One task's clients, with their open connections. A later task must not meet these: the name may
+/// have a new address by then, a balancer may have another server, and an idle one holds up a drain.
+struct Connections {
+    /// A task's scopes are its own, and last as long as it does.
+    task: Weak<Scopes>,
+    clients: Mutex<HashMap<Way, Agent>>,
+}
 
 impl Clients {
     /// An error is the reason, for the user.
-    pub(super) fn get(&self, way: Way) -> Result<Agent, String> {
-        if let Some(client) = lock(&self.0).get(&way) {
-            return Ok(client.clone());
+    pub(super) fn get(&self, context: Context, way: Way) -> Result<Agent, String> {
+        let store: Vec<_> = way.store.iter().map(|(path, _)| path.clone()).collect();
+        let configure = || way.tls.as_ref().map(|tls| tls::configure(tls, &store)).transpose();
+        let connections = self.connections(Arc::downgrade(context.scopes)).map_err(|error| error.to_string())?;
+        kept(&connections.clients, &way, || build(&way, kept(&self.tls, &way, configure)?))
+    }
+
+    /// A thread holds them, and so closes them, once it sees that the task has ended.
+    fn connections(&self, task: Weak<Scopes>) -> io::Result<Arc<Connections>> {
+        let mut tasks = lock(&self.tasks);
+        tasks.retain(|connections| connections.strong_count() > 0);
+        if let Some(own) = tasks.iter().filter_map(Weak::upgrade).find(|known| known.task.ptr_eq(&task)) {
+            return Ok(own);
         }
-        let client = build(&way)?;
-        let mut clients = lock(&self.0);
-        if clients.len() >= MOST_CLIENTS {
-            clients.clear();
-        }
-        Ok(clients.entry(way).or_insert(client).clone())
+        let connections = Arc::new(Connections { task, clients: Mutex::default() });
+        tasks.push(Arc::downgrade(&connections));
+        let held = connections.clone();
+        std::thread::Builder::new().spawn(move || {
+            while held.task.strong_count() > 0 {
+                std::thread::sleep(LINGER);
+            }
+        })?;
+        Ok(connections)
     }
 }
 
-fn build(way: &Way) -> Result<Agent, String> {
+fn kept<T: Clone>(
+    known: &Mutex<HashMap<Way, T>>,
+    way: &Way,
+    make: impl FnOnce() -> Result<T, String>,
+) -> Result<T, String> {
+    if let Some(found) = lock(known).get(way) {
+        return Ok(found.clone());
+    }
+    let made = make()?;
+    let mut known = lock(known);
+    if known.len() >= MOST_CLIENTS {
+        known.clear();
+    }
+    Ok(known.entry(way.clone()).or_insert(made).clone())
+}
+
+fn build(way: &Way, tls: Option<Arc<ClientConfig>>) -> Result<Agent, String> {
     let proxy = way.proxy.as_deref().filter(|url| !DIALER.get().is_some_and(|dialer| dialer.is_own_proxy(url)));
     // The proxy's URL may hold a password, so it is never quoted.
     let proxy = proxy.map(Proxy::new).transpose().map_err(|_| "the proxy's URL is not valid")?;
@@ -82,9 +128,8 @@ fn build(way: &Way) -> Result<Agent, String> {
     {
         return Err("SOCKS proxies are not supported".into());
     }
-    let store: Vec<_> = way.store.iter().map(|(path, _)| path.clone()).collect();
     let secure = Secure {
-        configuration: way.tls.as_ref().map(|tls| tls::configure(tls, &store)).transpose()?,
+        configuration: tls,
         server_name: way.tls.as_ref().and_then(|tls| tls.server_name.clone()),
         proxy: proxy.as_ref().map(|proxy| proxy.uri().clone()),
     };

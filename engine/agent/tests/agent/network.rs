@@ -62,7 +62,7 @@ fn serve(responses: Vec<Vec<u8>>) -> (u16, JoinHandle<Vec<String>>) {
 }
 
 #[test]
-fn tasks_share_a_connection_and_see_responses_as_they_are() {
+fn a_tasks_requests_share_a_connection_and_see_responses_as_they_are() {
     both(|bench| {
         bench.sh("printf payload >body; printf text | gzip >zipped");
         let zipped = std::fs::read(bench.root.join("zipped")).unwrap();
@@ -73,20 +73,20 @@ fn tasks_share_a_connection_and_see_responses_as_they_are() {
             gzip,
             response("500 Broken", b""),
         ]);
-        let request = get(format!("http://localhost:{port}/path?query"));
-        let (head, body) = fetch(&bench.open(), request.clone()).unwrap();
+        let (session, request) = (bench.open(), get(format!("http://localhost:{port}/path?query")));
+        let (head, body) = fetch(&session, request.clone()).unwrap();
         assert_eq!(
             (head.status, &head.headers[0], body),
             (302, &("location".into(), "/elsewhere".into()), b"moved".into())
         );
-        assert_eq!(fetch(&bench.open(), request.clone()).unwrap().1, zipped);
-        assert_eq!(fetch(&bench.open(), Request { decompress: true, ..request.clone() }).unwrap().1, b"text");
+        assert_eq!(fetch(&session, request.clone()).unwrap().1, zipped);
+        assert_eq!(fetch(&session, Request { decompress: true, ..request.clone() }).unwrap().1, b"text");
         let upload = Request { method: "DELETE".into(), body: Some(Content::File("body".into())), ..request.clone() };
-        assert_eq!(fetch(&bench.open(), upload).unwrap().0.status, 500);
+        assert_eq!(fetch(&session, upload).unwrap().0.status, 500);
         let last = server.join().unwrap().pop().unwrap();
         assert!(last.starts_with("DELETE /path?query HTTP/1.1") && last.ends_with("\r\n\r\npayload"), "{last}");
         let forged = Request { headers: vec![("a".into(), "b\r\nc: d".into())], ..request };
-        assert_eq!(fetch(&bench.open(), forged).unwrap_err().kind, ErrorKind::Invalid);
+        assert_eq!(fetch(&session, forged).unwrap_err().kind, ErrorKind::Invalid);
     });
 }
 
