@@ -1,5 +1,7 @@
 //! Fetching reads ahead saves round trips, and changes nothing that a user can see.
 
+mod sessions;
+
 use std::path::Path;
 use std::process::Command;
 
