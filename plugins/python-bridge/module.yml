@@ -34,10 +34,6 @@ modules:
         elements: str
         default: []
         description: Interpreters to choose among. The first that the host has goes before `interpreter`.
-      detached:
-        type: bool
-        default: false
-        description: The run may end as soon as the module has started.
     returns:
       result: What the module returned, whole.
       interpreter: The candidate that was chosen.

@@ -2,6 +2,7 @@
 //! code and a true recap, leave no file half written, spare the other hosts, and converge on a rerun.
 
 mod cuts;
+mod jobs;
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
@@ -305,8 +306,6 @@ fn an_interrupted_run_claims_nothing_that_it_did_not_do() {
             .recaps("localhost", "ok=1 failed=1 rescued=0 ignored=0")
             .shows("the handler `Restart` did not run on localhost");
     }
-    let late = "{copy: {content: a, dest: b, validate: 'sh -c \"sleep 1; touch started; sleep 600\" %s'}, async: 600, poll: 0}";
-    interrupt(late, "-INT").exits(99);
     interrupt("shell: touch started; until test -e signalled; do sleep 0.1; done", "-HUP").succeeds();
 }
 

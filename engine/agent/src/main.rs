@@ -1,8 +1,9 @@
 //! The agent as a program, which a controller starts on a managed host.
 
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 
-use playbox_agent::remote::{bootstrap, serve};
+use playbox_agent::remote::{bootstrap, job, serve};
 
 fn main() -> ExitCode {
     let result = match std::env::args_os().nth(1) {
@@ -12,6 +13,9 @@ fn main() -> ExitCode {
         }
         Some(flag) if flag == "--checksum" => {
             bootstrap::own_file().and_then(bootstrap::checksum).map(|checksum| println!("{checksum}"))
+        }
+        Some(flag) if flag == job::FLAG => {
+            std::io::stdin().as_fd().try_clone_to_owned().and_then(|starter| job::keep(starter.into()))
         }
         Some(_) => Err(std::io::Error::other("this program is started by playbox, and takes no arguments")),
     };

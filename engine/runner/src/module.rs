@@ -17,7 +17,6 @@ use crate::actions::KnownModules;
 use crate::connection;
 use crate::events::{Diff, Event, TaskRef};
 use crate::host::Host;
-use crate::jobs::Job;
 use crate::keyword::{Keyword, one_or_many};
 use crate::python::{self, Bridged};
 use crate::result::{Rank, TaskResult};
@@ -32,8 +31,6 @@ const LONGEST_TRIAL: std::time::Duration = std::time::Duration::from_secs(1);
 pub struct Call {
     pub module: Module,
     pub machine: Machine,
-    /// Its programs go on if the connection is lost, which is what `async` is often for.
-    pub is_job: bool,
     arguments: Map,
     bridged: Option<Bridged>,
     environment: Vec<(String, String)>,
@@ -51,7 +48,6 @@ struct Reporter {
     host: Arc<Host>,
     is_silent: bool,
     streams: bool,
-    job: Option<Arc<Job>>,
 }
 
 pub fn unknown(sandbox: &Sandbox, name: &str) -> Error {
@@ -85,7 +81,6 @@ impl Call {
         let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
         Ok(Self {
             machine,
-            is_job: false,
             environment: environment(&scope, task, module.name() == "setup")?,
             module,
             arguments,
@@ -93,15 +88,7 @@ impl Call {
             check,
             diff,
             variables: variables.clone(),
-            reporter: Reporter {
-                run: run.clone(),
-                task: task.clone(),
-                name,
-                host: host.clone(),
-                is_silent,
-                streams,
-                job: None,
-            },
+            reporter: Reporter { run: run.clone(), task: task.clone(), name, host: host.clone(), is_silent, streams },
         })
     }
 
@@ -162,22 +149,17 @@ impl Call {
         }
     }
 
-    /// With `detached`, the module's program outlives the run, and the job is told once it has started.
-    pub fn run(&self, cancel: &Cancel, detached: Option<Arc<Job>>) -> Result<TaskResult> {
+    /// Whether its programs' output is shown as they print it.
+    pub fn streams(&self) -> bool {
+        self.reporter.streams
+    }
+
+    pub fn run(&self, cancel: &Cancel) -> Result<TaskResult> {
         let (Reporter { run, task, .. }, sources) = (&self.reporter, self.sources());
         run.heed_lookups();
-        let outlives_run = detached.is_some();
         let outcome = self.machine.run_task(cancel, |machine| {
-            let mut invocation = Invocation {
-                machine,
-                detached: self.is_job,
-                observer: Some(Arc::new(Reporter { job: detached.clone(), ..self.reporter.clone() })),
-                ..self.invocation(&sources, cancel.clone())
-            };
-            if self.bridged.is_some() {
-                invocation.arguments.insert("detached".into(), outlives_run.into());
-            }
-            run.sandbox.run(&self.module, invocation)
+            let (observer, invocation) = (Arc::new(self.reporter.clone()), self.invocation(&sources, cancel.clone()));
+            run.sandbox.run(&self.module, Invocation { machine, observer: Some(observer), ..invocation })
         });
         match outcome.and_then(|outcome| self.admit_facts(outcome)) {
             Ok(mut outcome) => {
@@ -292,10 +274,6 @@ impl playbox_sandbox::Observer for Reporter {
         if !self.is_silent {
             self.run.emit(Event::Transfer { task: self.reference(), host: &self.host.name, done, size });
         }
-    }
-
-    fn detached(&self) {
-        self.job.as_ref().inspect(|job| job.note_detached());
     }
 }
 

@@ -36,7 +36,6 @@ pub(crate) struct Task {
     pub project: Arc<dyn Project>,
     pub observer: Option<Arc<dyn Observer>>,
     pub cancel: Cancel,
-    pub detached: bool,
     /// How many modules are above this one.
     pub depth: u8,
     /// The try of the module that is running.
@@ -59,7 +58,6 @@ impl Task {
             project: invocation.project,
             observer: invocation.observer,
             cancel: invocation.cancel,
-            detached: invocation.detached,
             depth: 0,
             edit: Arc::new(Edit::new(None, None, Vec::new())),
         };
@@ -255,7 +253,6 @@ impl Task {
             environment: self.environment.iter().cloned().chain(scratch).collect(),
             read: scopes(&self.machine, &needs.read)?,
             write: scopes(&self.machine, &needs.write)?,
-            detached: self.detached,
             ..common()
         };
         let controller = SessionSettings { write: scopes(&self.controller, &needs.controller_write)?, ..common() };

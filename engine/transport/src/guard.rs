@@ -44,6 +44,10 @@ pub fn log_in_through(broker: Box<dyn Broker>) {
     BROKER.get_or_init(|| broker);
 }
 
+pub fn is_under_policy() -> bool {
+    BROKER.get().is_some()
+}
+
 impl Machine {
     /// The same machine, with its acts shown to `guard`.
     pub fn guarded(&self, guard: Arc<dyn Guard>) -> Self {

@@ -10,6 +10,7 @@ mod guard;
 mod guests;
 #[cfg(target_os = "linux")]
 mod handshake;
+mod job;
 mod link;
 mod login;
 mod machine;
@@ -28,15 +29,17 @@ mod ssh;
 pub use askpass::Helper as Askpass;
 pub use edits::{Edit, PATIENCE, Side};
 pub use error::Failure;
-pub use guard::{Act, Broker, Guard, log_in_through};
+pub use guard::{Act, Broker, Guard, is_under_policy, log_in_through};
 #[cfg(target_os = "linux")]
 pub use handshake::hasten as hasten_login;
+pub use job::{Claim, Handover, JobFile};
 pub use link::dismiss_peers;
 pub use machine::Machine;
 #[cfg(target_os = "linux")]
 pub use nameless::variables as account_variables;
 pub use playbox_agent::process::{Sweeper, is_ignored};
-pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol};
+pub use playbox_agent::remote::job::{Report as JobReport, TIMED_OUT as JOB_TIMED_OUT};
+pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol, wait};
 pub use pool::{AgentBinary, Pool};
 pub use prefetch::{Disturbance, Prefetching, Trial, Tried};
 pub use session::{Answer, Download, Session};

@@ -13,6 +13,7 @@ pub struct Machine {
     pub(crate) settings: Arc<Settings>,
     pub(crate) login: Arc<Login>,
     pub(crate) trial: Option<Arc<crate::Trial>>,
+    pub(crate) role: Option<crate::job::Role>,
     pub(crate) guard: Option<Arc<dyn crate::Guard>>,
     pub(crate) attempt: Option<Arc<crate::renewal::Attempt>>,
 }
@@ -48,6 +49,7 @@ impl Machine {
 
     /// Begins one task's calls. Nothing is sent until the first of them.
     pub fn session(&self, settings: SessionSettings, cancel: Cancel) -> Session {
-        Session::new(self.clone(), settings, cancel)
+        let detached = settings.detached || self.is_detached();
+        Session::new(self.clone(), SessionSettings { detached, ..settings }, cancel)
     }
 }

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use playbox_agent::protocol::{Become, Call, Event, Info, Reply, SessionSettings};
-use playbox_agent::remote::Stall;
+use playbox_agent::protocol::{Become, Call, Error, Event, Info, Reply, SessionSettings};
 use playbox_agent::remote::wire::{Message, PIECE, Piece, Route, ToAgent, WINDOW};
+use playbox_agent::remote::{Stall, job};
 use playbox_agent::wait::Deadline;
 use playbox_agent::{TICK, lock};
 
@@ -67,13 +67,22 @@ impl Remote {
         let request = ToAgent::Become { id: ticket.id, route, escalation: escalation.clone(), patience };
         self.link.send_message(0, &request, cancel)?;
         loop {
-            if let Err(interrupted) = cancel.check() {
-                self.link.send_message(0, &ToAgent::Cancel { id: ticket.id }, cancel)?;
-                return Err(interrupted.into());
-            }
-            if let Some(Message::Became(result)) = ticket.next(cancel.tick())? {
+            if let Message::Became(result) = await_message(&self.link, 0, &ticket, cancel)? {
                 return Ok(result.map(|info| Self::new(self.link.clone(), route, info)));
             }
+        }
+    }
+}
+
+/// The next message for a request that is simply called off if `cancel` ends.
+fn await_message(link: &Link, route: Route, ticket: &Ticket, cancel: &Cancel) -> Result<Message, Failure> {
+    loop {
+        if let Err(interrupted) = cancel.check() {
+            link.send_message(route, &ToAgent::Cancel { id: ticket.id }, cancel)?;
+            return Err(interrupted.into());
+        }
+        if let Some(message) = ticket.next(cancel.tick())? {
+            return Ok(message);
         }
     }
 }
@@ -97,6 +106,32 @@ impl RemoteSession {
         }
     }
 
+    fn begin(&self) {
+        if let Some(settings) = lock(&self.settings).take() {
+            self.remote.link.defer(self.remote.route, &ToAgent::Begin { session: self.number, settings });
+        }
+    }
+
+    pub fn ask_of_job(
+        &self,
+        file: &str,
+        request: job::Request,
+        cancel: &Cancel,
+    ) -> Result<Result<job::Report, Error>, Failure> {
+        cancel.check()?;
+        let Remote { link, route, .. } = &self.remote;
+        self.holds.fetch_or(request == job::Request::Claim, Ordering::Relaxed);
+        let ticket = link.ticket(*route, Duration::ZERO);
+        self.begin();
+        let request = ToAgent::Job { id: ticket.id, session: self.number, file: file.into(), request };
+        link.send_message(*route, &request, cancel)?;
+        loop {
+            if let Message::Job(report) = await_message(link, *route, &ticket, cancel)? {
+                return Ok(report);
+            }
+        }
+    }
+
     /// It is `None` if the agent is out of date, and so has done nothing.
     pub fn call(
         &self,
@@ -110,9 +145,7 @@ impl RemoteSession {
         let (numbers, grace) = (call.sources(), call.grace());
         self.holds.fetch_or(call.may_hold(), Ordering::Relaxed);
         let ticket = link.ticket(*route, grace.unwrap_or_default());
-        if let Some(settings) = lock(&self.settings).take() {
-            link.defer(*route, &ToAgent::Begin { session: self.number, settings });
-        }
+        self.begin();
         let mut exchange = Exchange {
             remote: &self.remote,
             ticket,
@@ -222,7 +255,7 @@ impl Exchange<'_> {
             Some(Message::Outdated) => (self.reply, self.is_outdated) = (Some(Reply::Cancelled), true),
             Some(Message::Live(event)) => (self.live)(event),
             Some(Message::Credit(bytes)) => self.in_flight = self.in_flight.saturating_sub(bytes as usize),
-            Some(Message::Became(_)) | None => {}
+            Some(Message::Became(_) | Message::Job(_)) | None => {}
         }
         Ok(())
     }

@@ -124,7 +124,7 @@ impl Session {
         let begun = self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)?;
         let remote = if let Begun::Remote(session) = begun { Some(&session.remote) } else { None };
         let _passage = self.machine.login.make_way(&call, remote, &self.cancel);
-        let call = call.escorted(turn, ride.requests());
+        let call = self.machine.hand_over(&self.settings, call).escorted(turn, ride.requests());
         let reply = match begun {
             Begun::Local(session) => session.call(call, sources, live, &self.cancel),
             Begun::Remote(session) => {
@@ -252,6 +252,7 @@ impl Session {
         let count = commands.len();
         let call = Call::Run { commands, live: live.is_some() };
         let reply = self.exchange(call, &mut NoSources, live.unwrap_or(&mut drop));
+        let reply = reply.map(|reply| self.machine.stand_in(reply));
         expect!(reply, Reply::Ran(outputs) if outputs.len() == count => outputs)
     }
 

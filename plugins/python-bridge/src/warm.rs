@@ -21,7 +21,7 @@ pub fn run(module: &PythonBridge, effect: Effect) -> Result<Ended> {
     let start = format!("import sys;sys.path[:]=filter(None,sys.path);exec(sys.stdin.buffer.read({}))", SERVER.len());
     let server = command(module.interpreter.clone(), effect).arguments(["-c", &start]).stdin(SERVER);
     let head = json!({"digest": module.digest, "main": module.main, "input": module.input});
-    let mut files = if module.detached { files_besides(&Value::Null)? } else { String::new() };
+    let mut files = String::new();
     for _ in 0..ATTEMPTS {
         let output = match server.consult(format!("{head}\n{files}\n").as_bytes()) {
             Err(error) if error.kind == ErrorKind::NotFound => {

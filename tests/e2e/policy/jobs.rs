@@ -175,3 +175,16 @@ fn without_user_namespaces_nothing_runs() {
     Run::of(&mut command).exits(5).shows("a policy needs unprivileged user namespaces");
     assert!(!runner.project.path("made").exists());
 }
+
+#[test]
+fn an_async_task_on_the_runner_has_a_result_and_ends_with_the_job() {
+    let runner = Runner::new("");
+    runner.tasks(&[
+        "{shell: echo done$((1+1)), async: 60, poll: 1}",
+        "{stat: path=., async: 60, poll: 1}",
+        "{command: flock held sh -c 'touch ready; sleep 600', async: 600, poll: 0}",
+        "shell: until [ -e ready ]; do sleep .1; done",
+    ]);
+    runner.confined("run site.yml -v").succeeds().shows("done2").recaps("localhost", "ok=4 ignored=0");
+    eventually("the program ends", || !daemon_lives(&runner));
+}

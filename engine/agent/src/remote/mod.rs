@@ -2,6 +2,7 @@
 
 pub mod bootstrap;
 pub mod escalate;
+pub mod job;
 mod ledger;
 mod line;
 mod peer;

@@ -18,6 +18,7 @@ use nix::sys::signal::{SigSet, Signal};
 use self::ending::Ending;
 use self::routes::Awaited;
 use super::bootstrap::greeting;
+use super::job::{self, Keeping};
 use super::line::{self, Input, Output};
 use super::sources::Arriving;
 use super::wire::{self, FromAgent, Message, Piece, Route, ToAgent};
@@ -80,6 +81,8 @@ struct Begun {
     is_detached: bool,
     /// Those of its children that change the machine.
     changing_children: Vec<Handle>,
+    /// The file of the `async` job that runs for as long as the session lasts.
+    claim: Option<std::fs::File>,
 }
 
 /// A call in flight.
@@ -170,7 +173,9 @@ impl Server {
             ToAgent::Begin { session: number, settings } => {
                 let is_detached = settings.detached;
                 let session = Arc::new(Session::new(self.agent.clone(), settings));
-                state.sessions.insert(number, Begun { session, is_detached, changing_children: Vec::new() });
+                state
+                    .sessions
+                    .insert(number, Begun { session, is_detached, changing_children: Vec::new(), claim: None });
                 return None;
             }
             ToAgent::Piece { id, piece } => {
@@ -193,6 +198,11 @@ impl Server {
                 state.calls.insert(id, Pending { cancel: cancel.clone(), pieces: Some(sender), is_detached, changes });
                 state.longest_grace = state.longest_grace.max(call.grace().unwrap_or_default());
                 Box::new(move |server| server.answer(id, (number, &session), call, pieces, &cancel))
+            }
+            ToAgent::Job { id, session, file, request } => {
+                let cancel = self.agent.closing.child();
+                state.calls.insert(id, Pending { cancel: cancel.clone(), ..Pending::default() });
+                Box::new(move |server| server.answer_for_job(id, session, &file, request, &cancel))
             }
             ToAgent::Ping
             | ToAgent::Leave
@@ -247,6 +257,18 @@ impl Server {
                 "The answer to one call is larger than 576 MiB",
             )))),
         }
+    }
+
+    fn answer_for_job(&self, id: u32, session: u32, file: &str, request: job::Request, cancel: &Cancel) {
+        let mut claim = None;
+        let report = job::answer(file, request, Keeping::Process, &mut claim, cancel);
+        let mut state = lock(&self.state);
+        state.calls.remove(&id);
+        if let Some(begun) = state.sessions.get_mut(&session) {
+            begun.claim = claim;
+        }
+        drop(state);
+        self.say(0, &FromAgent::To { id, message: Message::Job(report) });
     }
 
     fn say(&self, route: Route, message: &FromAgent) {

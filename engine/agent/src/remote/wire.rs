@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Stall;
-use crate::protocol::{Become, Call, Event, Info, Reply, SessionSettings};
+use super::{Stall, job};
+use crate::protocol::{Become, Call, Error, Event, Info, Reply, SessionSettings};
 
 pub type Route = u16;
 
@@ -44,6 +44,13 @@ pub enum ToAgent {
     },
     End {
         session: u32,
+    },
+    /// Asks about the `async` job whose file this is.
+    Job {
+        id: u32,
+        session: u32,
+        file: String,
+        request: job::Request,
     },
     Ping,
     /// Starts another agent, which `route` then leads to.
@@ -143,6 +150,7 @@ pub enum Message {
     /// This much of the window is free again.
     Credit(u32),
     Became(Result<Info, Stall>),
+    Job(Result<job::Report, Error>),
     /// The agent is not as fresh as the session asks, or not the one that was expected. Nothing has been done.
     Outdated,
 }

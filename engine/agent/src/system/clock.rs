@@ -33,10 +33,19 @@ pub fn from_local(seconds: i64) -> i64 {
 
 /// The local time as `2031-05-17@09:30:00`.
 pub(crate) fn backup_stamp() -> String {
+    date_and_time(timestamp().seconds, '@')
+}
+
+/// A moment in local time, as `2031-05-17 09:30:00.250000`.
+pub(crate) fn local_moment(moment: Timestamp) -> String {
+    format!("{}.{:06}", date_and_time(moment.seconds, ' '), moment.nanoseconds / 1000)
+}
+
+fn date_and_time(seconds: i64, separator: char) -> String {
     reload_zone();
-    let (time, _) = local(timestamp().seconds);
+    let (time, _) = local(seconds);
     let date = format!("{}-{:02}-{:02}", time.tm_year + 1900, time.tm_mon + 1, time.tm_mday);
-    format!("{date}@{:02}:{:02}:{:02}", time.tm_hour, time.tm_min, time.tm_sec)
+    format!("{date}{separator}{:02}:{:02}:{:02}", time.tm_hour, time.tm_min, time.tm_sec)
 }
 
 /// An earlier task may have changed the zone.

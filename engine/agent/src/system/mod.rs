@@ -5,7 +5,7 @@ mod clock;
 mod network;
 
 pub(crate) use accounts::{AccountFiles, Accounts};
-pub(crate) use clock::backup_stamp;
+pub(crate) use clock::{backup_stamp, local_moment};
 pub use clock::{from_local, now, timestamp};
 pub(crate) use network::describe_network;
 

@@ -128,6 +128,8 @@ settings! {
     task_timeout: u64 = 0, "TASK_TIMEOUT", "defaults.task_timeout", "ANSIBLE_TASK_TIMEOUT";
     /// Seconds between looks at an `async` task that gives no `poll`.
     poll_interval: u64 = 15, "DEFAULT_POLL_INTERVAL", "defaults.poll_interval", "ANSIBLE_POLL_INTERVAL";
+    /// Where a host keeps the files of `async` jobs, if not in `~/.ansible_async`.
+    async_dir: Option<String> = None, "SH_ASYNC_DIR", "defaults.async_dir", "ANSIBLE_ASYNC_DIR";
     no_log: bool = false, "DEFAULT_NO_LOG", "defaults.no_log", "ANSIBLE_NO_LOG";
     tags: Vec<String> = Vec::new(), "TAGS_RUN", "tags.run", "ANSIBLE_RUN_TAGS";
     skip_tags: Vec<String> = Vec::new(), "TAGS_SKIP", "tags.skip", "ANSIBLE_SKIP_TAGS";

@@ -238,7 +238,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("RUNAS_PASS", "runas_become_plugin.password", "ANSIBLE_RUNAS_PASS"),
     ("RUNAS_USER", "runas_become_plugin.user", "ANSIBLE_RUNAS_USER"),
     ("SH_ADMIN_USERS", "defaults.admin_users", "ANSIBLE_ADMIN_USERS"),
-    ("SH_ASYNC_DIR", "defaults.async_dir", "ANSIBLE_ASYNC_DIR"),
     ("SH_COMMON_REMOTE_GROUP", "defaults.common_remote_group", "ANSIBLE_COMMON_REMOTE_GROUP"),
     ("SH_WORLD_READABLE_TEMP", "defaults.allow_world_readable_tmpfiles", "ANSIBLE_SHELL_ALLOW_WORLD_READABLE_TEMP"),
     ("SSH_AGENT_EXECUTABLE", "connection.ssh_agent_executable", "ANSIBLE_SSH_AGENT_EXECUTABLE"),

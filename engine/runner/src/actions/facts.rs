@@ -84,7 +84,7 @@ pub fn gather(attempt: &Attempt) -> Result<TaskResult> {
             key != "parallel" && (module.name() == "setup" || module.spec().parameters.contains_key(&*key.to_str()))
         };
         arguments.extend(attempt.arguments.iter().filter(|(key, value)| is_taken(key) && !value.is_none()));
-        result = Call::new(&Attempt { arguments: &arguments, ..*attempt }, name)?.run(attempt.cancel, None)?;
+        result = Call::new(&Attempt { arguments: &arguments, ..*attempt }, name)?.run(attempt.cancel)?;
         if result.failed || result.unreachable {
             return Ok(result);
         }

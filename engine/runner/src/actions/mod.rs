@@ -88,7 +88,7 @@ impl Action {
     }
 
     pub(crate) fn never_waits(self) -> bool {
-        !matches!(self, Self::GatherFacts | Self::Pause | Self::WaitForConnection)
+        !matches!(self, Self::AsyncStatus | Self::GatherFacts | Self::Pause | Self::WaitForConnection)
     }
 
     pub(crate) fn perform(self, attempt: &Attempt) -> Result<TaskResult> {

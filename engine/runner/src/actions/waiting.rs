@@ -96,8 +96,8 @@ pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {
 pub fn async_status(attempt: &Attempt) -> Result<TaskResult> {
     let id = attempt.text("jid")?.ok_or_else(|| attempt.missing("jid"))?;
     match attempt.text("mode")?.as_deref() {
-        None | Some("status") => Ok(attempt.run.jobs.status(&id)),
-        Some("cleanup") => Ok(attempt.run.jobs.clean_up(&id)),
+        None | Some("status") => attempt.run.jobs.status(attempt, id, false),
+        Some("cleanup") => attempt.run.jobs.status(attempt, id, true),
         Some(mode) => Err(attempt.fault("mode", format!("value of mode must be one of: status, cleanup, got: {mode}"))),
     }
 }

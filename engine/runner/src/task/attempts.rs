@@ -159,7 +159,7 @@ impl Execution<'_> {
             }
             (None, None) => module::Call::new(&attempt, module).and_then(|call| {
                 self.look_ahead(&call, variables);
-                call.run(cancel, None).map(discover)
+                call.run(cancel).map(discover)
             }),
         };
         match (outcome, cancel.check()) {

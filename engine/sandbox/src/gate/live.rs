@@ -16,22 +16,17 @@ const TRANSFER_INTERVAL: Duration = Duration::from_millis(250);
 /// Passes on what the programs of one call print.
 pub(super) struct LiveOutput<'a> {
     observer: &'a dyn Observer,
-    detaches: bool,
     stdout: Lines,
     stderr: Lines,
 }
 
 impl<'a> LiveOutput<'a> {
-    pub fn new(observer: &'a dyn Observer, detaches: bool) -> Self {
-        Self { observer, detaches, stdout: Lines::default(), stderr: Lines::default() }
+    pub fn new(observer: &'a dyn Observer) -> Self {
+        Self { observer, stdout: Lines::default(), stderr: Lines::default() }
     }
 
     pub fn take(&mut self, event: Event) {
-        if self.detaches {
-            self.observer.detached();
-        }
         match event {
-            _ if !self.observer.wants_output() => {}
             Event::Stdout(bytes) => self.stdout.push(&bytes, |line| self.observer.output(line, false)),
             Event::Stderr(bytes) => self.stderr.push(&bytes, |line| self.observer.output(line, true)),
             Event::Exited(_) => {}

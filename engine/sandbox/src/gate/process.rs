@@ -48,12 +48,9 @@ impl process::Host for Gate {
         const CALL: &str = "process.run";
         let commands =
             commands.into_iter().map(|command| self.admit_command(CALL, command)).collect::<Result<Vec<_>, _>>()?;
-        // A program that only looks is not the work that a detached task exists to start.
-        let changes = commands.iter().any(|command| command.effect == protocol::Effect::Changes);
-        let detaches = self.task.detached && changes;
-        let outputs = match self.task.observer.as_deref().filter(|observer| detaches || observer.wants_output()) {
+        let outputs = match self.task.observer.as_deref().filter(|observer| observer.wants_output()) {
             Some(observer) => {
-                let mut live = LiveOutput::new(observer, detaches);
+                let mut live = LiveOutput::new(observer);
                 let outputs = self.machine.run(commands, Some(&mut |event| live.take(event)));
                 if outputs.as_ref().is_ok_and(|outputs| outputs.iter().all(Result::is_ok)) {
                     live.finish();
@@ -67,13 +64,8 @@ impl process::Host for Gate {
 
     fn consult(&mut self, command: Command, request: Vec<u8>) -> Answer<Output> {
         const CALL: &str = "process.consult";
-        let detaches = self.task.detached && matches!(command.effect, super::wit::types::Effect::Changes);
         let commands = vec![protocol::Command { request: Some(request), ..self.admit_command(CALL, command)? }];
-        let outputs = match self.task.observer.as_ref().filter(|_| detaches) {
-            Some(observer) => self.machine.run(commands, Some(&mut |_| observer.detached())),
-            None => self.machine.run(commands, None),
-        };
-        relay(CALL, outputs.map(|mut outputs| outputs.remove(0)))
+        relay(CALL, self.machine.run(commands, None).map(|mut outputs| outputs.remove(0)))
     }
 
     fn find(&mut self, programs: Vec<String>) -> Call<Vec<Option<String>>> {

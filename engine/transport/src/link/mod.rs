@@ -177,7 +177,7 @@ impl Link {
     pub fn leave_if_idle(&self) {
         let mut state = self.state();
         // A broker ends its ssh with the job.
-        state.is_unattended = state.calls.is_empty() && crate::guard::BROKER.get().is_none();
+        state.is_unattended = state.calls.is_empty() && !crate::is_under_policy();
     }
 
     /// After `hang_up` at `since`, waits for the agent to end.

@@ -39,13 +39,11 @@ impl Drop for Passage<'_> {
 
 /// The ways in which `settings` may call for another agent than the login's. The first that is needed applies.
 fn escalations(settings: &Settings) -> impl Iterator<Item = Become> {
-    let by_shell = (!settings.shell.is_plain()).then(|| Become {
-        method: BecomeMethod::Shell,
-        user: String::new(),
-        shell: settings.shell.clone(),
-        ..Become::default()
-    });
-    settings.escalation.clone().into_iter().chain(by_shell)
+    settings.escalation.clone().into_iter().chain((!settings.shell.is_plain()).then(|| by_shell(settings)))
+}
+
+fn by_shell(settings: &Settings) -> Become {
+    Become { method: BecomeMethod::Shell, user: String::new(), shell: settings.shell.clone(), ..Become::default() }
 }
 
 /// As in Ansible, the user that we already are is not become. Flags such as `-i` still have a point.
@@ -58,7 +56,10 @@ impl Login {
     /// The agent for `machine`, which is `own` or one that it starts.
     pub(super) fn behind(&self, own: Endpoint, machine: &Machine, cancel: &Cancel) -> Result<Endpoint, Failure> {
         let is_needed = |escalation: &Become| !is_needless(escalation, own.info());
-        let Some(escalation) = escalations(&machine.settings).find(is_needed) else { return Ok(own) };
+        // A job must outlive the controller's process. Under a policy nothing does.
+        let is_apart = machine.is_detached() && matches!(own, Endpoint::Local(_)) && BROKER.get().is_none();
+        let apart = || is_apart.then(|| by_shell(&machine.settings));
+        let Some(escalation) = escalations(&machine.settings).find(is_needed).or_else(apart) else { return Ok(own) };
         // On a host, a shell is no more than any task may run. On the controller, it would hide a task's programs.
         if escalation.method != BecomeMethod::Shell || matches!(own, Endpoint::Local(_)) {
             BROKER.get().map_or(Ok(()), |broker| broker.admit_escalation(&self.connection, &escalation))?;
