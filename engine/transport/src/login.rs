@@ -87,11 +87,20 @@ impl Login {
             Connection::Local { directory } => {
                 Endpoint::Local(self.local.get_or_init(|| Arc::new(Agent::new(directory.clone()))).clone())
             }
-            Connection::Ssh(_) | Connection::Container(_) => {
-                Endpoint::Remote(self.own.get(cancel, || self.enter(cancel))?)
-            }
+            Connection::Ssh(_) | Connection::Container(_) => Endpoint::Remote(self.own_agent(cancel)?),
         };
         self.behind(own, machine, cancel)
+    }
+
+    /// A forwarded SSH agent ends with its login, so an agent that has outlived that only finishes what it began.
+    fn own_agent(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
+        let get = || self.own.get(cancel, || self.enter(cancel));
+        let own = get()?;
+        if !own.link.has_resumed() || own.info.environment.iter().all(|(name, _)| name != "SSH_AUTH_SOCK") {
+            return Ok(own);
+        }
+        self.replace(&Arc::downgrade(&own.info), cancel);
+        get()
     }
 
     fn check_open(&self) -> Result<(), Failure> {

@@ -192,16 +192,40 @@ fn an_interrupt_during_an_outage_ends_the_run() {
 }
 
 #[test]
-fn a_path_that_loses_every_login_is_given_up_on() {
+fn a_quiet_command_outlasts_any_number_of_cuts() {
     let scene = Scene::new(&play("", WAIT));
-    let mut child = scene.start_patiently();
+    let child = scene.start_patiently();
     scene.until("[ -e /srv/runs ]");
-    // Once a connection has gone quiet, it has been resumed.
-    while child.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(300));
-        if scene.proxy.take_messages() == 0 {
-            scene.proxy.strike(Fault::Cut);
-        }
+    let (connected, connections) = std::sync::mpsc::channel();
+    scene.proxy.plan(move || (connected.send(()), (usize::MAX, Fault::Cut)).1);
+    for _ in 0..12 {
+        scene.proxy.strike(Fault::Cut);
+        connections.recv_timeout(Duration::from_secs(60)).unwrap();
+        // The second agent is there for as long as it lends its login to the first.
+        scene.until(&format!("[ $(echo {AGENTS} | wc -w) = 2 ] && sleep 0.2"));
     }
-    Run::finish(child).exits(4).shows("Each new login was lost in turn");
+    scene.fleet.shell(1, "touch /srv/go");
+    Run::finish(child).succeeds();
+}
+
+#[test]
+fn an_agent_that_answers_over_no_login_is_given_up_on() {
+    let scene = Scene::new(&play(BECOME, "shell: kill -STOP $PPID"));
+    Run::finish(scene.start()).exits(4).shows("Each new login was lost in turn");
+}
+
+#[test]
+fn a_forwarded_ssh_agent_works_again_after_a_cut() {
+    let list = "command: ssh-add -l";
+    let scene = Scene::new(&play("vars: {ansible_ssh_extra_args: -A}", &[list, WAIT, list].join(", ")));
+    let text = format!(
+        "ssh-add -q {} && exec {} run -i hosts site.yml",
+        scene.fleet.path("key").display(),
+        playbox_tests::playbox().display()
+    );
+    let child = spawn(&mut scene.project.program("ssh-agent", ["sh", "-c", &text]));
+    scene.until("[ -e /srv/runs ]");
+    scene.proxy.strike(Fault::Cut);
+    scene.fleet.shell(1, "touch /srv/go");
+    Run::finish(child).succeeds().recaps("node1", "ok=3");
 }

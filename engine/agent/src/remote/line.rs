@@ -206,6 +206,13 @@ impl Output {
         }
     }
 
+    /// Sends a short message without waiting, as the reading thread must.
+    pub fn post(&self, frame: &[u8]) {
+        let mut state = lock(&self.state);
+        state.ledger.push(frame);
+        state.flush();
+    }
+
     /// For the reading thread, which sends it before its next wait.
     pub fn answer_ping(&self) {
         let mut state = lock(&self.state);

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll};
 
 use playbox_agent::lock;
-use playbox_agent::remote::wire::{self, Inbox, ToAgent};
+use playbox_agent::remote::wire::Inbox;
 use playbox_agent::remote::{Ledger, Peer};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
@@ -233,10 +233,7 @@ impl Carrier<'_> {
         }
         let mut state = lock(&self.link.state);
         if PINGS.contains(&self.quiet) {
-            // The agent that a call waits on is the one that must answer.
-            let route = state.calls.values().next().map_or(0, |mailbox| mailbox.route);
-            state.report(1);
-            state.push(&wire::frame(route, &ToAgent::Ping));
+            state.ping();
         } else if self.elapsed.is_multiple_of(BEATS) {
             // An agent that does all the talking must hear from us too.
             state.report(0);

@@ -67,6 +67,7 @@ struct State {
     key: Option<Key>,
     lost: Option<String>,
     phase: Phase,
+    has_resumed: bool,
     /// Whether the agent has been told to end.
     is_leaving: bool,
     /// Whether nobody need wait for that.
@@ -127,6 +128,11 @@ impl Link {
     /// Whether the agent on `route` is still there, by what has arrived so far.
     pub fn is_alive(&self, route: Route) -> bool {
         self.state().check(route).is_ok()
+    }
+
+    /// Whether the agent has outlived the login that started it.
+    pub fn has_resumed(&self) -> bool {
+        self.state().has_resumed
     }
 
     /// After a cut, waits until it is known whether the agent is still there.
@@ -252,6 +258,13 @@ impl State {
         if self.is_blocked() {
             self.wake_driver();
         }
+    }
+
+    /// The agent that a call waits on is the one that must answer.
+    fn ping(&mut self) {
+        let route = self.calls.values().next().map_or(0, |mailbox| mailbox.route);
+        self.report(1);
+        self.push(&wire::frame(route, &ToAgent::Ping));
     }
 
     fn report(&mut self, least: u64) {

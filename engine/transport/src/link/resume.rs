@@ -104,7 +104,11 @@ impl Resumption {
         if !state.ledger.rewind(delivered) {
             return Err("Its agent has lost count of what it was sent".into());
         }
-        (state.stream, state.phase) = (Some(peer.stream.clone()), Phase::Connected);
+        (state.stream, state.phase, state.has_resumed) = (Some(peer.stream.clone()), Phase::Connected, true);
+        // Its answer shows that the connection works, however quiet the task is.
+        if !state.is_leaving {
+            state.ping();
+        }
         link.changed.notify_all();
         Ok(peer)
     }

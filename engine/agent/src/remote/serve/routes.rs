@@ -46,11 +46,12 @@ impl Server {
     }
 
     fn turn_down(&self, route: Route, message: &[u8]) {
-        match decode(message) {
-            Ok(ToAgent::Call { id, .. }) => self.say(route, &FromAgent::To { id, message: Message::Outdated }),
-            Ok(ToAgent::Leave) => self.say(route, &FromAgent::Gone(String::new())),
-            _ => {}
-        }
+        let answer = match decode(message) {
+            Ok(ToAgent::Call { id, .. }) => FromAgent::To { id, message: Message::Outdated },
+            Ok(ToAgent::Leave) => FromAgent::Gone(String::new()),
+            _ => return,
+        };
+        self.output.post(&wire::frame(route, &answer));
     }
 
     /// Sends a frame to another agent. If that has ended, its relay reports it.
