@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use playbox_agent::lock;
-use playbox_agent::protocol::{Call, Effect, Info};
+use playbox_agent::protocol::{Call, Info};
 
 use crate::Cancel;
 use crate::link::Link;
@@ -116,17 +116,8 @@ fn send_away(guests: &[Arc<Guest>], since: Duration, link: Option<&Arc<Link>>, c
     });
 }
 
-/// Whether the call starts a program that may change its machine.
-pub(crate) fn runs_changing_program(call: &Call) -> bool {
-    match call {
-        Call::Run { commands, .. } => commands.iter().any(|command| command.effect == Effect::Changes),
-        Call::ChildSpawn(command) => command.effect == Effect::Changes,
-        _ => false,
-    }
-}
-
 /// Whether the call may leave its machine changed.
 pub(crate) fn may_change(call: &Call) -> bool {
-    runs_changing_program(call)
+    call.runs_changing_program()
         || matches!(call, Call::Apply(_) | Call::Extract(..) | Call::ChildRead(..) | Call::DuctWrite(..))
 }

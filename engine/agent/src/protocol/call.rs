@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{
-    Applied, Change, Command, Content, Denial, Entry, Error, Event, Format, Group, Head, Identity, Listing, LocalTime,
-    Member, Milliseconds, Network, Output, Path, Query, Request, Stopped, Turn, Usage, User,
+    Applied, Change, Command, Content, Denial, Effect, Entry, Error, Event, Format, Group, Head, Identity, Listing,
+    LocalTime, Member, Milliseconds, Network, Output, Path, Query, Request, Stopped, Turn, Usage, User,
 };
 
 /// The most that one call reads from a duct.
@@ -104,6 +104,15 @@ impl Call {
     /// The call itself, without its escort.
     pub fn bare(&self) -> &Self {
         if let Self::Escorted(escorted) = self { &escorted.call } else { self }
+    }
+
+    /// Whether it starts a program that may change its machine.
+    pub fn runs_changing_program(&self) -> bool {
+        match self.bare() {
+            Self::Run { commands, .. } => commands.iter().any(|command| command.effect == Effect::Changes),
+            Self::ChildSpawn(command) => command.effect == Effect::Changes,
+            _ => false,
+        }
     }
 
     /// Whether the answer may be fetched ahead, and kept until something changes.

@@ -22,7 +22,7 @@ use super::job::{self, Keeping};
 use super::line::{self, Input, Output};
 use super::sources::Arriving;
 use super::wire::{self, FromAgent, Message, Piece, Route, ToAgent};
-use crate::protocol::{Call, Effect, Error, ErrorKind, Handle, Reply, decode};
+use crate::protocol::{Call, Error, ErrorKind, Handle, Reply, decode};
 use crate::{Agent, Cancel, Session, lock};
 
 /// How many threads wait for their turn to read, at most.
@@ -192,7 +192,7 @@ impl Server {
             }
             ToAgent::Call { id, session: number, call, limit } => {
                 let Begun { session, is_detached, .. } = state.sessions.get(&number)?;
-                let (session, is_detached, changes) = (session.clone(), *is_detached, changes_by_program(&call));
+                let (session, is_detached, changes) = (session.clone(), *is_detached, call.runs_changing_program());
                 let cancel = limit.map_or_else(Cancel::new, |limit| Cancel::new().with_timeout(limit));
                 let (sender, pieces) = mpsc::channel();
                 state.calls.insert(id, Pending { cancel: cancel.clone(), pieces: Some(sender), is_detached, changes });
@@ -276,13 +276,5 @@ impl Server {
         if wire::encode(&mut bytes, route, message).is_ok() {
             self.output.write(&bytes);
         }
-    }
-}
-
-fn changes_by_program(call: &Call) -> bool {
-    match call.bare() {
-        Call::Run { commands, .. } => commands.iter().any(|command| command.effect == Effect::Changes),
-        Call::ChildSpawn(command) => command.effect == Effect::Changes,
-        _ => false,
     }
 }

@@ -116,7 +116,7 @@ impl Login {
     /// Clears the way for a call to `remote`, or else to the controller itself. The result is kept until the call ends.
     pub fn make_way(&self, call: &Call, remote: Option<&Remote>, cancel: &Cancel) -> Option<Passage<'_>> {
         let agent = remote.map(|remote| &remote.info).or(self.local.get().map(|agent| agent.info()))?;
-        if guests::runs_changing_program(call) {
+        if call.runs_changing_program() {
             let is_controller = matches!(self.connection, Connection::Local { .. });
             self.shared.guests.make_way(agent, remote.map(|remote| &remote.link), is_controller, cancel);
         }
