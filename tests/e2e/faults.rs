@@ -211,7 +211,7 @@ fn a_command_is_stopped_by_a_signal() {
 #[test]
 fn an_upload_of_the_agent_that_is_cut_is_made_again_and_leaves_nothing() {
     let scene = Scene::new(COPY);
-    scene.fleet.shell(1, "rm -r /root/.cache/playbox-agents");
+    scene.fleet.shell(1, "rm -rf /root/.cache/playbox-agents /var/tmp/playbox-agents-0");
     scene.proxy.after(400_000, || Some(Fault::Cut));
     Run::finish(scene.start()).succeeds().recaps("node1", "changed=1");
     scene.until("[ $(ls -A /root/.cache/playbox-agents | wc -l) = 1 ]");
@@ -340,7 +340,7 @@ fn output_without_end_or_sense_and_a_daemon_that_holds_it() {
 fn runs_at_once_share_cold_caches_and_a_damaged_one_heals() {
     let fleet = Fleet::up(2);
     for number in [1, 2] {
-        fleet.shell(number, "rm -rf /root/.cache/playbox-agents");
+        fleet.shell(number, "rm -rf /root/.cache/playbox-agents /var/tmp/playbox-agents-0");
     }
     let project = Project::new().file("hosts", fleet.inventory());
     let ping = || {
