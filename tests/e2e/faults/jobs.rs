@@ -70,6 +70,7 @@ fn a_polled_job_outlives_its_connection_and_its_agent() {
     scene.proxy.strike(Fault::Cut);
     scene.fleet.shell(1, &format!("kill -9 {}; touch /srv/go", super::AGENTS));
     Run::finish(child).succeeds().shows("ASYNC OK").shows(r#""job.stdout": "root""#);
+    assert_eq!(scene.fleet.shell(1, "ls -A /root/.ansible_async"), "");
 }
 
 #[test]

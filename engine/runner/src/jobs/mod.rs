@@ -156,6 +156,9 @@ impl Jobs {
         if result.error.as_ref().is_some_and(|error| error.message == JOB_TIMED_OUT) {
             let message = format!("async task did not complete within the requested time - {}s", terms.limit);
             result = TaskResult::failure(Error::new(message));
+        } else if !result.unreachable {
+            // Its result is in hand, so a file that cannot be removed is no reason to fail.
+            let _ = record.erase(attempt.cancel);
         }
         report(if result.failed || result.unreachable { JobState::Failed } else { JobState::Succeeded });
         Ok(record.describe(Some(result)))
