@@ -1,6 +1,6 @@
 //! `hostname`.
 
-use playbox_sdk::files::{Content, Plan, TextFile, Wanted, Writing};
+use playbox_sdk::files::{Content, Plan, TextFile, Wanted, Writing, text_diff};
 use playbox_sdk::process::Command;
 use playbox_sdk::{Result, Task, fail, spelling, system};
 
@@ -55,7 +55,9 @@ pub fn hostname(task: &mut Task, arguments: Hostname) -> Result {
 
     if task.changed {
         let old = if sets_running { running.trim() } else { &stored };
-        task.diff_text(("", &format!("hostname = {old}\n")), ("", &format!("hostname = {name}\n")));
+        let (before, after) = (format!("hostname = {old}\n"), format!("hostname = {name}\n"));
+        task.set("diff", text_diff(("", &before), ("", &after)));
+        task.diff_text(("", &before), ("", &after));
     }
     let full = system::describe_network()?.fully_qualified_name;
     task.set("name", name);

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Change, Entry, Link, Plan, Query, TextFile, Wanted, Writing};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Map, Result, Task, fail};
+use playbox_sdk::{Map, Result, Task, fail, json};
 
 use crate::arguments::{Timezone, TimezoneHwclock as Clock};
 use crate::{SYSTEMD, exists, text};
@@ -64,6 +64,7 @@ pub fn timezone(task: &mut Task, arguments: Timezone) -> Result {
             })?;
         }
     }
+    task.set("diff", json!({"before": before, "after": after}));
     task.diff_state(before, after);
     Ok(())
 }

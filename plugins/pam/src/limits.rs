@@ -1,6 +1,6 @@
 //! `pam_limits`.
 
-use playbox_sdk::files::{Content, Plan, TextFile, Wanted, Writing};
+use playbox_sdk::files::{Content, Plan, TextFile, Wanted, Writing, text_diff};
 use playbox_sdk::{Result, Task, fail, spelling};
 
 use crate::arguments::{PamLimits, PamLimitsLimitItem as Item};
@@ -45,6 +45,7 @@ pub fn pam_limits(task: &mut Task, arguments: PamLimits) -> Result {
     task.set("msg", result.unwrap_or_default() + "\n");
 
     let (content, mut plan) = (lines.to_bytes(), Plan::new(task));
+    task.set("diff", text_diff(("", &spelling::text(&file.content)), ("", &spelling::text(&content))));
     if content != file.content {
         task.diff_bytes((dest, &file.content), (dest, &content));
         // As in Ansible, a link is replaced, and what it led to stays as it is.

@@ -33,12 +33,14 @@ pub fn apt_repository(task: &mut Task, arguments: AptRepository) -> Result {
     task.set("sources_added", paths(|(file, _)| !file.exists()));
     task.set("sources_removed", paths(|(_, content)| content.trim_ascii().is_empty()));
     if edits.is_empty() {
+        task.list_diffs();
         return Ok(());
     }
     if let Some(ppa) = ppa.filter(|_| arguments.state == State::Present && !task.check) {
         ppa.trust(task, &stem, arguments.validate_certs)?;
     }
     save(task, &edits, arguments.mode.clone())?;
+    task.list_diffs();
     if arguments.update_cache && !task.check {
         update_or_undo(task, &arguments, edits)?;
     }

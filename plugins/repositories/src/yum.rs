@@ -25,6 +25,8 @@ pub fn yum_repository(task: &mut Task, mut options: Options) -> Result {
         fail!(parameter: "reposdir", "Repo directory '{folder}' does not exist.");
     }
     let file = TextFile::from_entry(&path, entry?)?;
+    let diff =
+        |after: &[u8]| files::text_diff((&path, &spelling::text(&file.content)), (&path, &spelling::text(after)));
     let mut lines = file.lines();
     match (section(&lines, &name), wanted) {
         (Some(range), Some(wanted)) if read(&lines, range.clone()) == wanted => {}
@@ -45,8 +47,12 @@ pub fn yum_repository(task: &mut Task, mut options: Options) -> Result {
             let blank = lines.get(end).is_some_and(|line| line.trim_ascii().is_empty());
             lines.splice(start..end + usize::from(blank), &[]);
         }
-        (None, None) => return Ok(()),
+        (None, None) => {
+            task.set("diff", diff(&file.content));
+            return Ok(());
+        }
     }
+    task.set("diff", diff(&lines.to_bytes()));
 
     let mut plan = Plan::new(task);
     if lines.iter().any(|line| heading(line).is_some()) {

@@ -82,6 +82,23 @@ fn a_download_takes_the_place_of_a_link() {
 }
 
 #[test]
+fn some_results_have_a_diff_without_diff_mode() {
+    Scenario::new()
+        .shell("touch /srv/limits")
+        .task("pam_limits: {dest: /srv/limits, domain: a, limit_type: soft, limit_item: nofile, value: '1'}")
+        .holds("last.diff.before == '' and 'nofile' in last.diff.after")
+        .task("yum_repository: {name: shop, description: Shop, baseurl: 'file:///shop', reposdir: /srv}")
+        .holds("last.diff.before == '' and '[shop]' in last.diff.after")
+        .task("apt_repository: {repo: 'deb file:///shop a b', update_cache: false}")
+        .holds("last.diff == []")
+        .task("timezone: {name: Asia/Tokyo}, check_mode: true")
+        .holds("last.diff.after.name == 'Asia/Tokyo'")
+        .task("hostname: {name: other}, check_mode: true")
+        .holds("last.diff.after.strip() == 'hostname = other'")
+        .run();
+}
+
+#[test]
 fn a_body_is_only_read_if_it_is_wanted() {
     let server = Server::start(|_| Response::new(200, "endless").cut_short());
     let url = server.url();
