@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::duct::Duct;
 use crate::files::{self, Held, Scopes, Scratch};
 use crate::halt::{Halt, Outcome, fail};
-use crate::net::{self, Response, Socket};
+use crate::net::{self, Connections, Response, Socket};
 use crate::process::{self, Program};
 use crate::protocol::{Call, ErrorKind, Escorted, Event, Findings, Handle, Premise, Reply, SessionSettings};
 use crate::wait::Deadline;
@@ -26,6 +26,7 @@ pub struct Session {
     handles: Mutex<HashMap<Handle, Arc<Mutex<Resource>>>>,
     next_handle: AtomicU32,
     scratch: Mutex<Option<Scratch>>,
+    connections: Connections,
     turns: Mutex<Vec<Held>>,
 }
 
@@ -45,6 +46,7 @@ pub(crate) struct Context<'a> {
     pub settings: &'a SessionSettings,
     pub scopes: &'a Arc<Scopes>,
     pub scratch: &'a Mutex<Option<Scratch>>,
+    pub connections: &'a Connections,
     pub cancel: &'a Cancel,
     /// What the task saw, and the call rests on.
     pub premises: &'a [Premise],
@@ -96,6 +98,7 @@ impl Session {
             handles: Mutex::default(),
             next_handle: AtomicU32::new(0),
             scratch: Mutex::default(),
+            connections: Connections::default(),
             turns: Mutex::default(),
         }
     }
@@ -109,6 +112,7 @@ impl Session {
             settings: &self.settings,
             scopes,
             scratch: &self.scratch,
+            connections: &self.connections,
             cancel,
             premises: &[],
         };

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rustls::pki_types::ServerName;
@@ -20,16 +20,11 @@ use ureq::{Agent, Proxy};
 
 use super::stream::{DIALER, Patience, Stream};
 use super::tls;
-use crate::files::Scopes;
 use crate::protocol::Tls;
-use crate::session::Context;
 use crate::wait::Deadline;
 use crate::{Cancel, lock};
 
 const MOST_CLIENTS: usize = 16;
-
-/// How long a connection may stay open, unused, after its task.
-const LINGER: Duration = Duration::from_millis(5);
 
 thread_local! {
     /// A kept connection serves many calls, so it takes its terms from the thread that is using it.
@@ -59,46 +54,21 @@ pub(super) struct Way {
     pub socket: Option<PathBuf>,
 }
 
+/// The TLS settings of an agent's clients. They outlast a task, as reading the machine's authorities is slow.
 #[derive(Default)]
-pub(crate) struct Clients {
-    /// These outlast a task, as reading the machine's authorities is slow.
-    tls: Mutex<HashMap<Way, Option<Arc<ClientConfig>>>>,
-    tasks: Mutex<Vec<Weak<Connections>>>,
-}
+pub(crate) struct Clients(Mutex<HashMap<Way, Option<Arc<ClientConfig>>>>);
 
 /// One task's clients, with their open connections. A later task must not meet these: the name may
 /// have a new address by then, a balancer may have another server, and an idle one holds up a drain.
-struct Connections {
-    /// A task's scopes are its own, and last as long as it does.
-    task: Weak<Scopes>,
-    clients: Mutex<HashMap<Way, Agent>>,
-}
+#[derive(Default)]
+pub(crate) struct Connections(Mutex<HashMap<Way, Agent>>);
 
-impl Clients {
+impl Connections {
     /// An error is the reason, for the user.
-    pub(super) fn get(&self, context: Context, way: Way) -> Result<Agent, String> {
+    pub(super) fn client(&self, way: &Way, clients: &Clients) -> Result<Agent, String> {
         let store: Vec<_> = way.store.iter().map(|(path, _)| path.clone()).collect();
         let configure = || way.tls.as_ref().map(|tls| tls::configure(tls, &store)).transpose();
-        let connections = self.connections(Arc::downgrade(context.scopes)).map_err(|error| error.to_string())?;
-        kept(&connections.clients, &way, || build(&way, kept(&self.tls, &way, configure)?))
-    }
-
-    /// A thread holds them, and so closes them, once it sees that the task has ended.
-    fn connections(&self, task: Weak<Scopes>) -> io::Result<Arc<Connections>> {
-        let mut tasks = lock(&self.tasks);
-        tasks.retain(|connections| connections.strong_count() > 0);
-        if let Some(own) = tasks.iter().filter_map(Weak::upgrade).find(|known| known.task.ptr_eq(&task)) {
-            return Ok(own);
-        }
-        let connections = Arc::new(Connections { task, clients: Mutex::default() });
-        tasks.push(Arc::downgrade(&connections));
-        let held = connections.clone();
-        std::thread::Builder::new().spawn(move || {
-            while held.task.strong_count() > 0 {
-                std::thread::sleep(LINGER);
-            }
-        })?;
-        Ok(connections)
+        kept(&self.0, way, || build(way, kept(&clients.0, way, configure)?))
     }
 }
 

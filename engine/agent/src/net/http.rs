@@ -52,7 +52,7 @@ fn send(context: Context, request: &Request, sources: &mut dyn Sources) -> Outco
     let shown = format!("{}://{authority}{}", uri.scheme_str().unwrap_or_default(), uri.path());
     let invalid =
         |reason: String| Halt::Failed(Error::new(ErrorKind::Invalid, format!("Could not request {shown}: {reason}")));
-    let client = context.agent.clients.get(context, way(context, request, &uri)?).map_err(invalid)?;
+    let client = context.connections.client(&way(context, request, &uri)?, &context.agent.clients).map_err(invalid)?;
     let mut builder = http::Request::builder().method(request.method.as_str()).uri(uri);
     let framing =
         |name: &str| name.eq_ignore_ascii_case("content-length") || name.eq_ignore_ascii_case("transfer-encoding");

@@ -7,7 +7,7 @@ mod socket;
 mod stream;
 mod tls;
 
-pub(crate) use client::Clients;
+pub(crate) use client::{Clients, Connections};
 pub use http::is_exempt_from_proxy;
 pub(crate) use http::{Response, fetch};
 pub(crate) use socket::Socket;
