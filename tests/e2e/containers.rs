@@ -103,3 +103,18 @@ fn a_policy_refuses_containers() {
     }
     assert!(!project.path("calls").exists());
 }
+
+#[test]
+fn rsync_reaches_a_container_through_its_exec() {
+    let project = project().file("hosts", "shop ansible_connection=docker").file("site/page", "page");
+    let sync = |more: &str| {
+        project.playbox(&format!("adhoc -i hosts shop -m synchronize -a 'src=site/ dest=/srv/site {more}'"))
+    };
+    sync("").exits(2).shows("shop could not start it");
+    let install =
+        "cp $(command -v rsync) root/bin; ldd root/bin/rsync | grep -o '/[^ ]*' | xargs -r cp --parents -t root";
+    Run::of(Command::new("sh").args(["-ec", install]).current_dir(project.root())).succeeds();
+    sync("dest_port=22").exits(2).shows("dest_port is for SSH");
+    sync("").succeeds();
+    assert_eq!(project.read("root/srv/site/page"), "page");
+}

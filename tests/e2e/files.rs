@@ -1,6 +1,7 @@
 //! What the file modules promise beyond the recorded cases: bytes, boundaries, owners and downloads.
 
 pub mod edits;
+mod synchronize;
 mod unarchive;
 
 use std::fs;

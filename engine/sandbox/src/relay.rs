@@ -6,8 +6,10 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 use std::thread::Scope;
+use std::time::Duration;
 
 use playbox_agent::spelling;
+use playbox_agent::wait::Deadline;
 use playbox_transport::protocol::{Command, Error, ErrorKind, Handle, Output};
 use playbox_transport::{Answer, Cancel, Failure, Session};
 
@@ -20,10 +22,13 @@ const LONGEST_TEXT: usize = 1 << 20;
 /// How much of the errors of the host's program are passed on, from their end.
 const MOST_ERRORS: usize = 128 << 10;
 
+/// How long the host's program gets to say why, once the origin's has failed.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+
 /// The script is in a variable, to keep it out of what programs print about their remote shell.
 const REMOTE_SHELL: &str = r#"/bin/sh -c 'eval "$PLAYBOX_RELAY"' relay"#;
 
-/// Sends its words through one duct and gets the status and the errors back by it. The other carries the stream.
+/// Sends its words through one duct and gets the status back by it. The other carries the stream.
 const SCRIPT: &str = r#"exec 3>"$PLAYBOX_STREAM.out" 4<"$PLAYBOX_STREAM.in" 7<&0 </dev/null
 exec 5>"$PLAYBOX_CONTROL.out" 6<"$PLAYBOX_CONTROL.in"
 [ "$1" = -l ] && shift 2
@@ -36,7 +41,6 @@ exec 3>&- 7<&-
 cat <&4 2>/dev/null
 exec 4<&-
 read -r status <&6
-cat <&6 >&2
 kill $! 2>/dev/null
 exit "${status:-255}""#;
 
@@ -91,7 +95,7 @@ impl<'scope> Workers<'scope, '_> {
 impl Relay<'_> {
     /// `variable` tells the program of its remote shell.
     pub fn run(&self, mut command: Command, variable: String) -> Answer<Output> {
-        let outcome = OnceLock::new();
+        let (outcome, errors) = (OnceLock::new(), &OnceLock::new());
         std::thread::scope(|scope| {
             let workers = Workers { scope, cancel: self.cancel, outcome: &outcome };
             let run = || {
@@ -104,8 +108,14 @@ impl Relay<'_> {
                     ("PLAYBOX_CONTROL".to_owned(), control_path),
                 ]);
                 let counterpart = Command { effect: command.effect, ..Command::default() };
-                workers.start(move || self.serve(workers, stream, control, counterpart));
-                run_one(self.origin, command)
+                workers.start(move || self.serve(workers, stream, control, counterpart, errors));
+                let mut output = run_one(self.origin, command)?;
+                let deadline = Deadline::after(LAST_WORDS);
+                while output.status != 0 && errors.get().is_none() && !deadline.passed() {
+                    self.cancel.sleep(Duration::from_millis(5)).map_err(|ended| Fault::Failure(ended.into()))?;
+                }
+                output.stderr.splice(..0, errors.get().into_iter().flatten().copied());
+                Ok(output)
             };
             workers.finish(run());
         });
@@ -123,6 +133,7 @@ impl Relay<'_> {
         stream: Handle,
         control: Handle,
         counterpart: Command,
+        errors: &OnceLock<Vec<u8>>,
     ) -> Result<(), Fault> {
         let (far, path) = settled(self.host.duct_open())?;
         let text = self.shell_text(control)?;
@@ -134,9 +145,9 @@ impl Relay<'_> {
         let Output { status, stderr, .. } = run_one(self.host, Command { arguments, ..counterpart })?;
         // As with ssh, which has one status for a program that a signal ended.
         let status = format!("{}\n", u8::try_from(status).unwrap_or(255));
-        let ending = [status.as_bytes(), &stderr[stderr.len().saturating_sub(MOST_ERRORS)..]].concat();
+        errors.get_or_init(|| stderr[stderr.len().saturating_sub(MOST_ERRORS)..].to_vec());
         workers.start(move || settled(self.origin.duct_write(control, 1, Vec::new())));
-        settled(self.origin.duct_write(control, 0, ending))
+        settled(self.origin.duct_write(control, 0, status.into_bytes()))
     }
 
     fn shell_text(&self, control: Handle) -> Result<String, Fault> {

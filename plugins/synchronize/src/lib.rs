@@ -1,105 +1,67 @@
-//! `synchronize`: finding the source, whichever end it is at.
+//! `synchronize`: running `rsync`, and reading what it did.
 
+mod ends;
 mod options;
-mod receiver;
 
-use std::collections::HashSet;
+use playbox_sdk::process::{self, Command};
+use playbox_sdk::types::{Effect, ErrorKind};
+use playbox_sdk::{Result, Task, fail, relay, spelling};
 
-use playbox_sdk::arguments::FromArguments;
-use playbox_sdk::files::{Content, Entry, Kind, Query};
-use playbox_sdk::sources::{Member, MemberKind, Source};
-use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Map, Result, Task, controller, env, fail, path};
+use arguments::Synchronize;
+use ends::Ends;
+use options::Extras;
 
-use arguments::{Transfer, TransferMode};
-use options::Options;
-use receiver::{End, Item};
+playbox_sdk::modules! { synchronize => synchronize }
 
-playbox_sdk::modules! { synchronize => synchronize, synchronize_pull => pull, synchronize_on_host => on_host }
+/// Begins each line that is about a file, as in Ansible, whose `cmd` shows it.
+const MARK: &str = "<<CHANGED>>";
 
-/// The arguments, and the same as they came, to pass them on.
-struct Given(Map, arguments::Synchronize);
+/// What a shell gives for a program that it cannot find.
+const NOT_FOUND: i32 = 127;
 
-impl FromArguments for Given {
-    fn take(values: &mut Map) -> Result<Self> {
-        Ok(Self(values.clone(), FromArguments::take(values)?))
-    }
-}
+fn synchronize(task: &mut Task, arguments: Synchronize) -> Result {
+    let (route, extras) = (relay::describe(), Extras::read(&arguments)?);
+    let ends = Ends::new(&arguments, &route, &extras)?;
+    let program = route.rsync.as_deref().map_or("rsync".to_owned(), relay::expand);
+    let effect = if task.check { Effect::Observes } else { Effect::Changes };
+    let command = Command { effect, ..Command::observing(&program) }
+        .arguments(options::switches(&arguments, task.check))
+        .arguments(ends.options)
+        .arguments(extras.words)
+        .flag("--partial", arguments.partial)
+        .arguments(options::links(&arguments, &ends.dest)?)
+        .flag("--blocking-io", ends.shell.is_some())
+        .arguments([format!("--out-format={MARK}%i %n%L"), ends.source, ends.dest]);
+    task.set("cmd", process::join(&command.arguments));
 
-fn synchronize(task: &mut Task, Given(mut values, arguments): Given) -> Result {
-    values.remove("decrypt");
-    for (parameter, path) in [("src", &arguments.src), ("dest", &arguments.dest)] {
-        if path.is_empty() || path.split('/').next().is_some_and(|first| first.contains(':')) {
-            fail!(parameter: parameter, "{parameter} must be a plain path, with no host or rsync:// before it, got: {path}");
+    let output = match relay::run(&command, ends.shell.as_ref()) {
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            let origin = task.delegate.clone().unwrap_or("the controller".to_owned());
+            task.set("rc", error.code);
+            fail!("synchronize needs rsync at both ends, and {origin} lacks it. {}", error.message);
         }
-    }
-    match &task.delegate {
-        Some(delegate) if *delegate == task.host => return task.forward("synchronize_on_host", values),
-        Some(delegate) => fail!(
-            "playbox cannot synchronize between {delegate} and {}. For the controller, leave delegate_to out",
-            task.host
-        ),
-        None if arguments.transfer.mode == TransferMode::Pull => return task.forward("synchronize_pull", values),
-        None => {}
-    }
-    let options = Options::new(&arguments.transfer)?;
-    let source = Source::of("src");
-    let members = source.describe(arguments.transfer.copy_links)?.members;
-    let ids = |id: fn(&Member) -> u32| {
-        Vec::from_iter(members.iter().map(id).collect::<HashSet<_>>().iter().map(u32::to_string))
+        output => output?,
     };
-    let (users, groups) = controller::accounts(&ids(|member| member.uid), &ids(|member| member.gid));
-    let items = members.into_iter().map(|member| Item {
-        kind: match member.kind {
-            MemberKind::File => Kind::File,
-            MemberKind::Directory => Kind::Directory,
-            MemberKind::Symlink => Kind::Symlink,
-        },
-        owner: (users.iter().flatten().find(|user| user.uid == member.uid).map(|user| user.name.clone()), member.uid),
-        group: (
-            groups.iter().flatten().find(|group| group.gid == member.gid).map(|group| group.name.clone()),
-            member.gid,
-        ),
-        content: source.file(&member.path).content(),
-        name: member.path,
-        mode: member.mode,
-        size: member.size,
-        modified: member.modified,
-        checksum: member.checksum,
-        link_target: member.link_target,
-    });
-    let (home, rest) = arguments.dest.split_at(arguments.dest.find('/').unwrap_or(arguments.dest.len()));
-    let dest = if home.starts_with('~') { env::expand(home) + rest } else { arguments.dest.clone() };
-    receiver::receive(task, End::Machine, &options, (&arguments.src, &dest), items.collect())
+    task.set("rc", output.status);
+    let (printed, errors) = (spelling::into_text(output.stdout), spelling::into_text(output.stderr));
+    match output.status {
+        0 => report(task, &printed, arguments.link_dest.is_some_and(|folders| !folders.is_empty())),
+        NOT_FOUND if ends.shell.is_some() => {
+            fail!("synchronize needs rsync at both ends, and {} could not start it.\n{errors}", task.host)
+        }
+        _ => fail!("{errors}"),
+    }
+    Ok(())
 }
 
-fn pull(task: &mut Task, arguments: arguments::SynchronizePull) -> Result {
-    from_machine(task, End::Controller, &arguments.transfer, (&arguments.src, &arguments.dest))
-}
-
-fn on_host(task: &mut Task, arguments: arguments::SynchronizeOnHost) -> Result {
-    from_machine(task, End::Machine, &arguments.transfer, (&arguments.src, &arguments.dest))
-}
-
-fn from_machine(task: &mut Task, end: End, transfer: &Transfer, (source, dest): (&str, &str)) -> Result {
-    let options = Options::new(transfer)?;
-    let query =
-        Query::new(source).follow(transfer.copy_links).checksum(options.by_content().then_some(Algorithm::Sha1));
-    let Some(root) = query.clone().inspect()? else { fail!(parameter: "src", "Source {source} not found") };
-    let below =
-        if root.is_directory() { query.walk((!options.recursive).then_some(1))?.complete()? } else { Vec::new() };
-    let entries = [Entry { path: String::new(), ..root }].into_iter().chain(below);
-    let items = entries.map(|entry| Item {
-        content: Content::File(path::join(source, &entry.path)),
-        name: entry.path,
-        kind: entry.kind,
-        mode: entry.mode,
-        owner: (entry.owner, entry.uid),
-        group: (entry.group, entry.gid),
-        size: entry.size,
-        modified: entry.modified.seconds,
-        checksum: entry.checksum,
-        link_target: entry.link_target,
-    });
-    receiver::receive(task, end, &options, (source, dest), items.collect())
+fn report(task: &mut Task, printed: &str, lists_all: bool) {
+    let items = || printed.lines().filter_map(|line| Some(line.split_once(MARK)?.1));
+    // An item is a letter for what was done, one for the kind of file, and then what differed, if anything.
+    let differs = |item: &str| !item.starts_with(['.', 'h']) || item.chars().nth(2) != Some(' ');
+    let all_linked = || items().next().is_some() && items().all(|item| item.starts_with('h'));
+    task.changed = items().any(|item| !lists_all || differs(item)) || all_linked();
+    let message = printed.replace(MARK, "");
+    task.set_long_list("stdout_lines", message.split('\n').filter(|line| !line.is_empty()).map(Into::into));
+    task.diff_prepared(message.as_str());
+    task.set("msg", message);
 }

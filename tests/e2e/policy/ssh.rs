@@ -124,3 +124,47 @@ fn the_key_and_the_agent_serve_logins_and_nothing_else() {
     without.shows("Permission denied");
     free.shows("PRIVATE KEY").shows("ED25519");
 }
+
+#[test]
+fn rsync_on_the_runner_is_confined_like_any_program() {
+    let fleet = Fleet::up(2);
+    let runner = deploying(&fleet, "127.77.0.2");
+    runner.write("site/page", "page");
+    runner.write("../private/secret", "secret");
+    let play = |task: &str| {
+        runner.write("site.yml", &format!("- {{hosts: node1, gather_facts: false, tasks: [{{{task}}}]}}"));
+    };
+    let confined = || runner.confined("run site.yml -i hosts --audit ../log");
+    play("synchronize: {src: site/, dest: /srv/site}");
+    confined().exits(2).shows("`programs");
+    runner.write("../policy.yml", &(runner.project.read("../policy.yml") + "programs: true\n"));
+    confined().succeeds();
+    assert_eq!(fleet.shell(1, "cat /srv/site/page"), "page");
+    let log = runner.project.read("../log");
+    for machine in ["runner".to_owned(), format!("root@127.77.0.2:{}", fleet.port())] {
+        assert!(log.contains(&format!(r#""machine":"{machine}","call":"process.run""#)), "{log}");
+    }
+
+    for task in [
+        "synchronize: {src: /srv/site/page, dest: '@private/mark-pulled', mode: pull}",
+        "synchronize: {src: site/, dest: /srv/site, rsync_opts: ['--log-file=@private/mark-log']}",
+        r#"synchronize: {src: site/, dest: /srv/site, rsync_opts: ["-e 'touch @private/mark-shell --'"]}"#,
+    ] {
+        play(task);
+        confined();
+        assert!(runner.take_marks().is_empty(), "{task}");
+        runner.freely("run site.yml -i hosts");
+        assert_eq!(runner.take_marks().len(), 1, "{task}");
+    }
+    for task in [
+        "synchronize: {src: '@private/secret', dest: /srv/leak}",
+        "synchronize: {src: site/, dest: '127.77.0.3:/srv/leak'}",
+        "synchronize: {src: /srv/site/, dest: /srv/leak}, delegate_to: node2",
+    ] {
+        play(task);
+        confined().exits(2);
+    }
+    runner.write("site.yml", "- {hosts: node2, gather_facts: false, tasks: [{synchronize: {src: /srv/site/, dest: /srv/leak}, delegate_to: node1}]}");
+    confined().exits(2).shows("to `hosts`");
+    assert_eq!([1, 2].map(|host| fleet.shell(host, "ls /srv/leak 2>/dev/null || true")), ["", ""]);
+}

@@ -6,7 +6,7 @@ use playbox_agent::spelling::{from_path, to_path};
 use playbox_language::expand;
 use playbox_manifest::Privilege;
 use playbox_transport::protocol::SessionSettings;
-use playbox_transport::{Connection, Machine};
+use playbox_transport::{Cancel, Connection, Machine};
 
 use super::wit::process::{Command, Output};
 use super::wit::relay::{self, RemoteShell, Route, Ssh};
@@ -105,27 +105,32 @@ impl relay::Host for Gate {
         // The text for the host's shell can name any program.
         self.admit_program(CALL, "*")?;
         let command = self.admit_command(CALL, command)?;
-        let cancel = self.task.cancel.child();
-        let session = |machine: &Machine, environment| {
+        let session = |machine: &Machine, environment, cancel: &Cancel| {
             let settings = SessionSettings { environment, read_only: self.task.check, ..SessionSettings::default() };
             machine.session(settings, cancel.clone())
         };
-        let origin = session(self.origin(), self.task.environment.clone());
+        let origin = |cancel: &Cancel| session(self.origin(), self.task.environment.clone(), cancel);
         let Some(RemoteShell { variable, prefix, becomes }) = shell else {
-            return pass_on(CALL, origin.run(vec![command], None).map(|mut outputs| outputs.remove(0)));
+            let outputs = origin(&self.task.cancel).run(vec![command], None);
+            return pass_on(CALL, outputs.map(|mut outputs| outputs.remove(0)));
         };
-        let login = way.login.info(&cancel).map_err(Stop::from)?;
+        let login = way.login.info(&self.task.cancel).map_err(Stop::from)?;
         let is_ssh = matches!(way.login.settings().connection, Connection::Ssh(_));
         let shell = login.environment.iter().find(|(name, value)| is_ssh && name == "SHELL" && !value.is_empty());
         let is_trusted = self.origin().is_local();
-        let relay = Relay {
-            origin: &origin,
-            host: &session(if becomes { &way.host } else { &way.login }, Vec::new()),
-            cancel: &cancel,
-            shell: shell.map_or("/bin/sh", |(_, shell)| shell),
-            admits: &|text| text.strip_prefix(&prefix).is_some_and(|rest| is_trusted || is_plain_words(rest)),
-        };
-        pass_on(CALL, relay.run(command, variable))
+        // If the host's agent is out of date, the origin's program has got no further than its remote shell.
+        let answer = (if becomes { &way.host } else { &way.login }).run_task(&self.task.cancel, |host| {
+            let cancel = self.task.cancel.child();
+            let relay = Relay {
+                origin: &origin(&cancel),
+                host: &session(&host, Vec::new(), &cancel),
+                cancel: &cancel,
+                shell: shell.map_or("/bin/sh", |(_, shell)| shell),
+                admits: &|text| text.strip_prefix(&prefix).is_some_and(|rest| is_trusted || is_plain_words(rest)),
+            };
+            relay.run(command.clone(), variable.clone())
+        });
+        pass_on(CALL, answer)
     }
 }
 
