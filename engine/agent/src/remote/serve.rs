@@ -101,14 +101,17 @@ impl Server {
     fn work(&'static self) {
         loop {
             let job = self.next_job();
-            if self.idle.fetch_sub(1, Ordering::SeqCst) == 1
-                && std::thread::Builder::new().spawn(|| self.work()).is_ok()
+            // Each step is one update, or a burst of calls that block could leave no thread to read.
+            let count = |step: fn(usize) -> Option<usize>| {
+                self.idle.fetch_update(Ordering::SeqCst, Ordering::SeqCst, step).is_ok()
+            };
+            // The last reader hands its place in the count to a new thread.
+            if !count(|idle| (idle > 1).then(|| idle - 1)) && std::thread::Builder::new().spawn(|| self.work()).is_err()
             {
-                self.idle.fetch_add(1, Ordering::SeqCst);
+                self.idle.fetch_sub(1, Ordering::SeqCst);
             }
             self.perform(job);
-            if self.idle.fetch_add(1, Ordering::SeqCst) >= SPARE_THREADS {
-                self.idle.fetch_sub(1, Ordering::SeqCst);
+            if !count(|idle| (idle < SPARE_THREADS).then_some(idle + 1)) {
                 return;
             }
         }
