@@ -1,5 +1,7 @@
 //! Runs a module in the sandbox, and answers its requests for the controller's files and templates.
 
+mod way;
+
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -96,6 +98,7 @@ impl Call {
         Sources {
             run: &self.reporter.run,
             bridged: self.bridged.as_ref(),
+            variables: &self.variables,
             scope: self.variables.scope(),
             fault: RefCell::default(),
         }
@@ -280,6 +283,7 @@ impl playbox_sandbox::Observer for Reporter {
 struct Sources<'a> {
     run: &'a Run,
     bridged: Option<&'a Bridged>,
+    variables: &'a Variables,
     scope: Scope<'a>,
     /// The sandbox carries only the message, and this keeps its position.
     fault: RefCell<Option<Error>>,
@@ -321,6 +325,10 @@ impl playbox_sandbox::Sources for Sources<'_> {
         let rendered = self.template(name, options);
         self.run.heed_lookups();
         self.remember(rendered)
+    }
+
+    fn way(&self) -> Result<playbox_sandbox::Way, String> {
+        self.remember(way::to_host(self.variables))
     }
 }
 

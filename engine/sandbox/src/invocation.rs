@@ -40,9 +40,7 @@ pub trait Sources {
     fn render(&self, name: &str, options: &Map<String, Value>) -> Result<(PathBuf, Vec<u8>), String>;
 
     /// Finds the way to the task's own host, for a module that uses `relay`.
-    fn way(&self) -> Result<Way, String> {
-        Err("this task has no way to its own host".to_owned())
-    }
+    fn way(&self) -> Result<Way, String>;
 }
 
 /// What `relay` needs beyond the task's machine, which is the delegate's if there is one.

@@ -28,6 +28,13 @@ fn search_path(variables: &Variables) -> Vec<String> {
     let (role, playbook) = (folder("role_path"), folder("playbook_dir"));
     let current = std::env::current_dir().ok().and_then(|current| Some(current.to_str()?.to_owned()));
     let first = role.clone().or_else(|| playbook.clone());
-    let places = [(&first, "/files"), (&role, "/tasks"), (&current, "/files"), (&role, ""), (&playbook, "/files"), (&playbook, "")];
+    let places = [
+        (&first, "/files"),
+        (&role, "/tasks"),
+        (&current, "/files"),
+        (&role, ""),
+        (&playbook, "/files"),
+        (&playbook, ""),
+    ];
     places.into_iter().filter_map(|(folder, below)| Some(folder.clone()? + below)).collect()
 }
