@@ -7,6 +7,7 @@ mod actions;
 mod batch;
 mod connection;
 mod container;
+mod environment;
 pub mod events;
 mod fact_cache;
 mod flow;

@@ -19,7 +19,7 @@ use crate::actions::KnownModules;
 use crate::connection;
 use crate::events::{Diff, Event, TaskRef};
 use crate::host::Host;
-use crate::keyword::{Keyword, one_or_many};
+use crate::keyword::Keyword;
 use crate::python::{self, Bridged};
 use crate::result::{Rank, TaskResult};
 use crate::run::Run;
@@ -78,12 +78,17 @@ impl Call {
         }
         let machine = connection::machine(variables)?;
         connection::lend_shell(&machine, module.name(), &mut arguments);
+        if let Some((name, _)) = arguments.iter().find(|(_, value)| bridged.is_none() && nests_long_integer(value)) {
+            return Err(Error::new(format!("a module cannot take an integer past 64 bits inside `{name}`"))
+                .at(task.action.span_of(&name.to_str()))
+                .with_hint("pass it as text, with `| string`, or the whole value with `| to_json`"));
+        }
         let name = attempt.name.to_owned();
         // Other modules say which of their programs' output is secret only when they end.
         let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
         Ok(Self {
             machine,
-            environment: environment(&scope, task, module.name() == "setup")?,
+            environment: crate::environment::of_task(&scope, task, module.name() == "setup")?,
             module,
             arguments,
             bridged,
@@ -192,20 +197,13 @@ impl Call {
     }
 }
 
-/// While facts are gathered, an entry that needs facts is left out.
-fn environment(scope: &Scope, task: &Task, is_gathering: bool) -> Result<Vec<(String, String)>> {
-    let mut merged = indexmap::IndexMap::new();
-    for layer in &task.keywords.environment {
-        let maps = |value: &Value| one_or_many(value).iter().map(Value::to_map).collect::<Option<Vec<Map>>>();
-        let maps = match layer.read(scope, "a mapping of environment variables", maps) {
-            Err(error) if is_gathering && error.is_undefined() => None,
-            maps => maps.map_err(|error| error.context("cannot render `environment`"))?,
-        };
-        for (name, value) in maps.iter().flatten().flatten() {
-            merged.insert(scope.render(name)?.to_str().into_owned(), value.to_str().into_owned());
-        }
+/// On its own, such a number is passed as its digits. Inside data, nothing could tell those from a string.
+fn nests_long_integer(value: &Value) -> bool {
+    let holds = |item: &Value| item.is_past_64_bits() || nests_long_integer(item);
+    match value {
+        Value::Map(map) => map.values().any(holds),
+        _ => value.as_list().is_some_and(|items| items.iter().any(holds)),
     }
-    Ok(merged.into_iter().collect())
 }
 
 impl Reporter {
@@ -307,7 +305,7 @@ impl Sources<'_> {
                 Value::Bytes(bytes) => bytes.to_vec(),
                 _ => return Err(Error::new(format!("cannot encode the template as {encoding}"))),
             },
-            None => text.into_bytes(),
+            None => playbox_spelling::into_bytes(text),
         };
         Ok((path, content))
     }
