@@ -279,8 +279,9 @@ fn a_terminal_honours_no_color() {
 fn the_status_area_shows_a_transfer() {
     let playbook = "- {hosts: all, gather_facts: false, tasks: [copy: {src: big, dest: /tmp/big}]}";
     let fleet = playbox_tests::Fleet::up(1);
+    // Its input and output are one socket, which ssh makes non-blocking.
     let ssh = r#"#!/bin/bash
-exec ssh "$@" < <(perl -e 'while (sysread STDIN, $_, 65536) { syswrite STDOUT, $_; select undef, undef, undef, 0.02 }')
+exec ssh "$@" < <(perl -MIO::Select -e 'while (IO::Select->new(0)->can_read && sysread STDIN, $_, 65536) { syswrite STDOUT, $_; select undef, undef, undef, 0.02 }')
 "#;
     let project = Project::new().file("site.yml", playbook).file("hosts", fleet.inventory()).script("slow-ssh", ssh);
     std::fs::File::create(project.path("big")).unwrap().set_len(200 << 20).unwrap();
