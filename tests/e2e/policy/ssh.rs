@@ -45,6 +45,21 @@ fn a_rolling_update_runs_under_the_example() {
 }
 
 #[test]
+fn a_cut_is_resumed_through_the_broker_and_async_jobs_keep_to_their_folder() {
+    let fleet = Fleet::up(1);
+    let runner = deploying(&fleet, "127.77.0.2");
+    // The agent's parent is the sshd of its connection.
+    let cut = "shell: echo >>/srv/runs; kill $(ps -o ppid= -p $PPID); sleep 1; echo after$((1+1))";
+    let tasks = format!("[{{{cut}, register: cut}}, {{command: 'echo {{{{ cut.stdout }}}}', async: 60, poll: 1}}]");
+    runner.write("site.yml", &format!("[{{hosts: all, gather_facts: false, tasks: {tasks}}}]"));
+    let run = "run site.yml -i hosts -v -e ansible_user=deploy";
+    fleet.shell(1, "chmod 777 /srv");
+    runner.confined(run).succeeds().shows("ASYNC OK").shows(r#""cmd": ["echo", "after2"]"#);
+    assert_eq!(fleet.shell(1, "wc -l </srv/runs"), "1\n");
+    runner.confined(&format!("{run} -e ansible_async_dir=/srv/jobs")).exits(2).shows("`async_dir` cannot be set");
+}
+
+#[test]
 fn a_project_cannot_steer_ssh() {
     let fleet = Fleet::up(2);
     let runner = deploying(&fleet, "127.77.0.2");
