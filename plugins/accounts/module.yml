@@ -129,10 +129,13 @@ modules:
         description: The passphrase to encrypt the key with.
       hidden:
         type: bool
+        unread: Linux has no such thing.
         description: For macOS. As in Ansible, it has no effect on Linux.
       login_class:
+        unread: Linux has no such thing.
         description: For the BSDs. As in Ansible, it has no effect on Linux.
       authorization: &solaris
+        unread: Linux has no such thing.
         description: For Solaris. As in Ansible, it has no effect on Linux.
       profile: *solaris
       role: *solaris

@@ -106,10 +106,12 @@ modules:
       force_apt_get:
         type: bool
         default: false
+        unread: The program is always apt-get.
         description: Makes no difference, as `apt-get` is always used.
       auto_install_module_deps:
         type: bool
         default: true
+        unread: No Python library is needed.
         description: Makes no difference, as the module needs nothing installed.
     exclusive: [[name, deb]]
     returns:

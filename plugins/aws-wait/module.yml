@@ -31,30 +31,38 @@ modules:
         description: Seconds to wait before failing. By default as long as the AWS CLI gives the waiter, which is from 20 seconds to an hour.
       region:
         aliases: [aws_region]
+        unread: The engine finds the credentials.
         description: By default `AWS_REGION`, `AWS_DEFAULT_REGION`, or the profile's.
       profile:
         aliases: [aws_profile]
+        unread: The engine finds the credentials.
         description: A profile of `~/.aws/config` and `~/.aws/credentials`.
       access_key:
         aliases: [aws_access_key_id, aws_access_key]
+        unread: The engine finds the credentials.
         description: An access key's id.
       secret_key:
         aliases: [aws_secret_access_key, aws_secret_key]
         secret: true
+        unread: The engine finds the credentials.
         description: Its secret.
       session_token:
         aliases: [aws_session_token]
         secret: true
+        unread: The engine finds the credentials.
         description: The token of temporary keys.
       endpoint_url:
         aliases: [aws_endpoint_url]
+        unread: The engine finds the credentials.
         description: Where to send this service's requests. By default `AWS_ENDPOINT_URL_<SERVICE>`, `AWS_ENDPOINT_URL`, the profile's, or the region's.
       aws_ca_bundle:
         type: path
+        unread: The engine finds the credentials.
         description: A PEM file of authorities to trust.
       validate_certs:
         type: bool
         default: true
+        unread: The engine finds the credentials.
         description: Check the endpoint's certificate.
     exclusive: [[profile, access_key]]
     together: [[access_key, secret_key]]

@@ -94,44 +94,56 @@ modules:
         type: bool
         default: true
         if_null: as_false
+        unread: The engine renders the template.
         description: Drop the line break after a block tag.
       lstrip_blocks:
         type: bool
         default: false
         if_null: as_omitted
+        unread: The engine renders the template.
         description: Drop the spaces before a block tag that begins a line.
       newline_sequence:
         default: "\n"
         choices: ["\n", "\r", "\r\n", '\n', '\r', '\r\n']
+        unread: The engine renders the template.
         description: What ends a line.
       output_encoding:
         default: utf-8
         if_null: as_omitted
+        unread: The engine renders the template.
         description: The file's character set.
       block_start_string:
         if_null: refused
+        unread: The engine renders the template.
         description: What opens a block tag, instead of `{%`.
       block_end_string:
         if_null: refused
+        unread: The engine renders the template.
         description: What closes a block tag, instead of `%}`.
       variable_start_string:
         if_null: refused
+        unread: The engine renders the template.
         description: What opens an expression, instead of `{{`.
       variable_end_string:
         if_null: refused
+        unread: The engine renders the template.
         description: What closes an expression, instead of `}}`.
       comment_start_string:
         if_null: refused
+        unread: The engine renders the template.
         description: What opens a comment, instead of `{#`.
       comment_end_string:
         if_null: refused
+        unread: The engine renders the template.
         description: What closes a comment, instead of `#}`.
       remote_src:
         type: bool
         choices: [false]
+        unread: A template is one file on the controller.
         description: It can only be false, since a template is always on the controller.
       local_follow:
         type: bool
+        unread: A template is one file on the controller.
         description: It has no effect, since a template is one file.
     returns:
       dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.

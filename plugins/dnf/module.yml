@@ -133,6 +133,7 @@ modules:
       auto_install_module_deps:
         type: bool
         default: true
+        unread: No Python library is needed.
         description: Makes no difference, as the module needs nothing installed.
     exclusive: [[name, list], [best, nobest]]
     returns:

@@ -44,6 +44,7 @@ modules:
       numeric:
         type: bool
         default: false
+        unread: No result depends on it.
         description: It makes no difference, since playbox lists chains without looking up names.
       protocol:
         description: The protocol, by name or number.

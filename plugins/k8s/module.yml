@@ -5,50 +5,65 @@ shared:
   connection:
     kubeconfig:
       type: raw
+      unread: The engine finds the credentials.
       description: A kubeconfig on the task's machine, several joined by `:`, or its content as a dict. By default `K8S_AUTH_KUBECONFIG`, the pod's service account, `KUBECONFIG`, and then `~/.kube/config`.
     context:
+      unread: The engine finds the credentials.
       description: The kubeconfig's context to use, in place of its current one.
     host:
+      unread: The engine finds the credentials.
       description: The URL of the API server.
     api_key:
       secret: true
+      unread: The engine finds the credentials.
       description: A bearer token.
     username:
+      unread: The engine finds the credentials.
       description: The user for basic authentication.
     password:
       secret: true
+      unread: The engine finds the credentials.
       description: The password for basic authentication.
     ca_cert:
       type: path
       aliases: [ssl_ca_cert]
+      unread: The engine finds the credentials.
       description: A PEM file with the authority that signed the server's certificate.
     client_cert:
       type: path
       aliases: [cert_file]
+      unread: The engine finds the credentials.
       description: A PEM file with the client's certificate.
     client_key:
       type: path
       aliases: [key_file]
+      unread: The engine finds the credentials.
       description: A PEM file with the client's key.
     validate_certs:
       type: bool
       aliases: [verify_ssl]
+      unread: The engine finds the credentials.
       description: Check the server's certificate. It is checked unless this or the kubeconfig says not to.
     proxy:
+      unread: The engine finds the credentials.
       description: The URL of an HTTP proxy. By default the kubeconfig's `proxy-url`, or `HTTPS_PROXY`.
     no_proxy:
+      unread: The engine finds the credentials.
       description: Names, domains and networks to reach without the proxy, joined by commas. By default `NO_PROXY`.
     proxy_headers:
       type: dict
       unsupported: put the proxy's user and password in the `proxy` URL
     persist_config:
       type: bool
+      unread: No kubeconfig is ever written.
       description: Has no effect, since no token is ever refreshed into the kubeconfig.
     impersonate_user:
+      unread: The engine finds the credentials.
       description: A user to act as.
     impersonate_groups:
       type: list
       elements: str
+      unread: The engine finds the credentials.
       description: Groups to act as.
 
   identity:

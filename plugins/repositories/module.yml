@@ -42,6 +42,7 @@ modules:
       install_python_apt:
         type: bool
         default: true
+        unread: No Python library is needed.
         description: Makes no difference, as the module needs nothing installed.
     returns:
       repo: The source that was asked for.
@@ -59,6 +60,7 @@ modules:
       modules: [apt, apt_key]
 
   - name: deb822_repository
+    unread: Each option is written out by its name.
     aliases: [ansible.builtin.deb822_repository]
     summary: Writes or removes a source of Debian packages in the deb822 format, with its key.
     description: It needs no `python3-debian`, and does not fetch the lists of packages. `sources.list(5)` describes each field.
@@ -170,6 +172,7 @@ modules:
       allow: [redirects]
 
   - name: yum_repository
+    unread: Each option is written out by its name.
     aliases: [ansible.builtin.yum_repository]
     summary: Writes or removes a source of RPM packages.
     description: >-

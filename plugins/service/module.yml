@@ -118,6 +118,7 @@ modules:
       daemonize:
         type: bool
         default: false
+        unread: A script always runs in a session of its own.
         description: Makes no difference, as a script always runs in a session of its own, and its daemons are not waited for.
     one_of: [[state, enabled]]
     returns:

@@ -132,6 +132,7 @@ modules:
       backend:
         choices: [auto, cryptography, opensshbin]
         default: auto
+        unread: ssh-keygen makes every kind of key.
         description: Ansible's choice of tool. Here `ssh-keygen` does what either would.
     returns:
       filename: The private key's path.

@@ -76,7 +76,7 @@ pub mod glue {
 #[macro_export]
 macro_rules! modules {
     ($($name:ident => $function:path),+ $(,)?) => {
-        $crate::glue::derive_arguments!();
+        $crate::glue::derive_arguments!($($name)+);
 
         #[doc(hidden)]
         pub struct PlayboxComponent;

@@ -68,6 +68,8 @@ pub struct Module {
     pub open: bool,
     /// The `module_defaults` groups that the module belongs to.
     pub groups: Vec<String>,
+    /// Why the module's code does not read its arguments field by field. See [`Parameter::unread`].
+    pub unread: Option<String>,
     pub include: Vec<String>,
     /// After `Manifest::parse`, this holds the included parameters too.
     pub parameters: Parameters,

@@ -33,6 +33,8 @@ pub struct Parameter {
     pub only_if: Option<String>,
     /// The value names the folder that the task's private one is made in.
     pub scratch: bool,
+    /// Why the module's code has no use for the value. Otherwise, in Rust, not reading it is a warning.
+    pub unread: Option<String>,
     /// Why a task that gives this parameter is refused.
     pub unsupported: Option<String>,
 }

@@ -5,13 +5,35 @@ use std::path::Path;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use playbox_manifest::{FILE_ATTRIBUTES, Manifest, Module, Parameter, Parameters, Type};
-use proc_macro::TokenStream;
+use proc_macro::{Group, Span, TokenStream, TokenTree};
 
 /// Expands to `mod arguments`. It is called by `playbox_sdk::modules!`, whose page describes the result.
+///
+/// The code is placed where its input is, in the module's own source. Only there does the compiler
+/// warn of a field that is never read, which is a parameter that is accepted and then ignored.
 #[proc_macro]
-pub fn derive_arguments(_input: TokenStream) -> TokenStream {
+pub fn derive_arguments(input: TokenStream) -> TokenStream {
     let code = generate().unwrap_or_else(|error| format!("compile_error!({:?});", format!("module.yml: {error}")));
-    code.parse().expect("the generated code is balanced")
+    let span = input.into_iter().next().map_or_else(Span::call_site, innermost_span);
+    place(code.parse().expect("the generated code is balanced"), span)
+}
+
+/// A macro's argument arrives in an invisible group, which belongs to the macro.
+fn innermost_span(token: TokenTree) -> Span {
+    let inner = if let TokenTree::Group(group) = &token { group.stream().into_iter().next() } else { None };
+    inner.map_or(token.span(), innermost_span)
+}
+
+fn place(code: TokenStream, span: Span) -> TokenStream {
+    let moved = |token| {
+        let mut token = match token {
+            TokenTree::Group(group) => Group::new(group.delimiter(), place(group.stream(), span)).into(),
+            other => other,
+        };
+        token.set_span(span);
+        token
+    };
+    code.into_iter().map(moved).collect()
 }
 
 fn generate() -> Result<String, Box<dyn std::error::Error>> {
@@ -19,14 +41,15 @@ fn generate() -> Result<String, Box<dyn std::error::Error>> {
     let manifest = Manifest::parse(&std::fs::read_to_string(path)?)?;
     let mut types = Types::default();
     for (name, parameters) in &manifest.shared {
-        types.structure(&name.to_upper_camel_case(), parameters.iter(), Vec::new());
+        types.structure(&name.to_upper_camel_case(), parameters.iter(), Vec::new(), false);
     }
     for module in &manifest.modules {
         types.module(&manifest, module)?;
     }
     // Including the manifest makes cargo rebuild when it changes.
     Ok(format!(
-        "pub mod arguments {{
+        "#[allow(clippy::all, clippy::pedantic, unreachable_pub, unused_imports)]
+        pub(crate) mod arguments {{
             const _: &str = include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/module.yml\"));
             use ::playbox_sdk::arguments as sdk;
             {}
@@ -40,6 +63,8 @@ struct Field {
     name: String,
     kind: String,
     value: String,
+    /// The module's code need not read it.
+    is_spare: bool,
 }
 
 #[derive(Default)]
@@ -57,14 +82,16 @@ impl Types {
                 FILE_ATTRIBUTES => "sdk::FileAttributes".to_owned(),
                 _ => name.to_upper_camel_case(),
             };
-            extra.push(Field { name: identifier(name), kind, value: "sdk::FromArguments::take(values)?".to_owned() });
+            let value = "sdk::FromArguments::take(values)?".to_owned();
+            let is_spare = manifest.shared_parameters(name).into_iter().flatten().all(is_spare);
+            extra.push(Field { name: identifier(name), kind, value, is_spare });
         }
         if module.open {
             let (kind, value) = ("sdk::Map".to_owned(), "::std::mem::take(values)".to_owned());
-            extra.push(Field { name: "others".to_owned(), kind, value });
+            extra.push(Field { name: "others".to_owned(), kind, value, is_spare: false });
         }
         let own = module.parameters.iter().filter(|(name, _)| !included.contains(*name));
-        self.structure(&module.name.to_upper_camel_case(), own, extra);
+        self.structure(&module.name.to_upper_camel_case(), own, extra, module.unread.is_some());
         Ok(())
     }
 
@@ -73,14 +100,19 @@ impl Types {
         name: &str,
         parameters: impl Iterator<Item = (&'a String, &'a Parameter)>,
         extra: Vec<Field>,
+        is_unread: bool,
     ) {
         let supported = parameters.filter(|(_, parameter)| parameter.unsupported.is_none());
         let mut fields: Vec<Field> = supported.map(|(key, parameter)| self.field(name, key, parameter)).collect();
         fields.extend(extra);
-        let declarations: String = fields.iter().map(|field| format!("pub {}: {},", field.name, field.kind)).collect();
+        let declare = |Field { name, kind, is_spare, .. }: &Field| {
+            format!("{} pub {name}: {kind},", if *is_spare { "#[allow(dead_code)]" } else { "" })
+        };
+        let declarations: String = fields.iter().map(declare).collect();
         let values: String = fields.iter().map(|field| format!("{}: {},", field.name, field.value)).collect();
+        let allowance = if is_unread { "#[allow(dead_code)]" } else { "" };
         self.code += &format!(
-            "#[derive(Debug, Clone)] pub struct {name} {{ {declarations} }}
+            "#[derive(Debug, Clone)] {allowance} pub struct {name} {{ {declarations} }}
             impl sdk::FromArguments for {name} {{
                 #[allow(unused_variables)]
                 fn take(values: &mut sdk::Map) -> ::playbox_sdk::Result<Self> {{ Ok(Self {{ {values} }}) }}
@@ -100,7 +132,8 @@ impl Types {
         if !parameter.required && parameter.default.is_none() {
             kind = format!("Option<{kind}>");
         }
-        Field { name: identifier(key), kind, value: format!("sdk::take(values, {key:?})?") }
+        let is_spare = is_spare((key, parameter));
+        Field { name: identifier(key), kind, value: format!("sdk::take(values, {key:?})?"), is_spare }
     }
 
     fn element(&mut self, name: &str, parameter: &Parameter, kind: Type) -> String {
@@ -120,7 +153,7 @@ impl Types {
 
     fn options(&mut self, name: &str, options: &Parameters) -> bool {
         if !options.is_empty() {
-            self.structure(name, options.iter(), Vec::new());
+            self.structure(name, options.iter(), Vec::new(), false);
         }
         !options.is_empty()
     }
@@ -143,13 +176,19 @@ impl Types {
         let from_text = list(|variant, text| format!("{text:?} => Some(Self::{variant}),"));
         self.code += &format!(
             "#[derive(Debug, Clone, Copy, PartialEq, Eq)] pub enum {name} {{ {declarations} }}
-            impl {name} {{ pub fn as_str(self) -> &'static str {{ match self {{ {to_text} }} }} }}
+            impl {name} {{ #[allow(dead_code)] pub fn as_str(self) -> &'static str {{ match self {{ {to_text} }} }} }}
             impl sdk::FromValue for {name} {{
                 fn from_value(value: sdk::Value) -> Option<Self> {{ match value.as_str()? {{ {from_text} _ => None }} }}
             }}"
         );
         true
     }
+}
+
+/// The engine acts on a source, and on `decrypt`.
+fn is_spare((key, parameter): (impl AsRef<str>, &Parameter)) -> bool {
+    let is_explained = parameter.unread.is_some() || parameter.unsupported.is_some();
+    is_explained || parameter.source.is_some() || key.as_ref() == "decrypt"
 }
 
 fn identifier(key: &str) -> String {
