@@ -124,7 +124,6 @@ impl Call {
             controller: connection::controller(&self.variables),
             sources,
             project: Arc::new(Project(run.engine.clone())),
-            detached: false,
             observer: None,
             cancel,
         }

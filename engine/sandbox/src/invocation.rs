@@ -26,8 +26,6 @@ pub struct Invocation<'a> {
     pub project: Arc<dyn Project>,
     pub observer: Option<Arc<dyn Observer>>,
     pub cancel: Cancel,
-    /// Programs outlive the run, as for `async` with `poll: 0`.
-    pub detached: bool,
 }
 
 /// Finds what a task's `source` parameters name. An error is a message for the user.
@@ -73,9 +71,6 @@ pub trait Observer: Send + Sync {
 
     /// The module says what it is waiting for.
     fn progress(&self, _status: &str) {}
-
-    /// A `detached` task has a program running, which will go on if the run ends now.
-    fn detached(&self) {}
 
     /// Whether to send `output`, which costs a message from the machine for each piece.
     fn wants_output(&self) -> bool {
