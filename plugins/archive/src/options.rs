@@ -70,10 +70,15 @@ impl Options {
     /// The members to unpack, renamed, each with its number in the archive.
     /// Those of a tar archive whose whole name is stripped stay, with an empty one.
     pub fn select(&self, members: Vec<Member>) -> Result<Vec<(u32, Member)>> {
-        let names: Vec<_> = members.iter().map(|member| member.name.clone()).collect();
+        // `tar` matches a folder without its last slash, so `cache/*` leaves the folder itself.
+        let name = |member: &Member| member.name.trim_end_matches(|last| last == '/' && !self.zip).to_owned();
+        let names: Vec<_> = members.iter().map(name).collect();
         let mut chosen = vec![self.include.is_empty(); names.len()];
         for wildcard in &self.include {
-            let matched = self.matching("include", wildcard, false, &names)?;
+            let wildcard = wildcard.trim_end_matches(|last| last == '/' && !self.zip);
+            let mut matched = self.matching("include", wildcard, false, &names)?;
+            // A name may hold brackets of its own.
+            matched.iter_mut().zip(&names).for_each(|(matched, name)| *matched |= !self.zip && name == wildcard);
             if !matched.contains(&true) {
                 fail!(parameter: "include", "{wildcard} is not in the archive");
             }
@@ -101,7 +106,6 @@ impl Options {
 
     /// To `tar`, a folder's name stands for all that it holds. To `unzip`, it does not.
     fn matching(&self, parameter: &'static str, wildcard: &str, anywhere: bool, names: &[String]) -> Result<Vec<bool>> {
-        let wildcard = if self.zip { wildcard } else { wildcard.trim_end_matches('/') };
         let starts = &["", "*/"][..1 + usize::from(anywhere)];
         let ends = &["", "/*"][..1 + usize::from(!self.zip)];
         let forms = starts.iter().flat_map(|start| ends.iter().map(move |end| [start, wildcard, end].concat()));

@@ -28,7 +28,9 @@ pub(super) fn unpack(task: &mut Task, job: &Job) -> Result<Unpacked> {
     let excused = excused(job);
     let mut differences = String::new();
     for line in lines(&compared.stdout).chain(lines(&compared.stderr)).map(spelling::text) {
-        let is_remark = line.contains(": Removing leading ") || line.contains(": Ignoring unknown extended header");
+        // The last is for a member whose whole name is stripped.
+        let remarks = [": Removing leading ", ": Ignoring unknown extended header", "tar: : Warning: Cannot stat"];
+        let is_remark = remarks.iter().any(|remark| line.contains(remark));
         if !is_remark && !excused.iter().any(|ending| line.ends_with(ending)) {
             differences.extend([&line, "\n"]);
         }
