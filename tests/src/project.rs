@@ -96,7 +96,10 @@ impl Project {
     ) -> Command {
         let mut command = Command::new("sh");
         // Under `nohup`, or in the background of a script, the tests themselves ignore some signals.
-        command.args(["-c", r#"umask 022 && exec env --default-signal "$@""#, "sh"]).arg(program).args(arguments);
+        command
+            .args(["-c", r#"umask 022 && exec /usr/bin/env --default-signal "$@""#, "sh"])
+            .arg(program)
+            .args(arguments);
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
             if ["ANSIBLE_", "PLAYBOX_", "SSH_"].iter().any(|prefix| text.starts_with(prefix)) {

@@ -51,10 +51,13 @@ pub struct Proxy {
 impl Proxy {
     pub fn start(fleet: &Fleet) -> Self {
         let target = (fleet.address(1), fleet.port());
-        let listener = TcpListener::bind((fleet.address(1), 0)).expect("a free port");
-        let proxy = Self { port: listener.local_addr().expect("an address").port(), state: Arc::default() };
+        // Every fleet has this address, and reserves its port on 127.0.0.1. So must this, or a later one may be given it.
+        let reservation = TcpListener::bind("127.0.0.1:0").expect("a free port");
+        let proxy = Self { port: reservation.local_addr().expect("an address").port(), state: Arc::default() };
+        let listener = TcpListener::bind((fleet.address(1), proxy.port)).expect("the port is reserved");
         let state = proxy.state.clone();
         thread::spawn(move || {
+            let _reservation = reservation;
             for near in listener.incoming().flatten() {
                 let far = TcpStream::connect(&target).ok().filter(|_| !state.is_refusing.load(Ordering::SeqCst));
                 let Some(far) = far else {

@@ -46,12 +46,20 @@ fn synchronize(task: &mut Task, arguments: Synchronize) -> Result {
     let (printed, errors) = (spelling::into_text(output.stdout), spelling::into_text(output.stderr));
     match output.status {
         0 => report(task, &printed, arguments.link_dest.is_some_and(|folders| !folders.is_empty())),
-        NOT_FOUND if ends.shell.is_some() => {
+        // `rsync` passes on the shell's status only if that ends in time.
+        status if ends.shell.is_some() && (status == NOT_FOUND || is_missing(&errors)) => {
             fail!("synchronize needs rsync at both ends, and {} could not start it.\n{errors}", task.host)
         }
         _ => fail!("{errors}"),
     }
     Ok(())
+}
+
+/// In the words of dash and BusyBox, of bash, and of zsh.
+fn is_missing(errors: &str) -> bool {
+    ["rsync: not found", "rsync: command not found", "command not found: rsync"]
+        .iter()
+        .any(|words| errors.contains(words))
 }
 
 fn report(task: &mut Task, printed: &str, lists_all: bool) {

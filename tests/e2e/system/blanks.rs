@@ -11,14 +11,14 @@ fn an_empty_argument_is_left_out_or_refused() {
             echo '{}' | tee /planted.fact ~/planted.fact",
         )
         .converges("git: {repo: /srv/origin, dest: /srv/shop, refspec: '', reference: '', archive: '', separate_git_dir: ''}")
-        .fails("git: {repo: /srv/origin, dest: /srv/shop, version: null}", "`version` cannot be empty")
+        .fails("git: {repo: /srv/origin, dest: /srv/shop, version: ''}", "`version` cannot be empty")
         .converges("mount: {path: /x, src: a, fstype: b, state: present, fstab: /srv/fstab, dump: null, passno: '', opts: null}")
         .converges("pamd: {name: shop, type: auth, control: required, module_path: a.so, new_control: '', module_arguments: y}")
         .shell("grep -x 'a /x b defaults 0 0' /srv/fstab; grep 'required a.so y$' /etc/pam.d/shop")
         .changes("sysvinit: {name: idle, state: started, pattern: ''}")
         .changes_nothing("systemd: {name: '', daemon_reload: true}, check_mode: true")
         .changes_nothing("apt: {deb: ''}")
-        .fails("dnf: {name: shop, installroot: null}", "`installroot` cannot be empty")
+        .fails("dnf: {name: shop, installroot: ''}", "`installroot` cannot be empty")
         .task("setup: {fact_path: null, filter: ansible_local}")
         .holds("last.ansible_facts.ansible_local == {}")
         .run();
