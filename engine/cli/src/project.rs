@@ -103,6 +103,7 @@ impl Setup {
         let keyring = secrets::keyring(&*self.controller, &settings, &flags.vault)?;
         engine.secrets = Some(Arc::new(secrets::Vaults(keyring)));
         engine.on_warning = Some(self.on_warning.clone());
+        engine.on_secret = Some(Arc::new(crate::output::hide));
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.settings = Some(settings.clone());
         engine.ansible_managed = settings.ansible_managed.as_str().into();

@@ -69,9 +69,14 @@ impl Source {
         &self.text
     }
 
-    /// Whether this was decrypted from a vault.
+    /// Whether this may not be quoted, as when it was decrypted from a vault.
     pub fn is_secret(&self) -> bool {
         self.secret
+    }
+
+    /// Other secret sources are labels such as `<prompt>`, or stand for a script's output and have no text.
+    pub(crate) fn is_vault(&self) -> bool {
+        self.secret && !self.text.is_empty() && !self.path.as_os_str().as_encoded_bytes().starts_with(b"<")
     }
 
     pub fn had_byte_order_mark(&self) -> bool {

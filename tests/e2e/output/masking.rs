@@ -213,3 +213,23 @@ fn random_secrets_are_masked_under_random_quoting() {
     assert_eq!(all.lines().find(|line| line.contains("ZQ")), None);
     assert!(all.contains("kept ******** kept"));
 }
+
+#[test]
+fn a_password_is_masked_before_a_connection_has_used_it() {
+    let tasks = r#"
+    - debug: {msg: "is {{ ansible_become_password }}"}
+      vars: {ansible_become_password: "{{ 'LEAK' }}-9q1"}
+    - set_fact: {ansible_ssh_pass: LEAK-9q2}
+    - add_host: {name: db.prod.example.com, ansible_password: LEAK-9q3, ansible_su_pass: LEAK-9q4}
+    - debug: {msg: "is {{ hostvars['db.prod.example.com'].ansible_password }} {{ lookup('vars', 'ansible_ssh_pass') }}"}
+    - debug: {msg: "is {{ 'db.prod.example.com' | extract(hostvars, 'ansible_su_pass') }} of {{ groups.all | min }}"}
+"#;
+    let run = project("stage: prod", tasks).playbox(&format!("{RUN} -v")).succeeds();
+    run.hides("LEAK").shows("is ******** of db.prod.example.com");
+}
+
+#[test]
+fn a_vaulted_template_is_masked_as_it_is_rendered() {
+    let vault = "one: '{% raw %}aB{{9x-Zq7{% endraw %}'\ntwo: \"{{ '{{' }}aB9-x7Q\"\n";
+    assert_eq!(shown(vault, &json!("{{ one }} and {{ two }}")), "******** and ********");
+}

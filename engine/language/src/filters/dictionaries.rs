@@ -118,7 +118,9 @@ fn extract(scope: &Scope, input: &Value, args: &Args) -> Result<Value> {
         other => other.map(std::slice::from_ref).unwrap_or_default(),
     };
     let first = scope.item(required(container, "container")?, input);
-    Ok(more.iter().fold(first, |value, key| scope.item(&value, key)))
+    let found = more.iter().fold(first, |value, key| scope.item(&value, key));
+    scope.note_if_password(more.last().unwrap_or(input).as_str().unwrap_or_default(), &found);
+    Ok(found)
 }
 
 fn rekey(_: &Scope, input: &Value, args: &Args) -> Result<Value> {

@@ -194,7 +194,7 @@ fn is_meant_as_inventory(source: &Source) -> bool {
         let key = line.split_once(':').map(|(key, value)| (key.trim_matches('"'), value.trim_start()));
         super::ini::header(line).is_some()
             || line.starts_with("#!/")
-            || line.contains(" ansible_") && line.contains('=')
+            || line.split_whitespace().nth(1).is_some_and(|word| word.starts_with("ansible_") || word.contains('='))
             || match key {
                 Some(("hosts" | "children", value)) => value.is_empty() || value.starts_with(['{', '#']),
                 Some(("plugin", _)) => true,

@@ -63,6 +63,7 @@ fn environment(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
 fn variables(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     each_term(args, |name| {
         let value = scope.variables().get(name).map(|value| scope.resolve(&value));
+        value.iter().for_each(|value| scope.note_if_password(name, value));
         let value = value.unwrap_or_else(|| Value::undefined(format!("'{name}' is undefined")));
         Ok(given(args.keyword("default")).filter(|_| value.is_undefined()).cloned().unwrap_or(value))
     })

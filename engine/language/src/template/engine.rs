@@ -26,6 +26,9 @@ pub trait Secrets: Send + Sync {
 /// Where warnings raised while rendering go.
 pub type WarningSink = Arc<dyn Fn(Diagnostic) + Send + Sync>;
 
+/// Where text goes that turns out to be secret while it is rendered.
+pub type SecretSink = Arc<dyn Fn(&str) + Send + Sync>;
+
 /// Made once for a run, with its fields set, and then shared in an `Arc`.
 pub struct Engine {
     pub controller: Arc<dyn Controller>,
@@ -35,6 +38,7 @@ pub struct Engine {
     pub plugins: Option<Arc<dyn Plugins>>,
     pub python: Option<Arc<Bridge>>,
     pub on_warning: Option<WarningSink>,
+    pub on_secret: Option<SecretSink>,
     /// Ansible's `ALLOW_BROKEN_CONDITIONALS`: a condition that is not a boolean warns instead of failing.
     pub allow_broken_conditionals: bool,
     /// What `ansible_managed` is in template files, unless a variable of that name is set.
@@ -65,6 +69,7 @@ impl Engine {
             plugins: None,
             python: None,
             on_warning: None,
+            on_secret: None,
             allow_broken_conditionals: false,
             ansible_managed: "Ansible managed".into(),
             files,

@@ -16,6 +16,7 @@ mod options;
 mod output;
 mod plugins;
 mod scope;
+mod secrets;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -26,13 +27,14 @@ pub use args::Args;
 pub use budget::{check_items, check_text};
 pub(crate) use compile::Compiled;
 pub use compile::{Hyphen, Name, Usage, check, check_expression, check_file};
-pub use engine::{Engine, Secrets, WarningSink};
+pub use engine::{Engine, SecretSink, Secrets, WarningSink};
 pub use format::percent_format;
 pub use library::{Filter, Library, Lookup, Plugin, Plugins, Takes, Test};
 pub use methods::{sort_by, splitlines};
 pub use options::Options;
 pub(crate) use output::materialise;
 pub use scope::Scope;
+pub use secrets::is_password_variable;
 pub use syntax::is_space;
 pub use variables::{Overlay, Variables};
 

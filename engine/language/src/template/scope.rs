@@ -71,7 +71,7 @@ impl<'a> Scope<'a> {
             return value.clone();
         }
         let result = match value {
-            Value::Template(text) => self.render_string(text),
+            Value::Template(text) => self.render_string(text).inspect(|rendered| self.note_if_vaulted(text, rendered)),
             Value::Vault(vaulted) => vaulted.open(|ciphertext| self.engine.decrypt(ciphertext)).map(Value::Str),
             _ => {
                 budget::with_stack(|| value.try_map_items(|item| Ok(self.resolve_part(item)))).and_then(budget::bounded)

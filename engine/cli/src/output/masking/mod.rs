@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use playbox_language::template::is_password_variable;
 use playbox_language::{Map, Value};
 use playbox_runner::events::HostResult;
 use sha2::{Digest, Sha256};
@@ -119,14 +120,15 @@ pub fn withhold(value: &Value) -> Value {
     if known.operators.is_empty() {
         return value.clone();
     }
-    Masker { secrets: &known.operators, masks_urls: false, ..Masker::of(&known) }.value(value)
+    Masker { secrets: &known.operators, masks_logins: false, ..Masker::of(&known) }.value(value)
 }
 
 #[derive(Clone, Copy)]
 struct Masker<'a> {
     secrets: &'a Secrets,
     hosts: &'a HashSet<String>,
-    masks_urls: bool,
+    /// Passwords that are known by their place: in a URL, or under a connection variable's name.
+    masks_logins: bool,
     masks_words: bool,
     /// More lines may follow, with the rest of a secret.
     may_go_on: bool,
@@ -134,7 +136,7 @@ struct Masker<'a> {
 
 impl<'a> Masker<'a> {
     fn of(known: &'a Known) -> Self {
-        Self { secrets: &known.secrets, hosts: &known.hosts, masks_urls: true, masks_words: true, may_go_on: false }
+        Self { secrets: &known.secrets, hosts: &known.hosts, masks_logins: true, masks_words: true, may_go_on: false }
     }
 
     fn for_written(self) -> Self {
@@ -164,13 +166,14 @@ impl<'a> Masker<'a> {
     fn map(self, map: &Map, for_keys: Self) -> Value {
         let (mut masked, mut repeats) = (Map::new(), 1);
         for (key, value) in map {
+            let is_password = self.masks_logins && key.as_str().is_some_and(is_password_variable) && value.is_truthy();
             let mut key = for_keys.value(key);
             // Two secrets look alike once they are masked, and neither entry may be lost.
             if masked.get_value(&key).is_some() {
                 repeats += 1;
                 key = format!("{key} ({repeats})").into();
             }
-            masked.insert(key, self.value(value));
+            masked.insert(key, if is_password { MASK.into() } else { self.value(value) });
         }
         Value::Map(masked)
     }
@@ -200,7 +203,7 @@ impl<'a> Masker<'a> {
         let mut places = self.secrets.find(text, wanted);
         places.extend(self.may_go_on.then(|| self.secrets.find_begun(text)).flatten());
         places.retain(|place| !self.is_in_host_name(text, place));
-        places.extend(urls::credentials(text).filter(|_| self.masks_urls));
+        places.extend(urls::credentials(text).filter(|_| self.masks_logins));
         places.sort_unstable_by_key(|place| place.start);
         places.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;

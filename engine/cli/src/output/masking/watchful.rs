@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use playbox_language::Value;
 use playbox_runner::events::{Event, Observer};
 
 use super::secrets::{LONGEST_CHARACTER, PIECE};
@@ -35,6 +36,10 @@ impl Observer for Watchful {
         match *event {
             Event::Secret(secret) => return hide(secret),
             Event::BatchStarted(ref batch) => note_hosts(batch.hosts.iter().copied()),
+            Event::HostFinished(ref result) | Event::ItemFinished(ref result) if result.action == "add_host" => {
+                let name = result.data.get("add_host").and_then(|added| added.get("host_name"));
+                note_hosts(name.as_ref().and_then(Value::as_str));
+            }
             Event::Output { task, host, line, is_error } => {
                 let line = &self.mask_streamed(host, is_error, line);
                 return self.outputs.observe(&Event::Output { task, host, line, is_error });

@@ -58,7 +58,11 @@ impl Interpreter<'_> {
 
     fn name(&mut self, name: &Text) -> Value {
         match self.find(name) {
-            Some(value) => self.open(value),
+            Some(value) => {
+                let value = self.open(value);
+                self.scope.note_if_password(name, &value);
+                value
+            }
             None => Value::undefined(format!("'{name}' is undefined")),
         }
     }
@@ -124,6 +128,7 @@ impl Interpreter<'_> {
                 break;
             }
             let key = self.require(&step.key)?;
+            let ahead = rest;
             steps = rest;
             if let (Some(state), Some(attribute)) = (value.as_object::<Loop>(), key.as_str()) {
                 self.look_ahead(state, attribute)?;
@@ -138,6 +143,12 @@ impl Interpreter<'_> {
                 _ => methods::member(&value, &key, step.dotted),
             };
             value = self.open(next);
+            // A lazy mapping may have taken further steps.
+            let last = match ahead[..ahead.len() - steps.len()].last().map(|step| &step.key.kind) {
+                Some(Kind::Constant(last)) => last,
+                _ => &key,
+            };
+            self.scope.note_if_password(last.as_str().unwrap_or_default(), &value);
         }
         Ok(value)
     }
