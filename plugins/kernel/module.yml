@@ -49,8 +49,7 @@ modules:
     aliases: [community.general.modprobe]
     summary: Loads or unloads a kernel module, now and at boot.
     description: >-
-      A module that is built into the kernel counts as loaded. The tests cannot load modules: they edit
-      the files for real, and run a stand-in for `modprobe`.
+      A module that is built into the kernel counts as loaded.
     check_mode: true
     parameters:
       name:
