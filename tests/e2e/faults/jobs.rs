@@ -74,6 +74,23 @@ fn a_polled_job_outlives_its_connection_and_its_agent() {
 }
 
 #[test]
+fn a_polled_job_outlasts_an_outage_that_its_link_does_not() {
+    let scene = scene(&play("", &format!("{{{JOB}, poll: 1}}")));
+    let log = std::fs::File::create(scene.project.path("log")).unwrap();
+    let mut child = scene.project.command(super::RUN).stdout(log).spawn().unwrap();
+    scene.until("[ -e /srv/started ]");
+    scene.proxy.refuse(true);
+    scene.proxy.strike(Fault::Cut);
+    // While the link is being resumed there is no poll, so more of them show that it has been given up on.
+    let polls = || scene.project.read("log").matches("ASYNC POLL").count();
+    let before = polls();
+    eventually(|| polls() > before + 2);
+    scene.proxy.refuse(false);
+    scene.fleet.shell(1, "touch /srv/go");
+    assert!(child.wait().unwrap().success(), "{}", scene.project.read("log"));
+}
+
+#[test]
 fn a_host_holds_a_job_to_its_limit_and_owns_up_to_one_that_a_reboot_took() {
     let scene = scene(&play("", "{shell: 'echo $$ >/srv/pid; exec sleep 600', async: 3, poll: 0}"));
     Run::finish(scene.start()).succeeds();

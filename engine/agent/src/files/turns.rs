@@ -73,7 +73,8 @@ fn key(context: Context, subject: &Subject) -> Outcome<Key> {
     let name = match subject {
         Subject::File(path) => to_text(context.scopes.find(path, true)?.path),
         Subject::Program(name) => format!("program {name}"),
-        Subject::Accounts => "accounts".to_owned(),
+        // Before any other, since a task that holds them goes on to ask for more, such as `ssh-keygen`.
+        Subject::Accounts => return Ok(0),
     };
     let digest = Sha1::digest(name);
     // It is even, and small enough for any system's offsets.

@@ -137,13 +137,17 @@ impl Jobs {
         let report = |state| {
             attempt.run.emit(Event::Job { task: attempt.reference(), host: &attempt.host.name, id: &record.id, state })
         };
-        let interval = Duration::from_secs(terms.poll);
+        let (interval, limit) = (Duration::from_secs(terms.poll), Deadline::after(Duration::from_secs(terms.limit)));
         let mut result = loop {
             let outcome = match &progress {
                 Progress::Ended(result) => Ok(Some((**result).clone())),
                 Progress::Carried(receiver) => receive(receiver, interval, attempt.cancel),
-                // The job does not depend on the agent, so the loss of that is worth one new login.
+                // The job does not depend on the agent, and may itself be what has taken the network down.
                 Progress::OnHost => match self.look(record, interval, attempt.cancel) {
+                    Err(Trouble::Unreachable(_)) if !limit.passed() => {
+                        attempt.run.wait(limit.within(interval), attempt.cancel)?;
+                        Ok(None)
+                    }
                     Err(Trouble::Unreachable(_)) => self.look(record, Duration::ZERO, attempt.cancel),
                     outcome => outcome,
                 },
