@@ -228,7 +228,9 @@ impl Ledger {
     fn turn(&self, state: &mut State, wanted: Vec<Subject>) -> Turn {
         let first = self.edit.first.iter().filter(|(side, _)| *side == self.side).map(|(_, subject)| subject.clone());
         let count = state.held.len();
-        add(&mut state.held, first.chain(wanted));
+        // Its next program will need the accounts, and whoever has those may be waiting for what is wanted here.
+        let accounts = (!wanted.is_empty() && state.asked.contains(&Subject::Accounts)).then_some(Subject::Accounts);
+        add(&mut state.held, first.chain(accounts).chain(wanted));
         let patience = self.edit.programs.filter(|_| self.edit.tries == 1 || !state.held.iter().all(is_file));
         let keep = state.held[count..].to_vec();
         Turn { task: self.edit.task, patience: patience.unwrap_or(PATIENCE), keep, ..Turn::default() }
