@@ -4,7 +4,7 @@ export CHECKPOINT_DISABLE = 1
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench fuzz)
 TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
 
-.PHONY: build agent demo dist setup test test-setup lint bench fuzz reference
+.PHONY: build agent demo dist setup test test-setup lint bench fuzz twin reference
 
 build: setup
 	cargo build --release --locked
@@ -47,6 +47,10 @@ reference: setup
 bench: build test-setup
 	bench/peers --playbox target/release/playbox
 	bench/scale target/release/playbox
+
+# Compares a playbook's runs with Ansible's. See docs/twin.md.
+twin: build test-setup
+	tests/twin/twin $(OPTIONS) -- $(PLAYBOOK)
 
 # One target of fuzz/targets, for SECONDS.
 TARGET ?= template

@@ -31,6 +31,7 @@ mod ssh;
 mod ssh_clients;
 mod system;
 mod third_party;
+mod twin;
 mod vars;
 mod vault;
 mod vm;

@@ -1,0 +1,38 @@
+//! The tool that compares playbox with Ansible on twin hosts.
+
+use std::net::TcpListener;
+use std::process::Command;
+
+use playbox_tests::{Project, Run, playbox, repository};
+
+const PLAYBOOK: &str = "
+- hosts: all
+  gather_facts: false
+  tasks:
+    - name: Write
+      copy: {content: '{{ text | default(1) }} line', dest: /etc/twin, mode: \"{{ mode | default('0644') }}\"}
+";
+
+#[test]
+fn a_twin_run_reports_a_planted_difference_and_nothing_else() {
+    let project = Project::new().file("site.yml", PLAYBOOK);
+    let reservation = TcpListener::bind("127.0.0.1:0").expect("a free port");
+    let port = reservation.local_addr().expect("the listener has an address").port();
+    let twin = |flags: &str| {
+        let mut command = Command::new(repository().join("tests/twin/twin"));
+        command.current_dir(project.root()).arg("--playbox").arg(playbox()).arg("--keep").arg(project.path("kept"));
+        command.args([format!("--port={port}"), format!("--playbox-flags={flags}")]);
+        Run::of(command.args(["--passes=run,run", "--", "site.yml"]))
+    };
+    twin("").succeeds().shows("2 results (1 changed, 1 ok): 0 unlisted differences");
+    twin("-e text=2 -e mode=0600")
+        .exits(1)
+        .shows("[1-run] node1: Write")
+        .shows("/etc/twin file.mode\n    Ansible: \"0644\"\n    playbox: \"0600\"")
+        .shows("/etc/twin file.content\n    Ansible: \"1 line\"\n    playbox: \"2 line\"");
+}
+
+#[test]
+fn each_known_difference_has_its_row_in_the_docs() {
+    Run::of(&mut Command::new(repository().join("tests/twin/known.py"))).succeeds();
+}

@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Reads known.toml and marks the differences that it lists. Run alone, it checks that each entry's row exists."""
+
+import re
+import sys
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+from differences import Difference
+
+HERE = Path(__file__).resolve().parent
+PATTERNS = {"during", "task", "module", "arguments", "statuses", "path", "field", "ansible", "playbox"}
+# The others are searched for.
+WHOLE = {"module", "statuses", "field"}
+
+
+@dataclass(frozen=True)
+class Known:
+    row: str
+    patterns: dict[str, re.Pattern[str]]
+    spreads: bool
+
+    def matches(self, difference: Difference) -> bool:
+        return all(
+            (pattern.fullmatch if name in WHOLE else pattern.search)(getattr(difference, name))
+            for name, pattern in self.patterns.items()
+        )
+
+
+def load() -> list[Known]:
+    entries = []
+    for entry in tomllib.loads((HERE / "known.toml").read_text())["known"]:
+        row, spreads = entry.pop("row"), entry.pop("spreads", False)
+        if not entry or not entry.keys() <= PATTERNS:
+            sys.exit(f"known.toml: the entry for {row!r} needs patterns, out of {', '.join(sorted(PATTERNS))}")
+        entries.append(Known(row, {name: re.compile(pattern) for name, pattern in entry.items()}, spreads))
+    return entries
+
+
+def mark(differences: list[Difference], entries: list[Known]) -> None:
+    spread = {}
+    for difference in differences:
+        for entry in entries:
+            if entry.matches(difference):
+                difference.row = difference.row or entry.row
+                if entry.spreads and difference.task:
+                    spread[difference.host, difference.place, difference.task] = entry.row
+    for difference in differences:
+        difference.row = difference.row or spread.get((difference.host, difference.place, difference.task), "")
+
+
+def main() -> int:
+    page = (HERE.parent.parent / "docs/compatibility.md").read_text()
+    rows = set(re.findall(r"^\| (.*?) \| ", page, re.MULTILINE))
+    missing = sorted({entry.row for entry in load()} - rows)
+    for row in missing:
+        print(f"known.toml names a row that docs/compatibility.md lacks: {row}")
+    return int(bool(missing))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

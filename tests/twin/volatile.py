@@ -1,0 +1,61 @@
+"""What differs between any two runs, even of one engine: clocks, process numbers, random names and scratch files."""
+
+import re
+import time
+from typing import Any
+
+# Paths that are never compared.
+SCRATCH = re.compile(
+    r"""^/(twin|run|proc|sys|dev|\.old|var/log/(journal|wtmp|btmp|lastlog|faillog|apt|dpkg\.log|alternatives\.log))$
+    | ^/var/(cache/(apt/.*\.bin|ldconfig|man)|lib/(systemd|sudo))$
+    | /(\.ansible|\.ansible_async|\.cache|\.rpmdb|__pycache__|playbox-agents-\d+|systemd-private-[^/]*|\.ansible-\w+)$
+    | /\.git/(.*/)?(index|logs|objects)$""",
+    re.VERBOSE,
+)
+
+# Fields of a result that are never compared.
+FIELDS = re.compile(
+    r"""(^|\.)(start|end|delta|elapsed|inode|dev|ctime|date|ansible_job_id|results_file|pid)$
+    | ^(invocation|exception|warnings|deprecations|ansible_facts\._ansible_facts_gathered)$
+    | ^ansible_facts\.(ansible_)?(date_time|uptime_seconds|memfree_mb|memory_mb|swapfree_mb|loadavg|mounts)$
+    | ^ansible_facts\.(ansible_)?env\.(SSH_CLIENT|SSH_CONNECTION|SUDO_COMMAND|_|PWD|SHLVL|LC_CTYPE|ANSIBLE_\w+|PLAYBOX_\w+)$
+    | ^status\.\w*(Timestamp|Monotonic|PID|ID|NSec|Current|Peak|Available|Id|Exec\w+)$""",
+    re.VERBOSE,
+)
+
+# Lists that Ansible makes from a set.
+UNORDERED = re.compile(r"^ansible_facts\.(ansible_)?(interfaces|virtualization_tech_\w+|all_ipv[46]_addresses)$")
+
+TEXTS = [
+    (re.compile(r"\.\d+\.\d{4}-\d\d-\d\d@\d\d:\d\d:\d\d~"), ".BACKUP~"),
+    (re.compile(r"\bansible\.[a-z0-9_]{8}"), "ansible.RANDOM"),
+    (re.compile(r"(?<=:)\$[156y]\$[^:\n]+"), "HASH"),
+]
+MOMENT = re.compile(r"\b20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
+
+
+class Steadier:
+    """Replaces what belongs to one side's run with a placeholder."""
+
+    def __init__(self, began: float, ended: float) -> None:
+        self.began, self.ended = began, ended
+
+    def text(self, text: str) -> str:
+        for pattern, placeholder in TEXTS:
+            text = pattern.sub(placeholder, text)
+        return MOMENT.sub(self.moment, text)
+
+    def moment(self, found: re.Match[str]) -> str:
+        first, last = (time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at)) for at in (self.began, self.ended))
+        return "NOW" if first <= found[0].replace("T", " ")[:19] <= last else found[0]
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        if isinstance(value, (int, float)) and self.began <= value <= self.ended:
+            return "NOW"
+        return value
