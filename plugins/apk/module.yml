@@ -5,6 +5,7 @@ modules:
     summary: Installs, upgrades and removes packages on Alpine.
     description: It drives `apk`. The tests use a stand-in for that program, which Debian does not package.
     check_mode: true
+    uninterruptible: true
     parameters:
       name:
         type: list

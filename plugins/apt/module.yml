@@ -7,6 +7,7 @@ modules:
       It drives `apt-get`, and needs neither `python3-apt` nor `aptitude`. When the packages are already
       as they should be, it only reads dpkg's records, and does not start apt.
     check_mode: true
+    uninterruptible: true
     parameters:
       name:
         type: list

@@ -9,6 +9,7 @@ modules:
       if no package has that name. The tests use dnf 4, and a stand-in for the options of dnf 5. They do not cover yum 3
       or modules.
     check_mode: true
+    uninterruptible: true
     parameters:
       name:
         type: list

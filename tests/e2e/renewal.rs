@@ -99,6 +99,62 @@ fn a_login_sees_its_new_profile_and_new_groups_only_where_ansible_would_log_in_a
 }
 
 #[test]
+fn a_login_sees_whatever_its_profile_looks_at_and_is_kept_while_that_comes_out_the_same() {
+    let fleet = Fleet::up(1);
+    let profile = [
+        "export VERSION=$(cat /srv/version) NOW=$(date +%N)",
+        "folder=/srv; . $folder/more",
+        "[ -d /srv/tools ] && PATH=/srv/tools:$PATH",
+        "echo Welcome",
+    ];
+    let profile = shlex::try_quote(&profile.join("\n")).unwrap().into_owned();
+    fleet.shell(1, &format!("usermod -s /bin/bash deploy; echo {profile} >/home/deploy/.bashrc"));
+    fleet.shell(1, "echo 1 >/srv/version; echo 'umask 077' >/srv/more");
+    run(
+        &fleet,
+        r#"
+    - &login {shell: echo $SSH_CLIENT, vars: DEPLOY, register: first}
+    - copy: {content: text, dest: /srv/unrelated}
+    - {<<: *login, register: second, failed_when: second.stdout != first.stdout}
+    - copy: {content: "2", dest: /srv/version}
+    - {command: test $VERSION = 2, vars: DEPLOY}
+    - copy: {content: "", dest: /srv/more}
+    - {shell: test $(umask) != 0077, vars: DEPLOY}
+    - file: {path: /srv/tools, state: directory}
+    - {shell: "echo $PATH | grep ^/srv/tools:", vars: DEPLOY}
+    - file: {path: /srv/tools, state: absent}
+    - {shell: "! echo $PATH | grep /srv/tools", vars: DEPLOY}
+    - shell: echo 3 >/srv/version; touch /srv/3
+    - {stat: {path: /srv/$VERSION}, vars: DEPLOY, register: file, failed_when: not file.stat.exists}
+    - copy: {content: "Defaults env_keep += VERSION\n", dest: /etc/sudoers.d/kept}
+    - &kept {shell: test $VERSION = 3; echo 4 >/srv/version, become: true, vars: DEPLOY}
+    - {<<: *kept, shell: test $VERSION = 4}
+"#,
+    );
+}
+
+#[test]
+fn become_sees_the_files_that_sudoers_and_pam_name() {
+    for user in ["root", "daemon"] {
+        let tasks = r#"
+    - shell: |
+        cd /srv; echo A=1 >a; echo B=1 >b; touch rules
+        echo 'session required pam_env.so envfile=/srv/a' >/etc/pam.d/more
+        echo '@include more' >>/etc/pam.d/sudo
+        printf 'Defaults env_file = "/srv/b"\n@include /srv/rules\n' >/etc/sudoers.d/more
+    - &seen {shell: test $A$B = 11, become: true, become_user: USER, vars: DEPLOY}
+    - copy: {content: "A=2\n", dest: /srv/a}
+    - {<<: *seen, shell: test $A$B = 21}
+    - copy: {content: "B=2\n", dest: /srv/b}
+    - {<<: *seen, shell: test $A$B = 22}
+    - copy: {content: "Defaults umask=0077\n", dest: /srv/rules}
+    - {<<: *seen, shell: test $(umask) = 0077}
+"#;
+        run(&Fleet::up(1), &tasks.replace("USER", user));
+    }
+}
+
+#[test]
 fn an_idle_agent_holds_no_account() {
     let fleet = Fleet::up(1);
     fleet.shell(1, "printf '#!/bin/sh\\nexec usermod \"$@\"\\n' >/srv/change; chmod +x /srv/change");

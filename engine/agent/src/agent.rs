@@ -3,6 +3,9 @@
 #[cfg(target_os = "linux")]
 mod memory;
 mod origin;
+mod profile;
+mod session_files;
+mod versions;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -55,6 +58,7 @@ impl Agent {
             home: home.unwrap_or_else(|| "/".into()),
             directory: to_text(&directory),
             machine: machine(),
+            has_profile: false,
         });
         let (clients, residents) = Default::default();
         Self { info, directory, umask, accounts, clients, residents, closing: Cancel::new(), origin: None }
@@ -68,12 +72,14 @@ impl Agent {
         let meant = start.as_ref().filter(|_| here == Path::new("/")).map(|start| start.directory.clone());
         let agent = Self::new(meant.unwrap_or(here));
         let _ = std::env::set_current_dir("/");
-        Self { origin: Some(Origin::of(&agent.info, &agent.accounts, start.as_ref())), ..agent }
+        let origin = Origin::of(&agent.info, &agent.accounts, start.as_ref());
+        let info = Arc::new(Info { has_profile: origin.has_active_profile(), ..(*agent.info).clone() });
+        Self { origin: Some(origin), info, ..agent }
     }
 
     /// Whether the next task will have it replaced, so that it must not answer for that task ahead.
     pub(crate) fn is_due(&self) -> bool {
-        self.origin.as_ref().is_some_and(|origin| !origin.holds(origin.least_freshness, &self.accounts))
+        self.origin.as_ref().is_some_and(|origin| origin.is_due(&self.accounts))
     }
 
     pub(crate) fn is_fresh(&self, freshness: Freshness) -> bool {

@@ -253,6 +253,7 @@ impl Task {
             environment: self.environment.iter().cloned().chain(scratch).collect(),
             read: scopes(&self.machine, &needs.read)?,
             write: scopes(&self.machine, &needs.write)?,
+            uninterruptible: module.spec().uninterruptible,
             ..common()
         };
         let controller = SessionSettings { write: scopes(&self.controller, &needs.controller_write)?, ..common() };

@@ -1,13 +1,12 @@
 //! Keeping idle agents out of the way. An account that has a process cannot be changed or removed, and under Ansible
 //! it has none between tasks.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use playbox_agent::lock;
-use playbox_agent::protocol::{Call, Info};
+use playbox_agent::protocol::Info;
 
 use crate::Cancel;
 use crate::link::Link;
@@ -22,8 +21,6 @@ const IDLE: Duration = Duration::from_secs(1);
 pub(crate) struct Guests {
     present: Mutex<Vec<Arc<Guest>>>,
     is_watched: AtomicBool,
-    /// How often the run has changed each machine on which that matters.
-    changes: Mutex<HashMap<String, Arc<AtomicU64>>>,
 }
 
 struct Guest {
@@ -89,15 +86,6 @@ impl Guests {
         };
         send_away(&self.select(in_the_way), Duration::ZERO, link, cancel);
     }
-
-    /// From now on, counts the calls that may have changed `machine`.
-    pub fn changes(&self, machine: &str) -> Arc<AtomicU64> {
-        lock(&self.changes).entry(machine.to_owned()).or_default().clone()
-    }
-
-    pub fn note_change(&self, machine: &str) {
-        lock(&self.changes).get(machine).map(|count| count.fetch_add(1, Ordering::SeqCst));
-    }
 }
 
 /// All at once, since each takes a round trip, unless it is behind `link`, which the next call will take.
@@ -114,10 +102,4 @@ fn send_away(guests: &[Arc<Guest>], since: Duration, link: Option<&Arc<Link>>, c
             }
         }
     });
-}
-
-/// Whether the call may leave its machine changed.
-pub(crate) fn may_change(call: &Call) -> bool {
-    call.runs_changing_program()
-        || matches!(call, Call::Apply(_) | Call::Extract(..) | Call::ChildRead(..) | Call::DuctWrite(..))
 }

@@ -5,6 +5,7 @@
 mod askpass;
 mod container;
 mod edits;
+mod epochs;
 mod error;
 mod guard;
 mod guests;
@@ -28,6 +29,7 @@ mod ssh;
 
 pub use askpass::Helper as Askpass;
 pub use edits::{Edit, PATIENCE, Side};
+pub use epochs::Disturbance;
 pub use error::Failure;
 pub use guard::{Act, Broker, Guard, is_under_policy, log_in_through};
 #[cfg(target_os = "linux")]
@@ -41,6 +43,6 @@ pub use playbox_agent::process::{Sweeper, is_ignored};
 pub use playbox_agent::remote::job::{Report as JobReport, TIMED_OUT as JOB_TIMED_OUT};
 pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol, wait};
 pub use pool::{AgentBinary, Pool};
-pub use prefetch::{Disturbance, Prefetching, Trial, Tried};
+pub use prefetch::{Prefetching, Trial, Tried};
 pub use session::{Answer, Download, Session};
 pub use settings::{Become, BecomeMethod, Connection, Container, ContainerEngine, Secret, Settings, Ssh};

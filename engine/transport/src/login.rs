@@ -49,6 +49,8 @@ pub(crate) struct Login {
     pub prefetched: crate::prefetch::Prefetched,
     local: OnceLock<Arc<Agent>>,
     own: Slot,
+    /// When the latest login began.
+    entered: Mutex<Option<Instant>>,
     others: Mutex<HashMap<Become, Arc<Other>>>,
     /// Held while a new login is made to take the place of this one.
     replacing: Mutex<()>,
@@ -72,6 +74,7 @@ impl Login {
             prefetched: Default::default(),
             local: OnceLock::new(),
             own: Slot::default(),
+            entered: Mutex::default(),
             others: Mutex::default(),
             replacing: Mutex::default(),
             is_last: AtomicBool::new(false),
@@ -96,10 +99,12 @@ impl Login {
     fn own_agent(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
         let get = || self.own.get(cancel, || self.enter(cancel));
         let own = get()?;
-        if !own.link.has_resumed() || own.info.environment.iter().all(|(name, _)| name != "SSH_AUTH_SOCK") {
+        let forwards = || own.info.environment.iter().any(|(name, _)| name == "SSH_AUTH_SOCK");
+        let has_lost_keys = own.link.has_resumed() && forwards();
+        if !has_lost_keys && !own.link.is_short_of_routes() {
             return Ok(own);
         }
-        self.replace(&Arc::downgrade(&own.info), cancel);
+        self.log_in_again(&Arc::downgrade(&own.link), cancel);
         get()
     }
 
@@ -119,7 +124,9 @@ impl Login {
 
     /// Logs in. Where Ansible would log in for each task, the login gives way to whoever needs its account.
     fn enter(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
+        let began = Instant::now();
         let remote = self.log_in(cancel)?;
+        *lock(&self.entered) = Some(began);
         if remote.info.uid != 0 && !self.connection.is_shared() {
             self.shared.guests.admit(&remote.info, Seat::Login(Arc::downgrade(self)));
         }

@@ -11,10 +11,11 @@ use playbox_agent::remote::bootstrap::Offer;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::askpass::Helper;
+use crate::epochs::{Cause, Disturbance, Epochs};
 use crate::guard::BROKER;
 use crate::guests::Guests;
 use crate::login::Login;
-use crate::prefetch::{Disturbance, Epochs, Prefetching};
+use crate::prefetch::Prefetching;
 use crate::{Connection, Machine, Settings};
 
 /// A login keeps two open, and has more while it starts.
@@ -112,7 +113,7 @@ impl Pool {
 
     /// Marks a wait, or something else after which a machine may have changed.
     pub fn disturb(&self) -> Disturbance {
-        self.shared.epochs.disturb()
+        self.shared.epochs.disturb(Cause::Change)
     }
 
     /// Names the present stretch of the run in which nothing has changed, if it is in one.

@@ -6,7 +6,7 @@
 //! ends the epoch in which they hold too.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -14,7 +14,8 @@ use playbox_agent::lock;
 use playbox_agent::protocol::{Call, Reply, SessionSettings, decode};
 use serde_bytes::ByteBuf;
 
-use crate::{Cancel, Failure, Machine, Settings};
+use crate::epochs::Cause;
+use crate::{Cancel, Disturbance, Failure, Machine, Settings};
 
 /// Below this round trip, trying a task costs about what it saves.
 const FAR: Duration = Duration::from_millis(3);
@@ -42,38 +43,6 @@ impl std::str::FromStr for Prefetching {
             "never" => Ok(Self::Never),
             _ => Err("use auto, always or never"),
         }
-    }
-}
-
-/// Counts the stretches of a run in which nothing changed anywhere.
-#[derive(Default)]
-pub(crate) struct Epochs {
-    number: AtomicU64,
-    disturbances: AtomicU64,
-}
-
-/// While one exists, nothing that was fetched is used. Nor is it afterwards.
-#[must_use = "without a binding it only ends the epoch: say so with `drop`"]
-pub struct Disturbance(Arc<Epochs>);
-
-impl Epochs {
-    pub fn disturb(self: &Arc<Self>) -> Disturbance {
-        self.disturbances.fetch_add(1, SeqCst);
-        self.number.fetch_add(1, SeqCst);
-        Disturbance(self.clone())
-    }
-
-    /// It is `None` during a disturbance.
-    pub fn current(&self) -> Option<u64> {
-        let number = self.number.load(SeqCst);
-        (self.disturbances.load(SeqCst) == 0).then_some(number)
-    }
-}
-
-impl Drop for Disturbance {
-    fn drop(&mut self) {
-        self.0.number.fetch_add(1, SeqCst);
-        self.0.disturbances.fetch_sub(1, SeqCst);
     }
 }
 
@@ -220,10 +189,12 @@ impl Machine {
 
     /// Fetches the reads of the task at hand, and behind them those of later tasks. Gives whether they came.
     pub fn prefetch(&self, requests: Vec<Request>, follows_changes: bool, cancel: &Cancel) -> bool {
-        self.plan_reads(requests, follows_changes);
+        let fetch = |machine: Self| {
+            machine.plan_reads(requests.clone(), follows_changes);
+            machine.session(SessionSettings::default(), cancel.clone()).prefetch()
+        };
         // Whatever went wrong will go wrong again for the real task, which reports it.
-        self.session(SessionSettings::default(), cancel.clone()).prefetch().is_ok()
-            && self.holds(&lock(&self.login.prefetched.ahead))
+        self.run_task(cancel, fetch).is_ok() && self.holds(&lock(&self.login.prefetched.ahead))
     }
 
     /// Has the reads of later tasks ride behind the next call.
@@ -249,7 +220,8 @@ impl Machine {
         let epoch = self.login.shared.epochs.current().map(|epoch| epoch + if only_reads { 0 } else { 2 });
         let carries = match call {
             Call::Apply(_) | Call::Extract(..) | Call::Run { .. } | Call::Fetch(_) | Call::FetchTyped(..) => {
-                ahead.follows_changes
+                // Whether a profile still holds is seen only when a task begins on the host.
+                ahead.follows_changes && (call.only_asks() || !self.login.has_profile())
             }
             // More calls follow these, and would make the answers old.
             Call::ReaderOpen(_) | Call::ReaderRead { .. } => false,
@@ -285,12 +257,16 @@ impl Machine {
 
     /// Marks the start of something that may change what a read gives. It ends a trial.
     pub fn disturb(&self) -> Result<Disturbance, Failure> {
+        self.disturb_by(Cause::Change)
+    }
+
+    pub(crate) fn disturb_by(&self, cause: Cause) -> Result<Disturbance, Failure> {
         match &self.trial {
             Some(trial) => {
                 trial.disturbing.store(true, SeqCst);
                 Err(Failure::Cancelled)
             }
-            None => Ok(self.login.shared.epochs.disturb()),
+            None => Ok(self.login.shared.epochs.disturb(cause)),
         }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use playbox_agent::protocol::{Become, Call, Error, Event, Info, Reply, SessionSettings};
-use playbox_agent::remote::wire::{Message, PIECE, Piece, Route, ToAgent, WINDOW};
+use playbox_agent::protocol::{Become, Call, Error, Event, Freshness, Info, Reply, SessionSettings};
+use playbox_agent::remote::wire::{Culprit, Message, PIECE, Piece, Route, ToAgent, WINDOW};
 use playbox_agent::remote::{Stall, job};
 use playbox_agent::wait::Deadline;
 use playbox_agent::{TICK, lock};
@@ -24,11 +24,25 @@ pub(crate) struct Remote {
     pub info: Arc<Info>,
     /// Whether it has yet to show that it has started, and that `info` is true of it.
     pub is_unheard: Arc<AtomicBool>,
+    /// Set if it cannot tell when it is out of date.
+    pub blind_since: Option<Start>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub time: Instant,
+    /// The epoch of sessions, if it was in one.
+    pub epoch: Option<u64>,
 }
 
 impl Remote {
     pub fn new(link: Arc<Link>, route: Route, info: Info) -> Self {
-        Self { link, route, info: Arc::new(info), is_unheard: Arc::default() }
+        Self { link, route, info: Arc::new(info), is_unheard: Arc::default(), blind_since: None }
+    }
+
+    /// Whether it may have missed a change that came before `time`, which is in `epoch`.
+    pub fn is_overtaken(&self, time: Instant, epoch: Option<u64>) -> bool {
+        self.blind_since.is_some_and(|start| start.time < time && (epoch.is_none() || start.epoch != epoch))
     }
 
     /// Ends this agent alone, and waits briefly until it has gone.
@@ -106,6 +120,14 @@ impl RemoteSession {
         }
     }
 
+    /// Has the login's agent refuse its calls, unless that is as fresh as this.
+    pub fn vouched(self, freshness: Freshness) -> Self {
+        if freshness != Freshness::Any {
+            self.remote.link.defer(0, &ToAgent::Vouch { session: self.number, freshness });
+        }
+        self
+    }
+
     fn begin(&self) {
         if let Some(settings) = lock(&self.settings).take() {
             self.remote.link.defer(self.remote.route, &ToAgent::Begin { session: self.number, settings });
@@ -132,14 +154,14 @@ impl RemoteSession {
         }
     }
 
-    /// It is `None` if the agent is out of date, and so has done nothing.
+    /// If an agent is out of date, nothing has been done.
     pub fn call(
         &self,
         call: Call,
         sources: &mut dyn Sources,
         live: &mut dyn FnMut(Event),
         cancel: &Cancel,
-    ) -> Result<Option<Reply>, Failure> {
+    ) -> Result<Result<Reply, Culprit>, Failure> {
         cancel.check()?;
         let Remote { link, route, .. } = &self.remote;
         let (numbers, grace) = (call.sources(), call.grace());
@@ -154,14 +176,14 @@ impl RemoteSession {
             frames: Vec::new(),
             in_flight: 0,
             reply: None,
-            is_outdated: false,
+            outdated: None,
         };
         let limit = cancel.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()) + LEEWAY);
         let request = ToAgent::Call { id: exchange.ticket.id, session: self.number, call, limit };
         encode(&mut exchange.frames, *route, &request)?;
         match exchange.run(&numbers, sources) {
-            Err(failure @ (Failure::Cancelled | Failure::TimedOut)) => exchange.abandon(grace).map(Some).ok_or(failure),
-            result => result.map(|reply| (!exchange.is_outdated).then_some(reply)),
+            Err(failure @ (Failure::Cancelled | Failure::TimedOut)) => exchange.abandon(grace).map(Ok).ok_or(failure),
+            result => result.map(|reply| exchange.outdated.map_or(Ok(reply), Err)),
         }
     }
 }
@@ -189,7 +211,7 @@ struct Exchange<'a> {
     /// How much of the window is in use.
     in_flight: usize,
     reply: Option<Reply>,
-    is_outdated: bool,
+    outdated: Option<Culprit>,
 }
 
 impl Exchange<'_> {
@@ -252,7 +274,7 @@ impl Exchange<'_> {
     fn listen(&mut self, longest: Duration) -> Result<(), Failure> {
         match self.ticket.next(longest)? {
             Some(Message::Reply(reply)) => self.reply = Some(reply),
-            Some(Message::Outdated) => (self.reply, self.is_outdated) = (Some(Reply::Cancelled), true),
+            Some(Message::Outdated(culprit)) => (self.reply, self.outdated) = (Some(Reply::Cancelled), Some(culprit)),
             Some(Message::Live(event)) => (self.live)(event),
             Some(Message::Credit(bytes)) => self.in_flight = self.in_flight.saturating_sub(bytes as usize),
             Some(Message::Became(_) | Message::Job(_)) | None => {}

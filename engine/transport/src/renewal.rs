@@ -4,22 +4,35 @@
 //! does nothing and says so. It is then replaced, and the task starts again. The same becomes of a task that went
 //! ahead while its agent was being started, if that did not come out like the last.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Instant;
 
 use playbox_agent::protocol::{Freshness, Info, SessionSettings};
+use playbox_agent::remote::wire::Culprit;
 
+use crate::link::Link;
 use crate::login::Endpoint;
 use crate::{Cancel, Failure, Machine, Settings};
 
 /// A try at a task, which can be given up until the task's first call has been answered.
-#[derive(Default)]
 pub(crate) struct Attempt {
     /// A second try gets an agent that is newer than the task.
-    is_first: bool,
-    /// The agent of its first session.
-    agent: OnceLock<Weak<Info>>,
-    is_void: AtomicBool,
+    pub is_first: bool,
+    pub began: Instant,
+    /// The epoch of sessions at that time.
+    pub epoch: Option<u64>,
+    /// The agent of its first session, and the way to it.
+    agent: OnceLock<(Weak<Info>, Weak<Link>)>,
+    /// Set if it is void.
+    culprit: OnceLock<Culprit>,
+}
+
+/// What a session begins with.
+pub(crate) struct Terms {
+    pub settings: SessionSettings,
+    /// What it asks of the login's agent, if it is with another.
+    pub login: Freshness,
+    pub is_tasks_first: bool,
 }
 
 impl Attempt {
@@ -28,7 +41,7 @@ impl Attempt {
     }
 
     pub fn began_on(&self, agent: &Arc<Info>) -> bool {
-        self.agent.get().is_some_and(|known| known.as_ptr() == Arc::as_ptr(agent))
+        self.agent.get().is_some_and(|(known, _)| known.as_ptr() == Arc::as_ptr(agent))
     }
 }
 
@@ -40,10 +53,13 @@ impl Machine {
             self.forget_prefetched();
         }
         for is_first in [true, false] {
-            let attempt = Arc::new(Attempt { is_first, ..Attempt::default() });
+            let (began, epoch) = (Instant::now(), self.login.shared.epochs.of_sessions());
+            let attempt =
+                Arc::new(Attempt { is_first, began, epoch, agent: OnceLock::new(), culprit: OnceLock::new() });
             let outcome = task(Self { attempt: Some(attempt.clone()), ..self.clone() });
-            match attempt.agent.get().filter(|_| attempt.is_void.load(Ordering::SeqCst)) {
-                Some(agent) => self.login.replace(agent, cancel),
+            match attempt.agent.get().zip(attempt.culprit.get()) {
+                Some(((agent, _), Culprit::Called)) => self.login.replace(agent),
+                Some(((_, link), Culprit::Login)) => self.login.log_in_again(link, cancel),
                 None => return outcome,
             }
             self.forget_prefetched();
@@ -51,23 +67,27 @@ impl Machine {
         task(self.clone())
     }
 
-    /// The terms on which a session begins with `endpoint`, and whether it is its task's first.
-    pub(crate) fn terms(
-        &self,
-        settings: &SessionSettings,
-        endpoint: &Endpoint,
-    ) -> Result<(SessionSettings, bool), Failure> {
+    /// The terms on which a session begins with `endpoint`.
+    pub(crate) fn terms(&self, settings: &SessionSettings, endpoint: &Endpoint) -> Result<Terms, Failure> {
         let mut settings = SessionSettings { temporary: self.settings.shell.folders.clone(), ..settings.clone() };
         if self.settings.escalation.is_some() && !settings.write.is_empty() {
             settings.login_uid = Some(self.login_uid()?);
         }
-        let (Some(attempt), Endpoint::Remote(remote)) = (&self.attempt, endpoint) else { return Ok((settings, false)) };
-        if attempt.is_void.load(Ordering::SeqCst) {
-            return Err(self.outdated(false));
+        let mut terms = Terms { settings, login: Freshness::Any, is_tasks_first: false };
+        let (Some(attempt), Endpoint::Remote(remote)) = (&self.attempt, endpoint) else { return Ok(terms) };
+        if let Some(culprit) = attempt.culprit.get() {
+            return Err(self.outdated(*culprit, false));
         }
-        let is_first = attempt.agent.set(Arc::downgrade(&remote.info)).is_ok();
-        settings.freshness = if is_first && attempt.is_first { self.login.freshness(remote) } else { Freshness::Any };
-        Ok((settings, is_first))
+        terms.is_tasks_first = attempt.agent.set((Arc::downgrade(&remote.info), Arc::downgrade(&remote.link))).is_ok();
+        if terms.is_tasks_first {
+            let of_other = if attempt.is_first { Freshness::Session(attempt.epoch) } else { Freshness::Any };
+            (terms.settings.freshness, terms.login) = match remote.route {
+                0 if self.is_local() => (of_other, Freshness::Any),
+                0 => (self.login.freshness(attempt), Freshness::Any),
+                _ => (of_other, self.login.freshness(attempt)),
+            };
+        }
+        Ok(terms)
     }
 
     /// There is nothing to wait for, since the agent of `become` has been reached through this user's.
@@ -78,8 +98,10 @@ impl Machine {
     }
 
     /// Ends a try. It is only made again if this is its first call: an agent's word must not repeat an effect.
-    pub(crate) fn outdated(&self, is_first_call: bool) -> Failure {
-        self.attempt.iter().filter(|_| is_first_call).for_each(|attempt| attempt.is_void.store(true, Ordering::SeqCst));
+    pub(crate) fn outdated(&self, culprit: Culprit, is_first_call: bool) -> Failure {
+        if let Some(attempt) = self.attempt.as_ref().filter(|_| is_first_call) {
+            attempt.culprit.get_or_init(|| culprit);
+        }
         Failure::Agent("The agent is out of date".into())
     }
 }

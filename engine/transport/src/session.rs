@@ -10,10 +10,13 @@ use playbox_agent::protocol::{
     Listing, LocalTime, Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped,
     Turn, Usage, User,
 };
+use playbox_agent::remote::wire::Culprit;
 
 use crate::edits::{Edit, Ledger, Side};
+use crate::epochs::Cause;
 use crate::login::{Endpoint, interruption};
 use crate::remote::RemoteSession;
+use crate::renewal::Terms;
 use crate::{Cancel, Failure, Machine, NoSources, Sources};
 
 /// What the machine answered, for the module to see, unless something ended the task.
@@ -83,11 +86,11 @@ impl Session {
 
     fn begin(&self) -> Result<Begun, Failure> {
         let endpoint = self.machine.endpoint(&self.cancel)?;
-        let (settings, is_first) = self.machine.terms(&self.settings, &endpoint)?;
-        self.is_first.store(is_first, Ordering::SeqCst);
+        let Terms { settings, login, is_tasks_first } = self.machine.terms(&self.settings, &endpoint)?;
+        self.is_first.store(is_tasks_first, Ordering::SeqCst);
         Ok(match endpoint {
             Endpoint::Local(agent) => Begun::Local(Box::new(playbox_agent::Session::new(agent, settings))),
-            Endpoint::Remote(remote) => Begun::Remote(Box::new(RemoteSession::new(remote, settings))),
+            Endpoint::Remote(remote) => Begun::Remote(Box::new(RemoteSession::new(remote, settings).vouched(login))),
         })
     }
 
@@ -116,14 +119,15 @@ impl Session {
         }
         let only_reads = call.only_reads();
         let ride = (!self.machine.is_trial()).then(|| self.machine.ride(&call));
-        let _disturbance = if only_reads { None } else { Some(self.machine.disturb()?) };
+        let cause = if call.only_asks() { Cause::Question } else { Cause::Change };
+        let _disturbance = if only_reads { None } else { Some(self.machine.disturb_by(cause)?) };
         let Some(ride) = ride else { return Err(Failure::Cancelled) };
         if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
             drop(self.lasting.set(self.machine.disturb()?));
         }
         let begun = self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)?;
         let remote = if let Begun::Remote(session) = begun { Some(&session.remote) } else { None };
-        let _passage = self.machine.login.make_way(&call, remote, &self.cancel);
+        self.machine.login.make_way(&call, remote, &self.cancel);
         let call = self.machine.hand_over(&self.settings, call).escorted(turn, ride.requests());
         let reply = match begun {
             Begun::Local(session) => session.call(call, sources, live, &self.cancel),
@@ -131,7 +135,9 @@ impl Session {
                 let started = std::time::Instant::now();
                 let is_first = self.is_first.swap(false, Ordering::SeqCst);
                 let reply = session.call(call, sources, live, &self.cancel)?;
-                let reply = reply.ok_or_else(|| self.machine.outdated(is_first))?;
+                let is_login = session.remote.route == 0 && !self.machine.is_local();
+                let blame = |culprit| self.machine.outdated(if is_login { Culprit::Login } else { culprit }, is_first);
+                let reply = reply.map_err(blame)?;
                 session.remote.is_unheard.store(false, Ordering::SeqCst);
                 if only_reads {
                     self.machine.login.prefetched.note_round_trip(started.elapsed());

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use playbox_agent::lock;
 use playbox_agent::protocol::Info;
 
+use crate::link::Link;
 use crate::remote::Remote;
 use crate::{Cancel, Failure};
 
@@ -73,8 +74,12 @@ impl Slot {
         lock(&self.state).remote = Some(remote);
     }
 
-    pub fn holds(&self, agent: &Weak<Info>) -> bool {
-        lock(&self.state).holds(agent)
+    pub fn peek(&self) -> Option<Remote> {
+        lock(&self.state).remote.clone()
+    }
+
+    pub fn is_on(&self, link: &Weak<Link>) -> bool {
+        lock(&self.state).remote.as_ref().is_some_and(|remote| Arc::as_ptr(&remote.link) == link.as_ptr())
     }
 
     pub fn take_if(&self, agent: &Weak<Info>) -> Option<Remote> {

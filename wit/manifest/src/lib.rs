@@ -62,6 +62,8 @@ pub struct Module {
     /// Whether it asks programs, and then changes what they keep, so that two of its tasks on one machine must take
     /// turns. A third party's module is taken to, unless it says otherwise.
     pub takes_turns: Option<bool>,
+    /// Whether a program of its that changes the machine is left to finish when the task is interrupted or times out.
+    pub uninterruptible: bool,
     /// The parameter that takes the task's free-form text, as in `command: ls -l`.
     pub free_form: Option<String>,
     /// Accept undeclared parameters too, to pass them on to another module.

@@ -35,9 +35,13 @@ impl Scratch {
     fn create(context: Context) -> io::Result<Self> {
         let mut failure = io::ErrorKind::NotFound.into();
         for parent in super::temporary::parents(context) {
-            let path = parent.join(unique_name("playbox-task-"));
-            match DirBuilder::new().mode(0o700).create(&path) {
-                Ok(()) => return Ok(Self { _sweeper: Sweeper::of_path(&path).ok(), path }),
+            let create = || -> io::Result<_> {
+                DirBuilder::new().recursive(true).mode(0o700).create(&parent)?;
+                let path = parent.canonicalize()?.join(unique_name("playbox-task-"));
+                DirBuilder::new().mode(0o700).create(&path).map(|()| path)
+            };
+            match create() {
+                Ok(path) => return Ok(Self { _sweeper: Sweeper::of_path(&path).ok(), path }),
                 Err(error) => failure = error,
             }
         }

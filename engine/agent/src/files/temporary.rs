@@ -1,6 +1,7 @@
 //! Which of a machine's temporary folders a task's private one goes in.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs::DirBuilder;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -14,7 +15,10 @@ use crate::spelling::from_text;
 /// With less room than this, a folder counts as full.
 const LEAST_ROOM: u64 = 4 << 20;
 /// Nobody says how large a download or an archive will be, so below this, more room is better.
-const AMPLE_ROOM: u64 = 1 << 30;
+const AMPLE_ROOM: u64 = 16 << 30;
+
+/// Where Ansible keeps a task's files, in the home folder. So what fits under Ansible fits there.
+const IN_HOME: &str = ".ansible/tmp";
 
 /// Why a folder is among the choices.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +29,7 @@ enum Standing {
     LastResort,
 }
 
-/// The folders to try, best first.
+/// The folders to try, best first. One may have yet to be made.
 pub(super) fn parents(context: Context) -> Vec<PathBuf> {
     let (agent, folders) = (context.agent, &context.settings.temporary);
     let locate = |path: &str| agent.directory.join(from_text(path));
@@ -43,20 +47,30 @@ pub(super) fn parents(context: Context) -> Vec<PathBuf> {
     let of_task = context.variable("TMPDIR").filter(|path| !path.is_empty());
     // /var/tmp is on disk where /tmp is often memory, and downloads can be large.
     let usual = ["/var/tmp", "/tmp"].into_iter().filter(|_| folders.system.is_empty());
+    let own_home = home("").and_then(|path| locate(&path).canonicalize().ok());
+    let own_home = own_home.filter(|path| folders.system.is_empty() && is_safe(path, agent.info.uid));
     let choices = (of_task.map(|path| (locate(path), Standing::Named)).into_iter().chain(named))
         .chain(usual.map(|path| (locate(path), Standing::Usual)))
+        .chain(own_home.clone().map(|path| (path, Standing::Usual)))
         .chain([&agent.info.home, "/dev/shm"].map(|path| (locate(path), Standing::LastResort)));
     let mut choices: Vec<_> =
         choices.filter_map(|(path, standing)| Some((path.canonicalize().ok()?, standing))).collect();
+    // Each file system is measured once, so that folders on the same one keep their order.
+    let mut rooms = BTreeMap::new();
     choices.sort_by_cached_key(|(path, standing)| {
         let status = statvfs(path).ok();
         let room = status.as_ref().map_or(AMPLE_ROOM, |status| room(status, agent.info.uid == 0));
+        let room = *rooms.entry(path.metadata().map(|status| status.dev()).ok()).or_insert(room);
         // Scripts are run from here.
         let is_noexec = *standing != Standing::RemoteTmp && status.as_ref().is_some_and(forbids_programs);
         let counted = if *standing == Standing::Usual { room.min(AMPLE_ROOM) } else { 0 };
         (room < LEAST_ROOM, is_noexec, *standing, Reverse(counted))
     });
-    choices.into_iter().map(|(path, _)| path).collect()
+    let is_home = |path: &PathBuf, standing| standing == Standing::Usual && own_home.as_ref() == Some(path);
+    choices
+        .into_iter()
+        .map(|(path, standing)| if is_home(&path, standing) { path.join(IN_HOME) } else { path })
+        .collect()
 }
 
 /// Whether no other user could swap what is in `folder` for something of theirs.

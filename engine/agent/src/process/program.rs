@@ -17,7 +17,7 @@ use super::spawn::{EXIT_POLL, Launch, Process};
 use super::{Sweeper, terminal};
 use crate::Cancel;
 use crate::halt::{Describe, Outcome, fail};
-use crate::protocol::{Command, ErrorKind, Event, WHOLE_LIMIT};
+use crate::protocol::{Command, Effect, ErrorKind, Event, WHOLE_LIMIT};
 use crate::session::Context;
 use crate::spelling::from_text;
 use crate::wait::{self, Deadline};
@@ -30,7 +30,7 @@ const LINGER: Duration = Duration::from_millis(250);
 /// A program that has run this long gets a sweeper. The many that are quicker don't pay for one.
 const UNSWEPT: Duration = Duration::from_millis(100);
 
-/// Dropping it stops the program, unless it is spared and the agent is closing.
+/// Dropping it stops the program, unless it is uninterruptible, or is spared and the agent is closing.
 pub(crate) struct Program {
     pub name: String,
     process: Process,
@@ -52,6 +52,8 @@ pub(crate) struct Program {
     sweeper: Option<Sweeper>,
     /// Whether it outlives the agent.
     spared: bool,
+    /// Whether it also outlives a task that is cancelled.
+    is_uninterruptible: bool,
     closing: Cancel,
 }
 
@@ -61,7 +63,10 @@ impl Program {
             return fail(ErrorKind::Invalid, "The command names no program");
         };
         let launch = launch(context, &command, &name)?;
-        let detached = context.settings.detached;
+        // A job's time limit holds for any program.
+        let is_uninterruptible =
+            context.settings.uninterruptible && command.effect == Effect::Changes && !context.settings.detached;
+        let detached = context.settings.detached || is_uninterruptible;
         let (process, stdin, outputs, drain) = if let Some(settings) = command.terminal {
             let (process, keyboard, screen) = terminal::start(launch, settings).describe("run", &name)?;
             (process, keyboard, [Some(screen), None], None)
@@ -91,6 +96,7 @@ impl Program {
             sweeper_due: Deadline::after(UNSWEPT),
             sweeper: None,
             spared: detached,
+            is_uninterruptible,
             closing: context.agent.closing.clone(),
         }
         .fed())
@@ -235,7 +241,8 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
-        if !(self.spared && self.closing.is_cancelled()) {
+        let goes_on = self.is_uninterruptible || (self.spared && self.closing.is_cancelled());
+        if !goes_on {
             self.stop();
         }
     }

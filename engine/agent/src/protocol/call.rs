@@ -115,6 +115,11 @@ impl Call {
         }
     }
 
+    /// Whether it runs programs, of which none is meant to change anything.
+    pub fn only_asks(&self) -> bool {
+        matches!(self.bare(), Self::Run { .. }) && !self.runs_changing_program()
+    }
+
     /// Whether the answer may be fetched ahead, and kept until something changes.
     pub fn can_be_prefetched(&self) -> bool {
         matches!(self, Self::Inspect(_) | Self::Accounts { .. } | Self::Find(_) | Self::Identify)

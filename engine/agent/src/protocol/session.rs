@@ -40,6 +40,8 @@ pub struct SessionSettings {
     pub read_only: bool,
     /// Programs outlive the session and the connection. Cancelling still stops them.
     pub detached: bool,
+    /// Programs that change the machine run to their end, even if the task is cancelled.
+    pub uninterruptible: bool,
     /// Who logged in. Their links are trusted, since they could become the acting user.
     pub login_uid: Option<u32>,
     /// Where the scratch folder should go.
@@ -47,15 +49,18 @@ pub struct SessionSettings {
     pub freshness: Freshness,
 }
 
-/// In what an agent must still be as a new one would, for a session to begin.
+/// In what an agent must still be as a new one would, for a session to begin. The number names the present stretch of
+/// the run in which it has changed nothing, if it is in one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Freshness {
     #[default]
     Any,
-    /// In what its shell read.
-    Profile,
+    /// In nothing, since it was started for this task.
+    New(Option<u64>),
+    /// In what its shell set up.
+    Profile(Option<u64>),
     /// Also in its account, its limits and its environment.
-    Session,
+    Session(Option<u64>),
 }
 
 /// What a refused call lacked.

@@ -94,6 +94,8 @@ pub struct Info {
     pub directory: Path,
     /// The same for all agents that can see each other's processes.
     pub machine: String,
+    /// Whether it is a login's, whose shell runs a profile for each command.
+    pub has_profile: bool,
 }
 
 impl Info {

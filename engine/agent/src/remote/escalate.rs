@@ -21,8 +21,7 @@ pub fn start_agent(
     patience: Duration,
     cancel: &Cancel,
 ) -> Result<(Peer, Info), Stall> {
-    let reads_profile = escalation.reads_profile();
-    let mut start = Start { time: system::timestamp(), reads_profile, directory: directory.into() };
+    let mut start = Start { time: system::timestamp(), directory: directory.into() };
     // sudo stays for as long as the agent does, and would keep that folder's file system from being unmounted.
     let directory =
         if needs_directory(escalation) { std::mem::replace(&mut start.directory, "/".into()) } else { "/".into() };

@@ -21,7 +21,7 @@ use super::bootstrap::greeting;
 use super::job::{self, Keeping};
 use super::line::{self, Input, Output};
 use super::sources::Arriving;
-use super::wire::{self, FromAgent, Message, Piece, Route, ToAgent};
+use super::wire::{self, Culprit, FromAgent, Message, Piece, Route, ToAgent};
 use crate::protocol::{Call, Error, ErrorKind, Handle, Reply, decode};
 use crate::{Agent, Cancel, Session, lock};
 
@@ -164,14 +164,20 @@ impl Server {
     }
 
     fn accept(&self, message: ToAgent) -> Option<Job> {
+        let is_fresh = match &message {
+            ToAgent::Begin { settings, .. } => self.agent.is_fresh(settings.freshness),
+            ToAgent::Vouch { freshness, .. } => self.agent.is_fresh(*freshness),
+            _ => true,
+        };
         let mut state = lock(&self.state);
         let job: Job = match message {
-            ToAgent::Begin { session, settings } if !self.agent.is_fresh(settings.freshness) => {
+            ToAgent::Begin { session, .. } | ToAgent::Vouch { session, .. } if !is_fresh => {
                 state.outdated.insert(session);
                 return None;
             }
             ToAgent::Call { id, session, .. } if state.outdated.contains(&session) => {
-                Box::new(move |server| server.say(0, &FromAgent::To { id, message: Message::Outdated }))
+                let message = Message::Outdated(Culprit::Called);
+                Box::new(move |server| server.say(0, &FromAgent::To { id, message }))
             }
             ToAgent::Begin { session: number, settings } => {
                 let is_detached = settings.detached;
@@ -209,6 +215,7 @@ impl Server {
             }
             ToAgent::Ping
             | ToAgent::Leave
+            | ToAgent::Vouch { .. }
             | ToAgent::Dismiss(_)
             | ToAgent::Await(_)
             | ToAgent::Resume { .. }

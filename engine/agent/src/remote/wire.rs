@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Stall, job};
-use crate::protocol::{Become, Call, Error, Event, Info, Reply, SessionSettings};
+use crate::protocol::{Become, Call, Error, Event, Freshness, Info, Reply, SessionSettings};
 
 pub type Route = u16;
 
@@ -66,6 +66,11 @@ pub enum ToAgent {
         escalation: Become,
         patience: Duration,
         info: Box<Info>,
+    },
+    /// Comes to a login's agent before a session begins behind it. Unless it is this fresh, those calls are `Outdated`.
+    Vouch {
+        session: u32,
+        freshness: Freshness,
     },
     /// Ends the agent on a route before anything more is read.
     Dismiss(Route),
@@ -152,7 +157,15 @@ pub enum Message {
     Became(Result<Info, Stall>),
     Job(Result<job::Report, Error>),
     /// The agent is not as fresh as the session asks, or not the one that was expected. Nothing has been done.
-    Outdated,
+    Outdated(Culprit),
+}
+
+/// Which agent is out of date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Culprit {
+    Called,
+    /// The one that started it.
+    Login,
 }
 
 /// Adds a frame to `bytes`, unless the message is too long for one.

@@ -125,6 +125,11 @@ impl Link {
         Route::try_from(state.routes.len() - 1).ok()
     }
 
+    /// A route is never used twice.
+    pub fn is_short_of_routes(&self) -> bool {
+        self.state().routes.len() > usize::from(Route::MAX / 2)
+    }
+
     /// Whether the agent on `route` is still there, by what has arrived so far.
     pub fn is_alive(&self, route: Route) -> bool {
         self.state().check(route).is_ok()

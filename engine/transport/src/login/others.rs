@@ -1,8 +1,9 @@
 //! The agents that a login starts for `become` or for a shell of the user's, and the replacing of any of its agents.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Instant;
 
 use playbox_agent::lock;
 use playbox_agent::protocol::{Call, Freshness, Info};
@@ -10,31 +11,18 @@ use playbox_agent::remote::{Stall, escalate};
 
 use super::{Endpoint, LOCAL_SILENCE, Login, become_failure};
 use crate::guard::BROKER;
-use crate::guests::{self, Guests, Seat};
+use crate::guests::Seat;
 use crate::link::Link;
-use crate::remote::Remote;
+use crate::remote::{Remote, Start};
+use crate::renewal::Attempt;
 use crate::slot::Slot;
 use crate::{Become, BecomeMethod, Cancel, Connection, Failure, Machine, Settings};
 
 #[derive(Default)]
 pub(super) struct Other {
     pub slot: Arc<Slot>,
-    /// If its agent has read a profile: the count of its machine's changes, and what that was at the time.
-    changes: Mutex<Option<(Arc<AtomicU64>, u64)>>,
     /// What its last agent said of itself.
     last: Mutex<Option<Info>>,
-}
-
-/// A call that may change its machine, which is counted when it ends.
-pub(crate) struct Passage<'a> {
-    guests: &'a Guests,
-    agent: Arc<Info>,
-}
-
-impl Drop for Passage<'_> {
-    fn drop(&mut self) {
-        self.guests.note_change(&self.agent.machine);
-    }
 }
 
 /// The ways in which `settings` may call for another agent than the login's. The first that is needed applies.
@@ -50,6 +38,12 @@ fn by_shell(settings: &Settings) -> Become {
 fn is_needless(escalation: &Become, info: &Info) -> bool {
     [&escalation.flags, &escalation.executable, &escalation.directory].iter().all(|option| option.is_none())
         && info.user.as_ref() == Some(&escalation.user)
+}
+
+/// Whether an agent cannot watch all that it was made from. A profile can look at anything. A user other than root can
+/// read neither sudoers nor the files that it names, and may have its groups from a directory service.
+fn is_blind(escalation: &Become, agent: &Info) -> bool {
+    escalation.reads_profile() || (agent.uid != 0 && escalation.method != BecomeMethod::Shell)
 }
 
 impl Login {
@@ -68,9 +62,19 @@ impl Login {
         let attempt = machine.attempt.as_deref();
         let can_repeat = attempt.is_some_and(|attempt| !attempt.has_begun());
         loop {
-            let agent = other.slot.get(cancel, || self.start_other(&own, &escalation, &other, can_repeat, cancel))?;
+            let agent = other.slot.get(cancel, || {
+                let epoch = attempt.map_or_else(|| self.shared.epochs.of_sessions(), |attempt| attempt.epoch);
+                let start = Start { time: Instant::now(), epoch };
+                let agent = self.start_other(&own, &escalation, &other, can_repeat, cancel)?;
+                Ok(Remote { blind_since: is_blind(&escalation, &agent.info).then_some(start), ..agent })
+            })?;
             let is_sure = !agent.is_unheard.load(Ordering::SeqCst);
-            if is_sure || can_repeat || attempt.is_some_and(|attempt| attempt.began_on(&agent.info)) {
+            let will_do = match attempt {
+                // Another task may have been starting it before this one's last change.
+                Some(attempt) if can_repeat => !agent.is_overtaken(attempt.began, attempt.epoch),
+                attempt => is_sure || attempt.is_some_and(|attempt| attempt.began_on(&agent.info)),
+            };
+            if will_do {
                 return Ok(Endpoint::Remote(agent));
             }
             other.slot.take_if(&Arc::downgrade(&agent.info)).into_iter().for_each(|agent| self.retire(agent));
@@ -86,10 +90,6 @@ impl Login {
         can_repeat: bool,
         cancel: &Cancel,
     ) -> Result<Remote, Failure> {
-        if escalation.reads_profile() {
-            let changes = self.shared.guests.changes(&own.info().machine);
-            *lock(&other.changes) = Some((changes.clone(), changes.load(Ordering::SeqCst)));
-        }
         let last = lock(&other.last).take().filter(|_| can_repeat);
         let started = match (own, last) {
             (Endpoint::Remote(own), Some(last)) => Ok(own.escalate_again(escalation, self.silence(), last)?),
@@ -113,37 +113,40 @@ impl Login {
         Ok(Remote::new(link, 0, info))
     }
 
-    /// Clears the way for a call to `remote`, or else to the controller itself. The result is kept until the call ends.
-    pub fn make_way(&self, call: &Call, remote: Option<&Remote>, cancel: &Cancel) -> Option<Passage<'_>> {
-        let agent = remote.map(|remote| &remote.info).or(self.local.get().map(|agent| agent.info()))?;
-        if call.runs_changing_program() {
+    /// Clears the way for a call to `remote`, or else to the controller itself.
+    pub fn make_way(&self, call: &Call, remote: Option<&Remote>, cancel: &Cancel) {
+        let agent = remote.map(|remote| &remote.info).or(self.local.get().map(|agent| agent.info()));
+        if let Some(agent) = agent.filter(|_| call.runs_changing_program()) {
             let is_controller = matches!(self.connection, Connection::Local { .. });
             self.shared.guests.make_way(agent, remote.map(|remote| &remote.link), is_controller, cancel);
         }
-        guests::may_change(call).then(|| Passage { guests: &self.shared.guests, agent: agent.clone() })
     }
 
-    /// How much a task asks of `agent`: what Ansible makes anew for each task must be as new.
-    pub fn freshness(&self, agent: &Remote) -> Freshness {
-        if agent.route != 0 || matches!(self.connection, Connection::Local { .. }) {
-            Freshness::Session
-        } else if self.is_last.load(Ordering::Relaxed) {
+    /// How much `attempt` asks of the login's own agent: what Ansible makes anew for each task must be as new.
+    pub fn freshness(&self, attempt: &Attempt) -> Freshness {
+        if lock(&self.entered).is_some_and(|entered| entered >= attempt.began) {
+            Freshness::New(attempt.epoch)
+        } else if !attempt.is_first || self.is_last.load(Ordering::Relaxed) {
             Freshness::Any
         } else if self.connection.is_shared() {
-            Freshness::Profile
+            Freshness::Profile(attempt.epoch)
         } else {
-            Freshness::Session
+            Freshness::Session(attempt.epoch)
         }
     }
 
-    /// A profile can look at anything, so an agent that has read one is out of date after any change. Says if it was.
+    pub fn has_profile(&self) -> bool {
+        self.own.peek().is_some_and(|own| own.info.has_profile)
+    }
+
+    /// An agent that cannot tell when it is out of date is taken to be after any change. Says if one was.
     pub fn retire_if_overtaken(&self, settings: &Settings) -> bool {
         let mut was_overtaken = false;
-        for escalation in escalations(settings).filter(Become::reads_profile) {
+        for escalation in escalations(settings) {
             let Some(other) = lock(&self.others).get(&escalation).cloned() else { continue };
-            let changes = lock(&other.changes).clone();
-            if changes.is_some_and(|(count, known)| count.load(Ordering::SeqCst) != known) {
-                other.slot.take().into_iter().for_each(|agent| self.retire(agent));
+            let is_overtaken = |agent: &Remote| agent.is_overtaken(Instant::now(), self.shared.epochs.of_sessions());
+            if let Some(agent) = other.slot.peek().filter(is_overtaken) {
+                other.slot.take_if(&Arc::downgrade(&agent.info)).into_iter().for_each(|agent| self.retire(agent));
                 was_overtaken = true;
             }
         }
@@ -159,8 +162,8 @@ impl Login {
         self.shared.guests.admit(&info, Seat::Become(Arc::new(Slot::holding(agent))));
     }
 
-    /// Has later tasks get another agent than this, unless that has been seen to.
-    pub fn replace(self: &Arc<Self>, agent: &Weak<Info>, cancel: &Cancel) {
+    /// Has later tasks get another agent than this one behind the login, unless that has been seen to.
+    pub fn replace(&self, agent: &Weak<Info>) {
         let others: Vec<_> = lock(&self.others).values().cloned().collect();
         for (other, agent) in others.iter().filter_map(|other| Some((other, other.slot.take_if(agent)?))) {
             if agent.is_unheard.load(Ordering::SeqCst) {
@@ -168,8 +171,12 @@ impl Login {
             }
             self.retire(agent);
         }
+    }
+
+    /// Has later tasks get another login than that of `link`, unless that has been seen to.
+    pub fn log_in_again(self: &Arc<Self>, link: &Weak<Link>, cancel: &Cancel) {
         let _turn = lock(&self.replacing);
-        if self.own.holds(agent) && !self.is_last.load(Ordering::Relaxed) {
+        if self.own.is_on(link) && !self.is_last.load(Ordering::Relaxed) {
             // The run may have locked the account since, and Ansible would go on with the login that it has.
             match self.enter(cancel) {
                 Ok(new) => {

@@ -12,7 +12,7 @@ use rustix::event::PollFlags;
 use super::{Server, State};
 use crate::protocol::{Become, Info, decode};
 use crate::remote::bootstrap::Offer;
-use crate::remote::wire::{self, FromAgent, Message, Route, ToAgent};
+use crate::remote::wire::{self, Culprit, FromAgent, Message, Route, ToAgent};
 use crate::remote::{Peer, Stall, escalate};
 use crate::{Cancel, lock, wait};
 
@@ -31,11 +31,17 @@ impl Server {
     /// Passes on a message for the agent on `route`.
     pub(super) fn pass(&self, route: Route, message: &[u8]) {
         let mut state = lock(&self.state);
+        if !state.outdated.is_empty()
+            && matches!(decode(message), Ok(ToAgent::Call { session, .. }) if state.outdated.contains(&session))
+        {
+            drop(state);
+            return self.turn_down(route, message, Culprit::Login);
+        }
         match state.awaited.get_mut(&route) {
             Some(Awaited::Starting(waiting)) => waiting.push(message.to_vec()),
             Some(Awaited::Void) => {
                 drop(state);
-                self.turn_down(route, message);
+                self.turn_down(route, message, Culprit::Called);
             }
             None => {
                 let stream = state.routes.get(&route).cloned();
@@ -45,9 +51,9 @@ impl Server {
         }
     }
 
-    fn turn_down(&self, route: Route, message: &[u8]) {
+    fn turn_down(&self, route: Route, message: &[u8], culprit: Culprit) {
         let answer = match decode(message) {
-            Ok(ToAgent::Call { id, .. }) => FromAgent::To { id, message: Message::Outdated },
+            Ok(ToAgent::Call { id, .. }) => FromAgent::To { id, message: Message::Outdated(culprit) },
             Ok(ToAgent::Leave) => FromAgent::Gone(String::new()),
             _ => return,
         };
@@ -117,7 +123,7 @@ impl Server {
                 None => {
                     state.awaited.insert(route, Awaited::Void);
                     drop(state);
-                    return waiting.iter().for_each(|message| self.turn_down(route, message));
+                    return waiting.iter().for_each(|message| self.turn_down(route, message, Culprit::Called));
                 }
                 Some(peer) if waiting.is_empty() => {
                     state.awaited.remove(&route);
