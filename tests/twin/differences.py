@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import leftovers
 import shapes
 from engines import Result
 from files import Entry
@@ -14,8 +15,9 @@ from side import Pass, Side
 from volatile import FIELDS, UNORDERED, Steadier
 
 MISSING = "(missing)"
-# A task whose name ends like this answers for the files in that folder.
-OWN_FOLDER = re.compile(r" in (/\S+)$")
+# A task whose name ends like this answers for the files and lines that have the folder's name in them.
+OWN_FOLDER = re.compile(r" in /\S*/([a-z]+\d+)$")
+OWN_NAME = re.compile(r"[a-z]+\d+")
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Difference:
     # Ansible's and playbox's, such as `ok/failed`.
     statuses: str = ""
     path: str = ""
+    touched: str = ""
     field: str = ""
     ansible: str = ""
     playbox: str = ""
@@ -43,11 +46,15 @@ def spell(value: Any) -> str:
     return MISSING if value is MISSING else json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
+def by_path(item: Any) -> str:
+    return str(item.get("path") if isinstance(item, dict) else item)
+
+
 def in_values(about: Difference, field: str, theirs: Any, ours: Any) -> Iterator[Difference]:
     if FIELDS.search(field):
         return
     if UNORDERED.search(field) and isinstance(theirs, list) and isinstance(ours, list):
-        theirs, ours = sorted(theirs), sorted(ours)
+        theirs, ours = (sorted(side, key=by_path) for side in (theirs, ours))
     if isinstance(theirs, dict) and isinstance(ours, dict):
         for key in theirs | ours:
             yield from in_values(about, f"{field}.{key}".lstrip("."), theirs.get(key, MISSING), ours.get(key, MISSING))
@@ -86,28 +93,8 @@ def in_results(during: str, theirs: list[Result], ours: list[Result]) -> Iterato
             yield about_task(during, (left or right)[0]).of("tasks", *ran)
 
 
-def steady_paths(entries: dict[str, Entry], steadier: Steadier) -> dict[str, Entry]:
-    """Paths that are the same but for a random part are numbered, oldest first."""
-    steady: dict[str, Entry] = {}
-    for path, entry in entries.items():
-        name = steadier.text(path)
-        while name in steady:
-            name += "+"
-        steady[name] = steadier.value(entry)
-    return steady
-
-
-def in_files(about: Difference, tasks: list[Result], theirs: Entry | None, ours: Entry | None) -> Iterator[Difference]:
-    for task in tasks:
-        about = replace(about_task(about.during, task), path=about.path)
-    if theirs and ours and theirs["kind"] == ours["kind"]:
-        yield from in_values(about, "file", theirs, ours)
-    else:
-        yield about.of("file", theirs or MISSING, ours or MISSING)
-
-
-def in_pass(theirs: Pass, ours: Pass, steadiers: list[Steadier]) -> Iterator[Difference]:
-    during = theirs["name"]
+def in_pass(theirs: Pass, ours: Pass, sides: tuple[Side, Side]) -> Iterator[Difference]:
+    during, steadiers = theirs["name"], [Steadier(side["began"], side["ended"]) for side in sides]
     if theirs["exit_code"] != ours["exit_code"]:
         yield Difference(during).of("exit_code", *([side["exit_code"], side["errors"]] for side in (theirs, ours)))
     results = [steadier.value(side["results"]) for steadier, side in zip(steadiers, (theirs, ours))]
@@ -117,22 +104,42 @@ def in_pass(theirs: Pass, ours: Pass, steadiers: list[Steadier]) -> Iterator[Dif
     yield from in_tasks
     if not any(difference.field in ("status", "tasks") for difference in in_tasks):
         yield from in_values(Difference(during), "recap", theirs["recap"], ours["recap"])
-    owners = {found[1]: result for result in results[0] if (found := OWN_FOLDER.search(result["task"]))}
+    statuses = {result["task"]: result["status"] for result in results[1]}
+    owners = {
+        found[1]: replace(about_task(during, result), statuses=f"{result['status']}/{statuses.get(result['task'])}")
+        for result in results[0]
+        if (found := OWN_FOLDER.search(result["task"]))
+    }
     for host in theirs["files"]:
-        left, right = (steady_paths(side["files"][host], steadier) for steadier, side in zip(steadiers, (theirs, ours)))
-        for path in sorted(left | right):
-            if left.get(path) != right.get(path):
-                folders = [path[: slash.start()] for slash in re.finditer("/|$", path)]
-                tasks = [owners[folder] for folder in folders if folder in owners]
-                yield from in_files(Difference(during, host, path=path), tasks, left.get(path), right.get(path))
+        after = [side["files"][host] for side in (theirs, ours)]
+        before = [side.get("before", {}).get(host, {}) for side in sides]
+        for path, left, right, touched in leftovers.unequal(before if all(before) else [{}, {}], after, steadiers):
+            yield from in_file(Difference(during, host, path=path, touched=touched), owners, left, right)
+
+
+def in_file(about: Difference, owners: dict[str, Difference], theirs: Entry, ours: Entry) -> Iterator[Difference]:
+    def owned(text: str) -> Difference | None:
+        owner = next((owners[word] for word in OWN_NAME.findall(text) if word in owners), None)
+        return replace(owner, host=about.host, path=about.path, touched=about.touched) if owner else None
+
+    owner = owned(about.path)
+    if theirs.get("kind") != ours.get("kind"):
+        yield (owner or about).of("file", theirs or MISSING, ours or MISSING)
+        return
+    if owners and not owner and "content" in theirs:
+        # Many tasks share such a file as /etc/passwd, and each answers for its own lines.
+        parts = [leftovers.parts_by_name(side["content"], OWN_NAME, owners.keys()) for side in (theirs, ours)]
+        for name in sorted((parts[0].keys() | parts[1].keys()) - {""}):
+            yield from in_values(owned(name) or about, "file.content", *(side.get(name, "") for side in parts))
+        theirs, ours = (side | {"content": part.get("", "")} for side, part in zip((theirs, ours), parts))
+    yield from in_values(owner or about, "file", theirs, ours)
 
 
 def between(ansible: Side, playbox: Side, ignored: list[str]) -> list[Difference]:
     """A file that stays different is reported only for the first pass."""
-    steadiers = [Steadier(side["began"], side["ended"]) for side in (ansible, playbox)]
     found, seen = [], set()
     for theirs, ours in zip(ansible["passes"], playbox["passes"]):
-        for difference in in_pass(theirs, ours, steadiers):
+        for difference in in_pass(theirs, ours, (ansible, playbox)):
             identity = (difference.host, difference.path, difference.field, difference.ansible, difference.playbox)
             if difference.path and identity in seen:
                 continue

@@ -14,6 +14,7 @@ REPOSITORY = HERE.parent.parent
 CACHE = Path.home() / ".cache/playbox-lab/twin"
 # Only Ansible reports a result for an include that works. The tasks that follow show it.
 INCLUDES = {"include_tasks", "include_role"}
+GENERATED_LOOP = "twin tasks:"
 
 
 class Result(TypedDict):
@@ -100,14 +101,20 @@ def results(events: list[dict[str, Any]]) -> list[Result]:
         result = dict(event["result"])
         if event.get("diffs"):
             result["diff"] = event["diffs"]
+        task, arguments = event["task"], event.get("arguments", "")
+        # Ansible runs an item in half the time of a task, so a generated task is an item that carries its own name.
+        if isinstance(item := result.get("item"), dict) and "twin_task" in item:
+            task, arguments = item["twin_task"], json.dumps(result.pop("item")["arguments"], ensure_ascii=False)
+        elif task.startswith(GENERATED_LOOP):
+            continue
         found.append(
             Result(
                 host=event["host"],
-                task=event["task"],
+                task=task,
                 item=event["event"] == "item",
                 place=f"{event['file']}:{event['line']}",
                 module=module,
-                arguments=event.get("arguments", ""),
+                arguments=arguments,
                 status=event["status"],
                 result=result,
             )

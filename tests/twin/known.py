@@ -12,9 +12,9 @@ sys.dont_write_bytecode = True
 from differences import Difference
 
 HERE = Path(__file__).resolve().parent
-PATTERNS = {"during", "task", "module", "arguments", "statuses", "path", "field", "ansible", "playbox"}
+PATTERNS = {"during", "task", "module", "arguments", "statuses", "path", "touched", "field", "ansible", "playbox"}
 # The others are searched for.
-WHOLE = {"module", "statuses", "field"}
+WHOLE = {"module", "statuses", "touched", "field"}
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,10 @@ class Known:
         )
 
 
-def load() -> list[Known]:
-    entries = []
-    for entry in tomllib.loads((HERE / "known.toml").read_text())["known"]:
+def load(mitogen: bool = False) -> list[Known]:
+    entries, listed = [], tomllib.loads((HERE / "known.toml").read_text())
+    artefacts = [entry | {"row": "Mitogen's own"} for entry in listed["mitogen"] if mitogen]
+    for entry in listed["known"] + artefacts:
         row, spreads = entry.pop("row"), entry.pop("spreads", False)
         if not entry or not entry.keys() <= PATTERNS:
             sys.exit(f"known.toml: the entry for {row!r} needs patterns, out of {', '.join(sorted(PATTERNS))}")

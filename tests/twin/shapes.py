@@ -1,9 +1,12 @@
 """Brings a result into one shape, where the two engines report the same thing in different ways."""
 
 import difflib
+import re
 from typing import Any
 
 from engines import Result
+
+SCRATCH_FILE = re.compile(r"/\.ansible/tmp/|/playbox-task-|/tmp\w{8}$|/ansible[-_](module)?tmp|/ansible_mitogen_")
 
 
 def outcome(result: Result) -> str:
@@ -33,8 +36,8 @@ def comparable(result: Result, during: str) -> dict[str, Any]:
     for name in ("failed", "skipped"):
         fields.pop(name, None)
     fields.setdefault("changed", False)
-    # Ansible names the scratch file that it uploaded, which is gone by then.
-    if "/.ansible/tmp/" in str(fields.get("src")):
+    # Both name the scratch file of an upload or a download, which is gone by then.
+    if SCRATCH_FILE.search(str(fields.get("src"))):
         del fields["src"]
     diff = changed_lines(fields.pop("diff", []))
     if during.endswith("check") and result["status"] == "changed" and "results" not in fields:

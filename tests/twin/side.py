@@ -49,6 +49,8 @@ class Side(TypedDict):
     began: float
     ended: float
     passes: list[Pass]
+    # Each host's files after the set-up.
+    before: dict[str, dict[str, files.Entry]]
 
 
 def prepare(host: Host, plan: Plan, log: IO[bytes]) -> None:
@@ -79,6 +81,7 @@ def observe(engine: Engine, plan: Plan, kept: Path, port: int, timeout: int) -> 
         with (kept / f"{engine.name}-setup.log").open("wb") as log:
             for host in hosts:
                 prepare(host, plan, log)
+        before = {host.name: files.changed(host, periods) for host in hosts}
         command = command_of(engine, plan, controller, timeout)
         for number, kind in enumerate(plan.passes, 1):
             name = f"{number}-{kind}"
@@ -99,4 +102,4 @@ def observe(engine: Engine, plan: Plan, kept: Path, port: int, timeout: int) -> 
                     files={host.name: files.changed(host, periods) for host in hosts},
                 )
             )
-    return Side(plan=plan.describe(), began=began, ended=time.time() + 1, passes=passes)
+    return Side(plan=plan.describe(), began=began, ended=time.time() + 1, passes=passes, before=before)

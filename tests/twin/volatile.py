@@ -9,7 +9,8 @@ SCRATCH = re.compile(
     r"""^/(twin|run|proc|sys|dev|\.old|var/log/(journal|wtmp|btmp|lastlog|faillog|apt|dpkg\.log|alternatives\.log))$
     | ^/var/(cache/(apt/.*\.bin|ldconfig|man)|lib/(systemd|sudo))$
     | /(\.ansible|\.ansible_async|\.cache|\.rpmdb|__pycache__|playbox-agents-\d+|systemd-private-[^/]*|\.ansible-\w+)$
-    | /\.git/(.*/)?(index|logs|objects)$""",
+    | ^/(etc/(passwd|shadow|group|gshadow|subuid|subgid)-|var/(lib/dpkg|cache/debconf)/.*(-old|[lL]ock.*))$
+    | /(\.git/(.*/)?(index|logs|objects|ORIG_HEAD|FETCH_HEAD)|\.svn|\.subversion|\.gnupg)$""",
     re.VERBOSE,
 )
 
@@ -23,12 +24,20 @@ FIELDS = re.compile(
     re.VERBOSE,
 )
 
-# Lists that Ansible makes from a set.
-UNORDERED = re.compile(r"^ansible_facts\.(ansible_)?(interfaces|virtualization_tech_\w+|all_ipv[46]_addresses)$")
+# Lists that Ansible makes from a set, or in a folder's own order.
+UNORDERED = re.compile(
+    r"""^ansible_facts\.(ansible_)?(interfaces|virtualization_tech_\w+|all_ipv[46]_addresses)$
+    | ^(files|archived|missing|expanded_paths|expanded_exclude_paths)$""",
+    re.VERBOSE,
+)
 
 TEXTS = [
     (re.compile(r"\.\d+\.\d{4}-\d\d-\d\d@\d\d:\d\d:\d\d~"), ".BACKUP~"),
-    (re.compile(r"\bansible\.[a-z0-9_]{8}"), "ansible.RANDOM"),
+    (re.compile(r"\bansible\.[a-z0-9_]{8}(?<!module_u)"), "ansible.RANDOM"),
+    (re.compile(r"(?<=/tmp/crontab)\w{8,}"), "RANDOM"),
+    (re.compile(r"(?<=\n# \()\S+ installed on .*"), "INSTALLED)"),
+    (re.compile(r"(?<=/tmp)[a-z0-9_]{8}$"), "RANDOM"),
+    (re.compile(r"(?s)(?<=BEGIN OPENSSH PRIVATE KEY-----).*(?=-----END)"), "KEY"),
     (re.compile(r"(?<=:)\$[156y]\$[^:\n]+"), "HASH"),
 ]
 MOMENT = re.compile(r"\b20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")

@@ -37,6 +37,7 @@ class CallbackModule(CallbackBase):
         file, _, line = (task.get_path() or "").rpartition(":")
         if status == "ok" and result.get("changed"):
             status = "changed"
+        arguments = {name: value for name, value in task.args.items() if not name.startswith("_ansible")}
         self._clean_results(result, task.action)
         write(
             event=event,
@@ -45,7 +46,7 @@ class CallbackModule(CallbackBase):
             file=file,
             line=line,
             action=task.action,
-            arguments=json.dumps(plain(task.args), default=str, ensure_ascii=False),
+            arguments=json.dumps(plain(arguments), default=str, ensure_ascii=False),
             status=status,
             result={key: value for key, value in result.items() if not key.startswith("_ansible")},
         )
