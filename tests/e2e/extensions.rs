@@ -66,7 +66,7 @@ fn a_retried_block_is_rescued_once_and_is_not_judged_if_passed_over() {
         .recaps("a", "ok=0 failed=1");
     run(&project, "", &["{block: [ping: ], until: nothing.yet, when: false}"], "").succeeds();
     run(&project, "", &["{block: [ping: ], until: nothing.yet, tags: never}"], "").succeeds();
-    run(&project, "", &["{block: [ping: ], until: nothing.yet}"], "").exits(2).shows("cannot evaluate `until`");
+    run(&project, "", &["{block: [ping: ], until: nothing.yet}"], "").exits(2).shows("An 'until' expression failed");
     run(&project, "", &["{block: [ping: ], delay: 1}"], "").exits(4).shows("need `until` or `retries`");
 }
 

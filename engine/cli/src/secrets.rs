@@ -57,8 +57,7 @@ impl template::Secrets for Vaults {
         let (plain, is_operators) = match self.0.decrypt(ciphertext) {
             Ok(plain) => (plain, false),
             Err(error) => {
-                let opened =
-                    playbox_policy::operators_vault(ciphertext).ok_or_else(|| Error::new(error.to_string()))?;
+                let opened = playbox_policy::operators_vault(ciphertext).ok_or(error)?;
                 (opened.map_err(|error| Error::new(error.to_string()))?, true)
             }
         };

@@ -5,10 +5,13 @@ use std::convert::Infallible;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io::{self, Read, Write};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
+
+use nix::libc;
 
 use crate::value::{path_text, text_path};
 use crate::{expand, limits};
@@ -117,6 +120,11 @@ pub trait Controller: Send + Sync {
     /// The body of a successful response. Any other status is an error.
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>>;
 
+    /// Whether a name has an address, or an address has a name.
+    fn resolves(&self, _name: &str) -> io::Result<bool> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "names cannot be looked up here"))
+    }
+
     /// A variable that a playbook asks for by name. A policy refuses one that it hides, where `env` sees it as unset.
     fn variable(&self, name: &str) -> io::Result<Option<String>> {
         Ok(self.env(name))
@@ -208,6 +216,18 @@ fn made_folder_of(path: &Path) -> io::Result<&Path> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map(|()| folder)
 }
 
+#[expect(unsafe_code, reason = "the standard library has no reverse lookup")]
+fn has_name(address: IpAddr) -> bool {
+    let address = rustix::net::SocketAddrAny::from(SocketAddr::new(address, 0));
+    let mut name = [0; libc::NI_MAXHOST as usize];
+    // SAFETY: each pointer comes with the length of what it points at, and no service is asked for.
+    let status = unsafe {
+        let (address, length, room) = (address.as_ptr().cast(), address.addr_len(), libc::NI_MAXHOST);
+        libc::getnameinfo(address, length, name.as_mut_ptr(), room, std::ptr::null_mut(), 0, libc::NI_NAMEREQD)
+    };
+    status == 0
+}
+
 impl Controller for Unrestricted {
     fn open(&self, path: &Path) -> io::Result<fs::File> {
         fs::File::open(path)
@@ -259,6 +279,10 @@ impl Controller for Unrestricted {
 
     fn spawn(&self, program: &Program) -> io::Result<Child> {
         program.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
+    }
+
+    fn resolves(&self, name: &str) -> io::Result<bool> {
+        Ok(name.parse().map_or_else(|_| (name, 0).to_socket_addrs().is_ok(), has_name))
     }
 
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {

@@ -195,6 +195,8 @@ pub enum ErrorKind {
     Denied,
     /// A file is missing.
     NotFound,
+    /// A vault was met, and the run has no password at all.
+    NoPassword,
     Other,
 }
 

@@ -39,7 +39,8 @@ pub enum VaultError {
 
 impl From<VaultError> for crate::Error {
     fn from(error: VaultError) -> Self {
-        Self::new(error.to_string())
+        let kind = if error == VaultError::NoPassword { crate::ErrorKind::NoPassword } else { crate::ErrorKind::Other };
+        Self::new(error.to_string()).with_kind(kind)
     }
 }
 
@@ -238,7 +239,7 @@ impl Envelope {
 
 impl crate::template::Secrets for Keyring {
     fn decrypt(&self, ciphertext: &str) -> crate::Result<Vec<u8>> {
-        Keyring::decrypt(self, ciphertext).map_err(|error| crate::Error::new(error.to_string()))
+        Keyring::decrypt(self, ciphertext).map_err(Into::into)
     }
 }
 

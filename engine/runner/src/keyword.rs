@@ -8,15 +8,21 @@ use playbox_language::{Error, Result, Value};
 
 /// Each method gives `None` for a keyword that is unset or null.
 pub trait Keyword {
-    /// The rendered value, converted. `expected` describes what `convert` accepts.
-    fn read<T>(&self, scope: &Scope, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>>;
+    /// The rendered value, converted. An error from `convert` gains the keyword's name and position.
+    fn convert<T>(&self, scope: &Scope, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>>;
+
+    /// `expected` describes what `convert` accepts.
+    fn read<T>(&self, scope: &Scope, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+        let unfit = |value: &Value| Error::new(format!("expected {expected}, but got {}", value.repr()));
+        self.convert(scope, |value| convert(value).ok_or_else(|| unfit(value)))
+    }
 
     fn value(&self, scope: &Scope) -> Result<Option<Value>> {
-        self.read(scope, "a value", |value| Some(value.clone()))
+        self.convert(scope, |value| Ok(value.clone()))
     }
 
     fn flag(&self, scope: &Scope) -> Result<Option<bool>> {
-        self.read(scope, "true or false", Value::to_boolean)
+        self.convert(scope, |value| value.to_boolean().ok_or_else(|| unconvertible(value, "bool", "true or false")))
     }
 
     fn text(&self, scope: &Scope) -> Result<Option<String>> {
@@ -25,38 +31,44 @@ pub trait Keyword {
 
     /// Negative numbers count as zero.
     fn count(&self, scope: &Scope) -> Result<Option<u64>> {
-        self.read(scope, "a whole number", |value| number(value).filter(|n| n.fract() == 0.0).map(|n| n as u64))
+        let whole = |value: &Value| number(value).filter(|number| number.fract() == 0.0).map(|number| number as u64);
+        self.convert(scope, |value| whole(value).ok_or_else(|| unconvertible(value, "int", "a whole number")))
     }
 
     fn seconds(&self, scope: &Scope) -> Result<Option<Duration>> {
-        self.read(scope, "a number of seconds", seconds)
+        self.convert(scope, |value| seconds(value).ok_or_else(|| unconvertible(value, "float", "a number of seconds")))
     }
 }
 
+/// In Ansible's words, which playbooks compare `msg` with.
+pub fn unconvertible(value: &Value, kind: &str, expected: &str) -> Error {
+    Error::new(format!("The value {} could not be converted to '{kind}'.", value.repr()))
+        .with_hint(format!("give {expected}"))
+}
+
 impl Keyword for Setting {
-    fn read<T>(&self, scope: &Scope, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+    fn convert<T>(&self, scope: &Scope, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
         match scope.render(&self.value).map_err(|error| error.at(&self.span))? {
-            Value::Omit => self.outer.as_deref().map_or(Ok(None), |outer| outer.read(scope, expected, convert)),
+            Value::Omit => self.outer.as_deref().map_or(Ok(None), |outer| outer.convert(scope, convert)),
             Value::None => Ok(None),
-            value => match convert(&value) {
-                Some(converted) => Ok(Some(converted)),
-                None => Err(Error::new(format!("expected {expected}, but got {}", value.repr())).at(&self.span)),
-            },
+            value => convert(&value).map(Some).map_err(|error| match &self.keyword {
+                Some(keyword) => error.context(format_args!("Error processing keyword '{keyword}'")).at(&self.span),
+                None => error.at(&self.span),
+            }),
         }
     }
 }
 
 impl Keyword for Option<Setting> {
-    fn read<T>(&self, scope: &Scope, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
-        self.as_ref().map_or(Ok(None), |setting| setting.read(scope, expected, convert))
+    fn convert<T>(&self, scope: &Scope, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
+        self.as_ref().map_or(Ok(None), |setting| setting.convert(scope, convert))
     }
 }
 
 /// The first of the conditions that does not hold. Those after it are not evaluated.
-pub fn first_false<'a>(scope: &Scope, keyword: &str, conditions: &'a [Setting]) -> Result<Option<&'a Setting>> {
+pub fn first_false<'a>(scope: &Scope, conditions: &'a [Setting]) -> Result<Option<&'a Setting>> {
     for condition in conditions {
-        let blame = |error: Error| error.context(format_args!("cannot evaluate `{keyword}`")).at(&condition.span);
-        if !scope.condition(&condition.value).map_err(blame)? {
+        if !scope.condition(&condition.value).map_err(|error| error.at(&condition.span))? {
             return Ok(Some(condition));
         }
     }
@@ -64,8 +76,13 @@ pub fn first_false<'a>(scope: &Scope, keyword: &str, conditions: &'a [Setting]) 
 }
 
 /// Whether all the conditions hold, or `None` if there are none.
-pub fn verdict(scope: &Scope, keyword: &str, conditions: &[Setting]) -> Result<Option<bool>> {
-    if conditions.is_empty() { Ok(None) } else { Ok(Some(first_false(scope, keyword, conditions)?.is_none())) }
+pub fn verdict(scope: &Scope, conditions: &[Setting]) -> Result<Option<bool>> {
+    if conditions.is_empty() { Ok(None) } else { Ok(Some(first_false(scope, conditions)?.is_none())) }
+}
+
+/// The [`verdict`] of an `until`.
+pub fn until_holds(scope: &Scope, conditions: &[Setting]) -> Result<Option<bool>> {
+    verdict(scope, conditions).map_err(|error| error.context("An 'until' expression failed"))
 }
 
 /// A number, or a string that spells one.

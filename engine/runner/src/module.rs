@@ -9,7 +9,7 @@ use std::sync::Arc;
 use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
 use playbox_language::python::COMPONENT;
 use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
-use playbox_language::{Error, Map, Result, Value};
+use playbox_language::{Error, ErrorKind, Map, Result, Value};
 use playbox_sandbox::manifest::Privilege;
 use playbox_sandbox::{Denial, Invocation, Module, Outcome, Sandbox, Stop};
 use playbox_transport::{Cancel, Machine, Trial, Tried};
@@ -340,6 +340,12 @@ impl playbox_sandbox::Project for Project {
     }
 
     fn decrypt(&self, path: &Path, vault: &[u8]) -> Result<Vec<u8>, String> {
-        self.0.decrypt(&String::from_utf8_lossy(vault)).map_err(|error| error.context(path.display()).to_string())
+        self.0.decrypt(&String::from_utf8_lossy(vault)).map_err(|error| match error.kind {
+            // Playbooks look for this ending.
+            ErrorKind::NoPassword => {
+                format!("{error}. A vault password or secret must be specified to decrypt {}", path.display())
+            }
+            _ => error.context(path.display()).to_string(),
+        })
     }
 }

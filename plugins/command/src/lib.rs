@@ -13,7 +13,9 @@ playbox_sdk::modules! { command => command, shell => shell }
 fn command(task: &mut Task, arguments: arguments::Command) -> Result {
     let execution = arguments.execution;
     if let Some(executable) = &execution.executable {
-        task.warn(format!("`command` runs no shell, so `executable: {executable}` has no effect. Use `shell`."));
+        task.warn(format!(
+            "`executable` is no longer supported by `command`, so {executable} is not used. Use `shell`."
+        ));
     }
     let mut words = match (&execution.argv, &execution.cmd) {
         (Some(words), _) => words.clone(),

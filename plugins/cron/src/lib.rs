@@ -90,7 +90,7 @@ impl Store {
         let Some(name) = &arguments.cron_file else { return Self::open_crontab(arguments.user.clone()) };
         let path = path::normalize(&path::join("/etc/cron.d", name));
         if path == "/etc/crontab" {
-            fail!(parameter: "cron_file", "Will not manage /etc/crontab via cron_file, as it belongs to the system");
+            fail!(parameter: "cron_file", "Will not manage /etc/crontab via cron_file, see documentation.");
         }
         if !path::name(name).bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
             task.warn(format!("cron may pass over {path}, whose name has more than letters, digits, `_` and `-`"));

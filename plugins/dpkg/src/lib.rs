@@ -50,7 +50,7 @@ fn debconf(task: &mut Task, arguments: Debconf) -> Result {
             current.is_some() && password(question)? == wanted
         }
         Type::Seen => listing.lines().any(|line| line.starts_with(&format!("* {question}:"))) == (wanted == "true"),
-        Type::Multiselect => current.map(choices) == Some(choices(&wanted)),
+        Type::Multiselect if value.is_array() => current.map(choices) == Some(choices(&wanted)),
         _ => current == Some(wanted.trim()),
     };
     if is_right {
@@ -84,6 +84,9 @@ fn require_word(parameter: &str, value: &str) -> Result {
 fn spell(kind: Type, value: &Value) -> Result<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let answer = match (kind, value) {
+        (Type::Multiselect, Value::Array(choices)) if !choices.iter().all(Value::is_string) => {
+            fail!(parameter: "value", "Invalid value provided for a multiselect: each choice must be a string")
+        }
         (Type::Multiselect, Value::Array(choices)) => choices.iter().map(text).collect::<Vec<_>>().join(", "),
         (_, Value::Array(_) | Value::Object(_)) => fail!(parameter: "value", "only a multiselect takes a list"),
         (Type::Boolean | Type::Seen, _) => text(value).to_lowercase(),

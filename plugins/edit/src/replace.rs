@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use playbox_sdk::files::{BYTE_ORDER_MARK, text_diff};
 use playbox_sdk::pattern::Pattern;
-use playbox_sdk::{Result, Task, spelling};
+use playbox_sdk::{Failure, Result, Task, spelling};
 
 use crate::arguments::Replace;
 
@@ -23,7 +23,9 @@ pub fn replace(task: &mut Task, arguments: Replace) -> Result {
         task.set("msg", "Pattern for before/after params did not match the given file");
         return Ok(());
     };
-    let (replaced, count) = pattern.substitute(&arguments.replace, &text[section.clone()])?;
+    let (replaced, count) = pattern.substitute(&arguments.replace, &text[section.clone()]).map_err(|failure| {
+        Failure { message: format!("Unable to process replace due to error: {}", failure.message), ..failure }
+    })?;
     let message = if replaced == text[section.clone()] { String::new() } else { format!("{count} replacements made") };
     let mut content = [mark, &text[..section.start], &replaced, &text[section.end..]].concat();
     drop(replaced);

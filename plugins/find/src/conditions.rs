@@ -96,10 +96,19 @@ impl<'a> Conditions<'a> {
     }
 
     /// A file that is not in the character set that the task named is skipped. With none named, any bytes will do.
-    fn decode(&self, content: Vec<u8>) -> Result<Vec<u8>> {
-        let Some(name) = &self.arguments.encoding else { return Ok(content) };
-        let text = Encoding::of(name, &content).decode(content)?;
-        if str::from_utf8(&text).is_ok() { Ok(text) } else { Err(format!("it is not in {name}").into()) }
+    /// As in Ansible, it is noted under the folder that the task named.
+    fn decode(&self, file: &str, content: Vec<u8>, search: &mut Search) -> Option<Vec<u8>> {
+        let Some(name) = &self.arguments.encoding else { return Some(content) };
+        let encoding = Encoding::of(name, &content);
+        let reason = match encoding.decode(content) {
+            Ok(text) if str::from_utf8(&text).is_ok() => return Some(text),
+            // Only a character set that is not known fails on nothing.
+            Err(failure) if encoding.decode(Vec::new()).is_err() => failure.message,
+            _ => format!("Failed to decode the file '{file}' with encoding: {name}"),
+        };
+        let folder = self.arguments.paths.iter().find(|folder| path::below(&path::normalize(folder), file).is_some());
+        search.skip(folder.map_or(file, String::as_str), reason);
+        None
     }
 
     fn containing(&self, entries: Vec<Entry>, contains: &str, search: &mut Search) -> Result<Vec<Entry>> {
@@ -123,11 +132,9 @@ impl<'a> Conditions<'a> {
             }
             let queries: Vec<_> = batch.iter().map(|entry| Query::new(&entry.path).content()).collect();
             for (entry, answer) in batch.into_iter().zip(files::inspect_all(&queries)) {
-                let content = answer
-                    .map_err(Failure::from)
-                    .map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default());
-                match content.and_then(|content| self.decode(content)) {
+                match answer.map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default()) {
                     Ok(content) => {
+                        let Some(content) = self.decode(&entry.path, content, search) else { continue };
                         let text = Lines::new(&content).plain();
                         if if whole { pattern.is_found(&text)? } else { !pattern.matching_lines(&text)?.is_empty() } {
                             found.push(entry);

@@ -15,6 +15,7 @@ playbox_sdk::modules! { find => find }
 struct Search {
     entries: Vec<Entry>,
     skipped: Map,
+    warnings: Vec<String>,
     examined: usize,
 }
 
@@ -61,9 +62,7 @@ fn find(task: &mut Task, arguments: arguments::Find) -> Result {
         }
     }
 
-    for (path, reason) in &search.skipped {
-        task.warn(format!("Skipped '{path}': {}", reason.as_str().unwrap_or_default()));
-    }
+    search.warnings.into_iter().for_each(|warning| task.warn(warning));
     let message = match (limit, search.skipped.is_empty()) {
         (Some(_), _) => "Limit of matches reached",
         (None, true) => "All paths examined",
@@ -113,7 +112,8 @@ impl Search {
     }
 
     fn skip(&mut self, path: &str, reason: String) {
-        self.skipped.insert(path.to_owned(), reason.into());
+        self.warnings.push(format!("Skipped '{path}': {reason}"));
+        self.skipped.entry(path).or_insert(reason.into());
     }
 }
 

@@ -30,7 +30,11 @@ fn ini_file(task: &mut Task, arguments: IniFile) -> Result {
         follow: arguments.follow,
         ..Writing::new(Wanted::new(&arguments.file_attributes)?, arguments.backup, None)?
     };
-    let file = TextFile::open(task, &arguments.path, &writing.wanted, "utf-8", arguments.create)?;
+    let file = TextFile::open(task, &arguments.path, &writing.wanted, "utf-8", true)?;
+    if !file.exists() && !arguments.create {
+        task.set("rc", 257);
+        fail!("Destination {} does not exist!", arguments.path);
+    }
 
     let mut lines = file.lines();
     // Ansible begins a new file with a blank line.

@@ -15,7 +15,7 @@ const HASHED: &str = "|1|";
 pub fn known_hosts(task: &mut Task, arguments: KnownHosts) -> Result {
     let (name, path) = (arguments.name.to_lowercase(), &arguments.path);
     let present = arguments.state == KnownHostsState::Present;
-    let keys = keys(&arguments, &name)?;
+    let keys = keys(task, &arguments, &name)?;
     if present && keys.is_empty() {
         fail!("No key specified when adding a host");
     }
@@ -39,9 +39,9 @@ pub fn known_hosts(task: &mut Task, arguments: KnownHosts) -> Result {
     plan.apply(task).map(drop)
 }
 
-fn keys(arguments: &KnownHosts, name: &str) -> Result<Vec<Key>> {
+fn keys(task: &mut Task, arguments: &KnownHosts, name: &str) -> Result<Vec<Key>> {
     if name.contains(',') {
-        fail!(parameter: "name", "Comma separated list of names is not supported. Give one name");
+        fail!(parameter: "name", "Comma separated list of names is not supported. Please pass a single name to lookup in the known_hosts file.");
     }
     let mut keys = match Key::parse_all(arguments.key.as_deref().unwrap_or_default()) {
         Ok(keys) => keys,
@@ -57,6 +57,8 @@ fn keys(arguments: &KnownHosts, name: &str) -> Result<Vec<Key>> {
         }
     }
     if !is_named {
+        // The status of the `ssh-keygen` that Ansible asks.
+        task.set("rc", 1);
         fail!(parameter: "key", "Host parameter does not match hashed host field in supplied key");
     }
     Ok(keys)

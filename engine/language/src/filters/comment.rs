@@ -1,9 +1,9 @@
 //! The `comment` filter.
 
 use super::numbers::to_integer;
-use super::support::{bounded_text, given, not_one_of, string, string_or};
+use super::support::{bounded_text, given, string, string_or};
 use crate::template::{Args, Library, Scope};
-use crate::{Result, Value};
+use crate::{Result, Value, bail};
 
 pub fn register(library: &mut Library) {
     library.filter("comment", comment);
@@ -18,7 +18,7 @@ fn comment(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         "c" => ("", "// ", ""),
         "cblock" => ("/*", " * ", " */"),
         "xml" => ("<!--", " - ", "-->"),
-        other => return Err(not_one_of("the style", other, &["plain", "erlang", "c", "cblock", "xml"])),
+        other => bail!("Invalid style '{other}': it must be plain, erlang, c, cblock or xml"),
     };
     let (newline, decoration) = (option("newline", "\n")?, option("decoration", decoration)?);
     let (beginning, end) = (option("beginning", beginning)?, option("end", end)?);

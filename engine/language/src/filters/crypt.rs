@@ -17,7 +17,10 @@ fn password_hash(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [scheme, salt, salt_size, rounds, ident] = args.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
     let scheme = Scheme::named(string_or(scheme, "sha512")?)?;
     let salt = match string_or(salt, "")? {
-        "" => scheme.random_salt(count_or(salt_size, usize::MAX)?)?,
+        "" => {
+            let size = count_or(salt_size, usize::MAX).map_err(|_| Error::new("salt_size must be an integer"))?;
+            scheme.random_salt(size)?
+        }
         salt => salt.to_owned(),
     };
     let (rounds, ident) = (given(rounds).map(integer).transpose()?, given(ident).map(string).transpose()?);
@@ -39,13 +42,9 @@ impl Scheme {
             "sha256" => Scheme::Sha256,
             "sha512" => Scheme::Sha512,
             "bcrypt" | "blowfish" => Scheme::Bcrypt,
-            _ => {
-                return Err(not_one_of(
-                    "the hash type",
-                    name,
-                    &["md5_crypt", "sha256_crypt", "sha512_crypt", "bcrypt"],
-                ));
-            }
+            _ => bail!(
+                "{name} is not in the list of supported passlib algorithms: md5_crypt, sha256_crypt, sha512_crypt, bcrypt"
+            ),
         })
     }
 
@@ -65,9 +64,12 @@ impl Scheme {
     /// that makes the salt that appears in the hash.
     pub fn hash(self, password: &[u8], salt: &str, rounds: Option<i128>, ident: Option<&str>) -> Result<String> {
         let (least, most) = (if self == Scheme::Bcrypt { 22 } else { 3 }, self.salt_length());
-        if !(least..=most).contains(&salt.len()) || !salt.chars().all(|next| ALPHABET.contains(next)) {
-            let length = if least == most { most.to_string() } else { format!("{least} to {most}") };
-            bail!("the salt must be {length} letters, digits, dots or slashes");
+        if !salt.chars().all(|next| ALPHABET.contains(next)) {
+            bail!("invalid characters in salt: it may have letters, digits, dots and slashes");
+        }
+        if !(least..=most).contains(&salt.len()) {
+            let size = if least == most { most.to_string() } else { format!("at most {most} and at least {least}") };
+            bail!("invalid salt size supplied ({}), expected {size}", salt.len());
         }
         let rounds = |default| u32::try_from(rounds.filter(|&rounds| rounds != 0).unwrap_or(default)).unwrap_or(0);
         let mut encoded = encode(&salt.as_bytes()[..(salt.len() - 1) / 3 * 3]);

@@ -18,10 +18,11 @@ pub fn register(library: &mut Library) {
 }
 
 fn strftime(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    const INVALID: &str = "Invalid value for epoch value";
     let [second, utc] = args.bind(["second", "utc"])?;
-    let moment = match given(second).map(to_number).transpose()? {
+    let moment = match given(second).map(to_number).transpose().map_err(|error| error.context(INVALID))? {
         Some(second) => Timestamp::from_microsecond((second * 1e6).round_ties_even() as i64)
-            .map_err(|_| Error::new(format!("{second} seconds is out of the range of dates")))?,
+            .map_err(|_| Error::new(format!("{INVALID}: {second} seconds is out of the range of dates")))?,
         None => Timestamp::now(),
     };
     let offset = flag(utc, false).then_some(Offset::UTC);

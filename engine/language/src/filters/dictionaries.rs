@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::sequences::{comparison_key, flatten};
 use super::support::{
-    defined_entries, dictionary, flag, given, list, not_one_of, required, simple, sort_by_keys, string, string_or,
+    against_rule, defined_entries, dictionary, flag, given, list, not_one_of, required, simple, sort_by_keys, string_or,
 };
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Error, List, Map, Result, Value, bail};
@@ -16,7 +16,8 @@ pub fn register(library: &mut Library) {
     library
         .filter("dict2items", |_, input, args| {
             let [key_name, value_name] = item_names(args)?;
-            Ok(dict_to_items(&defined_entries(input)?, &key_name, &value_name).collect())
+            let entries = defined_entries(mapping(input, "dict2items requires a dictionary")?)?;
+            Ok(dict_to_items(&entries, &key_name, &value_name).collect())
         })
         .takes(Takes::Containers);
     library.filter("items2dict", items_to_dict).takes(Takes::Containers);
@@ -24,6 +25,10 @@ pub fn register(library: &mut Library) {
     library.filter("extract", extract).takes(Takes::Containers);
     library.filter("rekey_on_member", rekey).takes(Takes::Containers);
     library.filter("subelements", subelements).takes(Takes::Containers);
+}
+
+fn mapping<'a>(value: &'a Value, rule: &str) -> Result<&'a Value> {
+    if value.is_mapping() { Ok(value) } else { Err(against_rule(rule, value)) }
 }
 
 fn pair((key, value): (Value, Value)) -> Value {
@@ -58,16 +63,24 @@ fn member(item: &Value, key: &Value) -> Result<Value> {
 
 fn items_to_dict(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [key_name, value_name] = item_names(args)?;
-    let entry =
-        |item| Ok((member(item, &key_name)?.hashable()?.clone(), member(item, &value_name)?.defined()?.clone()));
-    list(input)?.iter().map(entry).collect::<Result<Map>>().map(Value::Map)
+    let not_items = |value| against_rule("items2dict requires a list of dictionaries", value);
+    let entry = |item| match Value::defined(item)?.get_item(&key_name).zip(item.get_item(&value_name)) {
+        Some((key, value)) => Ok((key.hashable()?.clone(), value.defined()?.clone())),
+        None if item.is_mapping() => bail!(
+            "items2dict requires each dictionary in the list to contain the keys '{key_name}' and '{value_name}'"
+        ),
+        None => Err(not_items(item)),
+    };
+    input.as_list().ok_or_else(|| not_items(input))?.iter().map(entry).collect::<Result<Map>>().map(Value::Map)
 }
 
 const LIST_MERGES: [&str; 6] = ["replace", "keep", "append", "prepend", "append_rp", "prepend_rp"];
 
 fn combine(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let options = Args { positional: Vec::new(), keywords: args.keywords.clone() };
-    let [recursive, lists] = options.bind(["recursive", "list_merge"])?;
+    let [recursive, lists] = options
+        .bind(["recursive", "list_merge"])
+        .map_err(|error| error.context("'recursive' and 'list_merge' are the only valid keyword arguments"))?;
     let (recursive, lists) = (flag(recursive, false), string_or(lists, "replace")?);
     if !LIST_MERGES.contains(&lists) {
         return Err(not_one_of("list_merge", lists, &LIST_MERGES));
@@ -78,8 +91,15 @@ fn combine(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let Some(last) = layers.pop() else { return Ok(Map::new().into()) };
     // From the right, as Ansible does: the order of keys and of merged lists depends on it.
     layers.iter().try_rfold(last, |over, base| {
-        Ok(merge(defined_entries(base)?, &defined_entries(&over)?, recursive, lists).into())
+        Ok(merge(layer_entries(base)?, &layer_entries(&over)?, recursive, lists).into())
     })
+}
+
+fn layer_entries(layer: &Value) -> Result<Map> {
+    if !layer.defined()?.is_mapping() {
+        bail!("failed to combine variables, expected dicts but got a '{}'", layer.type_name());
+    }
+    defined_entries(layer)
 }
 
 fn merge(mut base: Map, over: &Map, recursive: bool, lists: &str) -> Map {
@@ -147,18 +167,25 @@ fn subelements(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [path, skip_missing] = args.bind(["subelements", "skip_missing"])?;
     let path = match required(path, "subelements")? {
         Value::List(keys) => keys.clone(),
-        path => string(path)?.split('.').collect(),
+        Value::Str(path) => path.split('.').collect(),
+        other => return Err(against_rule("subelements must be a list or a string", other)),
     };
+    let items = values_or_items(input).map_err(|_| against_rule("obj must be a list of dicts or a nested dict", input))?;
     let mut pairs = Vec::new();
-    'items: for item in values_or_items(input)? {
+    'items: for item in items {
         let mut inner = item.clone();
         for key in &path {
-            inner = match member(&inner, key) {
-                Err(_) if inner.is_mapping() && flag(skip_missing, false) => continue 'items,
-                found => found?,
+            inner = match inner.defined()?.get_item(key) {
+                Some(found) => found,
+                None if !inner.is_mapping() => {
+                    return Err(against_rule(&format!("the way to {key:?} should point to a dictionary"), &inner));
+                }
+                None if flag(skip_missing, false) => continue 'items,
+                None => bail!("could not find {key:?} in an item"),
             };
         }
-        pairs.extend(list(&inner)?.iter().map(|element| Value::tuple([item.clone(), element.clone()])));
+        let elements = inner.as_list().ok_or_else(|| against_rule("the key should point to a list", &inner))?;
+        pairs.extend(elements.iter().map(|element| Value::tuple([item.clone(), element.clone()])));
     }
     Ok(pairs.into())
 }

@@ -84,16 +84,17 @@ fn digest(algorithm: &str, input: &Value) -> Result<Value> {
         "sha3512" => hexadecimal::<sha3::Sha3_512>,
         "blake2b" => hexadecimal::<blake2::Blake2b512>,
         "blake2s" => hexadecimal::<blake2::Blake2s256>,
-        _ => bail!("the hash type '{algorithm}' is not supported"),
+        _ => bail!("unsupported hash type '{algorithm}'"),
     };
     Ok(function(&bytes(input)).into())
 }
 
 fn to_uuid(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
-    let namespace = string_or(args.bind(["namespace"])?[0], "361E6D51-FAEC-444A-9079-341386DA8E2E")?;
+    let namespace = given(args.bind(["namespace"])?[0]);
+    let namespace = namespace.map_or("361E6D51-FAEC-444A-9079-341386DA8E2E".into(), Value::to_str);
     let digits = namespace.trim_start_matches("urn:uuid:").replace(['-', '{', '}'], "");
     let Some(prefix) = hex::decode(digits).ok().filter(|prefix| prefix.len() == 16) else {
-        bail!("the namespace '{namespace}' is not a UUID");
+        bail!("Invalid value '{namespace}' for the namespace: it is not a UUID");
     };
     let mut id = sha1::Sha1::digest([prefix, bytes(input)].concat());
     // Version 5, of the standard variant.

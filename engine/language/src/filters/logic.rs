@@ -30,7 +30,10 @@ fn mandatory(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     match (input.defined(), given(message)) {
         (Err(error), Some(message)) if error.is_undefined() => Err(Error::new(message.defined()?.to_str())),
         (Err(error), None) if error.is_undefined() => {
-            Err(Error::new(format!("a mandatory variable is not defined: {}", error.message)))
+            Err(Error::new(match error.message.strip_suffix(" is undefined") {
+                Some(name) => format!("Mandatory variable {name} not defined."),
+                None => format!("Mandatory variable not defined: {}", error.message),
+            }))
         }
         _ => Ok(input.clone()),
     }

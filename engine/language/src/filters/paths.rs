@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::support::{list, simple, string, string_or};
+use super::support::{against_rule, simple, string, string_or};
 use crate::controller::Controller;
 use crate::template::Library;
 use crate::value::{path_text, text_path};
@@ -13,10 +13,16 @@ pub fn register(library: &mut Library) {
     simple(library, "dirname", |input| Ok(Value::from(split(string(input)?, &['/']).0)));
     simple(library, "splitext", |input| Ok(pair(split_extension(string(input)?))));
     simple(library, "normpath", |input| Ok(normalize(string(input)?)));
-    simple(library, "commonpath", |input| common(&list(input)?.iter().map(string).collect::<Result<Vec<_>>>()?));
+    simple(library, "commonpath", |input| {
+        let paths = input.as_list().ok_or_else(|| against_rule("|commonpath expects a list", input))?;
+        common(&paths.iter().map(string).collect::<Result<Vec<_>>>()?)
+    });
     simple(library, "path_join", |input| match input.as_str() {
         Some(path) => Ok(path.to_owned()),
-        None => list(input)?.iter().try_fold(String::new(), |path, part| Ok(join(&path, string(part)?))),
+        None => {
+            let parts = input.as_list().ok_or_else(|| against_rule("|path_join expects string or sequence", input))?;
+            parts.iter().try_fold(String::new(), |path, part| Ok(join(&path, string(part)?)))
+        }
     });
     simple(library, "win_splitdrive", |input| Ok(pair(split_drive(string(input)?))));
     simple(library, "win_basename", |input| Ok(Value::from(split(split_drive(string(input)?).1, WINDOWS).1)));

@@ -6,7 +6,7 @@ use num_traits::{Signed, Zero};
 use ring::rand::SystemRandom;
 use sha2::{Digest, Sha512};
 
-use super::support::{bounded_items, bytes, given, wrong_type};
+use super::support::{against_rule, bounded_items, bytes, given, wrong_type};
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Error, Result, Value, bail};
 
@@ -19,13 +19,12 @@ fn random(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [start, step, seed] = args.bind(["start", "step", "seed"])?;
     let mut random = Random::new(seed)?;
     let Some(end) = input.to_big() else {
+        let items = input.iterate().ok().filter(|_| !input.is_mapping());
+        let items = items.ok_or_else(|| against_rule("random can only be used on a list or an integer", input))?;
         if start.into_iter().chain(step).any(Value::is_truthy) {
-            bail!("start and step apply only to an integer");
+            bail!("start and step can only be used with an integer");
         }
-        if input.is_mapping() {
-            return Err(wrong_type("a list or an integer", input));
-        }
-        return random.choice(&input.iterate()?).cloned();
+        return random.choice(&items).cloned();
     };
     let whole = |argument| match given(argument) {
         Some(value) => value.to_big().ok_or_else(|| wrong_type("an integer", value)),

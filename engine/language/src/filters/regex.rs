@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use playbox_pattern::{Flags, Match, Pattern};
 
-use super::support::{count_or, flag, not_one_of, required, string, string_or};
+use super::support::{count_or, flag, required, string, string_or};
 use crate::template::{Args, Library, Scope};
 use crate::{Error, Result, Value, bail};
 
@@ -19,7 +19,8 @@ pub fn register(library: &mut Library) {
         match string_or(args.bind(["re_type"])?[0], "python")? {
             "python" => Ok(playbox_pattern::escape(&text).into()),
             "posix_basic" => Ok(text.chars().flat_map(basic).collect::<String>().into()),
-            other => Err(not_one_of("re_type", other, &["python", "posix_basic"])),
+            "posix_extended" => bail!("Regex type (posix_extended) not yet implemented"),
+            other => bail!("Invalid regex type ({other}): re_type must be python or posix_basic"),
         }
     });
 }
@@ -44,7 +45,7 @@ fn replace(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         pattern.substitute_bytes(subject(input).as_bytes(), replacement.as_bytes(), count_or(count, 0)?)?;
     match count_or(mandatory, 0)? {
         wanted @ 1.. if wanted != replaced => {
-            bail!("the pattern matched {replaced} times, but mandatory_count is {wanted}")
+            bail!("by mandatory_count, the pattern should match {wanted} times, but matches {replaced} times")
         }
         _ => Ok(String::from_utf8_lossy(&text).into()),
     }

@@ -13,9 +13,14 @@ pub fn simple<'a, R: Into<Value>>(
 }
 
 pub fn wrong_type(wanted: &str, value: &Value) -> Error {
+    against_rule(&format!("expected {wanted}"), value)
+}
+
+/// As [`wrong_type`], for a rule that is in Ansible's words because playbooks look for them in `msg`.
+pub fn against_rule(rule: &str, value: &Value) -> Error {
     match value.defined() {
-        Ok(Value::Big(_)) => Error::new(format!("expected {wanted}, not an integer this large")),
-        Ok(_) => Error::new(format!("expected {wanted}, not a value of type '{}'", value.type_name())),
+        Ok(Value::Big(_)) => Error::new(format!("{rule}, not an integer this large")),
+        Ok(_) => Error::new(format!("{rule}, not a value of type '{}'", value.type_name())),
         Err(error) => error,
     }
 }

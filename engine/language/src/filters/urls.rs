@@ -95,8 +95,7 @@ fn split(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     match string_or(wanted, "")? {
         "" => Ok(parts.into()),
         name => parts.get(name).cloned().ok_or_else(|| {
-            Error::new(format!("a URL has no part named '{name}'"))
-                .suggest(name, parts.keys().filter_map(Value::as_str))
+            Error::new(format!("unknown URL component '{name}'")).suggest(name, parts.keys().filter_map(Value::as_str))
         }),
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::options::{Options, all_terms, each_term};
 use crate::filters::decode_text;
 use crate::filters::paths::{join, matching_files, split};
-use crate::filters::support::{dictionary, spelled, string, wrong_type};
+use crate::filters::support::{dictionary, spelled, string};
 use crate::template::{self, Args, Library, Scope, Takes};
 use crate::value::{path_text, text_path};
 use crate::{Error, ErrorKind, Result, Value, bail};
@@ -90,7 +90,7 @@ impl Candidates {
             Value::Map(options) => options.iter().for_each(|(name, value)| self.options.set(&name.to_str(), value)),
             Value::Str(_) => self.options.set("files", term),
             _ if self.lenient && term.is_undefined() => return Ok(()),
-            _ => return Err(wrong_type("a name, a list or a dictionary", term)),
+            _ => bail!("a term's type must be 'str', 'list' or 'dict', not '{}'", term.defined()?.type_name()),
         }
         let files = self.split(self.options.get("files"), &[',', ';'])?;
         let mut folders = self.split(self.options.get("paths"), &[',', ';', ':'])?;

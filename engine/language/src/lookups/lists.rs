@@ -1,7 +1,7 @@
 //! Lookups that only reshape their terms.
 
 use crate::filters::random::Random;
-use crate::filters::support::{dictionary, flag, list, string};
+use crate::filters::support::{against_rule, dictionary, flag, list, string};
 use crate::filters::{dict_to_items, product, values_or_items, zip_longest};
 use crate::template::{Library, Takes};
 use crate::{List, Result, Value, bail};
@@ -27,7 +27,8 @@ pub fn register(library: &mut Library) {
     add("community.general.cartesian", cartesian);
     add("subelements", subelements);
     add("dict", |terms| {
-        let maps = terms.iter().map(dictionary).collect::<Result<Vec<_>>>()?;
+        let unfit = |term| against_rule("this lookup plugin expects a dictionary", term);
+        let maps = terms.iter().map(|term| term.to_map().ok_or_else(|| unfit(term))).collect::<Result<Vec<_>>>()?;
         let (key, value) = ("key".into(), "value".into());
         Ok(maps.iter().flat_map(|map| dict_to_items(map, &key, &value)).collect())
     });

@@ -71,8 +71,12 @@ fn variables(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
 
 fn variable_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let names = scope.variables().names();
+    if let Some(term) = args.positional.iter().find(|term| term.as_str().is_none()) {
+        bail!("Invalid setting identifier: {term:?} is not a string");
+    }
     all_terms(args, |pattern| {
-        let pattern = compile(pattern, None, None)?;
+        let unusable = |error: Error| error.context(format_args!("Unable to use '{pattern}' as a pattern"));
+        let pattern = compile(pattern, None, None).map_err(unusable)?;
         let matching = names.iter().map(|name| Ok(pattern.is_found(name.as_str())?.then(|| name.untrusted().into())));
         matching.filter_map(Result::transpose).collect()
     })

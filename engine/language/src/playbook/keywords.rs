@@ -12,11 +12,23 @@ pub struct Setting {
     pub span: Span,
     /// The outer setting that applies if this one is a template that gives `omit`.
     pub outer: Option<Arc<Setting>>,
+    /// The keyword that it was given to, for errors.
+    pub keyword: Option<Arc<str>>,
+}
+
+impl Setting {
+    pub fn new(value: Value, span: &Span) -> Setting {
+        Setting { value, span: span.clone(), outer: None, keyword: None }
+    }
+
+    pub fn of_keyword(keyword: &str, node: &Node) -> Setting {
+        Setting { keyword: Some(keyword.into()), ..node.into() }
+    }
 }
 
 impl From<&Node> for Setting {
     fn from(node: &Node) -> Setting {
-        Setting { value: node.to_value(), span: node.span.clone(), outer: None }
+        Setting::new(node.to_value(), &node.span)
     }
 }
 

@@ -11,10 +11,10 @@ use foldhash::HashSet;
 
 use crate::controller::Controller;
 use crate::filters::regex::{compile, subject};
-use crate::filters::support::{dictionary, flag, given, not_one_of, number, string, string_or};
+use crate::filters::support::{dictionary, flag, given, number, string, string_or};
 use crate::filters::urls::Url;
 use crate::template::{Args, Library, Scope, Takes, Test};
-use crate::{Result, Text, Value, vault};
+use crate::{Result, Text, Value, bail, vault};
 
 pub(crate) fn register(library: &mut Library) {
     for register in [types, comparisons, collections, texts, results, files, network::register, version::register] {
@@ -140,7 +140,7 @@ fn regex(input: &Value, [pattern, ignore_case, multiline]: [Option<&Value>; 3], 
         "search" => pattern.is_found(&*text)?,
         "match" => pattern.match_start(&*text)?.is_some(),
         "fullmatch" => pattern.match_whole(&*text)?.is_some(),
-        _ => return Err(not_one_of("match_type", kind, &["search", "match", "fullmatch"])),
+        _ => bail!("Invalid match_type specified. It must be search, match or fullmatch, not '{kind}'"),
     })
 }
 

@@ -5,7 +5,7 @@ use crate::filters::Network;
 use crate::filters::regex::compile;
 use crate::filters::support::{list, string};
 use crate::template::{Library, Takes};
-use crate::{Result, Value};
+use crate::{Error, Result, Value};
 
 const CARRIER: &str = "100.64.0.0/10";
 const RESERVED: &str = "240.0.0.0/4 ::/3 4000::/2 8000::/2 c000::/3 e000::/4 f000::/5 f800::/6 fe00::/9";
@@ -69,6 +69,13 @@ pub fn register(library: &mut Library) {
     simple(library, "ansible.utils.mac", |input| {
         Ok(compile(HARDWARE, None, None)?.match_whole(string(input)?)?.is_some())
     });
+
+    library
+        .test("ansible.utils.resolvable", |scope, input, args| {
+            let name = args.bind([]).and_then(|[]| string(input))?;
+            scope.controller().resolves(name).map_err(|error| Error::io("cannot look up", name, &error))
+        })
+        .volatile();
 
     let mut add = |name, parameter, test| binary(library, &[name], parameter, Takes::Data, test);
     add("ansible.utils.in_network", "network", |inner, outer| Ok(is_inside(inner, outer)));

@@ -34,8 +34,11 @@ fn version(_: &Scope, input: &Value, args: &Args) -> Result<bool> {
         other => return Err(not_one_of("the operator", other, &["==", "!=", "<", "<=", ">", ">="])),
     };
     let other = required(other, "version")?;
-    if !input.is_truthy() || !other.is_truthy() {
-        bail!("a version cannot be empty");
+    if !input.is_truthy() {
+        bail!("the input's version value cannot be empty");
+    }
+    if !other.is_truthy() {
+        bail!("the version to compare against cannot be empty");
     }
     let order = read(&input.to_str())?.compare(&read(&other.to_str())?);
     let order = order.map_err(|_| {

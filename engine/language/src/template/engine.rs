@@ -96,8 +96,7 @@ impl Engine {
     pub fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
         match &self.secrets {
             Some(secrets) => secrets.decrypt(ciphertext),
-            None => Err(Error::new("cannot decrypt: no vault password was given")
-                .with_hint("use --vault-password-file, --vault-id or --ask-vault-pass")),
+            None => Err(crate::vault::VaultError::NoPassword.into()),
         }
     }
 

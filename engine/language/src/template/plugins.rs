@@ -35,7 +35,7 @@ fn blame(error: Error, kind: &str, name: &str) -> Error {
     if error.is_undefined() || error.span.is_some() {
         error
     } else {
-        error.context(format_args!("the {kind} '{name}' failed"))
+        error.context(format_args!("The {kind} plugin '{name}' failed"))
     }
 }
 

@@ -208,12 +208,16 @@ impl<'a> Scope<'a> {
             _ => self.render(condition)?,
         };
         if expression.is_none() || expression.as_str().is_some_and(|text| text.trim().is_empty()) {
-            return self.broken_condition(Error::new("empty conditional expressions are not allowed").at(span), true);
+            return self.broken_condition(Error::new("Empty conditional expressions are not allowed.").at(span), true);
         }
-        let result = self.expression(&expression, true).map_err(|error| error.at(span))?;
-        let truth = result.defined()?.is_truthy();
+        let blame = |error: Error| error.context("Error while evaluating conditional").at(span);
+        let result = self.expression(&expression, true).map_err(blame)?;
+        let truth = result.defined().map_err(blame)?.is_truthy();
         if let Value::Bool(_) = result {
             return Ok(truth);
+        }
+        if expression.as_text().is_none() && !matches!(condition, Value::Template(_)) {
+            return self.broken_condition(Error::new("Conditional expressions must be strings.").at(span), truth);
         }
         let message = format!(
             "Conditional result ({}) was derived from value of type '{}'. Conditionals must have a boolean result",

@@ -122,6 +122,13 @@ impl Controller for Checked {
         self.admit_program(program).and_then(|()| self.inner.spawn(program))
     }
 
+    /// A query can carry data out, and a job has no resolver of its own.
+    fn resolves(&self, name: &str) -> io::Result<bool> {
+        let verdict = self.checks.ask(|_| Err(Refusal::for_good("network", format_args!("look up the name {name}"))));
+        self.checks.settle(verdict, || of_engine("engine.resolve", Kind::Other, name))?;
+        self.inner.resolves(name)
+    }
+
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {
         if let Some(endpoint) = Endpoint::from_url(&request.url) {
             let verdict = self.checks.ask(|policy| policy.admit_destination(&endpoint, None));

@@ -18,14 +18,16 @@ const FOR_FOLDERS: [&str; 6] =
 pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
     let file = attempt.text("file")?.or(attempt.text(RAW_PARAMS)?);
     if let Some(name) = FOR_FOLDERS.iter().find(|name| file.is_some() && attempt.given(name).is_some()) {
-        return Err(attempt.fault(name, format!("`{name}` is for a folder, and cannot be mixed with a file")));
+        return Err(
+            attempt.fault(name, format!("`{name}` is for a folder and a file is named: these are incompatible"))
+        );
     }
     let found = match (file, attempt.text("dir")?) {
         (Some(file), _) => {
             attempt.variables.scope().find_file("vars", file.trim_end_matches('\n')).map(|path| vec![path])
         }
         (None, Some(folder)) => Selection::new(attempt)?.files(&folder),
-        (None, None) => Err(attempt.missing("file")),
+        (None, None) => Err(attempt.fault("file", "Could not find file: neither `file` nor `dir` names one")),
     };
     let loaded = found.and_then(|paths| Ok((load(attempt, &paths)?, paths)));
     let (values, paths) = loaded.clone().unwrap_or_default();

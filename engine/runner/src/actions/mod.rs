@@ -83,6 +83,14 @@ impl Action {
         })
     }
 
+    /// What is said of a parameter that it does not have.
+    pub(crate) fn unsupported(self, written: &str, parameter: &str) -> String {
+        match self {
+            Self::IncludeVars => format!("{parameter} is not a valid option in include_vars"),
+            _ => format!("Unsupported parameters for ({written}) module: {parameter}"),
+        }
+    }
+
     pub(crate) fn runs_on_first_host_only(self) -> bool {
         matches!(self, Self::AddHost | Self::Pause)
     }
@@ -95,7 +103,7 @@ impl Action {
         if let Some(known) = self.parameters()
             && let Some(name) = attempt.arguments.keys().map(Value::to_str).find(|name| !known.contains(&&**name))
         {
-            let message = format!("Unsupported parameters for ({}) module: {name}", attempt.task.action.name);
+            let message = self.unsupported(&attempt.task.action.name, &name);
             return Err(attempt.fault(&name, message).suggest(&name, known));
         }
         match self {
@@ -153,7 +161,7 @@ impl Attempt<'_> {
 
     fn read<T>(&self, name: &str, kind: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
         let wrong =
-            |value: &Value| self.fault(name, format!("argument '{name}' must be {kind}, got: {}", value.repr()));
+            |value: &Value| self.fault(name, format!("the '{name}' option must be {kind}, got: {}", value.repr()));
         self.given(name).map(|value| convert(value).ok_or_else(|| wrong(value))).transpose()
     }
 

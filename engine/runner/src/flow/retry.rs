@@ -12,7 +12,7 @@ use super::settle::Dispatch;
 use super::{Flow, Members, in_stage, resume};
 use crate::batch::{Halt, Member, Stage};
 use crate::events::Event;
-use crate::keyword::verdict;
+use crate::keyword::until_holds;
 use crate::result::TaskResult;
 use crate::retries::Retries;
 use crate::run::tasks_of;
@@ -65,7 +65,7 @@ impl Flow {
     fn unmet(&self, retry: &Arc<Task>, members: &[Arc<Member>], spent: Option<u64>) -> (Members, bool) {
         let (mut unmet, mut faults) = (Vec::new(), Vec::new());
         for member in members {
-            let holds: Result<_> = self.with_scope(retry, member, |scope| verdict(scope, "until", &retry.until));
+            let holds: Result<_> = self.with_scope(retry, member, |scope| until_holds(scope, &retry.until));
             match (holds, spent) {
                 (Ok(Some(false)), None) => unmet.push(member.clone()),
                 (Ok(Some(false)), Some(attempts)) => {

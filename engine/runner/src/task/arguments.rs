@@ -15,7 +15,7 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
     for (key, value) in &task.action.arguments {
         let name = key.to_str();
         let blame = |error: playbox_language::Error| {
-            error.context(format_args!("cannot render `{name}`")).at(task.action.span_of(&name))
+            error.context(format_args!("Error while resolving value for '{name}'")).at(task.action.span_of(&name))
         };
         let value = match (action, &*name) {
             // These are conditions, which the action evaluates one by one.

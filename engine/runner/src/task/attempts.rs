@@ -76,7 +76,7 @@ impl Execution<'_> {
                 return Ok(result);
             }
             self.judge(variables, &mut result);
-            if orders.retries.count == 0 || verdict(&variables.scope(), "until", &task.until)?.unwrap_or(!result.failed)
+            if orders.retries.count == 0 || keyword::until_holds(&variables.scope(), &task.until)?.unwrap_or(!result.failed)
             {
                 return Ok(result);
             }
@@ -105,14 +105,8 @@ impl Execution<'_> {
         let module = self.module_name(scope)?;
         let poll = || Ok::<_, Error>(task.poll.count(scope)?.unwrap_or(run.settings.poll_interval));
         let limit = task.async_limit.count(scope)?.filter(|limit| *limit > 0);
-        let seconds =
-            |value: &Value| keyword::number(value).filter(|number| *number >= 0.0).map(|number| number.ceil() as u64);
-        let timeout = keywords.timeout.read(scope, "a number of seconds, or 0 for no limit", seconds)?;
-        let timeout = timeout.unwrap_or(run.settings.task_timeout);
-        if timeout > LONGEST_TIMEOUT {
-            return Err(Error::new(format!("a `timeout` is at most {LONGEST_TIMEOUT} seconds, but got {timeout}"))
-                .with_hint("0 means no limit"));
-        }
+        let timeout = keywords.timeout.convert(scope, time_limit)?;
+        let timeout = timeout.map_or_else(|| time_limit(&run.settings.task_timeout.into()), Ok)?;
         Ok(Orders {
             arguments: arguments::render(scope, task, &module)?,
             module,
@@ -173,7 +167,7 @@ impl Execution<'_> {
         if result.skipped {
             return;
         }
-        let fault = match verdict(&variables.scope(), "changed_when", &self.task.changed_when) {
+        let fault = match verdict(&variables.scope(), &self.task.changed_when) {
             Ok(changed) => {
                 result.data.extend(changed.map(|changed| ("changed_when_result", changed)));
                 if let Some(changed) = changed.filter(|changed| *changed != result.changed) {
@@ -193,7 +187,7 @@ impl Execution<'_> {
 
     fn judge_failure(&self, variables: &Variables, result: &mut TaskResult) -> Result<()> {
         let conditions = &self.task.failed_when;
-        let Some(failed) = verdict(&variables.scope(), "failed_when", conditions)? else { return Ok(()) };
+        let Some(failed) = verdict(&variables.scope(), conditions)? else { return Ok(()) };
         result.data.insert("failed_when_result", failed);
         result.data.extend(result.failed.then_some(("failed_when_suppressed_exception", NO_TRACEBACK)));
         if !failed {
@@ -203,6 +197,16 @@ impl Execution<'_> {
         }
         Ok(())
     }
+}
+
+/// A `timeout`, in whole seconds.
+fn time_limit(value: &Value) -> Result<u64> {
+    let seconds = keyword::number(value).ok_or_else(|| keyword::unconvertible(value, "int", "a number of seconds"))?;
+    if !(0.0..=LONGEST_TIMEOUT as f64).contains(&seconds) {
+        let message = format!("Timeout {value} is invalid, it must be between 0 and {LONGEST_TIMEOUT}.");
+        return Err(Error::new(message).with_hint("0 means no limit"));
+    }
+    Ok(seconds.ceil() as u64)
 }
 
 fn timed_out(seconds: u64) -> TaskResult {

@@ -163,7 +163,8 @@ pub fn skipped_by_condition(scope: &Scope, task: &Task) -> Result<Option<TaskRes
         let reason = ("skip_reason", "Conditional result was False".into());
         TaskResult::with([reason, ("false_condition", condition.value.untrusted())]).skipping()
     };
-    Ok(keyword::first_false(scope, "when", &task.keywords.when)?.map(skipped))
+    let unmet = keyword::first_false(scope, &task.keywords.when);
+    Ok(unmet.map_err(|error| error.context("A 'when' expression failed"))?.map(skipped))
 }
 
 /// The variables that a task sets by `register` or `set_fact`, as far as it names them outright.

@@ -23,14 +23,16 @@ struct Control {
 
 impl Control {
     fn new(scope: &Scope, control: &LoopControl) -> Result<Self> {
-        let name = |setting: &Option<Setting>| {
+        let name = |option: &str, setting: &Option<Setting>| {
             let name = setting.value(scope)?;
             let valid = name.as_ref().map(keyword::variable_name).transpose();
-            Ok::<_, Error>(valid.map_err(|error| error.at(setting.as_ref().map(|set| &set.span)))?.map(Value::from))
+            let span = setting.as_ref().map(|setting| &setting.span);
+            let blame = |error: Error| error.context(format_args!("Invalid '{option}'")).at(span);
+            Ok::<_, Error>(valid.map_err(blame)?.map(Value::from))
         };
         Ok(Self {
-            loop_var: name(&control.loop_var)?.unwrap_or_else(|| "item".into()),
-            index_var: name(&control.index_var)?,
+            loop_var: name("loop_var", &control.loop_var)?.unwrap_or_else(|| "item".into()),
+            index_var: name("index_var", &control.index_var)?,
             pause: control.pause.seconds(scope)?.unwrap_or_default(),
             extended: control.extended.flag(scope)?.unwrap_or(false),
             all_items: control.extended_allitems.flag(scope)?.unwrap_or(true),
@@ -183,7 +185,7 @@ impl Execution<'_> {
             return false;
         }
         variables.results.show(result);
-        match verdict(&variables.scope(), "break_when", &control.break_when) {
+        match verdict(&variables.scope(), &control.break_when) {
             Ok(breaks) => {
                 result.data.insert("break_when_result", breaks);
                 breaks == Some(true)

@@ -23,7 +23,7 @@ fn convert(text: &[u8], source: &str, target: &str) -> Result<Vec<u8>, String> {
     };
     let Some(mut converter) = open(source, target) else {
         let unknown = if open(source, "UTF-8").is_some() { target } else { source };
-        return Err(format!("the controller knows no character set named {unknown}"));
+        return Err(format!("unknown encoding: {unknown}"));
     };
     converter
         .run(text)
@@ -88,7 +88,7 @@ mod tests {
         assert_eq!(convert(&[0xe9; 100_000], "latin-1", "utf-8").unwrap(), "é".repeat(100_000).as_bytes());
         assert!(convert("a€".as_bytes(), "utf-8", "latin_1").unwrap_err().ends_with("at byte 1"));
         for name in ["", "nonsense", "ascii//IGNORE"] {
-            assert!(convert(b"a", "utf-8", name).unwrap_err().contains("no character set"), "{name}");
+            assert!(convert(b"a", "utf-8", name).unwrap_err().contains("unknown encoding"), "{name}");
         }
     }
 }

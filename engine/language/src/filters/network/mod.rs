@@ -46,7 +46,8 @@ pub fn register(library: &mut Library) {
 }
 
 fn network(value: &Value) -> Result<Network> {
-    Network::read(value, None).ok_or_else(|| Error::new(format!("{value:?} is not an IP address or network")))
+    Network::read(value, None)
+        .ok_or_else(|| Error::new(format!("You must pass a valid IP address; {value} is invalid")))
 }
 
 fn or_false(answer: Option<impl Into<Value>>) -> Value {

@@ -141,7 +141,7 @@ impl<'n> Call<'n> {
                 ["{{", "{%"].iter().any(|open| value.starts_with(open)) && value.trim_end().ends_with('}');
             match text.derive(&value) {
                 value @ Value::Template(_) if key == RAW_PARAMS && is_all_template && !takes_text => {
-                    self.action.templated_arguments.insert(0, Setting { value, span: span.clone(), outer: None });
+                    self.action.templated_arguments.insert(0, Setting::new(value, span));
                 }
                 value => self.insert(text.derive(&key), value, &pair_span(&key, span))?,
             }
@@ -170,7 +170,7 @@ fn spelled_out(value: &Node) -> Result<(Setting, Option<Text>)> {
         return Err(malformed(&value.span, "`action` must start with the name of a module"));
     };
     let (module, arguments) = split_action(text).map_err(|error| unsplittable(&error, &node.span))?;
-    let module = Setting { value: text.derive(&module), span: node.span.clone(), outer: None };
+    let module = Setting::new(text.derive(&module), &node.span);
     Ok((module, text.derive(&arguments).as_text().cloned()))
 }
 

@@ -85,7 +85,7 @@ impl Reader<'_> {
 pub(super) fn set(scope: &mut Scope, keyword: &str, node: &Node) {
     if let Some(slot) = Arc::make_mut(&mut scope.keywords).slot(keyword) {
         let outer = slot.take();
-        *slot = given(Some(node)).map(Setting::from).map(|setting| Setting {
+        *slot = given(Some(node)).map(|node| Setting::of_keyword(keyword, node)).map(|setting| Setting {
             outer: outer.filter(|_| setting.value.needs_rendering()).map(Arc::new),
             ..setting
         });

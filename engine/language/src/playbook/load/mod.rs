@@ -170,7 +170,7 @@ fn is_empty(node: &Node) -> bool {
 }
 
 fn setting(map: &Node, keyword: &str) -> Option<Setting> {
-    given(map.get(keyword)).map(Setting::from)
+    given(map.get(keyword)).map(|node| Setting::of_keyword(keyword, node))
 }
 
 /// The entries of a list, or a lone value as the only one.
