@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Map, Span};
+use crate::{Map, Span, Value};
 
 /// The maps are already merged with those of the role's parents and dependencies.
 #[derive(Debug)]
@@ -53,6 +53,33 @@ pub struct Role {
 pub struct RoleKey(pub(super) usize);
 
 impl Role {
+    /// The magic variables that tell a task about its role.
+    pub const VARIABLES: [&str; 7] = [
+        "role_name",
+        "role_path",
+        "role_uuid",
+        "ansible_role_name",
+        "ansible_collection_name",
+        "ansible_parent_role_names",
+        "ansible_parent_role_paths",
+    ];
+
+    /// One of [`Role::VARIABLES`], if this role has it.
+    pub fn variable(&self, name: &str) -> Option<Value> {
+        let of_parents =
+            |part: fn(&Role) -> Value| Some(self.includers().map(part).collect::<Value>()).filter(Value::is_truthy);
+        match name {
+            "role_name" => Some((&self.name).into()),
+            "role_path" => Some(self.path.as_path().into()),
+            "role_uuid" => Some(format!("{:x}", std::ptr::from_ref(self).addr()).into()),
+            "ansible_role_name" => Some((&self.full_name).into()),
+            "ansible_collection_name" => Some(self.collection.as_ref().into()),
+            "ansible_parent_role_names" => of_parents(|role| (&role.full_name).into()),
+            "ansible_parent_role_paths" => of_parents(|role| role.path.as_path().into()),
+            _ => None,
+        }
+    }
+
     /// The roles that lead to this one, nearest first.
     pub fn ancestors(&self) -> impl Iterator<Item = &Role> {
         std::iter::successors(self.parent.as_deref(), |role| role.parent.as_deref())

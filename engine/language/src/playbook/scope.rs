@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Keywords, Role, Setting};
-use crate::Map;
+use crate::{Map, Value};
 
 /// What all of a play's tasks share, those that are included at run time too.
 #[derive(Debug, Default)]
 pub(super) struct PlayContext {
+    /// As written: its `name`, or else its `hosts`.
+    pub name: Option<Value>,
     pub directory: PathBuf,
     /// The `ansible_collections` folders, best first.
     pub collection_roots: Vec<PathBuf>,

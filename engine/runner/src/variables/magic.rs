@@ -1,7 +1,7 @@
 //! The variables that the run itself supplies.
 
 use playbox_language::config::Settings;
-use playbox_language::playbook::{Role, Setting};
+use playbox_language::playbook::Setting;
 use playbox_language::template::Variables as _;
 use playbox_language::{Map, Text, Value};
 
@@ -73,19 +73,7 @@ impl Variables {
     }
 
     fn of_role(&self, name: &str) -> Option<Value> {
-        let role = self.task.as_ref()?.role.as_ref()?;
-        let of_parents =
-            |part: fn(&Role) -> Value| Some(role.includers().map(part).collect::<Value>()).filter(Value::is_truthy);
-        match name {
-            "role_name" => Some((&role.name).into()),
-            "role_path" => Some(role.path.as_path().into()),
-            "role_uuid" => Some(format!("{:x}", std::sync::Arc::as_ptr(role).addr()).into()),
-            "ansible_role_name" => Some((&role.full_name).into()),
-            "ansible_collection_name" => Some(role.collection.as_ref().into()),
-            "ansible_parent_role_names" => of_parents(|role| (&role.full_name).into()),
-            "ansible_parent_role_paths" => of_parents(|role| role.path.as_path().into()),
-            _ => None,
-        }
+        self.task.as_ref()?.role.as_ref()?.variable(name)
     }
 
     /// A variable that holds unless the project sets it.

@@ -24,13 +24,14 @@ struct Imports {
 }
 
 impl Imports {
-    fn scope(&self, file: &Path, vars: Map, vars_files: Vec<Setting>) -> Scope {
+    fn scope(&self, file: &Path, vars: Map, play: Option<&Node>) -> Scope {
         let context = PlayContext {
+            name: play.and_then(|play| setting(play, "name").or_else(|| setting(play, "hosts"))).map(|name| name.value),
             directory: file.parent().unwrap_or(file).to_owned(),
             collection_roots: self.collection_roots.clone(),
             own_collection: collection_of(file, &self.collection_roots),
             vars,
-            vars_files,
+            vars_files: play.map(|play| settings(play, "vars_files")).unwrap_or_default(),
             ..PlayContext::default()
         };
         let mut scope = Scope::new(context, self.depth);
@@ -105,7 +106,7 @@ impl Reader<'_> {
         if name.as_str().is_none() {
             return Err(wrong_type(name, "`import_playbook` needs the name of a playbook"));
         }
-        let scope = imports.scope(file, imports.vars.clone(), Vec::new());
+        let scope = imports.scope(file, imports.vars.clone(), None);
         let written = self.render(&name.to_value(), &name.span, &scope)?.to_string();
         let path = (self.collection_playbook(written.trim(), &imports.collection_roots))
             .unwrap_or_else(|| absolute(&scope.play.directory.join(self.controller().expand_home(written.trim()))));
@@ -122,7 +123,7 @@ impl Reader<'_> {
         self.check_keywords(node, Place::PLAY);
         let mut vars = self.vars(node);
         overlay(&mut vars, &imports.vars);
-        let mut scope = imports.scope(file, vars, settings(node, "vars_files"));
+        let mut scope = imports.scope(file, vars, Some(node));
         if let Some(user) = node.get("user") {
             if node.get("remote_user").is_some() {
                 self.report(malformed(&user.span, "`user` is an old name for `remote_user`, which is set too"));

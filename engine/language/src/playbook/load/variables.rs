@@ -4,6 +4,7 @@ use std::sync::PoisonError;
 
 use super::Reader;
 
+use crate::playbook::Role;
 use crate::playbook::scope::{PlayContext, Scope};
 use crate::{Diagnostic, ErrorKind, Map, Result, Span, Value};
 
@@ -41,11 +42,8 @@ impl Reader<'_> {
         let text = |path: &std::path::Path| Value::from(path.to_string_lossy().as_ref());
         variables.insert("playbook_dir", text(&scope.play.directory));
         variables.insert("ansible_search_path", scope.search_path.iter().map(|path| text(path)).collect::<Value>());
-        if let Some(role) = role {
-            variables.insert("role_name", role.name.as_str());
-            variables.insert("ansible_role_name", role.full_name.as_str());
-            variables.insert("role_path", text(&role.path));
-        }
+        variables.extend(scope.play.name.as_ref().map(|name| ("ansible_play_name", name.clone())));
+        variables.extend(Role::VARIABLES.into_iter().filter_map(|name| Some((name, role?.variable(name)?))));
         variables
     }
 

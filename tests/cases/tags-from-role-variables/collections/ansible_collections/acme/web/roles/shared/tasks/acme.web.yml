@@ -1,0 +1,1 @@
+- debug: {msg: imported by the name of the collection}

@@ -1,0 +1,2 @@
+- include_role: {name: acme.web.shared}
+  tags: always
