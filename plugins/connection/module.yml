@@ -6,7 +6,9 @@ modules:
     description: >-
       It needs no agent, so it works on any host that has a shell. The text can do whatever its user can.
       No terminal is allocated, so lines end in `\n` and `stderr` stays apart from `stdout`.
+      Other parameters, such as `creates` and `chdir`, have no effect and give a warning.
     free_form: cmd
+    open: true
     parameters:
       cmd:
         required: true

@@ -13,6 +13,9 @@ fn raw(task: &mut Task, arguments: arguments::Raw) -> Result {
     if !env::of_task().is_empty() {
         task.warn("raw module does not support the environment keyword");
     }
+    for name in arguments.others.keys() {
+        task.warn(format!("`{name}` has no effect on `raw`"));
+    }
     let shell = arguments.executable.as_deref().filter(|shell| !shell.is_empty());
     report(task, &connection::run(&arguments.cmd, shell, &[], Effect::Changes)?)
 }

@@ -11,6 +11,7 @@ const LIST: &str = "/etc/locale.gen";
 
 pub fn locale_gen(task: &mut Task, arguments: LocaleGen) -> Result {
     let wanted = arguments.state == LocaleGenState::Present;
+    task.set("name", arguments.name.clone());
     task.set("mechanism", "glibc");
     task.set("ubuntu_mode", false);
     let [list, supported, local] = read([LIST, "/usr/share/i18n/SUPPORTED", "/usr/local/share/i18n/SUPPORTED"]);
