@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::regex::compile;
 use super::support::{count_or, dictionary, flag, given, simple, string, string_or};
-use crate::template::{Args, Library, Scope};
+use crate::template::{Args, Library, Scope, is_space};
 use crate::{Result, Text, Value, bail};
 
 pub fn register(library: &mut Library) {
@@ -16,7 +16,8 @@ pub fn register(library: &mut Library) {
     simple(library, "striptags", |input| {
         let text = compile(r"(?s)<!--.*?-->", None, None)?.substitute(&input.to_str(), "", 0)?.0;
         let text = compile("<[^>]*>", None, None)?.substitute(&text, "", 0)?.0;
-        Ok(html_escape::decode_html_entities(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned())
+        let words: Vec<_> = text.split(is_space).filter(|word| !word.is_empty()).collect();
+        Ok(html_escape::decode_html_entities(&words.join(" ")).into_owned())
     });
     library.filter("xmlattr", attributes);
     library.filter("urlize", urlize);

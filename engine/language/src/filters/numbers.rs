@@ -29,6 +29,7 @@ pub fn register(library: &mut Library) {
     });
     library.filter("log", |_, input, args| match args.bind(["base"])?[0].map_or(Ok(std::f64::consts::E), number)? {
         10.0 => finite(number(input)?.log10()),
+        0.0 => bail!("the base must be positive"),
         base => finite(number(input)?.ln() / base.ln()),
     });
 }
@@ -80,6 +81,7 @@ fn parse_integer(text: &str, base: i128) -> Result<Option<Value>> {
 pub fn to_whole(value: &Value) -> Result<Value> {
     let whole = match value {
         Value::Str(text) => parse_integer(text, 10)?,
+        Value::Bytes(bytes) => parse_integer(&String::from_utf8_lossy(bytes), 10)?,
         Value::Float(number) => Value::truncated(*number),
         Value::Big(_) => Some(value.clone()),
         _ => value.as_int().map(Value::Int),
@@ -93,7 +95,11 @@ pub fn to_integer(value: &Value) -> Result<i128> {
 }
 
 fn to_float(value: &Value) -> Option<f64> {
-    value.as_str().map_or_else(|| value.as_f64(), |text| plain_digits(text)?.parse().ok())
+    match value {
+        Value::Str(text) => plain_digits(text)?.parse().ok(),
+        Value::Bytes(bytes) => to_float(&str::from_utf8(bytes).ok()?.into()),
+        _ => value.as_f64(),
+    }
 }
 
 /// Python's `float(value)`.
@@ -105,6 +111,7 @@ fn int(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [default, base] = args.bind(["default", "base"])?;
     let exact = match input.as_str() {
         Some(text) => parse_integer(text, integer_or(base, 10)?)?,
+        None if input.as_f64().is_some_and(f64::is_infinite) => bail!("infinity cannot be an integer"),
         None => to_whole(input).ok(),
     };
     let whole = exact.or_else(|| Value::truncated(to_float(input)?));
@@ -121,6 +128,7 @@ fn round(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let scale = 10_f64.powf(places.into());
     // Adding zero drops the sign of -0.0, which Python loses on the way through an integer.
     Ok(match method {
+        "ceil" | "floor" if !value.is_finite() => bail!("{value} cannot be rounded up or down"),
         "ceil" => Value::Float(((value * scale).ceil() + 0.0) / scale),
         "floor" => Value::Float(((value * scale).floor() + 0.0) / scale),
         "common" if precision.is_some() && given(precision).is_none() => {

@@ -16,6 +16,7 @@ pub fn register(library: &mut Library) {
     library
         .filter("attr", |scope, input, args| {
             let [name] = args.require(["name"])?;
+            string(name)?;
             let is_item = input.is_mapping() && input.contains(name)?;
             Ok(if is_item {
                 Value::undefined(format!("{name:?} is a key, not an attribute"))
@@ -69,7 +70,7 @@ fn map(scope: &Scope, input: &Value, args: &Args) -> Result<Value> {
     }
     let items = items(input)?;
     if let Some((name, args)) = after_first(args) {
-        return items.iter().map(|item| scope.call_filter(string(name)?, item, &args)).collect();
+        return items.iter().map(|item| scope.call_filter_deferring(string(name)?, item, &args)).collect();
     }
     let [Some(path), default] = args.bind(["attribute", "default"])? else {
         bail!("needs a filter's name or attribute=")

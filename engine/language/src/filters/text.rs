@@ -1,7 +1,7 @@
 //! Filters on plain text.
 
 use super::support::{bounded_text, count_or, flag, given, required, simple, string, string_method, string_or};
-use crate::template::{Args, Library, Scope, percent_format, splitlines};
+use crate::template::{Args, Library, Scope, is_space, percent_format, splitlines};
 use crate::{Map, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
@@ -9,7 +9,7 @@ pub fn register(library: &mut Library) {
     simple(library, "lower", |input| Ok(input.to_str().to_lowercase()));
     simple(library, "upper", |input| Ok(input.to_str().to_uppercase()));
     simple(library, "title", |input| Ok(title(&input.to_str())));
-    simple(library, "quote", |input| Ok(shell_quote(&given(Some(input)).map(Value::to_str).unwrap_or_default())));
+    simple(library, "quote", |input| Ok(shell_quote(&given(Some(input)).map(super::regex::subject).unwrap_or_default())));
     simple(library, "wordcount", |input| {
         let is_gap = |character: char| !character.is_alphanumeric() && character != '_';
         Ok(input.to_str().split(is_gap).filter(|word| !word.is_empty()).count())
@@ -29,7 +29,7 @@ pub fn register(library: &mut Library) {
 
 /// Unlike Python's `str.title`, this starts no word after an apostrophe or a digit.
 fn title(text: &str) -> String {
-    let words = text.split_inclusive(|character: char| character.is_whitespace() || "-({[<".contains(character));
+    let words = text.split_inclusive(|character: char| is_space(character) || "-({[<".contains(character));
     let capitalize = |word: &str| {
         let (first, rest) = word.split_at(word.chars().next().map_or(0, char::len_utf8));
         first.to_uppercase() + &rest.to_lowercase()
@@ -85,6 +85,9 @@ fn indent(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 fn truncate(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [length, kill_words, end, leeway] = args.bind(["length", "killwords", "end", "leeway"])?;
     let (text, length, end) = (string(input)?, count_or(length, 255)?, string_or(end, "...")?);
+    if given(leeway).and_then(Value::as_int).is_some_and(i128::is_negative) {
+        bail!("the leeway must not be negative");
+    }
     let Some(room) = length.checked_sub(end.chars().count()) else { bail!("the length is shorter than '{end}'") };
     if text.chars().count() <= length.saturating_add(count_or(leeway, 5)?) {
         return Ok(input.clone());

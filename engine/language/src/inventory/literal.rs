@@ -42,6 +42,9 @@ impl Parser<'_> {
             self.depth -= 1;
             return value;
         }
+        if self.eat("set()") {
+            return Some(Vec::new().into());
+        }
         if self.string_prefix().is_some() {
             let mut text = String::new();
             while let Some(prefix) = self.string_prefix() {

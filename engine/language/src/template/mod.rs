@@ -5,6 +5,7 @@
 mod args;
 mod budget;
 mod compile;
+mod deferral;
 mod engine;
 mod files;
 mod format;

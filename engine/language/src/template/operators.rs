@@ -58,10 +58,10 @@ impl Operator {
                 budget::check_items(first.len() + second.len())?;
                 Ok(same_kind(left, first.iter().chain(second)))
             }
-            (Multiply, Value::Str(_) | Value::List(_) | Value::Tuple(_), _) if let Some(times) = right.as_int() => {
+            (Multiply, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_), _) if let Some(times) = right.as_int() => {
                 repeat(left, times)
             }
-            (Multiply, _, Value::Str(_) | Value::List(_) | Value::Tuple(_)) if let Some(times) = left.as_int() => {
+            (Multiply, _, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_)) if let Some(times) = left.as_int() => {
                 repeat(right, times)
             }
             (_, Value::Big(_), Value::Float(_)) | (_, Value::Float(_), Value::Big(_)) => Err(not_a_float()),
@@ -163,7 +163,8 @@ impl Operator {
             (Divide | FloorDivide, Value::TimeDelta(left), Value::TimeDelta(right)) => {
                 self.apply(&microseconds(left), &microseconds(right))
             }
-            (Multiply | Divide | FloorDivide, Value::TimeDelta(delta), Value::Int(_) | Value::Float(_)) => {
+            (Multiply | Divide | FloorDivide, Value::TimeDelta(delta), Value::Bool(_) | Value::Int(_) | Value::Big(_))
+            | (Multiply | Divide, Value::TimeDelta(delta), Value::Float(_)) => {
                 self.apply(&microseconds(delta), right).and_then(duration)
             }
             _ => return None,
@@ -186,7 +187,8 @@ fn quotient(left: &BigInt, right: &BigInt) -> Option<f64> {
 }
 
 fn duration(microseconds: Value) -> Result<Value> {
-    let whole = microseconds.as_int().or(microseconds.as_f64().map(|number| number.round_ties_even() as i128));
+    let finite = microseconds.as_f64().filter(|number| number.is_finite());
+    let whole = microseconds.as_int().or(finite.map(|number| number.round_ties_even() as i128));
     let microseconds =
         whole.and_then(|whole| whole.try_into().ok()).ok_or_else(|| Error::new("timedelta out of range"))?;
     Ok(TimeDelta { microseconds }.into())
@@ -205,10 +207,13 @@ fn repeat(value: &Value, times: i128) -> Result<Value> {
         budget::spend(length / 8)?;
         return budget::bounded(same_kind(value, items.iter().cycle().take(length)));
     }
-    let text = value.to_str();
-    budget::check_text(text.len().saturating_mul(times))?;
-    budget::spend(text.len() * times / 256)?;
-    Ok(text.repeat(times).into())
+    let length = if let Value::Bytes(bytes) = value { bytes.len() } else { value.to_str().len() };
+    budget::check_text(length.saturating_mul(times))?;
+    budget::spend(length * times / 256)?;
+    Ok(match value {
+        Value::Bytes(bytes) => Value::Bytes(bytes.repeat(times).into()),
+        _ => value.to_str().repeat(times).into(),
+    })
 }
 
 /// Unary minus, or unary plus.

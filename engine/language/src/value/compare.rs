@@ -130,6 +130,7 @@ impl Value {
             (Value::Bytes(bytes), Value::Bytes(part)) => {
                 part.is_empty() || bytes.windows(part.len()).any(|window| window == &part[..])
             }
+            (Value::Bytes(bytes), Value::Int(number)) if let Ok(byte) = u8::try_from(*number) => bytes.contains(&byte),
             _ => bail!("argument of type '{}' is not iterable", self.type_name()),
         })
     }

@@ -30,6 +30,8 @@ pub(super) struct Builder<'a> {
     events: Box<dyn Iterator<Item = Step> + 'a>,
     trust: Trust,
     dialect: Dialect,
+    /// The text is not a project's file, so Ansible's own tags mean nothing in it.
+    is_data: bool,
     warnings: &'a mut Vec<Diagnostic>,
     anchors: HashMap<String, Anchored>,
     /// Nodes so far, with aliases expanded, and the share of those that came through aliases.
@@ -42,11 +44,12 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// Text that is not JSON is read as YAML, whatever `dialect` is.
     pub fn new(source: &'a Arc<Source>, trust: Trust, dialect: Dialect, warnings: &'a mut Vec<Diagnostic>) -> Self {
+        let is_data = dialect == Dialect::Yaml;
         let (events, dialect): (Box<dyn Iterator<Item = Step>>, _) = match events::of_json(source.text()) {
             Some(events) => (Box::new(events), dialect),
             None => (Box::new(libyaml::Parser::new(source.text())), Dialect::Yaml),
         };
-        Builder { source, events, trust, dialect, warnings, anchors: HashMap::new(), size: 0, aliased: 0, deepest: 0 }
+        Builder { source, events, trust, dialect, is_data, warnings, anchors: HashMap::new(), size: 0, aliased: 0, deepest: 0 }
     }
 
     pub fn only_document(mut self) -> Result<Node> {
@@ -118,6 +121,9 @@ impl<'a> Builder<'a> {
             }
             _ => (None, None),
         };
+        if let Some(own @ ("!unsafe" | "!vault" | "!vault-encrypted")) = tag.as_deref().filter(|_| self.is_data) {
+            return Err(unknown_tag(own).at(&span));
+        }
         let trust = if tag.as_deref() == Some("!unsafe") { Trust::Untrusted } else { trust };
         self.size += 1;
         check_depth(depth, &span)?;
@@ -220,7 +226,12 @@ impl<'a> Builder<'a> {
                 _ => {}
             }
         }
-        Ok(NodeKind::Map(entries.values().map(|(key, value, _)| (Node::clone(key), Node::clone(value))).collect()))
+        // Of keys that are equal, as `1`, `1.0` and `true` are, the first gives the type.
+        let key_node = |name: &Value, key: &Node| match name {
+            Value::Bool(_) | Value::Int(_) | Value::Float(_) => Node::from_value(name, &key.span),
+            _ => key.clone(),
+        };
+        Ok(NodeKind::Map(entries.iter().map(|(name, (key, value, _))| (key_node(name, key), Node::clone(value))).collect()))
     }
 
     fn scalar(&self, text: &str, plain: bool, tag: Option<&str>, trust: Trust, span: &Span) -> Result<Value> {
@@ -228,7 +239,13 @@ impl<'a> Builder<'a> {
         let typed = match tag {
             None if plain && self.dialect == Dialect::Json => Some(crate::json::load(text)?),
             Some("!") if text.is_empty() => Some(string()),
-            None | Some("!" | "!unsafe") if plain => Some(scalar::resolve_plain(text).unwrap_or_else(string)),
+            None | Some("!" | "!unsafe") if plain => match scalar::resolve_plain(text) {
+                None if scalar::is_out_of_range(text) => {
+                    return Err(Error::syntax("this is written as a number or a date, but is out of range")
+                        .with_hint("quote it, if it is text"));
+                }
+                typed => Some(typed.unwrap_or_else(string)),
+            },
             None | Some("!" | "!unsafe" | "!!str" | "!!python/unicode") => Some(string()),
             Some("!vault" | "!vault-encrypted") => Some(Value::Vault(Vaulted::new(text, Some(span.clone())))),
             Some("!!null") => Some(Value::None),

@@ -222,15 +222,7 @@ fn float(number: f64) -> String {
 /// Whether a string needs quotes to be read back as one. That goes by its shape alone: `2020-13-45`
 /// and a number of a hundred digits need them too.
 fn looks_typed(text: &str) -> bool {
-    const SHAPES: &str = r"(?x)
-        [-+]? (?: 0b[01_]+ | 0x[\da-fA-F_]+ | 0[0-7_]* | [1-9][\d_]* (?: :[0-5]?\d )* )
-        | \d{4}-\d\d-\d\d
-        | \d{4}-\d\d?-\d\d? (?: [Tt] | [ \t]+ ) \d\d?:\d\d:\d\d (?: \.\d* )? (?: [ \t]* (?: Z | [-+]\d\d? (?: :\d\d )? ) )?";
-    let has_shape = || {
-        let shapes = playbox_pattern::compile(SHAPES, playbox_pattern::Flags { ascii: true, ..Default::default() });
-        shapes.is_ok_and(|shapes| matches!(shapes.match_whole(text), Ok(Some(_))))
-    };
     matches!(text, "<<" | "=" | "!" | "&" | "*")
         || super::resolve_plain(text).is_some()
-        || text.starts_with(|first| matches!(first, '0'..='9' | '-' | '+')) && has_shape()
+        || super::scalar::is_out_of_range(text)
 }

@@ -20,6 +20,21 @@ pub fn resolve_plain(text: &str) -> Option<Value> {
     }
 }
 
+/// For text that [`resolve_plain`] gives no value: whether it is written as a number or a date all the same.
+pub(super) fn is_out_of_range(text: &str) -> bool {
+    const SHAPES: &str = r"(?x)
+        [-+]? (?: 0b[01_]+ | 0x[\da-fA-F_]+ | 0[0-7_]* | [1-9][\d_]* (?: :[0-5]?\d )* )
+        | \d{4}-\d\d-\d\d
+        | \d{4}-\d\d?-\d\d? (?: [Tt] | [ \t]+ ) \d\d?:\d\d:\d\d (?: \.\d* )? (?: [ \t]* (?: Z | [-+]\d\d? (?: :\d\d )? ) )?";
+    let has_shape = || {
+        let shapes = playbox_pattern::compile(SHAPES, playbox_pattern::Flags { ascii: true, ..Default::default() });
+        shapes.is_ok_and(|shapes| matches!(shapes.match_whole(text), Ok(Some(_))))
+    };
+    // This spares ordinary strings the pattern.
+    let is_suspect = text.len() > 1000 || text.ends_with('_') || text.as_bytes().get(4) == Some(&b'-');
+    is_suspect && text.starts_with(|first| matches!(first, '0'..='9' | '-' | '+')) && has_shape()
+}
+
 fn split_sign(text: &str) -> (i8, &str) {
     match text.strip_prefix('-') {
         Some(rest) => (-1, rest),
@@ -88,8 +103,9 @@ pub(super) fn timestamp(text: &str) -> Option<Value> {
     let (year, rest) = date.split_once('-')?;
     let (month, day) = rest.split_once('-')?;
     let shortest = if time.is_some() { 1 } else { 2 };
+    let year = field(year, 4, 4).filter(|year| *year > 0)?;
     let date =
-        civil::Date::new(field(year, 4, 4)?, field(month, shortest, 2)? as i8, field(day, shortest, 2)? as i8).ok()?;
+        civil::Date::new(year, field(month, shortest, 2)? as i8, field(day, shortest, 2)? as i8).ok()?;
     let Some(time) = time.map(str::trim_start) else { return Some(Value::Date(date)) };
 
     let (clock, zone) = time.split_at(time.find(['Z', '+', '-', ' ', '\t']).unwrap_or(time.len()));
@@ -112,5 +128,5 @@ fn offset(zone: &str) -> Option<Offset> {
     let (sign, unsigned) = split_sign(zone);
     let (hours, minutes) = unsigned.split_once(':').unwrap_or((unsigned, "00"));
     let minutes = i32::from(field(hours, 1, 2)? * 60 + field(minutes, 2, 2)?);
-    Offset::from_seconds(i32::from(sign) * minutes * 60).ok().filter(|_| unsigned != zone)
+    Offset::from_seconds(i32::from(sign) * minutes * 60).ok().filter(|_| unsigned != zone && minutes < 24 * 60)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::super::deferral::defer;
 use super::super::methods::{self, Method};
 use super::super::plugins::defer_undefined;
 use super::super::syntax::ast::{self, Arguments, Expression, Kind};
@@ -50,23 +51,31 @@ impl Interpreter<'_> {
         {
             return result;
         }
+        if methods::mutates(name) {
+            receiver.defined()?;
+        }
         if !methods::has_method(&receiver, name) {
             let callee = self.open(methods::member(&receiver, &name.clone().into(), true));
             return self.call_value(&callee, args);
         }
-        args.values().try_for_each(|value| value.defined().map(drop))?;
+        let defined = args.values().try_for_each(|value| value.defined().map(drop));
         let result = match name.as_str() {
-            "get" | "keys" => methods::call(&self.changes.current(receiver), name, &args)?,
-            _ if methods::mutates(name) => self.changes.mutate(receiver, name, &args)?,
-            _ => methods::call(&self.settle(receiver)?, name, &args)?,
+            // The result of these is dropped as a rule, so a failure that was put off would never show.
+            _ if methods::mutates(name) => defined.and_then(|()| self.changes.mutate(receiver, name, &args))?,
+            _ if let Err(error) = defined => defer(Err(error))?,
+            "get" | "keys" => defer(methods::call(&self.changes.current(receiver), name, &args))?,
+            _ => defer(methods::call(&self.settle(receiver)?, name, &args))?,
         };
         Ok(self.open(result))
     }
 
     fn call_value(&mut self, callee: &Value, mut args: Args) -> Result<Value> {
-        if let Some(function) = callee.defined()?.as_object::<Function>() {
+        if let Value::Undefined(_) = callee {
+            return Ok(callee.clone());
+        }
+        if let Some(function) = callee.as_object::<Function>() {
             return match function {
-                Function::Global(name) => self.call_global(name, args),
+                Function::Global(name) => defer(self.call_global(name, args)),
                 Function::OfDictionaries(name) if name == "fromkeys" => methods::call(&Map::new().into(), name, &args),
                 Function::OfDictionaries(name) => match args.positional.first() {
                     Some(first) if first.is_mapping() => self.call_method(args.positional.remove(0), name, args),

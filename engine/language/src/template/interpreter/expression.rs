@@ -1,10 +1,10 @@
 //! Evaluates expressions.
 //!
 //! Something undefined passes through attributes, items, calls, filters and tests, where `default`
-//! may still catch it. An operator or a condition that meets it fails the template.
+//! may still catch it. So does their own failure, which nothing catches. An operator or a condition that
+//! meets either fails the template.
 
 use super::super::operators::{self, Operator};
-use super::super::plugins::defer_undefined;
 use super::super::syntax::ast::{Application, Comparison, Expression, Kind, Step};
 use super::super::{budget, methods, output};
 use super::objects::Loop;
@@ -183,8 +183,7 @@ impl Interpreter<'_> {
 
     pub(super) fn filter(&mut self, input: &Value, filter: &Application) -> Result<Value> {
         let args = self.arguments(&filter.arguments)?;
-        let result =
-            self.scope.call_filter(&filter.name, input, &args).map_err(|error| self.locate(error, &filter.place))?;
+        let result = self.located(self.scope.call_filter_deferring(&filter.name, input, &args), filter)?;
         // `items | list` is a new list in Python, where ours shares the old one.
         let is_shared = self.changes.expected && result.address().is_some() && result.address() == input.address();
         if is_shared && !matches!(filter.name.rsplit('.').next(), Some("default" | "d" | "mandatory")) {
@@ -196,8 +195,17 @@ impl Interpreter<'_> {
     fn test(&mut self, input: &Expression, test: &Application) -> Result<Value> {
         let input = self.input(input, test)?;
         let args = self.arguments(&test.arguments)?;
-        let result = self.scope.call_test(&test.name, &input, &args).map_err(|error| self.locate(error, &test.place));
-        defer_undefined(result.map(Value::Bool))
+        self.located(self.scope.call_test_deferring(&test.name, &input, &args), test)
+    }
+
+    /// A failure points at the filter or test, also when it is put off.
+    fn located(&self, result: Result<Value>, plugin: &Application) -> Result<Value> {
+        match result {
+            Ok(Value::Undefined(error)) if error.span.is_none() && !error.is_undefined() => {
+                Ok(Value::deferred(self.locate(std::sync::Arc::unwrap_or_clone(error), &plugin.place)))
+            }
+            _ => result.map_err(|error| self.locate(error, &plugin.place)),
+        }
     }
 
     fn binary(&mut self, left: &Expression, operator: Operator, right: &Expression) -> Result<Value> {

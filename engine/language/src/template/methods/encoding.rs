@@ -2,7 +2,7 @@
 
 use playbox_spelling::unescape;
 
-use super::{given, string};
+use super::{given, integer, string};
 use crate::template::{Args, syntax};
 use crate::{Error, Result, Value, bail};
 
@@ -27,10 +27,11 @@ fn ascii_text(bytes: &[u8]) -> String {
 }
 
 #[rustfmt::skip]
-pub const METHODS: [&str; 23] = [
+pub const METHODS: [&str; 39] = [
     "decode", "hex", "count", "endswith", "find", "index", "join", "lower", "lstrip", "partition", "removeprefix",
     "removesuffix", "replace", "rfind", "rindex", "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith",
-    "strip", "upper",
+    "strip", "upper", "capitalize", "center", "expandtabs", "isalnum", "isalpha", "isascii", "isdigit", "islower",
+    "isspace", "istitle", "isupper", "ljust", "rjust", "swapcase", "title", "zfill",
 ];
 
 /// Calls a method that bytes share with strings.
@@ -51,14 +52,47 @@ pub fn call(bytes: &[u8], name: &str, args: &Args) -> Result<Value> {
     as_bytes(&super::text::call(&ascii_text(bytes), name, &args.try_map(as_text)?)?)
 }
 
+/// A separator goes between groups of bytes, which are counted from the right, or if negative from the left.
+pub fn hexadecimal(bytes: &[u8], args: &Args) -> Result<Value> {
+    let [separator, size] = args.bind(["sep", "bytes_per_sep"])?;
+    let separator = separator.map(string).transpose()?;
+    if separator.is_some_and(|separator| separator.len() != 1) {
+        bail!("the separator must be one ASCII character");
+    }
+    let size = size.map_or(Ok(1), integer)?;
+    let length = usize::try_from(size.unsigned_abs()).ok().filter(|length| *length > 0).unwrap_or(usize::MAX);
+    let groups: Vec<_> = match size {
+        ..0 => bytes.chunks(length).map(hex::encode).collect(),
+        _ => bytes.rchunks(length).rev().map(hex::encode).collect(),
+    };
+    Ok(groups.join(separator.unwrap_or_default()).into())
+}
+
+/// What `errors` writes in ASCII for a character that an encoding lacks.
+fn spelled_out(character: char, errors: &str) -> Option<String> {
+    Some(match (errors, u32::from(character)) {
+        ("xmlcharrefreplace", code) => format!("&#{code};"),
+        ("backslashreplace", code @ ..0x100) => format!("\\x{code:02x}"),
+        ("backslashreplace", code @ ..0x10000) => format!("\\u{code:04x}"),
+        ("backslashreplace", code) => format!("\\U{code:08x}"),
+        _ => return None,
+    })
+}
+
 pub fn encode(text: &str, args: &Args) -> Result<Value> {
     let (encoding, errors) = settings(args)?;
     let narrow = |highest: u8| {
-        let byte = |character| match u8::try_from(character) {
-            Ok(byte) if byte <= highest => Ok(Some(byte)),
-            _ => substitute(errors, b'?', &encoding).or_else(|error| unescape(character).map(Some).ok_or(error)),
-        };
-        text.chars().filter_map(|character| byte(character).transpose()).collect::<Result<_>>()
+        let mut bytes = Vec::with_capacity(text.len());
+        for character in text.chars() {
+            match u8::try_from(character) {
+                Ok(byte) if byte <= highest => bytes.push(byte),
+                _ if let Some(spelled) = spelled_out(character, errors) => bytes.extend(spelled.bytes()),
+                _ => bytes.extend(
+                    substitute(errors, b'?', &encoding).or_else(|error| unescape(character).map(Some).ok_or(error))?,
+                ),
+            }
+        }
+        Ok::<_, Error>(bytes.into())
     };
     Ok(Value::Bytes(match encoding.as_str() {
         "utf8" if matches!(errors, "ignore" | "replace") => {

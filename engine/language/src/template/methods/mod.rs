@@ -3,6 +3,7 @@
 mod calendar;
 mod collections;
 mod encoding;
+mod numbers;
 mod text;
 mod time;
 mod zone;
@@ -46,8 +47,8 @@ pub fn has_method(value: &Value, name: &str) -> bool {
         Value::Tuple(_) => &collections::LIST[..2],
         Value::Str(_) => &text::METHODS,
         Value::Bytes(_) => &encoding::METHODS,
-        Value::Bool(_) | Value::Int(_) | Value::Big(_) => &["bit_length", "bit_count", "is_integer"],
-        Value::Float(_) => &["is_integer"],
+        Value::Bool(_) | Value::Int(_) | Value::Big(_) => &numbers::OF_INTEGERS,
+        Value::Float(_) => &numbers::OF_FLOATS,
         Value::Date(_) => return time::OF_DATES.contains(&name) || calendar::METHODS[..5].contains(&name),
         Value::Time(_) => return time::OF_TIMES.contains(&name),
         Value::DateTime(_) => {
@@ -68,7 +69,7 @@ fn attribute(value: &Value, name: &Text) -> Option<Value> {
     match (value, name.as_str()) {
         (Value::Object(object), _) => object.attribute(name),
         (Value::Date(_) | Value::DateTime(_) | Value::Time(_) | Value::TimeDelta(_), _) => time::attribute(value, name),
-        (Value::Int(_) | Value::Big(_) | Value::Float(_), "real") => Some(value.clone()),
+        (Value::Bool(_) | Value::Int(_) | Value::Big(_) | Value::Float(_), _) => numbers::attribute(value, name),
         // The pairs that `groupby` gives are named tuples.
         (Value::Tuple(pair), "grouper" | "list") if matches!(pair[..], [_, Value::List(_)]) => {
             Some(pair[usize::from(name == "list")].clone())
@@ -103,12 +104,10 @@ pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
             time::call(value, name, args)
         }
         (Value::Bytes(bytes), "decode") => encoding::decode(bytes, args),
-        (Value::Bytes(bytes), "hex") => Ok(hex::encode(bytes).into()),
+        (Value::Bytes(bytes), "hex") => encoding::hexadecimal(bytes, args),
         (Value::Bytes(bytes), _) => encoding::call(bytes, name, args),
-        (Value::Float(number), _) => Ok((number.fract() == 0.0).into()),
-        (_, "is_integer") => Ok(true.into()),
-        (_, "bit_count") => Ok(value.to_big().map(|number| number.magnitude().count_ones()).into()),
-        _ => Ok(value.to_big().map(|number| number.bits()).into()),
+        (Value::Float(number), _) => numbers::of_float(*number, name, args),
+        _ => numbers::of_integer(value.to_big().unwrap_or_default(), name, args),
     };
     budget::bounded(result.map_err(|error| blame(error, name))?)
 }

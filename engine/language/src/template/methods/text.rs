@@ -246,24 +246,49 @@ fn translate(text: &str, table: &Value) -> Result<String> {
 }
 
 fn is_cased(character: char) -> bool {
-    character.is_lowercase() || character.is_uppercase()
+    character.is_lowercase() || character.is_uppercase() || character.to_lowercase().ne([character])
+}
+
+/// The form that starts a word, which for digraphs, ligatures and a few scripts is not the upper case.
+fn push_title_case(output: &mut String, character: char) {
+    let code = match u32::from(character) {
+        code @ 0x1c4..=0x1cc => code - (code - 0x1c4) % 3 + 1,
+        0x1f1..=0x1f3 => 0x1f2,
+        code @ 0x10d0..=0x10ff => code,
+        code @ 0x1f80..=0x1faf => code | 8,
+        code @ (0x1fb3 | 0x1fbc | 0x1fc3 | 0x1fcc | 0x1ff3 | 0x1ffc) => code & !0xf | 0xc,
+        _ => {
+            let mut upper = character.to_uppercase();
+            for next in upper.by_ref() {
+                output.push(next);
+                if is_cased(next) {
+                    break;
+                }
+            }
+            return output.extend(upper.flat_map(char::to_lowercase));
+        }
+    };
+    output.extend(char::from_u32(code));
 }
 
 fn recase(text: &str, name: &str) -> String {
-    let becomes_upper: fn(Option<char>, char) -> bool = match name {
+    match name {
         "lower" => return text.to_lowercase(),
         "upper" => return text.to_uppercase(),
         "casefold" => return text.to_uppercase().chars().flat_map(char::to_lowercase).collect(),
-        "capitalize" => |previous, _| previous.is_none(),
-        "title" => |previous, _| !previous.is_some_and(is_cased),
-        _ => |_, character| character.is_lowercase(),
-    };
-    let (mut output, mut previous) = (String::new(), None);
+        _ => {}
+    }
+    // The lower case of a sigma depends on its place in the word.
+    let lowered = text.to_lowercase();
+    let (mut output, mut lowered, mut previous) = (String::new(), lowered.chars(), None);
     for character in text.chars() {
-        if becomes_upper(previous.replace(character), character) {
-            output.extend(character.to_uppercase());
-        } else {
-            output.extend(character.to_lowercase());
+        let lower: String = lowered.by_ref().take(character.to_lowercase().len()).collect();
+        match (name, previous.replace(character)) {
+            ("swapcase", _) if character.is_lowercase() => output.extend(character.to_uppercase()),
+            ("swapcase", _) if !character.is_uppercase() => output.push(character),
+            ("capitalize" | "title", None) => push_title_case(&mut output, character),
+            ("title", Some(previous)) if !is_cased(previous) => push_title_case(&mut output, character),
+            _ => output += &lower,
         }
     }
     output

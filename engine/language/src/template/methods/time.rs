@@ -3,10 +3,10 @@
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, civil};
 
-use super::{calendar, given, integer, string, zone};
+use super::{calendar, integer, string, zone};
 use crate::template::Args;
 use crate::value::{DateTime, TimeDelta};
-use crate::{Error, Result, Value, bail};
+use crate::{Error, Result, Text, Value, bail};
 
 pub const OF_DATES: [&str; 9] =
     ["strftime", "isoformat", "replace", "weekday", "isoweekday", "isocalendar", "toordinal", "ctime", "timetuple"];
@@ -101,7 +101,7 @@ pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
             let separator = separator.map_or(Ok("T"), string)?.chars().next().unwrap_or('T');
             format!("{date}{separator}{}", clock(&moment, precision)?).into()
         }
-        ("replace", _) => like(value, replace(&moment, own_fields(value).start, args)?),
+        ("replace", _) => like(value, replace(&moment, own_fields(value), args)?),
         ("astimezone", _) => {
             let instant = moment.to_zoned()?.timestamp();
             let local = DateTime { offset: Some(TimeZone::system().to_offset(instant)), is_local: true, ..moment };
@@ -154,16 +154,25 @@ fn clock(moment: &DateTime, precision: Option<&Value>) -> Result<String> {
     Ok(format!("{}{}", &moment.strftime("%X.%f")[..length], moment.offset_text(":")))
 }
 
-/// Positional arguments start at the field `first`.
-fn replace(moment: &DateTime, first: usize, args: &Args) -> Result<DateTime> {
+/// `own` says which fields the value has.
+fn replace(moment: &DateTime, own: std::ops::Range<usize>, args: &Args) -> Result<DateTime> {
     let mut args = args.clone();
     let zone = args.take("tzinfo").map_or(Ok(Some(*moment)), |zone| zone::read(Some(&zone)))?;
-    if !args.positional.is_empty() {
-        args.positional.splice(..0, vec![Value::None; first]);
+    let names = FIELDS[own.clone()].iter().map(|name| Text::from(*name));
+    if args.positional.len() > own.len() {
+        bail!("takes at most {} arguments", own.len());
     }
+    args.keywords.extend(names.zip(std::mem::take(&mut args.positional)));
     let mut fields = fields(moment).map(i128::from);
-    for (field, replacement) in fields.iter_mut().zip(args.bind(FIELDS)?) {
-        *field = given(replacement).map_or(Ok(*field), integer)?;
+    for (index, replacement) in args.bind(FIELDS)?.into_iter().enumerate() {
+        match replacement {
+            Some(_) if !own.contains(&index) => bail!("there is no {} to replace", FIELDS[index]),
+            Some(replacement) => fields[index] = integer(replacement)?,
+            None => {}
+        }
+    }
+    if fields[0] < 1 {
+        return Err(out_of_range("the first year is 1"));
     }
     let small = |index: usize| i8::try_from(fields[index]).map_err(out_of_range);
     let (year, nanosecond) =
