@@ -9,7 +9,9 @@ pub fn register(library: &mut Library) {
     simple(library, "lower", |input| Ok(input.to_str().to_lowercase()));
     simple(library, "upper", |input| Ok(input.to_str().to_uppercase()));
     simple(library, "title", |input| Ok(title(&input.to_str())));
-    simple(library, "quote", |input| Ok(shell_quote(&given(Some(input)).map(super::regex::subject).unwrap_or_default())));
+    simple(library, "quote", |input| {
+        Ok(shell_quote(&given(Some(input)).map(super::regex::subject).unwrap_or_default()))
+    });
     simple(library, "wordcount", |input| {
         let is_gap = |character: char| !character.is_alphanumeric() && character != '_';
         Ok(input.to_str().split(is_gap).filter(|word| !word.is_empty()).count())

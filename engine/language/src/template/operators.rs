@@ -58,10 +58,14 @@ impl Operator {
                 budget::check_items(first.len() + second.len())?;
                 Ok(same_kind(left, first.iter().chain(second)))
             }
-            (Multiply, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_), _) if let Some(times) = right.as_int() => {
+            (Multiply, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_), _)
+                if let Some(times) = right.as_int() =>
+            {
                 repeat(left, times)
             }
-            (Multiply, _, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_)) if let Some(times) = left.as_int() => {
+            (Multiply, _, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_))
+                if let Some(times) = left.as_int() =>
+            {
                 repeat(right, times)
             }
             (_, Value::Big(_), Value::Float(_)) | (_, Value::Float(_), Value::Big(_)) => Err(not_a_float()),
@@ -163,7 +167,11 @@ impl Operator {
             (Divide | FloorDivide, Value::TimeDelta(left), Value::TimeDelta(right)) => {
                 self.apply(&microseconds(left), &microseconds(right))
             }
-            (Multiply | Divide | FloorDivide, Value::TimeDelta(delta), Value::Bool(_) | Value::Int(_) | Value::Big(_))
+            (
+                Multiply | Divide | FloorDivide,
+                Value::TimeDelta(delta),
+                Value::Bool(_) | Value::Int(_) | Value::Big(_),
+            )
             | (Multiply | Divide, Value::TimeDelta(delta), Value::Float(_)) => {
                 self.apply(&microseconds(delta), right).and_then(duration)
             }

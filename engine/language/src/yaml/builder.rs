@@ -49,7 +49,18 @@ impl<'a> Builder<'a> {
             Some(events) => (Box::new(events), dialect),
             None => (Box::new(libyaml::Parser::new(source.text())), Dialect::Yaml),
         };
-        Builder { source, events, trust, dialect, is_data, warnings, anchors: HashMap::new(), size: 0, aliased: 0, deepest: 0 }
+        Builder {
+            source,
+            events,
+            trust,
+            dialect,
+            is_data,
+            warnings,
+            anchors: HashMap::new(),
+            size: 0,
+            aliased: 0,
+            deepest: 0,
+        }
     }
 
     pub fn only_document(mut self) -> Result<Node> {
@@ -231,7 +242,9 @@ impl<'a> Builder<'a> {
             Value::Bool(_) | Value::Int(_) | Value::Float(_) => Node::from_value(name, &key.span),
             _ => key.clone(),
         };
-        Ok(NodeKind::Map(entries.iter().map(|(name, (key, value, _))| (key_node(name, key), Node::clone(value))).collect()))
+        Ok(NodeKind::Map(
+            entries.iter().map(|(name, (key, value, _))| (key_node(name, key), Node::clone(value))).collect(),
+        ))
     }
 
     fn scalar(&self, text: &str, plain: bool, tag: Option<&str>, trust: Trust, span: &Span) -> Result<Value> {

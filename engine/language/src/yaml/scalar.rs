@@ -104,8 +104,7 @@ pub(super) fn timestamp(text: &str) -> Option<Value> {
     let (month, day) = rest.split_once('-')?;
     let shortest = if time.is_some() { 1 } else { 2 };
     let year = field(year, 4, 4).filter(|year| *year > 0)?;
-    let date =
-        civil::Date::new(year, field(month, shortest, 2)? as i8, field(day, shortest, 2)? as i8).ok()?;
+    let date = civil::Date::new(year, field(month, shortest, 2)? as i8, field(day, shortest, 2)? as i8).ok()?;
     let Some(time) = time.map(str::trim_start) else { return Some(Value::Date(date)) };
 
     let (clock, zone) = time.split_at(time.find(['Z', '+', '-', ' ', '\t']).unwrap_or(time.len()));
