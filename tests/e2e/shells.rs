@@ -97,6 +97,17 @@ fn a_full_temporary_folder_gives_way_to_the_next() {
 }
 
 #[test]
+fn what_is_too_large_for_the_temporary_folders_goes_where_ansible_would_put_it() {
+    let (fleet, project) = host("for folder in /var/tmp /tmp; do mount -t tmpfs -o size=12m tmpfs $folder; done");
+    let pack = "head -c 16M /dev/zero >payload && tar -cf files.tar payload";
+    Run::of(&mut project.program("sh", ["-c", pack])).succeeds();
+    for flags in ["", &format!("-b {DEPLOY}")] {
+        play(&project, flags, UNPACK).succeeds();
+        fleet.shell(1, "rm /srv/payload");
+    }
+}
+
+#[test]
 fn modules_run_where_no_folder_allows_programs() {
     let harden = "for folder in /tmp /var/tmp /dev/shm /home /root; do \
         mount --bind $folder $folder; mount -o remount,bind,noexec $folder; done";

@@ -74,13 +74,16 @@ impl Execution {
         let Self {
             project: Project { settings, engine, inventory, .. }, options, sandbox, loader, prefetching, ..
         } = self;
+        let told = observer.clone();
+        let machines = Pool::with_prefetching(playbox_embedded::agents(), prefetching)
+            .warning(move |message| told.observe(&Event::Warning(message)));
         let environment = Environment {
             settings,
             inventory,
             loader,
             engine,
             sandbox,
-            machines: Arc::new(Pool::with_prefetching(playbox_embedded::agents(), prefetching)),
+            machines: Arc::new(machines),
             observer,
             prompter: Arc::new(prompt::Terminal),
             cancel,

@@ -140,12 +140,21 @@ impl Login {
             let login = login.upgrade().ok_or(Failure::Cancelled)?;
             // A login that the user's ssh shares would be as silent.
             login.fresh.fetch_or(was_silent, Ordering::Relaxed);
-            login.start_agent(cancel).map(|(peer, _)| peer)
+            login.start_agent(cancel).map(|(peer, _)| peer).inspect_err(|failure| login.explain_wait(failure))
         };
         let redial = Redial { log_in: Arc::new(log_in), is_ssh: matches!(self.connection, Connection::Ssh(_)) };
         let link = Link::new(peer, self.silence(), Some(redial))?;
         lock(&self.shared.open).push(Arc::downgrade(self));
         self.check_open().map(|()| Remote::new(link, 0, info))
+    }
+
+    /// A cut that is mended at once is not worth a word.
+    fn explain_wait(&self, failure: &Failure) {
+        if let (Some(warn), Connection::Ssh(ssh), Failure::Unreachable(_)) =
+            (self.shared.warn.get(), &self.connection, failure)
+        {
+            warn(&format!("The connection to {} was lost. Trying to log in again", ssh.host));
+        }
     }
 
     /// Logs in, and starts an agent.

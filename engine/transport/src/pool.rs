@@ -51,7 +51,10 @@ pub(crate) struct Shared {
     pub closed: AtomicBool,
     pub prefetching: Prefetching,
     pub epochs: Arc<Epochs>,
+    pub warn: OnceLock<Warn>,
 }
+
+type Warn = Box<dyn Fn(&str) + Send + Sync>;
 
 impl Shared {
     pub fn offers(&self) -> &[Offer] {
@@ -95,8 +98,15 @@ impl Pool {
             closed: AtomicBool::new(false),
             prefetching,
             epochs: Arc::default(),
+            warn: OnceLock::new(),
         };
         Self { shared: Arc::new(shared), logins: Mutex::default() }
+    }
+
+    /// Has `warn` told why a task waits, when its connection has been lost.
+    pub fn warning(self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.shared.warn.get_or_init(|| Box::new(warn));
+        self
     }
 
     /// The machine for `settings`. Nothing connects until it is first used.

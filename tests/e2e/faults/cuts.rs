@@ -156,7 +156,8 @@ fn a_host_that_stays_away_is_unreachable_and_its_package_manager_finishes() {
     scene.until("[ -e /srv/installs ]");
     scene.proxy.refuse(true);
     scene.proxy.strike(Fault::Cut);
-    Run::finish(child).exits(4).shows("did not come back within 12 seconds").recaps("node1", "unreachable=1");
+    let run = Run::finish(child).exits(4).shows("was lost. Trying to log in again");
+    run.shows("did not come back within 12 seconds").recaps("node1", "unreachable=1");
     // The hosts share one list of sockets, so this looks for one that the agent has open.
     let sockets = format!("for agent in {AGENTS}; do readlink /proc/$agent/fd/* | tr -dc '0-9\\n' | grep .; done");
     scene.until(&format!("! grep @playbox-agent- /proc/net/unix | cut -d' ' -f7- | grep -qwF \"$({sockets})\""));
@@ -176,6 +177,23 @@ fn a_killed_controller_leaves_a_changing_program_to_finish_and_then_no_agent() {
     scene.fleet.shell(1, "sleep 5; rm /srv/hold");
     scene.until(INSTALLED);
     scene.until_no_agent();
+}
+
+#[test]
+fn a_package_manager_finishes_after_an_interrupt_or_a_timeout() {
+    for (keyword, status) in [("timeout: 0", 99), ("timeout: 15", 2)] {
+        let scene = Scene::new(&play(BECOME, &format!("{{apt: {{deb: /srv/slow1.deb}}, {keyword}}}")));
+        scene.fleet.shell(1, &format!("{PACKAGES}; touch /srv/hold"));
+        let child = scene.start_patiently();
+        scene.until("[ -e /srv/installs ]");
+        if status == 99 {
+            signal("-INT", child.id());
+        }
+        Run::finish(child).exits(status);
+        scene.until_no_agent();
+        scene.fleet.shell(1, "sleep 2; rm /srv/hold");
+        scene.until(INSTALLED);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use playbox_tests::{Fleet, Project, Run};
 const KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIC0Y7HDvWF+aa5Yjhzwz7H8gIdEIgqP1BJb3Qv1l28SR";
 
 /// Each task, and a command that prints what it edits. `NAME` is another word for each host.
-const EDITS: [(&str, &str); 18] = [
+const EDITS: [(&str, &str); 19] = [
     ("lineinfile: {path: /srv/new/lines, line: 'NAME', create: true}", "cat /srv/new/lines"),
     ("lineinfile: {path: /srv/link, line: 'NAME', validate: test -s %s, backup: true}", "cat /srv/linked"),
     ("blockinfile: {path: /srv/blocks, block: x, marker: '{mark} NAME', create: true}", "cat /srv/blocks"),
@@ -27,6 +27,10 @@ const EDITS: [(&str, &str); 18] = [
     ),
     ("group: {name: 'NAME'}", "cat /etc/group"),
     ("user: {name: daemon, groups: 'NAME', append: true}", "id -Gn daemon"),
+    (
+        "user: {name: keyed, generate_ssh_key: true, ssh_key_type: ed25519, groups: 'NAME', append: true}",
+        "id -Gn keyed",
+    ),
     ("sysctl: {name: 'pool.NAME', value: 1, sysctl_file: /srv/sysctl, reload: false}", "cat /srv/sysctl"),
     ("mount: {path: '/mnt/NAME', src: none, fstype: tmpfs, state: present}", "cat /etc/fstab"),
     ("pam_limits: {domain: 'NAME', limit_type: soft, limit_item: nofile, value: 9}", "cat /etc/security/limits.conf"),

@@ -24,6 +24,9 @@ const SILENCE_WEIGHT: u32 = 4;
 /// Trying again after one of these would only lock the account.
 const REFUSALS: [&str; 3] = ["Permission denied", "Host key verification failed", "Too many authentication failures"];
 
+const SHARED_JUMP_HOST: &str = "If the connection to its jump host is shared by ControlMaster, give that a \
+    ServerAliveInterval, so that ssh drops it when it is dead. ";
+
 type LogIn = dyn Fn(bool, &Cancel) -> Result<Peer, Failure> + Send + Sync;
 
 /// How to make a link's connection again.
@@ -94,7 +97,10 @@ impl Resumption {
             }
             if cancel.is_cancelled() {
                 let seconds = effort(link.silence).as_secs();
-                return Err(format!("It did not come back within {seconds} seconds. {last_failure}").trim_end().into());
+                // ssh knows no port behind a jump host.
+                let hint = if was_silent && last_failure.contains("UNKNOWN port") { SHARED_JUMP_HOST } else { "" };
+                let reason = format!("It did not come back within {seconds} seconds. {hint}{last_failure}");
+                return Err(reason.trim_end().into());
             }
             // Hosts that were cut together do not all come back at once.
             let _ = tokio::time::timeout(pause.mul_f32(0.5 + fastrand::f32()), leaving(link)).await;
