@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use fancy_regex::{CompileError, Regex, RegexBuilder, RegexInput};
 
 use crate::subject::Subject;
-use crate::translate::{Translation, translate};
+use crate::translate::{Peculiarities, Translation, translate};
 use crate::{Error, Flags, Result, Template};
 
 /// Backtracking steps allowed in one search, by the subject's greatest length. Moving on to the next
@@ -30,8 +30,8 @@ pub struct Pattern {
     source: Box<str>,
     pub(crate) flags: Flags,
     translation: Translation,
-    /// Built on first use: by goal, by whether `$` must allow for a final newline, and by limit.
-    matchers: [[[Matcher; BACKTRACK_LIMITS.len()]; 2]; 3],
+    /// Built on first use: by goal, by the subject's peculiarities, and by limit.
+    matchers: [[[Matcher; BACKTRACK_LIMITS.len()]; 4]; 3],
 }
 
 /// Where a pattern and its groups matched.
@@ -74,9 +74,9 @@ impl Match {
 
 impl Pattern {
     pub(crate) fn new(source: &str, flags: Flags) -> Result<Self> {
-        let translation = translate(source, flags, false)?;
+        let translation = translate(source, flags, Peculiarities::default())?;
         let pattern = Self { source: source.into(), flags, translation, matchers: Default::default() };
-        pattern.matcher(Goal::Any, "")?;
+        pattern.matcher(Goal::Any, &Subject::new(b"", false))?;
         Ok(pattern)
     }
 
@@ -101,7 +101,7 @@ impl Pattern {
     /// Whether `search` would find something; faster than it.
     pub fn is_found(&self, subject: impl AsRef<[u8]>) -> Result<bool> {
         let subject = Subject::new(subject.as_ref(), self.flags.bytes);
-        let Some(matcher) = self.matcher(Goal::Any, &subject.text)? else { return Ok(false) };
+        let Some(matcher) = self.matcher(Goal::Any, &subject)? else { return Ok(false) };
         matcher.is_match(&*subject.text).map_err(|_| Error::TooMuchBacktracking)
     }
 
@@ -170,12 +170,12 @@ impl Pattern {
 
     fn first(&self, bytes: &[u8], goal: Goal, anchored: bool) -> Result<Option<Match>> {
         let subject = Subject::new(bytes, self.flags.bytes);
-        Ok(self.run(&subject.text, 0, goal, anchored)?.map(|found| found.in_bytes_of(&subject)))
+        Ok(self.run(&subject, 0, goal, anchored)?.map(|found| found.in_bytes_of(&subject)))
     }
 
-    fn run(&self, text: &str, start: usize, goal: Goal, anchored: bool) -> Result<Option<Match>> {
-        let Some(matcher) = self.matcher(goal, text)? else { return Ok(None) };
-        let input = RegexInput::new(text).from_pos(start).anchored(anchored);
+    fn run(&self, subject: &Subject, start: usize, goal: Goal, anchored: bool) -> Result<Option<Match>> {
+        let Some(matcher) = self.matcher(goal, subject)? else { return Ok(None) };
+        let input = RegexInput::new(&*subject.text).from_pos(start).anchored(anchored);
         if self.group_count() == 0 {
             let found = matcher.find_input(input).map_err(|_| Error::TooMuchBacktracking)?;
             return Ok(found.map(|found| Match { whole: found.range(), groups: Vec::new() }));
@@ -187,17 +187,20 @@ impl Pattern {
         }))
     }
 
-    fn matcher(&self, goal: Goal, text: &str) -> Result<Option<&Regex>> {
+    fn matcher(&self, goal: Goal, subject: &Subject) -> Result<Option<&Regex>> {
+        let text = &*subject.text;
         // Without a final newline `$` is the plain end of text, which needs no backtracking.
         let final_newline = self.translation.has_dollar && text.ends_with('\n');
+        let disputed_letters = self.translation.has_boundary && subject.has_disputed_letters();
+        let peculiarities = Peculiarities { final_newline, disputed_letters };
         let size = BACKTRACK_LIMITS.partition_point(|&(length, _)| length < text.len());
-        let slot = &self.matchers[goal as usize][usize::from(final_newline)][size];
-        let built = slot.get_or_init(|| self.build(goal, final_newline, BACKTRACK_LIMITS[size].1));
+        let slot = &self.matchers[goal as usize][usize::from(final_newline) + 2 * usize::from(disputed_letters)][size];
+        let built = slot.get_or_init(|| self.build(goal, peculiarities, BACKTRACK_LIMITS[size].1));
         built.as_ref().map(Option::as_deref).map_err(Clone::clone)
     }
 
-    fn build(&self, goal: Goal, final_newline: bool, backtrack_limit: usize) -> Result<Option<Box<Regex>>> {
-        let mut source = translate(&self.source, self.flags, final_newline)?.source;
+    fn build(&self, goal: Goal, subject: Peculiarities, backtrack_limit: usize) -> Result<Option<Box<Regex>>> {
+        let mut source = translate(&self.source, self.flags, subject)?.source;
         if goal == Goal::ToTheEnd {
             source = format!(r"(?:{source})\z");
         }
@@ -235,12 +238,12 @@ impl Matches<'_> {
         let text = &*self.subject.text;
         if self.after_empty {
             let Some(next) = text[position..].chars().next() else { return Ok(None) };
-            if let Some(found) = self.pattern.run(text, position, Goal::NotEmpty, true)? {
+            if let Some(found) = self.pattern.run(&self.subject, position, Goal::NotEmpty, true)? {
                 return Ok(Some(found));
             }
             position += next.len_utf8();
         }
-        self.pattern.run(text, position, Goal::Any, false)
+        self.pattern.run(&self.subject, position, Goal::Any, false)
     }
 }
 

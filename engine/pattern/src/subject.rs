@@ -1,6 +1,9 @@
 //! Bytes presented to the matcher as text, and the way back from its offsets.
 
 use std::borrow::Cow;
+use std::sync::{LazyLock, OnceLock};
+
+use fancy_regex::Regex;
 
 /// A byte that is not text stands as its spelling, so a pattern can name it as any other text does.
 pub(crate) use playbox_spelling::escape as stand_in;
@@ -17,6 +20,7 @@ struct Run {
 pub(crate) struct Subject<'a> {
     pub text: Cow<'a, str>,
     runs: Vec<Run>,
+    has_disputed_letters: OnceLock<bool>,
 }
 
 impl<'a> Subject<'a> {
@@ -24,7 +28,7 @@ impl<'a> Subject<'a> {
         if let Ok(text) = str::from_utf8(bytes)
             && (!bytewise || text.is_ascii())
         {
-            return Self { text: Cow::Borrowed(text), runs: Vec::new() };
+            return Self { text: Cow::Borrowed(text), runs: Vec::new(), has_disputed_letters: OnceLock::new() };
         }
         let mut text = String::with_capacity(bytes.len());
         let mut runs: Vec<Run> = Vec::new();
@@ -50,7 +54,14 @@ impl<'a> Subject<'a> {
                 }
             }
         }
-        Self { text: Cow::Owned(text), runs }
+        Self { text: Cow::Owned(text), runs, has_disputed_letters: OnceLock::new() }
+    }
+
+    /// Whether Python and the matcher would find words to end at different places.
+    pub fn has_disputed_letters(&self) -> bool {
+        static DISPUTED: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"[\w~~[\p{L}\p{N}_]]").ok());
+        let is_found = |class: &Regex| class.is_match(&*self.text).unwrap_or(true);
+        *self.has_disputed_letters.get_or_init(|| !self.text.is_ascii() && DISPUTED.as_ref().is_none_or(is_found))
     }
 
     pub fn byte_offset(&self, text_offset: usize) -> usize {

@@ -13,6 +13,17 @@ pub(crate) struct Translation {
     pub names: Vec<(String, usize)>,
     /// Whether there is a `$` that a final newline matters to.
     pub has_dollar: bool,
+    /// Whether there is a `\b` or `\B` that goes by Unicode.
+    pub has_boundary: bool,
+}
+
+/// What about a subject calls for a slower translation.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Peculiarities {
+    /// It ends with a newline, before which `$` also matches.
+    pub final_newline: bool,
+    /// It has a character, such as a combining mark, that only one of Python and the matcher takes for part of a word.
+    pub disputed_letters: bool,
 }
 
 impl Translation {
@@ -21,14 +32,13 @@ impl Translation {
     }
 }
 
-/// `final_newline` says whether the subject ends with a newline, before which `$` also matches.
-pub(crate) fn translate(source: &str, mut flags: Flags, final_newline: bool) -> Result<Translation> {
+pub(crate) fn translate(source: &str, mut flags: Flags, subject: Peculiarities) -> Result<Translation> {
     flags.ascii |= flags.bytes;
     let mut translator = Translator {
         characters: Subject::new(source.as_bytes(), flags.bytes).text.chars().collect(),
         position: 0,
         flags,
-        final_newline,
+        subject,
         depth: 0,
         open_groups: Vec::new(),
         translation: Translation::default(),
@@ -67,7 +77,7 @@ pub(crate) struct Translator {
     characters: Vec<char>,
     pub position: usize,
     pub flags: Flags,
-    final_newline: bool,
+    subject: Peculiarities,
     depth: usize,
     open_groups: Vec<usize>,
     translation: Translation,
@@ -205,7 +215,7 @@ impl Translator {
             '$' if self.flags.multiline => Piece::assertion("(?m:$)"),
             '$' => {
                 self.translation.has_dollar = true;
-                Piece::assertion(if self.final_newline { r"(?=\n?\z)" } else { r"\z" })
+                Piece::assertion(if self.subject.final_newline { r"(?=\n?\z)" } else { r"\z" })
             }
             '[' => Piece::text(self.class()?),
             '\\' => self.escape()?,
@@ -229,8 +239,15 @@ impl Translator {
             Some('Z' | 'z') => r"\z",
             Some('b') if narrow => "(?:(?<=[0-9A-Za-z_])(?![0-9A-Za-z_])|(?<![0-9A-Za-z_])(?=[0-9A-Za-z_]))",
             Some('B') if narrow => "(?:(?<=[0-9A-Za-z_])(?=[0-9A-Za-z_])|(?<![0-9A-Za-z_])(?![0-9A-Za-z_]))",
-            Some('b') => r"\b",
-            Some('B') => r"\B",
+            Some(letter @ ('b' | 'B')) => {
+                self.translation.has_boundary = true;
+                match (letter, self.subject.disputed_letters) {
+                    ('b', false) => r"\b",
+                    (_, false) => r"\B",
+                    ('b', true) => r"(?:(?<=[\p{L}\p{N}_])(?![\p{L}\p{N}_])|(?<![\p{L}\p{N}_])(?=[\p{L}\p{N}_]))",
+                    (_, true) => r"(?:(?<=[\p{L}\p{N}_])(?=[\p{L}\p{N}_])|(?<![\p{L}\p{N}_])(?![\p{L}\p{N}_]))",
+                }
+            }
             Some('1'..='9') if !is_octal => {
                 let index = self.digits(10, 2).map(|index| index as usize);
                 return self.reference(index);
