@@ -1,13 +1,14 @@
-//! Questions on the terminal. Where there is none, nothing waits for an answer.
+//! Questions on the terminal. Where there is none, only a password is read, from standard input.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use playbox_language::{Error, Result};
-use rustix::termios::{self, LocalModes, OptionalActions, Termios};
+use playbox_transport::Cancel;
+use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
 use crate::output::{self, console};
 use crate::signals;
@@ -22,10 +23,58 @@ impl playbox_runner::Prompter for Terminal {
     fn ask(&self, question: &str, echo: bool) -> io::Result<Option<String>> {
         if io::stdin().is_terminal() { ask(question, echo) } else { Ok(None) }
     }
+
+    fn attend_pause(&self, duration: Duration, cancel: &Cancel) -> io::Result<bool> {
+        let Some(mut terminal) = own_terminal().filter(|_| io::stdin().is_terminal()) else { return Ok(false) };
+        signals::watch();
+        change_modes(&terminal, |modes| {
+            // Ctrl-C arrives as a key, and a read gives up after a tenth of a second.
+            modes.local_modes.remove(LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG);
+            modes.special_codes[SpecialCodeIndex::VMIN] = 0;
+            modes.special_codes[SpecialCodeIndex::VTIME] = 1;
+        })?;
+        console().hold_footer(true);
+        let watched = watch_keys(&mut terminal, duration, cancel);
+        restore_terminal();
+        console().hold_footer(false);
+        watched.map(|()| true)
+    }
+}
+
+/// Returns when the time is up, or when the user has pressed Ctrl-C and chosen how to go on.
+fn watch_keys(terminal: &mut File, duration: Duration, cancel: &Cancel) -> io::Result<()> {
+    const CTRL_C: u8 = 3;
+    terminal.write_all(b"(Press Ctrl-C and then C to continue early, or Ctrl-C and then A to abort)\n")?;
+    let (started, mut is_choosing) = (Instant::now(), false);
+    while (is_choosing || started.elapsed() < duration) && cancel.check().is_ok() {
+        let mut key = [0];
+        match terminal.read(&mut key).map(|_| key[0].to_ascii_lowercase()) {
+            Ok(CTRL_C) if !is_choosing => {
+                terminal.write_all(b"Press C to continue the play, or A to abort\n")?;
+                is_choosing = true;
+            }
+            Ok(b'c') if is_choosing => break,
+            Ok(b'a' | CTRL_C) if is_choosing => {
+                signals::cancellation().cancel();
+                break;
+            }
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// Asks for a password. `alternative` is the flag that gives it without a terminal.
 pub fn password(question: &str, alternative: &str) -> Result<String> {
+    // A terminal there is one that this job may not read.
+    if own_terminal().is_none() && !io::stdin().is_terminal() {
+        let piped = io::stdin().lines().next().transpose();
+        if let Some(password) = piped.map_err(|error| Error::io("cannot read", "standard input", &error))? {
+            output::hide(&password);
+            return Ok(password);
+        }
+    }
     answer(question, false, alternative)
 }
 
@@ -36,15 +85,20 @@ pub fn answer(question: &str, echo: bool, alternative: &str) -> Result<String> {
     })
 }
 
-fn ask(question: &str, echo: bool) -> io::Result<Option<String>> {
+fn own_terminal() -> Option<File> {
     // A background job that reads its terminal is stopped.
     let is_ours = |terminal: &File| termios::tcgetpgrp(terminal).is_ok_and(|group| group == rustix::process::getpgrp());
-    let Some(mut terminal) = File::options().read(true).write(true).open("/dev/tty").ok().filter(is_ours) else {
-        return Ok(None);
-    };
+    File::options().read(true).write(true).open("/dev/tty").ok().filter(is_ours)
+}
+
+fn ask(question: &str, echo: bool) -> io::Result<Option<String>> {
+    let Some(mut terminal) = own_terminal() else { return Ok(None) };
     signals::watch();
     if !echo {
-        silence(&terminal)?;
+        change_modes(&terminal, |modes| {
+            modes.local_modes.remove(LocalModes::ECHO);
+            modes.local_modes.insert(LocalModes::ECHONL);
+        })?;
     }
     console().hold_footer(true);
     let question = output::printable(&output::masking::mask_notice(question)).into_owned();
@@ -57,11 +111,10 @@ fn ask(question: &str, echo: bool) -> io::Result<Option<String>> {
     answer
 }
 
-fn silence(terminal: &File) -> io::Result<()> {
+fn change_modes(terminal: &File, change: impl FnOnce(&mut Termios)) -> io::Result<()> {
     let mut modes = termios::tcgetattr(terminal)?;
     *SILENCED.lock().unwrap_or_else(PoisonError::into_inner) = Some((terminal.try_clone()?, modes.clone()));
-    modes.local_modes.remove(LocalModes::ECHO);
-    modes.local_modes.insert(LocalModes::ECHONL);
+    change(&mut modes);
     Ok(termios::tcsetattr(terminal, OptionalActions::Now, &modes)?)
 }
 

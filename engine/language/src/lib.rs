@@ -5,6 +5,7 @@ pub mod config;
 pub mod controller;
 pub mod diagnostic;
 pub mod expand;
+pub mod fact_cache;
 mod filters;
 pub mod inventory;
 pub mod json;

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
+use playbox_language::fact_cache::FactCache;
 use playbox_language::inventory::{self, HostVariables, Inventory};
 use playbox_language::{Map, Result, Text, Value};
 
-use crate::fact_cache::FactCache;
 use crate::host::{Facts, Host};
 use crate::run::Run;
 

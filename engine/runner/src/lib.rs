@@ -9,7 +9,6 @@ mod connection;
 mod container;
 mod environment;
 pub mod events;
-mod fact_cache;
 mod flow;
 mod host;
 mod hosts;

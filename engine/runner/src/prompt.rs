@@ -4,4 +4,10 @@
 pub trait Prompter: Send + Sync {
     /// Shows `question` and reads a line, without its ending. `None` if nobody is there to answer.
     fn ask(&self, question: &str, echo: bool) -> std::io::Result<Option<String>>;
+
+    /// Passes the time of a `pause`, which the user may cut short, and returns early once `cancel` says so.
+    /// False if nobody is there, and so no time has passed.
+    fn attend_pause(&self, _duration: std::time::Duration, _cancel: &playbox_transport::Cancel) -> std::io::Result<bool> {
+        Ok(false)
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
+use playbox_language::fact_cache::FactCache;
 use playbox_language::config::Settings;
 use playbox_language::inventory::Inventory;
 use playbox_language::playbook::{Loader, Playbook, Step, TagFilter, Task};
@@ -15,7 +16,6 @@ use playbox_transport::{Cancel, Pool};
 
 use crate::batch::Halt;
 use crate::events::{Counts, Event, Observer, Recap};
-use crate::fact_cache::FactCache;
 use crate::host::Standing;
 use crate::hosts::Hosts;
 use crate::jobs::Jobs;
@@ -181,6 +181,15 @@ impl Run {
     pub fn wait(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_language::Result<()> {
         let _waiting = self.machines.disturb();
         cancel.sleep(duration).map_err(|_| crate::task::cancelled())
+    }
+
+    /// Like [`Self::wait`], but the user may cut it short. Of pauses that overlap, that holds for the first.
+    pub fn pause(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_language::Result<()> {
+        let _waiting = self.machines.disturb();
+        let attended = self.prompter.try_lock().map_or(Ok(false), |prompter| prompter.attend_pause(duration, cancel));
+        let attended = attended.map_err(|error| Diagnostic::io("cannot read", "the terminal", &error))?;
+        self.wait(if attended { std::time::Duration::ZERO } else { duration }, cancel)?;
+        cancel.check().map_err(|_| crate::task::cancelled())
     }
 
     /// Drops what was fetched ahead if a lookup, which may have changed something, has run since the last call.

@@ -3,6 +3,7 @@
 use super::Inventory;
 use super::graph::valid_group_name;
 use super::tree::entries;
+use crate::fact_cache::FactCache;
 use crate::template::{Overlay, Scope};
 use crate::yaml::Node;
 use crate::{Error, Map, Result, Value};
@@ -24,6 +25,7 @@ struct Rules<'a> {
     leading_separator: bool,
     use_vars_plugins: bool,
     extra_vars: Map,
+    facts: Option<FactCache>,
     compose: &'a [(Node, Node)],
     groups: &'a [(Node, Node)],
     keyed_groups: &'a [Node],
@@ -55,6 +57,7 @@ impl Inventory {
             leading_separator: flag(root, "leading_separator", true)?,
             use_vars_plugins: flag(root, "use_vars_plugins", false)?,
             extra_vars: self.plugin_extra_vars(root)?,
+            facts: FactCache::new(&self.settings, self.engine.controller.clone(), false),
             compose: section("compose")?,
             groups: section("groups")?,
             keyed_groups: keyed_groups.transpose()?.unwrap_or_default(),
@@ -72,8 +75,9 @@ impl Inventory {
     }
 
     fn construct_host(&mut self, host: usize, rules: &Rules) -> Result<()> {
+        let facts = rules.facts.as_ref().and_then(|cache| cache.load(&self.graph.hosts[host].name)).unwrap_or_default();
         let mut composed = Map::new();
-        self.with_scope(host, rules, |scope| {
+        self.with_scope(host, rules, &facts, |scope| {
             for (name, expression) in rules.compose {
                 let value = rules.tolerate(evaluate(scope, expression), expression)?;
                 composed.extend(value.map(|value| (name.to_value().as_key(), value)));
@@ -83,7 +87,7 @@ impl Inventory {
         self.graph.set_host_vars(host, &composed);
 
         let mut groups = Vec::new();
-        self.with_scope(host, rules, |scope| {
+        self.with_scope(host, rules, &facts, |scope| {
             for (name, condition) in rules.groups {
                 if rules.tolerate(scope.condition(&condition.to_value()), condition)? == Some(true) {
                     groups.push((name.to_value().to_str().into_owned(), None));
@@ -102,9 +106,10 @@ impl Inventory {
         Ok(())
     }
 
-    fn with_scope(&self, host: usize, rules: &Rules, work: impl FnOnce(&Scope) -> Result<()>) -> Result<()> {
+    fn with_scope(&self, host: usize, rules: &Rules, facts: &Map, work: impl FnOnce(&Scope) -> Result<()>) -> Result<()> {
         let host = &self.graph.hosts[host];
-        let mut top = rules.extra_vars.clone();
+        let mut top = facts.clone();
+        top.extend(&rules.extra_vars);
         top.insert("inventory_hostname", host.name.clone());
         top.insert("inventory_hostname_short", host.short_name());
         top.insert("group_names", self.group_names(host));

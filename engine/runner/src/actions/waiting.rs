@@ -31,7 +31,7 @@ pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
     if let Some(seconds) = seconds.map(|seconds| (seconds as u64).max(1)) {
         run.emit(Event::Notice(&format!("Pausing for {seconds} seconds")));
         prompt.inspect(|prompt| run.emit(Event::Notice(&format!("{heading}\n{prompt}{hidden}:"))));
-        run.wait(Duration::from_secs(seconds), attempt.cancel)?;
+        run.pause(Duration::from_secs(seconds), attempt.cancel)?;
     } else {
         let prompt = prompt.as_deref().unwrap_or("Press enter to continue, Ctrl+C to interrupt");
         match run.ask(&format!("{heading}\n{prompt}{hidden}:\n"), echo)? {

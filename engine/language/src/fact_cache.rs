@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_language::config::Settings;
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Map, Result, Value, json};
+use crate::config::Settings;
+use crate::controller::Controller;
+use crate::{Error, Map, Result, Value, json};
 
 /// Since ansible-core 2.19 a file's name carries this version, and its facts are JSON inside JSON.
 const VERSION: &str = "s1_";
