@@ -268,6 +268,24 @@ fn the_status_area_fits_the_terminal_and_leaves_no_trace() {
 }
 
 #[test]
+fn a_timed_pause_can_be_cut_short_or_aborted() {
+    for (key, ending) in [("c", "exit code 0"), ("a", "exit code 99")] {
+        let project = Project::new();
+        let terminal = Terminal::run(&project, 100, "adhoc localhost -m pause -a minutes=30");
+        terminal.shows(&["to continue early"]);
+        Run::of(&mut terminal.tmux(&["send-keys", "C-c", key])).succeeds();
+        terminal.shows(&[ending]);
+    }
+}
+
+#[test]
+fn a_vault_is_viewed_through_the_pager() {
+    let project = Project::new().file("password", "sesame").file("plain", "walrus").env("PAGER", "tr a-z A-Z");
+    project.playbox("vault encrypt --vault-id password plain").succeeds();
+    Terminal::run(&project, 80, "vault view --vault-id password plain").shows(&["WALRUS", "exit code 0"]);
+}
+
+#[test]
 fn a_terminal_honours_no_color() {
     let project = Project::new().env("NO_COLOR", "1");
     let terminal = Terminal::run(&project, 80, "adhoc localhost -m ping");

@@ -49,6 +49,21 @@ fn writes_the_bytes_that_ansible_writes() {
 }
 
 #[test]
+fn encrypting_overwrites_the_plain_blocks() {
+    let project = project().file("plain", "secret");
+    let old = std::fs::File::open(project.path("plain")).unwrap();
+    project.playbox("vault encrypt --vault-id old plain").succeeds();
+    assert_eq!(std::io::read_to_string(old).unwrap(), "\0".repeat(6));
+    project.playbox("vault view --vault-id old plain").succeeds().shows("secret");
+}
+
+#[test]
+fn a_password_can_be_piped_in() {
+    project().playbox_with_input("vault view --ask-vault-pass secret.yml", "sesame\n").succeeds().shows("clé: 1");
+    project().playbox("vault view --ask-vault-pass secret.yml").exits(1).shows("there is no terminal");
+}
+
+#[test]
 fn an_encrypted_string_works_in_a_run() {
     let project = project().file("site.yml", "- {hosts: localhost, gather_facts: false, vars_files: [vars.yml], tasks: [debug: {msg: '{{ word | reverse }}'}]}");
     project

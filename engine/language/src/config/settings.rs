@@ -273,6 +273,7 @@ settings! {
         "ANSIBLE_VAULT_ENCRYPT_SALT";
     ask_vault_pass: bool = false, "DEFAULT_ASK_VAULT_PASS", "defaults.ask_vault_pass", "ANSIBLE_ASK_VAULT_PASS";
     editor: String = "vi".into(), "EDITOR", "defaults.editor", "EDITOR ANSIBLE_EDITOR";
+    pager: String = "less".into(), "PAGER", "defaults.pager", "PAGER ANSIBLE_PAGER";
 
     // Galaxy.
     galaxy_server: String = "https://galaxy.ansible.com".into(), "GALAXY_SERVER", "galaxy.server",

@@ -224,7 +224,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("NETCONF_SSH_CONFIG", "netconf_connection.ssh_config", "ANSIBLE_NETCONF_SSH_CONFIG"),
     ("NETWORK_GROUP_MODULES", "defaults.network_group_modules", "ANSIBLE_NETWORK_GROUP_MODULES"),
     ("OLD_PLUGIN_CACHE_CLEARING", "defaults.old_plugin_cache_clear", "ANSIBLE_OLD_PLUGIN_CACHE_CLEAR"),
-    ("PAGER", "defaults.pager", "ANSIBLE_PAGER"),
     ("PERSISTENT_COMMAND_TIMEOUT", "persistent_connection.command_timeout", "ANSIBLE_PERSISTENT_COMMAND_TIMEOUT"),
     (
         "PERSISTENT_CONNECT_RETRY_TIMEOUT",

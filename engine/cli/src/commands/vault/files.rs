@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use playbox_language::Error;
 use playbox_transport::Sweeper;
@@ -16,6 +17,8 @@ pub const STANDARD_STREAM: &str = "-";
 pub enum Mode {
     /// For the owner alone.
     Private,
+    /// The same, and the blocks of the file that it replaces are overwritten.
+    Erasing,
     /// As the file was.
     Kept,
 }
@@ -61,6 +64,35 @@ fn replace(path: &Path, content: &[u8], mode: Mode) -> io::Result<()> {
         }
     }
     new.as_file().sync_all()?;
-    new.persist(path)?;
+    let plain = (mode == Mode::Erasing).then(|| fs::File::options().write(true).open(&path).ok()).flatten();
+    new.persist(&path)?;
+    let Some(plain) = plain else { return Ok(()) };
+    // The new name must be on the disk before the only other copy is gone.
+    fs::File::open(path.parent().unwrap_or(&path))?.sync_all()?;
+    erase(plain)
+}
+
+/// Overwrites a file that has lost its last name. One that has another is someone's file still.
+fn erase(mut file: fs::File) -> io::Result<()> {
+    let metadata = file.metadata()?;
+    if metadata.nlink() == 0 {
+        io::copy(&mut io::repeat(0).take(metadata.len()), &mut file)?;
+        file.sync_all()?;
+    }
+    Ok(())
+}
+
+/// On a terminal this goes through `pager`, so that the text stays out of the scrollback.
+pub fn show(pager: &str, content: &[u8]) -> Result<()> {
+    let words = shlex::split(pager).filter(|_| io::stdout().is_terminal()).unwrap_or_default();
+    let start = |(program, arguments): (&String, &[String])| Command::new(program).args(arguments).stdin(Stdio::piped()).spawn().ok();
+    let Some(mut child) = words.split_first().and_then(start) else {
+        return write(Path::new(STANDARD_STREAM), content, Mode::Private);
+    };
+    if let Some(mut input) = child.stdin.take() {
+        // The user may leave the pager before it has read everything.
+        let _ = input.write_all(content);
+    }
+    child.wait().map_err(|error| Error::io("cannot run", pager, &error))?;
     Ok(())
 }

@@ -171,7 +171,7 @@ fn view(paths: &[PathBuf], flags: Flags) -> Result<()> {
     paths.iter().try_for_each(|path| {
         let mut plain = open(&passwords.keyring, path, &files::read(path)?)?.plain;
         plain.extend((!plain.ends_with(b"\n")).then_some(b'\n'));
-        files::write(Path::new(STANDARD_STREAM), &plain, Mode::Private)
+        files::show(&passwords.settings().pager, &plain)
     })
 }
 
@@ -195,7 +195,8 @@ fn convert(
 
 fn encrypt(Conversion { files, output, flags }: Conversion) -> Result<()> {
     let sealer = Passwords::new(flags)?.sealer()?;
-    convert(files, output, Mode::Private, |path, plain| {
+    let mode = if output.is_none() { Mode::Erasing } else { Mode::Private };
+    convert(files, output, mode, |path, plain| {
         if vault::is_encrypted(plain) {
             return Err(Error::new(format!("{} is already encrypted", path.display())).into());
         }
