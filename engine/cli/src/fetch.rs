@@ -16,7 +16,11 @@ pub fn fetcher() -> Fetcher {
     // A client for each lookup, so that none meets an earlier one's connection.
     Box::new(move |request| match Client::on(Arc::clone(&pool)).send(request, None)? {
         Reply { status: 200..300, body, .. } => Ok(body),
-        Reply { status, .. } => Err(io::Error::other(format!("the server answered with status {status}"))),
+        Reply { status, .. } => {
+            // By this kind, the lookup knows that the server asks for a login.
+            let kind = if status == 401 { io::ErrorKind::PermissionDenied } else { io::ErrorKind::Other };
+            Err(io::Error::new(kind, format!("the server answered with status {status}")))
+        }
     })
 }
 

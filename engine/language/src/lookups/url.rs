@@ -1,11 +1,12 @@
 //! The `url` lookup.
 
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::options::{Options, all_terms};
-use crate::controller::{Controller, Request};
+use crate::controller::{Controller, Denial, Request};
 use crate::filters::numbers::to_number;
 use crate::filters::support::{dictionary, spelled};
 use crate::filters::urls::{Url, decode};
@@ -78,8 +79,11 @@ fn fetch(controller: &dyn Controller, address: &str, options: &Options) -> Resul
     };
     let own = options.get("headers").map(dictionary).transpose()?.unwrap_or_default();
     request.headers.extend(own.iter().map(|(name, value)| (name.to_string(), value.to_string())));
-    let login = credentials(controller, &url, options)
+    let mut login = credentials(controller, &url, options)
         .map(|(user, password)| format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
+    // A login from `.netrc` was written down for this very host, and goes at once. Any other waits to be asked for.
+    let is_given = options.get("username").is_some() || url.credentials().0.is_some();
+    let withheld = login.take_if(|_| is_given && !options.flag("force_basic_auth", false));
     for (name, value) in [
         ("User-Agent", Some(options.text("http_agent", "ansible-httpget"))),
         ("Cache-Control", options.flag("force", false).then(|| "no-cache".into())),
@@ -88,7 +92,14 @@ fn fetch(controller: &dyn Controller, address: &str, options: &Options) -> Resul
         let is_set = request.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
         request.headers.extend(value.filter(|_| !is_set).map(|value| (name.into(), value)));
     }
-    controller.fetch(&request).map_err(failed)
+    match (controller.fetch(&request), withheld) {
+        (Err(error), Some(login)) if error.kind() == ErrorKind::PermissionDenied && !Denial::is(&error) => {
+            request.headers.retain(|(name, _)| !name.eq_ignore_ascii_case("authorization"));
+            request.headers.push(("Authorization".into(), login));
+            controller.fetch(&request).map_err(failed)
+        }
+        (answer, _) => answer.map_err(failed),
+    }
 }
 
 fn credentials(controller: &dyn Controller, url: &Url, options: &Options) -> Option<(String, String)> {
