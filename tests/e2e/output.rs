@@ -73,6 +73,19 @@ fn a_diff_comes_before_its_result() {
 }
 
 #[test]
+fn a_diff_keeps_the_longest_run_of_lines_and_shows_attributes() {
+    let tasks = r#"[copy: {content: "x\ny\n1\na\n2\nb\n3\nc\n", dest: list}, lineinfile: {path: list, line: z, mode: "0700"}]"#;
+    let project = Project::new().file("list", "a\nb\nc\nx\ny\n");
+    project.write("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
+    project
+        .playbox("run site.yml --diff")
+        .succeeds()
+        .shows("@@ -1,5 +1,8 @@\n-a\n-b\n-c\n x\n y\n+1\n+a\n+2\n+b\n+3\n+c\n")
+        .shows("+z\n")
+        .shows(r#"+    "mode": "0700""#);
+}
+
+#[test]
 fn a_hosts_output_cannot_drive_the_terminal() {
     let run = Project::new().playbox(r#"adhoc localhost -a 'printf "\033[2Jwiped\rover\302\233"'"#).succeeds();
     assert_eq!(run.stdout, "localhost | CHANGED | rc=0 >>\n\\u001b[2Jwiped\\u000dover\\u009b\n");

@@ -42,10 +42,16 @@ fn save_lines(task: &mut Task, file: &TextFile, content: Vec<u8>, writing: &Writ
             }
         }
     }
+    // Where only the attributes change, the plan shows them.
+    let shown = (content != file.content && !before.is_empty()).then(|| (before.clone(), after.clone()));
     let header = Value::from(format!("{} (file attributes)", file.path));
     let sides = [("before", before), ("after", after)].into_iter().filter(|(_, side)| !side.is_empty());
     let attributes = sides.map(|(key, side)| (key, side.into()));
     let attributes = attributes.chain([("before_header", header.clone()), ("after_header", header)]);
     task.set("diff", vec![file.registered_diff(task, &content), attributes.collect()]);
-    file.save_saying(task, content, writing, message)
+    let done = file.save_saying(task, content, writing, message)?;
+    if let Some((before, after)) = shown {
+        task.diff_state(before, after);
+    }
+    Ok(done)
 }

@@ -1,15 +1,16 @@
 //! What `--diff` shows.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use playbox_runner::events::Diff;
-use similar::TextDiff;
+use similar::udiff::UnifiedHunkHeader;
+use similar::{DiffOp, DiffableStr};
 
 use super::console::{Console, Stream};
 use super::masking::{mask, mask_lines};
 use super::style::Style;
 
-/// After this long, the rest of a diff is correct but not the shortest.
+/// After this long, the rest of a diff is correct but coarse.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn show(console: &mut Console, diffs: &[Diff], context: usize) {
@@ -42,21 +43,22 @@ fn unified(headers: [&str; 2], before: &str, after: &str, context: usize) -> Vec
     let [old, new] =
         headers.map(|header| if header.is_empty() { String::new() } else { format!(": {}", mask(header)) });
     let mut lines = vec![(Style::Error, format!("--- before{old}\n")), (Style::Ok, format!("+++ after{new}\n"))];
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(before, after);
+    let (old, new) = (before.tokenize_lines(), after.tokenize_lines());
     // The lines are compared as they are, so that a secret's change shows as one.
-    let (old_lines, new_lines) = (masked(diff.iter_old_slices()), masked(diff.iter_new_slices()));
-    for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
-        lines.push((Style::Skipped, format!("{}\n", hunk.header())));
-        for change in hunk.iter_changes() {
-            let style = match change.tag() {
-                similar::ChangeTag::Equal => Style::Plain,
-                similar::ChangeTag::Delete => Style::Error,
-                similar::ChangeTag::Insert => Style::Ok,
+    let edits = super::alignment::edits(&old, &new, Instant::now() + PATIENCE);
+    let (old, new) = (masked(old.into_iter()), masked(new.into_iter()));
+    for hunk in similar::group_diff_ops(edits, context) {
+        lines.push((Style::Skipped, format!("{}\n", UnifiedHunkHeader::new(&hunk))));
+        for edit in hunk {
+            let (removed, added) = (&old[edit.old_range()], &new[edit.new_range()]);
+            let parts: &[_] = match edit {
+                DiffOp::Equal { .. } => &[(Style::Plain, ' ', removed)],
+                _ => &[(Style::Error, '-', removed), (Style::Ok, '+', added)],
             };
-            let new = || &new_lines[change.new_index().unwrap_or_default()];
-            let line = change.old_index().map_or_else(new, |index| &old_lines[index]);
-            let end = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-            lines.push((style, format!("{}{line}{end}", change.tag())));
+            for &(style, sign, texts) in parts {
+                let end = |line: &str| if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+                lines.extend(texts.iter().map(|line| (style, format!("{sign}{line}{}", end(line)))));
+            }
         }
     }
     lines.push((Style::Plain, "\n".into()));

@@ -1,5 +1,6 @@
 //! Everything that the user sees: the console, and the observers that turn a run's events into text.
 
+mod alignment;
 mod clean;
 mod console;
 mod default;
