@@ -1,5 +1,6 @@
 //! The WIT's `process`: finding programs, and running them to their end.
 
+mod locale;
 mod program;
 mod resident;
 mod spawn;

@@ -5,8 +5,6 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::Path;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
@@ -24,9 +22,11 @@ use crate::wait::{self, Deadline};
 
 /// How long a program gets between SIGTERM and SIGKILL.
 const MOMENT: Duration = Duration::from_secs(1);
-/// How long output is awaited after a program's end. It is for the `tee` in `exec > >(tee log)` to
-/// finish, and is all that a daemon which holds the output costs.
-const LINGER: Duration = Duration::from_millis(250);
+/// After a program's end, its children's output is read until they are silent for this long, as in Ansible. It is
+/// for the `tee` in `exec > >(tee log)` to finish, and is all that a quiet daemon which holds the output costs.
+const LINGER: Duration = Duration::from_secs(1);
+/// A daemon that is never silent does not keep the task longer than this.
+const LONGEST_LINGER: Duration = Duration::from_secs(10);
 /// A program that has run this long gets a sweeper. The many that are quicker don't pay for one.
 const UNSWEPT: Duration = Duration::from_millis(100);
 
@@ -46,6 +46,7 @@ pub(crate) struct Program {
     grace: Option<Duration>,
     /// Set once it has ended.
     linger: Option<Deadline>,
+    last_linger: Deadline,
     /// Kept for its `Drop`.
     _drain: Option<Drain>,
     sweeper_due: Deadline,
@@ -92,6 +93,7 @@ impl Program {
             timeout: Deadline::from_timeout(command.timeout),
             grace: command.grace.map(Duration::from_millis),
             linger: None,
+            last_linger: Deadline::NEVER,
             _drain: drain,
             sweeper_due: Deadline::after(UNSWEPT),
             sweeper: None,
@@ -184,6 +186,9 @@ impl Program {
     fn advance(&mut self, longest: Duration) -> io::Result<()> {
         let ready = self.wait(longest)?;
         self.feed();
+        if self.linger.is_some() && ready.contains(&true) {
+            self.linger = Some(Deadline::after(self.last_linger.within(LINGER)));
+        }
         let last_chance = self.linger.is_some_and(Deadline::passed);
         for index in (0..2).filter(|index| ready[*index] || last_chance) {
             let Some(output) = &mut self.outputs[index] else { continue };
@@ -197,6 +202,7 @@ impl Program {
         }
         if self.linger.is_none() && self.process.status().is_some() {
             (self.linger, self.sweeper) = (Some(Deadline::after(LINGER)), None);
+            self.last_linger = Deadline::after(LONGEST_LINGER);
         } else if !self.spared && self.sweeper_due.passed() {
             self.arrange_sweeper(if self.grace.is_some() { "INT" } else { "TERM" });
         }
@@ -272,17 +278,6 @@ impl Drop for Drain {
     }
 }
 
-/// Python turns the C locale into C.UTF-8, so under Ansible every program inherits that.
-fn prefer_utf8(variables: &mut BTreeMap<&str, &str>) {
-    static IS_INSTALLED: LazyLock<bool> =
-        LazyLock::new(|| ["C.utf8", "C.UTF-8"].iter().any(|name| Path::new("/usr/lib/locale").join(name).exists()));
-    let given = |name| variables.get(name).copied().filter(|value| !value.is_empty());
-    let locale = given("LC_CTYPE").or_else(|| given("LANG"));
-    if given("LC_ALL").is_none() && matches!(locale, None | Some("C" | "POSIX")) && *IS_INSTALLED {
-        variables.insert("LC_CTYPE", "C.UTF-8");
-    }
-}
-
 fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
     let home = &context.agent.directory;
     let directory = match &command.directory {
@@ -301,7 +296,7 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
     let program = program.ok_or(Errno::NOENT).describe("run", name)?;
     let layers = context.agent.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
     let mut variables: BTreeMap<_, _> = layers.map(|(name, value)| (name.as_str(), value.as_str())).collect();
-    prefer_utf8(&mut variables);
+    super::locale::prefer_utf8(&mut variables);
     if let Some(name) = variables.keys().find(|name| name.contains('=')) {
         return fail(ErrorKind::Invalid, format!("`{name}` cannot be the name of an environment variable"));
     }
