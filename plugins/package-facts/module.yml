@@ -4,7 +4,7 @@ modules:
     aliases: [ansible.builtin.package_facts]
     summary: Lists the installed packages, as the fact `packages`.
     description: >-
-      It asks `dpkg-query`, `rpm`, `apk` or `pacman`, and needs no Python bindings. Debian packages have no `origin`.
+      It asks `dpkg-query`, `rpm`, `apk` or `pacman`, and needs no Python bindings. A Debian package's `origin` comes from `apt-cache`.
       The tests use the real dpkg and rpm, and stand-ins for apk and pacman.
     check_mode: true
     parameters:
@@ -25,5 +25,5 @@ modules:
           msg: "{{ ansible_facts.packages.nginx[0].version }}"
         when: "'nginx' in ansible_facts.packages"
     needs:
-      run: [dpkg-query, rpm, apk, pacman]
+      run: [dpkg-query, apt-cache, rpm, apk, pacman]
       allow: [facts]

@@ -6,8 +6,8 @@ modules:
     description: >-
       A play runs this first, unless it has `gather_facts: false`. Facts are read from `/proc`, `/sys`
       and `/etc`, in a few round trips. `python` and `python_version` are left out where the host
-      has no Python. Interfaces have no `features` or `timestamping`, and a
-      block device's `host` is empty.
+      has no Python. An interface's `features` and `timestamping` need `ethtool`, and a
+      block device's `host` needs `lspci`.
     check_mode: true
     parameters:
       gather_subset:

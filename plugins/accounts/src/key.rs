@@ -19,10 +19,12 @@ pub fn provide(task: &mut Task, arguments: &Arguments, user: &User) -> Result {
     let mut is_missing = true;
     for entry in existing {
         if let Some(entry) = entry? {
-            is_missing = false;
             if arguments.force {
                 task.warn(format!("Overwriting existing ssh key file \"{}\"", entry.path));
+            } else if is_missing {
+                task.warn(format!("Found existing ssh key file \"{}\", which is kept without `force`", entry.path));
             }
+            is_missing = false;
         }
     }
     if is_missing || arguments.force {

@@ -76,7 +76,9 @@ fn alternatives(task: &mut Task, mut arguments: Arguments) -> Result {
         before.insert(key.to_owned(), old);
         after.insert(key.to_owned(), new);
     }
-    if task.changed {
+    if !task.diff {
+        task.set("diff", playbox_sdk::json!({"before": {}, "after": {}}));
+    } else if task.changed {
         task.diff_state(before, after);
     }
     Ok(())

@@ -60,6 +60,9 @@ fn debconf(task: &mut Task, arguments: Debconf) -> Result {
     let mut previous = answers;
     previous.entry(question).or_insert("".into());
     task.diff_state(previous.clone(), previous.clone().into_iter().chain(entry(question, shown)).collect());
+    if !task.diff {
+        task.set("diff", Map::new());
+    }
     task.set("previous", previous);
     task.set("current", entry(question, shown));
     let line = format!("{name} {question} {} {wanted}\n", kind.as_str());

@@ -1,5 +1,7 @@
 //! `package_facts`: what is installed, by each package manager's own account.
 
+mod origins;
+
 use playbox_sdk::process::{self, Command};
 use playbox_sdk::{Map, Result, Task, Value, fail};
 
@@ -61,7 +63,11 @@ fn package_facts(task: &mut Task, arguments: PackageFacts) -> Result {
     let mut packages = Map::new();
     for manager in chosen.into_iter().filter(|index| programs[*index].is_some()).map(|index| &MANAGERS[index]) {
         let query = Command::observing(manager.query[0]).arguments(manager.query[1..].iter().copied()).untranslated();
-        for mut package in query.text()?.split(manager.separator).filter_map(manager.parse) {
+        let mut found: Vec<Map> = query.text()?.split(manager.separator).filter_map(manager.parse).collect();
+        if manager.names[0] == "apt" {
+            origins::add(&mut found);
+        }
+        for mut package in found {
             let Some(name) = package.get("name").and_then(Value::as_str).map(str::to_owned) else { continue };
             package.insert("source".to_owned(), manager.names[0].into());
             if let Value::Array(versions) = packages.entry(name).or_insert(Value::Array(Vec::new())) {

@@ -142,10 +142,18 @@ fn describe_disk(host: &Host, name: &str, partitions: &[&str], links: &Links) ->
         ("scheduler_mode", scheduler.unwrap_or_default().into()),
         ("sectorsize", sector_size.into()),
         ("partitions", described.into()),
-        ("host", "".into()),
+        ("host", physical.then(|| controller(host, name)).flatten().unwrap_or_default().into()),
+        ("wwn", links.names("ids", name).iter().find_map(|id| id.strip_prefix("wwn-")).into()),
         ("virtual", 1.into()),
     ]));
     disk
+}
+
+/// How `lspci` describes the last PCI device on the way to a disk.
+fn controller<'a>(host: &'a Host, disk: &str) -> Option<&'a str> {
+    let (path, program) = (host.target(&format!("/sys/block/{disk}")), host.program("lspci"));
+    let devices = host.output(&program?, &["-D"])?;
+    path?.rsplit('/').find_map(|address| devices.lines().find_map(|line| line.strip_prefix(address)?.strip_prefix(' ')))
 }
 
 fn human_size(bytes: u64) -> String {

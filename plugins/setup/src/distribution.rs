@@ -59,7 +59,8 @@ struct Release<'a> {
 impl<'a> Release<'a> {
     fn of(host: &'a Host) -> Self {
         let text = host.text("/etc/os-release").or(host.text("/usr/lib/os-release")).unwrap_or_default();
-        let id = field(text, "ID", '=').unwrap_or("OtherLinux");
+        let older = older_id(host);
+        let id = field(text, "ID", '=').or(older).unwrap_or("OtherLinux");
         let known = |id: &str| DISTRIBUTIONS.iter().find(|(known, ..)| *known == id);
         let name = known(id).map_or_else(|| capitalized(id), |(_, name, _)| (*name).to_owned());
         let mut lineage = [id].into_iter().chain(field(text, "ID_LIKE", '=').unwrap_or_default().split(' '));
@@ -74,6 +75,15 @@ impl<'a> Release<'a> {
     fn codename(&self) -> Option<&'a str> {
         self.get("VERSION_CODENAME").or(self.get("UBUNTU_CODENAME")).or_else(|| in_brackets(self.get("VERSION")?))
     }
+}
+
+/// The `ID` that a distribution from before `os-release` would have had.
+fn older_id(host: &Host) -> Option<&'static str> {
+    let (red_hat, lsb) = (host.text("/etc/redhat-release"), host.text("/etc/lsb-release"));
+    let alpine = host.text("/etc/alpine-release").map(|_| "Alpine");
+    let title = red_hat.or_else(|| field(lsb?, "DISTRIB_ID", '=')).or(alpine)?.replace(' ', "");
+    let is_named = |name: &str| title.starts_with(&name.replace(' ', ""));
+    DISTRIBUTIONS.iter().find(|(_, name, _)| is_named(name)).map(|(id, ..)| *id)
 }
 
 fn capitalized(word: &str) -> String {
@@ -144,7 +154,7 @@ pub fn collect(host: &Host, facts: &mut Facts) {
     facts.set("distribution_release", codename.unwrap_or(UNKNOWN));
     facts.set("distribution_file_path", source.0);
     facts.set("distribution_file_variety", source.1);
-    facts.set("distribution_file_parsed", !release.text.is_empty());
+    facts.set("distribution_file_parsed", name != "OtherLinux");
     facts.set("os_family", family);
 }
 

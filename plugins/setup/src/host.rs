@@ -149,10 +149,14 @@ impl Host {
     /// What a program printed, if it succeeded. None is started on a guess: all that was read
     /// before it must be known.
     pub fn output(&self, program: &str, arguments: &[&str]) -> Option<&str> {
-        if self.is_waiting() {
-            return None;
-        }
-        self.ask(&self.outputs, &[&[program], arguments].concat().join("\0"))
+        self.outputs(program, &[arguments]).pop()?
+    }
+
+    /// The same for several runs of it, which share a round trip.
+    pub fn outputs(&self, program: &str, runs: &[&[&str]]) -> Vec<Option<&str>> {
+        let is_sure = !self.is_waiting();
+        let ask = |arguments: &[&str]| self.ask(&self.outputs, &[&[program], arguments].concat().join("\0"));
+        runs.iter().map(|arguments| if is_sure { ask(arguments) } else { None }).collect()
     }
 
     pub fn identity(&self) -> Option<&Identity> {

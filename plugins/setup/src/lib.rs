@@ -2,6 +2,7 @@
 
 mod devices;
 mod distribution;
+mod ethtool;
 mod hardware;
 mod host;
 mod ini;

@@ -13,6 +13,7 @@ pub fn collect(host: &Host, facts: &mut Facts) {
     let lines = host.text_or_empty("/proc/net/dev").lines();
     let names: Vec<&str> = lines.filter_map(|line| Some(line.rsplit_once(':')?.0.trim())).collect();
     let routes = (host.text_or_empty("/proc/net/route"), host.text_or_empty("/proc/net/ipv6_route"));
+    let ethtool = host.program("ethtool");
     let Some(network) = host.network() else { return };
     let addresses = &network.addresses;
 
@@ -21,6 +22,12 @@ pub fn collect(host: &Host, facts: &mut Facts) {
         let mut interface = describe_link(host, name, &names);
         add_addresses(&mut interface, addresses.iter().filter(|address| device_of(address) == *name), name);
         put(&mut interfaces, name, interface.into());
+    }
+    let abilities = ethtool.map(|program| crate::ethtool::describe(host, &program, &names)).unwrap_or_default();
+    for (name, abilities) in names.iter().zip(abilities) {
+        if let Some(Value::Object(interface)) = interfaces.get_mut(*name) {
+            interface.extend(abilities);
+        }
     }
     // An address with a label, such as `eth0:1`, is also an interface of its own.
     for address in addresses.iter().filter(|address| address.device.contains(':')) {

@@ -49,6 +49,7 @@ fn each_family_has_its_names_and_versions() {
             "echo 'CentOS Linux release 7.9.2009 (Core)' >redhat-release",
             "RedHat|CentOS|7.9|7|Core",
         ),
+        ("", "rm os-release /usr/lib/os-release; echo 'CentOS release 6.10 (Final)' >redhat-release", "RedHat|CentOS|6.10|6|Final"),
         ("ID=fedora VERSION_ID=41", "", "RedHat|Fedora|41|41|"),
         ("ID=amzn VERSION_ID=2023", "", "RedHat|Amazon|2023|2023|NA"),
         ("ID=alpine VERSION_ID=3.20.1", "", "Alpine|Alpine|3.20.1|3|NA"),
@@ -70,6 +71,23 @@ fn each_family_has_its_names_and_versions() {
         .shell("touch /usr/bin/dnf5; ln -sf dnf5 /usr/bin/dnf; echo ID=fedora >/etc/os-release")
         .task("setup: {filter: pkg_mgr}")
         .holds("last.ansible_facts == {'ansible_pkg_mgr': 'dnf5'}")
+        .run();
+}
+
+#[test]
+fn interfaces_have_the_features_that_ethtool_reports() {
+    let ethtool = r#"#!/bin/sh
+case $1 in
+  -k) printf 'Features for %s:\ntx-checksumming: on\n\ttx-checksum-ipv4: off [fixed]\n' "$2" ;;
+  -T) printf 'Capabilities:\n\tsoftware-receive (SOF_TIMESTAMPING_RX_SOFTWARE)\nPTP Hardware Clock: 2\n' ;;
+esac"#;
+    let mut scenario = Scenario::new();
+    scenario.project.write("files/ethtool", ethtool);
+    scenario
+        .task("copy: {src: ethtool, dest: /usr/bin/ethtool, mode: '755'}")
+        .task("setup: {gather_subset: ['!all', network]}")
+        .holds("ansible_lo.features == {'tx_checksumming': 'on', 'tx_checksum_ipv4': 'off [fixed]'}")
+        .holds("ansible_lo.timestamping == ['rx_software'] and ansible_lo.phc_index == 2")
         .run();
 }
 
