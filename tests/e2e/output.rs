@@ -74,7 +74,8 @@ fn a_diff_comes_before_its_result() {
 
 #[test]
 fn a_diff_keeps_the_longest_run_of_lines_and_shows_attributes() {
-    let tasks = r#"[copy: {content: "x\ny\n1\na\n2\nb\n3\nc\n", dest: list}, lineinfile: {path: list, line: z, mode: "0700"}]"#;
+    let tasks =
+        r#"[copy: {content: "x\ny\n1\na\n2\nb\n3\nc\n", dest: list}, lineinfile: {path: list, line: z, mode: "0700"}]"#;
     let project = Project::new().file("list", "a\nb\nc\nx\ny\n");
     project.write("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
     project

@@ -7,7 +7,11 @@ pub trait Prompter: Send + Sync {
 
     /// Passes the time of a `pause`, which the user may cut short, and returns early once `cancel` says so.
     /// False if nobody is there, and so no time has passed.
-    fn attend_pause(&self, _duration: std::time::Duration, _cancel: &playbox_transport::Cancel) -> std::io::Result<bool> {
+    fn attend_pause(
+        &self,
+        _duration: std::time::Duration,
+        _cancel: &playbox_transport::Cancel,
+    ) -> std::io::Result<bool> {
         Ok(false)
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
-use playbox_language::fact_cache::FactCache;
 use playbox_language::config::Settings;
+use playbox_language::fact_cache::FactCache;
 use playbox_language::inventory::Inventory;
 use playbox_language::playbook::{Loader, Playbook, Step, TagFilter, Task};
 use playbox_language::template::Engine;

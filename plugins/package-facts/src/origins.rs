@@ -8,10 +8,14 @@ use playbox_sdk::process::{self, Command};
 /// An `origin` is empty if no repository has that version, or if the machine has no `apt-cache`.
 pub fn add(packages: &mut [Map]) {
     let text = |package: &Map, key: &str| package[key].as_str().unwrap_or_default().to_owned();
-    let names: Vec<_> = packages.iter().map(|package| format!("{}:{}", text(package, "name"), text(package, "arch"))).collect();
+    let names: Vec<_> =
+        packages.iter().map(|package| format!("{}:{}", text(package, "name"), text(package, "arch"))).collect();
     let policy = || Command::observing("apt-cache").untranslated().argument("policy");
     let outputs = process::run(&[policy(), policy().operands(names)]);
-    let texts: Vec<_> = outputs.into_iter().map(|output| output.map(|output| output.stdout_text().into_owned()).unwrap_or_default()).collect();
+    let texts: Vec<_> = outputs
+        .into_iter()
+        .map(|output| output.map(|output| output.stdout_text().into_owned()).unwrap_or_default())
+        .collect();
     let (origins, sources) = (origins(&texts[0]), sources(&texts[1]));
     for package in packages {
         let name = text(package, "name");

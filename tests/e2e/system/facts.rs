@@ -49,7 +49,11 @@ fn each_family_has_its_names_and_versions() {
             "echo 'CentOS Linux release 7.9.2009 (Core)' >redhat-release",
             "RedHat|CentOS|7.9|7|Core",
         ),
-        ("", "rm os-release /usr/lib/os-release; echo 'CentOS release 6.10 (Final)' >redhat-release", "RedHat|CentOS|6.10|6|Final"),
+        (
+            "",
+            "rm os-release /usr/lib/os-release; echo 'CentOS release 6.10 (Final)' >redhat-release",
+            "RedHat|CentOS|6.10|6|Final",
+        ),
         ("ID=fedora VERSION_ID=41", "", "RedHat|Fedora|41|41|"),
         ("ID=amzn VERSION_ID=2023", "", "RedHat|Amazon|2023|2023|NA"),
         ("ID=alpine VERSION_ID=3.20.1", "", "Alpine|Alpine|3.20.1|3|NA"),

@@ -14,7 +14,10 @@ const LONGEST_NAMES: u32 = 1 << 20;
 pub(super) fn prefer_utf8(variables: &mut BTreeMap<&str, &str>) {
     let given = |name| variables.get(name).copied().filter(|value| !value.is_empty());
     let is_own = |name: &str| !matches!(name, "C" | "POSIX") && (given("LOCPATH").is_some() || is_installed(name));
-    if given("LC_ALL").is_none() && !given("LC_CTYPE").or_else(|| given("LANG")).is_some_and(is_own) && is_installed("C.UTF-8") {
+    if given("LC_ALL").is_none()
+        && !given("LC_CTYPE").or_else(|| given("LANG")).is_some_and(is_own)
+        && is_installed("C.UTF-8")
+    {
         variables.insert("LC_CTYPE", "C.UTF-8");
     }
 }

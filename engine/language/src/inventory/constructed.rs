@@ -106,7 +106,13 @@ impl Inventory {
         Ok(())
     }
 
-    fn with_scope(&self, host: usize, rules: &Rules, facts: &Map, work: impl FnOnce(&Scope) -> Result<()>) -> Result<()> {
+    fn with_scope(
+        &self,
+        host: usize,
+        rules: &Rules,
+        facts: &Map,
+        work: impl FnOnce(&Scope) -> Result<()>,
+    ) -> Result<()> {
         let host = &self.graph.hosts[host];
         let mut top = facts.clone();
         top.extend(&rules.extra_vars);

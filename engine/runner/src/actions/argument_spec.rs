@@ -1,5 +1,6 @@
 //! `validate_argument_spec`: checks a role's variables by the same rules as a module's arguments.
 
+use playbox_language::template::{Args, Scope};
 use playbox_language::{Error, Map, Result, Value, bail};
 use playbox_sandbox::manifest::{Module, Parameter, Parameters, RequiredIf, Type};
 use playbox_sandbox::{check_parameters, check_rules};
@@ -30,7 +31,10 @@ pub fn validate(attempt: &Attempt) -> Result<TaskResult> {
         ) {
             (Err(fault), _) => faults.push(fault.message),
             (Ok(()), Some(option)) => {
-                given.values().for_each(|value| broken_rules(name, option, parameter, value, &mut faults))
+                for value in given.values() {
+                    broken_rules(name, option, parameter, value, &mut faults);
+                    wrong_types(&scope, name, option, value, &mut faults);
+                }
             }
             (Ok(()), None) => {}
         }
@@ -46,6 +50,31 @@ pub fn validate(attempt: &Attempt) -> Result<TaskResult> {
     }
     result.data.extend([("argument_spec_data", Value::from(spec)), ("argument_errors", faults.iter().collect())]);
     Ok(result.failing(Error::new(format!("Validation of arguments failed:\n{}", faults.join("\n")))))
+}
+
+/// Checks the types that only roles have, which the rules for modules took for `raw`.
+fn wrong_types(scope: &Scope, name: &str, option: &Value, value: &Json, faults: &mut Vec<String>) {
+    let is_size = |value: &Json, bits: bool| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let args = Args { positional: vec![Value::None, bits.into()], ..Args::default() };
+        scope.call_filter("human_to_bytes", &text.into(), &args).is_ok()
+    };
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let typed = items.iter().map(|item| ("elements", item)).chain([("type", value)]);
+    for (key, value) in typed.filter(|(_, value)| !value.is_null()) {
+        let kind = option.get(key).unwrap_or_default();
+        let fits = match kind.as_str() {
+            Some(unit @ ("bytes" | "bits")) => is_size(value, unit == "bits"),
+            Some("json" | "jsonarg") => !value.is_number() && !value.is_boolean(),
+            _ => true,
+        };
+        faults.extend((!fits).then(|| format!("argument '{name}' must be of type {kind}")));
+    }
+    for (name, value) in items.iter().filter_map(Json::as_object).flatten() {
+        if let Some(option) = option.get("options").and_then(|all| all.get(name)) {
+            wrong_types(scope, name, &option, value, faults);
+        }
+    }
 }
 
 /// Applies `mutually_exclusive` and the like, of an option and of those under it, to the option's value.

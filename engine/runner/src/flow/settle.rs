@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use playbox_language::playbook::{Setting, Task};
-use playbox_language::{Map, Value};
+use playbox_language::playbook::Task;
 
 use super::once::{Entry, Occasion, Once};
 use crate::batch::{Batch, Halt, Member, Stage};
@@ -137,40 +136,12 @@ impl Dispatch {
             batch.set_standing(host, Standing::Unreachable);
         } else if stops_host {
             if self.is_rescuable {
-                let failure = [("ansible_failed_task", self.description()), ("ansible_failed_result", result.to_map())];
+                let task = super::description::of(&self.batch.run, &self.task, &self.name);
+                let failure = [("ansible_failed_task", task), ("ansible_failed_result", result.to_map())];
                 self.teach(host, &Lesson { rank: Rank::Set, values: failure.into(), recipient: None });
             }
             batch.fail(member, self.is_rescuable && !batch.run.cancel.is_cancelled());
         }
         stops_host
-    }
-
-    /// The task's keywords as they were written, for `ansible_failed_task`.
-    fn description(&self) -> Map {
-        let (task, keywords) = (&self.task, &self.task.keywords);
-        let one = |setting: &Option<Setting>| Value::from(setting.as_ref().map(|setting| setting.value.untrusted()));
-        let many = |settings: &[Setting]| settings.iter().map(|setting| setting.value.untrusted()).collect::<Value>();
-        let prefix = task.role.as_ref().map(|role| format!("{} : ", role.full_name)).unwrap_or_default();
-        let name = task.name.as_ref().map_or("", |_| self.name.strip_prefix(&prefix).unwrap_or(&self.name));
-        Map::from([
-            ("name", name.into()),
-            ("action", Value::from(&task.action.written)),
-            ("args", Value::from(task.action.arguments.clone()).untrusted()),
-            ("vars", Value::from(task.vars.clone()).untrusted()),
-            ("tags", keywords.tags.iter().collect()),
-            ("when", many(&keywords.when)),
-            ("changed_when", many(&task.changed_when)),
-            ("failed_when", many(&task.failed_when)),
-            ("until", many(&task.until)),
-            ("retries", one(&task.retries)),
-            ("register", task.register.first().map(|register| &register.name).into()),
-            ("loop", task.repeat.as_ref().map(|repeat| repeat.items.value.untrusted()).into()),
-            ("notify", one(&keywords.notify)),
-            ("delegate_to", one(&keywords.delegate_to)),
-            ("become", one(&keywords.becomes)),
-            ("become_user", one(&keywords.become_user)),
-            ("run_once", one(&keywords.run_once)),
-            ("no_log", one(&keywords.no_log)),
-        ])
     }
 }

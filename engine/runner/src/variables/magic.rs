@@ -66,7 +66,10 @@ impl Variables {
             "ansible_play_hosts" => roster(Roster::HealthyInPlay),
             "ansible_failed_hosts" => roster(Roster::FailedInBatch),
             "ansible_dependent_role_names" => Some(play?.dependency_names.iter().collect()),
-            "ansible_role_names" => play.map(|play| play.dependency_names.union(&play.role_names).collect()),
+            "ansible_role_names" => {
+                let names: indexmap::IndexSet<_> = play?.dependency_names.iter().chain(&play?.role_names).collect();
+                Some(names.into_iter().collect())
+            }
             "ansible_search_path" => Some(self.task.as_ref()?.search_path.iter().map(|path| path.as_path()).collect()),
             _ => self.run.magic.get(name).or_else(|| play?.magic.get(name)).cloned().or_else(|| self.of_role(name)),
         }

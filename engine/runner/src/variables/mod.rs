@@ -34,7 +34,8 @@ pub struct PlayVariables {
     files_loaded: usize,
     role_defaults: Map,
     role_vars: Map,
-    role_names: IndexSet<String>,
+    /// Once for each use.
+    role_names: Vec<String>,
     dependency_names: IndexSet<String>,
     pub magic: Map,
 }
@@ -47,7 +48,7 @@ impl PlayVariables {
             files_loaded: 0,
             role_defaults: Map::new(),
             role_vars: Map::new(),
-            role_names: IndexSet::new(),
+            role_names: Vec::new(),
             dependency_names: IndexSet::new(),
             magic: Map::new(),
         };
@@ -57,7 +58,7 @@ impl PlayVariables {
 
     pub fn add_roles(&mut self, run: &Run, roles: &[Arc<Role>]) {
         for role in roles {
-            self.role_names.insert(role.full_name.clone());
+            self.role_names.push(role.full_name.clone());
             self.dependency_names.extend(role.dependency_names.iter().cloned());
             if role.public {
                 run.settings.hash_behaviour.combine(&mut self.role_defaults, &role.exported_defaults);

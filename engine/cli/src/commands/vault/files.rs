@@ -85,7 +85,9 @@ fn erase(mut file: fs::File) -> io::Result<()> {
 /// On a terminal this goes through `pager`, so that the text stays out of the scrollback.
 pub fn show(pager: &str, content: &[u8]) -> Result<()> {
     let words = shlex::split(pager).filter(|_| io::stdout().is_terminal()).unwrap_or_default();
-    let start = |(program, arguments): (&String, &[String])| Command::new(program).args(arguments).stdin(Stdio::piped()).spawn().ok();
+    let start = |(program, arguments): (&String, &[String])| {
+        Command::new(program).args(arguments).stdin(Stdio::piped()).spawn().ok()
+    };
     let Some(mut child) = words.split_first().and_then(start) else {
         return write(Path::new(STANDARD_STREAM), content, Mode::Private);
     };
