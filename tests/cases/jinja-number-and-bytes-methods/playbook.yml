@@ -12,6 +12,7 @@
           - "{{ [(0.1).hex(), (-0.0).hex(), (5e-324).hex(), (-2.5).as_integer_ratio(), (8.0).as_integer_ratio(), (0.0).as_integer_ratio()] }}"
           - "{{ [data.hex(':'), data.hex('-', 3), data.hex(' ', -3), data.isdigit(), data.title().decode(), 97 in data] }}"
           - "{{ [(data * 2) | length, '12'.encode() | int, '1.5'.encode() | float, data | quote] }}"
+          - "{{ [data | regex_escape, 'YQ=='.encode() | b64decode, '[1]'.encode() | from_json, (infinite - infinite) is ge(1)] }}"
           - "{{ ['é€'.encode('ascii', 'xmlcharrefreplace').decode(), 'é€'.encode('ascii', 'backslashreplace').decode()] }}"
           - "{{ ['ǆa', 'ßa', 'ﬁn', 'ΑΣ', 'ᾳa', 'ŉa'] | map('capitalize') }}"
           - "{{ ['ΟΔΟΣ ǆ'.title(), 'ΟΣ ǅ'.swapcase(), 'ǅa'.istitle(), spaced | striptags] }}"
@@ -29,4 +30,8 @@
         case9: "{{ ((day - day) // 0.5) | string }}"
         case10: "{{ [1] | attr(0) }}"
         case11: "{{ 'abc' | truncate(leeway=-1) }}"
-      loop: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
+        case12: "{{ [] | path_join }}"
+        case13: "{{ '' | relpath('/') }}"
+        case14: "{{ 'http://h:+1' | urlsplit }}"
+        case15: "{{ 'x' | password_hash('md5', 'abcdef', rounds=1000) }}"
+      loop: "{{ range(1, 16) | list }}"

@@ -71,6 +71,9 @@ impl Scheme {
             let size = if least == most { most.to_string() } else { format!("at most {most} and at least {least}") };
             bail!("invalid salt size supplied ({}), expected {size}", salt.len());
         }
+        if self == Scheme::Md5 && rounds.is_some_and(|rounds| rounds != 0) {
+            bail!("md5_crypt has no rounds to set");
+        }
         let rounds = |default| u32::try_from(rounds.filter(|&rounds| rounds != 0).unwrap_or(default)).unwrap_or(0);
         let mut encoded = encode(&salt.as_bytes()[..(salt.len() - 1) / 3 * 3]);
         encoded.truncate(most);

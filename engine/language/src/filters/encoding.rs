@@ -18,7 +18,7 @@ pub fn register(library: &mut Library) {
     });
     library.filter("b64decode", |scope, input, args| {
         let [charset, url_safe] = args.bind(["encoding", "urlsafe"])?;
-        decode_text(scope, decode_base64(&input.to_str(), flag(url_safe, false))?, charset)
+        decode_text(scope, decode_base64(&super::regex::subject(input), flag(url_safe, false))?, charset)
     });
     library.filter("hash", |_, input, args| digest(string_or(args.bind(["hashtype"])?[0], "sha1")?, input));
     for (name, algorithm) in [("md5", "md5"), ("sha1", "sha1"), ("checksum", "sha1")] {

@@ -24,7 +24,10 @@ pub fn register(library: &mut Library) {
     library.filter("from_json", |_, input, args| {
         // Ansible's profiles differ only in how they mark strings, which we never trust.
         args.bind(["profile"])?;
-        json::load(string(input)?)
+        match input {
+            Value::Bytes(bytes) => json::load(&playbox_spelling::text(bytes)),
+            _ => json::load(string(input)?),
+        }
     });
     library
         .filter("to_yaml", |scope, input, args| to_yaml(scope, input, args, yaml::dump::Style::default()))

@@ -21,6 +21,9 @@ pub fn register(library: &mut Library) {
         Some(path) => Ok(path.to_owned()),
         None => {
             let parts = input.as_list().ok_or_else(|| against_rule("|path_join expects string or sequence", input))?;
+            if parts.is_empty() {
+                bail!("the list of parts is empty");
+            }
             parts.iter().try_fold(String::new(), |path, part| Ok(join(&path, string(part)?)))
         }
     });
@@ -31,6 +34,9 @@ pub fn register(library: &mut Library) {
         Ok(format!("{drive}{}", split(rest, WINDOWS).0))
     });
     library.filter("relpath", |scope, input, args| {
+        if string(input)?.is_empty() {
+            bail!("the path is empty");
+        }
         let [path, start] =
             [string(input)?, string_or(args.bind(["start"])?[0], ".")?].map(|path| absolute(scope.controller(), path));
         Ok(relative(&path?, &start?).into())

@@ -14,7 +14,7 @@ pub fn register(library: &mut Library) {
     library.filter("regex_search", search);
     library.filter("regex_findall", find_all);
     library.filter("regex_escape", |_, input, args| {
-        let text = input.to_str();
+        let text = subject(input);
         let basic = |next: char| ['\\', next].into_iter().skip(usize::from(!r"[].^$*\".contains(next)));
         match string_or(args.bind(["re_type"])?[0], "python")? {
             "python" => Ok(playbox_pattern::escape(&text).into()),

@@ -80,14 +80,15 @@ fn split(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [wanted, _] = args.bind(["query", "alias"])?;
     let url = Url::parse(string(input)?)?;
     let ((host, port), (user, password)) = (url.host_and_port(), url.credentials());
-    let port = (!port.is_empty()).then(|| port.parse::<u16>()).transpose();
+    let port =
+        (!port.is_empty()).then(|| port.parse::<u16>().ok().filter(|_| !port.starts_with('+')).ok_or(())).transpose();
     let parts = Map::from([
         ("fragment", Value::from(&url.fragment)),
         ("hostname", (!host.is_empty()).then(|| host.to_lowercase()).into()),
         ("netloc", (&url.authority).into()),
         ("password", password.into()),
         ("path", (&url.path).into()),
-        ("port", port.map_err(|_| Error::new("the URL's port is not a number up to 65535"))?.into()),
+        ("port", port.map_err(|()| Error::new("the URL's port is not a number up to 65535"))?.into()),
         ("query", (&url.query).into()),
         ("scheme", (&url.scheme).into()),
         ("username", user.into()),

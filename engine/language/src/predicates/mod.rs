@@ -3,6 +3,7 @@
 mod network;
 mod version;
 
+use std::cmp::Ordering;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -96,10 +97,10 @@ fn comparisons(library: &mut Library) {
     let mut add = |names, test| binary(library, names, "other", Takes::Data, test);
     add(&["eq", "equalto", "=="], |left, right| Ok(left == right));
     add(&["ne", "!="], |left, right| Ok(left != right));
-    add(&["lt", "lessthan", "<"], |left, right| Ok(left.compare(right)?.is_lt()));
-    add(&["le", "<="], |left, right| Ok(left.compare(right)?.is_le()));
-    add(&["gt", "greaterthan", ">"], |left, right| Ok(left.compare(right)?.is_gt()));
-    add(&["ge", ">="], |left, right| Ok(left.compare(right)?.is_ge()));
+    add(&["lt", "lessthan", "<"], |left, right| left.is_ordered(right, Ordering::is_lt));
+    add(&["le", "<="], |left, right| left.is_ordered(right, Ordering::is_le));
+    add(&["gt", "greaterthan", ">"], |left, right| left.is_ordered(right, Ordering::is_gt));
+    add(&["ge", ">="], |left, right| left.is_ordered(right, Ordering::is_ge));
     add(&["sameas"], |left, right| {
         Ok(match (left, right) {
             (Value::List(left), Value::List(right)) => !left.is_empty() && std::ptr::eq(&**left, &**right),

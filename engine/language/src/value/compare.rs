@@ -112,6 +112,12 @@ impl Value {
         })
     }
 
+    /// Whether the order passes a test, as for `<=`. Nothing holds of NaN.
+    pub fn is_ordered(&self, other: &Value, test: fn(Ordering) -> bool) -> Result<bool> {
+        let is_nan = |value: &Value| matches!(value, Value::Float(number) if number.is_nan());
+        Ok(test(self.compare(other)?) && !is_nan(self) && !is_nan(other))
+    }
+
     /// Python's `item in self`.
     pub fn contains(&self, item: &Value) -> Result<bool> {
         Ok(match (self.defined()?, item.defined()?) {

@@ -14,7 +14,8 @@ pub fn add_host(attempt: &Attempt) -> Result<TaskResult> {
     let spelling =
         |names: [&'static str; 3]| names.into_iter().find(|name| attempt.given(name).is_some()).unwrap_or(names[0]);
     let entry = attempt.text(spelling(NAME))?.filter(|name| !name.is_empty()).ok_or_else(|| attempt.missing("name"))?;
-    let groups = attempt.words(spelling(GROUPS))?.unwrap_or_default();
+    let has_groups = attempt.given(spelling(GROUPS)).is_some_and(Value::is_truthy);
+    let groups = if has_groups { attempt.words(spelling(GROUPS))?.unwrap_or_default() } else { Vec::new() };
     // Ansible keeps the two shortest spellings as variables too.
     let is_variable = |key: &Value| !matches!(key.as_str(), Some("name" | "hostname" | "groupname" | "groups"));
     let mut vars: Map = attempt

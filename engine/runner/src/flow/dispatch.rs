@@ -165,7 +165,9 @@ impl Flow {
 
     pub(super) fn after_failure(&self, rules: &Rules, members: &[Arc<Member>]) {
         let batch = &self.batch;
-        let dragged_down = if rules.is_fatal {
+        // What runs once is done for all, also for the hosts that did not include or notify it.
+        let is_fatal = rules.is_fatal || rules.once.is_some() && !self.is_rescuable;
+        let dragged_down = if is_fatal {
             &batch.members
         } else if rules.once.is_some() {
             members
@@ -175,7 +177,7 @@ impl Flow {
         for member in in_stage(dragged_down, Stage::Running) {
             batch.fail(&member, self.is_rescuable);
         }
-        if rules.is_fatal && !self.is_rescuable {
+        if is_fatal && !self.is_rescuable {
             // Hosts that `end_host` took out would otherwise carry the playbook on.
             let retired = batch.members.iter().filter(|member| member.host.standing() == Standing::Retired);
             retired.for_each(|member| batch.set_standing(&member.host, Standing::Failed));

@@ -23,9 +23,9 @@ macro_rules! add {
 pub fn register(library: &mut Library) {
     add! { library,
         "ipaddr" => any_version,
-        "ipv4" => |_, input, args| ipaddr(input, args.bind(["query"])?[0], Some(32)),
-        "ipv6" => |_, input, args| ipaddr(input, args.bind(["query"])?[0], Some(128)),
-        "ipwrap" => |_, input, args| wrap(input, args.bind(["query"])?[0]),
+        "ipv4" => |_, input, args| ipaddr(address_like(input)?, args.bind(["query"])?[0], Some(32)),
+        "ipv6" => |_, input, args| ipaddr(address_like(input)?, args.bind(["query"])?[0], Some(128)),
+        "ipwrap" => |_, input, args| wrap(address_like(input)?, args.bind(["query"])?[0]),
         "ipmath" => add_to_address,
         "ipsubnet" => subnet,
         "nthhost" => nth_host,
@@ -54,16 +54,26 @@ fn or_false(answer: Option<impl Into<Value>>) -> Value {
     answer.map_or(false.into(), Into::into)
 }
 
+/// Text that is no address gives false, but a null or a dictionary is a mistake.
+fn address_like(input: &Value) -> Result<&Value> {
+    match input {
+        Value::Str(_) | Value::Int(_) | Value::Big(_) | Value::Bool(_) | Value::List(_) | Value::Tuple(_) => Ok(input),
+        _ => Err(super::support::wrong_type("an address or a list of them", input)),
+    }
+}
+
+/// An address that is written without a prefix.
+fn bare_address(value: &Value) -> Result<Network> {
+    if string(value)?.contains('/') {
+        bail!("You must pass a valid IP address; {value} is invalid");
+    }
+    network(value)
+}
+
 fn any_version(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [query, version, _] = args.bind(["query", "version", "alias"])?;
-    if !matches!(
-        input,
-        Value::Str(_) | Value::Int(_) | Value::Big(_) | Value::Bool(_) | Value::List(_) | Value::Tuple(_)
-    ) {
-        return Err(super::support::wrong_type("an address or a list of them", input));
-    }
     let version = version.filter(|version| version.is_truthy()).map(to_integer).transpose()?;
-    ipaddr(input, query, version.map(|version| if version == 4 { 32 } else { 128 }))
+    ipaddr(address_like(input)?, query, version.map(|version| if version == 4 { 32 } else { 128 }))
 }
 
 fn wrap(input: &Value, query: Option<&Value>) -> Result<Value> {
@@ -120,7 +130,11 @@ fn subnet(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn nth_host(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let index = to_integer(args.require(["query"])?[0]).ok();
-    Ok(or_false(Network::read(input, None).zip(index).and_then(|(network, index)| network.nth(index)).map(Network::ip)))
+    let Some((network, index)) = Network::read(input, None).zip(index) else { return Ok(false.into()) };
+    match network.nth(index) {
+        None if index < 0 => bail!("{network} has fewer than {} addresses", index.unsigned_abs()),
+        found => Ok(or_false(found.map(Network::ip))),
+    }
 }
 
 fn nth_usable(input: &Value, args: &Args, direction: i128) -> Result<Value> {
@@ -191,12 +205,14 @@ fn slaac(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn hexadecimal(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let delimiter = string_or(args.bind(["delimiter"])?[0], "")?;
-    Ok(network(input)?.groups().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(delimiter).into())
+    let address = Some(bare_address(input)?).filter(|address| address.bits == 32);
+    let address = address.ok_or_else(|| Error::new(format!("{input:?} is not an IPv4 address")))?;
+    Ok(address.groups().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(delimiter).into())
 }
 
 /// The first bits of an address, or the last if the amount is negative, regrouped from their start.
 fn cut(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
-    let (network, amount) = (network(input)?, to_integer(args.require(["amount"])?[0])?);
+    let (network, amount) = (bare_address(input)?, to_integer(args.require(["amount"])?[0])?);
     let binary = format!("{:01$b}", network.address, network.bits as usize).into_bytes();
     let length = amount.unsigned_abs().min(network.bits.into()) as usize;
     let kept = if amount < 0 { &binary[binary.len() - length..] } else { &binary[..length] };
@@ -210,12 +226,10 @@ fn cut(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 }
 
 fn ipv6_form(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
-    let Some(network) = Network::parse(string(input)?).filter(|network| network.bits == 128 && network.is_single())
-    else {
-        bail!("{input:?} is not an IPv6 address");
-    };
+    let network = bare_address(input)?;
     let padded = |width: usize| network.groups().map(|group| format!("{group:0width$x}")).collect::<Vec<_>>().join(":");
     match string(args.require(["format"])?[0])? {
+        "expand" | "x509" | "compress" if network.bits == 32 => Ok(network.ip().into()),
         "expand" => Ok(padded(4).into()),
         "x509" => Ok(padded(1).into()),
         "compress" => Ok(network.ip().into()),

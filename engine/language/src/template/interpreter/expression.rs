@@ -264,9 +264,7 @@ impl Interpreter<'_> {
 }
 
 fn holds(left: &Value, comparison: Comparison, right: &Value) -> Result<bool> {
-    let is_nan = |value: &Value| matches!(value, Value::Float(number) if number.is_nan());
-    let ordered =
-        |test: fn(std::cmp::Ordering) -> bool| Ok(test(left.compare(right)?) && !is_nan(left) && !is_nan(right));
+    let ordered = |test| left.is_ordered(right, test);
     match comparison {
         Comparison::Equal => equal(left, right, 0),
         Comparison::NotEqual => equal(left, right, 0).map(|equal| !equal),

@@ -1,0 +1,3 @@
+- name: Migrate
+  fail:
+  run_once: true
