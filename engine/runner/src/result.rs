@@ -69,6 +69,15 @@ impl TaskResult {
         Self { failed: true, error: Some(error), ..self }
     }
 
+    /// Fails because the condition under `keyword` could not be evaluated.
+    pub fn fail_condition(&mut self, keyword: &str, error: Diagnostic) {
+        self.data.insert(format!("{keyword}_result"), &error.message);
+        if self.failed {
+            self.data.insert(format!("{keyword}_suppressed_exception"), NO_TRACEBACK);
+        }
+        *self = std::mem::take(self).failing(error.context(format_args!("A '{keyword}' expression failed")));
+    }
+
     pub fn unreachable(message: String) -> Self {
         Self { unreachable: true, failed: false, ..Self::failure(Diagnostic::new(message)) }
     }
@@ -142,8 +151,7 @@ impl TaskResult {
 
 /// See [`HostResult::shown`].
 pub fn shown(result: &HostResult<'_>) -> Map {
-    const INTERNAL: [&str; 7] =
-        ["failed", "skipped", "diff", "warnings", "deprecations", "exception", "failed_when_suppressed_exception"];
+    const INTERNAL: [&str; 6] = ["failed", "skipped", "diff", "warnings", "deprecations", "exception"];
     const NOT_DEBUGGED: [&str; 6] =
         ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
     let is_debug = result.action == "debug";
@@ -154,6 +162,7 @@ pub fn shown(result: &HostResult<'_>) -> Map {
         // A Python that the task did not use says nothing about the task.
         "ansible_facts" if result.data.get(key).and_then(Value::to_map).is_some_and(is_discovery) => false,
         "results" if result.sums_up_items && result.status != Status::Unreachable => false,
+        _ if key.ends_with("_when_suppressed_exception") => false,
         _ => !(INTERNAL.contains(&key) || is_debug && NOT_DEBUGGED.contains(&key)),
     };
     result.data.iter().filter(|(key, _)| is_shown(&key.to_str())).collect()

@@ -106,7 +106,11 @@ impl<'a> Conditions<'a> {
             Err(failure) if encoding.decode(Vec::new()).is_err() => failure.message,
             _ => format!("Failed to decode the file '{file}' with encoding: {name}"),
         };
-        let folder = self.arguments.paths.iter().find(|folder| path::below(&path::normalize(folder), file).is_some());
+        let holds_it = |folder: &&String| match path::normalize(folder).as_str() {
+            "." => !file.starts_with('/'),
+            folder => path::below(folder, file).is_some(),
+        };
+        let folder = self.arguments.paths.iter().find(holds_it);
         search.skip(folder.map_or(file, String::as_str), reason);
         None
     }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::sequences::{comparison_key, flatten};
 use super::support::{
-    against_rule, defined_entries, dictionary, flag, given, list, not_one_of, required, simple, sort_by_keys, string_or,
+    against_rule, defined_entries, flag, given, list, not_one_of, required, simple, sort_by_keys, string_or,
 };
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Error, List, Map, Result, Value, bail};
@@ -57,18 +57,14 @@ pub fn dict_to_items<'a>(map: &'a Map, key_name: &'a Value, value_name: &'a Valu
     map.iter().map(move |(key, value)| Map::from([(key_name, key.as_key()), (value_name, value.clone())]).into())
 }
 
-fn member(item: &Value, key: &Value) -> Result<Value> {
-    item.defined()?.get_item(key).ok_or_else(|| Error::new(format!("an item has no key {key:?}")))
-}
-
 fn items_to_dict(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [key_name, value_name] = item_names(args)?;
     let not_items = |value| against_rule("items2dict requires a list of dictionaries", value);
     let entry = |item| match Value::defined(item)?.get_item(&key_name).zip(item.get_item(&value_name)) {
         Some((key, value)) => Ok((key.hashable()?.clone(), value.defined()?.clone())),
-        None if item.is_mapping() => bail!(
-            "items2dict requires each dictionary in the list to contain the keys '{key_name}' and '{value_name}'"
-        ),
+        None if item.is_mapping() => {
+            bail!("items2dict requires each dictionary in the list to contain the keys '{key_name}' and '{value_name}'")
+        }
         None => Err(not_items(item)),
     };
     input.as_list().ok_or_else(|| not_items(input))?.iter().map(entry).collect::<Result<Map>>().map(Value::Map)
@@ -90,9 +86,9 @@ fn combine(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     flatten(&args.positional, 1, true, &mut layers)?;
     let Some(last) = layers.pop() else { return Ok(Map::new().into()) };
     // From the right, as Ansible does: the order of keys and of merged lists depends on it.
-    layers.iter().try_rfold(last, |over, base| {
-        Ok(merge(layer_entries(base)?, &layer_entries(&over)?, recursive, lists).into())
-    })
+    layers
+        .iter()
+        .try_rfold(last, |over, base| Ok(merge(layer_entries(base)?, &layer_entries(&over)?, recursive, lists).into()))
 }
 
 fn layer_entries(layer: &Value) -> Result<Map> {
@@ -147,13 +143,16 @@ fn rekey(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [key, duplicates] = args.bind(["key", "duplicates"])?;
     let (key, duplicates) = (required(key, "key")?, string_or(duplicates, "error")?);
     if !matches!(duplicates, "error" | "overwrite") {
-        return Err(not_one_of("duplicates", duplicates, &["error", "overwrite"]));
+        bail!("duplicates parameter to rekey_on_member has unknown value '{duplicates}': use error or overwrite");
     }
     let mut rekeyed = Map::new();
-    for item in values_or_items(input)? {
-        let new_key = member(&dictionary(&item)?.into(), key)?;
+    for item in values_or_items(input).map_err(|_| Error::new("Type is not a valid list, set, or dict"))? {
+        if !item.defined()?.is_mapping() {
+            bail!("List item is not a valid dict, but a value of type '{}'", item.type_name());
+        }
+        let Some(new_key) = item.get_item(key) else { bail!("the key {key:?} was not found in an item") };
         if rekeyed.insert(new_key.hashable()?, item).is_some() && duplicates == "error" {
-            bail!("the key {new_key:?} is not unique");
+            bail!("the key {new_key:?} is not unique, cannot convert to dict");
         }
     }
     Ok(rekeyed.into())
@@ -170,7 +169,8 @@ fn subelements(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         Value::Str(path) => path.split('.').collect(),
         other => return Err(against_rule("subelements must be a list or a string", other)),
     };
-    let items = values_or_items(input).map_err(|_| against_rule("obj must be a list of dicts or a nested dict", input))?;
+    let items =
+        values_or_items(input).map_err(|_| against_rule("obj must be a list of dicts or a nested dict", input))?;
     let mut pairs = Vec::new();
     'items: for item in items {
         let mut inner = item.clone();

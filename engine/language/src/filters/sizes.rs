@@ -37,7 +37,8 @@ fn file_size(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn human_readable(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [bits, unit] = args.bind(["isbits", "unit"])?;
-    let (size, unit) = (number(input)?, string_or(unit, "")?.to_uppercase());
+    let size = number(input).map_err(|error| error.context("failed on bad input"))?;
+    let unit = string_or(unit, "")?.to_uppercase();
     let fits = |&power: &i32| {
         if unit.is_empty() { size >= 1024_f64.powi(power) } else { unit.starts_with(PREFIXES[power as usize].0) }
     };

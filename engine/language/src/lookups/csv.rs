@@ -6,14 +6,15 @@ use crate::template::{Args, Scope};
 use crate::{Error, Result, Value, bail};
 
 pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    const NO_KEY: &str = "Search key is required but was not found";
     if args.positional.is_empty() {
-        bail!("needs a key to look for");
+        bail!("{NO_KEY}");
     }
     all_terms(args, |term| {
         let (key, options) =
             Options::new(args).with_term(term, &["col", "default", "delimiter", "encoding", "file", "keycol"])?;
         if key.is_empty() {
-            bail!("needs a key to look for");
+            bail!("{NO_KEY}");
         }
         Ok(match find(scope, &key, &options)?.or_else(|| options.get("default").cloned()) {
             Some(Value::List(items)) => items.into_vec(),

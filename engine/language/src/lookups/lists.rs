@@ -1,10 +1,10 @@
 //! Lookups that only reshape their terms.
 
 use crate::filters::random::Random;
-use crate::filters::support::{against_rule, dictionary, flag, list, string};
+use crate::filters::support::{against_rule, dictionary, flag};
 use crate::filters::{dict_to_items, product, values_or_items, zip_longest};
 use crate::template::{Library, Takes};
-use crate::{List, Result, Value, bail};
+use crate::{Error, List, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
     let mut add = |name, reshape: fn(&[Value]) -> Result<Vec<Value>>| {
@@ -79,34 +79,42 @@ fn subelements(terms: &[Value]) -> Result<Vec<Value>> {
     let (items, path, skip_missing) = match terms {
         [items, path] => (items, path, false),
         [items, path, flags] => {
-            (items, path, dictionary(flags)?.get("skip_missing").and_then(Value::to_boolean) == Some(true))
+            let flags = flags.to_map().ok_or_else(|| against_rule("the optional third item must be a dict", flags))?;
+            (items, path, flags.get("skip_missing").and_then(Value::to_boolean) == Some(true))
         }
-        _ => bail!("needs a list, a key and optionally a dictionary of flags"),
+        _ => bail!("it expects a list of two or three items: a list, a key and optionally a dict of flags"),
     };
+    let unfit = |term| against_rule("the terms must be first a dict or a list, second a string", term);
     let is_skipped = |result: &Value| flag(result.get("skipped").as_ref(), false);
-    let path: Vec<_> = string(path)?.split('.').collect();
+    let path: Vec<_> = path.as_str().ok_or_else(|| unfit(path))?.split('.').collect();
     let mut pairs = Vec::new();
-    for item in values_or_items(items)?.iter().filter(|item| !is_skipped(items) && !is_skipped(item)) {
+    let all = values_or_items(items).map_err(|_| unfit(items))?;
+    for item in all.iter().filter(|item| !is_skipped(items) && !is_skipped(item)) {
         match take(&dictionary(item)?.into(), &path) {
-            Some((rest, elements)) => {
-                pairs.extend(list(&elements)?.iter().map(|element| Value::tuple([rest.clone(), element.clone()])))
+            Ok((rest, elements)) => {
+                let listed =
+                    elements.as_list().ok_or_else(|| against_rule("the key should point to a list", &elements))?;
+                pairs.extend(listed.iter().map(|element| Value::tuple([rest.clone(), element.clone()])))
             }
-            None if skip_missing => {}
-            None => bail!("an item has no key '{}'", path.join(".")),
+            Err(_) if skip_missing => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(pairs)
 }
 
 /// A dictionary without the value at a path, and that value. Unlike the filter, the lookup removes it.
-fn take(value: &Value, path: &[&str]) -> Option<(Value, Value)> {
-    let (mut map, (key, further)) = (value.to_map()?, path.split_first()?);
+fn take(value: &Value, path: &[&str]) -> Result<(Value, Value)> {
+    let Some((mut map, (key, further))) = value.to_map().zip(path.split_first()) else {
+        return Err(against_rule(&format!("the way to '{}' should point to a dictionary", path.join(".")), value));
+    };
+    let missing = || Error::new(format!("could not find '{key}' key in iterated item"));
     let taken = if further.is_empty() {
-        map.remove(key)?
+        map.remove(key).ok_or_else(missing)?
     } else {
-        let (rest, taken) = take(map.get(key)?, further)?;
+        let (rest, taken) = take(map.get(key).ok_or_else(missing)?, further)?;
         map.insert(*key, rest);
         taken
     };
-    Some((map.into(), taken))
+    Ok((map.into(), taken))
 }

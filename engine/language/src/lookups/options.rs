@@ -22,7 +22,7 @@ impl Options {
             match name.as_str() {
                 "_raw_params" => words = value,
                 _ if known.contains(&name.as_str()) => options.set(&name, value),
-                _ => return Err(Error::new(format!("there is no option '{name}'")).suggest(&name, known)),
+                _ => return Err(Error::new(format!("'{name}' is not a valid option")).suggest(&name, known)),
             }
         }
         Ok((words, options))
@@ -45,7 +45,8 @@ impl Options {
     }
 
     pub fn integer(&self, name: &str) -> Result<Option<i128>> {
-        self.get(name).map(to_integer).transpose().map_err(|error| error.context(name))
+        let invalid = |error: Error| error.context(format_args!("the option '{name}' has an invalid value"));
+        self.get(name).map(to_integer).transpose().map_err(invalid)
     }
 
     pub fn count(&self, name: &str, default: usize) -> Result<usize> {

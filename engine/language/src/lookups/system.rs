@@ -6,7 +6,7 @@ use super::options::{Options, all_terms, each_term, text_terms};
 use crate::config::Settings;
 use crate::controller::Program;
 use crate::filters::regex::compile;
-use crate::filters::support::{dictionary, given, not_one_of};
+use crate::filters::support::{dictionary, given};
 use crate::inventory::Inventory;
 use crate::template::{Args, Library, Scope, Takes};
 use crate::{Diagnostic, Error, Map, Result, Value, bail};
@@ -69,11 +69,13 @@ fn variables(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     })
 }
 
+fn identifiers(args: &Args) -> Result<Vec<&str>> {
+    text_terms(args).map_err(|error| error.context("Invalid setting identifier"))
+}
+
 fn variable_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let names = scope.variables().names();
-    if let Some(term) = args.positional.iter().find(|term| term.as_str().is_none()) {
-        bail!("Invalid setting identifier: {term:?} is not a string");
-    }
+    identifiers(args)?;
     all_terms(args, |pattern| {
         let unusable = |error: Error| error.context(format_args!("Unable to use '{pattern}' as a pattern"));
         let pattern = compile(pattern, None, None).map_err(unusable)?;
@@ -90,20 +92,21 @@ fn configuration(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let (kind, plugin) = (options.text("plugin_type", ""), options.text("plugin_name", ""));
     let method = match (&*kind, crate::playbook::short_name(&plugin)) {
         ("", "") => None,
+        ("", _) | (_, "") => bail!("Both plugin_type and plugin_name are needed, or neither"),
         ("become", method @ ("sudo" | "su")) => Some(method),
         _ => bail!("of plugins' settings, only those of the become methods sudo and su can be looked up"),
     };
     let on_missing = options.text("on_missing", "error").to_lowercase();
     let (settings, mut values) = (scope.engine().settings.clone().unwrap_or_default(), Vec::new());
-    for name in text_terms(args)? {
-        let missing = || Error::new(format!("playbox has no setting named '{name}'"));
+    for name in identifiers(args)? {
+        let missing = || Error::new(format!("No config definition exists for '{name}' in playbox"));
         let found = method.map_or_else(|| settings.lookup(name), |method| become_setting(&settings, method, name));
         match (found, on_missing.as_str()) {
             (Some(value), "error" | "warn" | "skip") => values.push(value),
             (None, "error") => return Err(missing()),
             (None, "warn") => scope.engine().warn(missing()),
             (None, "skip") => {}
-            (_, other) => return Err(not_one_of("on_missing", other, &["error", "warn", "skip"])),
+            (_, other) => bail!("Invalid value '{other}' for on_missing: it must be error, warn or skip"),
         }
     }
     Ok(values)

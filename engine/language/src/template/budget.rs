@@ -75,7 +75,7 @@ pub fn exclusively<T>(template: usize, owner: Owner, work: impl FnOnce() -> Resu
     let entry = (template, owner);
     if STATE.with(|state| state.active.borrow().contains(&entry)) {
         STATE.with(|state| state.cycles.update(|cycles| cycles + 1));
-        return Err(Error::new("recursive loop detected in template: this value depends on itself"));
+        return Err(Error::new("Recursive loop detected in template: this value depends on itself"));
     }
     STATE.with(|state| state.active.borrow_mut().push(entry));
     let result = work();

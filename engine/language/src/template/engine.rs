@@ -196,7 +196,11 @@ impl Engine {
         }
         let found = built_in.map(Cow::Borrowed).or_else(|| supplied(self.plugins.as_deref()?).map(Cow::Owned));
         let short = name.rsplit('.').next().unwrap_or(name);
-        found.ok_or_else(|| Error::new(format!("no {} named '{name}'", kind.name())).suggest(short, table.names()))
+        let missing = || match kind.name() {
+            "lookup" => format!("The lookup plugin '{name}' was not found"),
+            kind => format!("No {kind} named '{name}'"),
+        };
+        found.ok_or_else(|| Error::new(missing()).suggest(short, table.names()))
     }
 }
 

@@ -210,7 +210,10 @@ impl<'a> Scope<'a> {
         if expression.is_none() || expression.as_str().is_some_and(|text| text.trim().is_empty()) {
             return self.broken_condition(Error::new("Empty conditional expressions are not allowed.").at(span), true);
         }
-        let blame = |error: Error| error.context("Error while evaluating conditional").at(span);
+        let blame = |error: Error| match error.is_undefined() {
+            true => error.context("Error while evaluating conditional").at(span),
+            false => error.context("Error rendering expression").at(span),
+        };
         let result = self.expression(&expression, true).map_err(blame)?;
         let truth = result.defined().map_err(blame)?.is_truthy();
         if let Value::Bool(_) = result {

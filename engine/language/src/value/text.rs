@@ -104,7 +104,7 @@ impl Vaulted {
         }
         let bytes = decrypt(&self.ciphertext).map_err(|mut error| {
             error.ciphertext = Some(self.ciphertext.clone());
-            error.at(self.span.as_ref())
+            error.context("Attempt to use undecryptable variable").at(self.span.as_ref())
         })?;
         let origin = Some(Arc::new(Origin::Vault { ciphertext: self.ciphertext.clone() }));
         Ok(self.plain.get_or_init(|| Text { text: playbox_spelling::into_text(bytes).into(), origin }).clone())

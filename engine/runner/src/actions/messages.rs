@@ -30,7 +30,7 @@ fn inspect(attempt: &Attempt, expression: &Value) -> Result<Value> {
 
 pub fn assert(attempt: &Attempt) -> Result<TaskResult> {
     let scope = attempt.variables.scope();
-    let written = attempt.given("that").ok_or_else(|| attempt.missing("that"))?;
+    let written = attempt.arguments.get("that").ok_or_else(|| attempt.missing("that"))?;
     let always_shown = !attempt.flag("quiet")?.unwrap_or(false);
     for condition in one_or_many(&conditions(&scope, written)) {
         let span = condition.span().unwrap_or(attempt.task.action.span_of("that"));

@@ -87,6 +87,9 @@ impl Action {
     pub(crate) fn unsupported(self, written: &str, parameter: &str) -> String {
         match self {
             Self::IncludeVars => format!("{parameter} is not a valid option in include_vars"),
+            Self::Fail | Self::GroupBy | Self::SetStats | Self::WaitForConnection => {
+                format!("Invalid options for {written}: {parameter}")
+            }
             _ => format!("Unsupported parameters for ({written}) module: {parameter}"),
         }
     }

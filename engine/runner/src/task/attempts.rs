@@ -76,7 +76,8 @@ impl Execution<'_> {
                 return Ok(result);
             }
             self.judge(variables, &mut result);
-            if orders.retries.count == 0 || keyword::until_holds(&variables.scope(), &task.until)?.unwrap_or(!result.failed)
+            if orders.retries.count == 0
+                || keyword::until_holds(&variables.scope(), &task.until)?.unwrap_or(!result.failed)
             {
                 return Ok(result);
             }
@@ -174,13 +175,12 @@ impl Execution<'_> {
                     result.changed = changed;
                     variables.results.show(result);
                 }
-                self.judge_failure(variables, result).err().map(|error| ("failed_when_result", error))
+                self.judge_failure(variables, result).err().map(|error| ("failed_when", error))
             }
-            Err(error) => Some(("changed_when_result", error)),
+            Err(error) => Some(("changed_when", error)),
         };
-        if let Some((key, error)) = fault {
-            result.data.insert(key, &error.message);
-            *result = std::mem::take(result).failing(error);
+        if let Some((keyword, error)) = fault {
+            result.fail_condition(keyword, error);
         }
         variables.results.show(result);
     }

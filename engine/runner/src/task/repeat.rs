@@ -191,8 +191,7 @@ impl Execution<'_> {
                 breaks == Some(true)
             }
             Err(error) => {
-                result.data.insert("break_when_result", &error.message);
-                *result = std::mem::take(result).failing(error);
+                result.fail_condition("break_when", error);
                 true
             }
         }

@@ -61,10 +61,10 @@ impl Interpreter<'_> {
         if args.positional.is_empty() {
             bail!("the name of the lookup is missing");
         }
+        let name = self.scope.resolve(&args.positional.remove(0));
         if self.template.parsed.embeds {
             args = args.try_map(embedded_as_templates)?;
         }
-        let name = self.scope.resolve(&args.positional.remove(0));
         let as_list = args.take("wantlist").is_some_and(|wanted| wanted.is_truthy()) || always_list;
         let found = self.scope.lookup(string(&name)?, args)?;
         budget::bounded(match found {

@@ -292,7 +292,10 @@ impl<'a> Parser<'a> {
                     return Err(fault("a call can unpack only one list and one dictionary", place));
                 }
             } else if parser.peek_second() == &Token::Symbol("=") {
-                let name = parser.name()?.into();
+                let name: crate::Text = parser.name()?.into();
+                if arguments.keywords.iter().any(|(earlier, _)| *earlier == name) {
+                    return Err(fault(format!("keyword argument repeated: {name}"), place));
+                }
                 parser.advance();
                 arguments.keywords.push((name, parser.expression()?));
             } else if arguments.keywords.is_empty() && arguments.more_positional.is_none() {

@@ -30,5 +30,5 @@ pub struct Fault {
 type Parse<T> = Result<T, Box<Fault>>;
 
 fn fault(message: impl std::fmt::Display, place: Place) -> Box<Fault> {
-    Box::new(Fault { error: crate::Error::syntax(format!("syntax error in template: {message}")), place })
+    Box::new(Fault { error: crate::Error::syntax(format!("Syntax error in template: {message}")), place })
 }

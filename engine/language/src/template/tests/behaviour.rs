@@ -161,7 +161,7 @@ fn another_hosts_variables_are_rendered_as_that_host() {
     );
     assert_eq!(render("{{ hostvars.a.bag.append(1) }}{{ hostvars.b.bag }}").unwrap().to_string(), "[]");
     assert!(render("{{ hostvars.c.me }}").unwrap_err().is_undefined());
-    assert!(render("{{ cycle }}").unwrap_err().message.contains("recursive loop"));
+    assert!(render("{{ cycle }}").unwrap_err().message.contains("Recursive loop"));
 }
 
 #[test]
