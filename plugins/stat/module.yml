@@ -79,7 +79,10 @@ modules:
   - name: fetch
     aliases: [ansible.builtin.fetch]
     summary: Copies a file from the host to the controller.
-    description: The file streams, and only if it differs. Nothing outside `dest` can be written, whatever the host says.
+    description: >-
+      The file streams, and only if it differs. Nothing outside `dest` can be written, whatever the host says.
+      Other parameters, such as `mode` and `owner`, have no effect and give a warning.
+    open: true
     parameters:
       src:
         type: path

@@ -8,6 +8,9 @@ use crate::arguments::Fetch;
 
 pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
     let Fetch { src: source, dest, .. } = &arguments;
+    for name in arguments.others.keys() {
+        task.warn(format!("`{name}` has no effect on `fetch`"));
+    }
     task.set("file", source.as_str());
     let [answer] = files::inspect([Query::new(source).follow(true).checksum(Algorithm::Sha1)]);
     let (checksum, content) = match answer {
