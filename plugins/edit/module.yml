@@ -148,3 +148,57 @@ modules:
           regexp: 'http://'
           replace: 'https://'
     needs: *needs
+
+  - name: patch
+    aliases: [ansible.posix.patch]
+    summary: Applies a patch to files, or takes it back.
+    description: The host needs GNU `patch`. Nothing is done if the patch could be applied the other way.
+    check_mode: true
+    one_of: [[dest, basedir]]
+    parameters:
+      src:
+        type: path
+        source: file
+        unless: remote_src
+        aliases: [patchfile]
+        required: true
+        description: The patch, looked for in `files/`.
+      remote_src:
+        type: bool
+        default: false
+        description: The patch is on the host.
+      dest:
+        type: path
+        aliases: [originalfile]
+        description: The one file to change, whatever the patch names.
+      basedir:
+        type: path
+        description: The folder that the names in the patch start from. By default, that of `dest`.
+      strip:
+        type: int
+        default: 0
+        description: How many leading folders to drop from those names.
+      state:
+        choices: [present, absent]
+        default: present
+        description: Whether the patch should be applied.
+      backup:
+        type: bool
+        default: false
+        description: Keep each old file, as `NAME.~1~` or the next number.
+      binary:
+        type: bool
+        default: false
+        description: Keep CRLF in the patch as it is, to match a file that has it too.
+      ignore_whitespace:
+        type: bool
+        default: false
+        description: Match lines that differ only in spaces and tabs.
+    examples: |
+      - ansible.posix.patch:
+          src: longer-timeout.patch
+          basedir: /srv/shop
+          strip: 1
+    needs:
+      read: [$src, $dest, $basedir]
+      run: [patch]

@@ -2,6 +2,7 @@
 
 mod block;
 mod line;
+mod patch;
 mod replace;
 
 use playbox_sdk::arguments::FileAttributes;
@@ -9,7 +10,12 @@ use playbox_sdk::files::{BYTE_ORDER_MARK, Done, TextFile, Wanted, Writing, octal
 use playbox_sdk::pattern::Pattern;
 use playbox_sdk::{Map, Result, Task, Value};
 
-playbox_sdk::modules! { lineinfile => line::lineinfile, blockinfile => block::blockinfile, replace => replace::replace }
+playbox_sdk::modules! {
+    lineinfile => line::lineinfile,
+    blockinfile => block::blockinfile,
+    replace => replace::replace,
+    patch => patch::patch
+}
 
 impl arguments::Editing {
     fn open(&self, task: &mut Task, attributes: &FileAttributes, optional: bool) -> Result<(TextFile, Writing)> {
