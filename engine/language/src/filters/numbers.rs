@@ -22,16 +22,20 @@ pub fn register(library: &mut Library) {
         _ => Ok(Value::Float(number(input)?.abs())),
     });
     library.filter("round", round);
-    library.filter("pow", |_, input, args| finite(number(input)?.powf(number(args.require(["y"])?[0])?)));
+    library.filter("pow", |_, input, args| finite(operand(input)?.powf(operand(args.require(["y"])?[0])?)));
     library.filter("root", |_, input, args| match args.bind(["base"])?[0].map_or(Ok(2.0), to_number)? {
-        2.0 => finite(number(input)?.sqrt()),
-        base => finite(number(input)?.powf(1.0 / base)),
+        2.0 => finite(operand(input)?.sqrt()),
+        base => finite(operand(input)?.powf(1.0 / base)),
     });
     library.filter("log", |_, input, args| match args.bind(["base"])?[0].map_or(Ok(std::f64::consts::E), number)? {
-        10.0 => finite(number(input)?.log10()),
+        10.0 => finite(operand(input)?.log10()),
         0.0 => bail!("the base must be positive"),
-        base => finite(number(input)?.ln() / base.ln()),
+        base => finite(operand(input)?.ln() / base.ln()),
     });
+}
+
+fn operand(value: &Value) -> Result<f64> {
+    value.as_f64().ok_or_else(|| super::support::against_rule("it can only be used on numbers", value))
 }
 
 fn finite(result: f64) -> Result<Value> {

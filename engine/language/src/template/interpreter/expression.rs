@@ -70,7 +70,9 @@ impl Interpreter<'_> {
     /// Makes the top level of a value ready for use.
     pub(super) fn open(&self, value: Value) -> Value {
         match value {
-            Value::Template(_) | Value::Vault(_) => self.scope.resolve_once(&value),
+            Value::Template(_) | Value::Vault(_) => {
+                self.aliased(&value).unwrap_or_else(|| self.scope.resolve_once(&value))
+            }
             _ => self.changes.current(value),
         }
     }

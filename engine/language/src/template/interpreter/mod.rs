@@ -1,6 +1,7 @@
 //! Runs a template's tree directly on our values, so that every operation has Python's meaning and
 //! nothing is converted on the way in or out.
 
+mod aliases;
 mod calls;
 mod composition;
 mod expression;
