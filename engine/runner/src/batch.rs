@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
 use playbox_language::playbook::{RoleKey, Step};
-use playbox_language::{Diagnostic, Value};
+use playbox_language::{Diagnostic, Result, Value};
 
 use crate::flow::Handlers;
 use crate::host::{Host, Standing};
@@ -87,6 +87,7 @@ struct Rosters {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Roster {
+    AllInPlay,
     HealthyInPlay,
     HealthyInBatch,
     FailedInBatch,
@@ -140,6 +141,28 @@ impl Batch {
         self.rosters.lock().stale = true;
     }
 
+    /// Excuses a host from the rest of the play.
+    pub fn retire(&self, member: &Member) {
+        member.set_stage(Stage::Out);
+        if member.host.standing() == Standing::Healthy {
+            self.set_standing(&member.host, Standing::Retired);
+        }
+    }
+
+    /// Nothing says any more how to reach a host that has left the inventory, or that it is still ours.
+    pub fn retire_unlisted(&self) {
+        let is_unlisted = |member: &&Arc<Member>| self.run.hosts.named(&member.host.name).is_none();
+        self.members.iter().filter(is_unlisted).for_each(|member| self.retire(member));
+    }
+
+    pub fn refresh_inventory(&self) -> Result<()> {
+        self.run.hosts.inventory.write().reload()?;
+        *self.plan.refreshed.write() = Some(self.run.hosts.select(&self.plan.patterns)?);
+        self.retire_unlisted();
+        self.rosters.lock().stale = true;
+        Ok(())
+    }
+
     /// Sends a host on to the nearest `rescue` or `always`.
     pub fn fail(&self, member: &Member, is_rescuable: bool) {
         member.set_stage(Stage::Failed);
@@ -167,12 +190,16 @@ impl Batch {
 
     pub fn roster(&self, roster: Roster) -> Value {
         let list = || {
+            let refreshed = self.plan.refreshed.read();
             let hosts: Vec<&Arc<Host>> = match roster {
-                Roster::HealthyInPlay => self.plan.hosts.iter().collect(),
+                Roster::AllInPlay | Roster::HealthyInPlay => {
+                    refreshed.as_ref().unwrap_or(&self.plan.hosts).iter().collect()
+                }
                 _ => self.members.iter().map(|member| &member.host).collect(),
             };
             let wanted = if roster == Roster::FailedInBatch { Standing::Failed } else { Standing::Healthy };
-            hosts.into_iter().filter(|host| host.standing() == wanted).map(|host| host.name.clone()).collect()
+            let is_wanted = |host: &&Arc<Host>| roster == Roster::AllInPlay || host.standing() == wanted;
+            hosts.into_iter().filter(is_wanted).map(|host| host.name.clone()).collect()
         };
         self.rosters.lock().lists.entry(roster).or_insert_with(list).clone()
     }

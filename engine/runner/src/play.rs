@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use parking_lot::RwLock;
 use playbox_language::playbook::{Play, Prompt, Task, short_name};
 use playbox_language::template::{Args, Scope};
 use playbox_language::{Error, Map, Result, Text, Value, bail};
@@ -29,6 +30,9 @@ pub struct Plan {
     pub name: Text,
     /// All that the pattern matches, those that failed in earlier plays included.
     pub hosts: Vec<Arc<Host>>,
+    pub patterns: Value,
+    /// What the patterns matched at the last `meta: refresh_inventory`. Newcomers are listed, but run nothing.
+    pub refreshed: RwLock<Option<Vec<Arc<Host>>>>,
     /// The same hosts, as `order` arranges them. Variables that list the play's hosts ignore that.
     queue: Vec<Arc<Host>>,
     batch_sizes: Vec<usize>,
@@ -70,14 +74,18 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
     for (index, hosts) in plan.batches().enumerate() {
         announce(index, hosts);
         if !is_passed_over {
-            halt = flow::run(&Batch::new(run, &variables, &plan, hosts));
+            let batch = Batch::new(run, &variables, &plan, hosts);
+            if plan.refreshed.read().is_some() {
+                batch.retire_unlisted();
+            }
+            halt = flow::run(&batch);
+        }
+        for host in hosts.iter().filter(|host| host.standing() == Standing::Retired) {
+            host.set_standing(Standing::Healthy);
         }
         if halt.as_ref().is_some_and(|halt| !matches!(halt, Halt::EndBatch)) {
             break;
         }
-    }
-    for host in plan.hosts.iter().filter(|host| host.standing() == Standing::Retired) {
-        host.set_standing(Standing::Healthy);
     }
     halt.filter(|halt| !matches!(halt, Halt::EndBatch | Halt::EndPlay)).map_or(Ok(()), Err)
 }
@@ -91,7 +99,8 @@ pub fn prepare(
     run.hosts.enter_folder(&play.directory);
     let mut variables = PlayVariables::new(run, play);
     for prompt in &play.vars_prompt {
-        let so_far = Variables::of_play(run, Arc::new(variables.clone()));
+        let mut so_far = Variables::of_play(run, Arc::new(variables.clone()));
+        so_far.load_files()?;
         variables.vars.extend(answer(run, &run.engine.scope(&so_far), prompt)?);
     }
     variables.load_files(run)?;
@@ -123,6 +132,8 @@ fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
         },
         batch_sizes: serial.or_else(|| batch_sizes(&Value::Int(0), hosts.len())).unwrap_or_default(),
         hosts,
+        patterns,
+        refreshed: RwLock::default(),
         queue,
         strategy: strategy_named(&strategy).map_err(|error| error.at(play.strategy.as_ref().map(|set| &set.span)))?,
         gather_facts: play.gather_facts.flag(scope)?,

@@ -59,13 +59,8 @@ impl Flow {
             Meta::EndBatch => batch.stop(Halt::EndBatch),
             Meta::EndPlay => batch.stop(Halt::EndPlay),
             Meta::EndRole => member.set_stage(Stage::LeavingRole),
-            Meta::EndHost => {
-                member.set_stage(Stage::Out);
-                if member.host.standing() == Standing::Healthy {
-                    batch.set_standing(&member.host, Standing::Retired);
-                }
-            }
-            Meta::RefreshInventory => run.hosts.inventory.write().reload()?,
+            Meta::EndHost => batch.retire(member),
+            Meta::RefreshInventory => batch.refresh_inventory()?,
             Meta::ResetConnection => {
                 let mut variables = Variables::of_task(batch, task, Some(&member.host));
                 variables.load_files()?;

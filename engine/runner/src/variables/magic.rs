@@ -64,6 +64,11 @@ impl Variables {
             "play_hosts" | "ansible_play_batch" | "ansible_current_hosts" => roster(Roster::HealthyInBatch),
             _ if !name.starts_with("ansible_") => None,
             "ansible_play_hosts" => roster(Roster::HealthyInPlay),
+            "ansible_play_hosts_all" if self.batch.is_some() => roster(Roster::AllInPlay),
+            "ansible_delegated_vars" => {
+                let variables = self.run.engine.variables_value(std::sync::Arc::new(self.delegate.as_deref()?.clone()));
+                Some(Map::from([(self.delegated_to()?, variables)]).into())
+            }
             "ansible_failed_hosts" => roster(Roster::FailedInBatch),
             "ansible_dependent_role_names" => Some(play?.dependency_names.iter().collect()),
             "ansible_role_names" => {
