@@ -105,6 +105,16 @@ fn smart_gathering_uses_the_cache_until_it_is_flushed() {
 }
 
 #[test]
+fn a_flush_reaches_the_hosts_that_the_run_leaves_alone() {
+    let playbook = "[{hosts: all, gather_facts: false, tasks: [set_fact: {kept: 1, cacheable: true}]}]";
+    let project = cached(project(playbook));
+    project.playbox("run -i hosts site.yml").succeeds();
+    project.playbox("run -i hosts site.yml --flush-cache --limit n1").succeeds();
+    assert!(project.read("cache/s1_n1").contains("kept"));
+    assert!(!project.read("cache/s1_n2").contains("kept"));
+}
+
+#[test]
 fn facts_are_never_templates_and_never_steer_a_connection() {
     let tagged = serde_json::json!({
         "value": "{{ 6 * 7 }}",

@@ -28,6 +28,13 @@ impl FactCache {
         Some(Self { controller, folder, prefix, lifetime, flushed })
     }
 
+    /// Empties a flushed cache of these hosts at once, so that a later run finds nothing of those that this one leaves alone.
+    pub fn flush<'a>(&self, hosts: impl Iterator<Item = &'a str>) {
+        if self.flushed {
+            hosts.for_each(|host| drop(self.load(host)));
+        }
+    }
+
     /// A file that is missing, stale or damaged only means that facts are gathered again.
     pub fn load(&self, host: &str) -> Option<Map> {
         let paths = [VERSION, ""].map(|version| self.path(version, host));

@@ -22,6 +22,9 @@ pub struct Hosts {
 
 impl Hosts {
     pub fn new(inventory: Inventory, cache: Option<FactCache>) -> Self {
+        if let Some(cache) = &cache {
+            cache.flush(inventory.hosts().map(|host| host.name.as_str()).chain(["localhost"]));
+        }
         Self { inventory: RwLock::new(inventory), folder: RwLock::default(), seen: RwLock::default(), cache }
     }
 
