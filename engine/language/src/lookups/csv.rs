@@ -10,9 +10,11 @@ pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     if args.positional.is_empty() {
         bail!("{NO_KEY}");
     }
+    // A term's options stay in force for the terms after it.
+    let mut options = Options::new(args);
     all_terms(args, |term| {
-        let (key, options) =
-            Options::new(args).with_term(term, &["col", "default", "delimiter", "encoding", "file", "keycol"])?;
+        let key;
+        (key, options) = options.with_term(term, &["col", "default", "delimiter", "encoding", "file", "keycol"])?;
         if key.is_empty() {
             bail!("{NO_KEY}");
         }

@@ -10,6 +10,10 @@ use crate::template::{self, Args, Library, Scope, Takes};
 use crate::value::{path_text, text_path};
 use crate::{Error, ErrorKind, Result, Value, bail};
 
+/// The `template` lookup has fewer options than the module, and leaves the others unread.
+const TEMPLATE_SYNTAX: [&str; 5] =
+    ["variable_start_string", "variable_end_string", "comment_start_string", "comment_end_string", "trim_blocks"];
+
 pub fn register(library: &mut Library) {
     library.lookup("file", file);
     library.lookup("unvault", |scope, args| each_term(args, |name| read(scope, name).map(spelled)));
@@ -45,7 +49,7 @@ fn file(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
 
 fn template(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let mut syntax = template::Options::default();
-    for (name, value) in args.keywords.iter().filter(|(name, _)| template::Options::NAMES.contains(&name.as_str())) {
+    for (name, value) in args.keywords.iter().filter(|(name, _)| TEMPLATE_SYNTAX.contains(&name.as_str())) {
         syntax.set(name, value)?;
     }
     let variables = Options::new(args)
@@ -75,7 +79,7 @@ fn glob(scope: &Scope, pattern: &str) -> Result<Vec<Value>> {
     Ok(folders.iter().map(matches).find(|files| !files.is_empty()).unwrap_or_default())
 }
 
-/// The names that `first_found` tries. The options of one dictionary stay in force for later terms.
+/// The names that `first_found` tries. A dictionary replaces all the options, for the names after it too.
 struct Candidates {
     options: Options,
     names: Vec<String>,
@@ -87,7 +91,10 @@ impl Candidates {
     fn add(&mut self, term: &Value) -> Result<()> {
         match term {
             Value::List(terms) | Value::Tuple(terms) => return terms.iter().try_for_each(|term| self.add(term)),
-            Value::Map(options) => options.iter().for_each(|(name, value)| self.options.set(&name.to_str(), value)),
+            Value::Map(options) => {
+                self.options = Options::new(&Args::default());
+                options.iter().for_each(|(name, value)| self.options.set(&name.to_str(), value));
+            }
             Value::Str(_) => self.options.set("files", term),
             _ if self.lenient && term.is_undefined() => return Ok(()),
             _ => bail!("a term's type must be 'str', 'list' or 'dict', not '{}'", term.defined()?.type_name()),

@@ -26,8 +26,11 @@ const DEEPEST_INTERPOLATION: usize = 10;
 type Section = IndexMap<String, Option<String>>;
 
 pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
+    // A term's options stay in force for the terms after it.
+    let mut options = Options::new(args);
     all_terms(args, |term| {
-        let (key, options) = read_term(term, Options::new(args))?;
+        let key;
+        (key, options) = read_term(term, options.clone())?;
         let reader = Reader {
             case_sensitive: options.flag("case_sensitive", false),
             bare_keys: options.flag("allow_no_value", options.flag("allow_none", false)),
