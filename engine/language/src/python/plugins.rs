@@ -113,6 +113,12 @@ impl Bridge {
         found
     }
 
+    /// The names that a collection redirects this one of its own to, in order.
+    pub(crate) fn aliases(&self, kind: Kind, name: &str) -> Vec<String> {
+        let name = plain(name).filter(|name| name.contains('.'));
+        name.map(|name| self.redirects(kind.name(), name).split_off(1)).unwrap_or_default()
+    }
+
     fn installed_plugin(&self, kind: Kind, written: &str) -> Option<Plugin> {
         let name = self.redirects(kind.name(), written).pop()?;
         let stem = self.stem(kind.name(), &name)?;

@@ -187,7 +187,8 @@ impl Engine {
         supplied: impl FnOnce(&dyn Plugins) -> Option<P>,
         bridged: fn(Arc<Bridge>, python::Plugin) -> P,
     ) -> Result<Cow<'static, P>> {
-        let built_in = table.get(name);
+        let redirected = || self.python.as_ref()?.aliases(kind, name).iter().find_map(|alias| table.get(alias));
+        let built_in = table.get(name).or_else(redirected);
         if let Some(python) = &self.python
             && (built_in.is_none() || python.own_plugin(kind, name).is_some())
             && let Some(plugin) = self.python_plugin(kind, name)

@@ -23,6 +23,9 @@ pub fn validate(attempt: &Attempt) -> Result<TaskResult> {
         let mut given = serde_json::Map::new();
         for spelling in parameter.aliases.iter().chain([name]) {
             let value = unclaimed.remove(spelling).map_or_else(|| scope.variable(spelling), |value| Ok(Some(value)))?;
+            // A null does for a string that is required, as an empty one.
+            let is_text = parameter.required && parameter.kind == Type::Str;
+            let value = value.map(|value| if is_text && value.is_none() { "".into() } else { value });
             given.extend(value.filter(|value| !value.is_omit()).map(|value| (spelling.clone(), value.to_json())));
         }
         match (

@@ -64,7 +64,7 @@ impl Reader<'_> {
             let folder = self.collection_folder(collection, &scope.play.collection_roots)?;
             let path = Some(folder.join("roles").join(inner.replace('.', "/")))
                 .filter(|path| self.controller().is_dir(path))?;
-            Some(RoleFolder { name: inner.to_owned(), collection: Some(collection.to_owned()), path })
+            Some(RoleFolder { name: file_name(&path), collection: Some(collection.to_owned()), path })
         };
         let found = match split_full_name(name) {
             Some(full) => in_collection(full),

@@ -157,14 +157,15 @@ impl Reader<'_> {
         let listed = |key| meta.as_ref().and_then(|meta| meta.get(key));
         meta.iter().for_each(|meta| self.check_keywords(meta, Place::ROLE_META));
         // A role does not inherit the play's `collections`.
-        let own_collection = folder.collection.iter().chain(&scope.play.own_collection).take(1).cloned();
+        let own_collection = Vec::from_iter(folder.collection.iter().chain(&scope.play.own_collection).take(1).cloned());
         let collections: Vec<_> =
-            own_collection.chain(one_or_many(listed("collections")).iter().map(text_of)).collect();
+            own_collection.iter().cloned().chain(one_or_many(listed("collections")).iter().map(text_of)).collect();
 
         let dependants = [dependants, &[folder.path.as_path()]].concat();
         let mut dependencies = Vec::new();
         for entry in self.list(listed("dependencies").filter(|list| !is_empty(list)), "roles") {
-            let dependency = self.listed_role(entry, &collections, &dependants, scope);
+            // The `collections` that a role lists serve its tasks, and not its dependencies.
+            let dependency = self.listed_role(entry, &own_collection, &dependants, scope);
             dependencies.extend(self.check(dependency).flatten());
         }
 

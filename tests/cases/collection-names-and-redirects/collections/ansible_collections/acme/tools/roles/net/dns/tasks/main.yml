@@ -1,0 +1,2 @@
+- debug:
+    msg: "{{ role_name }} {{ ansible_role_name }}"
