@@ -31,6 +31,13 @@ fn the_list_is_in_the_form_of_a_script_and_can_be_fed_back() {
 }
 
 #[test]
+fn the_current_folder_stands_in_for_the_playbooks() {
+    let project = Project::new().file("stage/hosts", "w1").file("group_vars/all.yml", "zone: eu").file("other/x", "");
+    assert_eq!(project.playbox("inventory -i stage/hosts --host w1").succeeds().json(), json!({"zone": "eu"}));
+    assert_eq!(project.playbox("inventory -i stage/hosts --host w1 --playbook-dir other").succeeds().json(), json!({}));
+}
+
+#[test]
 fn an_export_keeps_variables_on_their_groups() {
     let expected = "all:\n  children:\n    live:\n      children:\n        web:\n          hosts:\n            w1:\n              \
                     port: 80\n      vars:\n        url: '{{ port }}'\n";

@@ -5,7 +5,9 @@ use std::path::Path;
 use playbox_language::config::{Settings, absolute};
 use playbox_language::playbook::{RAW_PARAMS, split_key_values};
 use playbox_language::template::Engine;
-use playbox_language::{Diagnostic, Error, Map, Result, Source, Value};
+use playbox_language::{Diagnostic, Error, Map, Source, Value};
+
+use crate::failure::{Failure, Result};
 
 /// Later arguments win.
 pub fn read(engine: &Engine, settings: &Settings, current: &Path, arguments: &[String]) -> Result<Map> {
@@ -23,7 +25,7 @@ fn read_one(engine: &Engine, settings: &Settings, current: &Path, argument: &str
         None => Source::secret("<--extra-vars>", argument),
     };
     if argument.starts_with(['/', '.']) {
-        return Err(Error::new(format!("to read extra variables from a file, write `@{argument}`")));
+        return Err(Failure::options(Error::new(format!("to read extra variables from a file, write `@{argument}`"))));
     }
     if !argument.starts_with(['@', '[', '{']) {
         let span = source.span(0..argument.len());
@@ -37,6 +39,8 @@ fn read_one(engine: &Engine, settings: &Settings, current: &Path, argument: &str
     let node = settings.parse_yaml(engine, &source)?;
     match node.to_value() {
         Value::Map(variables) => Ok(variables),
-        _ => Err(node.error(format!("extra variables must be a mapping, not a {}", node.type_name()))),
+        _ => {
+            Err(Failure::options(node.error(format!("extra variables must be a mapping, not a {}", node.type_name()))))
+        }
     }
 }

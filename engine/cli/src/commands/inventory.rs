@@ -50,7 +50,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<u8> {
     let mut setup = Setup::new()?;
     replace(&mut setup.configuration.settings.playbook_dir, &arguments.playbook_dir);
-    let project = setup.open(&arguments.project)?;
+    let mut project = setup.open(&arguments.project)?;
+    if project.settings.playbook_dir.is_none() {
+        project.inventory.set_playbook_dir(&crate::project::current_folder()?);
+    }
     let inventory = &project.inventory;
     let export = arguments.export || project.settings.inventory_export;
     let limited = inventory.select("all")?.iter().map(|host| &host.name).collect();

@@ -161,7 +161,7 @@ fn keyed_groups(scope: &Scope, rules: &Rules, rule: &Node, groups: &mut Vec<(Str
         Value::List(items) => items.iter().map(or_default).collect(),
         Value::Map(map) => map.iter().map(pair).collect(),
         _ if is_blank(&key) && default.is_some() => vec![or_default(&key)],
-        _ if !key.is_truthy() => {
+        _ if key.is_omit() || !key.is_truthy() => {
             return rules.tolerate(Err::<(), _>(Error::new("the key is empty")), expression).map(drop);
         }
         Value::Str(name) => vec![name.to_string()],

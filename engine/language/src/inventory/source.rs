@@ -148,7 +148,12 @@ impl Inventory {
             self.require("toml", &path)?;
             return self.read_toml(source, origin);
         }
-        let is_named_yaml = self.settings.yaml_extensions.iter().any(|extension| path.ends_with(extension));
+        // `constructed` and `generator` also take `.config`, though `auto` does not hand them such a file.
+        let is_plugins = path.ends_with(".config")
+            && (self.is_enabled("constructed") || self.is_enabled("generator"))
+            && source.text().lines().any(|line| line.starts_with("plugin:"));
+        let is_named_yaml =
+            is_plugins || self.settings.yaml_extensions.iter().any(|extension| path.ends_with(extension));
         let first_line =
             source.text().lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', ';']));
         // As in Ansible, a file may hold INI whatever its name, and YAML if its name has no extension.

@@ -157,7 +157,8 @@ impl Reader<'_> {
         let listed = |key| meta.as_ref().and_then(|meta| meta.get(key));
         meta.iter().for_each(|meta| self.check_keywords(meta, Place::ROLE_META));
         // A role does not inherit the play's `collections`.
-        let own_collection = Vec::from_iter(folder.collection.iter().chain(&scope.play.own_collection).take(1).cloned());
+        let own_collection =
+            Vec::from_iter(folder.collection.iter().chain(&scope.play.own_collection).take(1).cloned());
         let collections: Vec<_> =
             own_collection.iter().cloned().chain(one_or_many(listed("collections")).iter().map(text_of)).collect();
 
