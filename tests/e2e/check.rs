@@ -73,12 +73,12 @@ fn everything_is_reported_at_once_with_the_share_that_can_run() {
         run = run.shows(&format!("did you mean `{fix}`?"));
     }
     run.shows("broken.j2:2")
-        .shows("playbox can run 7 of 10 tasks (70%).")
+        .shows("playbox can run 3 of 10 tasks (30%).")
         .shows("1 dynamic include")
         .shows("  module win_ping (1 use)");
 
     let report = project.playbox("check site.yml --json").exits(1).json();
-    assert_eq!([&report["errors"], &report["warnings"], &report["notes"]], [5, 4, 0], "{report:#}");
+    assert_eq!([&report["errors"], &report["warnings"], &report["notes"]], [6, 3, 0], "{report:#}");
     assert_eq!(report["missing"][0], json!({"kind": "filter", "name": "absent", "uses": 1}));
     let first = json!({
         "severity": "error",
@@ -107,10 +107,10 @@ fn faults_are_found_wherever_they_are_written() {
         ("vars_files: [broken.yml]", "ping:", "error"),
         ("", "{ping: , when: reply.content-type == 'x'}", "warning 5 `reply.content-type` subtracts"),
         ("", "include_tasks: more.yml", "error 1 playbox has no module named `comand`"),
-        ("", "assert: {that: ['1 ==']}", "error 5 syntax error"),
+        ("", "assert: {that: ['1 ==']}", "error 5 Syntax error"),
         ("", "{ping: , notify: nobody}", "error 5 no handler is named `nobody`"),
         ("", "{ping: , retries: 1, backoff: fast}", "error 5 expected a factor"),
-        ("", "{block: [ping: ], until: 1 ==}", "error 5 syntax error"),
+        ("", "{block: [ping: ], until: 1 ==}", "error 5 Syntax error"),
         ("vars: {wanted: 755}", "file: {path: x, mode: '{{ wanted }}'}", "warning 3 the mode 755"),
         ("", "{file: {path: x, mode: '{{ item.mode }}'}, loop: [mode: 600]}", "warning 5 the mode 600"),
         ("serial: '{{ size }}'", "{block: [ping: , ping: ], run_once: true}", "warning 5 this play has `serial`"),
@@ -134,7 +134,7 @@ fn what_is_meant_is_not_reported() {
         ("serial: 1", &["{ping: , run_once: true}  # playbox: intended"]),
         ("serial: 100%", &["{ping: , run_once: true}"]),
         ("roles: [first, last]", &["ping:"]),
-        ("", &["{ping: , notify: Restart}", "include_role: {name: first}"]),
+        ("", &["include_role: {name: first}", "{ping: , notify: Restart}"]),
         ("", &["include_role: {name: '{{ any }}'}", "{ping: , notify: Restart}"]),
         (
             "handlers: [{name: 'Restart {{ x }}', ping: }, {listen: all, ping: }]",
@@ -180,4 +180,76 @@ fn a_password_that_looks_like_a_template_is_not_quoted() {
     project.playbox("vault encrypt --vault-password-file password group_vars/all.yml").succeeds();
     project.playbox("check site.yml --vault-password-file password").succeeds().shows("!unsafe").hides("hunter2");
     project.playbox("check site.yml").succeeds().shows("no vault password");
+}
+
+#[test]
+fn an_argument_that_is_written_to_be_omitted_is_only_a_note() {
+    let project = Project::new().file("group_vars/all.yml", "ciphers: '{{ chosen | default(omit) }}'");
+    for value in ["chosen | default(omit)", "ciphers"] {
+        let task = format!("uri: {{url: 'http://127.0.0.1:9', ciphers: '{{{{ {value} }}}}'}}");
+        let found = findings(&project, &play("", &[&task]));
+        assert!(found.len() == 1 && found[0].starts_with("note 5 this will fail unless it is omitted"), "{found:?}");
+        project.playbox("check site.yml --strict").succeeds().shows("(100%)").hides("Missing");
+    }
+}
+
+#[test]
+fn an_error_is_never_shown_beside_a_full_share() {
+    let project = Project::new().file("action_plugins/ping.py", "").file("site.yml", play("", &["ping:"]));
+    project.playbox("check site.yml").exits(1).shows("cannot run this until the errors are fixed").hides("100%");
+}
+
+#[test]
+fn python_that_only_variables_use_is_listed() {
+    let project = Project::new()
+        .file(
+            "filter_plugins/own.py",
+            "class FilterModule:\n    def filters(self):\n        return {'shout': 1, 'hum': 2}\n",
+        )
+        .file("vars/more.yml", "unread: \"{{ words | map('hum') }}\"")
+        .file(
+            "site.yml",
+            play("vars: {loud: '{{ 1 | shout }}'}", &["debug: {msg: '{{ loud }}'}", "include_vars: more.yml"]),
+        );
+    let check = project.playbox("check site.yml").exits(1);
+    check.shows("the filter shout at site.yml:5").shows("the filter hum at vars/more.yml:1");
+    project.playbox("plan site.yml").succeeds().shows("debug [uses Python");
+}
+
+#[test]
+fn warnings_that_are_alike_are_shown_once() {
+    let tasks = (1..=5).map(|number| {
+        format!(
+            "{{command: date, register: now{number}}}\n  - debug: {{var: now{number}.stdout}}\n  \
+             - {{absent_{number}: , when: false}}"
+        )
+    });
+    let tasks: Vec<String> = tasks.collect();
+    let project = Project::new().file("site.yml", play("", &tasks.iter().map(String::as_str).collect::<Vec<_>>()));
+    let run = project.playbox("run -i localhost, -c local site.yml --check").succeeds();
+    assert_eq!(run.stderr.matches("[WARNING]").count(), 2, "{run}");
+    assert_eq!(run.stderr.matches("(and 4 more like it, which `playbox check` lists)").count(), 2, "{run}");
+    let check = project.playbox("check site.yml").succeeds();
+    assert_eq!(check.stdout.matches("[WARNING]").count(), 2, "{check}");
+    check.shows("Likewise in 4 more places:\n  site.yml:8: under --check").shows("0 errors, 10 warnings");
+    assert_eq!(project.playbox("check site.yml --json").json()["findings"].as_array().unwrap().len(), 10);
+}
+
+#[test]
+fn a_use_of_a_role_that_is_left_out_is_not_refused() {
+    let project = Project::new()
+        .file("roles/base/tasks/main.yml", "- ping:\n- win_ping:")
+        .file("roles/lenient/meta/main.yml", "dependencies: [base]");
+    let playbook = play("roles: [{role: lenient, ignore_errors: true}, base]", &["ping:"]);
+    project.run_playbook(&playbook).succeeds().recaps("localhost", "ignored=1");
+    project.playbox("check site.yml").succeeds();
+}
+
+#[test]
+fn listings_name_an_included_role_and_hide_never_as_ansible_does() {
+    let project = Project::new()
+        .file("roles/outer/tasks/main.yml", "- {name: Bring it, include_role: {name: inner}}")
+        .file("site.yml", play("roles: [outer]", &["{ping: , tags: [never, rare]}"]));
+    project.playbox("run site.yml --list-tasks").succeeds().shows("\n      Bring it\tTAGS");
+    project.playbox("run site.yml --list-tags --skip-tags other").succeeds().shows("TASK TAGS: []");
 }

@@ -80,7 +80,7 @@ fn a_faulty_task_is_refused_with_its_place_and_ansibles_exit_code() {
         ("file: {state: absent}", 4, 5, "missing required arguments: path"),
         ("debug: msg=two words", 4, 12, "takes no free-form text"),
         ("debug: msg={{ 1 | uper }}", 4, 23, "did you mean `upper`?"),
-        ("{debug: , become: enabled}", 4, 23, "expected true or false"),
+        ("{debug: , become: enabled}", 4, 23, "give true or false"),
     ] {
         let run = project.run_playbook(&play(task)).exits(code).shows(message).shows(&format!("site.yml:4:{column}\n"));
         assert_eq!(run.stdout, "", "{task}");

@@ -20,21 +20,27 @@ fn planning_runs_no_lookup_asks_nothing_and_shows_no_stale_name() {
     let playbook = r#"
 - hosts: localhost
   gather_facts: false
-  vars: {release: old}
+  vars: {release: old, port: 80}
   vars_prompt: [name: who]
   tasks:
     - {name: "Before {{ release }}", set_fact: {release: new}}
     - {name: "After {{ release }}", ping: }
     - {name: "For {{ who }}", ping: }
     - {name: "{{ lookup('pipe', 'touch ran') }}", ping: }
+    - {name: "With {{ release | default('none') }}", ping: }
+    - include_vars: later.yml
+    - {name: "On {{ port }}", ping: }
     - include_tasks: again.yml
 "#;
     let project =
         Project::new().file("site.yml", playbook).file("again.yml", "- {name: Again, include_tasks: again.yml}");
+    project.write("later.yml", "port: 81");
     let run = project.playbox("plan site.yml").succeeds();
     run.shows("Before old")
         .shows("After {{ release }}")
         .shows("For {{ who }}")
+        .shows("With {{ release")
+        .shows("On {{ port }}")
         .shows("Again (include_tasks) [includes the same");
     assert!(!project.path("ran").exists());
 }

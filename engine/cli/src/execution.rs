@@ -6,6 +6,7 @@ use std::sync::Arc;
 use playbox_language::Diagnostic;
 use playbox_language::controller::Controller;
 use playbox_language::playbook::{LoadOptions, Loader, Playbook};
+use playbox_runner::preflight::{Findings, Preflight};
 use playbox_runner::{Environment, Event, Observer, RunOptions, Runner};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
 use playbox_transport::{Cancel, Pool};
@@ -16,6 +17,7 @@ use crate::output::console;
 use crate::project::Project;
 use crate::{prompt, signals};
 
+#[derive(Clone)]
 pub struct Execution {
     pub project: Project,
     pub options: RunOptions,
@@ -65,9 +67,19 @@ impl Execution {
     }
 
     /// A runner to ask what a run would do.
-    pub fn dry_runner(mut self) -> Runner {
-        self.options.flush_cache = false;
-        self.runner(Arc::new(Warnings), Cancel::default())
+    pub fn dry_runner(&self) -> Runner {
+        self.idle_runner(Arc::new(Warnings))
+    }
+
+    /// Whatever it might warn of, the findings or the run itself will.
+    pub fn preflight(&self, playbooks: &[Playbook], preflight: Preflight) -> Findings {
+        self.idle_runner(Arc::new(Silence)).preflight(playbooks, preflight)
+    }
+
+    fn idle_runner(&self, observer: Arc<dyn Observer>) -> Runner {
+        let mut copy = self.clone();
+        copy.options.flush_cache = false;
+        copy.runner(observer, Cancel::default())
     }
 
     fn runner(self, observer: Arc<dyn Observer>, cancel: Cancel) -> Runner {
@@ -90,6 +102,12 @@ impl Execution {
         };
         Runner::new(environment, options)
     }
+}
+
+struct Silence;
+
+impl Observer for Silence {
+    fn observe(&self, _: &Event<'_>) {}
 }
 
 struct Warnings;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use playbox_language::inventory::Inventory;
-use playbox_language::playbook::{Loader, Play, Playbook, Step, TagFilter, Task};
+use playbox_language::playbook::{ActionKind, Loader, Play, Playbook, Step, TagFilter, Task};
 use playbox_language::{Result, Value};
 
 use crate::output::console;
@@ -45,7 +45,7 @@ impl Listing<'_> {
         }
 
         let mut filter = self.filter.clone();
-        if self.tags && filter.only.is_empty() {
+        if self.tags && filter.only.is_empty() && filter.skip.is_empty() {
             filter.only = vec!["all".into(), "never".into()];
         }
         let mut tasks = Vec::new();
@@ -77,7 +77,9 @@ fn gather<'a>(steps: &'a [Step], tasks: &mut Vec<&'a Task>) {
 }
 
 fn title(task: &Task) -> String {
-    match (task.name.as_ref().map(|name| name.value.to_str()).filter(|name| !name.is_empty()), &task.role) {
+    let includes_role = matches!(&task.action.kind, ActionKind::Include(include) if include.is_role);
+    let role = task.role.as_ref().filter(|_| !includes_role);
+    match (task.name.as_ref().map(|name| name.value.to_str()).filter(|name| !name.is_empty()), role) {
         (None, _) => task.action.written.clone(),
         (Some(name), None) => name.into_owned(),
         (Some(name), Some(role)) => format!("{} : {name}", role.full_name),

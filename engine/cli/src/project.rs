@@ -130,6 +130,7 @@ impl Setup {
     }
 }
 
+#[derive(Clone)]
 pub struct Project {
     pub settings: Arc<Settings>,
     pub engine: Arc<Engine>,

@@ -6,36 +6,56 @@ use playbox_language::playbook::Setting;
 use playbox_language::template::Scope;
 use playbox_language::{Error, Result, Value};
 
+/// What gives keywords and variables their values. In a run, that is a [`Scope`].
+pub trait Render {
+    fn render(&self, value: &Value) -> Result<Value>;
+}
+
+impl Render for Scope<'_> {
+    fn render(&self, value: &Value) -> Result<Value> {
+        Scope::render(self, value)
+    }
+}
+
+/// Takes every template as unset, so that what is written out can be read ahead of a run.
+pub struct AsWritten;
+
+impl Render for AsWritten {
+    fn render(&self, value: &Value) -> Result<Value> {
+        Ok(if value.needs_rendering() { Value::None } else { value.clone() })
+    }
+}
+
 /// Each method gives `None` for a keyword that is unset or null.
 pub trait Keyword {
     /// The rendered value, converted. An error from `convert` gains the keyword's name and position.
-    fn convert<T>(&self, scope: &Scope, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>>;
+    fn convert<T>(&self, scope: &dyn Render, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>>;
 
     /// `expected` describes what `convert` accepts.
-    fn read<T>(&self, scope: &Scope, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+    fn read<T>(&self, scope: &dyn Render, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
         let unfit = |value: &Value| Error::new(format!("expected {expected}, but got {}", value.repr()));
         self.convert(scope, |value| convert(value).ok_or_else(|| unfit(value)))
     }
 
-    fn value(&self, scope: &Scope) -> Result<Option<Value>> {
+    fn value(&self, scope: &dyn Render) -> Result<Option<Value>> {
         self.convert(scope, |value| Ok(value.clone()))
     }
 
-    fn flag(&self, scope: &Scope) -> Result<Option<bool>> {
+    fn flag(&self, scope: &dyn Render) -> Result<Option<bool>> {
         self.convert(scope, |value| value.to_boolean().ok_or_else(|| unconvertible(value, "bool", "true or false")))
     }
 
-    fn text(&self, scope: &Scope) -> Result<Option<String>> {
+    fn text(&self, scope: &dyn Render) -> Result<Option<String>> {
         self.read(scope, "a string", scalar_text)
     }
 
     /// Negative numbers count as zero.
-    fn count(&self, scope: &Scope) -> Result<Option<u64>> {
+    fn count(&self, scope: &dyn Render) -> Result<Option<u64>> {
         let whole = |value: &Value| number(value).filter(|number| number.fract() == 0.0).map(|number| number as u64);
         self.convert(scope, |value| whole(value).ok_or_else(|| unconvertible(value, "int", "a whole number")))
     }
 
-    fn seconds(&self, scope: &Scope) -> Result<Option<Duration>> {
+    fn seconds(&self, scope: &dyn Render) -> Result<Option<Duration>> {
         self.convert(scope, |value| seconds(value).ok_or_else(|| unconvertible(value, "float", "a number of seconds")))
     }
 }
@@ -47,7 +67,7 @@ pub fn unconvertible(value: &Value, kind: &str, expected: &str) -> Error {
 }
 
 impl Keyword for Setting {
-    fn convert<T>(&self, scope: &Scope, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
+    fn convert<T>(&self, scope: &dyn Render, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
         match scope.render(&self.value).map_err(|error| error.at(&self.span))? {
             Value::Omit => self.outer.as_deref().map_or(Ok(None), |outer| outer.convert(scope, convert)),
             Value::None => Ok(None),
@@ -60,7 +80,7 @@ impl Keyword for Setting {
 }
 
 impl Keyword for Option<Setting> {
-    fn convert<T>(&self, scope: &Scope, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
+    fn convert<T>(&self, scope: &dyn Render, convert: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
         self.as_ref().map_or(Ok(None), |setting| setting.convert(scope, convert))
     }
 }

@@ -10,6 +10,7 @@ mod container;
 mod environment;
 pub mod events;
 mod flow;
+mod forecast;
 mod host;
 mod hosts;
 mod jobs;

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use playbox_language::playbook::Task;
-use playbox_language::template::Scope;
 use playbox_language::{Result, Value};
 
-use crate::keyword::{self, Keyword};
+use crate::keyword::{self, Keyword, Render};
 
 const DEFAULT_RETRIES: u64 = 3;
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
@@ -40,7 +39,7 @@ impl Backoff {
 }
 
 impl Retries {
-    pub fn of(task: &Task, scope: &Scope) -> Result<Self> {
+    pub fn of(task: &Task, scope: &dyn Render) -> Result<Self> {
         Ok(Self {
             count: task.retries.count(scope)?.unwrap_or(if task.until.is_empty() { 0 } else { DEFAULT_RETRIES }),
             delay: task.delay.seconds(scope)?.unwrap_or(DEFAULT_DELAY),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, mpsc};
 
 use playbox_language::{Diagnostic, Severity};
-use playbox_runner::preflight::{Coverage, Findings, Purpose};
+use playbox_runner::preflight::{Coverage, Findings, Group, Preflight, Purpose};
 use serde_json::{Value as Json, json};
 
 use super::run;
@@ -26,32 +26,54 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<u8> {
-    let (mut findings, (sender, warnings)) = (Vec::new(), mpsc::channel());
-    let coverage = examine(&arguments.run, sender, &mut findings).unwrap_or_else(|failure| {
-        findings.extend(failure.diagnostics);
+    let (mut groups, (sender, warnings)) = (Vec::new(), mpsc::channel());
+    let mut coverage = examine(&arguments.run, sender, &mut groups).unwrap_or_else(|failure| {
+        groups.extend(failure.diagnostics.into_iter().map(Group::from));
         Coverage::default()
     });
-    findings.extend(warnings.try_iter());
+    groups.extend(warnings.try_iter().map(Group::from));
     let mut seen = HashSet::new();
-    findings.retain(|finding| seen.insert(format!("{:?} {}", finding.span, finding.message)));
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    groups.retain(|Group { first, .. }| seen.insert(format!("{:?} {}", first.span, first.message)));
+    groups.sort_by_key(|group| std::cmp::Reverse(group.first.severity));
+    let findings: Vec<&Diagnostic> =
+        groups.iter().flat_map(|group| [&group.first].into_iter().chain(&group.others)).collect();
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
+    errors.filter_map(|error| error.span.as_ref()).for_each(|span| coverage.blame(span));
 
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let counts @ [errors, warnings, _] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
     if arguments.json || arguments.run.wants_json() {
         console().print(&format!("{:#}", report(&findings, counts, &coverage)));
     } else {
-        findings.iter().for_each(|finding| console().report_to(Stream::Out, finding));
+        groups.iter().for_each(show);
         console().print(&summary(counts, &coverage).join("\n"));
     }
     Ok(if errors > 0 || arguments.strict && warnings > 0 { ERROR } else { 0 })
+}
+
+/// The first in full, and a line for each of the others.
+fn show(Group { first, others }: &Group) {
+    console().report_to(Stream::Out, first);
+    if others.is_empty() {
+        return;
+    }
+    let line = |other: &Diagnostic| {
+        let place = other.span.as_ref().map(place).unwrap_or_default();
+        if other.message == first.message {
+            format!("  {place}\n")
+        } else {
+            format!("  {place}: {}\n", mask(&other.message))
+        }
+    };
+    let lines: String = others.iter().map(line).collect();
+    console().print(&format!("Likewise in {}:\n{lines}\n", counted(others.len(), "more place")));
 }
 
 /// Goes on after each fault, for as long as there is anything to look at.
 fn examine(
     arguments: &run::Arguments,
     warnings: mpsc::Sender<Diagnostic>,
-    findings: &mut Vec<Diagnostic>,
+    findings: &mut Vec<Group>,
 ) -> Result<Coverage> {
     let mut setup = Setup::new()?;
     arguments.apply(&mut setup.configuration.settings);
@@ -66,16 +88,16 @@ fn examine(
 
     let (mut playbooks, mut has_gaps) = (Vec::new(), false);
     for salvaged in arguments.playbooks.iter().map(|name| execution.loader.salvage(name)) {
-        findings.extend(salvaged.faults);
+        findings.extend(salvaged.faults.into_iter().map(Group::from));
         playbooks.extend(salvaged.playbook);
         has_gaps |= salvaged.has_gaps;
     }
     if let Err(failure) = setup.refuse_unsupported(run::folders(&playbooks), &arguments.project.waive) {
-        findings.extend(failure.diagnostics);
+        findings.extend(failure.diagnostics.into_iter().map(Group::from));
     }
     let Findings { errors, warnings, notes, coverage, .. } =
-        arguments.preflight(&execution, &playbooks, Purpose::Check, has_gaps);
-    findings.extend(errors.into_iter().chain(warnings).chain(notes));
+        execution.preflight(&playbooks, Preflight { purpose: Purpose::Check, has_gaps });
+    findings.extend(errors.into_iter().map(Group::from).chain(warnings).chain(notes));
     Ok(coverage)
 }
 
@@ -87,8 +109,10 @@ fn summary([errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Vec<St
     let mut lines =
         vec![format!("{}, {}, {}.", counted(errors, "error"), counted(warnings, "warning"), counted(notes, "note"))];
     let (runnable, total) = (coverage.runnable(), coverage.total());
-    // Rounded down, so that 100% means all.
-    if let Some(share) = (100 * runnable).checked_div(total) {
+    if errors > 0 && runnable == total {
+        lines.push("playbox cannot run this until the errors are fixed.".into());
+    } else if let Some(share) = (100 * runnable).checked_div(total) {
+        // Rounded down, so that 100% means all.
         lines.push(format!("playbox can run {runnable} of {} ({share}%).", counted(total, "task")));
     }
     if !coverage.unseen_includes.is_empty() {
@@ -112,7 +136,7 @@ fn summary([errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Vec<St
     lines
 }
 
-fn report(findings: &[Diagnostic], [errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Json {
+fn report(findings: &[&Diagnostic], [errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Json {
     let finding = |finding: &Diagnostic| {
         let span = finding.span.as_ref();
         json!({
@@ -131,7 +155,7 @@ fn report(findings: &[Diagnostic], [errors, warnings, notes]: [usize; 3], covera
         .map(|(lack, places)| json!({"kind": lack.kind, "name": lack.name, "uses": places.len()}));
     let python = coverage.python.iter().map(|(module, span)| json!({"module": module, "place": place(span)}));
     json!({
-        "findings": Json::from_iter(findings.iter().map(finding)),
+        "findings": Json::from_iter(findings.iter().copied().map(finding)),
         "errors": errors,
         "warnings": warnings,
         "notes": notes,

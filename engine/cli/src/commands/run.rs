@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use playbox_language::config::Settings;
 use playbox_language::inventory::Slice;
-use playbox_language::playbook::{Play, Playbook};
+use playbox_language::playbook::Playbook;
 use playbox_runner::preflight::{Findings, Preflight, Purpose};
 use playbox_runner::{Observer, prepare_modules, tag_filter};
 
@@ -91,30 +91,13 @@ impl Arguments {
         Ok(playbooks)
     }
 
-    pub fn preflight(
-        &self,
-        execution: &Execution,
-        playbooks: &[Playbook],
-        purpose: Purpose,
-        has_gaps: bool,
-    ) -> Findings {
-        let Execution { loader, sandbox, project: Project { inventory, extra_vars, settings, .. }, .. } = execution;
-        let needs_no_hosts = self.syntax_check || purpose == Purpose::Check;
-        let will_run = |play: &Play| {
-            let has_hosts = || loader.render(play, &play.hosts).is_ok_and(|patterns| inventory.selects_any(&patterns));
-            self.start_at_task.is_none() && !self.step && (needs_no_hosts || has_hosts())
-        };
-        let tags = &tag_filter(settings);
-        Preflight { loader, sandbox, inventory, extra_vars, tags, will_run: &will_run, purpose, has_gaps }
-            .check(playbooks)
-    }
-
     /// Lists the traps and the tasks that may fail, and stops if some are sure to.
     pub fn refuse_faults(&self, execution: &mut Execution, playbooks: &[Playbook]) -> Result<()> {
-        let purpose = if self.execution.check { Purpose::DryRun } else { Purpose::Run };
-        let Findings { errors, warnings, assigned, .. } = self.preflight(execution, playbooks, purpose, false);
+        let purpose = if self.syntax_check { Purpose::SyntaxCheck } else { Purpose::Run };
+        let Findings { errors, warnings, assigned, .. } =
+            execution.preflight(playbooks, Preflight { purpose, has_gaps: false });
         execution.options.assigned = assigned;
-        warnings.iter().for_each(|warning| console().report(warning));
+        warnings.iter().for_each(|group| console().report(&group.summary()));
         if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
     }
 

@@ -5,7 +5,7 @@ use playbox_pattern::{Flags, compile, glob_to_regex};
 
 use super::address::{is_address, is_number};
 use super::{Host, Inventory};
-use crate::config::{Settings, Strictness};
+use crate::config::Strictness;
 use crate::{Diagnostic, Error, Result, Source, Text, Value};
 
 impl Inventory {
@@ -19,12 +19,6 @@ impl Inventory {
         let mut terms = Vec::new();
         split_value(patterns, &mut terms);
         self.select_terms(&terms)
-    }
-
-    /// Whether a play's `hosts` match any host yet. It does not warn, since a task may add some.
-    pub fn selects_any(&self, patterns: &Value) -> bool {
-        let settings = Settings { host_pattern_mismatch: Strictness::Ignore, ..Settings::clone(&self.settings) };
-        Self { settings: settings.into(), ..self.clone() }.select_value(patterns).is_ok_and(|hosts| !hosts.is_empty())
     }
 
     /// The hosts that match, whatever the limit.

@@ -109,6 +109,8 @@ impl Template {
 pub struct Name {
     pub name: String,
     pub span: Span,
+    /// It is applied to each item of a list, and so not at all if that is empty.
+    pub is_for_items: bool,
 }
 
 /// A subtraction that looks like a key with a hyphen in it, such as `outputs.ec2-id.value`.
@@ -160,8 +162,8 @@ impl Usage {
         for Mention { role, name, place } in mentions {
             let list = match role {
                 Role::Read if !assigned.contains(name) && !interpreter::is_predefined(name) => &mut self.variables,
-                Role::Filter => &mut self.filters,
-                Role::Test => &mut self.tests,
+                Role::Filter | Role::ItemFilter => &mut self.filters,
+                Role::Test | Role::ItemTest => &mut self.tests,
                 Role::Lookup => &mut self.lookups,
                 Role::Hyphenated => {
                     let hyphen = Hyphen::around(template, place);
@@ -175,7 +177,8 @@ impl Usage {
                 }
                 Role::Read | Role::Assigned => continue,
             };
-            list.push(Name { name: name.to_string(), span: template.locate(place) });
+            let is_for_items = matches!(role, Role::ItemFilter | Role::ItemTest);
+            list.push(Name { name: name.to_string(), span: template.locate(place), is_for_items });
         }
     }
 

@@ -15,14 +15,19 @@ use crate::task::Attempt;
 const FOR_FOLDERS: [&str; 6] =
     ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
 
-pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
+/// The one file that the task names, unless it names a folder.
+pub fn read_file(attempt: &Attempt) -> Result<Option<String>> {
     let file = attempt.text("file")?.or(attempt.text(RAW_PARAMS)?);
     if let Some(name) = FOR_FOLDERS.iter().find(|name| file.is_some() && attempt.given(name).is_some()) {
         return Err(
             attempt.fault(name, format!("`{name}` is for a folder and a file is named: these are incompatible"))
         );
     }
-    let found = match (file, attempt.text("dir")?) {
+    Ok(file)
+}
+
+pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
+    let found = match (read_file(attempt)?, attempt.text("dir")?) {
         (Some(file), _) => {
             attempt.variables.scope().find_file("vars", file.trim_end_matches('\n')).map(|path| vec![path])
         }

@@ -7,14 +7,21 @@ use crate::keyword::one_or_many;
 use crate::result::TaskResult;
 use crate::task::Attempt;
 
-pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
+/// The `verbosity` of a `debug`, and its `var`.
+pub fn read_debug(attempt: &Attempt) -> Result<(f64, Option<Value>)> {
     if attempt.arguments.contains_key("msg") && attempt.arguments.contains_key("var") {
         return Err(attempt.fault("var", "parameters are mutually exclusive: msg|var"));
     }
-    if attempt.number("verbosity")?.unwrap_or(0.0) > attempt.run.settings.verbosity.into() {
+    let verbosity = attempt.number("verbosity")?.unwrap_or(0.0);
+    Ok((verbosity, attempt.read("var", "a string", |value| value.as_str().map(|_| value.clone()))?))
+}
+
+pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
+    let (verbosity, expression) = read_debug(attempt)?;
+    if verbosity > attempt.run.settings.verbosity.into() {
         return Ok(TaskResult::with([("skipped_reason", "Verbosity threshold not met.".into())]).skipping());
     }
-    let data = match attempt.read("var", "a string", |value| value.as_str().map(|_| value.clone()))? {
+    let data = match expression {
         Some(expression) => Map::from([(expression.untrusted(), inspect(attempt, &expression)?)]),
         None => Map::from([("msg", attempt.arguments.get("msg").cloned().unwrap_or_else(|| "Hello world!".into()))]),
     };
@@ -28,10 +35,14 @@ fn inspect(attempt: &Attempt, expression: &Value) -> Result<Value> {
     Ok(value)
 }
 
-pub fn assert(attempt: &Attempt) -> Result<TaskResult> {
-    let scope = attempt.variables.scope();
+/// The conditions of an `assert`, and whether its result is always shown.
+pub fn read_assert<'a>(attempt: &'a Attempt) -> Result<(&'a Value, bool)> {
     let written = attempt.arguments.get("that").ok_or_else(|| attempt.missing("that"))?;
-    let always_shown = !attempt.flag("quiet")?.unwrap_or(false);
+    Ok((written, !attempt.flag("quiet")?.unwrap_or(false)))
+}
+
+pub fn assert(attempt: &Attempt) -> Result<TaskResult> {
+    let (scope, (written, always_shown)) = (attempt.variables.scope(), read_assert(attempt)?);
     for condition in one_or_many(&conditions(&scope, written)) {
         let span = condition.span().unwrap_or(attempt.task.action.span_of("that"));
         if !scope.condition(condition).map_err(|error| error.at(span))? {

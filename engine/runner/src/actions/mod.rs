@@ -5,12 +5,14 @@ mod facts;
 mod include_vars;
 mod inventory;
 mod messages;
+mod rehearsal;
 mod waiting;
 
 pub use facts::FACTS_GATHERED;
 use playbox_language::playbook::{Modules, RAW_PARAMS, short_name};
 use playbox_language::{Error, Result, Value};
 use playbox_sandbox::Sandbox;
+pub use rehearsal::included_variables;
 
 use crate::keyword;
 use crate::result::TaskResult;
@@ -83,15 +85,23 @@ impl Action {
         })
     }
 
-    /// What is said of a parameter that it does not have.
-    pub(crate) fn unsupported(self, written: &str, parameter: &str) -> String {
-        match self {
-            Self::IncludeVars => format!("{parameter} is not a valid option in include_vars"),
+    /// Fails for a parameter that it does not have.
+    pub(crate) fn check_name(self, parameter: &str) -> Result<()> {
+        let Some(known) = self.parameters().filter(|known| !known.contains(&parameter)) else { return Ok(()) };
+        let own = Self::NAMED.iter().find(|(_, action)| *action == self).map_or("", |(name, _)| name);
+        let message = match self {
+            Self::IncludeVars => format!("{parameter} is not a valid option in {own}"),
             Self::Fail | Self::GroupBy | Self::SetStats | Self::WaitForConnection => {
-                format!("Invalid options for {written}: {parameter}")
+                format!("Invalid options for {own}: {parameter}")
             }
-            _ => format!("Unsupported parameters for ({written}) module: {parameter}"),
-        }
+            _ => format!("Unsupported parameters for ({own}) module: {parameter}"),
+        };
+        Err(Error::new(message).suggest(parameter, known))
+    }
+
+    /// Whether it needs its host's connection.
+    pub(crate) fn connects(self) -> bool {
+        matches!(self, Self::AsyncStatus | Self::GatherFacts | Self::WaitForConnection)
     }
 
     pub(crate) fn runs_on_first_host_only(self) -> bool {
@@ -103,11 +113,8 @@ impl Action {
     }
 
     pub(crate) fn perform(self, attempt: &Attempt) -> Result<TaskResult> {
-        if let Some(known) = self.parameters()
-            && let Some(name) = attempt.arguments.keys().map(Value::to_str).find(|name| !known.contains(&&**name))
-        {
-            let message = self.unsupported(&attempt.task.action.name, &name);
-            return Err(attempt.fault(&name, message).suggest(&name, known));
+        for name in attempt.arguments.keys().map(Value::to_str) {
+            self.check_name(&name).map_err(|error| error.at(attempt.task.action.span_of(&name)))?;
         }
         match self {
             Self::AddHost => inventory::add_host(attempt),
@@ -165,7 +172,7 @@ impl Attempt<'_> {
     fn read<T>(&self, name: &str, kind: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
         let wrong =
             |value: &Value| self.fault(name, format!("the '{name}' option must be {kind}, got: {}", value.repr()));
-        self.given(name).map(|value| convert(value).ok_or_else(|| wrong(value))).transpose()
+        self.given(name).map(|value| convert(value.defined()?).ok_or_else(|| wrong(value))).transpose()
     }
 
     fn missing(&self, name: &str) -> Error {

@@ -16,16 +16,28 @@ fn now() -> Value {
     DateTime::naive(jiff::ZonedDateTime::now().datetime()).isoformat(' ').into()
 }
 
-pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
-    let (run, echo, prompt) = (attempt.run, attempt.flag("echo")?.unwrap_or(true), attempt.text("prompt")?);
-    let (start, started, mut typed) = (now(), Instant::now(), String::new());
-    let (seconds, unit) = match (attempt.number("minutes")?, attempt.number("seconds")?) {
-        (Some(_), Some(_)) => {
-            return Err(attempt.fault("seconds", "parameters are mutually exclusive: minutes|seconds"));
-        }
-        (None, Some(seconds)) => (Some(seconds), ("seconds", 1.0)),
-        (minutes, None) => (minutes.map(|minutes| minutes.trunc() * 60.0), ("minutes", 60.0)),
+pub struct Pause {
+    echo: bool,
+    prompt: Option<String>,
+    seconds: Option<f64>,
+    /// What the time is reported in, with its seconds.
+    unit: (&'static str, f64),
+}
+
+pub fn read_pause(attempt: &Attempt) -> Result<Pause> {
+    if attempt.given("minutes").is_some() && attempt.given("seconds").is_some() {
+        return Err(attempt.fault("seconds", "parameters are mutually exclusive: minutes|seconds"));
+    }
+    let (seconds, unit) = match attempt.number("seconds")? {
+        Some(seconds) => (Some(seconds), ("seconds", 1.0)),
+        None => (attempt.number("minutes")?.map(|minutes| minutes.trunc() * 60.0), ("minutes", 60.0)),
     };
+    Ok(Pause { echo: attempt.flag("echo")?.unwrap_or(true), prompt: attempt.text("prompt")?, seconds, unit })
+}
+
+pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
+    let (run, Pause { echo, prompt, seconds, unit }) = (attempt.run, read_pause(attempt)?);
+    let (start, started, mut typed) = (now(), Instant::now(), String::new());
     let heading = format!("[{}]", attempt.name);
     let hidden = if echo { "" } else { " (output is hidden)" };
     if let Some(seconds) = seconds.map(|seconds| (seconds as u64).max(1)) {
@@ -93,11 +105,17 @@ pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {
     })
 }
 
-pub fn async_status(attempt: &Attempt) -> Result<TaskResult> {
+/// The job that `async_status` names, and whether to remove its file.
+pub fn read_job(attempt: &Attempt) -> Result<(String, bool)> {
     let id = attempt.text("jid")?.ok_or_else(|| attempt.missing("jid"))?;
     match attempt.text("mode")?.as_deref() {
-        None | Some("status") => attempt.run.jobs.status(attempt, id, false),
-        Some("cleanup") => attempt.run.jobs.status(attempt, id, true),
+        None | Some("status") => Ok((id, false)),
+        Some("cleanup") => Ok((id, true)),
         Some(mode) => Err(attempt.fault("mode", format!("value of mode must be one of: status, cleanup, got: {mode}"))),
     }
+}
+
+pub fn async_status(attempt: &Attempt) -> Result<TaskResult> {
+    let (id, cleans_up) = read_job(attempt)?;
+    attempt.run.jobs.status(attempt, id, cleans_up)
 }

@@ -12,17 +12,32 @@ use crate::actions::Action;
 use crate::batch::{Halt, Member, Stage};
 use crate::events::{Event, TaskRef};
 use crate::host::Standing;
-use crate::keyword::Keyword;
+use crate::keyword::{Keyword, Render};
+use crate::run::Run;
 use crate::task;
 use crate::variables::Variables;
 use crate::workers::Pace;
 
 /// What is decided once for all of a task's hosts, from the variables of the first.
 #[derive(Default)]
-pub(super) struct Rules {
+pub struct Rules {
     once: Option<Once>,
     is_fatal: bool,
     throttle: Option<usize>,
+}
+
+impl Rules {
+    pub fn of(run: &Run, task: &Task, scope: &dyn Render, is_lockstep: bool) -> playbox_language::Result<Self> {
+        let (keywords, once) = (&task.keywords, Once::of(task, scope)?);
+        if let (Some(Once::InPlay), Some(keyword), false) = (once, &keywords.run_once, is_lockstep) {
+            return Err(playbox_language::Error::new("`run_once: play` needs the linear strategy").at(&keyword.span));
+        }
+        Ok(Self {
+            once,
+            is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
+            throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
+        })
+    }
 }
 
 impl Flow {
@@ -90,20 +105,11 @@ impl Flow {
 
     pub(super) fn rules(&self, scope: &Scope, task: &Task) -> playbox_language::Result<Rules> {
         let (run, keywords) = (&self.batch.run, &task.keywords);
-        let mut rules = Rules {
-            once: Once::of(task, scope)?,
-            is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
-            throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
-        };
+        let mut rules = Rules::of(run, task, scope, self.is_lockstep())?;
         if keywords.debugger.text(scope)?.is_some_and(|when| when != "never") {
             run.warn("playbox has no task debugger, so `debugger` has no effect");
         }
         if !self.is_lockstep() {
-            if let (Some(Once::InPlay), Some(keyword)) = (rules.once, &keywords.run_once) {
-                return Err(
-                    playbox_language::Error::new("`run_once: play` needs the linear strategy").at(&keyword.span)
-                );
-            }
             let has_limit = self.batch.plan.max_fail_percentage.is_some();
             let asked = [
                 ("run_once", rules.once.is_some()),

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use playbox_language::playbook::{LoadError, Step};
+use playbox_language::playbook::{Included, LoadError, Step};
 use playbox_language::{Diagnostic, ErrorKind, Value};
 
 use super::settle::Dispatch;
 use super::{Flow, Members};
-use crate::batch::{Halt, Member, Stage};
+use crate::batch::{Batch, Halt, Member, Stage};
 use crate::events::Event;
 use crate::result::TaskResult;
 use crate::task::Inclusion;
@@ -57,16 +57,21 @@ impl Flow {
         let target = inclusion.target.as_ref().map_err(first_fault)?;
         let included = run.loader.include(task, target, &inclusion.variables).map_err(|error| first_fault(&error))?;
 
-        batch.handlers.lock().extend(&included.handlers);
-        if !included.roles.is_empty() {
-            Arc::make_mut(&mut batch.variables.write()).add_roles(run, &included.roles);
-        }
+        take_in(batch, &included);
         members.iter().for_each(|member| member.host.counts.lock().ok += 1);
         let hosts: Vec<&str> = members.iter().map(|member| member.host.name.as_str()).collect();
         let censored = Value::from(crate::result::CENSORED_ITEM);
         let item = inclusion.label.as_ref().map(|label| if inclusion.no_log { &censored } else { label });
         run.emit(Event::Included { task: dispatch.reference(), target: &target.to_string(), hosts: &hosts, item });
         Ok(included.steps)
+    }
+}
+
+/// Gives a batch the handlers and the roles that an include brings.
+pub fn take_in(batch: &Batch, included: &Included) {
+    batch.handlers.lock().extend(&included.handlers);
+    if !included.roles.is_empty() {
+        Arc::make_mut(&mut batch.variables.write()).add_roles(&batch.run, &included.roles);
     }
 }
 

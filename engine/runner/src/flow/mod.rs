@@ -15,10 +15,12 @@ mod settle;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use dispatch::Rules;
 pub use handlers::{Handlers, answers_to, no_handler};
+pub use include::take_in;
 pub use once::{Ledger, Occasion, Once};
 use playbox_language::config::Gathering;
-use playbox_language::playbook::{Block, RoleSteps, Step, Task};
+use playbox_language::playbook::{Block, RoleSteps, Step, TagFilter, Task};
 
 use crate::actions::FACTS_GATHERED;
 use crate::batch::{Batch, Halt, Member, Stage};
@@ -82,13 +84,23 @@ fn in_stage(members: &[Arc<Member>], stage: Stage) -> Members {
     members.iter().filter(|member| member.stage() == stage).cloned().collect()
 }
 
-fn imported_roles(steps: &[Step]) -> Vec<Step> {
+/// What runs of a role that has run already.
+pub fn imported_roles(steps: &[Step]) -> Vec<Step> {
     let within = |step: &Step| match step {
         Step::Task(_) => Vec::new(),
         Step::Block(block) => [imported_roles(&block.block), imported_roles(&block.always)].concat(),
         Step::Role(_) => vec![step.clone()],
     };
     steps.iter().flat_map(within).collect()
+}
+
+/// A role counts even if none of its tasks is selected: Ansible ends each with a hidden task.
+pub fn has_work(tags: &TagFilter, steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Task(task) => tags.selects(task),
+        Step::Block(block) => [&block.block, &block.rescue, &block.always].iter().any(|steps| has_work(tags, steps)),
+        Step::Role(_) => true,
+    })
 }
 
 /// Puts the hosts that are in `stage` back to work, and returns them.
@@ -168,7 +180,7 @@ impl Flow {
     }
 
     fn block(&mut self, block: &Block, members: &[Arc<Member>]) {
-        let has_rescue = self.has_work(&block.rescue);
+        let has_rescue = has_work(&self.batch.run.tags, &block.rescue);
         let was_rescuable = self.is_rescuable;
         self.is_rescuable |= has_rescue;
         match &block.retry {
@@ -186,15 +198,6 @@ impl Flow {
         if !block.always.is_empty() {
             self.despite_failures(members, |flow| flow.steps(&block.always, members));
         }
-    }
-
-    /// A role counts even if none of its tasks is selected: Ansible ends each with a hidden task.
-    fn has_work(&self, steps: &[Step]) -> bool {
-        steps.iter().any(|step| match step {
-            Step::Task(task) => self.batch.run.tags.selects(task),
-            Step::Block(block) => [&block.block, &block.rescue, &block.always].iter().any(|steps| self.has_work(steps)),
-            Step::Role(_) => true,
-        })
     }
 
     /// Does `work` with the failed hosts taking part. Afterwards they are failed again, unless forgiven.

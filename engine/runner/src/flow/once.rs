@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use playbox_language::playbook::{RoleKey, Task};
-use playbox_language::template::Scope;
 use playbox_language::{Map, Result, Value};
 
 use super::Flow;
-use crate::keyword::Keyword;
+use crate::keyword::{Keyword, Render};
 use crate::result::{Lesson, TaskResult};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +18,7 @@ pub enum Once {
 }
 
 impl Once {
-    pub fn of(task: &Task, scope: &Scope) -> Result<Option<Self>> {
+    pub fn of(task: &Task, scope: &dyn Render) -> Result<Option<Self>> {
         Ok(task.keywords.run_once.read(scope, "true, false or `play`", Self::read)?.flatten())
     }
 

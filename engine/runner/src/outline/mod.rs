@@ -5,11 +5,10 @@ mod steps;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use playbox_language::playbook::{Play, Playbook, Prompt, Task};
-use playbox_language::template::Scope;
-use playbox_language::{Map, Result, Span, Value};
+use playbox_language::playbook::{Play, Playbook, Task};
+use playbox_language::{Map, Result, Span};
 
-use crate::batch::Batch;
+use crate::forecast::{Sight, unanswered};
 use crate::play::{self, Strategy};
 use crate::run::Run;
 use crate::{Runner, workers};
@@ -38,7 +37,7 @@ pub struct Node {
     pub module: Option<String>,
     pub span: Option<Span>,
     pub remarks: Vec<String>,
-    /// If nothing fails, a run comes to it whenever it comes to its parent, though `when` may then skip it.
+    /// If nothing fails, a run comes to it, though `when` may then skip it.
     pub is_certain: bool,
     pub children: Vec<Node>,
 }
@@ -54,8 +53,9 @@ pub enum Kind {
 }
 
 impl Node {
-    fn group(kind: Kind, name: impl Into<String>, children: Vec<Node>) -> Self {
-        Self { kind, name: name.into(), module: None, span: None, remarks: Vec::new(), is_certain: true, children }
+    fn new(kind: Kind, name: impl Into<String>) -> Self {
+        let (remarks, children) = Default::default();
+        Self { kind, name: name.into(), module: None, span: None, remarks, is_certain: true, children }
     }
 
     fn only(mut self, condition: impl Into<String>) -> Self {
@@ -67,16 +67,16 @@ impl Node {
 impl Runner {
     pub fn outline(&self, playbooks: &[Playbook]) -> Result<Outline> {
         workers::with_large_stack(|| {
-            let (mut plays, mut so_far) = (Vec::new(), steps::SoFar::default());
+            let (mut plays, mut so_far, mut unsettled) = (Vec::new(), steps::SoFar::default(), Map::new());
             for play in playbooks.iter().flat_map(|playbook| &playbook.plays) {
-                plays.push(outline(&self.0, play, &mut so_far)?);
+                plays.push(outline(&self.0, play, &mut so_far, &mut unsettled)?);
             }
             Ok(Outline { plays, capabilities: so_far.capabilities })
         })
     }
 }
 
-fn outline(run: &Arc<Run>, play: &Arc<Play>, so_far: &mut steps::SoFar) -> Result<PlayOutline> {
+fn outline(run: &Arc<Run>, play: &Arc<Play>, so_far: &mut steps::SoFar, unsettled: &mut Map) -> Result<PlayOutline> {
     let mut outline = PlayOutline {
         name: play.name.as_ref().unwrap_or(&play.hosts).value.to_string(),
         span: play.span.clone(),
@@ -94,17 +94,12 @@ fn outline(run: &Arc<Run>, play: &Arc<Play>, so_far: &mut steps::SoFar) -> Resul
         Err(error) if error.is_undefined() => {
             outline.remarks.push(format!("its hosts are known only during a run: {error}"));
             outline.hosts_may_change = true;
-            (crate::variables::PlayVariables::new(run, play), play::Plan::default())
+            Sight::without_hosts(run, play)
         }
         Err(error) => return Err(error),
     };
     let is_passed_over = play::find_start(run, play, &mut plan);
-    let (variables, plan) = (Arc::new(variables), Arc::new(plan));
-    let mut batches: Vec<_> = plan.batches().map(|hosts| Batch::new(run, &variables, &plan, hosts)).collect();
     outline.batches = plan.batches().map(|hosts| hosts.iter().map(|host| host.name.to_string()).collect()).collect();
-    if batches.is_empty() && outline.hosts_may_change {
-        batches.push(Batch::new(run, &variables, &plan, &[]));
-    }
     let is_shuffled = play.order.as_ref().is_some_and(|order| order.value.as_str() == Some("shuffle"));
     let remarks = [
         (is_passed_over, "comes before --start-at-task"),
@@ -113,16 +108,12 @@ fn outline(run: &Arc<Run>, play: &Arc<Play>, so_far: &mut steps::SoFar) -> Resul
         (so_far.changes_inventory, "an earlier task may change its hosts"),
     ];
     outline.remarks.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()));
-    if !is_passed_over && !batches.is_empty() {
-        outline.steps = steps::of(play, &batches, so_far);
+    if !is_passed_over && (!plan.hosts.is_empty() || outline.hosts_may_change) {
+        let mut sight = Sight::new(run, (variables, plan), std::mem::take(unsettled));
+        outline.steps = steps::of(&mut sight, so_far);
+        *unsettled = sight.unsettled;
     }
     Ok(outline)
-}
-
-/// Stands in for the answer to a prompt, without asking.
-pub(crate) fn unanswered(_: &Run, scope: &Scope, prompt: &Prompt) -> Result<Map> {
-    let name = scope.render(&prompt.name.value)?;
-    Ok([(name.clone(), Value::undefined(format!("`{name}` is asked for when the play starts")))].into())
 }
 
 pub(crate) fn written_name(task: &Task) -> String {

@@ -35,7 +35,7 @@ impl Provider {
 /// Something that a project uses and playbox does not have.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Lack {
-    /// `module`, `parameter`, `filter`, `test`, `lookup` or `strategy`.
+    /// `module`, `parameter`, `filter`, `test`, `lookup`, `strategy`, `connection`, `become method` or `variable`.
     pub kind: &'static str,
     pub name: String,
 }
@@ -43,11 +43,11 @@ pub struct Lack {
 /// A task counts once, however often its file is imported.
 #[derive(Default)]
 pub struct Coverage {
-    /// By position, whether nothing is lacking for it.
-    pub(super) tasks: HashMap<String, bool>,
+    /// By position, with whether it can run.
+    tasks: HashMap<String, (Span, bool)>,
     /// With the positions that use each.
     pub missing: BTreeMap<Lack, HashSet<String>>,
-    /// The tasks that would use Python, each with its module or plugin.
+    /// The tasks and variables that would use Python, each with its module or plugin.
     pub python: Vec<(String, Span)>,
     /// The positions of the includes whose target is known only during a run.
     pub unseen_includes: HashSet<String>,
@@ -59,7 +59,21 @@ impl Coverage {
     }
 
     pub fn runnable(&self) -> usize {
-        self.tasks.values().filter(|can_run| **can_run).count()
+        self.tasks.values().filter(|(_, can_run)| *can_run).count()
+    }
+
+    /// Takes the task that an error is in out of those that can run.
+    pub fn blame(&mut self, error: &Span) {
+        for (task, can_run) in self.tasks.values_mut() {
+            *can_run &= task.path() != error.path() || !task.range().contains(&error.range().start);
+        }
+    }
+
+    /// Returns whether the task is new.
+    pub(super) fn count(&mut self, task: &Span, can_run: bool) -> bool {
+        let before = self.tasks.len();
+        self.tasks.entry(task.to_string()).or_insert_with(|| (task.clone(), true)).1 &= can_run;
+        self.tasks.len() > before
     }
 
     pub(super) fn lacks(&mut self, lack: Lack, span: Option<&Span>) {

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
-use playbox_language::inventory::Inventory;
 use playbox_language::playbook::{Play, Task};
 use playbox_language::template::{Hyphen, check, trial};
-use playbox_language::{Diagnostic, ErrorKind, Map, Value};
+use playbox_language::{ErrorKind, Map, Result, Severity, Span, Value};
 
 use super::faults::Certainty;
-use super::templates::Reading;
-use super::{Purpose, Walk, traps};
+use super::templates::{Reading, unquoted};
+use super::{Walk, python, severity, traps};
 
 #[derive(Default)]
 pub struct Names {
@@ -23,6 +23,8 @@ pub struct Names {
     /// Some come from files that only a run can read.
     pub has_unknown: bool,
     pub hyphens: Vec<Hyphen>,
+    /// The Python plugins that they name.
+    pub python: Vec<(String, Span)>,
 }
 
 impl Walk<'_> {
@@ -42,14 +44,14 @@ impl Walk<'_> {
     }
 
     /// Reads `vars_files` and the inventory's variables, which a run does only to settle a doubt.
-    pub(super) fn variable_files(&mut self, plays: &[&Play]) {
-        let (preflight, inspects) = (self.preflight, self.preflight.purpose == Purpose::Check);
+    pub(super) fn variable_files(&mut self, plays: &[&Arc<Play>]) {
+        let (run, inspects) = (self.run, self.is_check());
         if !inspects && self.names.hyphens.is_empty() {
             return;
         }
-        let (mut inventory, mut folders) = (Inventory::clone(preflight.inventory), HashSet::<&Path>::new());
+        let (mut inventory, mut folders) = (run.hosts.inventory.read().clone(), HashSet::<&Path>::new());
         for play in plays {
-            let (layer, mut faults) = preflight.loader.file_variables(play);
+            let (layer, mut faults) = run.loader.file_variables(play);
             self.layer(&layer, inspects);
             if folders.insert(&play.directory) {
                 inventory.set_playbook_dir(&play.directory);
@@ -62,8 +64,21 @@ impl Walk<'_> {
             }
             for fault in faults.into_iter().filter(|_| inspects) {
                 let is_excused = fault.kind != ErrorKind::Syntax;
-                self.note(fault, is_excused);
+                self.found.fault(fault, severity(is_excused), None);
             }
+        }
+    }
+
+    pub(super) fn included_variables(&mut self, task: &Task, included: &Result<Map>) {
+        let mut names = task.action.arguments.values();
+        // An earlier task may write a file outside the project.
+        let is_own = |name: &Value| !name.needs_rendering() && !name.to_str().starts_with(['/', '~']);
+        match included {
+            Ok(layer) => self.layer(layer, true),
+            Err(fault) if names.all(is_own) && task.action.templated_arguments.is_empty() => {
+                self.found.fault(fault.clone().at(&task.action.span), Severity::Warning, Some("files"));
+            }
+            Err(_) => {}
         }
     }
 
@@ -75,18 +90,13 @@ impl Walk<'_> {
         for value in layer.values().filter(|value| value.needs_rendering()) {
             match Reading::new(check(value), value) {
                 Ok(reading) => {
-                    for fault in reading.faults(self.preflight.loader.engine(), Certainty::Possible) {
-                        self.count_lack(&fault);
-                        self.note(fault.diagnostic, true);
-                    }
+                    let engine = &self.run.engine;
+                    reading.faults(engine, Certainty::Possible).iter().for_each(|fault| self.note(fault, true, true));
+                    let plugins = python::plugins(&reading.usage, engine);
+                    self.names.python.extend(plugins.map(|(name, span)| (name, span.clone())));
                     self.names.hyphens.extend_from_slice(&reading.usage.hyphens);
                 }
-                // The parser's message would quote a part of what may be a password.
-                Err(fault) if fault.span.as_ref().is_some_and(|span| span.source().is_secret()) => {
-                    let hidden = Diagnostic::syntax("this encrypted value is not a valid template");
-                    self.note(hidden.at(fault.span.as_ref()).with_hint("if it is plain text, mark it `!unsafe`"), true);
-                }
-                Err(fault) => self.note(fault, true),
+                Err(fault) => self.found.fault(unquoted(fault), Severity::Warning, None),
             }
         }
     }
@@ -98,7 +108,7 @@ impl Walk<'_> {
             return;
         }
         let Names { layers, assigned, local, has_unknown, .. } = &self.names;
-        let in_layers = layers.values().chain([self.preflight.extra_vars]).flat_map(|layer| layer.keys());
+        let in_layers = layers.values().chain([&self.run.options.extra_vars]).flat_map(|layer| layer.keys());
         let by_tasks = assigned.iter().chain(local).map(String::as_str);
         let defined: HashSet<&str> =
             in_layers.filter_map(Value::as_str).chain(by_tasks).chain(["item", "groups", "hostvars"]).collect();
@@ -107,13 +117,13 @@ impl Walk<'_> {
             !may_be_defined && !defined.contains(hyphen.operand())
         };
         let found: Vec<_> = hyphens.iter().filter(is_slip).map(traps::subtraction).collect();
-        found.into_iter().for_each(|trap| self.trap(trap));
+        found.into_iter().for_each(|trap| self.found.trap(trap, "hyphens"));
     }
 
     /// Whether the play may have more than one batch, given enough hosts.
     pub(super) fn has_batches(&self, play: &Play) -> bool {
         const MANY_HOSTS: usize = 10_000;
-        play.serial.as_ref().is_some_and(|serial| match trial::run(|| self.preflight.loader.render(play, serial)) {
+        play.serial.as_ref().is_some_and(|serial| match trial::run(|| self.run.loader.render(play, serial)) {
             Ok(serial) => crate::play::batch_sizes(&serial, MANY_HOSTS).is_some_and(|sizes| sizes.len() > 1),
             Err(_) => true,
         })

@@ -7,41 +7,69 @@ use playbox_language::playbook::Task;
 use playbox_language::{Diagnostic, Span};
 
 use crate::flow::{answers_to, no_handler};
+use crate::forecast::Reach;
 use crate::keyword::one_or_many;
 
 #[derive(Default)]
 pub struct Notifications {
-    pub handlers: Vec<Arc<Task>>,
+    /// In the order that they come, each with whether the include that brings it may run.
+    handlers: Vec<(Arc<Task>, bool)>,
     /// An include that could not be looked into may bring a role with more.
     pub may_have_more: bool,
-    /// Each with whether its task is excused.
-    sent: Vec<(String, Span, bool)>,
+    sent: Vec<Sent>,
+}
+
+struct Sent {
+    name: String,
+    span: Span,
+    is_excused: bool,
+    /// How many handlers had come by then. `None` for a task that no run comes to.
+    known: Option<usize>,
 }
 
 impl Notifications {
-    pub fn visit(&mut self, task: &Task, is_excused: bool) {
-        let Some(notify) = &task.keywords.notify else { return };
+    pub fn add_handlers(&mut self, handlers: &[Arc<Task>], reach: Reach) {
+        self.handlers.extend(handlers.iter().map(|handler| (handler.clone(), reach != Reach::Never)));
+    }
+
+    pub fn visit(&mut self, task: &Task, reach: Reach, is_excused: bool) {
+        let Some(notify) = task.keywords.notify.as_ref().filter(|_| crate::task::has_result(task)) else { return };
+        // Only a change notifies.
+        let is_excused =
+            is_excused || !task.changed_when.iter().all(|condition| condition.value.as_bool() == Some(true));
+        // An include that was not seen into may have brought any.
+        let known = (reach != Reach::Never && !self.may_have_more).then_some(self.handlers.len());
         for name in one_or_many(&notify.value).iter().filter(|name| !name.needs_rendering() && !name.is_none()) {
-            self.sent.push((name.to_string(), name.span().unwrap_or(&notify.span).clone(), is_excused));
+            let span = name.span().unwrap_or(&notify.span).clone();
+            self.sent.push(Sent { name: name.to_string(), span, is_excused, known });
         }
     }
 
     /// Each fault, with whether it is excused.
     pub fn unanswered(&self) -> Vec<(Diagnostic, bool)> {
         let mut verdicts = HashMap::new();
-        let faults = self.sent.iter().filter_map(|(name, span, is_excused)| {
-            let fault = verdicts.entry(name).or_insert_with(|| {
-                let is_answered = self.handlers.iter().any(|handler| may_answer(handler, name));
-                // Where more handlers may come, only the likeness of a known name suggests a slip.
-                (!is_answered)
-                    .then(|| no_handler(name, &self.handlers))
-                    .filter(|fault| !self.may_have_more || fault.hint.is_some())
-            });
-            let mut fault = fault.clone()?.at(span);
-            fault.hint.get_or_insert_with(|| "add a handler with this name, or with `listen` for it".into());
-            Some((fault, *is_excused || self.may_have_more))
+        let faults = self.sent.iter().filter_map(|Sent { name, span, is_excused, known }| {
+            let fault = verdicts.entry((name, *known)).or_insert_with(|| self.fault(name, *known));
+            Some((fault.clone()?.at(span), *is_excused || known.is_none()))
         });
         faults.collect()
+    }
+
+    fn fault(&self, name: &str, known: Option<usize>) -> Option<Diagnostic> {
+        let answering = |(handler, _): &&(Arc<Task>, bool)| may_answer(handler, name);
+        let is_answered = self.handlers.iter().any(|entry| answering(&entry));
+        let in_time = |known: usize| self.handlers[..known].iter().filter(answering).any(|(_, is_loaded)| *is_loaded);
+        if known.map_or(is_answered, in_time) {
+            return None;
+        }
+        let fault = no_handler(name, &self.handlers.iter().map(|(handler, _)| handler.clone()).collect::<Vec<_>>());
+        match (is_answered, fault.hint.is_some()) {
+            (true, _) => Some(fault.with_hint("a role's handlers exist only once its `include_role` has run")),
+            (false, true) => Some(fault),
+            // Where more handlers may come, only the likeness of a known name suggests a slip.
+            (false, false) if self.may_have_more && known.is_none() => None,
+            (false, false) => Some(fault.with_hint("add a handler with this name, or with `listen` for it")),
+        }
     }
 }
 

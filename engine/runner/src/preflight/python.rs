@@ -1,24 +1,48 @@
 //! What of a task is Python that was written for Ansible, and whether that may run.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
-use playbox_language::ErrorKind;
 use playbox_language::playbook::Task;
 use playbox_language::python::Kind;
-use playbox_language::template::Engine;
-use playbox_sandbox::Sandbox;
+use playbox_language::template::{Engine, Usage};
+use playbox_language::{ErrorKind, Span};
 
-use super::Provider;
 use super::faults::{Certainty, Inspection};
+use super::{Provider, Walk};
+use crate::forecast::Sight;
 
-/// The Python module and plugins that a task names.
-pub fn python_uses(task: &Task, engine: &Engine, sandbox: &Sandbox) -> IndexSet<String> {
-    let provider = Provider::of(task, sandbox);
-    let mut inspection = Inspection { task, engine, provider, faults: Vec::new(), readings: Vec::new() };
-    if let Provider::Component(module) = &inspection.provider {
-        inspection.template_files(&module.clone(), &mut Default::default());
-    }
+/// The Python module and plugins that a task names, itself or through its variables.
+pub fn python_uses(task: &Arc<Task>, sight: &Sight) -> IndexSet<String> {
+    let mut inspection = Inspection::new(task, sight);
+    inspection.template_files(&mut Default::default());
     inspection.templates();
+    inspection.variable_templates();
     inspection.python_uses()
+}
+
+/// The Python plugins that a template names, each with its position.
+pub fn plugins<'a>(usage: &'a Usage, engine: &'a Engine) -> impl Iterator<Item = (String, &'a Span)> {
+    let lists = [(Kind::Filter, &usage.filters), (Kind::Test, &usage.tests), (Kind::Lookup, &usage.lookups)];
+    let named = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |used| (kind, used)));
+    named.filter_map(move |(kind, used)| Some((plugin(engine, kind, &used.name)?, &used.span)))
+}
+
+fn plugin(engine: &Engine, kind: Kind, name: &str) -> Option<String> {
+    engine.python_plugin(kind, name).map(|plugin| format!("the {} {}", plugin.kind.name(), plugin.name))
+}
+
+impl Walk<'_> {
+    /// Lists the plugins that variables name, unless a task was seen to use them.
+    pub(super) fn python_in_variables(&mut self) {
+        let mut uses = std::mem::take(&mut self.names.python);
+        uses.retain(|(name, _)| self.coverage.python.iter().all(|(known, _)| known != name));
+        for entry in uses {
+            if !self.coverage.python.contains(&entry) {
+                self.coverage.python.push(entry);
+            }
+        }
+    }
 }
 
 impl Inspection<'_> {
@@ -37,14 +61,11 @@ impl Inspection<'_> {
     }
 
     pub fn python_uses(&self) -> IndexSet<String> {
-        let named = self.readings.iter().flat_map(|reading| {
-            let usage = &reading.usage;
-            let lists = [(Kind::Filter, &usage.filters), (Kind::Test, &usage.tests), (Kind::Lookup, &usage.lookups)];
-            lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |used| (kind, used.name.as_str())))
-        });
-        let looped = self.task.repeat.as_ref().and_then(|repeat| Some((Kind::Lookup, repeat.lookup.as_deref()?)));
-        let plugins = named.chain(looped).filter_map(|(kind, name)| self.engine.python_plugin(kind, name));
+        let readings = self.readings.iter().map(|reading| &**reading).chain(&self.variable_readings);
+        let named = readings.flat_map(|reading| plugins(&reading.usage, self.engine)).map(|(name, _)| name);
+        let looped =
+            self.task.repeat.as_ref().and_then(|repeat| plugin(self.engine, Kind::Lookup, repeat.lookup.as_ref()?));
         let module = matches!(self.provider, Provider::Python).then(|| self.task.action.name.clone());
-        module.into_iter().chain(plugins.map(|plugin| format!("the {} {}", plugin.kind.name(), plugin.name))).collect()
+        module.into_iter().chain(named).chain(looped).collect()
     }
 }

@@ -9,7 +9,7 @@ use playbox_language::{Diagnostic, Severity, Span, Value};
 use playbox_sandbox::manifest::Type;
 
 use super::Provider;
-use super::faults::{Inspection, parameter};
+use super::faults::Inspection;
 use super::templates::mentions;
 use crate::flow::Once;
 use crate::keyword::one_or_many;
@@ -38,12 +38,13 @@ pub fn subtraction(Hyphen { head, key, tail, span }: &Hyphen) -> Diagnostic {
 }
 
 /// `mode: 644`, written on the task, in its loop's items or in a variable of the playbook.
-pub fn decimal_modes(inspection: &Inspection, play_vars: &playbox_language::Map) -> Vec<Diagnostic> {
+pub fn decimal_modes(inspection: &Inspection) -> Vec<Diagnostic> {
+    let play_vars = &inspection.sight.play.vars;
     let (task, Provider::Component(module)) = (inspection.task, &inspection.provider) else { return Vec::new() };
-    let is_mode = |name: &str| parameter(module, name).is_some_and(|(_, known)| known.kind == Type::Mode);
+    let is_mode = |name: &str| module.parameter(name).is_some_and(|(_, known)| known.kind == Type::Mode);
     let mut written = Vec::new();
-    for (name, value) in inspection.arguments().filter(|(name, _)| is_mode(name)) {
-        written.push((task.action.span_of(name), value));
+    for (name, value) in inspection.arguments.iter().filter(|(name, _)| is_mode(name)) {
+        written.push((inspection.arguments.span_of(name), value));
         let Some(variable) = value.as_str().and_then(|text| text.strip_prefix("{{")?.strip_suffix("}}")) else {
             continue;
         };
@@ -121,7 +122,7 @@ fn is_skipped_by_check(inspection: &Inspection) -> bool {
     let task = inspection.task;
     matches!(task.action.name.as_str(), "command" | "shell" | "raw" | "script")
         && task.keywords.check_mode.as_ref().is_none_or(|set| set.value.to_boolean() == Some(true))
-        && !inspection.arguments().any(|(name, _)| matches!(name, "creates" | "removes"))
+        && !inspection.arguments.iter().any(|(name, _)| matches!(name, "creates" | "removes"))
 }
 
 /// The roles whose handlers have been notified since the last flush.

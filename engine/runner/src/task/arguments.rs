@@ -1,8 +1,9 @@
 //! Renders a task's arguments, over its `module_defaults`.
 
+use indexmap::IndexMap;
 use playbox_language::playbook::{RAW_PARAMS, Setting, Task};
 use playbox_language::template::Scope;
-use playbox_language::{Map, Result, Value};
+use playbox_language::{Map, Result, Span, Value};
 
 use crate::actions::Action;
 use crate::keyword::Keyword;
@@ -22,17 +23,68 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
             (Some(Action::Assert), "that") => value.clone(),
             _ => scope.render(value).map_err(blame)?,
         };
-        let takes_any = matches!(action, Some(Action::AddHost | Action::GroupBy | Action::SetFact));
         match value {
             // This withdraws what `module_defaults` gave, too.
             Value::Omit => drop(arguments.remove(&name)),
-            Value::Map(whole) if name == RAW_PARAMS && takes_any => arguments.extend(whole),
+            Value::Map(whole) if stands_for_all(action, &name) => arguments.extend(whole),
             value => drop(arguments.insert(scope.render(key).map_err(blame)?, value)),
         }
     }
     match module {
         "package" | "service" => choose_manager(scope, task, module, arguments),
         _ => Ok(arguments),
+    }
+}
+
+/// Whether an argument may give a whole map of arguments.
+fn stands_for_all(action: Option<Action>, name: &str) -> bool {
+    name == RAW_PARAMS && matches!(action, Some(Action::AddHost | Action::GroupBy | Action::SetFact))
+}
+
+/// What [`render`] starts from, as far as that can be named without variables.
+pub struct WrittenArguments<'a> {
+    task: &'a Task,
+    entries: IndexMap<&'a str, (&'a Value, &'a Span)>,
+    /// The templates that stand for whole maps of arguments.
+    pub templates: Vec<&'a Setting>,
+    /// A run may find more.
+    pub is_partial: bool,
+}
+
+impl<'a> WrittenArguments<'a> {
+    pub fn of(task: &'a Task) -> Self {
+        let action = &task.action;
+        let mut written = Self { task, entries: IndexMap::new(), templates: Vec::new(), is_partial: false };
+        for layer in task.keywords.defaults_for(&action.name).chain(&action.templated_arguments) {
+            let Some(entries) = layer.value.as_map() else {
+                // It may override any that came before it.
+                written.entries.clear();
+                written.templates.push(layer);
+                written.is_partial = true;
+                continue;
+            };
+            entries.iter().for_each(|(key, value)| written.add(key, value, key.span().unwrap_or(&layer.span)));
+        }
+        for (key, value) in &action.arguments {
+            written.add(key, value, action.span_of(&key.to_str()));
+            written.is_partial |= stands_for_all(Action::named(&action.name), &key.to_str());
+        }
+        written
+    }
+
+    fn add(&mut self, key: &'a Value, value: &'a Value, span: &'a Span) {
+        match key.as_str().filter(|_| !key.needs_rendering()) {
+            Some(name) => _ = self.entries.insert(name, (value, span)),
+            None => self.is_partial = true,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        self.entries.iter().map(|(name, (value, _))| (*name, *value))
+    }
+
+    pub fn span_of(&self, name: &str) -> &'a Span {
+        self.entries.get(name).map_or(&self.task.action.span, |(_, span)| *span)
     }
 }
 

@@ -13,7 +13,7 @@ use super::{Execution, arguments, interpreter};
 use crate::actions::Action;
 use crate::events::{Event, TaskRef};
 use crate::host::{Facts, Host};
-use crate::keyword::{self, Keyword, verdict};
+use crate::keyword::{self, Keyword, Render, verdict};
 use crate::result::{NO_TRACEBACK, Rank, TaskResult};
 use crate::retries::Retries;
 use crate::run::Run;
@@ -44,7 +44,7 @@ impl Attempt<'_> {
 }
 
 /// What is rendered once for all of a task's attempts.
-pub(super) struct Orders<'a> {
+pub struct Orders<'a> {
     pub module: Cow<'a, str>,
     pub arguments: Map,
     pub check: bool,
@@ -52,6 +52,29 @@ pub(super) struct Orders<'a> {
     timeout: u64,
     retries: Retries,
     job: Option<jobs::Terms>,
+}
+
+impl<'a> Orders<'a> {
+    /// All but the arguments.
+    pub fn of(run: &Run, task: &Task, module: Cow<'a, str>, scope: &dyn Render) -> Result<Self> {
+        let keywords = &task.keywords;
+        let poll = || Ok::<_, Error>(task.poll.count(scope)?.unwrap_or(run.settings.poll_interval));
+        let limit = task.async_limit.count(scope)?.filter(|limit| *limit > 0);
+        let timeout = keywords.timeout.convert(scope, time_limit)?;
+        let timeout = timeout.map_or_else(|| time_limit(&run.settings.task_timeout.into()), Ok)?;
+        if limit.is_some() && Action::named(&module).is_some_and(|action| action != Action::GatherFacts) {
+            return Err(Error::new(format!("`{module}` runs on the controller, and cannot be `async`")));
+        }
+        Ok(Self {
+            arguments: Map::new(),
+            module,
+            check: keywords.check_mode.flag(scope)?.unwrap_or(run.options.check),
+            diff: keywords.diff.flag(scope)?.unwrap_or(run.settings.diff),
+            timeout,
+            retries: Retries::of(task, scope)?,
+            job: limit.map(|limit| poll().map(|poll| jobs::Terms { limit, poll })).transpose()?,
+        })
+    }
 }
 
 impl Execution<'_> {
@@ -102,21 +125,8 @@ impl Execution<'_> {
     }
 
     pub(super) fn orders(&self, scope: &Scope) -> Result<Orders<'_>> {
-        let (run, task, keywords) = (&self.batch.run, self.task, &self.task.keywords);
-        let module = self.module_name(scope)?;
-        let poll = || Ok::<_, Error>(task.poll.count(scope)?.unwrap_or(run.settings.poll_interval));
-        let limit = task.async_limit.count(scope)?.filter(|limit| *limit > 0);
-        let timeout = keywords.timeout.convert(scope, time_limit)?;
-        let timeout = timeout.map_or_else(|| time_limit(&run.settings.task_timeout.into()), Ok)?;
-        Ok(Orders {
-            arguments: arguments::render(scope, task, &module)?,
-            module,
-            check: keywords.check_mode.flag(scope)?.unwrap_or(run.options.check),
-            diff: keywords.diff.flag(scope)?.unwrap_or(run.settings.diff),
-            timeout,
-            retries: Retries::of(task, scope)?,
-            job: limit.map(|limit| poll().map(|poll| jobs::Terms { limit, poll })).transpose()?,
-        })
+        let orders = Orders::of(&self.batch.run, self.task, self.module_name(scope)?, scope)?;
+        Ok(Orders { arguments: arguments::render(scope, self.task, &orders.module)?, ..orders })
     }
 
     fn module_name(&self, scope: &Scope) -> Result<Cow<'_, str>> {
@@ -147,8 +157,7 @@ impl Execution<'_> {
         let discover = |result| interpreter::discover(&attempt, module, result);
         let outcome = match (Action::named(module), &orders.job) {
             (Some(action @ Action::GatherFacts), _) => action.perform(&attempt).map(discover),
-            (Some(action), None) => action.perform(&attempt),
-            (Some(_), Some(_)) => Err(Error::new(format!("`{module}` runs on the controller, and cannot be `async`"))),
+            (Some(action), _) => action.perform(&attempt),
             (None, Some(terms)) => {
                 module::Call::new(&attempt, module).and_then(|call| run.jobs.start(&attempt, call, terms))
             }

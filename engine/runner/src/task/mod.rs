@@ -9,18 +9,19 @@ mod repeat;
 
 use std::sync::Arc;
 
-pub use arguments::module_defaults;
-pub use attempts::Attempt;
+pub use arguments::{WrittenArguments, module_defaults, render as render_arguments};
+pub use attempts::{Attempt, Orders};
 pub use lookahead::{Lookahead, upcoming};
 pub use name::{banner_name, full_name, lenient_text};
 use playbox_language::playbook::{ActionKind, IncludeTarget, LoadError, Task};
 use playbox_language::template::Scope;
 use playbox_language::{Error, Map, Result, Value};
+pub use repeat::{Control, items as loop_items};
 
 use crate::batch::Batch;
 use crate::events::TaskRef;
 use crate::host::Host;
-use crate::keyword::{self, Keyword, one_or_many};
+use crate::keyword::{self, Keyword, Render, one_or_many};
 use crate::result::TaskResult;
 use crate::variables::Variables;
 
@@ -86,33 +87,24 @@ impl Execution<'_> {
     }
 
     fn unless_skipped(&self, variables: &mut Variables, inclusions: &mut Vec<Inclusion>) -> Result<TaskResult> {
-        let (keywords, scope) = (&self.task.keywords, variables.scope());
+        let scope = variables.scope();
         if let Some(skipped) = skipped_by_condition(&scope, self.task)? {
             return Ok(skipped);
         }
-        // Read ahead of the action, so that a fault in one of them stops it.
-        for keyword in [&keywords.no_log, &keywords.ignore_errors, &keywords.ignore_unreachable] {
-            keyword.flag(&scope)?;
-        }
+        check_flags(self.task, &scope)?;
         if let ActionKind::Include(_) = self.task.action.kind {
             inclusions.push(self.inclusion(&scope)?);
             return Ok(TaskResult::default());
         }
-        let notify = self.notifications(&scope)?;
-        let delegate = keywords.delegate_to.text(&scope)?.filter(|name| !name.is_empty());
+        let notify = notifications(self.task, &scope)?;
+        let (delegate, delegates_facts) = delegation(self.task, &scope)?;
         let delegate = delegate.map(|name| self.batch.run.hosts.delegate(&name));
-        let delegates_facts = keywords.delegate_facts.flag(&scope)?.unwrap_or(false);
         drop(scope);
         variables.delegate = delegate.as_ref().map(|host| variables.on_host(host).map(Box::new)).transpose()?;
 
         let mut result = self.attempts(variables, delegate.filter(|_| delegates_facts))?;
         result.notify = notify;
         Ok(result)
-    }
-
-    fn notifications(&self, scope: &Scope) -> Result<Vec<String>> {
-        let names = |value: &Value| one_or_many(value).iter().map(keyword::scalar_text).collect();
-        Ok(self.task.keywords.notify.read(scope, "the names of handlers", names)?.unwrap_or_default())
     }
 
     fn inclusion(&self, scope: &Scope) -> Result<Inclusion> {
@@ -155,6 +147,28 @@ impl Execution<'_> {
             None => name.to_string(),
         })
     }
+}
+
+/// Whether a task runs a module or an action, and so can notify, be delegated and be retried.
+pub fn has_result(task: &Task) -> bool {
+    !matches!(task.action.kind, ActionKind::Meta(_) | ActionKind::Include(_))
+}
+
+/// These are read ahead of the action, so that a fault in one of them stops it.
+pub fn check_flags(Task { keywords, .. }: &Task, scope: &dyn Render) -> Result<()> {
+    let flags = [&keywords.no_log, &keywords.ignore_errors, &keywords.ignore_unreachable];
+    flags.into_iter().try_for_each(|keyword| keyword.flag(scope).map(drop))
+}
+
+pub fn notifications(task: &Task, scope: &dyn Render) -> Result<Vec<String>> {
+    let names = |value: &Value| one_or_many(value).iter().map(keyword::scalar_text).collect();
+    Ok(task.keywords.notify.read(scope, "the names of handlers", names)?.unwrap_or_default())
+}
+
+/// The host that a task is delegated to, and whether that gets its facts.
+pub fn delegation(Task { keywords, .. }: &Task, scope: &dyn Render) -> Result<(Option<String>, bool)> {
+    let delegate = keywords.delegate_to.text(scope)?.filter(|name| !name.is_empty());
+    Ok((delegate, keywords.delegate_facts.flag(scope)?.unwrap_or(false)))
 }
 
 /// The result of a task whose `when` does not hold.

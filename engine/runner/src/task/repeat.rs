@@ -8,12 +8,12 @@ use playbox_language::{Error, List, Map, Result, Value, lookups};
 
 use super::{Execution, Inclusion, skipped_by_condition};
 use crate::events::Event;
-use crate::keyword::{self, Keyword, one_or_many, verdict};
+use crate::keyword::{self, Keyword, Render, one_or_many, verdict};
 use crate::result::TaskResult;
 use crate::variables::Variables;
 
 /// `loop_control`, rendered.
-struct Control {
+pub struct Control {
     loop_var: Value,
     index_var: Option<Value>,
     pause: Duration,
@@ -22,7 +22,7 @@ struct Control {
 }
 
 impl Control {
-    fn new(scope: &Scope, control: &LoopControl) -> Result<Self> {
+    pub fn new(scope: &dyn Render, control: &LoopControl) -> Result<Self> {
         let name = |option: &str, setting: &Option<Setting>| {
             let name = setting.value(scope)?;
             let valid = name.as_ref().map(keyword::variable_name).transpose();
@@ -71,7 +71,7 @@ pub(super) fn variables_of_item(scope: &Scope, task: &Task, items: &List, index:
     Ok(Control::new(scope, task.loop_control.as_deref().unwrap_or(&LoopControl::default()))?.variables(items, index))
 }
 
-pub(super) fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
+pub fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
     let written = &repeat.items.value;
     let Some(lookup) = &repeat.lookup else {
         let items = scope.render(written)?.as_variable();

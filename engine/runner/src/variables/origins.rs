@@ -13,7 +13,7 @@ use super::Variables;
 use crate::batch::Batch;
 use crate::host::Host;
 use crate::run::{Run, tasks_of};
-use crate::{Runner, outline, play, task, workers};
+use crate::{Runner, forecast, outline, play, task, workers};
 
 pub struct Definition {
     /// Its rank, such as `role defaults`.
@@ -73,7 +73,7 @@ struct Parts<'a> {
 }
 
 fn in_play(run: &Arc<Run>, play: &Arc<Play>, host: &Arc<Host>, name: &str) -> Result<Vec<View>> {
-    let (shared, plan) = play::prepare(run, play, outline::unanswered)?;
+    let (shared, plan) = play::prepare(run, play, forecast::unanswered)?;
     let plan = Arc::new(plan);
     let Some(hosts) = plan.batches().find(|hosts| hosts.iter().any(|other| Arc::ptr_eq(other, host))) else {
         return Ok(Vec::new());

@@ -47,12 +47,30 @@ impl Module {
         }
     }
 
-    /// Checks, before a run, that the arguments with these names are enough.
-    pub fn check_required(&self, names: &[&str]) -> Result<(), ArgumentError> {
+    /// Checks, before a run, that arguments are enough and go together. `templates` have values that are not known
+    /// yet, and those in `doubtful` may also turn out not to be given.
+    pub fn check_together(
+        &self,
+        literals: Map<String, Value>,
+        templates: &[&str],
+        doubtful: &[&str],
+    ) -> Result<(), ArgumentError> {
         let spec = self.spec();
-        let given: HashSet<&str> =
-            names.iter().filter_map(|name| Some(lookup(&spec.parameters, name)?.0.as_str())).collect();
-        require(&spec.parameters, |name| given.contains(name))
+        let mut converted = convert_all(&spec.name, &spec.parameters, spec.open, literals)?;
+        for spelling in templates.iter().chain(doubtful) {
+            let Some((name, parameter)) = self.parameter(spelling) else { continue };
+            if templates.contains(spelling) || !converted.values.contains_key(name) {
+                // No rule waits for this value.
+                converted.values.insert(name.clone(), Value::Null);
+                converted.doubtful.extend((!templates.contains(spelling) || takes_null(parameter)).then_some(name));
+            }
+        }
+        check_converted(spec, converted, takes_null).map(drop)
+    }
+
+    /// By its name or an alias.
+    pub fn parameter(&self, name: &str) -> Option<(&String, &Parameter)> {
+        lookup(&self.spec().parameters, name)
     }
 }
 
@@ -80,8 +98,15 @@ fn check_with(
     given: Map<String, Value>,
     null_is_enough: fn(&Parameter) -> bool,
 ) -> Result<Arguments, ArgumentError> {
-    let Converted { mut values, nulls } = convert_all(&spec.name, &spec.parameters, spec.open, given)?;
-    let supplied: HashSet<String> = values.keys().cloned().collect();
+    check_converted(spec, convert_all(&spec.name, &spec.parameters, spec.open, given)?, null_is_enough)
+}
+
+fn check_converted(
+    spec: &manifest::Module,
+    Converted { mut values, nulls, doubtful }: Converted,
+    null_is_enough: fn(&Parameter) -> bool,
+) -> Result<Arguments, ArgumentError> {
+    let supplied: HashSet<String> = values.keys().filter(|name| !doubtful.contains(name)).cloned().collect();
     let is_omitted = |name: &String| spec.parameters.get(name).is_some_and(takes_null);
     let is_named = |name: &&String| supplied.contains(*name) || nulls.contains(name) && !is_omitted(name);
     if let Some(set) = spec.exclusive.iter().find(|set| set.iter().filter(is_named).count() > 1) {
@@ -92,16 +117,18 @@ fn check_with(
     let has = |name: &String| {
         values.contains_key(name) || nulls.contains(&name) && spec.parameters.get(name).is_some_and(null_is_enough)
     };
-    check_combinations(spec, &values, has).map_err(|message| ArgumentError::new(message, None))?;
+    check_combinations(spec, &values, &doubtful, has).map_err(|message| ArgumentError::new(message, None))?;
     Ok(Arguments { values, supplied })
 }
 
 fn check_combinations(
     spec: &manifest::Module,
     values: &Map<String, Value>,
+    doubtful: &[&String],
     has: impl Fn(&String) -> bool + Copy,
 ) -> Result<(), String> {
-    if let Some(set) = spec.together.iter().find(|set| set.iter().any(has) && !set.iter().all(has)) {
+    let surely_has = |name: &String| has(name) && !doubtful.contains(&name);
+    if let Some(set) = spec.together.iter().find(|set| set.iter().any(surely_has) && !set.iter().all(has)) {
         return Err(format!("parameters are required together: {}", set.join(", ")));
     }
     if let Some(set) = spec.one_of.iter().find(|set| !set.iter().any(has)) {
@@ -131,6 +158,8 @@ struct Converted<'a> {
     values: Map<String, Value>,
     /// The parameters that a null left unset.
     nulls: Vec<&'a String>,
+    /// Before a run, those in `values` that may turn out not to be given.
+    doubtful: Vec<&'a String>,
 }
 
 fn convert_all<'a>(

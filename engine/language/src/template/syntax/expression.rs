@@ -185,6 +185,17 @@ impl<'a> Parser<'a> {
         if self.at("(") {
             filter.arguments = self.arguments()?;
         }
+        let (role, position) = match filter.name.as_str() {
+            "map" => (Role::ItemFilter, 0),
+            "select" | "reject" => (Role::ItemTest, 0),
+            "selectattr" | "rejectattr" => (Role::ItemTest, 1),
+            _ => return Ok(filter),
+        };
+        if let Some(Expression { kind: Kind::Constant(Value::Str(name)), place }) =
+            filter.arguments.positional.get(position)
+        {
+            self.mention(role, name, place.clone());
+        }
         Ok(filter)
     }
 

@@ -34,6 +34,9 @@ pub enum Role {
     Filter,
     Test,
     Lookup,
+    /// The filter of a `map`, and the test of a `select` or the like.
+    ItemFilter,
+    ItemTest,
     /// The `ec2` of `outputs.ec2-id`: a key that a minus sign and an operand follow without a space.
     Hyphenated,
 }

@@ -1,0 +1,116 @@
+//! A play as it can be seen ahead of a run: its batches, and its variables as far as they are settled.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use playbox_language::playbook::{Play, Prompt, Task};
+use playbox_language::template::{Scope, Usage, check, trial};
+use playbox_language::{Error, Map, Result, Value};
+
+use crate::batch::Batch;
+use crate::host::Host;
+use crate::play::{self, Plan};
+use crate::run::Run;
+use crate::variables::{PlayVariables, Variables};
+
+pub struct Sight {
+    pub run: Arc<Run>,
+    pub play: Arc<Play>,
+    pub plan: Arc<Plan>,
+    /// A play without hosts has one, which is empty.
+    pub batches: Vec<Arc<Batch>>,
+    /// What tasks will have set by now. Each is an error, so that no earlier value or `default` stands in for it.
+    pub unsettled: Map,
+}
+
+impl Sight {
+    pub fn new(run: &Arc<Run>, (variables, plan): (PlayVariables, Plan), unsettled: Map) -> Self {
+        let (variables, plan) = (Arc::new(variables), Arc::new(plan));
+        let mut batches: Vec<_> = plan.batches().map(|hosts| Batch::new(run, &variables, &plan, hosts)).collect();
+        if batches.is_empty() {
+            batches.push(Batch::new(run, &variables, &plan, &[]));
+        }
+        Self { run: run.clone(), play: variables.play.clone(), plan, batches, unsettled }
+    }
+
+    /// Stands in for [`play::prepare`], where a play's hosts are not known or not needed.
+    pub fn without_hosts(run: &Run, play: &Arc<Play>) -> (PlayVariables, Plan) {
+        run.hosts.enter_folder(&play.directory);
+        (PlayVariables::new(run, play), Plan::default())
+    }
+
+    pub(super) fn unsettle<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        self.unsettled.extend(names.into_iter().map(|name| (name, unsettled(name))));
+    }
+
+    /// Each host with its batch, in their order. Without any, the batch alone.
+    pub fn hosts(&self) -> impl Iterator<Item = (&Arc<Batch>, Option<&Arc<Host>>)> {
+        self.batches.iter().flat_map(|batch| {
+            let hosts = batch.members.iter().map(|member| Some(&member.host));
+            hosts.chain(batch.members.is_empty().then_some(None)).map(move |host| (batch, host))
+        })
+    }
+
+    /// What a task would see on each host. A file of variables that cannot be read yet is left out.
+    pub fn variables<'a>(&'a self, task: &'a Arc<Task>) -> impl Iterator<Item = Variables> + 'a {
+        self.hosts().map(move |(batch, host)| {
+            let mut variables = self.on_host(batch, task, host);
+            let _ = trial::run(|| variables.load_files());
+            variables
+        })
+    }
+
+    fn on_host(&self, batch: &Arc<Batch>, task: &Arc<Task>, host: Option<&Arc<Host>>) -> Variables {
+        let mut variables = Variables::of_task(batch, task, host);
+        variables.locals = self.unsettled.clone();
+        // Nothing that a task sets ranks above these.
+        let role = task.role.as_ref().map(|role| &role.params);
+        let stronger = [&self.run.options.extra_vars, &task.include_params].into_iter().chain(role);
+        for name in stronger.flat_map(|layer| layer.keys()).filter_map(Value::as_str) {
+            if variables.locals.contains_key(name) {
+                variables.locals.remove(name);
+            }
+        }
+        variables
+    }
+
+    /// Renders something as the first host of every batch would, if they agree. No lookup runs.
+    pub fn foresee<T: PartialEq>(&self, task: &Arc<Task>, read: impl Fn(&Scope) -> Result<T>) -> Option<T> {
+        let mut seen = self.batches.iter().map(|batch| {
+            let mut variables = self.on_host(batch, task, batch.members.first().map(|member| &member.host));
+            trial::run(|| variables.load_files().and_then(|()| read(&variables.scope()))).ok()
+        });
+        let first = seen.next()??;
+        seen.all(|other| other.as_ref() == Some(&first)).then_some(first)
+    }
+}
+
+fn unsettled(name: &str) -> Value {
+    Value::deferred(Error::new(format!("`{name}` is known only during a run")))
+}
+
+/// Stands in for the answer to a prompt, without asking.
+pub fn unanswered(_: &Run, scope: &Scope, prompt: &Prompt) -> Result<Map> {
+    let name = scope.render(&prompt.name.value)?;
+    Ok([(name.clone(), Value::undefined(format!("`{name}` is asked for when the play starts")))].into())
+}
+
+/// Goes through the templates of the variables that `start` reads, and of those that they read in turn.
+/// `visit` says whether to go on from one.
+pub fn follow_variables<'a>(
+    variables: &Variables,
+    start: impl IntoIterator<Item = &'a Usage>,
+    mut visit: impl FnMut(&Value, &Result<Usage>) -> bool,
+) {
+    let names = |usage: &Usage| usage.variables.iter().map(|used| used.name.clone()).collect::<Vec<_>>();
+    let (mut pending, mut seen): (Vec<String>, _) = (start.into_iter().flat_map(names).collect(), HashSet::new());
+    while let Some(name) = pending.pop() {
+        let Some(value) = variables.defined(&name).filter(|value| value.needs_rendering() && seen.insert(name)) else {
+            continue;
+        };
+        let usage = check(&value);
+        if visit(&value, &usage) {
+            pending.extend(usage.iter().flat_map(names));
+        }
+    }
+}

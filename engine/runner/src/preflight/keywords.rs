@@ -1,0 +1,74 @@
+//! Has the run's own readers read the keywords that are written out.
+
+use playbox_language::playbook::{ActionKind, Play, Task};
+use playbox_language::template::check;
+use playbox_language::{Diagnostic, Map};
+
+use super::faults::{Certainty, Fault};
+use super::templates::Reading;
+use super::{Lack, is_meta};
+use crate::flow::Rules;
+use crate::forecast::Sight;
+use crate::keyword::{AsWritten, Keyword};
+use crate::play::{Strategy, strategy_named};
+use crate::retries::Retries;
+use crate::run::Run;
+use crate::task;
+
+pub fn of_task(task: &Task, Sight { run, plan, .. }: &Sight) -> Vec<Fault> {
+    let (has_result, is_lockstep) = (task::has_result(task), plan.strategy == Strategy::Linear);
+    let no_variables = Map::new();
+    let plain_loop =
+        task.repeat.as_ref().filter(|repeat| repeat.lookup.is_none() && !repeat.items.value.needs_rendering());
+    let mut faults = Vec::new();
+    let mut note = |fault: Option<Diagnostic>, certainty| {
+        faults.extend(fault.map(|fault| Fault::new(fault.at(&task.span), certainty)));
+    };
+    if is_meta(task) {
+        // What stands for a block that is retried.
+        note(Retries::of(task, &AsWritten).err().filter(|_| task.action.written == "block"), Certainty::OnRunning);
+        return faults;
+    }
+    note(Rules::of(run, task, &AsWritten, is_lockstep).err(), Certainty::OnReaching);
+    if let Some(repeat) = plain_loop {
+        let items = task::loop_items(&run.engine.scope(&no_variables), repeat);
+        note(items.err().map(|fault| fault.at(&repeat.items.span)), Certainty::OnReaching);
+    }
+    if let Some(control) = task.loop_control.as_ref().filter(|_| task.repeat.is_some()) {
+        note(task::Control::new(&AsWritten, control).err(), Certainty::OnReaching);
+    }
+    note(task::check_flags(task, &AsWritten).err(), Certainty::OnRunning);
+    if has_result {
+        note(task::notifications(task, &AsWritten).err(), Certainty::OnRunning);
+        note(task::delegation(task, &AsWritten).err(), Certainty::OnRunning);
+        note(task.keywords.becomes.flag(&AsWritten).err(), Certainty::OnRunning);
+        let module = if matches!(task.action.kind, ActionKind::Module) { &*task.action.name } else { "" };
+        note(task::Orders::of(run, task, module.into(), &AsWritten).err(), Certainty::OnRunning);
+    }
+    faults
+}
+
+/// `unprepared` is what kept the play's hosts from being worked out.
+pub fn of_play(run: &Run, play: &Play, unprepared: Option<&Diagnostic>) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    if let Some(Err(diagnostic)) = play.strategy.text(&AsWritten).ok().flatten().map(|name| strategy_named(&name)) {
+        let name = play.strategy.text(&AsWritten).ok().flatten().unwrap_or_else(|| run.settings.strategy.clone());
+        let lack = strategy_named(&name).is_err().then_some(Lack { kind: "strategy", name });
+        faults.push(Fault { diagnostic: diagnostic.at(&play.span), certainty: Certainty::OnReaching, lack });
+    }
+    // A pattern that matches nothing is a fault only by a setting, and an earlier task may yet add its hosts.
+    if let Some(fault) = unprepared.filter(|fault| fault.span.as_ref() == Some(&play.hosts.span))
+        && !play.hosts.value.needs_rendering()
+    {
+        faults.push(Fault::new(fault.clone(), Certainty::Possible));
+    }
+    let Play { force_handlers, gather_facts, max_fail_percentage, order, serial, strategy, .. } = play;
+    let optional = [force_handlers, gather_facts, max_fail_percentage, order, serial, strategy].into_iter().flatten();
+    for setting in optional.chain([&play.hosts]).chain(&play.vars_files) {
+        match Reading::new(check(&setting.value), &setting.value) {
+            Ok(reading) => faults.extend(reading.faults(&run.engine, Certainty::Likely)),
+            Err(fault) => faults.push(Fault::new(fault.at(&setting.span), Certainty::Likely)),
+        }
+    }
+    faults
+}
