@@ -139,7 +139,7 @@ modules:
       type: The kind of key that was asked for.
       size: The bits that were asked for.
       fingerprint: Its SHA-256 fingerprint.
-      public_key: The public key, with its comment.
+      public_key: The public key, without its comment.
       comment: The comment.
     examples: |
       - community.crypto.openssh_keypair:

@@ -24,8 +24,10 @@ pub fn locale_gen(task: &mut Task, arguments: LocaleGen) -> Result {
         Command::observing("locale").untranslated().argument("-a").text()?.lines().map(canonical).collect();
     let is_built = |name: &str| built.contains(&canonical(name));
     let line_of = |name: &str| supported.lines().find(|line| names(&spelling::bytes(line), name));
-    if let Some(name) = arguments.name.iter().find(|name| line_of(name).is_none() && !is_built(name)) {
-        fail!(parameter: "name", "The locale {name} is not available on this system");
+    let unknown = arguments.name.iter().filter(|name| line_of(name).is_none() && !is_built(name));
+    let unknown = unknown.map(String::as_str).collect::<Vec<_>>();
+    if !unknown.is_empty() {
+        fail!(parameter: "name", "The locales you have entered are not available on your system: {}", unknown.join(", "));
     }
     if arguments.name.iter().all(|name| is_built(name) == wanted) {
         return Ok(());

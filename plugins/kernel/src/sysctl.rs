@@ -8,8 +8,11 @@ use crate::arguments::{Sysctl, SysctlState};
 
 pub fn sysctl(task: &mut Task, arguments: Sysctl) -> Result {
     let (name, path) = (arguments.name.trim(), &arguments.sysctl_file);
-    if name.is_empty() || name.contains(['=', '\n']) {
-        fail!(parameter: "name", "name cannot be blank, or hold `=` or a line break");
+    if name.is_empty() {
+        fail!(parameter: "name", "name cannot be blank");
+    }
+    if name.contains(['=', '\n']) {
+        fail!(parameter: "name", "name cannot hold `=` or a line break");
     }
     let value = arguments.value.as_deref().filter(|_| arguments.state == SysctlState::Present).map(spell);
     if value.is_some_and(|value| value.is_empty() || value.contains('\n')) {

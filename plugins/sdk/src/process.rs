@@ -158,7 +158,7 @@ pub fn split(parameter: &str, text: &str) -> Result<Vec<String>> {
     let (mut words, mut word) = (Vec::new(), None::<String>);
     let mut open = None;
     let mut characters = text.chars();
-    let unfinished = |problem| Failure::of(parameter, format!("`{parameter}` cannot be split into words: {problem}"));
+    let unfinished = |problem| Failure::of(parameter, format!("Invalid command syntax in `{parameter}`: {problem}"));
     // Unlike the `shlex` crate, and like Python's, this takes `#` and backslash-newline literally.
     while let Some(character) = characters.next() {
         match (character, open) {

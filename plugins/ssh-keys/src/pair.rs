@@ -124,16 +124,17 @@ impl<'a> Request<'a> {
                 return Ok(None);
             }
             fail!(
-                "Unable to read the key {path}: it is damaged, open to others, or has another passphrase. \
-                 Set `regenerate: full_idempotence` to replace it. {}",
+                "Unable to read the key. The key is protected with a passphrase or broken. Will not proceed. \
+                 Set `regenerate: full_idempotence` to replace {path}. {}",
                 last.stderr_text().trim()
             );
         };
-        let fits =
-            *regenerate == Regenerate::Never || key.shape() == (r#type.as_str(), self.size) && self.has_format()?;
+        let has_shape = key.shape() == (r#type.as_str(), self.size);
+        let fits = *regenerate == Regenerate::Never || has_shape && self.has_format()?;
         if !fits && *regenerate == Regenerate::Fail {
+            let wrong = if has_shape { "format" } else { "type and/or size" };
             fail!(
-                "The key {path} has the wrong type, size or format. Set `regenerate: partial_idempotence` to replace it"
+                "Key has wrong {wrong}. Will not proceed. Set `regenerate: partial_idempotence` to replace {path}"
             );
         }
         Ok(fits.then_some(key))
@@ -198,7 +199,7 @@ impl<'a> Request<'a> {
         task.set("type", self.arguments.r#type.as_str());
         task.set("filename", self.arguments.path.as_str());
         task.set("fingerprint", key.map(Key::fingerprint).unwrap_or_default());
-        task.set("public_key", key.map(Key::line).unwrap_or_default().trim_end());
+        task.set("public_key", key.map(|key| format!("{} {}", key.kind, key.data)).unwrap_or_default());
         task.set("comment", key.map_or("", |key| &key.comment));
     }
 }

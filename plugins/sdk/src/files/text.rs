@@ -49,6 +49,10 @@ impl TextFile {
         let entry = Self::query(path, wanted).inspect()?;
         match &entry {
             Some(entry) if entry.is_directory() => task.set("rc", 256),
+            // A masked unit or rule is a link to it. It reads as empty, and `plan` refuses to change it.
+            Some(null) if null.is_null_device() => {
+                return Ok(Self { path: path.to_owned(), entry, content: Vec::new(), encoding: Encoding::default() });
+            }
             None if !optional => {
                 task.set("rc", 257);
                 fail!("Path {path} does not exist !");
@@ -78,6 +82,12 @@ impl TextFile {
     /// Like [`Self::save`], as a part of a larger plan.
     pub fn plan(&self, task: &mut Task, plan: &mut Plan, content: Vec<u8>, writing: &Writing) -> Result {
         match &self.entry {
+            Some(entry) if entry.is_null_device() => {
+                if content.is_empty() && writing.wanted.differences(entry)? == Attributes::NONE {
+                    return Ok(());
+                }
+                fail!("{} is not a regular file", self.path)
+            }
             Some(entry) if content == self.content => return plan.update(&self.path, entry, &writing.wanted).map(drop),
             Some(_) => {}
             None => plan.push(Change::MakeDirectory((path::parent(&self.path).to_owned(), Attributes::NONE))),

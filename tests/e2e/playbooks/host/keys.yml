@@ -27,7 +27,7 @@
     - assert: {that: "last.public_key.startswith('ssh-rsa ') and last.filename == '/srv/b'"}
     - {<<: *fails, vars: {says: wrong type}, openssh_keypair: {path: /srv/b, type: ecdsa, regenerate: fail}}
     - {<<: *converges, openssh_keypair: {path: /srv/b, type: ecdsa, size: 384}}
-    - set_fact: {one: "{{ a.public_key.split()[:2] | join(' ') }}", two: "{{ last.results[2].public_key }}"}
+    - set_fact: {one: "{{ a.public_key }}", two: "{{ last.results[2].public_key }}"}
     - {<<: *converges, openssh_keypair: {path: /srv/c, type: ecdsa, passphrase: open sesame, private_key_format: pkcs8}}
     - shell: grep 'BEGIN ENCRYPTED PRIVATE' /srv/c && ssh-keygen -P 'open sesame' -yf /srv/c
     - {<<: *fails, vars: {says: Unable to read}, openssh_keypair: {path: /srv/c, type: ecdsa}}
