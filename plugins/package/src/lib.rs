@@ -12,7 +12,9 @@ fn package(task: &mut Task, arguments: arguments::Package) -> Result {
     match module {
         "apt" | "dnf" | "dnf5" | "yum" | "apk" | "zypper" | "pacman" => {}
         "unknown" => fail!(parameter: "use", "Could not detect a package manager. Name one with `use`."),
-        other => fail!(parameter: "use", "Could not find a matching action for the package manager `{other}` in playbox"),
+        other => {
+            fail!(parameter: "use", "Could not find a matching action for the package manager `{other}` in playbox")
+        }
     }
     let mut passed = arguments.others;
     for (name, value) in [("name", arguments.name), ("state", arguments.state.map(Value::from))] {

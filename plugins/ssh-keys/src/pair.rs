@@ -133,9 +133,7 @@ impl<'a> Request<'a> {
         let fits = *regenerate == Regenerate::Never || has_shape && self.has_format()?;
         if !fits && *regenerate == Regenerate::Fail {
             let wrong = if has_shape { "format" } else { "type and/or size" };
-            fail!(
-                "Key has wrong {wrong}. Will not proceed. Set `regenerate: partial_idempotence` to replace {path}"
-            );
+            fail!("Key has wrong {wrong}. Will not proceed. Set `regenerate: partial_idempotence` to replace {path}");
         }
         Ok(fits.then_some(key))
     }

@@ -26,7 +26,8 @@ impl Mode {
             Ok(bits) => (bits <= EVERYONE).then_some(Self::Exact(bits)),
             Err(_) => actions(text).map(Self::Symbolic),
         };
-        let problem = || format!("{parameter} must be in octal or symbolic form, such as 0644 or u=rw,g+r, got: {text}");
+        let problem =
+            || format!("{parameter} must be in octal or symbolic form, such as 0644 or u=rw,g+r, got: {text}");
         mode.ok_or_else(|| Failure::of(parameter, problem()))
     }
 
