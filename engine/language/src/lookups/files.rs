@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::options::{Options, all_terms, each_term};
 use crate::filters::decode_text;
-use crate::filters::paths::{join, matching_files, split};
+use crate::filters::paths::{join, matching_files, normalize, split};
 use crate::filters::support::{dictionary, spelled, string};
 use crate::template::{self, Args, Library, Scope, Takes};
 use crate::value::{path_text, text_path};
@@ -57,7 +57,11 @@ fn template(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
         .map(|given| dictionary(&given.as_variable()))
         .transpose()?
         .unwrap_or_default();
-    each_term(args, |name| scope.render_file(&scope.find_file_for_lookup("templates", name)?, &syntax, &variables))
+    each_term(args, |name| {
+        let mut described = crate::Map::from([("template_path", Value::from(name))]);
+        described.extend(&variables);
+        scope.render_file(&scope.find_file_for_lookup("templates", name)?, &syntax, &described)
+    })
 }
 
 pub fn find(scope: &Scope, folder: &str, name: &str) -> Result<Option<PathBuf>> {
@@ -71,6 +75,7 @@ pub fn find(scope: &Scope, folder: &str, name: &str) -> Result<Option<PathBuf>> 
 fn glob(scope: &Scope, pattern: &str) -> Result<Vec<Value>> {
     let (folders, name) = match split(pattern, &['/']) {
         ("", name) => (scope.search_path().into_iter().flat_map(|place| [place.join("files"), place]).collect(), name),
+        (folder, name) if folder.starts_with('/') => (Vec::from_iter(find(scope, "files", &normalize(folder))?), name),
         (folder, name) => (Vec::from_iter(find(scope, "files", folder)?), name),
     };
     let matches = |folder: &PathBuf| {
@@ -134,7 +139,7 @@ fn first_found(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     };
     for name in candidates.names.iter().filter(|name| !name.is_empty()) {
         if let Some(path) = find(scope, folder, name)? {
-            return Ok(vec![path.as_path().into()]);
+            return Ok(vec![normalize(&path_text(&path)).into()]);
         }
     }
     if candidates.options.flag("skip", false) {

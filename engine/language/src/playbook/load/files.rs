@@ -81,11 +81,13 @@ impl Reader<'_> {
         folders.extend(dependant.and_then(Path::parent).map(Path::to_owned));
         folders.push(directory.clone());
         let is_role = |path: &PathBuf| !name.is_empty() && self.controller().is_dir(path);
+        // Unlike a playbook's, a role's folder is where its links lead, and so are its neighbours.
+        let real = |path: PathBuf| self.controller().realpath(&path).unwrap_or(path);
         // An absolute name is found here too, and then Ansible shows it in full.
-        if let Some(path) = folders.iter().map(|folder| absolute(&folder.join(name))).find(is_role) {
+        if let Some(path) = folders.iter().map(|folder| absolute(&folder.join(name))).find(is_role).map(real) {
             return Ok(RoleFolder { name: name.to_owned(), collection: None, path });
         }
-        if let Some(path) = Some(absolute(&self.controller().expand_home(name))).filter(is_role) {
+        if let Some(path) = Some(absolute(&self.controller().expand_home(name))).filter(is_role).map(real) {
             return Ok(RoleFolder { name: file_name(&path), collection: None, path });
         }
         Err(self.missing_role(name, &folders).at(span))
