@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
 use playbox_language::playbook::{RoleKey, Step};
-use playbox_language::{Diagnostic, Result, Value};
+use playbox_language::{Diagnostic, Result, Text, Value};
 
 use crate::flow::Handlers;
 use crate::host::{Host, Standing};
@@ -83,6 +83,8 @@ pub enum Stage {
 struct Rosters {
     lists: HashMap<Roster, Value>,
     stale: bool,
+    /// How the hosts that have changed since stood when the current task began.
+    earlier: HashMap<Text, Standing>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -135,10 +137,13 @@ impl Batch {
     }
 
     pub fn set_standing(&self, host: &Host, standing: Standing) {
-        if host.set_standing(standing) != standing && standing == Standing::Failed {
+        let mut rosters = self.rosters.lock();
+        let before = host.set_standing(standing);
+        if before != standing && standing == Standing::Failed {
             self.failures.fetch_add(1, Ordering::Relaxed);
         }
-        self.rosters.lock().stale = true;
+        rosters.earlier.entry(host.name.clone()).or_insert(before);
+        rosters.stale = true;
     }
 
     /// Excuses a host from the rest of the play.
@@ -183,12 +188,14 @@ impl Batch {
     /// Called between tasks, so that all the hosts of one task see the same lists.
     pub fn refresh_rosters(&self) {
         let mut rosters = self.rosters.lock();
-        if std::mem::take(&mut rosters.stale) {
-            rosters.lists.clear();
+        if rosters.stale {
+            *rosters = Rosters::default();
         }
     }
 
     pub fn roster(&self, roster: Roster) -> Value {
+        let Rosters { lists, earlier, .. } = &mut *self.rosters.lock();
+        let standing = |host: &Host| earlier.get(&host.name).copied().unwrap_or_else(|| host.standing());
         let list = || {
             let refreshed = self.plan.refreshed.read();
             let hosts: Vec<&Arc<Host>> = match roster {
@@ -198,10 +205,10 @@ impl Batch {
                 _ => self.members.iter().map(|member| &member.host).collect(),
             };
             let wanted = if roster == Roster::FailedInBatch { Standing::Failed } else { Standing::Healthy };
-            let is_wanted = |host: &&Arc<Host>| roster == Roster::AllInPlay || host.standing() == wanted;
+            let is_wanted = |host: &&Arc<Host>| roster == Roster::AllInPlay || standing(host) == wanted;
             hosts.into_iter().filter(is_wanted).map(|host| host.name.clone()).collect()
         };
-        self.rosters.lock().lists.entry(roster).or_insert_with(list).clone()
+        lists.entry(roster).or_insert_with(list).clone()
     }
 }
 

@@ -41,7 +41,10 @@ fn find(scope: &Scope, key: &str, options: &Options) -> Result<Option<Value>> {
         .records()
     {
         let row = row.map_err(|error| Error::new(error.to_string()))?;
-        if row.get(key_column) == Some(key) {
+        let Some(own_key) = row.get(key_column) else {
+            bail!("a row has no column {key_column} to look for the key in")
+        };
+        if own_key == key {
             let field = row.iter().collect::<Value>().get_item(&column);
             return field.map(Some).ok_or_else(|| Error::new(format!("the row of '{key}' has no column {column}")));
         }

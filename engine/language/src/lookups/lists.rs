@@ -3,7 +3,7 @@
 use crate::filters::random::Random;
 use crate::filters::support::{against_rule, dictionary, flag};
 use crate::filters::{dict_to_items, product, values_or_items, zip_longest};
-use crate::template::{Library, Takes};
+use crate::template::{Library, Takes, is_space};
 use crate::{Error, List, Result, Value, bail};
 
 pub fn register(library: &mut Library) {
@@ -45,7 +45,14 @@ fn flatten_once(terms: &[Value]) -> Result<Vec<Value>> {
 /// Ansible stops reading a list at the string `None` or `null`.
 fn flattened(terms: &[Value]) -> Vec<Value> {
     let terms = terms.iter().take_while(|term| !matches!(term.as_str(), Some("None" | "null")));
-    terms.flat_map(|term| term.as_list().map_or_else(|| vec![term.clone()], |inner| flattened(inner))).collect()
+    terms.flat_map(|term| term.as_list().map_or_else(|| vec![stripped(term)], |inner| flattened(inner))).collect()
+}
+
+fn stripped(term: &Value) -> Value {
+    match term.as_str().filter(|text| text.starts_with(is_space) || text.ends_with(is_space)) {
+        Some(text) => text.trim_matches(is_space).into(),
+        None => term.clone(),
+    }
 }
 
 fn lists(terms: &[Value]) -> Result<Vec<List>> {
@@ -69,7 +76,7 @@ fn nested(terms: &[Value]) -> Result<Vec<Value>> {
 /// Unlike in `nested`, a string or a number is a list of itself.
 fn cartesian(terms: &[Value]) -> Result<Vec<Value>> {
     let listed = |term: &Value| {
-        if term.as_list().is_some() || term.is_mapping() { term.clone() } else { [term].into_iter().collect() }
+        if term.as_list().is_some() || term.is_mapping() { term.clone() } else { vec![stripped(term)].into() }
     };
     let rows = product(&lists(&terms.iter().map(listed).collect::<Vec<_>>())?)?;
     rows.iter().map(|row| flatten_once(row).map(Value::from)).collect()

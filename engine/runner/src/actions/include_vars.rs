@@ -27,7 +27,7 @@ pub fn read_file(attempt: &Attempt) -> Result<Option<String>> {
 }
 
 pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
-    let found = match (read_file(attempt)?, attempt.text("dir")?) {
+    let found = match (read_file(attempt)?, attempt.text("dir")?.filter(|folder| !folder.is_empty())) {
         (Some(file), _) => {
             attempt.variables.scope().find_file("vars", file.trim_end_matches('\n')).map(|path| vec![path])
         }
@@ -57,11 +57,11 @@ fn load(attempt: &Attempt, paths: &[PathBuf]) -> Result<Map> {
     for path in paths {
         run.settings.hash_behaviour.combine(&mut values, &run.vars_files.read(run, path)?);
     }
-    if let Some(name) = attempt.given("name") {
+    if let Some(name) = attempt.filled("name") {
         values = Map::from([(variable_name(name)?, values)]);
     }
     match attempt.text("hash_behaviour")?.as_deref() {
-        None | Some("replace") => Ok(values),
+        None | Some("" | "replace") => Ok(values),
         Some("merge") => {
             let existing = |name: &Value| Some((name.clone(), attempt.variables.defined(name.as_str()?)?));
             let mut merged: Map = values.keys().filter_map(existing).collect();

@@ -15,7 +15,7 @@ pub fn read_host(attempt: &Attempt) -> Result<(String, Vec<String>)> {
     let spelling =
         |names: [&'static str; 3]| names.into_iter().find(|name| attempt.given(name).is_some()).unwrap_or(names[0]);
     let entry = attempt.text(spelling(NAME))?.filter(|name| !name.is_empty()).ok_or_else(|| attempt.missing("name"))?;
-    let has_groups = attempt.given(spelling(GROUPS)).is_some_and(Value::is_truthy);
+    let has_groups = attempt.filled(spelling(GROUPS)).is_some();
     Ok((entry, if has_groups { attempt.words(spelling(GROUPS))?.unwrap_or_default() } else { Vec::new() }))
 }
 

@@ -104,6 +104,21 @@ impl Action {
         matches!(self, Self::AsyncStatus | Self::GatherFacts | Self::WaitForConnection)
     }
 
+    /// The parameters for which a null is a mistake. For the others, it is as if they were left out.
+    fn refuses_null(self) -> &'static [&'static str] {
+        match self {
+            Self::Assert => &["fail_msg", "msg", "success_msg", "quiet"],
+            Self::Debug => &["verbosity"],
+            Self::GroupBy => &["parents"],
+            Self::IncludeVars => &["extensions"],
+            Self::Pause => &["echo"],
+            Self::SetFact => &["cacheable"],
+            Self::ValidateArgumentSpec => &["provided_arguments"],
+            Self::WaitForConnection => &["connect_timeout", "delay", "sleep", "timeout"],
+            _ => &[],
+        }
+    }
+
     pub(crate) fn runs_on_first_host_only(self) -> bool {
         matches!(self, Self::AddHost | Self::Pause)
     }
@@ -115,6 +130,11 @@ impl Action {
     pub(crate) fn perform(self, attempt: &Attempt) -> Result<TaskResult> {
         for name in attempt.arguments.keys().map(Value::to_str) {
             self.check_name(&name).map_err(|error| error.at(attempt.task.action.span_of(&name)))?;
+        }
+        let is_null = |name: &&&str| attempt.arguments.get(name).is_some_and(Value::is_none);
+        if let Some(name) = self.refuses_null().iter().find(is_null) {
+            let error = attempt.fault(name, format!("the '{name}' option cannot be null"));
+            return Err(error.with_hint("`omit` leaves it out"));
         }
         match self {
             Self::AddHost => inventory::add_host(attempt),
@@ -167,6 +187,11 @@ impl Attempt<'_> {
 
     fn given(&self, name: &str) -> Option<&Value> {
         self.arguments.get(name).filter(|value| !value.is_none())
+    }
+
+    /// For a parameter that is also left out by an empty or a false value.
+    fn filled(&self, name: &str) -> Option<&Value> {
+        self.given(name).filter(|value| value.is_truthy())
     }
 
     fn read<T>(&self, name: &str, kind: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {

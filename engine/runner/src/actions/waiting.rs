@@ -32,7 +32,12 @@ pub fn read_pause(attempt: &Attempt) -> Result<Pause> {
         Some(seconds) => (Some(seconds), ("seconds", 1.0)),
         None => (attempt.number("minutes")?.map(|minutes| minutes.trunc() * 60.0), ("minutes", 60.0)),
     };
-    Ok(Pause { echo: attempt.flag("echo")?.unwrap_or(true), prompt: attempt.text("prompt")?, seconds, unit })
+    Ok(Pause {
+        echo: attempt.flag("echo")?.unwrap_or(true),
+        prompt: attempt.given("prompt").map(Value::to_string),
+        seconds,
+        unit,
+    })
 }
 
 pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
