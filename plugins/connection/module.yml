@@ -5,7 +5,8 @@ modules:
     summary: Gives text straight to the login's shell.
     description: >-
       It needs no agent, so it works on any host that has a shell. The text can do whatever its user can.
-      No terminal is allocated, so lines end in `\n` and `stderr` stays apart from `stdout`.
+      Over SSH, its output is as on a terminal: lines end in `\r\n`, and errors are in `stdout`. The same goes for `script`.
+      `ansible_ssh_use_tty: false` turns that off. The program gets no real terminal, so nothing waits for a key.
       Other parameters, such as `creates` and `chdir`, have no effect and give a warning.
     free_form: cmd
     open: true

@@ -57,6 +57,15 @@ pub fn machine(variables: &Variables) -> Result<Machine> {
     Ok(variables.run.machines.machine(&settings))
 }
 
+/// Over SSH, Ansible runs `raw` and `script` on a terminal, and playbooks read their output accordingly.
+pub fn for_module(machine: Machine, module: &str, variables: &Variables) -> Result<Machine> {
+    if !matches!((module, &machine.settings().connection), ("raw" | "script", Connection::Ssh(_))) {
+        return Ok(machine);
+    }
+    let chosen = variables.target().scope().variable("ansible_ssh_use_tty")?.and_then(|value| value.to_boolean());
+    Ok(if chosen.unwrap_or(variables.run.settings.use_tty) { machine.imitating_terminal() } else { machine })
+}
+
 /// Gives a `shell` task that names no shell of its own the one that its machine is set to use.
 pub fn lend_shell(machine: &Machine, module: &str, arguments: &mut Map) {
     let (words, is_named) = (&machine.settings().shell.words, |shell: &Value| !shell.is_none() && *shell != *"");

@@ -76,7 +76,7 @@ impl Call {
         {
             arguments.insert(parameter, text);
         }
-        let machine = connection::machine(variables)?;
+        let machine = connection::for_module(connection::machine(variables)?, module.name(), variables)?;
         connection::lend_shell(&machine, module.name(), &mut arguments);
         if let Some((name, _)) = arguments.iter().find(|(_, value)| bridged.is_none() && nests_long_integer(value)) {
             return Err(Error::new(format!("a module cannot take an integer past 64 bits inside `{name}`"))

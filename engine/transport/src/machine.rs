@@ -16,9 +16,16 @@ pub struct Machine {
     pub(crate) role: Option<crate::job::Role>,
     pub(crate) guard: Option<Arc<dyn crate::Guard>>,
     pub(crate) attempt: Option<Arc<crate::renewal::Attempt>>,
+    pub(crate) imitates_terminal: bool,
 }
 
 impl Machine {
+    /// Has [`Self::raw`] give its output as a terminal shows it: errors among the rest, and lines ending in `\r\n`.
+    /// There is no terminal, on which a pager or a question would wait for ever.
+    pub fn imitating_terminal(self) -> Self {
+        Self { imitates_terminal: true, ..self }
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.settings
     }

@@ -14,6 +14,14 @@ use crate::{Answer, Cancel, Connection, Failure, Machine, ssh};
 impl Machine {
     /// The WIT's `connection.run`. It goes through the agent where there can be one, which saves a login.
     pub fn raw(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
+        let mut answer = self.run_text(text, shell, stdin, cancel)?;
+        if let (Ok(output), true) = (&mut answer, self.imitates_terminal) {
+            output.stdout = output.stdout.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+        }
+        Ok(answer)
+    }
+
+    fn run_text(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
         self.admit(crate::Act::Shell)?;
         let _disturbance = self.disturb()?;
         let text = &if shell == Some("/bin/sh") { self.preamble() + text } else { text.to_owned() };
@@ -28,8 +36,13 @@ impl Machine {
                 Err(failure) => return Err(failure),
             }
         }
-        let text = shell.map_or_else(|| text.to_owned(), |shell| escalate::join([shell, "-c", text]));
+        let text = shell.map_or_else(|| text.to_owned(), |shell| escalate::join(self.joining_streams([shell, "-c", text].map(Into::into).into())));
         timed(|| self.directly(&text, stdin, None, cancel).map(Ok))
+    }
+
+    fn joining_streams(&self, arguments: Vec<String>) -> Vec<String> {
+        let joiner = ["/bin/sh", "-c", r#"exec "$@" 2>&1"#, "sh"].into_iter().filter(|_| self.imitates_terminal);
+        joiner.map(str::to_owned).chain(arguments).collect()
     }
 
     /// Tells text for a POSIX shell of the shell settings, in variables that its programs do not inherit.
@@ -69,7 +82,7 @@ impl Machine {
             Some(shell) => [shell, "-c", text].map(Into::into).into(),
             None => self.settings.shell.running(text),
         };
-        let command = Command { arguments, stdin: stdin.into(), ..Command::default() };
+        let command = Command { arguments: self.joining_streams(arguments), stdin: stdin.into(), ..Command::default() };
         Ok(self.session(SessionSettings::default(), cancel.clone()).run(vec![command], None)?.remove(0))
     }
 

@@ -208,6 +208,7 @@ settings! {
     /// Seconds to wait for a login.
     timeout: u64 = 10, "DEFAULT_TIMEOUT", "defaults.timeout ssh_connection.timeout",
         "ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT";
+    use_tty: bool = true, "SSH_USE_TTY", "ssh_connection.usetty", "ANSIBLE_SSH_USETTY";
     host_key_checking: bool = true, "HOST_KEY_CHECKING", "defaults.host_key_checking ssh_connection.host_key_checking",
         "ANSIBLE_HOST_KEY_CHECKING ANSIBLE_SSH_HOST_KEY_CHECKING";
     ssh_executable: String = "ssh".into(), "SSH_EXECUTABLE", "ssh_connection.ssh_executable", "ANSIBLE_SSH_EXECUTABLE";

@@ -250,7 +250,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("SSH_SFTP_EXECUTABLE", "ssh_connection.sftp_executable", "ANSIBLE_SFTP_EXECUTABLE"),
     ("SSH_SFTP_EXTRA_ARGS", "ssh_connection.sftp_extra_args", "ANSIBLE_SFTP_EXTRA_ARGS"),
     ("SSH_TRANSFER_METHOD", "ssh_connection.transfer_method", "ANSIBLE_SSH_TRANSFER_METHOD"),
-    ("SSH_USE_TTY", "ssh_connection.usetty", "ANSIBLE_SSH_USETTY"),
     ("STRING_TYPE_FILTERS", "jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS"),
     ("SYSTEM_WARNINGS", "defaults.system_warnings", "ANSIBLE_SYSTEM_WARNINGS"),
     ("TASK_DEBUGGER_IGNORE_ERRORS", "defaults.task_debugger_ignore_errors", "ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS"),
