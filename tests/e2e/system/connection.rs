@@ -21,7 +21,7 @@ fn raw_and_script_need_no_agent() {
         .task("raw: exit 3, check_mode: true")
         .holds("last is skipped")
         .changes(r#"script: {cmd: "'my script' 'a b' $HOME", chdir: /etc}, environment: {NOTE: "it's\ntwo"}"#)
-        .holds(r#"last.stdout_lines == ["2:a b:/root:/etc:it's", 'two'] and last.stderr_lines == ['oh']"#)
+        .holds(r#"last.stdout_lines == ["2:a b:/root:/etc:it's", 'two', 'oh']"#)
         .fails(r#"script: "'my script'", environment: {CODE: 4}"#, "non-zero return code")
         .holds("last.rc == 4")
         .converges(r#"script: {cmd: "'my script' >/root/made", creates: /root/made}"#)
@@ -64,4 +64,32 @@ END
 fn reboot_spares_the_controller() {
     let play = "- {hosts: localhost, gather_facts: false, tasks: [reboot: {reboot_command: /bin/false}]}";
     Project::new().run_playbook(play).exits(2).shows("would reboot the control node");
+}
+
+#[test]
+fn raw_and_script_print_as_on_a_terminal() {
+    let mut scenario = Scenario::new();
+    scenario.project.write("files/tell", "#!/bin/sh\necho one; echo two >&2; echo three\n");
+    let lines = "last.stdout.split('%c%c' % (13, 10)) == ['one', 'two', 'three', '']";
+    scenario
+        .changes("raw: echo one; echo two >&2; echo three")
+        .holds(lines)
+        .changes("script: tell")
+        .holds(lines)
+        .changes("script: tell, vars: {ansible_ssh_use_tty: false}")
+        .holds("last.stdout | length == 10 and last.stderr_lines == ['two']")
+        .run();
+}
+
+#[test]
+fn sudo_may_ask_a_helper_and_a_silent_one_makes_the_host_unreachable() {
+    let mut scenario = Scenario::new();
+    scenario
+        .shell(r"printf '#!/bin/sh\necho deploy\n' >/srv/ask; printf '#!/bin/sh\nexec sleep 60\n' >/srv/silent")
+        .shell("chmod 755 /srv/ask /srv/silent; echo 'Path askpass /srv/ask' >>/etc/sudo.conf")
+        .changes("command: id -u, become: true, become_flags: -A, vars: {ansible_user: deploy}")
+        .holds("last.stdout == '0'")
+        .task("ping: {}, become: true, become_user: deploy, become_exe: /srv/silent, ignore_unreachable: true, vars: {ansible_timeout: 1}")
+        .holds("last is unreachable")
+        .run();
 }

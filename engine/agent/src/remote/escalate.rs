@@ -99,8 +99,10 @@ pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
     if password.is_some() && *method != BecomeMethod::Su {
         flags = flags.into_iter().filter_map(allow_prompt).collect();
     }
+    let has_askpass = flags.iter().any(|flag| matches!(flag.as_str(), "-A" | "--askpass"));
     words.extend(flags);
     let asking: &[&str] = match (method, password) {
+        (BecomeMethod::Sudo, None) if has_askpass => &[],
         (BecomeMethod::Sudo, Some(_)) => &["-S", "-p", SUDO_PROMPT],
         (BecomeMethod::Sudo | BecomeMethod::Doas, None) => &["-n"],
         _ => &[],
