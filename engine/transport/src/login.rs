@@ -311,7 +311,9 @@ pub(crate) fn become_failure(escalation: &Become, stall: Stall, cancel: &Cancel)
     };
     match stall {
         Stall::Ended(_, words) => Failure::Become(format!("Could not {attempt}: {words}")),
-        Stall::Silent(words) => Failure::Unreachable(format!("Timed out waiting to {attempt}. {words}").trim_end().into()),
+        Stall::Silent(words) => {
+            Failure::Unreachable(format!("Timed out waiting to {attempt}. {words}").trim_end().into())
+        }
         Stall::Refused(reason) => Failure::Become(reason),
         Stall::NoAgent(reason) => Failure::Agent(reason),
         Stall::Cancelled => interruption(cancel),

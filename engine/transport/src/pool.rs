@@ -118,7 +118,15 @@ impl Pool {
             logins.insert(settings.connection.clone(), login.clone());
             login
         });
-        Machine { settings: Arc::new(settings.clone()), login, trial: None, role: None, guard: None, attempt: None, imitates_terminal: false }
+        Machine {
+            settings: Arc::new(settings.clone()),
+            login,
+            trial: None,
+            role: None,
+            guard: None,
+            attempt: None,
+            imitates_terminal: false,
+        }
     }
 
     /// Marks a wait, or something else after which a machine may have changed.

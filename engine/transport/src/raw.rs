@@ -36,7 +36,10 @@ impl Machine {
                 Err(failure) => return Err(failure),
             }
         }
-        let text = shell.map_or_else(|| text.to_owned(), |shell| escalate::join(self.joining_streams([shell, "-c", text].map(Into::into).into())));
+        let text = shell.map_or_else(
+            || text.to_owned(),
+            |shell| escalate::join(self.joining_streams([shell, "-c", text].map(Into::into).into())),
+        );
         timed(|| self.directly(&text, stdin, None, cancel).map(Ok))
     }
 

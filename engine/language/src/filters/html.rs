@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::regex::compile;
 use super::support::{count_or, dictionary, flag, given, simple, string, string_or};
+use crate::template::markup::{escape, escape_once};
 use crate::template::{Args, Library, Scope, is_space};
 use crate::{Result, Text, Value, bail};
 
@@ -21,14 +22,6 @@ pub fn register(library: &mut Library) {
     });
     library.filter("xmlattr", attributes);
     library.filter("urlize", urlize);
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&#34;").replace('\'', "&#39;")
-}
-
-fn escape_once(value: &Value) -> String {
-    if value.as_text().is_some_and(Text::is_markup) { value.to_string() } else { escape(&value.to_str()) }
 }
 
 fn attributes(_: &Scope, input: &Value, args: &Args) -> Result<Value> {

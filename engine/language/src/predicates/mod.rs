@@ -47,7 +47,11 @@ fn binary(
 
 fn types(library: &mut Library) {
     // A variable whose template fails for another reason is neither defined nor undefined.
-    let is_defined = |input: &Value| if input.is_undefined() { Ok(false) } else { input.defined().map(|_| true) };
+    let is_defined = |input: &Value| match input {
+        Value::Str(text) => Ok(!text.is_absent()),
+        _ if input.is_undefined() => Ok(false),
+        _ => input.defined().map(|_| true),
+    };
     simple(library, "defined", is_defined).takes(Takes::Anything);
     simple(library, "undefined", move |input| is_defined(input).map(|defined| !defined)).takes(Takes::Anything);
     simple(library, "vault_encrypted", |input| Ok(input.ciphertext().is_some() || input.defined().map(|_| false)?))
@@ -60,7 +64,7 @@ fn types(library: &mut Library) {
     add("integer", Value::is_integer);
     add("float", |input| matches!(input, Value::Float(_)));
     add("number", |input| input.is_number() || input.as_bool().is_some());
-    add("string", |input| input.as_str().is_some());
+    add("string", |input| input.as_text().is_some_and(|text| !text.is_absent()));
     add("mapping", Value::is_mapping);
     add(
         "callable",

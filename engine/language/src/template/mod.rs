@@ -11,6 +11,7 @@ mod files;
 mod format;
 mod interpreter;
 mod library;
+pub(crate) mod markup;
 mod methods;
 pub mod operators;
 mod options;

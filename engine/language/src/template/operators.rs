@@ -4,9 +4,9 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::{budget, percent_format};
+use super::{budget, markup, percent_format};
 use crate::value::{DateTime, TimeDelta, integer_too_large};
-use crate::{Error, Result, Value, bail, limits};
+use crate::{Error, Result, Text, Value, bail, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -46,6 +46,13 @@ impl Operator {
             return self.on_floats(left, right).map(Value::Float);
         }
         match (self, left, right) {
+            (Add, Value::Str(first), Value::Str(second)) if first.is_markup() || second.is_markup() => {
+                budget::check_text(first.len() + second.len())?;
+                Ok(Text::markup([left, right].map(markup::escape_once).concat()).into())
+            }
+            (Modulo, Value::Str(format), _) if format.is_markup() => {
+                percent_format(format, &markup::escaped(right)?).map(|text| Text::markup(text).into())
+            }
             (Add, Value::Str(left), Value::Str(right)) => {
                 budget::check_text(left.len() + right.len())?;
                 Ok([left.as_str(), right].concat().into())

@@ -91,6 +91,7 @@ fn finish_within(value: &Value, on_error: OnError, depth: usize) -> Result<Value
     }
     match value {
         Value::Undefined(error) => on_error(Error::clone(error)),
+        Value::Str(text) => Ok(text.untrusted().into()),
         Value::Object(object) => object.text().map(Value::from).ok_or_else(|| not_data(value)),
         Value::List(items) | Value::Tuple(items) => {
             items.iter().filter(|item| !item.is_omit()).map(|item| finish_within(item, on_error, depth + 1)).collect()

@@ -71,6 +71,7 @@ impl Value {
             // Long text counts as many parts, since copies of it are what fills memory.
             Value::Str(text) => {
                 let flags = if text.was_written_as_template() { Summary::FORMER_KEY } else { 0 };
+                let flags = if text.is_transient() { Summary::TRANSIENT } else { flags };
                 return Summary::new(flags, 0, 1 + text.len() / 32);
             }
             Value::Big(number) => return Summary::new(0, 0, 1 + number.bits() as usize / 256),

@@ -21,6 +21,7 @@ enum Origin {
     Source { span: Span, compiled: Compiled, is_template: bool },
     Vault { ciphertext: Arc<str> },
     Markup,
+    Absent,
 }
 
 impl Text {
@@ -40,6 +41,20 @@ impl Text {
 
     pub(crate) fn is_markup(&self) -> bool {
         matches!(self.origin.as_deref(), Some(Origin::Markup))
+    }
+
+    /// What an `if` with no `else` gives when it does not hold: empty as text, but not defined.
+    pub(crate) fn absent() -> Text {
+        Text { text: "".into(), origin: Some(Arc::new(Origin::Absent)) }
+    }
+
+    pub(crate) fn is_absent(&self) -> bool {
+        matches!(self.origin.as_deref(), Some(Origin::Absent))
+    }
+
+    /// Whether it has a meaning that it loses when it leaves its template.
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(self.origin.as_deref(), Some(Origin::Markup | Origin::Absent))
     }
 
     pub fn as_str(&self) -> &str {

@@ -156,7 +156,9 @@ impl Interpreter<'_> {
                 .with_kind(ErrorKind::NotFound));
         }
         let searched = self.scope.search_path().into_iter().flat_map(|folder| [folder.join("templates"), folder]);
-        let folders = self.first_folder.map(PathBuf::from).into_iter().chain(searched);
+        let of_playbook = self.scope.variables().get("playbook_dir").filter(|_| !self.is_file);
+        let of_playbook = of_playbook.and_then(|folder| folder.as_str().map(crate::value::text_path));
+        let folders = self.first_folder.map(PathBuf::from).or(of_playbook).into_iter().chain(searched);
         let candidates: Vec<_> = folders.map(|folder| folder.join(name.trim_start_matches('/'))).collect();
         let path = self.scope.first_existing(name, &candidates)?;
         let template = self.scope.engine().template_file(&path, &self.template.options, false)?;

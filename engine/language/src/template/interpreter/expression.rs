@@ -107,7 +107,7 @@ impl Interpreter<'_> {
             Kind::If { condition, then, otherwise } => match (self.is_true(condition)?, otherwise) {
                 (true, _) => self.surface(then),
                 (false, Some(otherwise)) => self.surface(otherwise),
-                (false, None) => Ok("".into()),
+                (false, None) => Ok(Text::absent().into()),
             },
         }
     }
@@ -176,8 +176,12 @@ impl Interpreter<'_> {
     /// A few plug-ins ask nothing of their input's entries, which may run lookups when rendered.
     fn input(&mut self, input: &Expression, plugin: &Application) -> Result<Value> {
         match plugin.name.strip_prefix("ansible.builtin.").unwrap_or(&plugin.name) {
-            "default" | "d" | "mandatory" | "length" | "count" | "defined" | "undefined" | "mapping" => {
-                self.surface(input)
+            "default" | "d" | "mandatory" | "defined" | "undefined" | "mapping" => self.surface(input),
+            "length" | "count" => {
+                let value = self.surface(input)?;
+                let Some(state) = value.as_object::<Loop>() else { return Ok(value) };
+                self.look_ahead(state, "length")?;
+                Ok((0..state.accepted()).filter_map(|index| state.item(index)).collect())
             }
             _ => self.evaluate(input),
         }
@@ -281,6 +285,10 @@ fn holds(left: &Value, comparison: Comparison, right: &Value) -> Result<bool> {
 
 /// Python stops at the first difference, so an undefined item matters only if it is reached.
 fn equal(left: &Value, right: &Value, depth: usize) -> Result<bool> {
+    let is_absent = |value: &Value| value.as_text().is_some_and(Text::is_absent);
+    if is_absent(left.defined()?) != is_absent(right.defined()?) {
+        return Ok(false);
+    }
     let is_plain = |value: &Value| !value.summary().has(Summary::UNDEFINED | Summary::LAZY);
     if is_plain(left.defined()?) && is_plain(right.defined()?) {
         return Ok(left == right);

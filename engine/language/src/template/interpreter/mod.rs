@@ -54,6 +54,8 @@ pub(super) struct Interpreter<'a> {
     template: Arc<Template>,
     /// Where includes are looked for ahead of the search path.
     first_folder: Option<&'a Path>,
+    /// Otherwise it is a string of the playbook's.
+    is_file: bool,
     frames: Vec<Frame>,
     frame: Option<usize>,
     loops: Vec<loops::Running>,
@@ -74,6 +76,7 @@ impl<'a> Interpreter<'a> {
             scope,
             template: template.clone(),
             first_folder: None,
+            is_file: false,
             frames: Vec::new(),
             frame: None,
             loops: Vec::new(),
@@ -88,7 +91,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn including_from(self, first_folder: Option<&'a Path>) -> Self {
-        Interpreter { first_folder, ..self }
+        Interpreter { first_folder, is_file: true, ..self }
     }
 
     /// The template's result, in which errors may still be deferred.

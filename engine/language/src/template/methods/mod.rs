@@ -2,6 +2,7 @@
 
 mod calendar;
 mod collections;
+mod digits;
 mod encoding;
 mod numbers;
 mod text;
@@ -98,6 +99,9 @@ pub fn missing(value: &Value, key: &Value) -> Error {
 pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
     let result = match (value.defined()?, name) {
         _ if !has_method(value, name) => return Err(missing(value, &name.into())),
+        (Value::Str(text), _) if text.is_markup() => {
+            super::markup::call(name, args, |args| text::call(text, name, args))
+        }
         (Value::Str(text), _) => text::call(text, name, args),
         (Value::List(_) | Value::Tuple(_) | Value::Map(_) | Value::Lazy(_), _) => collections::call(value, name, args),
         (Value::Date(_) | Value::DateTime(_) | Value::Time(_) | Value::TimeDelta(_), _) => {

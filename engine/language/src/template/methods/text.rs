@@ -1,6 +1,6 @@
 //! The methods of strings. Positions count characters, as in Python.
 
-use super::{clamped, encoding, given, integer, string};
+use super::{clamped, digits, encoding, given, integer, string};
 use crate::template::format::brace_format;
 use crate::template::syntax::is_space;
 use crate::template::{Args, budget};
@@ -300,7 +300,9 @@ fn classify(text: &str, name: &str) -> bool {
         "isalnum" => all(char::is_alphanumeric),
         "isalpha" => all(char::is_alphabetic),
         "isascii" => text.is_ascii(),
-        "isdecimal" | "isdigit" | "isnumeric" => all(char::is_numeric),
+        "isdecimal" => all(digits::is_decimal),
+        "isdigit" => all(digits::is_digit),
+        "isnumeric" => all(char::is_numeric),
         "isidentifier" => {
             all(|character| character.is_alphanumeric() || character == '_') && !text.starts_with(char::is_numeric)
         }
