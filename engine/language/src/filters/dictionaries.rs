@@ -50,6 +50,7 @@ fn sorted_items(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn item_names(args: &Args) -> Result<[Value; 2]> {
     let [key, value] = args.bind(["key_name", "value_name"])?;
+    key.into_iter().chain(value).try_for_each(|name| name.hashable().map(drop))?;
     Ok([key.cloned().unwrap_or_else(|| "key".into()), value.cloned().unwrap_or_else(|| "value".into())])
 }
 

@@ -40,7 +40,7 @@ fn human_readable(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let size = number(input).map_err(|error| error.context("failed on bad input"))?;
     let unit = string_or(unit, "")?.to_uppercase();
     let fits = |&power: &i32| {
-        if unit.is_empty() { size >= 1024_f64.powi(power) } else { unit.starts_with(PREFIXES[power as usize].0) }
+        if unit.is_empty() { size >= 1024_f64.powi(power) } else { unit.chars().eq([PREFIXES[power as usize].0]) }
     };
     let power = (1..=8).rev().find(fits).unwrap_or(0);
     let word = if flag(bits, false) { "bits" } else { "Bytes" };

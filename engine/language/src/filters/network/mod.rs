@@ -89,6 +89,10 @@ fn wrap(input: &Value, query: Option<&Value>) -> Result<Value> {
 }
 
 fn add_to_address(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
+    // Unlike `ipaddr`, this does not read a number as an address.
+    if !input.to_str().contains(['.', ':']) {
+        bail!("You must pass a valid IP address; {input} is invalid");
+    }
     match network(input)?.shifted(to_integer(args.require(["amount"])?[0])?) {
         Some(sum) => Ok(sum.ip().into()),
         None => bail!("the result is outside the range of addresses"),
