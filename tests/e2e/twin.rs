@@ -33,6 +33,27 @@ fn a_twin_run_reports_a_planted_difference_and_nothing_else() {
 }
 
 #[test]
+fn generated_probes_of_the_language_are_compared() {
+    let project = Project::new()
+        .file("lines", "{{ 1 + 1 }}\n{{ missing }}\n{{ 'a' | length(1) }}\n{{ lipsum(1) | length > 0 }}\n");
+    let reservation = TcpListener::bind("127.0.0.1:0").expect("a free port");
+    let port = reservation.local_addr().expect("the listener has an address").port();
+    let twin = |arguments: &[&str]| {
+        let mut command = Command::new(repository().join("tests/twin/twin-language"));
+        Run::of(
+            command
+                .current_dir(project.root())
+                .arg("--playbox")
+                .arg(playbox())
+                .arg(format!("--port={port}"))
+                .args(arguments),
+        )
+    };
+    twin(&["expressions", "--lines=lines"]).exits(1).shows("lipsum").shows("4 expressions, seed 1: 1 unlisted");
+    twin(&["statements", "--count=20"]).succeeds().shows("20 statements, seed 1: 0 unlisted");
+}
+
+#[test]
 fn each_known_difference_has_its_row_in_the_docs() {
     Run::of(&mut Command::new(repository().join("tests/twin/known.py"))).succeeds();
 }

@@ -95,7 +95,9 @@ fn lay_out(value: &Value, text: &str) -> Result<String> {
     }
     let specification = Specification::parse(text)?;
     match (specification.kind, value) {
-        (None | Some('s'), Value::Str(text)) if specification.sign.or(specification.grouping).is_none() && specification.align != Some('=') => {
+        (None | Some('s'), Value::Str(text))
+            if specification.sign.or(specification.grouping).is_none() && specification.align != Some('=') =>
+        {
             specification.text(text)
         }
         (None | Some('b' | 'c' | 'd' | 'n' | 'o' | 'x' | 'X'), _) if let Some(number) = value.to_big() => {

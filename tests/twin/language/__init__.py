@@ -1,0 +1,1 @@
+"""Seeded generators of templates, documents and plays, for `twin-language`."""
