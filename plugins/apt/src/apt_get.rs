@@ -26,6 +26,19 @@ impl<'a> AptGet<'a> {
         self.run(task, command.operands(packages)).map(drop)
     }
 
+    /// The packages that `install` or `satisfy` would remove to make room. What apt cannot do removes none.
+    pub fn displaced(&self, action: &str, operands: &[String]) -> Result<Vec<String>> {
+        let command = Command::observing("apt-get").untranslated().arguments(["--simulate", "--no-install-recommends"]);
+        let command = command.option("-t", self.release()).argument(action).operands(operands.iter().cloned());
+        let plan = command.output()?.stdout_text().into_owned();
+        let removals = plan.lines().filter_map(|line| line.strip_prefix("Remv ").or(line.strip_prefix("Purg ")));
+        Ok(removals.filter_map(|rest| rest.split(' ').next()).map(str::to_owned).collect())
+    }
+
+    fn release(&self) -> Option<&String> {
+        self.0.default_release.as_ref().filter(|release| !release.is_empty())
+    }
+
     pub fn prepare_build(&self, task: &mut Task, packages: Vec<&str>) -> Result {
         if packages.is_empty() {
             return Ok(());
@@ -108,7 +121,7 @@ impl<'a> AptGet<'a> {
     /// The command for an action that installs packages.
     fn adding(&self, task: &Task, recommends: Option<bool>) -> Command {
         self.command(task)
-            .option("-t", self.0.default_release.as_ref().filter(|release| !release.is_empty()))
+            .option("-t", self.release())
             .option("-o", recommends.map(|recommends| format!("APT::Install-Recommends={recommends}")))
             .flag("--purge", self.0.purge && self.0.autoremove)
             .flag("--no-remove", self.0.fail_on_autoremove)

@@ -6,7 +6,7 @@ use playbox_sdk::process::Command;
 use playbox_sdk::{Result, Task, fail};
 
 use crate::apt_get::AptGet;
-use crate::installed::{Installed, parse_records};
+use crate::installed::{Installed, Package, parse_records, related_names};
 use crate::{Arguments, version};
 
 const LONGEST_SILENCE: u64 = 60_000;
@@ -33,10 +33,39 @@ pub fn install(task: &mut Task, apt: &AptGet, arguments: &Arguments, locations: 
             _ => wanted.push(path),
         }
     }
+    if !wanted.is_empty() && !arguments.force {
+        refuse_removals(task, apt, &installed, &wanted)?;
+    }
     task.set("stdout", "");
     task.set("stderr", "");
     // Ansible gives a file to dpkg, which pays no heed to what it recommends.
     apt.install(task, wanted, arguments.install_recommends.or(Some(false)))
+}
+
+/// apt makes room for a file by removing whatever is in its way. dpkg only removes what the file replaces.
+fn refuse_removals(task: &mut Task, apt: &AptGet, installed: &Installed, paths: &[String]) -> Result {
+    let mut removed = apt.displaced("install", paths)?;
+    if removed.is_empty() {
+        return Ok(());
+    }
+    let mut field = |name: &str| -> Result<Vec<String>> {
+        let mut values = Vec::new();
+        for path in paths {
+            let output = task.require(&Command::observing("dpkg-deb").arguments(["--field", path, name]))?;
+            values.extend(Some(output.stdout_text().trim().replace('\n', " ")).filter(|value| !value.is_empty()));
+        }
+        Ok(values)
+    };
+    let (replaced, needed) = (field("Replaces")?.join(","), [field("Pre-Depends")?, field("Depends")?].concat());
+    let by_dependencies = if needed.is_empty() { Vec::new() } else { apt.displaced("satisfy", &needed)? };
+    removed.retain(|name| {
+        let is_replaced = |package: &Package| related_names(&replaced).any(|other| package.answers_to(other));
+        !by_dependencies.contains(name) && !installed.find(name).is_some_and(is_replaced)
+    });
+    match removed.is_empty() {
+        true => Ok(()),
+        false => fail!(parameter: "deb", "Conflicts with the installed package '{}'", removed.join("', '")),
+    }
 }
 
 /// apt only takes an argument for a file if it has a slash and ends in `.deb`.

@@ -25,6 +25,11 @@ pub struct Package {
 }
 
 impl Package {
+    /// Whether it has this name, or provides it.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || related_names(&self.provides).any(|provided| provided == name)
+    }
+
     pub fn is_installed(&self) -> bool {
         self.state == "installed"
     }
@@ -55,6 +60,11 @@ pub fn parse_records(text: &str) -> Vec<Package> {
         }
     }
     packages
+}
+
+/// The names in a field such as `Provides`, without their versions.
+pub fn related_names(field: &str) -> impl Iterator<Item = &str> {
+    field.split(',').filter_map(|entry| entry.trim().split([' ', '(', ':']).next()).filter(|name| !name.is_empty())
 }
 
 fn bare_name(package: &str) -> &str {
@@ -134,8 +144,6 @@ impl Installed {
 
     /// The installed package that stands in for a virtual one.
     pub fn provider(&self, name: &str) -> Option<&Package> {
-        let provides =
-            |package: &Package| package.provides.split(", ").any(|entry| entry.split(' ').next() == Some(name));
-        self.packages.iter().find(|package| package.is_installed() && provides(package))
+        self.packages.iter().find(|package| package.is_installed() && package.answers_to(name))
     }
 }

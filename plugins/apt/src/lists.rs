@@ -77,7 +77,7 @@ fn update(task: &mut Task, arguments: &Arguments) -> Result {
         failures += 1;
         if failures >= arguments.update_cache_retries || complaint.contains("Permission denied") {
             task.set_output(&output);
-            fail!("Failed to update apt cache after {failures} tries: {}", complaint.trim());
+            fail!("Failed to update apt cache after {failures} retries: {}", complaint.trim());
         }
         let seconds = (1_i64 << (failures - 1).min(30)).min(arguments.update_cache_retry_max_delay).max(0);
         // The jitter keeps a fleet from coming back to a struggling mirror all at once.

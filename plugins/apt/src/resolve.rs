@@ -5,7 +5,7 @@ use playbox_sdk::{Result, fail};
 
 use crate::installed::{Installed, Package};
 use crate::request::{Request, Wanted, has_wildcard};
-use crate::{Arguments, State, version};
+use crate::{Arguments, State};
 
 #[derive(Default)]
 pub struct Plan {
@@ -19,8 +19,8 @@ pub struct Plan {
 struct Offer<'a> {
     name: &'a str,
     candidate: Option<&'a str>,
-    /// The highest first.
-    versions: Vec<&'a str>,
+    /// The highest first, with their priorities.
+    versions: Vec<(&'a str, i32)>,
 }
 
 fn apt_cache(arguments: &Arguments, action: &str, packages: &[&str]) -> Result<String> {
@@ -37,7 +37,10 @@ fn parse_offers(policy: &str) -> Vec<Offer<'_>> {
         match (offers.last_mut(), line.strip_prefix("  Candidate: "), version) {
             _ if !line.starts_with(' ') => offers.push(Offer { name: line.trim_end_matches(':'), ..Offer::default() }),
             (Some(offer), Some(candidate), _) => offer.candidate = Some(candidate).filter(|text| *text != "(none)"),
-            (Some(offer), _, Some(version)) => offer.versions.extend(version.split(' ').next()),
+            (Some(offer), _, Some(version)) => {
+                let mut words = version.split(' ');
+                offer.versions.extend(words.next().zip(words.next().and_then(|priority| priority.parse().ok())));
+            }
             _ => {}
         }
     }
@@ -80,8 +83,11 @@ pub fn installations(requests: &[Request], mut installed: Installed, arguments: 
         for request in expanded {
             let current = installed.find(request.package).filter(|package| package.is_installed());
             plan.keep.extend(current.filter(|package| package.automatic).map(|_| request.package.to_owned()));
+            // As in Ansible, a wildcard stands for the newest version that it matches.
+            let wants_newest = arguments.state == State::Latest
+                || matches!(request.version, Wanted::Matching(version) if has_wildcard(version));
             match current {
-                Some(package) if arguments.state != State::Latest && request.accepts(&package.version)? => {}
+                Some(package) if !wants_newest && request.accepts(&package.version)? => {}
                 None if arguments.only_upgrade => {}
                 _ => open.push(request),
             }
@@ -122,8 +128,9 @@ fn choose_provider(request: &Request, arguments: &Arguments) -> Result<Option<St
 }
 
 fn choose_version(request: &Request, offer: &Offer, current: Option<&Package>) -> Result<Option<String>> {
-    // The candidate comes first, as it honours the host's pins.
-    let others = offer.versions.iter().copied().filter(|_| request.version != Wanted::Any);
+    // The candidate comes first, as it honours the host's pins. Only `=` overrules them, and not one that forbids.
+    let may_differ = matches!(request.version, Wanted::Matching(_));
+    let others = offer.versions.iter().filter(|(_, priority)| may_differ && *priority >= 0).map(|(version, _)| *version);
     let mut chosen = None;
     for version in offer.candidate.into_iter().chain(others) {
         if chosen.is_none() && request.accepts(version)? {
@@ -133,11 +140,8 @@ fn choose_version(request: &Request, offer: &Offer, current: Option<&Package>) -
     match (chosen, current) {
         (None, Some(current)) if request.accepts(&current.version)? => Ok(None),
         (None, _) => fail!(parameter: "name", "no available installation candidate for {}", request.text),
-        (Some(version), Some(current))
-            if request.accepts(&current.version)? && version::compare(version, &current.version).is_le() =>
-        {
-            Ok(None)
-        }
+        // A lower version is only chosen if the task or a pin asks for it.
+        (Some(version), Some(current)) if version == current.version => Ok(None),
         (Some(_), _) if request.version == Wanted::Any => Ok(Some(request.package.to_owned())),
         (Some(version), _) => Ok(Some(format!("{}={version}", request.package))),
     }

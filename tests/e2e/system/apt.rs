@@ -37,7 +37,7 @@ fn has(package: &str, version: &str) -> String {
 fn versions_follow_debian_order() {
     with_repository()
         .converges("apt: {name: shop=1.9}")
-        .changes_nothing("apt: {name: [shop, 'shop>=1.8', 'shop=1.*']}")
+        .changes_nothing("apt: {name: [shop, 'shop>=1.8', 'shop=1.9*']}")
         .converges("apt: {name: 'shop=1.10~*'}")
         .converges("apt: {name: 'shop>=1.10'}")
         .fails("apt: {name: shop=1.9}", "--allow-downgrades")
@@ -160,5 +160,44 @@ fn apts_options_take_effect() {
             until test -e /tmp/held; do sleep 0.1; done"#,
         )
         .fails("apt: {name: rival, lock_timeout: 0}", "Timeout=0")
+        .run();
+}
+
+fn pin(version: &str, priority: i32) -> String {
+    format!("printf 'Package: shop\\nPin: version {version}\\nPin-Priority: {priority}\\n' >/etc/apt/preferences.d/shop")
+}
+
+#[test]
+fn wildcards_and_pins_choose_the_version() {
+    with_repository()
+        .changes("apt: {name: shop=1.9}")
+        .converges("apt: {name: 'shop=1.*'}")
+        .shell(&has("shop", "1.10"))
+        .shell(&pin("1.9", 1001))
+        .fails("apt: {name: shop, state: latest}", "--allow-downgrades")
+        .converges("apt: {name: shop, state: latest, allow_downgrade: true}")
+        .shell(&has("shop", "1.9"))
+        .fails("apt: {name: 'shop>=1.10'}", "no available installation candidate")
+        .shell(&pin("1.10", -1))
+        .fails("apt: {name: shop=1.10}", "no available installation candidate")
+        .run();
+}
+
+#[test]
+fn a_file_only_removes_what_it_replaces() {
+    let rival = |fields: &str| {
+        format!(
+            "mkdir -p /srv/rival/DEBIAN; cd /srv
+printf 'Package: rival\\nVersion: 1\\nArchitecture: all\\nMaintainer: Nobody\\nDescription: A test\\n{fields}' >rival/DEBIAN/control
+dpkg-deb -Znone --build rival"
+        )
+    };
+    with_repository()
+        .changes("apt: {name: shop}")
+        .shell(&rival("Conflicts: shop\\n"))
+        .fails("apt: {deb: /srv/rival.deb}", "Conflicts with the installed package 'shop'")
+        .shell(&has("shop", "1.10"))
+        .shell(&rival("Conflicts: shop\\nReplaces: shop (<< 2)\\n"))
+        .converges("apt: {deb: /srv/rival.deb}")
         .run();
 }
