@@ -28,7 +28,7 @@ impl Checkout<'_> {
         let command = Command { effect: Effect::Changes, ..git.outside(&["clone"]) }
             .flag("--bare", arguments.bare)
             .option("--origin", Some(&arguments.remote).filter(|remote| *remote != "origin"))
-            .option("--branch", is_named.then_some(&version.name))
+            .option("--branch", version.is_cloned_alone(arguments).then_some(&version.name))
             .option("--depth", version.depth(arguments))
             .flag("--single-branch", arguments.single_branch && is_named)
             .flag("--no-checkout", arguments.verify_commit && !arguments.bare)
@@ -73,6 +73,9 @@ impl Checkout<'_> {
     pub fn switch(&self, task: &mut Task, version: &Version, commit: &str) -> Result {
         let (git, name) = (self.git, version.name.as_str());
         let deed = format!("checkout {name}");
+        if version.kind == Kind::LocalBranch {
+            return self.apply(task, &git.change(&["checkout", "--force", name, "--"]), &deed).map(drop);
+        }
         if version.kind != Kind::Branch {
             return self.apply(task, &git.change(&["checkout", "--force", "--detach", commit, "--"]), &deed).map(drop);
         }
@@ -124,7 +127,9 @@ impl Checkout<'_> {
         let Some(archive) = &self.arguments.archive else { return Ok(()) };
         let made = path::join(&files::scratch()?, "archive");
         let command = self.git.ask(&["archive", "--format", archive_format(archive)?, "--output", &made]);
-        let command = command.option("--prefix", self.arguments.archive_prefix.as_ref()).argument(commit);
+        let command = command.option("--prefix", self.arguments.archive_prefix.as_ref());
+        // A bare repository's HEAD does not follow `version`.
+        let command = command.argument(if self.arguments.bare { &self.arguments.version } else { commit });
         self.apply(task, &command, "perform archive operation")?;
         let [new, old] =
             files::inspect([&made, archive].map(|path| Query::new(path).follow(true).checksum(Algorithm::Sha1)));

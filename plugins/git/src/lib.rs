@@ -94,10 +94,11 @@ fn create(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
 fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
     let Checkout { git, arguments } = checkout;
     let status = git.ask(&["status", "--porcelain", "--untracked-files=no"]);
-    let [place, commit, branch, status, url, listing] = run([
+    let [place, commit, branch, local, status, url, listing] = run([
         git.ask(&["rev-parse", "--absolute-git-dir", "--is-shallow-repository"]),
         git.ask(&["rev-parse", "--verify", "--quiet", "HEAD"]),
         git.ask(&["symbolic-ref", "--quiet", "HEAD"]),
+        git.ask(&["rev-parse", "--verify", "--quiet", &format!("refs/heads/{}", arguments.version)]),
         status.flag("--ignore-submodules=all", arguments.track_submodules),
         git.ask(&["config", "--get", &format!("remote.{}.url", arguments.remote)]),
         // In the checkout, whose own settings may be what lets it reach the remote.
@@ -118,7 +119,11 @@ fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
         task.set("msg", format!("Local modifications exist in the destination: {}", git.folder));
     }
     let listing = require(task, &listing, &format!("reach {}", git.url))?;
-    let version = Version::find(&listing, &arguments.version, found.branch.as_deref());
+    let mut version = Version::find(&listing, &arguments.version, found.branch.as_deref());
+    if version.kind == Kind::Revision && local.succeeded() {
+        version.kind = Kind::LocalBranch;
+    }
+    refuse_leaving_own_branch(checkout, &version, &found)?;
     checkout.relocate(task, place.lines().next().unwrap_or_default())?;
     point_remote(task, checkout, printed(&url))?;
 
@@ -138,6 +143,21 @@ fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
         task.diff_prepared(changes.unwrap_or_else(|| format!(">> From {before} to {after}")));
     }
     Ok(after)
+}
+
+/// With no `version`, a checkout follows its branch. One that never came from the remote is someone's own work.
+fn refuse_leaving_own_branch(checkout: &Checkout, version: &Version, found: &Found) -> Result {
+    let Checkout { git, arguments } = checkout;
+    let follows = arguments.version == "HEAD" && !arguments.bare && version.commit.is_some() && found.commit.is_some();
+    let Some(branch) = found.branch.as_ref().filter(|branch| follows && **branch != version.name) else { return Ok(()) };
+    let [upstream, fetched] = run([
+        git.ask(&["config", "--get", &format!("branch.{branch}.merge")]),
+        git.ask(&["rev-parse", "--verify", "--quiet", &format!("refs/remotes/{}/{branch}", arguments.remote)]),
+    ])?;
+    if !fetched.succeeded() && printed(&upstream) != Some(format!("refs/heads/{branch}")) {
+        fail!("Failed to checkout branch {branch}: the remote does not have it. Give a `version` to leave it");
+    }
+    Ok(())
 }
 
 fn point_remote(task: &mut Task, checkout: &Checkout, current: Option<String>) -> Result {
@@ -175,10 +195,10 @@ fn settle(task: &mut Task, checkout: &Checkout, version: &Version, found: Option
     if arguments.bare {
         return checkout.apply(task, &git.ask(&["rev-parse", "HEAD"]), "read the repository");
     }
-    let branch = Some(&version.name).filter(|_| version.kind == Kind::Branch);
+    let branch = Some(&version.name).filter(|_| matches!(version.kind, Kind::Branch | Kind::LocalBranch));
     let is_there = match found {
         Some(found) => !found.is_modified && found.commit.as_ref() == Some(&commit) && found.branch.as_ref() == branch,
-        None => version.kind != Kind::Revision && !arguments.verify_commit,
+        None => (arguments.version == "HEAD" || version.is_cloned_alone(arguments)) && !arguments.verify_commit,
     };
     if !is_there {
         checkout.switch(task, version, &commit)?;

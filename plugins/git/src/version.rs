@@ -9,6 +9,8 @@ use crate::program::Git;
 pub enum Kind {
     Branch,
     Tag,
+    /// A branch that only the checkout has.
+    LocalBranch,
     /// Anything else that git can resolve once it has fetched, usually a commit.
     Revision,
 }
@@ -66,8 +68,14 @@ impl Version {
             Kind::Branch if arguments.bare => format!("refs/heads/{}", self.name),
             Kind::Branch => format!("refs/remotes/{}/{}", arguments.remote, self.name),
             Kind::Tag => format!("refs/tags/{}", self.name),
+            Kind::LocalBranch => format!("refs/heads/{}", self.name),
             Kind::Revision => self.name.clone(),
         }
+    }
+
+    /// Whether a clone starts at it. A whole clone starts at the remote's default branch, and so keeps that too.
+    pub fn is_cloned_alone(&self, arguments: &Arguments) -> bool {
+        self.kind != Kind::Revision && (self.depth(arguments).is_some() || arguments.single_branch)
     }
 
     /// A commit can lie at any depth, unless `refspec` leads straight to it.
@@ -81,7 +89,7 @@ impl Version {
         let refspecs = match self.kind {
             Kind::Branch if is_narrow => vec![format!("+refs/heads/{}:{}", self.name, self.reference(arguments))],
             Kind::Tag if is_narrow => vec![format!("+refs/tags/{0}:refs/tags/{0}", self.name)],
-            Kind::Revision if is_narrow => Vec::new(),
+            Kind::Revision | Kind::LocalBranch if is_narrow => Vec::new(),
             _ if arguments.bare => vec!["+refs/heads/*:refs/heads/*".to_owned(), "+refs/tags/*:refs/tags/*".to_owned()],
             _ => vec![format!("+refs/heads/*:refs/remotes/{}/*", arguments.remote)],
         };

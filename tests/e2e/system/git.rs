@@ -148,3 +148,16 @@ fn the_rarer_parameters_take_effect() {
         .shell("grep -e '-oCompression=yes -o StrictHostKeyChecking=no' /tmp/ssh")
         .run();
 }
+
+#[test]
+fn local_branches_are_kept() {
+    with_origin()
+        .changes(&checkout("version: v1"))
+        .shell("cd /srv/shop; git rev-parse refs/heads/main; git branch own v2")
+        .converges(&checkout("version: own"))
+        .shell("test $(git -C /srv/shop branch --show-current) = own")
+        .fails(&checkout(""), "Failed to checkout branch own")
+        .changes("git: {repo: /srv/origin, dest: /srv/mirror, bare: true, version: next}")
+        .shell("grep main /srv/mirror/HEAD")
+        .run();
+}
