@@ -11,8 +11,8 @@ use crate::{Failure, spelling};
 const REDIRECT_LIMIT: usize = 10;
 
 /// All that goes to another origin after a redirect. Any other header might hold a credential.
-const PUBLIC_HEADERS: [&str; 7] =
-    ["accept", "accept-encoding", "cache-control", "content-type", "if-modified-since", "range", "user-agent"];
+const PUBLIC_HEADERS: [&str; 8] =
+    ["accept", "accept-encoding", "cache-control", "connection", "content-type", "if-modified-since", "range", "user-agent"];
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const ILLEGAL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
@@ -64,6 +64,7 @@ impl Request {
 
     /// Sends the request with `send`, which is `fetch` or `open`, following redirects. It is left as the last one sent.
     pub fn follow<T>(&mut self, send: impl Fn(&Self) -> Result<(Head, T), Error>) -> Result<(Head, T), Error> {
+        self.close_afterwards();
         for _ in 0..=REDIRECT_LIMIT {
             let (head, body) = send(self)?;
             if !self.redirect(&head) {
@@ -71,6 +72,13 @@ impl Request {
             }
         }
         Err(Error { kind: ErrorKind::Other, message: format!("More than {REDIRECT_LIMIT} redirects"), code: None })
+    }
+
+    /// Keeps the next request off this one's connection, which a server may be closing without saying so.
+    pub fn close_afterwards(&mut self) {
+        if !self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("connection")) {
+            self.headers.push(("Connection".to_owned(), "close".to_owned()));
+        }
     }
 
     /// If `head` is a redirect, becomes the request that follows it. No credential goes to another origin.
@@ -82,7 +90,11 @@ impl Request {
             (self.tls.client_certificate, self.tls.client_key, self.tls.server_name) = (None, None, None);
         }
         if head.status < 307 && self.method != "HEAD" {
-            (self.method, self.body, self.effect) = ("GET".to_owned(), None, Effect::Observes);
+            // A move for good only turns a POST into a GET.
+            if head.status != 301 || self.method == "POST" {
+                (self.method, self.effect) = ("GET".to_owned(), Effect::Observes);
+            }
+            self.body = None;
             self.headers.retain(|(name, _)| !name.to_ascii_lowercase().starts_with("content-"));
         }
         self.url = url;

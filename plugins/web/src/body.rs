@@ -11,7 +11,7 @@ use crate::arguments::{Uri, UriBodyFormat as Format};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 
-const MEDIA_TYPES: [(&str, &str); 8] = [
+const MEDIA_TYPES: [(&str, &str); 18] = [
     (".txt", "text/plain"),
     (".json", "application/json"),
     (".xml", "text/xml"),
@@ -20,12 +20,25 @@ const MEDIA_TYPES: [(&str, &str); 8] = [
     (".png", "image/png"),
     (".pdf", "application/pdf"),
     (".zip", "application/zip"),
+    (".jpg", "image/jpeg"),
+    (".jpeg", "image/jpeg"),
+    (".gif", "image/gif"),
+    (".svg", "image/svg+xml"),
+    (".jar", "application/java-archive"),
+    (".tar", "application/x-tar"),
+    (".tar.gz", "application/x-tar"),
+    (".tar.bz2", "application/x-tar"),
+    (".tar.xz", "application/x-tar"),
+    (".tgz", "application/x-tar"),
 ];
 
 /// The body, and its type.
 pub fn encode(arguments: &Uri) -> Result<(Option<Content>, Option<String>)> {
     // Python's client calls any body a form, unless it is told otherwise, and servers have come to rely on that.
     let mut kind = if arguments.body_format == Format::Json { "application/json" } else { FORM }.to_owned();
+    if arguments.body_format == Format::FormMultipart && !arguments.body.as_ref().is_some_and(Value::is_object) {
+        fail!(parameter: "body", "failed to parse body as form-multipart: it must be a mapping");
+    }
     if let Some(file) = &arguments.src {
         let content = match arguments.remote_src {
             true if file == "/dev/null" => Content::Bytes(Vec::new()),
@@ -45,12 +58,9 @@ pub fn encode(arguments: &Uri) -> Result<(Option<Content>, Option<String>)> {
             kind = format!("multipart/form-data; boundary={boundary}");
             multipart(parts, &boundary, arguments.remote_src)?
         }
-        (Format::FormMultipart, _) => {
-            fail!(parameter: "body", "failed to parse body as form-multipart: it must be a mapping")
-        }
         (_, Some(Value::String(text))) => spelling::bytes(text).into(),
         (Format::FormUrlencoded, Some(fields)) => form(fields)?.into_bytes(),
-        (Format::Json | Format::Raw, Some(value)) => python::json(value).into_bytes(),
+        (_, Some(value)) => python::json(value).into_bytes(),
     };
     Ok((Some(Content::Bytes(bytes)), Some(kind)))
 }
@@ -88,7 +98,10 @@ fn form(body: &Value) -> Result<String> {
 fn multipart(parts: &Map, boundary: &str, on_host: bool) -> Result<Vec<u8>> {
     let quoted = |name: &str| name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
     let mut body = Vec::new();
-    for (index, (name, part)) in (0..).zip(parts) {
+    // Ansible sends them by name, and some servers mind the order.
+    let mut parts: Vec<_> = (0..).zip(parts).collect();
+    parts.sort_by_key(|(_, (name, _))| *name);
+    for (index, (name, part)) in parts {
         let field = |key| part.get(key).filter(|value| !value.is_null()).map(text);
         let filename = field("filename");
         let mut content = match (field("content"), &filename) {

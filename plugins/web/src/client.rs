@@ -1,12 +1,13 @@
 //! Sends a task's request: with its login and certificates, and through redirects.
 
 use playbox_sdk::files::{self, Entry, Query};
-use playbox_sdk::http::{self, Head, Login, Request, Route};
+use playbox_sdk::http::{self, Login, Request, Route};
 use playbox_sdk::types::{Error, ErrorKind};
 use playbox_sdk::{Result, Task, Value, env, fail, spelling};
 
 use crate::arguments::Client as Options;
 use crate::authentication;
+use crate::cookies::Cookies;
 use crate::reply::{Body, Reply, http_date};
 
 const REDIRECT_LIMIT: usize = 10;
@@ -17,8 +18,8 @@ pub enum Taking {
     /// It is left on the machine until it is wanted.
     Stream,
     Whole,
-    /// Whole if it may be JSON, and otherwise not at all.
-    Json,
+    /// Whole if its type holds one of these words, and otherwise not at all.
+    Typed(&'static [&'static str]),
 }
 
 pub struct Client<'a> {
@@ -64,6 +65,7 @@ impl<'a> Client<'a> {
         }
 
         let mut template = Request::new("GET", &url).header("User-Agent", &options.http_agent);
+        template.close_afterwards();
         template.timeout = timeout.max(1).unsigned_abs().saturating_mul(1000);
         template.decompress = options.decompress;
         template.route = if options.use_proxy { Route::Environment } else { Route::Direct };
@@ -103,7 +105,7 @@ impl<'a> Client<'a> {
         let login = embedded.or_else(|| self.login.clone().filter(|_| applies));
         self.add_headers(&mut request, login.as_ref());
         let (first, mut answered, mut redirects) = (request.url.clone(), false, 0);
-        let (mut cookies, mut at_home) = (Vec::new(), true);
+        let (mut cookies, mut at_home) = (Cookies::default(), true);
         let read = |(head, bytes)| (head, Body::Read(bytes));
         loop {
             let (head, body) = match taking {
@@ -111,9 +113,9 @@ impl<'a> Client<'a> {
                     request.open().map(|(head, response)| (head, Body::Unread(response, request.timeout)))?
                 }
                 Taking::Whole => request.fetch().map(read)?,
-                Taking::Json => request.fetch_typed(&["json", "javascript"]).map(read)?,
+                Taking::Typed(words) => request.fetch_typed(words).map(read)?,
             };
-            keep_cookies(&mut cookies, &head);
+            cookies.keep(&request.url, &head);
             let asked = login.as_ref().filter(|_| head.status == 401 && at_home && !answered);
             if let Some(answer) = asked.and_then(|login| authentication::answer(login, &request, &head)) {
                 set_header(&mut request, "Authorization", answer);
@@ -130,8 +132,9 @@ impl<'a> Client<'a> {
             } else {
                 return Ok(Reply { redirected: redirects > 0, url: request.url, head, body, cookies });
             }
-            if at_home && !cookies.is_empty() && self.given_header("Cookie").is_none() {
-                set_header(&mut request, "Cookie", cookie_header(&cookies));
+            if at_home && self.given_header("Cookie").is_none() {
+                request.headers.retain(|(name, _)| name != "Cookie");
+                request.headers.extend(cookies.header_for(&request.url).map(|value| ("Cookie".to_owned(), value)));
             }
         }
     }
@@ -172,16 +175,4 @@ fn content((path, answer): (&String, files::Answer)) -> Result<Vec<u8>> {
 pub fn set_header(request: &mut Request, name: &str, value: String) {
     request.headers.retain(|(known, _)| !known.eq_ignore_ascii_case(name));
     request.headers.push((name.to_owned(), value));
-}
-
-fn keep_cookies(cookies: &mut Vec<(String, String)>, head: &Head) {
-    let set = head.headers.iter().filter(|(name, _)| name == "set-cookie");
-    for (name, value) in set.filter_map(|(_, cookie)| cookie.split(';').next()?.split_once('=')) {
-        cookies.retain(|(known, _)| known != name.trim());
-        cookies.push((name.trim().to_owned(), value.trim().to_owned()));
-    }
-}
-
-pub fn cookie_header(cookies: &[(String, String)]) -> String {
-    cookies.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("; ")
 }

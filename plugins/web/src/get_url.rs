@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Content, Entry, Plan, Query, Wanted, Writing};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, clock, fail, path};
+use playbox_sdk::{Result, Task, Value, clock, fail, path};
 
 use crate::arguments::GetUrl;
 use crate::checksum;
@@ -31,6 +31,8 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
     task.set("url", client.url.as_str());
     task.set("dest", dest.as_str());
     task.set("elapsed", 0);
+    task.set("checksum_src", Value::Null);
+    task.set("checksum_dest", Value::Null);
     if let Some(folder) = arguments.tmp_dest.as_ref().filter(|_| !temporary.as_ref().is_some_and(Entry::is_directory)) {
         fail!(parameter: "tmp_dest", "{folder} directory does not exist.");
     }

@@ -4,6 +4,7 @@ mod authentication;
 mod body;
 mod checksum;
 mod client;
+mod cookies;
 mod get_url;
 mod reply;
 mod uri;

@@ -6,6 +6,8 @@ use playbox_sdk::time::Civil;
 use playbox_sdk::types::{Error, ErrorKind};
 use playbox_sdk::{Result, path};
 
+use crate::cookies::Cookies;
+
 /// The usual words for each status. Playbooks look for them in `msg`.
 const REASONS: &str = "300 Multiple Choices,301 Moved Permanently,302 Found,303 See Other,304 Not Modified,\
     307 Temporary Redirect,308 Permanent Redirect,400 Bad Request,401 Unauthorized,403 Forbidden,404 Not Found,\
@@ -20,7 +22,7 @@ pub struct Reply {
     pub redirected: bool,
     pub head: Head,
     pub body: Body,
-    pub cookies: Vec<(String, String)>,
+    pub cookies: Cookies,
 }
 
 pub enum Body {
@@ -39,7 +41,7 @@ impl Reply {
             return Err(Error { kind: ErrorKind::NotFound, message: format!("There is no file {path}"), code: None });
         };
         let head = Head { status: 200, headers: vec![("content-length".to_owned(), entry.size.to_string())] };
-        Ok(Self { url, redirected: false, head, body: Body::File(path), cookies: Vec::new() })
+        Ok(Self { url, redirected: false, head, body: Body::File(path), cookies: Cookies::default() })
     }
 
     pub fn message(&self) -> String {
@@ -53,8 +55,10 @@ impl Reply {
 
     /// What to call the body in a folder. Whatever the server says, it is one plain name.
     pub fn file_name(&self) -> String {
-        let offered = self.head.header("content-disposition").and_then(|header| parameter(header, ';', "filename"));
-        let names = [offered.map(path::name).map(str::to_owned), Some(last_segment(&self.url))];
+        let field = |name| parameter(self.head.header("content-disposition")?, ';', name);
+        let encoded = || Some(http::decode(field("filename*")?.splitn(3, '\'').nth(2)?));
+        let offered = field("filename").map(str::to_owned).or_else(encoded);
+        let names = [offered.as_deref().map(path::name).map(str::to_owned), Some(last_segment(&self.url))];
         let is_plain = |name: &String| !matches!(name.as_str(), "" | "." | "..");
         names.into_iter().flatten().find(is_plain).unwrap_or_else(|| "index.html".to_owned())
     }
@@ -98,10 +102,28 @@ pub fn parameter<'a>(header: &'a str, separator: char, name: &str) -> Option<&'a
     Some(value.trim().trim_matches('"'))
 }
 
+const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
+
+/// The seconds since the Unix epoch of a date such as `Thu, 01-Jan-70 00:00:01 GMT`.
+pub fn parse_date(text: &str) -> Option<i64> {
+    let mut words = text.split_once(',')?.1.split([' ', '-', ':']).filter(|word| !word.is_empty());
+    let (day, month) = (words.next()?.parse::<u8>().ok()?, words.next()?.get(..3)?);
+    let month = (1..=12).find(|number| MONTHS[(number - 1) * 3..][..3].eq_ignore_ascii_case(month))?;
+    let mut number = || words.next()?.parse::<u16>().ok().map(i64::from);
+    let (year, hour, minute, second) = (number()?, number()?, number()?, number()?);
+    let year = match year {
+        ..70 => year + 2000,
+        70..100 => year + 1900,
+        _ => year,
+    };
+    let moment = Civil { year, month: month as i64, day: day.into(), hour, minute, second };
+    Some(moment.days() * 86_400 + hour * 3600 + minute * 60 + second)
+}
+
 pub fn http_date(seconds: i64) -> String {
     let moment = Civil::at(seconds);
     let name = |names: &'static str, index: i64| &names[index as usize * 3..][..3];
     let weekday = name("SunMonTueWedThuFriSat", moment.weekday());
-    let month = name("JanFebMarAprMayJunJulAugSepOctNovDec", moment.month - 1);
+    let month = name(MONTHS, moment.month - 1);
     format!("{weekday}, {:02} {month} {} {} GMT", moment.day, moment.year, moment.time())
 }

@@ -6,8 +6,11 @@ use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, python, serde_jso
 
 use crate::arguments::{Uri, UriFollowRedirects as Follow};
 use crate::body;
-use crate::client::{Client, Taking, cookie_header, set_header};
+use crate::client::{Client, Taking, set_header};
 use crate::reply::{Reply, parameter};
+
+/// Words in a body's type. The first two mean JSON, and the others are what errors are told in.
+static JSON_OR_TEXT: [&str; 5] = ["json", "javascript", "text/plain", "text/html", "xml"];
 
 pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     let method = arguments.method.to_ascii_uppercase();
@@ -39,7 +42,8 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     let taking = match (&arguments.dest, arguments.return_content) {
         (Some(_), _) => Taking::Stream,
         (None, true) => Taking::Whole,
-        (None, false) => Taking::Json,
+        (None, false) if arguments.status_code.iter().any(|status| *status >= 300) => Taking::Typed(&JSON_OR_TEXT),
+        (None, false) => Taking::Typed(&JSON_OR_TEXT[..2]),
     };
     let sent = client.send(request, taking, &|method, status| follows(arguments.follow_redirects, method, status));
 
@@ -56,7 +60,7 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
         if let Some(dest) = &arguments.dest {
             save(task, &mut reply, dest, existing, &writing, accepted && status != 304)?;
         }
-        read(task, reply, arguments.return_content)?;
+        read(task, reply, arguments.return_content, accepted)?;
     }
     task.set("status", status);
     task.set("elapsed", clock::elapsed() / 1000);
@@ -97,11 +101,8 @@ fn describe(task: &mut Task, reply: &Reply) {
     task.data.extend(headers);
     task.set("url", reply.url.as_str());
     task.set("redirected", reply.redirected);
-    task.set(
-        "cookies",
-        reply.cookies.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect::<Map>(),
-    );
-    task.set("cookies_string", cookie_header(&reply.cookies));
+    task.set("cookies", reply.cookies.by_name());
+    task.set("cookies_string", reply.cookies.text());
 }
 
 fn save(
@@ -125,11 +126,13 @@ fn save(
     plan.apply(task).map(drop)
 }
 
-fn read(task: &mut Task, reply: Reply, returns_content: bool) -> Result {
+fn read(task: &mut Task, reply: Reply, returns_content: bool, accepted: bool) -> Result {
     let kind = reply.head.header("content-type").unwrap_or_default().to_ascii_lowercase();
     let subtype = kind.split([';', ',']).next().and_then(|kind| kind.trim().rsplit(['/', '+']).next());
     let is_json = matches!(subtype, Some("json" | "x-json" | "javascript" | "x-javascript"));
-    if !is_json && !returns_content {
+    // Ansible gives the text of an error that the task expects, under a name of its own.
+    let is_expected_error = accepted && !reply.head.succeeded();
+    if !is_json && !returns_content && !is_expected_error {
         return Ok(());
     }
     let mut bytes = reply.body.read()?;
@@ -147,6 +150,8 @@ fn read(task: &mut Task, reply: Reply, returns_content: bool) -> Result {
     }
     if returns_content {
         task.set("content", text);
+    } else if !is_json {
+        task.set("body", text);
     }
     Ok(())
 }

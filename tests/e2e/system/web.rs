@@ -35,6 +35,14 @@ fn site() -> Server {
     Server::start(move |request| match request.target.as_str() {
         "/away" => redirect(302, &format!("{other}/echo")),
         "/moved" => redirect(302, "echo").header("Set-Cookie", "session=7; Path=/"),
+        "/renamed" => redirect(301, "/echo"),
+        "/login" => redirect(302, "/echo")
+            .header("Set-Cookie", "session=7; Expires=Wed, 21 Oct 2099 07:28:00 GMT")
+            .header("Set-Cookie", "old=; Expires=Thu, 01-Jan-70 00:00:01 GMT")
+            .header("Set-Cookie", "older=; Max-Age=0")
+            .header("Set-Cookie", "admin=1; Path=/admin"),
+        "/busy" => Response::new(503, "later").header("Content-Type", "text/plain"),
+        "/encoded" => Response::new(200, "tool").header("Content-Disposition", "attachment; filename*=UTF-8''a%20b"),
         "/kept" => redirect(307, "/echo"),
         "/loop" => redirect(302, "/loop"),
         "/private" if request.header("authorization") != Some(LOGIN) => {
@@ -197,5 +205,26 @@ fn an_archive_is_downloaded_without_a_trusted_certificate_only_on_request() {
         .fails(&format!("{task}}}"), "certificate")
         .changes(&format!("{task}, validate_certs: false}}"))
         .shell("cmp /srv/cert /srv/out/cert")
+        .run();
+}
+
+#[test]
+fn methods_cookies_and_forms_reach_the_server_as_from_ansible() {
+    visiting(&site())
+        .task("uri: {url: '{{ site }}/renamed', method: DELETE, follow_redirects: all}")
+        .holds("last.json.method == 'DELETE' and last.json.headers.connection == 'close'")
+        .task("uri: {url: '{{ site }}/renamed', method: POST, follow_redirects: all}")
+        .holds("last.json.method == 'GET'")
+        .task("uri: {url: '{{ site }}/login'}")
+        .holds("last.json.headers.cookie == 'session=7' and last.cookies_string == 'session=7; admin=1'")
+        .task("uri: {url: '{{ site }}/busy', status_code: [200, 503]}")
+        .holds("last.body == 'later'")
+        .task("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, body: {z: last, a: {content: x, filename: a.jpg}}}")
+        .holds("last.json.body.index('image/jpeg') < last.json.body.index('last')")
+        .fails("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, src: /etc/passwd, remote_src: true}", "mapping")
+        .changes("get_url: {url: '{{ site }}/encoded', dest: /srv}")
+        .holds("last.dest == '/srv/a b'")
+        .changes_nothing(&format!("get_url: {{url: '{{{{ site }}}}/tool', dest: /srv/a b, checksum: 'sha256:{}'}}", sha256("tool")))
+        .holds("last.checksum_src is none")
         .run();
 }
