@@ -75,3 +75,4 @@ modules:
     needs:
       # A virtual environment's pip can be anywhere, and a package runs its own code as it installs.
       run: ["*"]
+      env: [TMPDIR]

@@ -130,7 +130,8 @@ fn choose_provider(request: &Request, arguments: &Arguments) -> Result<Option<St
 fn choose_version(request: &Request, offer: &Offer, current: Option<&Package>) -> Result<Option<String>> {
     // The candidate comes first, as it honours the host's pins. Only `=` overrules them, and not one that forbids.
     let may_differ = matches!(request.version, Wanted::Matching(_));
-    let others = offer.versions.iter().filter(|(_, priority)| may_differ && *priority >= 0).map(|(version, _)| *version);
+    let others =
+        offer.versions.iter().filter(|(_, priority)| may_differ && *priority >= 0).map(|(version, _)| *version);
     let mut chosen = None;
     for version in offer.candidate.into_iter().chain(others) {
         if chosen.is_none() && request.accepts(version)? {

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
-use playbox_sdk::archives::{self, Compression, Container, Format};
+use playbox_sdk::archives::{self, Compression, Container, Format, Member};
 use playbox_sdk::files::{self, Change, Content, Entry, Kind, Plan, Query, Wanted, Writing};
 use playbox_sdk::pattern::Pattern;
 use playbox_sdk::types::Algorithm;
 use playbox_sdk::{Result, Task, fail, path};
 
 use crate::arguments::{Archive, ArchiveFormat};
+
+const ARCHIVE_ENDINGS: [&str; 8] = [".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tgz", ".tbz2", ".zip"];
 
 /// Something to pack, under its whole path, and its name in the archive.
 type Packed = (Entry, String);
@@ -45,14 +47,15 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
     let state = match () {
         () if present.is_empty() && existing.is_none() => "absent",
         () if whole && !missing.is_empty() => "incomplete",
-        () if whole => "archive",
+        () if whole || present.is_empty() && ARCHIVE_ENDINGS.iter().any(|ending| dest.ends_with(ending)) => "archive",
         () => "compress",
     };
     task.set("dest", dest.as_str());
     task.set("dest_state", state);
     task.set("arcroot", root.as_str());
     task.set("missing", Vec::from_iter(missing.iter().map(|(path, _)| path.as_str())));
-    task.set_long_list("archived", packed.iter().map(|(entry, _)| entry.path.as_str().into()));
+    let listed = packed.iter().filter(|(entry, _)| format.container != Container::Zip || !entry.is_directory());
+    task.set_long_list("archived", listed.map(|(entry, _)| entry.path.as_str().into()));
     task.set("expanded_paths", expanded.clone());
     task.set("expanded_exclude_paths", excluded);
 
@@ -143,13 +146,22 @@ fn exclude(packed: &mut Vec<Packed>, wildcards: &[String]) -> Result {
 /// Whether the archive at `dest` has just these names, with this content.
 fn holds(dest: &str, format: Format, packed: &[Packed]) -> bool {
     archives::examine(dest).is_ok_and(|(found, members)| {
-        let old = members
-            .iter()
-            .map(|member| (member.name.trim_end_matches('/'), &member.checksum, &member.link_target, member.mode));
+        // A tar file that was compressed on its own reads back as its members.
+        if let (Container::Bare, Container::Tar, [(entry, _)]) = (format.container, found.container, packed) {
+            let is_same = |(_, own): (Format, Vec<Member>)| contents(&own) == contents(&members);
+            return found.compression == format.compression && archives::examine(&entry.path).is_ok_and(is_same);
+        }
         let mode = |entry: &Entry| if format.container == Container::Bare { 0 } else { entry.mode };
         let new = packed.iter().map(|(entry, name)| (name.as_str(), &entry.checksum, &entry.link_target, mode(entry)));
-        found == format && old.collect::<HashSet<_>>() == new.collect()
+        found == format && contents(&members) == new.collect()
     })
+}
+
+fn contents(members: &[Member]) -> HashSet<(&str, &Option<String>, &Option<String>, u32)> {
+    members
+        .iter()
+        .map(|member| (member.name.trim_end_matches('/'), &member.checksum, &member.link_target, member.mode))
+        .collect()
 }
 
 /// What was left out of the archive stays, and so do the folders above it.

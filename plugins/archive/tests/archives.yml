@@ -12,3 +12,16 @@
   task:
     unarchive: {src: "{{ scratch }}/tree.tar.gz", dest: "{{ scratch }}/out", remote_src: true}
   files: {out/tree/a: "a\n"}
+
+- name: archive compresses a tar file once
+  given: {tree/a: "a\n"}
+  setup:
+    - command: tar -C {{ scratch }} -cf {{ scratch }}/tree.tar tree
+  task:
+    archive: {path: "{{ scratch }}/tree.tar"}
+
+- name: archive lists only the files of a zip, which is still an archive once they are gone
+  given: {tree/deep/b: "b\n"}
+  task:
+    archive: {path: "{{ scratch }}/tree", dest: "{{ scratch }}/tree.zip", format: zip, remove: true}
+  assert: ["result.archived == [scratch ~ '/tree/deep/b']", again.dest_state == 'archive']

@@ -73,8 +73,25 @@ fn dnf(task: &mut Task, mut arguments: Arguments) -> Result {
     if !results.is_empty() {
         task.diff_prepared(results.join("\n") + "\n");
     }
-    task.set("results", results);
+    let notes = items.iter().filter_map(|item| note(&arguments, state, item, &results));
+    task.set("results", notes.chain(results.iter().cloned()).collect::<Vec<_>>());
     Ok(())
+}
+
+/// What Ansible says of a name, ahead of the packages that come and go.
+fn note(arguments: &Arguments, state: State, item: &Item, results: &[String]) -> Option<String> {
+    let name = &item.to_install;
+    match (state, item.standing) {
+        (State::Absent | State::Removed, Standing::Missing) => Some(format!("No match for argument: {name}")),
+        (State::Absent | State::Removed, Standing::Unknown) if results.is_empty() && !name.starts_with('@') => {
+            Some(format!("No match for argument: {name}"))
+        }
+        (State::Absent | State::Removed, _) => None,
+        (State::Latest, Standing::Missing) if arguments.update_only && !item.is_file => {
+            Some(format!("Packages providing {name} not installed due to update_only specified"))
+        }
+        _ => item.is_file.then(|| format!("Installed {name}")),
+    }
 }
 
 fn validate(name: &str) -> Result {

@@ -9,6 +9,10 @@ use crate::Arguments;
 use crate::arguments::DnfUseBackend as Backend;
 use crate::installed::{self, Package};
 
+/// Signs in what dnf prints, and the words that playbooks look for in Ansible's message.
+const PHRASES: [(&str, &str); 2] =
+    [(" Problem", "Depsolve Error occurred"), ("GPG check FAILED", "Failed to validate GPG signature")];
+
 pub struct Dnf<'a> {
     arguments: &'a Arguments,
     /// The program, with the options that every command takes.
@@ -177,7 +181,10 @@ fn accept(task: &mut Task, output: &Output) -> Result {
     task.set("rc", 1);
     task.set("failures", failures.clone());
     if failures.is_empty() {
-        fail!("dnf failed: {}", output.stderr_text().trim());
+        let complaint = output.stderr_text();
+        let phrase =
+            PHRASES.iter().find(|(sign, _)| complaint.contains(sign)).map_or("dnf failed", |(_, phrase)| phrase);
+        fail!("{phrase}: {}", complaint.trim());
     }
     fail!(parameter: "name", "Failed to install some of the specified packages: {}", failures.join(" "))
 }

@@ -149,7 +149,9 @@ fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
 fn refuse_leaving_own_branch(checkout: &Checkout, version: &Version, found: &Found) -> Result {
     let Checkout { git, arguments } = checkout;
     let follows = arguments.version == "HEAD" && !arguments.bare && version.commit.is_some() && found.commit.is_some();
-    let Some(branch) = found.branch.as_ref().filter(|branch| follows && **branch != version.name) else { return Ok(()) };
+    let Some(branch) = found.branch.as_ref().filter(|branch| follows && **branch != version.name) else {
+        return Ok(());
+    };
     let [upstream, fetched] = run([
         git.ask(&["config", "--get", &format!("branch.{branch}.merge")]),
         git.ask(&["rev-parse", "--verify", "--quiet", &format!("refs/remotes/{}/{branch}", arguments.remote)]),

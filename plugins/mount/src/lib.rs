@@ -21,10 +21,12 @@ fn mount(task: &mut Task, arguments: Arguments) -> Result {
         State::Present | State::AbsentFromFstab => host.edit(task, &options).map(drop),
         State::Mounted => {
             let edited = host.edit(task, &options)?;
+            let mounting = host.command().operands([&arguments.path]);
             let outcome = match host.source {
-                None => host.with_folder(task, &host.command().operands([&arguments.path])),
+                Some(_) if host.binds_other(&options) => host.with_folder(task, &mounting),
                 Some(_) if edited => host.remount(task, None),
                 Some(_) => Ok(()),
+                None => host.with_folder(task, &mounting),
             };
             if edited && outcome.is_err() {
                 // A line that cannot be mounted may stop the next boot.
@@ -82,21 +84,34 @@ struct Host<'a> {
     point: Option<Entry>,
     /// What is mounted there, if anything is.
     source: Option<String>,
+    /// What `src` names, if that is a file or folder.
+    origin: Option<Entry>,
 }
 
 impl<'a> Host<'a> {
     fn observe(arguments: &'a Arguments) -> Result<Self> {
-        let [fstab, mounts, point] = files::inspect([
+        let origin = arguments.src.as_ref().filter(|source| source.starts_with('/')).unwrap_or(&arguments.path);
+        let [fstab, mounts, point, origin] = files::inspect([
             TextFile::query(&arguments.fstab, &Wanted::default()),
             Query::new("/proc/self/mountinfo").content(),
             Query::new(&arguments.path).follow(true),
+            Query::new(origin).follow(true),
         ]);
         // A share whose server is gone cannot be inspected, and must still be unmounted.
         let point = point.ok().flatten();
         let place = point.as_ref().map_or_else(|| path::normalize(&arguments.path), |entry| entry.path.clone());
         let mounts = mounts?.and_then(|entry| entry.content).unwrap_or_default();
         let source = table::mounted_source(&spelling::text(&mounts), &place);
-        Ok(Self { arguments, fstab: TextFile::from_entry(&arguments.fstab, fstab?)?, point, source })
+        let fstab = TextFile::from_entry(&arguments.fstab, fstab?)?;
+        Ok(Self { arguments, fstab, point, source, origin: origin.ok().flatten() })
+    }
+
+    /// Whether the task binds a folder that the mount point does not show. No remount would change that.
+    fn binds_other(&self, options: &str) -> bool {
+        let mut words = options.split(',').chain(self.arguments.fstype.as_deref());
+        let both = self.point.as_ref().zip(self.origin.as_ref());
+        words.any(|word| matches!(word, "bind" | "rbind"))
+            && both.is_some_and(|(point, origin)| !point.is_same_file(origin))
     }
 
     /// Sets or removes the line, and says whether that changed the file.

@@ -36,6 +36,8 @@ fn pip(task: &mut Task, arguments: Arguments) -> Result {
     let command = command(&pip, &arguments, &names, &extra);
     task.set("cmd", command.arguments.clone());
     if task.check {
+        task.set("stdout", "");
+        task.set("stderr", "");
         task.changed |= !is_plain || !extra.is_empty() || predict(&pip, command, arguments.state, &names)?;
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use playbox_sdk::process::{self, Command};
 use playbox_sdk::types::Effect;
-use playbox_sdk::{Result, Task, fail, path};
+use playbox_sdk::{Result, Task, env, fail, path};
 
 use crate::Arguments;
 
@@ -16,12 +16,13 @@ pub fn find(task: &mut Task, arguments: &Arguments) -> Result<Option<Command>> {
     let words = match (given(&arguments.virtualenv), given(&arguments.executable)) {
         (Some(folder), _) => {
             let folder = path::join(arguments.chdir.as_deref().unwrap_or_default(), &folder);
-            let pip = path::join(&folder, "bin/pip");
-            let [found] = process::find([&pip]);
+            let [newer, older] = ["bin/pip3", "bin/pip"].map(|name| path::join(&folder, name));
+            let look = || process::find([&newer, &older]).into_iter().flatten().next();
+            let found = look();
             if found.is_none() && task.run(&creation(arguments, &folder)?)?.is_none() {
                 return Ok(None);
             }
-            vec![pip]
+            vec![found.or_else(look).unwrap_or(older)]
         }
         (None, Some(executable)) => process::split("executable", &executable)?,
         (None, None) => system_pip(arguments)?,
@@ -31,7 +32,12 @@ pub fn find(task: &mut Task, arguments: &Arguments) -> Result<Option<Command>> {
         // A pip that is too old for the option pays no heed to the variable.
         pip = pip.variable("PIP_BREAK_SYSTEM_PACKAGES", "1");
     }
-    Ok(Some(Command { directory: given(&arguments.chdir), ..pip }))
+    // As in Ansible, so that a folder in the user's home is not taken for the package of that name.
+    let is_relative = |program: &String| program.contains('/') && !program.starts_with('/');
+    let temporary = || env::get("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or_else(|| "/tmp".to_owned());
+    let directory =
+        given(&arguments.chdir).or_else(|| (!pip.arguments.first().is_some_and(is_relative)).then(temporary));
+    Ok(Some(Command { directory, ..pip }))
 }
 
 fn start(arguments: &Arguments, words: Vec<String>) -> Result<Command> {

@@ -16,8 +16,10 @@ type Edit = (TextFile, Vec<u8>);
 
 pub fn apt_repository(task: &mut Task, arguments: AptRepository) -> Result {
     let ppa = Ppa::parse(&arguments)?;
-    let line = ppa.as_ref().map_or_else(|| arguments.repo.trim().to_owned(), Ppa::source);
-    let Some((source, true)) = parse(&line).filter(|_| !line.contains(['\n', '\r'])) else {
+    let line = ppa.as_ref().map_or_else(|| arguments.repo.trim().replace(['\n', '\r'], " "), Ppa::source);
+    // One source may be wrapped over several lines. Two on one line would be nonsense to apt.
+    let is_one = arguments.repo.trim().lines().skip(1).all(|line| parse(line).is_none());
+    let Some((source, true)) = parse(&line).filter(|_| is_one) else {
         fail!(parameter: "repo", "Invalid repository string: {}", arguments.repo)
     };
     let stem = plain_name(&ppa.as_ref().map_or_else(|| address(&source), Ppa::label));

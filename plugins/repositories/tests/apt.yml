@@ -38,3 +38,15 @@
     apt_repository: {repo: "deb file:/a b c", filename: private, mode: "0600", update_cache: false}
   verify:
     - shell: test $(stat -c %a /etc/apt/sources.list.d/private.list) = 600 && rm /etc/apt/sources.list.d/private.list
+
+- name: apt_repository takes one source over two lines
+  system: true
+  task:
+    apt_repository: {repo: "deb [arch=amd64]\n  https://example.org/apt stable main\n", update_cache: false}
+  verify:
+    - file: {path: "{{ result.sources_added[0] }}", state: absent}
+
+- name: apt_repository refuses two sources at once
+  task:
+    apt_repository: {repo: "deb https://example.org/a ./\ndeb-src https://example.org/a ./", update_cache: false}
+  fails: Invalid repository string

@@ -11,8 +11,16 @@ use crate::{Failure, spelling};
 const REDIRECT_LIMIT: usize = 10;
 
 /// All that goes to another origin after a redirect. Any other header might hold a credential.
-const PUBLIC_HEADERS: [&str; 8] =
-    ["accept", "accept-encoding", "cache-control", "connection", "content-type", "if-modified-since", "range", "user-agent"];
+const PUBLIC_HEADERS: [&str; 8] = [
+    "accept",
+    "accept-encoding",
+    "cache-control",
+    "connection",
+    "content-type",
+    "if-modified-since",
+    "range",
+    "user-agent",
+];
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const ILLEGAL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');

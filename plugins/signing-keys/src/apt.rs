@@ -25,7 +25,8 @@ pub fn apt_key(task: &mut Task, mut arguments: AptKey) -> Result {
         named => named.flatten(),
     };
     let mut keyrings = read_keyrings(arguments.keyring.as_deref())?;
-    let before = listed(&keyrings);
+    let digits = named.as_ref().map_or(16, |id| id.len().min(16));
+    let before = listed(&keyrings, digits);
     task.set("before", before.clone());
     let holds = |id: &str| keyrings.iter().flat_map(Keyring::keys).any(|key| key.is_named(id));
     let offered = match &named {
@@ -33,7 +34,8 @@ pub fn apt_key(task: &mut Task, mut arguments: AptKey) -> Result {
         _ => fetch(&arguments, named.as_deref())?,
     };
     let id = named.unwrap_or_else(|| long_id(offered[0].fingerprint()).to_owned());
-    for (key, value) in [("id", &id[..]), ("key_id", &id), ("fp", long_id(&id)), ("short_id", &id[id.len() - 8..])] {
+    let given = arguments.id.as_deref().filter(|id| !id.is_empty()).unwrap_or(&id);
+    for (key, value) in [("id", given), ("key_id", &id), ("fp", long_id(&id)), ("short_id", &id[id.len() - 8..])] {
         task.set(key, value);
     }
 
@@ -50,7 +52,7 @@ pub fn apt_key(task: &mut Task, mut arguments: AptKey) -> Result {
         }
     }
     if plan.apply(task)?.changed {
-        let after = listed(&keyrings);
+        let after = listed(&keyrings, digits);
         task.diff_text(("keys", &(before.join("\n") + "\n")), ("keys", &(after.join("\n") + "\n")));
         task.set("after", after);
     }
@@ -80,9 +82,10 @@ fn read_keyrings(chosen: Option<&str>) -> Result<Vec<Keyring>> {
     paths.into_iter().zip(files::inspect_all(&queries)).map(|(path, answer)| Ok(Keyring::new(path, answer?))).collect()
 }
 
-fn listed(keyrings: &[Keyring]) -> Vec<String> {
+/// The last digits of each fingerprint.
+fn listed(keyrings: &[Keyring], digits: usize) -> Vec<String> {
     let fingerprints = keyrings.iter().flat_map(Keyring::keys).flat_map(|key| &key.fingerprints);
-    fingerprints.map(|fingerprint| long_id(fingerprint).to_owned()).collect()
+    fingerprints.map(|fingerprint| fingerprint[fingerprint.len().saturating_sub(digits)..].to_owned()).collect()
 }
 
 /// At least one key, among which is `id`.

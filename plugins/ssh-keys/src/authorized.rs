@@ -91,16 +91,19 @@ fn keys(arguments: &Arguments) -> Result<Vec<Key>> {
 fn edit(lines: &mut Lines, keys: &[Key], arguments: &Arguments) {
     let present = arguments.state == State::Present;
     let wanted: BTreeMap<&str, &Key> = keys.iter().map(|key| (key.data.as_str(), key)).collect();
+    let is_right = |old: &Key, new: &Key| {
+        present && (old.sorted_options(), &old.kind, &old.comment) == (new.sorted_options(), &new.kind, &new.comment)
+    };
+    let found: Vec<_> = lines.iter().map(Key::parse).collect();
+    // A key may have several lines, such as one for each `from`. As in Ansible, they stay if the last is right.
+    let last: BTreeMap<&str, &Key> = found.iter().flatten().map(|key| (key.data.as_str(), key)).collect();
     let (mut doomed, mut there) = (Vec::new(), BTreeSet::new());
-    for (number, old) in lines.iter().map(Key::parse).enumerate() {
+    for (number, old) in found.iter().enumerate() {
         match old.as_ref().and_then(|old| Some((old, *wanted.get(old.data.as_str())?))) {
-            Some((old, new))
-                if present
-                    && (old.sorted_options(), &old.kind, &old.comment)
-                        == (new.sorted_options(), &new.kind, &new.comment) =>
-            {
+            Some((old, new)) if is_right(old, new) => {
                 there.insert(new.data.as_str());
             }
+            Some((old, new)) if !arguments.exclusive && is_right(last[old.data.as_str()], new) => {}
             None if !(present && arguments.exclusive) => {}
             _ => doomed.push(number),
         }

@@ -16,3 +16,9 @@
     openssh_keypair: {path: "{{ scratch }}/key", type: ed25519}
   fails: Unable to read
   files: {key: "damaged\n", key.pub: null}
+
+- name: authorized_key keeps a key's other lines when its last is right
+  given: {keys: "from=\"a\" ssh-rsa AAAA\nfrom=\"b\" ssh-rsa AAAA\n"}
+  task:
+    authorized_key: {user: root, key: ssh-rsa AAAA, key_options: from="b", path: "{{ scratch }}/keys"}
+  changed: false

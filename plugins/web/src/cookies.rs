@@ -53,7 +53,9 @@ fn path_of(url: &str) -> &str {
 fn has_expired(attributes: &str) -> bool {
     match parameter(attributes, ';', "max-age").and_then(|age| age.parse::<i64>().ok()) {
         Some(age) => age <= 0,
-        None => parameter(attributes, ';', "expires").and_then(parse_date).is_some_and(|end| end <= clock::now().time.seconds),
+        None => parameter(attributes, ';', "expires")
+            .and_then(parse_date)
+            .is_some_and(|end| end <= clock::now().time.seconds),
     }
 }
 

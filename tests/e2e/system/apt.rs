@@ -164,7 +164,9 @@ fn apts_options_take_effect() {
 }
 
 fn pin(version: &str, priority: i32) -> String {
-    format!("printf 'Package: shop\\nPin: version {version}\\nPin-Priority: {priority}\\n' >/etc/apt/preferences.d/shop")
+    format!(
+        "printf 'Package: shop\\nPin: version {version}\\nPin-Priority: {priority}\\n' >/etc/apt/preferences.d/shop"
+    )
 }
 
 #[test]

@@ -40,6 +40,7 @@ fn a_source_is_only_kept_if_apt_trusts_it() {
         .converges(source)
         .converges("apt_key: {file: /srv/www/other.gpg}")
         .changes_nothing("apt_key: {id: '0x{{ id[-8:] }}', url: '{{ site }}/missing'}")
+        .holds("last.id == '0x' ~ id[-8:] and id[-8:] in last.before")
         .converges("apt_key: {id: '{{ id }}', state: absent}")
         .shell("apt-key list >/tmp/keys; grep other@ /tmp/keys; ! grep shop@ /tmp/keys")
         .fails("apt_key: {id: '{{ id }}', file: /srv/www/other.asc}", "")

@@ -37,6 +37,8 @@ fn versions_follow_rpm_order() {
         .converges("dnf: {name: 'shop >= 1.10'}")
         .fails("dnf: {name: nonesuch}", "Failed to install some of the specified packages")
         .holds("last.failures == ['No package nonesuch available.']")
+        .changes_nothing("dnf: {name: nonesuch, state: absent}")
+        .holds("last.results == ['No match for argument: nonesuch']")
         .fails("dnf: {name: --version}", "cannot begin with")
         .task("dnf: {list: shop}")
         .holds("last.results | selectattr('yumstate', 'eq', 'installed') | map(attribute='nevra') | list == ['0:shop-1.10-1.noarch']")

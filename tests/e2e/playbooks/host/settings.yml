@@ -27,6 +27,8 @@
         /swap2 none swap sw 0 0
         /srv/real /mnt/bound none bind 0 2
         END
+    - {<<: *converges, mount: {path: /mnt/bound, src: /usr/share, fstype: none, opts: bind, state: mounted}}
+    - shell: test -d /mnt/bound/doc && umount /mnt/bound
     - {<<: *converges, mount: {path: /mnt/bound, state: unmounted}}
     - {<<: *converges, mount: {path: /mnt/bound, state: absent_from_fstab}}
     - {mount: {path: /mnt/a b/c, opts: ro, state: remounted}, register: last, failed_when: last is not changed}
