@@ -3,10 +3,11 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::format::brace_format;
 use super::interpreter::Interpreter;
-use super::{Options, Overlay, Scope, Variables, output};
+use super::{Args, Options, Overlay, Scope, Variables, output};
 use crate::value::DateTime;
-use crate::{Error, ErrorKind, Map, Result, Text, Value};
+use crate::{Error, ErrorKind, Map, Result, Source, Text, Value};
 
 impl Scope<'_> {
     /// The variable `ansible_search_path`, then `playbook_dir`.
@@ -98,6 +99,26 @@ struct Described<'a> {
 }
 
 impl Described<'_> {
+    /// The setting `ansible_managed`, with `{file}`, `{host}`, `{uid}` and the file's time filled in. What comes
+    /// of it is a template, so the fields go in as variables: a file's name is then never rendered.
+    fn managed(&self) -> Result<Value> {
+        let setting = &self.scope.engine().ansible_managed;
+        if !setting.contains(['{', '}', '%']) {
+            return Ok(setting.clone().into());
+        }
+        let fields = [("file", "{{ template_path }}"), ("host", "{{ template_host }}"), ("uid", "{{ template_uid }}")];
+        let mut args = Args::default();
+        args.keywords.extend(fields.map(|(field, variable)| (field.into(), variable.into())));
+        let text = brace_format(setting, &args).map_err(|error| error.context("the setting `ansible_managed`"))?;
+
+        let modified = self.scope.controller().metadata(self.path).and_then(|metadata| metadata.modified());
+        let modified = modified.map_err(|error| Error::io("cannot read", self.path.display(), &error))?;
+        let modified = jiff::Timestamp::try_from(modified).map_err(|error| Error::new(error.to_string()))?;
+        let offset = Some(jiff::tz::TimeZone::system().to_offset(modified));
+        let text = DateTime { offset, is_local: true, ..DateTime::local(modified) }.strftime(&text);
+        Ok(Value::trusted(&text, Source::new("<ansible_managed>", &text).span(0..text.len())))
+    }
+
     fn owner(&self) -> Option<Value> {
         let controller = self.scope.controller();
         let id = controller.metadata(self.path).ok()?.uid();
@@ -129,7 +150,7 @@ impl Variables for Described<'_> {
                 Some(DateTime::local(jiff::Timestamp::now()).into())
             }
             "ansible_managed" => {
-                self.scope.variables().get(name).or_else(|| Some(self.scope.engine().ansible_managed.clone().into()))
+                self.scope.variables().get(name).or_else(|| Some(self.managed().unwrap_or_else(Value::deferred)))
             }
             _ => self.scope.variables().get(name),
         }
