@@ -17,7 +17,7 @@ pub struct Host {
     pub name: Text,
     /// What inventory sources and `add_host` set on the host itself.
     pub vars: Map,
-    /// The controller, which no source lists. It is in no group, but sees the variables of `all`.
+    /// The controller, which no source lists. It sees the variables of `all`, but is never one of its hosts.
     pub is_implicit: bool,
     /// `inventory_file` and `inventory_dir`, shared by the hosts of a source.
     pub(super) source: Option<Map>,
@@ -241,7 +241,10 @@ impl Graph {
     /// A group's own hosts, then those of its children, then those of theirs.
     pub fn hosts_under(&self, group: usize) -> impl Iterator<Item = usize> + use<> {
         let groups = self.reachable([group], |group| &group.children);
-        let hosts: IndexSet<usize> = groups.iter().flat_map(|&group| &self.groups[group].hosts).copied().collect();
+        let mut hosts: IndexSet<usize> = groups.iter().flat_map(|&group| &self.groups[group].hosts).copied().collect();
+        if group == ALL {
+            hosts.retain(|&host| !self.hosts[host].is_implicit);
+        }
         hosts.into_iter()
     }
 

@@ -171,8 +171,9 @@ impl Inventory {
     /// `add_host`. A port in the name becomes `ansible_ssh_port`. Says whether anything changed.
     pub fn add_host(&mut self, entry: &str, groups: &[String], vars: &Map) -> Result<bool> {
         let (name, port) = split_port(entry);
-        let is_new = !self.graph.hosts.contains_key(name);
+        let is_new = self.graph.hosts.get(name).is_none_or(|host| host.is_implicit);
         let host = self.graph.add_host(name, None)?;
+        self.graph.hosts[host].is_implicit = false;
         let before = self.graph.hosts[host].vars.clone();
         self.graph.set_host_vars(host, vars);
         if let Some(port) = port {
@@ -196,6 +197,8 @@ impl Inventory {
         let known = self.host(host_name).ok_or_else(|| Error::new(format!("`{host_name}` is not in the inventory")))?;
         let (name, vars) = (known.name.clone(), known.is_implicit.then(|| known.vars.clone()));
         let host = self.graph.add_host(&name, None)?;
+        // `group_by` must not bring the controller into later plays for `all`.
+        self.graph.hosts[host].is_implicit = vars.is_some();
         self.graph.set_host_vars(host, &vars.unwrap_or_default());
         let group = self.graph.add_group(group_name)?;
         let mut changed = self.graph.join(host, group);

@@ -26,7 +26,7 @@ impl LazyMap for HostVars {
     }
 
     fn keys(&self) -> Vec<Text> {
-        self.0.hosts.inventory.read().hosts().map(|host| host.name.clone()).collect()
+        self.0.hosts.inventory.read().hosts().filter(|host| !host.is_implicit).map(|host| host.name.clone()).collect()
     }
 
     fn contains(&self, name: &str) -> bool {
@@ -34,7 +34,7 @@ impl LazyMap for HostVars {
     }
 
     fn len(&self) -> usize {
-        self.0.hosts.inventory.read().hosts().len()
+        self.0.hosts.inventory.read().hosts().filter(|host| !host.is_implicit).count()
     }
 }
 
