@@ -89,7 +89,8 @@ impl Scope<'_> {
             Value::Str(_) => lookup.admit(&self.resolve(&value.as_variable())),
             _ => lookup.admit(&self.resolve(value)),
         })?;
-        args.keywords.retain(|(_, value)| !value.is_omit());
+        // `default=omit` is handed back, to leave out the argument that the lookup is for.
+        args.keywords.retain(|(name, value)| name.as_str() == "default" || !value.is_omit());
         let result = self.watched(|| {
             let call = || budget::descend(|| (lookup.function)(self, &args));
             if trial::is_pure_lookup(name) {
