@@ -126,6 +126,8 @@ impl<'a> Selection<'a> {
         }
         let mut files = Vec::new();
         self.walk(&folder, 1, &mut files)?;
+        // Folders go by their whole paths as text, so `a-b` comes between `a` and `a/b`.
+        files.sort_by(|left, right| left.parent().map(Path::as_os_str).cmp(&right.parent().map(Path::as_os_str)));
         Ok(files)
     }
 
@@ -148,10 +150,8 @@ impl<'a> Selection<'a> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_found =
             |pattern: &Arc<Pattern>| pattern.is_found(name.as_bytes()).map_err(|error| Error::new(error.to_string()));
-        // A role has loaded this one already, at its proper rank.
-        let is_roles_own = self.attempt.task.role.as_ref().is_some_and(|role| path == role.path.join("vars/main.yml"));
         let is_ignored = self.ignored.iter().map(is_found).collect::<Result<Vec<_>>>()?.contains(&true);
-        if is_roles_own || is_ignored || self.matching.as_ref().map(is_found).transpose()? == Some(false) {
+        if is_ignored || self.matching.as_ref().map(is_found).transpose()? == Some(false) {
             return Ok(false);
         }
         let is_known = self.extensions.iter().any(|known| path.extension().unwrap_or_default() == known.as_str());

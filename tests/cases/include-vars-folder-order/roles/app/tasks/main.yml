@@ -1,0 +1,2 @@
+- include_vars: {dir: vars, name: found}
+- debug: {var: found}
