@@ -90,7 +90,7 @@ fn timeout(given: &Value) -> Result<Option<u64>> {
         Some(seconds) if seconds == USUAL_TIMEOUT.0 => Ok(Some(USUAL_TIMEOUT.1)),
         Some(seconds) => Ok(Some(seconds.max(0).unsigned_abs().saturating_mul(1000))),
         None if given.is_null() => Ok(None),
-        None => fail!(parameter: "timeout", "`timeout` is a whole number of seconds, or null, and not {given}"),
+        None => fail!(parameter: "timeout", "`timeout` is seconds or null, and {given} cannot be converted to an int"),
     }
 }
 

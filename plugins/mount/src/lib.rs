@@ -169,10 +169,19 @@ impl<'a> Host<'a> {
         }
     }
 
+    /// Whether the task or `fstab` says that this is a folder from elsewhere.
+    fn is_bound(&self) -> bool {
+        let listed = Line { path: self.arguments.path.clone(), source: None }.options(&self.fstab.lines());
+        let mut options = self.arguments.opts.iter().chain(&listed).flat_map(|options| options.split(','));
+        options.any(|option| matches!(option, "bind" | "rbind"))
+    }
+
     /// Without `options`, those of `fstab` apply, and what cannot be remounted is mounted afresh.
     fn remount(&self, task: &mut Task, options: Option<&str>) -> Result {
         let path = [&self.arguments.path];
-        let all = options.map_or_else(|| "remount".to_owned(), |options| format!("remount,{options}"));
+        // `mount` drops the `bind` of `fstab` here, and would give the options to the whole file system below.
+        let manner = if self.is_bound() { "remount,bind" } else { "remount" };
+        let all = options.map_or_else(|| manner.to_owned(), |options| format!("{manner},{options}"));
         match self.run(task, &self.command().option("-o", Some(all)).operands(path), "remounting") {
             Err(_) if options.is_none() && self.arguments.state != State::Ephemeral => {
                 self.unmount(task)?;

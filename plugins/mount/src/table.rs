@@ -45,6 +45,10 @@ impl Line {
         lines.iter().enumerate().filter_map(parse).collect()
     }
 
+    pub fn options(&self, lines: &Lines) -> Option<String> {
+        self.find(lines).pop().map(|(_, [_, _, _, options, ..])| options)
+    }
+
     pub fn set(&self, lines: &mut Lines, wanted: &Fields) {
         let text = wanted.each_ref().map(|field| escape(field)).join(" ");
         let found = self.find(lines);

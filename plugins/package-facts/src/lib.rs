@@ -3,7 +3,7 @@
 mod origins;
 
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Map, Result, Task, Value, fail};
+use playbox_sdk::{Failure, Map, Result, Task, Value, fail};
 
 use crate::arguments::{PackageFacts, PackageFactsStrategy as Strategy};
 
@@ -63,7 +63,12 @@ fn package_facts(task: &mut Task, arguments: PackageFacts) -> Result {
     let mut packages = Map::new();
     for manager in chosen.into_iter().filter(|index| programs[*index].is_some()).map(|index| &MANAGERS[index]) {
         let query = Command::observing(manager.query[0]).arguments(manager.query[1..].iter().copied()).untranslated();
-        let mut found: Vec<Map> = query.text()?.split(manager.separator).filter_map(manager.parse).collect();
+        // A manager that is there but broken must not hide the one that the host uses.
+        let warn = |failure: Failure| {
+            task.warn(format!("Failed to retrieve packages with {}: {}", manager.names[0], failure.message))
+        };
+        let Ok(listing) = query.text().map_err(warn) else { continue };
+        let mut found: Vec<Map> = listing.split(manager.separator).filter_map(manager.parse).collect();
         if manager.names[0] == "apt" {
             origins::add(&mut found);
         }

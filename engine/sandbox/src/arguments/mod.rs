@@ -245,7 +245,22 @@ fn convert(name: &str, parameter: &Parameter, value: Value) -> Result<Value, Arg
 
 fn coerce_argument(name: &str, parameter: &Parameter, kind: Type, value: Value) -> Result<Value, ArgumentError> {
     coerce::to(kind, value).map_err(|value| {
-        let message = format!("argument '{name}' must be of type {}, got: {}", kind.name(), shown(parameter, &value));
+        let given = match &value {
+            Value::Null => "NoneType",
+            Value::Bool(_) => "bool",
+            Value::Number(number) if number.is_f64() => "float",
+            Value::Number(_) => "int",
+            Value::String(_) => "str",
+            Value::Array(_) => "list",
+            Value::Object(_) => "dict",
+        };
+        let (wanted, value) = (kind.name(), shown(parameter, &value));
+        let article = if wanted.starts_with('i') { "an" } else { "a" };
+        // Playbooks look for these words.
+        let message = format!(
+            "argument '{name}' is of type {given} and we were unable to convert to {wanted}: \
+             {value} cannot be converted to {article} {wanted}"
+        );
         ArgumentError::new(message, Some(name))
     })
 }

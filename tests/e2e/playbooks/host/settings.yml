@@ -29,6 +29,9 @@
         END
     - {<<: *converges, mount: {path: /mnt/bound, src: /usr/share, fstype: none, opts: bind, state: mounted}}
     - shell: test -d /mnt/bound/doc && umount /mnt/bound
+    - {<<: *converges, mount: {path: /mnt/bound, src: /srv/real, fstype: none, opts: "bind,ro", state: mounted}}
+    - mount: {path: /mnt/bound, state: remounted}
+    - shell: touch /srv/real/mark && ! touch /mnt/bound/mark
     - {<<: *converges, mount: {path: /mnt/bound, state: unmounted}}
     - {<<: *converges, mount: {path: /mnt/bound, state: absent_from_fstab}}
     - {mount: {path: /mnt/a b/c, opts: ro, state: remounted}, register: last, failed_when: last is not changed}
