@@ -28,6 +28,7 @@ fn planning_runs_no_lookup_asks_nothing_and_shows_no_stale_name() {
     - {name: "For {{ who }}", ping: }
     - {name: "{{ lookup('pipe', 'touch ran') }}", ping: }
     - {name: "With {{ release | default('none') }}", ping: }
+    - {name: "As {{ ansible_user_id | default('nobody') }}", ping: }
     - include_vars: later.yml
     - {name: "On {{ port }}", ping: }
     - include_tasks: again.yml
@@ -40,6 +41,7 @@ fn planning_runs_no_lookup_asks_nothing_and_shows_no_stale_name() {
         .shows("After {{ release }}")
         .shows("For {{ who }}")
         .shows("With {{ release")
+        .shows("As {{ ansible_user_id")
         .shows("On {{ port }}")
         .shows("Again (include_tasks) [includes the same");
     assert!(!project.path("ran").exists());

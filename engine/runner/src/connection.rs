@@ -1,5 +1,6 @@
 //! Works out how to reach a task's host, and as whom: variables win over keywords, and keywords over settings.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use playbox_language::config::{PasswordMechanism, USUAL_REMOTE_TMP};
@@ -9,7 +10,7 @@ use playbox_language::{Error, Map, Result, Value};
 use playbox_transport::protocol::{Folder, Shell, TemporaryFolders};
 use playbox_transport::{Become, BecomeMethod, Connection, ContainerEngine, Machine, Secret, Settings, Ssh};
 
-use crate::keyword::{self, Keyword};
+use crate::keyword::{self, Keyword, Render};
 use crate::variables::Variables;
 
 /// What follows `ansible_` in the names of variables that decide how a host is reached.
@@ -46,15 +47,54 @@ pub fn is_steering_variable(name: &str) -> bool {
 
 /// The machine that a task with these variables runs on. Nothing connects yet.
 pub fn machine(variables: &Variables) -> Result<Machine> {
+    let (of_target, of_task) = (variables.target().scope(), variables.scope());
+    Ok(variables.run.machines.machine(&settings(variables, &of_target, &of_task, &Cell::default())?))
+}
+
+fn settings(
+    variables: &Variables,
+    of_target: &dyn Render,
+    of_task: &dyn Render,
+    lack: &Cell<Lack>,
+) -> Result<Settings> {
     let default = Keywords::default();
     let keywords = variables.task.as_ref().map_or(&default, |task| &task.keywords);
-    let target = variables.target();
-    let reader = Reader { target, of_target: target.scope(), of_task: variables.scope(), keywords };
+    let reader = Reader { target: variables.target(), of_target, of_task, keywords, lack };
     reader.refuse_unsupported()?;
     let connection = reader.connection()?;
     let shell = reader.shell(&connection)?;
-    let settings = Settings { escalation: reader.escalation(&connection, &shell)?, connection, shell };
-    Ok(variables.run.machines.machine(&settings))
+    Ok(Settings { escalation: reader.escalation(&connection, &shell)?, connection, shell })
+}
+
+/// The kind and the name of what playbox does not support.
+type Lack = Option<(&'static str, String)>;
+
+/// Why [`machine`] would fail.
+pub struct Refusal {
+    pub error: Error,
+    pub lack: Lack,
+    /// All that was read up to then could be rendered.
+    pub is_sure: bool,
+}
+
+/// Ahead of a run, takes what cannot be rendered yet as unset.
+struct SoFar<'a> {
+    scope: Scope<'a>,
+    has_gaps: Cell<bool>,
+}
+
+impl Render for SoFar<'_> {
+    fn render(&self, value: &Value) -> Result<Value> {
+        Ok(self.scope.render(value).inspect_err(|_| self.has_gaps.set(true)).unwrap_or_default())
+    }
+}
+
+pub fn foresee_refusal(variables: &Variables) -> Option<Refusal> {
+    let [of_target, of_task] =
+        [variables.target(), variables].map(|own| SoFar { scope: own.scope(), has_gaps: Cell::default() });
+    let lack = Cell::default();
+    let error = settings(variables, &of_target, &of_task, &lack).err()?;
+    Some(Refusal { error, lack: lack.take(), is_sure: !of_target.has_gaps.get() && !of_task.has_gaps.get() })
 }
 
 /// Over SSH, Ansible runs `raw` and `script` on a terminal, and playbooks read their output accordingly.
@@ -85,9 +125,10 @@ pub fn controller(variables: &Variables) -> Machine {
 pub(crate) struct Reader<'a> {
     /// Under `delegate_to`, variables are the delegate's, but keywords are rendered for the task's own host.
     pub target: &'a Variables,
-    of_target: Scope<'a>,
-    of_task: Scope<'a>,
+    of_target: &'a dyn Render,
+    of_task: &'a dyn Render,
     keywords: &'a Keywords,
+    lack: &'a Cell<Lack>,
 }
 
 impl Reader<'_> {
@@ -115,7 +156,7 @@ impl Reader<'_> {
     }
 
     fn text_or(&self, names: &[&str], keyword: &impl Keyword) -> Result<Option<String>> {
-        self.text(names)?.map_or_else(|| keyword.text(&self.of_task), |text| Ok(Some(text)))
+        self.text(names)?.map_or_else(|| keyword.text(self.of_task), |text| Ok(Some(text)))
     }
 
     /// Fails if one of the variables asks for anything but the `harmless` values.
@@ -123,11 +164,17 @@ impl Reader<'_> {
         for name in names {
             let value = self.variable(&[name], |value| Some(value.to_str().to_lowercase()))?;
             if value.is_some_and(|value| !value.is_empty() && !harmless.contains(&value.as_str())) {
+                self.lack.set(Some(("variable", (*name).to_owned())));
                 // Without its position, since the line may hold a secret.
                 return Err(Error::new(format!("playbox does not support this `{name}`")).with_hint(hint));
             }
         }
         Ok(())
+    }
+
+    fn unsupported(&self, kind: &'static str, name: &str) -> Error {
+        self.lack.set(Some((kind, name.to_owned())));
+        Error::new(format!("playbox does not support the {kind} `{name}`"))
     }
 
     fn refuse_unsupported(&self) -> Result<()> {
@@ -192,8 +239,7 @@ impl Reader<'_> {
             "kubectl" | "kubernetes.core.kubectl" | "community.kubernetes.kubectl" => {
                 container(ContainerEngine::Kubectl)
             }
-            _ => Err(Error::new(format!("playbox does not support the connection `{kind}`"))
-                .with_hint("use ssh, local, docker, podman or kubectl")),
+            _ => Err(self.unsupported("connection", kind).with_hint("use ssh, local, docker, podman or kubectl")),
         }
     }
 
@@ -211,7 +257,7 @@ impl Reader<'_> {
         let whole = |value: &Value| value.to_str().trim().parse::<u16>().ok();
         let port = match self.variable(&["ansible_ssh_port", "ansible_port"], whole)? {
             Some(port) => Some(port),
-            None => self.keywords.port.read(&self.of_task, "a port", whole)?.or(settings.remote_port),
+            None => self.keywords.port.read(self.of_task, "a port", whole)?.or(settings.remote_port),
         };
         let words = |name, set| self.text_or_set(name, set).map(Option::unwrap_or_default);
         let key = self.text(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
@@ -250,7 +296,7 @@ impl Reader<'_> {
         let (settings, keywords) = (&self.target.run.settings, self.keywords);
         let is_wanted = match self.variable(&["ansible_become"], Value::to_boolean)? {
             Some(is_wanted) => is_wanted,
-            None => keywords.becomes.flag(&self.of_task)?.unwrap_or(settings.r#become),
+            None => keywords.becomes.flag(self.of_task)?.unwrap_or(settings.r#become),
         };
         if !is_wanted {
             return Ok(None);
@@ -259,8 +305,7 @@ impl Reader<'_> {
         let method = method.as_deref().unwrap_or(&settings.become_method);
         let known = METHODS.into_iter().find(|(_, names, _)| names.split(' ').any(|name| name == short_name(method)));
         let Some((method, _, [user, password, flags, executable])) = known else {
-            return Err(Error::new(format!("playbox does not support the become method `{method}`"))
-                .with_hint("use sudo, su or doas"));
+            return Err(self.unsupported("become method", method).with_hint("use sudo, su or doas"));
         };
         let user = self.text_or(&[user, "ansible_become_user"], &keywords.become_user)?;
         let flags = self.text_or(&[flags, "ansible_become_flags"], &keywords.become_flags)?;

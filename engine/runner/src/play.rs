@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
+use playbox_language::config::Gathering;
 use playbox_language::playbook::{Play, Prompt, Task, short_name};
 use playbox_language::template::{Args, Scope};
 use playbox_language::{Error, Map, Result, Text, Value, bail};
@@ -12,7 +13,7 @@ use crate::batch::{Batch, Halt};
 use crate::events::{self, Event};
 use crate::flow;
 use crate::host::{Host, Standing};
-use crate::keyword::{self, Keyword, one_or_many};
+use crate::keyword::{self, Keyword, Render, one_or_many};
 use crate::run::{Run, tasks_of};
 use crate::variables::{PlayVariables, Variables};
 
@@ -47,6 +48,38 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// All but its name and its patterns.
+    pub fn of(run: &Run, play: &Play, scope: &dyn Render, hosts: Vec<Arc<Host>>) -> Result<Self> {
+        let expected = "inventory, reverse_inventory, sorted, reverse_sorted or shuffle";
+        let order = play.order.read(scope, expected, |order| arranger(order.as_str()?))?;
+        let mut queue = hosts.clone();
+        order.inspect(|arrange| arrange(&mut queue));
+
+        let percentage = |value: &Value| keyword::number(&value.to_str().trim_end_matches('%').into());
+        let strategy = play.strategy.text(scope)?.unwrap_or_else(|| run.settings.strategy.clone());
+        let serial = play.serial.read(scope, "numbers or percentages", |serial| batch_sizes(serial, hosts.len()))?;
+        Ok(Self {
+            name: Text::default(),
+            batch_sizes: serial.or_else(|| batch_sizes(&Value::Int(0), hosts.len())).unwrap_or_default(),
+            hosts,
+            patterns: Value::None,
+            refreshed: RwLock::default(),
+            queue,
+            strategy: strategy_named(&strategy)
+                .map_err(|error| error.at(play.strategy.as_ref().map(|set| &set.span)))?,
+            gather_facts: play.gather_facts.flag(scope)?,
+            force_handlers: play.force_handlers.flag(scope)?.unwrap_or(run.settings.force_handlers),
+            max_fail_percentage: play.max_fail_percentage.read(scope, "a percentage", percentage)?,
+            check_mode: play.keywords.check_mode.flag(scope).ok().flatten().unwrap_or(run.options.check),
+            first_task: None,
+            ledger: flow::Ledger::default(),
+        })
+    }
+
+    pub fn gathers_facts(&self, run: &Run) -> bool {
+        self.gather_facts.unwrap_or(run.settings.gathering != Gathering::Explicit)
+    }
+
     pub fn batches(&self) -> impl Iterator<Item = &[Arc<Host>]> {
         self.batch_sizes.iter().scan(&self.queue[..], |waiting, size| waiting.split_off(..*size))
     }
@@ -117,31 +150,13 @@ pub fn prepare(
 fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
     let patterns = play.hosts.value(scope)?.unwrap_or_else(|| Vec::new().into());
     let hosts = run.hosts.select(&patterns).map_err(|error| error.at(&play.hosts.span))?;
-    let expected = "inventory, reverse_inventory, sorted, reverse_sorted or shuffle";
-    let order = play.order.read(scope, expected, |order| arranger(order.as_str()?))?;
-    let mut queue = hosts.clone();
-    order.inspect(|arrange| arrange(&mut queue));
-
-    let percentage = |value: &Value| keyword::number(&value.to_str().trim_end_matches('%').into());
-    let strategy = play.strategy.text(scope)?.unwrap_or_else(|| run.settings.strategy.clone());
-    let serial = play.serial.read(scope, "numbers or percentages", |serial| batch_sizes(serial, hosts.len()))?;
     Ok(Plan {
         name: match &play.name {
             Some(name) => crate::task::lenient_text(scope, &name.value).into(),
             None => one_or_many(&patterns).iter().map(Value::to_str).collect::<Vec<_>>().join(",").into(),
         },
-        batch_sizes: serial.or_else(|| batch_sizes(&Value::Int(0), hosts.len())).unwrap_or_default(),
-        hosts,
         patterns,
-        refreshed: RwLock::default(),
-        queue,
-        strategy: strategy_named(&strategy).map_err(|error| error.at(play.strategy.as_ref().map(|set| &set.span)))?,
-        gather_facts: play.gather_facts.flag(scope)?,
-        force_handlers: play.force_handlers.flag(scope)?.unwrap_or(run.settings.force_handlers),
-        max_fail_percentage: play.max_fail_percentage.read(scope, "a percentage", percentage)?,
-        check_mode: play.keywords.check_mode.flag(scope).ok().flatten().unwrap_or(run.options.check),
-        first_task: None,
-        ledger: flow::Ledger::default(),
+        ..Plan::of(run, play, scope, hosts)?
     })
 }
 

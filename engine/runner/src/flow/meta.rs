@@ -37,7 +37,7 @@ impl Flow {
         self.with_scope(task, member, |scope| {
             let name = task::banner_name(scope, task);
             self.announce(task, &name, 1);
-            if matches!(meta, Meta::Noop | Meta::ResetConnection | Meta::RefreshInventory) {
+            if task::ignores_conditions(task) {
                 if !task.keywords.when.is_empty() {
                     run.warn(&format!("{}: this `meta` action runs whatever its `when` says", task.span));
                 }

@@ -1,18 +1,19 @@
 //! Walks a play as `flow` would, with no host's results. `check` and `plan` both see a play through this.
 
+mod pending;
 mod sight;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
+use pending::Pending;
 use playbox_language::config::Gathering;
 use playbox_language::playbook::{ActionKind, Block, LoadError, Meta, Role, RoleKey, RoleSteps, Setting, Step, Task};
 use playbox_language::template::trial;
 use playbox_language::{Map, Result, Value};
 pub use sight::{Sight, follow_variables, unanswered};
 
-use crate::keyword::one_or_many;
 use crate::run::tasks_of;
 use crate::{Action, actions, flow, task};
 
@@ -95,11 +96,9 @@ struct Walk<'a> {
     /// A `meta` task has come that may end the play early, or the role.
     may_have_ended: bool,
     may_have_left_role: bool,
-    notifications: IndexSet<String>,
-    /// The positions of the handlers that may be due.
-    due: BTreeSet<usize>,
+    pending: Pending,
     /// The handlers that no flush has come to yet, by address.
-    idle_handlers: indexmap::IndexMap<usize, Arc<Task>>,
+    idle_handlers: IndexMap<usize, Arc<Task>>,
     open_includes: Vec<String>,
     followed_includes: HashSet<String>,
     tasks_walked: usize,
@@ -117,8 +116,7 @@ pub fn walk(sight: &mut Sight, visitor: &mut dyn Visitor) {
         roles_done: HashMap::new(),
         may_have_ended: false,
         may_have_left_role: false,
-        notifications: IndexSet::new(),
-        due: BTreeSet::new(),
+        pending: Pending::default(),
         idle_handlers: play.handlers.iter().map(by_address).collect(),
         open_includes: Vec::new(),
         followed_includes: HashSet::new(),
@@ -154,8 +152,7 @@ impl Walk<'_> {
 
     fn gather(&mut self) {
         let (run, play, plan) = (&self.sight.run, self.sight.play.clone(), &self.sight.plan);
-        if plan.gather_facts.unwrap_or(run.settings.gathering != Gathering::Explicit) && run.tags.selects(&play.gather)
-        {
+        if plan.gathers_facts(run) && run.tags.selects(&play.gather) {
             let is_decided = play.gather_facts.is_none() || plan.gather_facts.is_some();
             self.task(&play.gather, Reach::sure_if(is_decided && run.settings.gathering != Gathering::Smart));
         }
@@ -206,22 +203,17 @@ impl Walk<'_> {
 
     /// The handlers that may run here, in their order. A host that does not flush keeps them for the next.
     fn flush(&mut self, reach: Reach) {
-        let kept = (reach != Reach::Sure).then(|| (self.due.clone(), self.notifications.clone()));
-        self.notifications.clear();
+        let kept = (reach != Reach::Sure).then(|| self.pending.clone());
         self.part(Part::Flush, reach, |walk| {
             let mut next = 0;
-            while let Some(position) = walk.due.range(next..).next().copied() {
-                walk.due.remove(&position);
+            while let Some(position) = walk.pending.take_next(next) {
                 let handler = walk.sight.batches[0].handlers.lock().tasks[position].clone();
                 walk.idle_handlers.shift_remove(&by_address(&handler).0);
                 walk.task(&handler, Reach::Maybe);
                 next = position + 1;
             }
         });
-        if let Some((due, notifications)) = kept {
-            self.due.extend(due);
-            self.notifications.extend(notifications);
-        }
+        kept.into_iter().for_each(|kept| self.pending.add(kept));
     }
 
     fn task(&mut self, task: &Arc<Task>, reach: Reach) {
@@ -251,7 +243,7 @@ impl Walk<'_> {
                     raise(&mut self.roles_begun, role.key, runs.min(self.position.reach));
                 }
                 if task::has_result(task) {
-                    task.keywords.notify.iter().for_each(|notify| self.notify(notify));
+                    task.keywords.notify.iter().for_each(|notify| self.pending.notify(&self.sight.batches[0], notify));
                 }
                 self.sight.unsettle(task::assigned_names(task));
                 if self.visitor.is_thorough() && Action::named(&task.action.name) == Some(Action::IncludeVars) {
@@ -268,26 +260,6 @@ impl Walk<'_> {
             || ["creates", "removes", "verbosity"].iter().any(|name| task.action.arguments.contains_key(*name))
     }
 
-    fn notify(&mut self, notify: &Setting) {
-        for name in one_or_many(&notify.value) {
-            if name.needs_rendering() {
-                self.notify_all();
-            } else {
-                self.notifications.insert(name.to_string());
-                self.match_notification(&name.to_str());
-            }
-        }
-    }
-
-    fn notify_all(&mut self) {
-        self.due.extend(0..self.sight.batches[0].handlers.lock().tasks.len());
-    }
-
-    fn match_notification(&mut self, name: &str) {
-        let batch = &self.sight.batches[0];
-        self.due.extend(trial::run(|| batch.handlers.lock().matching(batch, name)).iter());
-    }
-
     fn include_vars(&mut self, task: &Arc<Task>) {
         let Some(variables) = self.sight.variables(task).next() else { return };
         let included = trial::run(|| actions::included_variables(&variables, task));
@@ -299,7 +271,7 @@ impl Walk<'_> {
     fn include(&mut self, task: &Arc<Task>) {
         let Err(why) = self.follow(task) else { return };
         if self.position.reach != Reach::Never {
-            self.notify_all();
+            self.pending.notify_all(&self.sight.batches[0]);
         }
         self.visitor.unseen(task, why, self.position);
     }
@@ -324,14 +296,25 @@ impl Walk<'_> {
         self.idle_handlers.extend(included.handlers.iter().map(by_address));
         if self.position.reach != Reach::Never {
             self.sight.batches.iter().for_each(|batch| flow::take_in(batch, &included));
-            // One of the new handlers may take over a name.
-            self.notifications.clone().iter().for_each(|name| self.match_notification(name));
+            self.pending.match_again(&self.sight.batches[0], self.position.reach);
         }
+        let mut own = loop_variables(task);
+        own.retain(|name| !self.sight.unsettled.contains_key(*name));
+        self.sight.unsettle(own.iter().copied());
         self.open_includes.push(key);
         self.steps(&included.steps);
         self.open_includes.pop();
+        own.iter().for_each(|name| drop(self.sight.unsettled.remove(name)));
         Ok(())
     }
+}
+
+/// The names that a task's loop sets, as far as they are written out.
+fn loop_variables(task: &Task) -> Vec<&str> {
+    let control = task.loop_control.as_deref();
+    let item = control.and_then(|control| control.loop_var.as_ref()).map_or(Some("item"), |name| name.value.as_str());
+    let index = control.and_then(|control| control.index_var.as_ref()?.value.as_str());
+    [item, index].into_iter().flatten().filter(|_| task.repeat.is_some()).collect()
 }
 
 fn raise(roles: &mut HashMap<RoleKey, Reach>, key: RoleKey, reach: Reach) {

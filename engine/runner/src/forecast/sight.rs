@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use playbox_language::playbook::{Play, Prompt, Task};
-use playbox_language::template::{Scope, Usage, check, trial};
-use playbox_language::{Error, Map, Result, Value};
+use playbox_language::template::{self, Scope, Usage, check, trial};
+use playbox_language::{Error, Map, Result, Text, Value};
 
 use crate::batch::Batch;
 use crate::host::Host;
+use crate::keyword::AsWritten;
 use crate::play::{self, Plan};
 use crate::run::Run;
 use crate::variables::{PlayVariables, Variables};
@@ -36,7 +37,7 @@ impl Sight {
     /// Stands in for [`play::prepare`], where a play's hosts are not known or not needed.
     pub fn without_hosts(run: &Run, play: &Arc<Play>) -> (PlayVariables, Plan) {
         run.hosts.enter_folder(&play.directory);
-        (PlayVariables::new(run, play), Plan::default())
+        (PlayVariables::new(run, play), Plan::of(run, play, &AsWritten, Vec::new()).unwrap_or_default())
     }
 
     pub(super) fn unsettle<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
@@ -78,10 +79,25 @@ impl Sight {
     pub fn foresee<T: PartialEq>(&self, task: &Arc<Task>, read: impl Fn(&Scope) -> Result<T>) -> Option<T> {
         let mut seen = self.batches.iter().map(|batch| {
             let mut variables = self.on_host(batch, task, batch.members.first().map(|member| &member.host));
-            trial::run(|| variables.load_files().and_then(|()| read(&variables.scope()))).ok()
+            trial::run(|| variables.load_files().and_then(|()| read(&self.run.engine.scope(&BeforeFacts(&variables)))))
+                .ok()
         });
         let first = seen.next()??;
         seen.all(|other| other.as_ref() == Some(&first)).then_some(first)
+    }
+}
+
+/// Takes whatever may be a fact as not known yet, so that no `default` stands in for it.
+struct BeforeFacts<'a>(&'a Variables);
+
+impl template::Variables for BeforeFacts<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        let known = self.0.get(name).filter(|_| name != "ansible_facts");
+        known.or_else(|| crate::slice::is_fact(name).then(|| unsettled(name)))
+    }
+
+    fn names(&self) -> Vec<Text> {
+        self.0.names()
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Lack, is_meta};
 use crate::flow::Rules;
 use crate::forecast::Sight;
 use crate::keyword::{AsWritten, Keyword};
-use crate::play::{Strategy, strategy_named};
+use crate::play::{Plan, Strategy, strategy_named};
 use crate::retries::Retries;
 use crate::run::Run;
 use crate::task;
@@ -51,7 +51,7 @@ pub fn of_task(task: &Task, Sight { run, plan, .. }: &Sight) -> Vec<Fault> {
 /// `unprepared` is what kept the play's hosts from being worked out.
 pub fn of_play(run: &Run, play: &Play, unprepared: Option<&Diagnostic>) -> Vec<Fault> {
     let mut faults = Vec::new();
-    if let Some(Err(diagnostic)) = play.strategy.text(&AsWritten).ok().flatten().map(|name| strategy_named(&name)) {
+    if let Err(diagnostic) = Plan::of(run, play, &AsWritten, Vec::new()) {
         let name = play.strategy.text(&AsWritten).ok().flatten().unwrap_or_else(|| run.settings.strategy.clone());
         let lack = strategy_named(&name).is_err().then_some(Lack { kind: "strategy", name });
         faults.push(Fault { diagnostic: diagnostic.at(&play.span), certainty: Certainty::OnReaching, lack });

@@ -36,7 +36,7 @@ impl Reading {
         mentions(&self.written, &["if", "and", "or", "for", "macro", "errors"])
     }
 
-    /// Whether the value of a variable that it names may go unused.
+    /// Whether the value of a variable or a lookup that it names may go unused.
     fn may_pass_over(&self) -> bool {
         self.has_branches() || mentions(&self.written, &["default", "d", "ternary"])
     }
@@ -49,10 +49,11 @@ impl Reading {
         let has_branches = std::cell::LazyCell::new(|| self.has_branches());
         let missing = filters.chain(tests).chain(lookups).filter_map(|(kind, fault, used)| {
             let fault = fault?;
+            let may_be_unused = used.is_for_items || *has_branches || kind == "lookup" && self.may_pass_over();
             Some(Fault {
                 lack: (fault.kind != ErrorKind::Denied).then(|| Lack { kind, name: used.name.clone() }),
                 diagnostic: fault.at(&used.span),
-                certainty: if used.is_for_items || *has_branches { Certainty::Possible } else { certainty },
+                certainty: if may_be_unused { Certainty::Possible } else { certainty },
             })
         });
         missing.collect()
@@ -62,7 +63,7 @@ impl Reading {
 impl Inspection<'_> {
     pub fn templates(&mut self) {
         let task = self.task;
-        let is_weighed = !matches!(task.action.kind, ActionKind::Meta(playbox_language::playbook::Meta::Noop));
+        let is_weighed = !crate::task::ignores_conditions(task);
         for (index, condition) in task.keywords.when.iter().enumerate() {
             let certainty = if index == 0 { Certainty::OnReaching } else { Certainty::OnRunning };
             self.condition(condition, if is_weighed { certainty } else { Certainty::Possible });

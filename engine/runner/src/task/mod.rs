@@ -13,7 +13,7 @@ pub use arguments::{WrittenArguments, module_defaults, render as render_argument
 pub use attempts::{Attempt, Orders};
 pub use lookahead::{Lookahead, upcoming};
 pub use name::{banner_name, full_name, lenient_text};
-use playbox_language::playbook::{ActionKind, IncludeTarget, LoadError, Task};
+use playbox_language::playbook::{ActionKind, IncludeTarget, LoadError, Meta, Task};
 use playbox_language::template::Scope;
 use playbox_language::{Error, Map, Result, Value};
 pub use repeat::{Control, items as loop_items};
@@ -152,6 +152,10 @@ impl Execution<'_> {
 /// Whether a task runs a module or an action, and so can notify, be delegated and be retried.
 pub fn has_result(task: &Task) -> bool {
     !matches!(task.action.kind, ActionKind::Meta(_) | ActionKind::Include(_))
+}
+
+pub fn ignores_conditions(task: &Task) -> bool {
+    matches!(task.action.kind, ActionKind::Meta(Meta::Noop | Meta::ResetConnection | Meta::RefreshInventory))
 }
 
 /// These are read ahead of the action, so that a fault in one of them stops it.
