@@ -176,7 +176,7 @@ fn certificates_are_verified_and_proxies_used() {
     scenario
         .shell(&server)
         .push("wait_for: {host: 127.77.0.9, port: '{{ ansible_port }}'}")
-        .fails(&format!("uri: {{url: '{url}', client_cert: /srv/both.pem}}"), "certificate")
+        .fails(&format!("uri: {{url: '{url}', client_cert: /srv/both.pem}}"), "certificate verify failed")
         .fails(&format!("uri: {{url: '{url}', ca_path: /srv/ca.pem}}"), "")
         .task(&format!("uri: {{url: '{url}', ca_path: /srv/ca.pem, client_cert: /srv/both.pem}}"))
         .changes(&format!(

@@ -155,9 +155,33 @@ pub fn is_exempt_from_proxy(host: &str, port: u16, list: &str) -> bool {
     })
 }
 
+/// Puts OpenSSL's words before a certificate's fault, since playbooks look for them.
+fn reworded(cause: io::Error) -> io::Error {
+    use rustls::CertificateError::{NotValidForName, NotValidForNameContext};
+    let mismatch = match cause.get_ref().and_then(|inner| inner.downcast_ref()) {
+        Some(rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. })) => {
+            "Hostname mismatch, "
+        }
+        Some(rustls::Error::InvalidCertificate(_)) => "",
+        _ => return cause,
+    };
+    io::Error::new(
+        cause.kind(),
+        format!("[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: {mismatch}{cause}"),
+    )
+}
+
+/// Likewise for a body that ends early.
+fn cut_short(cause: io::Error) -> io::Error {
+    match cause.kind() {
+        io::ErrorKind::UnexpectedEof => io::Error::new(cause.kind(), format!("Incomplete read ({cause})")),
+        _ => cause,
+    }
+}
+
 fn failure(verb: &str, shown: &str, error: ureq::Error) -> Halt {
     let kind = match error {
-        ureq::Error::Io(cause) => return Halt::Failed(Error::from_io(format_args!("{verb} {shown}"), cause)),
+        ureq::Error::Io(cause) => return Halt::Failed(Error::from_io(format_args!("{verb} {shown}"), reworded(cause))),
         ureq::Error::Timeout(_) => ErrorKind::TimedOut,
         ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::ConnectProxyFailed(_) => {
             ErrorKind::ConnectionFailed
@@ -206,7 +230,7 @@ impl Response {
                 Some(Ok(part)) if !part.is_empty() => return Ok(part),
                 Some(end) => {
                     let action = format_args!("read the response from {}", self.shown);
-                    self.end = Some(end.map(drop).map_err(|cause| Error::from_io(action, cause)));
+                    self.end = Some(end.map(drop).map_err(|cause| Error::from_io(action, cut_short(cause))));
                 }
             }
         }

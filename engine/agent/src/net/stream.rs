@@ -76,7 +76,7 @@ pub(crate) fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
         let first_words = listed.lines().filter_map(|line| line.split_whitespace().next()?.parse().ok());
         let mut addresses: Vec<_> = first_words.map(|address| SocketAddr::new(address, port)).collect();
         addresses.dedup();
-        let unknown = || io::Error::new(io::ErrorKind::HostUnreachable, format!("the name {host} is not known"));
+        let unknown = || io::Error::new(io::ErrorKind::HostUnreachable, format!("Name or service not known: {host}"));
         if addresses.is_empty() { Err(unknown()) } else { Ok(addresses) }
     })
 }
