@@ -28,6 +28,8 @@ struct Extraction<'a> {
     owners: Option<Owners>,
     /// The inode of each file that stays as it is, for the hard links to it.
     kept: HashMap<String, Entry>,
+    /// Where each folder that exists really is, with its links resolved.
+    places: HashMap<String, String>,
     /// A new folder gets its mode and time last, since filling it needs the one and changes the other.
     last: Vec<Change>,
 }
@@ -59,8 +61,8 @@ pub fn plan(
         given.query(&path::join(dest, &target.below)).follow(kind == Kind::Directory).checksum(Algorithm::Sha1)
     };
     let queries: Vec<_> = targets.iter().map(query).collect();
-    let mut extraction =
-        Extraction { plan, dest, options, given, mask, owners, kept: HashMap::new(), last: Vec::new() };
+    let (kept, places) = (HashMap::new(), HashMap::new());
+    let mut extraction = Extraction { plan, dest, options, given, mask, owners, kept, places, last: Vec::new() };
     let mut written = Vec::new();
     for ((target, query), answer) in targets.into_iter().zip(&queries).zip(files::inspect_all(&queries)) {
         if extraction.add(&target, &query.path, answer?)? {
@@ -102,6 +104,7 @@ fn targets(members: Vec<(u32, Member)>) -> Vec<Target> {
 impl Extraction<'_> {
     /// Says whether something new is put at `path`.
     fn add(&mut self, target: &Target, path: &str, existing: Option<Entry>) -> Result<bool> {
+        let is_linked = existing.as_ref().is_some_and(|entry| entry.is_directory() && self.is_linked(target, entry));
         let Some((number, member)) = &target.member else {
             // Ansible gives the task's attributes to the folders at the top, even if they are only implied.
             let wanted = if target.below.contains('/') { Wanted::default() } else { self.given.clone() };
@@ -111,7 +114,8 @@ impl Extraction<'_> {
         if member.kind == Kind::Directory {
             let is_kept = (self.options.keep_existing || self.options.keep_newer)
                 && existing.as_ref().is_some_and(Entry::is_directory);
-            return self.directory(path, existing, if is_kept { self.given.clone() } else { wanted });
+            // What a link leads to, such as /usr/lib for /lib, is not the archive's own folder.
+            return self.directory(path, existing, if is_kept || is_linked { self.given.clone() } else { wanted });
         }
         if let Some(entry) = existing.as_ref().filter(|entry| self.is_spared(entry, member)) {
             self.plan.update(path, entry, self.given)?;
@@ -161,6 +165,14 @@ impl Extraction<'_> {
             }
         }
         Ok(true)
+    }
+
+    /// Whether a folder that exists is reached by a link in the target's own place.
+    fn is_linked(&mut self, target: &Target, folder: &Entry) -> bool {
+        let (parent, name) = target.below.rsplit_once('/').unwrap_or(("", &target.below));
+        let own = path::join(self.places.get(parent).map_or(self.dest, String::as_str), name);
+        self.places.insert(target.below.clone(), folder.path.clone());
+        !name.is_empty() && own != folder.path
     }
 
     fn is_spared(&self, entry: &Entry, member: &Member) -> bool {

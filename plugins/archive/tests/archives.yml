@@ -25,3 +25,14 @@
   task:
     archive: {path: "{{ scratch }}/tree", dest: "{{ scratch }}/tree.zip", format: zip, remove: true}
   assert: ["result.archived == [scratch ~ '/tree/deep/b']", again.dest_state == 'archive']
+
+- name: unarchive leaves the mode of a folder that a link leads to
+  given: {tree/lib/deep/a: "a\n", out/real/deep/: null}
+  setup:
+    - shell:
+        chdir: "{{ scratch }}"
+        cmd: chmod -R 700 tree/lib; tar -C tree -cf tree.tar lib; chmod 755 out/real; ln -s real out/lib
+  task:
+    unarchive: {src: "{{ scratch }}/tree.tar", dest: "{{ scratch }}/out", remote_src: true}
+  verify:
+    - shell: cd {{ scratch }}/out; test "$(stat -c %a real real/deep | xargs)" = '755 700'

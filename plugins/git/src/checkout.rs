@@ -50,11 +50,10 @@ impl Checkout<'_> {
         files::apply(&paths.map(Change::RemoveTree).collect::<Vec<_>>()).map(drop)
     }
 
-    pub fn verify(&self, task: &mut Task, version: &Version) -> Result {
-        let reference = version.reference(self.arguments);
-        let is_annotated = printed(&self.git.ask(&["cat-file", "-t", &reference]).output()?).as_deref() == Some("tag");
+    pub fn verify(&self, task: &mut Task, reference: &str) -> Result {
+        let is_annotated = printed(&self.git.ask(&["cat-file", "-t", reference]).output()?).as_deref() == Some("tag");
         let action = if is_annotated { "verify-tag" } else { "verify-commit" };
-        let output = self.git.ask(&[action, "--raw", &reference]).output()?;
+        let output = self.git.ask(&[action, "--raw", reference]).output()?;
         require(task, &output, &format!("verify GPG signature of commit/tag \"{}\"", self.arguments.version))?;
         let report = output.stderr_text();
         let signature = report.lines().find_map(|line| line.strip_prefix("[GNUPG:] VALIDSIG ")).unwrap_or_default();

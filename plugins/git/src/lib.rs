@@ -120,7 +120,7 @@ fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
     }
     let listing = require(task, &listing, &format!("reach {}", git.url))?;
     let mut version = Version::find(&listing, &arguments.version, found.branch.as_deref());
-    if version.kind == Kind::Revision && local.succeeded() {
+    if version.kind == Kind::Revision && local.succeeded() && arguments.refspec.is_none() {
         version.kind = Kind::LocalBranch;
     }
     refuse_leaving_own_branch(checkout, &version, &found)?;
@@ -185,10 +185,14 @@ fn point_remote(task: &mut Task, checkout: &Checkout, current: Option<String>) -
 /// Takes the working tree to a version that has been fetched, and gives its commit.
 fn settle(task: &mut Task, checkout: &Checkout, version: &Version, found: Option<&Found>) -> Result<String> {
     let Checkout { git, arguments } = checkout;
-    let revision = format!("{}^{{commit}}", version.reference(arguments));
-    let resolved = git.ask(&["rev-parse", "--verify", &revision]).output()?;
+    let resolve = |reference: &str| git.ask(&["rev-parse", "--verify", &format!("{reference}^{{commit}}")]).output();
+    // A refspec may have made it a branch of the remote, as it does for a pull request.
+    let made = format!("refs/remotes/{}/{}", arguments.remote, version.name);
+    let is_made = version.kind == Kind::Revision && arguments.refspec.is_some() && resolve(&made)?.succeeded();
+    let reference = if is_made { made } else { version.reference(arguments) };
+    let resolved = resolve(&reference)?;
     let accepted = require(task, &resolved, &format!("checkout {}", version.name)).and_then(|commit| {
-        if arguments.verify_commit { checkout.verify(task, version).map(|()| commit) } else { Ok(commit) }
+        if arguments.verify_commit { checkout.verify(task, &reference).map(|()| commit) } else { Ok(commit) }
     });
     if accepted.is_err() && found.is_none() && arguments.verify_commit {
         checkout.abandon()?;

@@ -23,7 +23,7 @@ fn pip(task: &mut Task, arguments: Arguments) -> Result {
     task.set("name", arguments.name.clone());
     task.set("version", arguments.version.clone());
     task.set("requirements", arguments.requirements.clone());
-    task.set("virtualenv", arguments.virtualenv.clone());
+    task.set("virtualenv", program::environment(&arguments));
     task.set("state", arguments.state.as_str());
 
     let Some(pip) = program::find(task, &arguments)? else { return Ok(()) };

@@ -13,9 +13,8 @@ const PYTHONS: [&str; 8] =
 /// The start of any pip command. It is `None` in check mode, when the environment is yet to be made.
 pub fn find(task: &mut Task, arguments: &Arguments) -> Result<Option<Command>> {
     let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
-    let words = match (given(&arguments.virtualenv), given(&arguments.executable)) {
+    let words = match (environment(arguments), given(&arguments.executable)) {
         (Some(folder), _) => {
-            let folder = path::join(arguments.chdir.as_deref().unwrap_or_default(), &folder);
             let [newer, older] = ["bin/pip3", "bin/pip"].map(|name| path::join(&folder, name));
             let look = || process::find([&newer, &older]).into_iter().flatten().next();
             let found = look();
@@ -38,6 +37,12 @@ pub fn find(task: &mut Task, arguments: &Arguments) -> Result<Option<Command>> {
     let directory =
         given(&arguments.chdir).or_else(|| (!pip.arguments.first().is_some_and(is_relative)).then(temporary));
     Ok(Some(Command { directory, ..pip }))
+}
+
+/// The virtual environment's folder.
+pub fn environment(arguments: &Arguments) -> Option<String> {
+    let folder = arguments.virtualenv.as_ref().filter(|folder| !folder.is_empty())?;
+    Some(path::join(arguments.chdir.as_deref().unwrap_or_default(), folder))
 }
 
 fn start(arguments: &Arguments, words: Vec<String>) -> Result<Command> {

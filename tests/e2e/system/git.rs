@@ -161,3 +161,16 @@ fn local_branches_are_kept() {
         .shell("grep main /srv/mirror/HEAD")
         .run();
 }
+
+#[test]
+fn a_refspec_can_make_the_version() {
+    let request = checkout("version: pr/7, refspec: '+refs/pull/7/head:refs/remotes/origin/pr/7'");
+    with_origin()
+        .shell("git -C /srv/origin update-ref refs/pull/7/head next")
+        .converges(&request)
+        .shell(&has("next"))
+        .shell("git -C /srv/origin update-ref refs/pull/7/head v1^{commit}")
+        .changes(&request)
+        .shell(&has("1"))
+        .run();
+}

@@ -31,6 +31,8 @@ fn packages_come_and_go_in_a_virtual_environment() {
         .converges(&pip("name: shop-tool, state: absent"))
         .fails(&pip("name: [a, b], version: '1'"), "ambiguous")
         .fails(&pip("name: --pre"), "cannot begin with")
+        .task("pip: {name: shop-tool, virtualenv: venv, chdir: /srv}, check_mode: true")
+        .holds("last.virtualenv == '/srv/venv'")
         .run();
 }
 
