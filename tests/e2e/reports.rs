@@ -279,6 +279,18 @@ fn a_timed_pause_can_be_cut_short_or_aborted() {
 }
 
 #[test]
+fn the_debugger_stops_after_its_task_and_refuses_other_commands() {
+    let tasks = "[{name: Look, ping: {}, debugger: always}, debug: {}]";
+    let project = Project::new().file("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
+    let terminal = Terminal::run(&project, 100, "run site.yml");
+    terminal.shows(&["[localhost] TASK: Look (debug)>"]);
+    Run::of(&mut terminal.tmux(&["send-keys", "redo", "Enter"])).succeeds();
+    terminal.shows(&["no command `redo`"]);
+    Run::of(&mut terminal.tmux(&["send-keys", "q", "Enter"])).succeeds();
+    assert!(!terminal.shows(&["exit code 99"]).contains("TASK [debug]"));
+}
+
+#[test]
 fn a_vault_is_viewed_through_the_pager() {
     let project = Project::new().file("password", "sesame").file("plain", "walrus").env("PAGER", "tr a-z A-Z");
     project.playbox("vault encrypt --vault-id password plain").succeeds();

@@ -24,6 +24,7 @@ pub struct Rules {
     once: Option<Once>,
     is_fatal: bool,
     throttle: Option<usize>,
+    debugger: Option<String>,
 }
 
 impl Rules {
@@ -36,6 +37,7 @@ impl Rules {
             once,
             is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
             throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
+            debugger: keywords.debugger.text(scope)?,
         })
     }
 }
@@ -64,7 +66,7 @@ impl Flow {
         let occasion = (rules.once == Some(Once::InPlay)).then(|| self.next_occasion(task));
         let earlier = occasion.as_ref().and_then(|occasion| self.batch.plan.ledger.find(occasion));
         let upcoming = std::mem::take(&mut self.upcoming);
-        let dispatch = Arc::new(Dispatch { occasion, upcoming, ..self.dispatch(task, name, rules.once) });
+        let dispatch = Arc::new(Dispatch { occasion, upcoming, debugger: rules.debugger.clone(), ..self.dispatch(task, name, rules.once) });
         if let Some(earlier) = earlier {
             // A failure that was rescued is one for later batches too, or they would go on as if all were well.
             if dispatch.recall(first, &earlier) {
@@ -87,7 +89,7 @@ impl Flow {
 
     pub(super) fn dispatch(&self, task: &Arc<Task>, name: String, once: Option<Once>) -> Dispatch {
         let (batch, is_rescuable) = (self.batch.clone(), self.is_rescuable);
-        Dispatch { batch, task: task.clone(), name, is_rescuable, once, occasion: None, upcoming: Vec::new() }
+        Dispatch { batch, task: task.clone(), name, is_rescuable, once, occasion: None, debugger: None, upcoming: Vec::new() }
     }
 
     /// Looks at a task as one host sees it.
@@ -104,11 +106,8 @@ impl Flow {
     }
 
     pub(super) fn rules(&self, scope: &Scope, task: &Task) -> playbox_language::Result<Rules> {
-        let (run, keywords) = (&self.batch.run, &task.keywords);
+        let run = &self.batch.run;
         let mut rules = Rules::of(run, task, scope, self.is_lockstep())?;
-        if keywords.debugger.text(scope)?.is_some_and(|when| when != "never") {
-            run.warn("playbox has no task debugger, so `debugger` has no effect");
-        }
         if !self.is_lockstep() {
             let has_limit = self.batch.plan.max_fail_percentage.is_some();
             let asked = [

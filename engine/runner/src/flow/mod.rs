@@ -3,6 +3,7 @@
 //! A host that fails is marked, and passes over everything until a `rescue` or an `always` picks it
 //! up. Under the `linear` strategy one flow carries the whole batch; under the others each host has its own.
 
+mod breakpoint;
 mod description;
 mod dispatch;
 mod handlers;

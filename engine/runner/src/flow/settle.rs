@@ -21,6 +21,8 @@ pub struct Dispatch {
     /// Under `run_once: play`, how later batches will know the task.
     pub occasion: Option<Occasion>,
     pub upcoming: Vec<Arc<Task>>,
+    /// The `debugger` keyword, rendered.
+    pub debugger: Option<String>,
 }
 
 #[derive(Default)]
@@ -86,7 +88,9 @@ impl Dispatch {
         if let Some(role) = self.task.role.as_ref().filter(|_| !result.skipped && !result.unreachable) {
             member.progress.lock().roles_begun.insert(role.key);
         }
-        Settled { has_failed: inclusions.is_empty() && self.record(member, &result, self.is_rescuable), inclusions }
+        let has_failed = inclusions.is_empty() && self.record(member, &result, self.is_rescuable);
+        self.stop_at_breakpoint(&host.name, &result);
+        Settled { has_failed, inclusions }
     }
 
     fn teach(&self, host: &Host, lesson: &Lesson) {

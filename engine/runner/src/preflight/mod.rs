@@ -187,7 +187,7 @@ impl<'a> Walk<'a> {
         if let Some(debugger) =
             task.keywords.debugger.as_ref().filter(|debugger| debugger.value.as_str() != Some("never"))
         {
-            let warning = Diagnostic::warning("playbox has no task debugger, so `debugger` has no effect");
+            let warning = Diagnostic::warning("playbox has no task debugger, so `debugger` only offers to continue or quit");
             self.found.trap(warning.at(&debugger.span), "debugger");
         }
     }
