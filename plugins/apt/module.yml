@@ -107,8 +107,7 @@ modules:
       force_apt_get:
         type: bool
         default: false
-        unread: The program is always apt-get.
-        description: Makes no difference, as `apt-get` is always used.
+        description: Use `apt-get` for a `safe` or `full` upgrade even if `aptitude` is installed.
       auto_install_module_deps:
         type: bool
         default: true
@@ -127,7 +126,7 @@ modules:
     needs:
       read: [/**]
       write: [/usr/sbin/policy-rc.d, /usr/sbin/policy-rc.d.playbox]
-      run: [apt-get, apt-cache, apt-mark, dpkg-query, dpkg-deb, grep, stat]
+      run: [apt-get, aptitude, apt-cache, apt-mark, dpkg-query, dpkg-deb, grep, stat]
       connect: [$deb]
       allow: [redirects]
       set_env: [DEBIAN_FRONTEND, DEBIAN_PRIORITY]

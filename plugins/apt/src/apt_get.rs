@@ -1,7 +1,7 @@
 //! Runs `apt-get`. In check mode it simulates, so that its own solver makes the prediction.
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Query, Write};
-use playbox_sdk::process::{Command, Output};
+use playbox_sdk::process::{self, Command, Output};
 use playbox_sdk::{Result, Task, fail};
 
 use crate::{Arguments, State, Upgrade};
@@ -51,6 +51,8 @@ impl<'a> AptGet<'a> {
         let output = self.run(
             task,
             match upgrade {
+                Upgrade::Full if self.prefers_aptitude() => self.aptitude(task).argument("full-upgrade"),
+                Upgrade::Safe | Upgrade::Yes if self.prefers_aptitude() => self.aptitude(task).argument("safe-upgrade"),
                 Upgrade::Dist | Upgrade::Full => command.argument("dist-upgrade"),
                 _ => command.arguments(["--with-new-pkgs", "upgrade"]),
             },
@@ -95,12 +97,23 @@ impl<'a> AptGet<'a> {
         Ok(())
     }
 
+    /// `aptitude` has no way to promise that it removes nothing.
+    fn prefers_aptitude(&self) -> bool {
+        !self.0.force_apt_get && !self.0.fail_on_autoremove && process::find(["aptitude"])[0].is_some()
+    }
+
+    fn aptitude(&self, task: &Task) -> Command {
+        self.configured(Self::unattended(task, "aptitude"))
+            .option("-t", self.0.default_release.as_ref().filter(|release| !release.is_empty()))
+            .flag("--allow-untrusted", self.0.force || self.0.allow_unauthenticated)
+    }
+
     fn base(task: &Task) -> Command {
-        let command = if task.check {
-            Command::observing("apt-get").argument("--simulate")
-        } else {
-            Command::changing("apt-get")
-        };
+        Self::unattended(task, "apt-get")
+    }
+
+    fn unattended(task: &Task, program: &str) -> Command {
+        let command = if task.check { Command::observing(program).argument("--simulate") } else { Command::changing(program) };
         command
             .untranslated()
             .variable("DEBIAN_FRONTEND", "noninteractive")
@@ -108,11 +121,15 @@ impl<'a> AptGet<'a> {
             .argument("-y")
     }
 
-    fn command(&self, task: &Task) -> Command {
+    fn configured(&self, command: Command) -> Command {
         let options = self.0.dpkg_options.split(',').map(str::trim).filter(|option| !option.is_empty());
-        Self::base(task)
+        command
             .arguments(options.flat_map(|option| ["-o".to_owned(), format!("Dpkg::Options::=--{option}")]))
             .option("-o", Some(format!("DPkg::Lock::Timeout={}", self.0.lock_timeout)))
+    }
+
+    fn command(&self, task: &Task) -> Command {
+        self.configured(Self::base(task))
             .flag("--force-yes", self.0.force)
             .flag("--auto-remove", self.0.autoremove)
             .flag("--allow-change-held-packages", self.0.allow_change_held_packages)
@@ -143,6 +160,9 @@ impl<'a> AptGet<'a> {
             task.changed = true;
             task.diff_prepared(plan);
         }
+        if !task.diff {
+            task.set("diff", playbox_sdk::Map::new());
+        }
         task.set("stdout", stdout);
         task.set("stderr", stderr);
         Ok(output)
@@ -161,7 +181,7 @@ fn announced_changes(stdout: &str) -> Option<String> {
         return (!deleted.is_empty()).then(|| deleted.join("\n"));
     };
     let finishes_earlier_work = lines.get(summary + 1).is_some_and(|line| line.contains("not fully installed"));
-    let idle = lines[summary].starts_with("0 upgraded, 0 newly installed, 0 to remove") && !finishes_earlier_work;
+    let idle = lines[summary].replacen(" packages", "", 1).starts_with("0 upgraded, 0 newly installed, 0 to remove") && !finishes_earlier_work;
     (!idle).then(|| lines[..=summary].join("\n"))
 }
 

@@ -203,3 +203,25 @@ dpkg-deb -Znone --build rival"
         .converges("apt: {deb: /srv/rival.deb}")
         .run();
 }
+
+#[test]
+fn package_takes_the_managers_defaults_without_facts() {
+    with_repository()
+        .changes("package: {name: shop-web}")
+        .holds("last.diff == {}")
+        .changes("package: {name: shop-web, state: absent}, module_defaults: {apt: {purge: true}}")
+        .shell("test ! -e /etc/shop-web.conf")
+        .run();
+}
+
+#[test]
+fn an_upgrade_prefers_aptitude() {
+    with_repository()
+        .shell(r"printf '#!/bin/sh\necho 0 packages upgraded, 0 newly installed, 0 to remove. $*\n' >/usr/bin/aptitude")
+        .shell("chmod 755 /usr/bin/aptitude")
+        .changes_nothing("apt: {upgrade: safe}")
+        .holds("'safe-upgrade' in last.stdout")
+        .task("apt: {upgrade: safe, force_apt_get: true}, check_mode: true")
+        .holds("'safe-upgrade' not in last.stdout")
+        .run();
+}

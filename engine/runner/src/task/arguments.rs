@@ -5,8 +5,19 @@ use playbox_language::playbook::{RAW_PARAMS, Setting, Task};
 use playbox_language::template::Scope;
 use playbox_language::{Map, Result, Span, Value};
 
+use super::Attempt;
 use crate::actions::Action;
 use crate::keyword::Keyword;
+use crate::module::Call;
+
+/// The modules that stand for the host's own manager: the fact that names it, and the modules that it may be.
+fn managers(module: &str) -> Option<(&'static str, &'static [&'static str])> {
+    match module {
+        "package" => Some(("pkg_mgr", &["apt", "dnf", "dnf5", "yum", "apk", "zypper", "pacman"])),
+        "service" => Some(("service_mgr", &["systemd_service", "sysvinit"])),
+        _ => None,
+    }
+}
 
 /// `module` is the resolved name of what the task runs.
 pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
@@ -30,9 +41,9 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
             value => drop(arguments.insert(scope.render(key).map_err(blame)?, value)),
         }
     }
-    match module {
-        "package" | "service" => choose_manager(scope, task, module, arguments),
-        _ => Ok(arguments),
+    match managers(module) {
+        Some((fact, _)) => choose_manager(scope, task, module, fact, arguments),
+        None => Ok(arguments),
     }
 }
 
@@ -90,7 +101,7 @@ impl<'a> WrittenArguments<'a> {
 
 /// `package` and `service` stand for the host's own manager, whose `module_defaults` apply too.
 /// The modules can find out which that is, but only the engine sees variables and facts.
-fn choose_manager(scope: &Scope, task: &Task, module: &str, mut arguments: Map) -> Result<Map> {
+fn choose_manager(scope: &Scope, task: &Task, module: &str, fact: &str, arguments: Map) -> Result<Map> {
     let name = |value: Value| value.as_str().filter(|name| *name != "auto").map(str::to_owned);
     let mut manager = arguments.get("use").cloned().and_then(name);
     if manager.is_none() && module == "package" {
@@ -98,10 +109,30 @@ fn choose_manager(scope: &Scope, task: &Task, module: &str, mut arguments: Map) 
     }
     // A delegated task runs where these facts do not apply.
     if manager.is_none() && task.keywords.delegate_to.is_none() {
-        let fact = Value::from(if module == "package" { "pkg_mgr" } else { "service_mgr" });
-        manager = scope.variable("ansible_facts")?.and_then(|facts| name(scope.item(&facts, &fact)));
+        manager = scope.variable("ansible_facts")?.and_then(|facts| name(scope.item(&facts, &fact.into())));
     }
-    let Some(manager) = manager else { return Ok(arguments) };
+    match manager {
+        Some(manager) => for_manager(scope, task, manager, arguments),
+        None => Ok(arguments),
+    }
+}
+
+/// Where no fact names the manager and its `module_defaults` could matter, asks the host which it has.
+pub fn after_asking_host(attempt: &Attempt, module: &str) -> Result<Option<Map>> {
+    let Some((fact, candidates)) = managers(module) else { return Ok(None) };
+    let is_named = attempt.arguments.get("use").is_some_and(|name| *name != *"auto");
+    if is_named || candidates.iter().all(|name| attempt.task.keywords.defaults_for(name).next().is_none()) {
+        return Ok(None);
+    }
+    let question = Map::from([("gather_subset", Value::from_iter(["!all", "!min", fact]))]);
+    let answer = Call::new(&Attempt { arguments: &question, ..*attempt }, "setup")?.run(attempt.cancel)?;
+    // If there is no answer, the task itself meets the fault and reports it.
+    let manager = answer.lessons.iter().find_map(|lesson| lesson.values.get(&format!("ansible_{fact}")));
+    let scope = attempt.variables.scope();
+    manager.map(|manager| for_manager(&scope, attempt.task, manager.to_string(), attempt.arguments.clone())).transpose()
+}
+
+fn for_manager(scope: &Scope, task: &Task, manager: String, mut arguments: Map) -> Result<Map> {
     let mut chosen = match manager.rsplit('.').next().unwrap_or_default() {
         "systemd" => module_defaults(scope, task, "systemd_service")?,
         other => module_defaults(scope, task, other)?,

@@ -152,8 +152,8 @@ impl Execution<'_> {
         let Orders { arguments, check, diff, module, .. } = orders;
         let Self { task, name, host, .. } = *self;
         let attempt = Attempt { run, task, name, host, variables, arguments, check: *check, diff: *diff, cancel };
-        let with_python = interpreter::arguments(&attempt, module)?;
-        let attempt = Attempt { arguments: with_python.as_ref().unwrap_or(arguments), ..attempt };
+        let completed = interpreter::arguments(&attempt, module)?.or(arguments::after_asking_host(&attempt, module)?);
+        let attempt = Attempt { arguments: completed.as_ref().unwrap_or(arguments), ..attempt };
         let discover = |result| interpreter::discover(&attempt, module, result);
         let outcome = match (Action::named(module), &orders.job) {
             (Some(action @ Action::GatherFacts), _) => action.perform(&attempt).map(discover),
