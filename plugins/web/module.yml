@@ -27,6 +27,9 @@ shared:
       type: bool
       default: true
       description: With no other login, take one from `~/.netrc` on the host.
+    netrc_file:
+      type: path
+      description: The file to read instead. It is playbox's own parameter, and defaults to `NETRC` in the task's `environment`.
     use_proxy:
       type: bool
       default: true
@@ -144,7 +147,7 @@ modules:
         register: health
         until: health.status == 200
     needs:
-      read: [$url, $creates, $removes, $ca_path, $client_cert, $client_key, ~/.netrc, /** if $remote_src]
+      read: [$url, $creates, $removes, $ca_path, $client_cert, $client_key, $netrc_file, ~/.netrc, /** if $remote_src]
       write: [$dest/**, $unix_socket]
       connect: [$url]
       allow: [redirects, setuid]
@@ -198,7 +201,7 @@ modules:
           dest: /opt/
           mode: "0644"
     needs:
-      read: [$url, $checksum, $tmp_dest, $client_cert, $client_key, ~/.netrc]
+      read: [$url, $checksum, $tmp_dest, $client_cert, $client_key, $netrc_file, ~/.netrc]
       write: [$dest/**]
       connect: [$url, $checksum]
       allow: [redirects, setuid]

@@ -86,9 +86,17 @@ impl Call {
         let name = attempt.name.to_owned();
         // Other modules say which of their programs' output is secret only when they end.
         let streams = run.options.stream && !is_silent && matches!(module.name(), "command" | "shell" | "script");
+        let environment = crate::environment::of_task(&scope, task, module.name() == "setup")?;
+        // A module may read only the files that its arguments name.
+        if let Some((_, path)) = environment.iter().find(|(name, _)| name == "NETRC")
+            && matches!(module.name(), "uri" | "get_url")
+            && !arguments.contains_key("netrc_file")
+        {
+            arguments.insert("netrc_file", path.as_str());
+        }
         Ok(Self {
             machine,
-            environment: crate::environment::of_task(&scope, task, module.name() == "setup")?,
+            environment,
             module,
             arguments,
             bridged,

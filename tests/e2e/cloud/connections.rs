@@ -81,3 +81,28 @@ fn authorities_servers_and_clients_may_use_p521() {
         "{results:?}\n{log}"
     );
 }
+
+#[test]
+fn a_login_goes_only_where_it_is_asked_for_or_written_down() {
+    let server = playbox_tests::Server::start(|request| match request.header("authorization") {
+        None if request.target == "/private" => playbox_tests::Response::new(401, ""),
+        login => playbox_tests::Response::new(200, login.unwrap_or("nobody")),
+    });
+    let playbook = r#"
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - assert:
+        that:
+          - lookup('url', 'SERVER/public', username='u', password='p', use_proxy=false) == 'nobody'
+          - lookup('url', 'SERVER/private', username='u', password='p', use_proxy=false) == 'Basic dTpw'
+          - lookup('url', 'SERVER/public', username='u', password='p', use_proxy=false, force_basic_auth=true) == 'Basic dTpw'
+    - uri: {url: SERVER/private, use_proxy: false}
+      environment: {NETRC: "{{ playbook_dir }}/logins"}
+"#;
+    Project::new()
+        .file("logins", "default login u password p\n")
+        .file("site.yml", playbook.replace("SERVER", &server.url()))
+        .playbox("run site.yml")
+        .succeeds();
+}
