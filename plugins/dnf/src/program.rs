@@ -104,14 +104,15 @@ impl<'a> Dnf<'a> {
     /// Runs a transaction, and gives a line for each package that comes or goes.
     pub fn transact(&self, task: &mut Task, command: Command) -> Result<Vec<String>> {
         if task.check {
-            let output = command.argument("--assumeno").output()?;
+            let outputs = self.when_unlocked(&[command.argument("--assumeno"), installed::query(self.arguments)])?;
+            let [output, before] = &outputs[..] else { fail!("the host did not answer") };
             let said = [output.stdout_text(), output.stderr_text()].concat();
             let is_declined = said.contains("Operation aborted") || said.contains("Exiting on user command");
             if !is_declined {
-                accept(task, &output)?;
+                accept(task, output)?;
             }
             task.changed |= is_declined;
-            return Ok(read_table(&output.stdout_text(), "Installed"));
+            return Ok(read_table(&output.stdout_text(), "Installed", &installed::parse(before)?));
         }
         let query = installed::query(self.arguments);
         let command = Command { effect: Effect::Changes, ..command }.argument("-y");
@@ -124,7 +125,7 @@ impl<'a> Dnf<'a> {
         };
         let mut results = [only_in(&after, &before, "Installed"), only_in(&before, &after, "Removed")].concat();
         if self.arguments.download_only {
-            results = read_table(&output.stdout_text(), "Downloaded");
+            results = read_table(&output.stdout_text(), "Downloaded", &[]);
         }
         // Turning on a module's stream may change no package.
         let turns_on = output.stdout_text().contains("Enabling module streams:");
@@ -190,7 +191,9 @@ fn accept(task: &mut Task, output: &Output) -> Result {
 }
 
 /// Reads the table that dnf shows before a transaction. A long name has a line to itself.
-fn read_table(text: &str, arrival: &str) -> Vec<String> {
+/// It does not list what another version takes the place of, so that is found among the `installed`.
+fn read_table(text: &str, arrival: &str, installed: &[Package]) -> Vec<String> {
+    let (mut replaced, mut replaces) = (Vec::new(), false);
     let (mut results, mut deed, mut cells) = (Vec::new(), None, Vec::new());
     for line in text.lines().take_while(|line| !line.starts_with("Transaction Summary")) {
         if !line.starts_with(' ') {
@@ -205,15 +208,18 @@ fn read_table(text: &str, arrival: &str) -> Vec<String> {
                 Some("Removing") => Some("Removed"),
                 _ => None,
             };
+            replaces = ["Upgrading", "Updating", "Downgrading"].iter().any(|heading| line.starts_with(heading));
             cells.clear();
         } else if let Some(deed) = deed.filter(|_| !line.trim_start().starts_with("replacing ")) {
             cells.extend(line.split_whitespace());
             // After these come the repository and the size.
             if let [name, architecture, version, _, _, ..] = cells[..] {
                 results.push(format!("{deed}: {name}-{}.{architecture}", version.trim_start_matches("0:")));
+                let is_kin = |old: &&Package| replaces && old.name == name && old.architecture == architecture;
+                replaced.extend(installed.iter().filter(is_kin).map(|old| format!("Removed: {}", old.label())));
                 cells.clear();
             }
         }
     }
-    results
+    [results, replaced].concat()
 }

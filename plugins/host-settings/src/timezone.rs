@@ -64,6 +64,10 @@ pub fn timezone(task: &mut Task, arguments: Timezone) -> Result {
             })?;
         }
     }
+    if task.changed {
+        let settings: Vec<_> = after.iter().map(|(key, value)| format!("{key} to {value}")).collect();
+        task.set("msg", format!("Set {}", settings.join(" and ")));
+    }
     task.set("diff", json!({"before": before, "after": after}));
     task.diff_state(before, after);
     Ok(())

@@ -40,11 +40,13 @@ pub fn authorized_key(task: &mut Task, arguments: Arguments) -> Result {
     let mut lines = file.lines();
     edit(&mut lines, &keys, &arguments);
     let content = lines.to_bytes();
+    // As in Ansible, a result that has a `path` describes that file, even in its `state`.
+    let described = arguments.path.as_ref().map(|path| (path, file.entry.as_ref()));
+    let mut plan = described.map_or_else(|| Plan::new(task), |(path, entry)| Plan::about(task, path, entry));
     if content == file.content {
-        return Ok(());
+        return plan.apply(task).map(drop);
     }
     task.diff_bytes((&path, &file.content), (&path, &content));
-    let mut plan = Plan::new(task);
     prepare_folder(&mut plan, path::parent(&path), folder?, user.as_ref().filter(|_| arguments.manage_dir))?;
     let attributes = private(user.as_ref(), 0o600).for_new(false, None);
     plan.push(Change::Write(Write {

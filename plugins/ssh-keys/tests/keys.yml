@@ -22,3 +22,10 @@
   task:
     authorized_key: {user: root, key: ssh-rsa AAAA, key_options: from="b", path: "{{ scratch }}/keys"}
   changed: false
+
+- name: authorized_key describes a file that it is given
+  task:
+    authorized_key: {user: root, key: ssh-rsa AAAA, state: absent, path: "{{ scratch }}/keys"}
+  given: {keys: "ssh-rsa BBBB\n"}
+  changed: false
+  assert: ["result.state == 'file' and result.size == 13"]

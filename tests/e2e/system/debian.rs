@@ -89,6 +89,8 @@ fn selections_answers_and_facts() {
         .converges("dpkg_selections: {name: bash, selection: hold}")
         .shell("apt-mark showhold | grep -x bash")
         .fails("dpkg_selections: {name: nonesuch, selection: hold}", "Failed to find package 'nonesuch'")
+        .changes("debconf: {name: shop, question: shop/open, vtype: boolean, value: false}, diff: false")
+        .holds("last.diff == {}")
         .converges("debconf: {name: shop, question: shop/open, vtype: boolean, value: true}")
         .converges("debconf: {name: shop, question: shop/days, vtype: multiselect, value: [mon, fri]}")
         .changes_nothing("debconf: {name: shop, question: shop/days, vtype: multiselect, value: [fri, mon]}")

@@ -27,7 +27,7 @@ fn versions_follow_rpm_order() {
         .changes_nothing("dnf: {name: [shop, shop.noarch, 'shop >= 1.8', 'shop-1.*', 'shop-0:1.9-1']}")
         .changes_nothing("dnf: {name: '*', state: latest, exclude: shop}")
         .changes("dnf: {name: shop, state: latest}, check_mode: true")
-        .holds("'Installed: shop-1.10-1.noarch' in last.results")
+        .holds("last.results == ['Installed: shop-1.10-1.noarch', 'Removed: shop-1.9-1.noarch']")
         .changes("yum: {name: shop, state: latest}")
         .holds("last.results == ['Installed: shop-1.10-1.noarch', 'Removed: shop-1.9-1.noarch']")
         .changes_nothing("dnf: {name: shop, state: latest}")

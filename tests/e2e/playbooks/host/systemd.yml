@@ -16,6 +16,7 @@
     - {<<: *converges, hostname: {name: till}}
     - shell: test "$(hostname) $(hostnamectl --static) {{ ansible_facts.nodename }}" = 'till till till'
     - {<<: *converges, timezone: {name: Europe/Oslo}}
+    - assert: {that: "'Europe/Oslo' in last.results[1].msg"}
     - {<<: *converges, timezone: {hwclock: local}}
     - shell: test "$(timedatectl show -p Timezone -p LocalRTC --value | xargs)" = 'Europe/Oslo yes'
     - shell: systemctl stop dbus.socket dbus.service
