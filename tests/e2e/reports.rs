@@ -281,7 +281,8 @@ fn a_timed_pause_can_be_cut_short_or_aborted() {
 #[test]
 fn the_debugger_stops_after_its_task_and_refuses_other_commands() {
     let tasks = "[{name: Look, ping: {}, debugger: always}, debug: {}]";
-    let project = Project::new().file("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
+    let project =
+        Project::new().file("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
     let terminal = Terminal::run(&project, 100, "run site.yml");
     terminal.shows(&["[localhost] TASK: Look (debug)>"]);
     Run::of(&mut terminal.tmux(&["send-keys", "redo", "Enter"])).succeeds();

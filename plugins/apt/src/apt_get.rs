@@ -113,7 +113,8 @@ impl<'a> AptGet<'a> {
     }
 
     fn unattended(task: &Task, program: &str) -> Command {
-        let command = if task.check { Command::observing(program).argument("--simulate") } else { Command::changing(program) };
+        let command =
+            if task.check { Command::observing(program).argument("--simulate") } else { Command::changing(program) };
         command
             .untranslated()
             .variable("DEBIAN_FRONTEND", "noninteractive")
@@ -181,7 +182,8 @@ fn announced_changes(stdout: &str) -> Option<String> {
         return (!deleted.is_empty()).then(|| deleted.join("\n"));
     };
     let finishes_earlier_work = lines.get(summary + 1).is_some_and(|line| line.contains("not fully installed"));
-    let idle = lines[summary].replacen(" packages", "", 1).starts_with("0 upgraded, 0 newly installed, 0 to remove") && !finishes_earlier_work;
+    let idle = lines[summary].replacen(" packages", "", 1).starts_with("0 upgraded, 0 newly installed, 0 to remove")
+        && !finishes_earlier_work;
     (!idle).then(|| lines[..=summary].join("\n"))
 }
 

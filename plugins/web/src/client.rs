@@ -51,7 +51,8 @@ impl<'a> Client<'a> {
         let user = options.url_username.clone().filter(|user| !user.is_empty());
         let login = user.map(|user| Login { user, password: options.url_password.clone() }).or(embedded);
 
-        let netrc = (options.use_netrc && login.is_none()).then(|| options.netrc_file.clone().unwrap_or_else(|| env::expand("~/.netrc")));
+        let netrc = (options.use_netrc && login.is_none())
+            .then(|| options.netrc_file.clone().unwrap_or_else(|| env::expand("~/.netrc")));
         let needed = [netrc.as_ref(), authorities, options.client_cert.as_ref(), options.client_key.as_ref()];
         let needed = needed.map(|path| path.filter(|path| !path.is_empty()));
         let reads = needed.map(|path| path.map(|path| Query::new(path).follow(true).content()));

@@ -27,7 +27,9 @@ impl Dispatch {
             match answer.trim() {
                 "c" | "continue" => return,
                 "q" | "quit" => run.cancel.cancel(),
-                other => run.emit(Event::Notice(&format!("playbox has no command `{other}`, only (c)ontinue and (q)uit"))),
+                other => {
+                    run.emit(Event::Notice(&format!("playbox has no command `{other}`, only (c)ontinue and (q)uit")))
+                }
             }
         }
     }

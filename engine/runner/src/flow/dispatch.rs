@@ -66,7 +66,12 @@ impl Flow {
         let occasion = (rules.once == Some(Once::InPlay)).then(|| self.next_occasion(task));
         let earlier = occasion.as_ref().and_then(|occasion| self.batch.plan.ledger.find(occasion));
         let upcoming = std::mem::take(&mut self.upcoming);
-        let dispatch = Arc::new(Dispatch { occasion, upcoming, debugger: rules.debugger.clone(), ..self.dispatch(task, name, rules.once) });
+        let dispatch = Arc::new(Dispatch {
+            occasion,
+            upcoming,
+            debugger: rules.debugger.clone(),
+            ..self.dispatch(task, name, rules.once)
+        });
         if let Some(earlier) = earlier {
             // A failure that was rescued is one for later batches too, or they would go on as if all were well.
             if dispatch.recall(first, &earlier) {
@@ -89,7 +94,16 @@ impl Flow {
 
     pub(super) fn dispatch(&self, task: &Arc<Task>, name: String, once: Option<Once>) -> Dispatch {
         let (batch, is_rescuable) = (self.batch.clone(), self.is_rescuable);
-        Dispatch { batch, task: task.clone(), name, is_rescuable, once, occasion: None, debugger: None, upcoming: Vec::new() }
+        Dispatch {
+            batch,
+            task: task.clone(),
+            name,
+            is_rescuable,
+            once,
+            occasion: None,
+            debugger: None,
+            upcoming: Vec::new(),
+        }
     }
 
     /// Looks at a task as one host sees it.

@@ -187,7 +187,8 @@ impl<'a> Walk<'a> {
         if let Some(debugger) =
             task.keywords.debugger.as_ref().filter(|debugger| debugger.value.as_str() != Some("never"))
         {
-            let warning = Diagnostic::warning("playbox has no task debugger, so `debugger` only offers to continue or quit");
+            let warning =
+                Diagnostic::warning("playbox has no task debugger, so `debugger` only offers to continue or quit");
             self.found.trap(warning.at(&debugger.span), "debugger");
         }
     }
