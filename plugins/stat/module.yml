@@ -81,7 +81,8 @@ modules:
     summary: Copies a file from the host to the controller.
     description: >-
       The file streams, and only if it differs. Nothing outside `dest` can be written, whatever the host says.
-      Other parameters, such as `mode` and `owner`, have no effect and give a warning.
+      A new copy from another machine has the mode of the file, less the umask. Other parameters, such as `mode` and
+      `owner`, have no effect and give a warning.
     open: true
     parameters:
       src:

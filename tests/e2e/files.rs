@@ -221,3 +221,21 @@ fn files_travel_both_ways_over_ssh_with_their_owners() {
     assert_eq!(project.read("pulled/twin/sub/page"), "page\n");
     assert_eq!(shell(&project, "unzip -p fetched/node1/srv/twin.zip twin/sub/page"), "page\n");
 }
+
+#[test]
+fn a_fetched_file_is_no_more_open_than_its_source() {
+    let fleet = Fleet::up(1);
+    fleet.shell(1, "cd /srv; for mode in 400 640 666 755; do echo $mode >$mode; chmod $mode $mode; done");
+    let project = Project::new().file("hosts", fleet.inventory()).file(
+        "site.yml",
+        r#"
+- hosts: fleet
+  gather_facts: false
+  tasks:
+    - fetch: {src: "/srv/{{ item }}", dest: fetched/, flat: true}
+      loop: [400, 640, 666, 755]
+"#,
+    );
+    project.playbox("run -i hosts site.yml").succeeds().recaps("node1", "changed=1");
+    assert_eq!(shell(&project, "stat -c %a fetched/*"), "600\n640\n644\n755\n");
+}

@@ -1,8 +1,8 @@
 //! `fetch`.
 
-use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Plan, Query, Writing};
+use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Mode, Plan, Query, Wanted, Writing};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, Value, controller, fail, hashing, path};
+use playbox_sdk::{Result, Task, Value, connection, controller, fail, hashing, path};
 
 use crate::arguments::Fetch;
 
@@ -13,10 +13,10 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
     }
     task.set("file", source.as_str());
     let [answer] = files::inspect([Query::new(source).follow(true).checksum(Algorithm::Sha1)]);
-    let (checksum, content) = match answer {
-        Ok(Some(Entry { checksum: Some(checksum), .. })) => (checksum, Content::File(source.clone())),
+    let (checksum, content, mode) = match answer {
+        Ok(Some(Entry { checksum: Some(checksum), mode, .. })) => (checksum, Content::File(source.clone()), mode),
         Ok(Some(entry)) if entry.is_null_device() => {
-            (hashing::digest(Algorithm::Sha1, b""), Content::Bytes(Vec::new()))
+            (hashing::digest(Algorithm::Sha1, b""), Content::Bytes(Vec::new()), entry.mode)
         }
         Ok(None) => return missing(task, &arguments, "the remote file does not exist"),
         Ok(Some(entry)) if entry.is_directory() => return missing(task, &arguments, "the remote file is a directory"),
@@ -38,10 +38,7 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
         fail!(parameter: "dest", "{path} is an existing directory: end dest with a slash to fetch into it");
     }
     if copy.as_ref().and_then(|copy| copy.checksum.as_ref()) != Some(&checksum) {
-        let mut plan = Plan::new(task);
-        plan.push(Change::MakeDirectory((path::parent(&path).to_owned(), Attributes::NONE)));
-        plan.write(&path, copy.as_ref(), content, &Writing { follow: true, ..Writing::default() });
-        plan.apply_through(task, controller::apply)?;
+        write(task, &path, copy.as_ref(), content, mode)?;
         copy = hashed(Algorithm::Sha1)?;
         task.set("remote_checksum", checksum.as_str());
         task.set("remote_md5sum", Value::Null);
@@ -53,6 +50,28 @@ pub fn fetch(task: &mut Task, arguments: Fetch) -> Result {
     task.set("checksum", copy.checksum.clone());
     if arguments.validate_checksum && copy.checksum != Some(checksum) {
         fail!("checksum mismatch: {source} changed while it was being fetched");
+    }
+    Ok(())
+}
+
+/// A new copy gets the source's mode less the controller's umask, so that a key or a kubeconfig stays private.
+fn write(task: &mut Task, path: &str, existing: Option<&Entry>, content: Content, source_mode: u32) -> Result {
+    let exactly = |mode: Option<u32>| Wanted { mode: mode.map(Mode::Exact), ..Wanted::default() };
+    // Ansible copies only the content from the controller to itself.
+    let widest = if connection::is_local() { 0o666 } else { source_mode & 0o777 | 0o600 };
+    let private = Some(widest).filter(|mode| existing.is_none() && mode & 0o077 == 0);
+    let mut plan = Plan::new(task);
+    plan.push(Change::MakeDirectory((path::parent(path).to_owned(), Attributes::NONE)));
+    plan.write(path, existing, content, &Writing { follow: true, wanted: exactly(private), ..Writing::default() });
+    plan.apply_through(task, controller::apply)?;
+
+    // That umask only shows in the mode of something new, which may be run by those who may read it.
+    if existing.is_none()
+        && let Some(made) = controller::inspect(&[Query::new(path).follow(true)]).swap_remove(0)?
+    {
+        let mut plan = Plan::new(task);
+        plan.update(&made.path, &made, &exactly(Some((made.mode | (made.mode & 0o444) >> 2) & widest)))?;
+        plan.apply_through(task, controller::apply)?;
     }
     Ok(())
 }
