@@ -109,7 +109,7 @@ fn faults_are_found_wherever_they_are_written() {
         ("", "include_tasks: more.yml", "error 1 playbox has no module named `comand`"),
         ("", "assert: {that: ['1 ==']}", "error 5 Syntax error"),
         ("", "{ping: , notify: nobody}", "error 5 no handler is named `nobody`"),
-        ("", "{ping: , retries: 1, backoff: fast}", "error 5 expected a factor"),
+        ("", "{ping: , retries: 1, backoff: fast}", "error 5 Error processing keyword 'backoff': expected a factor"),
         ("", "{block: [ping: ], until: 1 ==}", "error 5 Syntax error"),
         ("vars: {wanted: 755}", "file: {path: x, mode: '{{ wanted }}'}", "warning 3 the mode 755"),
         ("", "{file: {path: x, mode: '{{ item.mode }}'}, loop: [mode: 600]}", "warning 5 the mode 600"),
@@ -180,6 +180,22 @@ fn a_password_that_looks_like_a_template_is_not_quoted() {
     project.playbox("vault encrypt --vault-password-file password group_vars/all.yml").succeeds();
     project.playbox("check site.yml --vault-password-file password").succeeds().shows("!unsafe").hides("hunter2");
     project.playbox("check site.yml").succeeds().shows("no vault password");
+}
+
+#[test]
+fn a_connection_is_judged_by_each_hosts_variables_and_no_password_is_shown() {
+    let inventory = "linux\nwin[1:3] ansible_connection=winrm ansible_password=hunter2\n";
+    let playbook = "- hosts: all\n  tasks:\n  - ping:\n  - {ping: , delegate_to: localhost}\n";
+    let project = Project::new().file("hosts", inventory).file("site.yml", playbook);
+    project
+        .playbox("check -i hosts site.yml")
+        .exits(1)
+        .shows("[ERROR]: on win1 and 2 more: playbox does not support the connection `winrm`")
+        .shows("1 error, 0 warnings")
+        .shows("  connection winrm (1 use)")
+        .hides("100%")
+        .hides("hunter2");
+    project.playbox("check -i hosts site.yml --limit linux --strict").succeeds().shows("(100%)");
 }
 
 #[test]

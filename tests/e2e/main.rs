@@ -1,5 +1,6 @@
 //! End-to-end tests of the `playbox` binary, a module for each topic.
 
+mod agreement;
 mod cases;
 mod check;
 mod cloud;

@@ -18,7 +18,7 @@ impl Flow {
             matches!(meta, Meta::Noop | Meta::ResetConnection | Meta::EndHost | Meta::EndRole | Meta::FlushHandlers);
         let mut chosen = Vec::new();
         for member in if is_per_host { members } else { &members[..1] } {
-            let performed = self.applies(task, meta, member).and_then(|applies| {
+            let performed = self.applies(task, member).and_then(|applies| {
                 chosen.extend(applies.then(|| member.clone()));
                 if applies { self.perform(task, meta, member) } else { Ok(()) }
             });
@@ -32,7 +32,7 @@ impl Flow {
     }
 
     /// Announces the action and weighs its conditions. A skipped one is shown but not counted.
-    fn applies(&self, task: &Arc<Task>, meta: Meta, member: &Member) -> Result<bool> {
+    fn applies(&self, task: &Arc<Task>, member: &Member) -> Result<bool> {
         let run = &self.batch.run;
         self.with_scope(task, member, |scope| {
             let name = task::banner_name(scope, task);

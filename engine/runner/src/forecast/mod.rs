@@ -109,6 +109,7 @@ pub fn walk(sight: &mut Sight, visitor: &mut dyn Visitor) {
     let play = sight.play.clone();
     let mut walk = Walk {
         first_task: sight.plan.first_task.clone(),
+        pending: Pending::new(&sight.batches[0]),
         sight,
         visitor,
         position: Position { reach: Reach::Sure, is_rescuable: false, is_included: false },
@@ -116,7 +117,6 @@ pub fn walk(sight: &mut Sight, visitor: &mut dyn Visitor) {
         roles_done: HashMap::new(),
         may_have_ended: false,
         may_have_left_role: false,
-        pending: Pending::default(),
         idle_handlers: play.handlers.iter().map(by_address).collect(),
         open_includes: Vec::new(),
         followed_includes: HashSet::new(),
@@ -203,7 +203,7 @@ impl Walk<'_> {
 
     /// The handlers that may run here, in their order. A host that does not flush keeps them for the next.
     fn flush(&mut self, reach: Reach) {
-        let kept = (reach != Reach::Sure).then(|| self.pending.clone());
+        let kept = (reach != Reach::Sure).then(|| self.pending.waiting());
         self.part(Part::Flush, reach, |walk| {
             let mut next = 0;
             while let Some(position) = walk.pending.take_next(next) {
@@ -213,7 +213,7 @@ impl Walk<'_> {
                 next = position + 1;
             }
         });
-        kept.into_iter().for_each(|kept| self.pending.add(kept));
+        kept.into_iter().for_each(|kept| self.pending.restore(kept));
     }
 
     fn task(&mut self, task: &Arc<Task>, reach: Reach) {
@@ -243,7 +243,7 @@ impl Walk<'_> {
                     raise(&mut self.roles_begun, role.key, runs.min(self.position.reach));
                 }
                 if task::has_result(task) {
-                    task.keywords.notify.iter().for_each(|notify| self.pending.notify(&self.sight.batches[0], notify));
+                    task.keywords.notify.iter().for_each(|notify| self.pending.notify(notify));
                 }
                 self.sight.unsettle(task::assigned_names(task));
                 if self.visitor.is_thorough() && Action::named(&task.action.name) == Some(Action::IncludeVars) {
@@ -271,7 +271,7 @@ impl Walk<'_> {
     fn include(&mut self, task: &Arc<Task>) {
         let Err(why) = self.follow(task) else { return };
         if self.position.reach != Reach::Never {
-            self.pending.notify_all(&self.sight.batches[0]);
+            self.pending.notify_all();
         }
         self.visitor.unseen(task, why, self.position);
     }
@@ -296,7 +296,9 @@ impl Walk<'_> {
         self.idle_handlers.extend(included.handlers.iter().map(by_address));
         if self.position.reach != Reach::Never {
             self.sight.batches.iter().for_each(|batch| flow::take_in(batch, &included));
-            self.pending.match_again(&self.sight.batches[0], self.position.reach);
+        }
+        if self.position.reach == Reach::Maybe {
+            self.pending.doubt(included.handlers.len());
         }
         let mut own = loop_variables(task);
         own.retain(|name| !self.sight.unsettled.contains_key(*name));

@@ -1,64 +1,79 @@
 //! The handlers that may be due at the next flush.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use playbox_language::playbook::Setting;
 use playbox_language::template::trial;
 
-use super::Reach;
 use crate::batch::Batch;
+use crate::flow::Handlers;
 use crate::keyword::one_or_many;
 
-#[derive(Clone, Default)]
 pub struct Pending {
+    batch: Arc<Batch>,
+    /// The positions of the handlers of each include that may not run, with the handlers from before it.
+    doubtful: Vec<(Range<usize>, Handlers)>,
+    waiting: Waiting,
+}
+
+#[derive(Clone, Default)]
+pub struct Waiting {
     /// A run matches these at the flush, so a role that is included before then may take over a name.
     notifications: IndexSet<String>,
-    /// The positions of the handlers that they may come to.
-    matched: BTreeSet<usize>,
-    /// The positions of those that no later role can replace.
+    /// The positions of the handlers that no later role can replace.
     due: BTreeSet<usize>,
 }
 
 impl Pending {
-    pub fn notify(&mut self, batch: &Arc<Batch>, notify: &Setting) {
+    pub fn new(batch: &Arc<Batch>) -> Self {
+        Self { batch: batch.clone(), doubtful: Vec::new(), waiting: Waiting::default() }
+    }
+
+    pub fn notify(&mut self, notify: &Setting) {
         for name in one_or_many(&notify.value) {
             if name.needs_rendering() {
-                self.notify_all(batch);
+                self.notify_all();
             } else {
-                self.notifications.insert(name.to_string());
-                self.matched.extend(matching(batch, &name.to_str()).iter());
+                self.waiting.notifications.insert(name.to_string());
             }
         }
     }
 
-    pub fn notify_all(&mut self, batch: &Batch) {
-        self.due.extend(0..batch.handlers.lock().tasks.len());
+    pub fn notify_all(&mut self) {
+        self.waiting.due.extend(0..self.batch.handlers.lock().tasks.len());
     }
 
-    /// After an include has brought more handlers.
-    pub fn match_again(&mut self, batch: &Arc<Batch>, reach: Reach) {
-        if reach == Reach::Sure {
-            self.matched.clear();
-        }
-        self.notifications.iter().for_each(|name| self.matched.extend(matching(batch, name).iter()));
+    /// The last handlers that came are from an include that may not run.
+    pub fn doubt(&mut self, count: usize) {
+        let tasks = &self.batch.handlers.lock().tasks;
+        let first = tasks.len() - count;
+        self.doubtful.extend((count > 0).then(|| (first..tasks.len(), Handlers::new(&tasks[..first]))));
     }
 
     /// During a flush, the first from this position on.
     pub fn take_next(&mut self, position: usize) -> Option<usize> {
-        self.notifications.clear();
-        self.due.append(&mut self.matched);
-        self.due.range(position..).next().copied().inspect(|next| _ = self.due.remove(next))
+        for name in std::mem::take(&mut self.waiting.notifications) {
+            let mut found = trial::run(|| self.batch.handlers.lock().matching(&self.batch, &name)).to_vec();
+            for (positions, earlier) in self.doubtful.iter_mut().rev() {
+                if found.iter().any(|position| positions.contains(position)) {
+                    found.extend(trial::run(|| earlier.matching(&self.batch, &name)).iter());
+                }
+            }
+            self.waiting.due.extend(found);
+        }
+        let next = *self.waiting.due.range(position..).next()?;
+        self.waiting.due.take(&next)
     }
 
-    pub fn add(&mut self, other: Self) {
-        self.notifications.extend(other.notifications);
-        self.matched.extend(other.matched);
-        self.due.extend(other.due);
+    pub fn waiting(&self) -> Waiting {
+        self.waiting.clone()
     }
-}
 
-fn matching(batch: &Arc<Batch>, name: &str) -> Arc<[usize]> {
-    trial::run(|| batch.handlers.lock().matching(batch, name))
+    pub fn restore(&mut self, Waiting { notifications, due }: Waiting) {
+        self.waiting.notifications.extend(notifications);
+        self.waiting.due.extend(due);
+    }
 }

@@ -10,7 +10,7 @@ use playbox_language::{Error, Map, Result, Text, Value};
 use crate::batch::Batch;
 use crate::host::Host;
 use crate::keyword::AsWritten;
-use crate::play::{self, Plan};
+use crate::play::Plan;
 use crate::run::Run;
 use crate::variables::{PlayVariables, Variables};
 
@@ -34,7 +34,7 @@ impl Sight {
         Self { run: run.clone(), play: variables.play.clone(), plan, batches, unsettled }
     }
 
-    /// Stands in for [`play::prepare`], where a play's hosts are not known or not needed.
+    /// Stands in for [`crate::play::prepare`], where a play's hosts are not known or not needed.
     pub fn without_hosts(run: &Run, play: &Arc<Play>) -> (PlayVariables, Plan) {
         run.hosts.enter_folder(&play.directory);
         (PlayVariables::new(run, play), Plan::of(run, play, &AsWritten, Vec::new()).unwrap_or_default())

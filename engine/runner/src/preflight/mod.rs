@@ -59,6 +59,7 @@ struct InPlay {
     /// It may have no hosts or start late, or an include that could not be looked into may have ended it.
     may_not_go_on: bool,
     notifications: notifications::Notifications,
+    routes: connections::Routes,
     /// What `--slice` refuses.
     refusals: Vec<Diagnostic>,
 }
@@ -218,6 +219,7 @@ impl<'a> Walk<'a> {
         if self.is_check() {
             inspection.source_files();
             inspection.variable_templates();
+            inspection.faults.extend(self.play.routes.faults(task, sight));
         }
         let (may_not_count, may_be_passed) = self.excuses(task, position);
         inspection.faults.iter().for_each(|fault| self.note(fault, may_not_count, may_be_passed));
@@ -262,7 +264,12 @@ impl Visitor for Walk<'_> {
 
     fn enter(&mut self, part: &Part, position: Position, sight: &Sight) {
         match part {
-            Part::Task(task) if Arc::ptr_eq(task, &sight.play.gather) => {}
+            Part::Task(task) if Arc::ptr_eq(task, &sight.play.gather) => {
+                let (may_not_count, may_be_passed) = self.excuses(task, position);
+                let faults = if self.is_check() { self.play.routes.faults(task, sight) } else { Vec::new() };
+                self.play.is_faulty |= faults.iter().any(Fault::stops_task);
+                faults.iter().for_each(|fault| self.note(fault, may_not_count, may_be_passed));
+            }
             Part::Task(task) => self.task(task, position, sight),
             Part::Retry(retry) => drop(self.inspect(retry, position, sight)),
             Part::Role(role, _) => self.late_handlers.enter(role),
