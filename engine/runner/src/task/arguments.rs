@@ -22,7 +22,7 @@ fn managers(module: &str) -> Option<(&'static str, &'static [&'static str])> {
 /// `module` is the resolved name of what the task runs.
 pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
     let action = Action::named(module);
-    let mut arguments = module_defaults(scope, task, module)?;
+    let mut arguments = defaults_under(scope, task, module, &task.action.arguments)?;
     merge(scope, &mut arguments, task.action.templated_arguments.iter())?;
     for (key, value) in &task.action.arguments {
         let name = key.to_str();
@@ -143,8 +143,19 @@ fn for_manager(scope: &Scope, task: &Task, manager: String, mut arguments: Map) 
 }
 
 pub fn module_defaults(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
+    defaults_under(scope, task, module, &Map::new())
+}
+
+/// A default that one of `own` replaces is not rendered, so it may use a variable that this task lacks.
+fn defaults_under(scope: &Scope, task: &Task, module: &str, own: &Map) -> Result<Map> {
     let mut arguments = Map::new();
-    merge(scope, &mut arguments, task.keywords.defaults_for(module))?;
+    for layer in task.keywords.defaults_for(module) {
+        let mut layer = layer.clone();
+        if let Value::Map(defaults) = &layer.value {
+            layer.value = Value::Map(defaults.iter().filter(|(name, _)| !own.contains_key(&*name.to_str())).collect());
+        }
+        merge(scope, &mut arguments, std::iter::once(&layer))?;
+    }
     Ok(arguments)
 }
 
