@@ -105,6 +105,23 @@ fn smart_gathering_uses_the_cache_until_it_is_flushed() {
 }
 
 #[test]
+fn a_delegate_that_comes_out_empty_keeps_the_task_off_its_own_host() {
+    let playbook = "[{hosts: n1, gather_facts: false, tasks: [{command: touch ran, delegate_to: '{{ leader }}'}]}]";
+    let project = project(playbook).file("null.yml", "leader:");
+    for leader in ["leader=", "@null.yml"] {
+        project.playbox(&format!("run -i hosts site.yml -e {leader}")).shows("Empty hostname");
+    }
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_run_cannot_start_in_a_rescue() {
+    let playbook =
+        "[{hosts: n1, tasks: [{block: [ping: {}], rescue: [{name: Undo, ping: {}}]}, {name: Later, ping: {}}]}]";
+    project(playbook).playbox("run -i hosts site.yml --start-at-task Undo").hides("TASK [Later]");
+}
+
+#[test]
 fn a_flush_reaches_the_hosts_that_the_run_leaves_alone() {
     let playbook = "[{hosts: all, gather_facts: false, tasks: [set_fact: {kept: 1, cacheable: true}]}]";
     let project = cached(project(playbook));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use playbox_language::config::Gathering;
-use playbox_language::playbook::{Play, Prompt, Task, short_name};
+use playbox_language::playbook::{Play, Prompt, Step, Task, short_name};
 use playbox_language::template::{Args, Scope};
 use playbox_language::{Error, Map, Result, Text, Value, bail};
 
@@ -14,7 +14,7 @@ use crate::events::{self, Event};
 use crate::flow;
 use crate::host::{Host, Standing};
 use crate::keyword::{self, Keyword, Render, one_or_many};
-use crate::run::{Run, tasks_of};
+use crate::run::Run;
 use crate::variables::{PlayVariables, Variables};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -210,8 +210,23 @@ pub fn find_start(run: &Run, play: &Play, plan: &mut Plan) -> bool {
         let names = [own.as_deref().unwrap_or_default(), &full];
         run.tags.selects(task) && names.iter().any(|name| *name == pattern || playbox_pattern::fnmatch(pattern, name))
     };
-    plan.first_task = play.sections().into_iter().flat_map(tasks_of).find(is_wanted).cloned();
+    plan.first_task = play.sections().into_iter().flat_map(starting_points).find(is_wanted).cloned();
     wanted.take_if(|_| plan.first_task.is_some()).is_none()
+}
+
+/// Nobody enters a `rescue` without a failure, so a run cannot start in one.
+fn starting_points(steps: &[Step]) -> Vec<&Arc<Task>> {
+    let mut tasks = Vec::new();
+    for step in steps {
+        match step {
+            Step::Task(task) => tasks.push(task),
+            Step::Block(block) => {
+                tasks.extend([&block.block, &block.always].into_iter().flat_map(|steps| starting_points(steps)))
+            }
+            Step::Role(role) => tasks.extend(starting_points(&role.steps)),
+        }
+    }
+    tasks
 }
 
 /// The variable that a prompt sets, unless an extra variable overrides it anyway.

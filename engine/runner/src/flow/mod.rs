@@ -191,9 +191,6 @@ impl Flow {
         self.is_rescuable = was_rescuable;
 
         if has_rescue {
-            // A task to start at may lie in a rescue, which nobody enters without a failure.
-            let rescue = crate::run::tasks_of(&block.rescue);
-            self.first_task.take_if(|first| rescue.iter().any(|task| Arc::ptr_eq(first, task)));
             self.steps(&block.rescue, &resume(members, Stage::Failed));
         }
         if !block.always.is_empty() {

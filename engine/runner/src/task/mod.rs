@@ -98,6 +98,9 @@ impl Execution<'_> {
         }
         let notify = notifications(self.task, &scope)?;
         let (delegate, delegates_facts) = delegation(self.task, &scope)?;
+        if delegate.is_none() {
+            refuse_empty_delegate(self.task.keywords.delegate_to.as_ref(), &scope)?;
+        }
         let delegate = delegate.map(|name| self.batch.run.hosts.delegate(&name));
         drop(scope);
         variables.delegate = delegate.as_ref().map(|host| variables.on_host(host).map(Box::new)).transpose()?;
@@ -167,6 +170,16 @@ pub fn check_flags(Task { keywords, .. }: &Task, scope: &dyn Render) -> Result<(
 pub fn notifications(task: &Task, scope: &dyn Render) -> Result<Vec<String>> {
     let names = |value: &Value| one_or_many(value).iter().map(keyword::scalar_text).collect();
     Ok(task.keywords.notify.read(scope, "the names of handlers", names)?.unwrap_or_default())
+}
+
+/// A template that comes out empty is a slip, and the task must not run on its own host instead. `omit` asks for that.
+fn refuse_empty_delegate(setting: Option<&playbox_language::playbook::Setting>, scope: &Scope) -> Result<()> {
+    let Some(setting) = setting.filter(|setting| setting.value.needs_rendering()) else { return Ok(()) };
+    if scope.render(&setting.value)?.is_omit() {
+        return refuse_empty_delegate(setting.outer.as_deref(), scope);
+    }
+    let error = Error::new("Empty hostname produced from delegate_to").at(&setting.span);
+    Err(error.with_hint("give `omit` to run the task on its own host"))
 }
 
 /// The host that a task is delegated to, and whether that gets its facts.
