@@ -107,6 +107,10 @@ impl Execution<'_> {
             if attempt > orders.retries.count {
                 // Ansible leaves out the last attempt when it counts those of a task that gives up.
                 result.data.insert("attempts", orders.retries.count);
+                // `failed_when` has the last word, so `failed_when: false` makes a wait that may come to nothing.
+                if result.data.get("failed_when_result") == Some(&Value::Bool(false)) {
+                    return Ok(result);
+                }
                 result.failed = true;
                 result
                     .error
