@@ -73,6 +73,9 @@ class Project:
         self.features = {name for name in features.split() if random.random() < 0.45} | {"block"}
         if not self.is_linear:
             self.features -= {"once", "fatal", "limit", "delegate"}
+        # Ansible counts a host twice if it is unreachable in a task whose failure is shared.
+        if self.features & {"once", "fatal"}:
+            self.features.discard("unreachable")
         # Ansible loses hosts when a failure that is shared with them is rescued.
         if "rescue" in self.features:
             self.features = self.features - {"once", "fatal"} | {"failure"}

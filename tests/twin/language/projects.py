@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
-from . import documents, expressions, keywords, plays, statements
+from . import documents, expressions, grammar, keywords, plays, statements
 from .plays import Task
 from .values import variables, yaml
 
@@ -67,11 +67,20 @@ def of_templates(sources: list[str]) -> Project:
         task = showing("lookup('vars', 'probe' ~ item)", name, numbers)
         return [task | {"vars": {f"probe{number}": sources[number] for number in numbers}}]
 
-    return looped(sources, expressions.FILES, tasks)
+    return looped(
+        sources,
+        expressions.FILES | {name.removeprefix("templates/"): text for name, text in statements.FILES.items()},
+        tasks,
+    )
 
 
 def of_expressions(random: Random, count: int) -> list[Project]:
     return [of_templates([expressions.template(random) for _ in range(count)])]
+
+
+def of_grammar(random: Random, count: int) -> list[Project]:
+    """A playbook's strings have their own rules for backslashes, last newlines and the type of the result."""
+    return [of_templates([random.choice([grammar.template] * 2 + [statements.inline])(random) for _ in range(count)])]
 
 
 def of_statements(random: Random, count: int) -> list[Project]:
@@ -156,6 +165,7 @@ def of_plays(random: Random, count: int) -> list[Project]:
 # Each kind's generator, and how many it makes by default.
 KINDS: dict[str, tuple[Callable[[Random, int], list[Project]], int]] = {
     "expressions": (of_expressions, 5000),
+    "grammar": (of_grammar, 2000),
     "statements": (of_statements, 1000),
     "yaml": (of_yaml, 1000),
     "inventories": (of_inventories, 300),

@@ -40,20 +40,21 @@ TEXTS = [
     "\\n",
     "d ## e\n",
 ]
+START = "{% set ns = namespace(n=0) %}{% set x, y, i = 'X', 'Y', 'I' %}"
 NAMES = ["x", "y", "i", "ns.n", "x | default('-')", "y is defined", "i | default(none)"]
 LOOP = words("index index0 revindex revindex0 first last length depth previtem|default('^') nextitem|default('$')")
 LOOP += ["cycle('p', 'q')", "changed(i)"]
 
 
 class Writer:
-    def __init__(self, random: Random) -> None:
-        self.random = random
+    def __init__(self, random: Random, texts: list[str]) -> None:
+        self.random, self.texts = random, texts
         self.blocks = ["one", "two"]
         self.depth = random.randint(1, 3)
 
     def tag(self, content: str, marks: str = "%%") -> str:
         left, right = (self.random.choices(["", "-", "+"], [7, 2, 1])[0] for _ in marks)
-        before, after = self.random.choice(TEXTS), self.random.choice(TEXTS)
+        before, after = self.random.choices(self.texts, k=2)
         if marks == "{}":
             right = right.strip("+")
         return f"{before}{{{marks[0]}{left} {content} {right}{marks[1]}}}{after}"
@@ -114,9 +115,8 @@ class Writer:
 
 
 def template_file(random: Random) -> str:
-    writer = Writer(random)
+    writer = Writer(random, TEXTS)
     header = f"#jinja2: {random.choice(HEADERS)}\n" if random.random() < 0.4 else ""
-    start = "{% set ns = namespace(n=0) %}{% set x, y, i = 'X', 'Y', 'I' %}"
     if random.random() < 0.1:
         writer.blocks.clear()
         block = (
@@ -125,5 +125,11 @@ def template_file(random: Random) -> str:
             + random.choice(["", "{{ super() }}"])
             + writer.tag("endblock")
         )
-        return header + start + writer.tag("extends 'base.j2'") + block
-    return header + start + writer.body(writer.depth) + random.choice(["", "\n", "\n\n"])
+        return header + START + writer.tag("extends 'base.j2'") + block
+    return header + START + writer.body(writer.depth) + random.choice(["", "\n", "\n\n"])
+
+
+def inline(random: Random) -> str:
+    """Tags with little around them, so that the result may be a lone value, which keeps its type."""
+    writer = Writer(random, ["", "", "", "", "", "", "\n", " ", "\\"])
+    return START + writer.statement(min(writer.depth, 2) - 1, in_loop=False)
