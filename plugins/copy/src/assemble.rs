@@ -3,7 +3,8 @@
 use playbox_sdk::files::{self, Query};
 use playbox_sdk::pattern::Pattern;
 use playbox_sdk::sources::{MemberKind, Source};
-use playbox_sdk::{Result, Task, fail, path, spelling};
+use playbox_sdk::types::Algorithm;
+use playbox_sdk::{Result, Task, fail, hashing, path, spelling};
 
 use crate::Job;
 use crate::arguments::Assemble;
@@ -12,7 +13,7 @@ use crate::single::{self, Origin};
 
 pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     let job = Job::new(arguments.placement.clone(), arguments.file_attributes.clone())?;
-    let job = Job { sees_through_link: arguments.remote_src, ..job };
+    let job = Job { sees_through_link: arguments.remote_src, reports_kept: true, ..job };
     let delimiter = arguments.delimiter.as_deref().unwrap_or_default().split(r"\\");
     let delimiter = delimiter.map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\r", "\r"));
     let delimiter = delimiter.collect::<Vec<_>>().join(r"\");
@@ -30,6 +31,7 @@ pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     }
     task.set("src", arguments.src);
     task.set("msg", "OK");
+    task.set("md5sum", hashing::digest(Algorithm::Md5, &content));
     single::copy(task, &job, None, Origin::Known(Item::from_bytes(content)))
 }
 

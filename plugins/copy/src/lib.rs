@@ -6,7 +6,7 @@ mod single;
 mod tree;
 
 use playbox_sdk::arguments::FileAttributes;
-use playbox_sdk::files::{Mode, Wanted, Writing};
+use playbox_sdk::files::{Entry, Mode, Wanted, Writing};
 use playbox_sdk::sources::{MemberKind, Source};
 use playbox_sdk::{Result, Task, Value, fail, path, python, spelling};
 
@@ -24,6 +24,8 @@ struct Job {
     preserve: bool,
     /// A link at `dest` counts as the file that it leads to, but is replaced and not written through.
     sees_through_link: bool,
+    /// The result says so when something that is already there is left alone.
+    reports_kept: bool,
     writing: Writing,
     /// For the folders that are made.
     folders: Wanted,
@@ -37,7 +39,9 @@ impl Job {
         let preserve = attributes.mode.take_if(|mode| mode == "preserve").is_some();
         let wanted = Wanted::new(&attributes)?;
         let mode = placement.directory_mode.map(|mode| Mode::parse("directory_mode", &mode)).transpose()?;
-        let folders = Wanted { mode, inode_flags: None, ..wanted.clone() };
+        // A folder that is immutable or append-only could not be filled.
+        let inode_flags = wanted.inode_flags.clone().filter(|flags| !flags.contains(['i', 'a']));
+        let folders = Wanted { mode, inode_flags, ..wanted.clone() };
         let writing = Writing::new(wanted, placement.backup, placement.validate.as_deref())?;
         Ok(Self {
             dest: placement.dest,
@@ -45,9 +49,18 @@ impl Job {
             checksum: placement.checksum.filter(|checksum| !checksum.is_empty()),
             preserve,
             sees_through_link: false,
+            reports_kept: false,
             writing: Writing { follow: placement.follow, ..writing },
             folders,
         })
+    }
+
+    /// Ends a task that leaves `existing` alone, since `force` is off.
+    fn keep(&self, task: &mut Task, existing: &Entry) {
+        if self.reports_kept {
+            task.set("msg", "file already exists");
+            task.set_file(existing);
+        }
     }
 }
 
@@ -62,10 +75,10 @@ fn copy(task: &mut Task, arguments: arguments::Copy) -> Result {
     if arguments.remote_src {
         task.set("src", source.as_str());
         let origin = Origin::Remote { path: &source, follow: arguments.local_follow == Some(true) };
-        return single::copy(task, &job, Some(path::name(&source)), origin);
+        return single::copy(task, &Job { reports_kept: true, ..job }, Some(path::name(&source)), origin);
     }
     let described = Source::of("src").describe(arguments.local_follow != Some(false))?;
-    task.set("src", path::trim(&described.path));
+    task.set("src", [path::trim(&described.path), if source.ends_with('/') { "/" } else { "" }].concat());
     let item = |member| Item::from_member(&described.path, member);
     let mut items: Vec<Item> = described.members.into_iter().map(item).collect();
     match items[0].kind {

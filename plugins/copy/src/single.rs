@@ -58,7 +58,8 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
     let moved = existing.as_ref().filter(|entry| job.writing.follow && path::name(&entry.path) != path::name(path));
     let path = moved.map_or(path, |entry| &entry.path);
     task.set("dest", path);
-    if existing.is_some() && !job.force {
+    if let Some(entry) = existing.as_ref().filter(|_| !job.force) {
+        job.keep(task, entry);
         return Ok(());
     }
 
@@ -67,9 +68,21 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
         None if into_folder => plan.directory(&job.dest, None, &job.folders)?,
         // In check mode, an earlier task may be the one that makes it.
         None if !task.check => fail!(parameter: "dest", "Destination directory {} does not exist", path::parent(path)),
+        Some(entry) if !entry.is_directory() => fail!(parameter: "dest", "{} is not a directory", entry.path),
         _ => {}
     }
     place(task, job, plan, Placement { item: &item, path, existing: existing.as_ref() }, md5)
+}
+
+/// `checksum` is a check on the transfer, so as in Ansible, a file that is in place passes.
+pub fn verify(task: &mut Task, job: &Job, placement: &Placement) -> Result {
+    let actual = &placement.item.checksum;
+    if job.checksum.is_some() && job.checksum != *actual && placement.is_stale(job) {
+        task.set("checksum", actual.clone());
+        task.set("expected_checksum", job.checksum.clone());
+        fail!(parameter: "checksum", "Copied file does not match the expected checksum. Transfer failed.");
+    }
+    Ok(())
 }
 
 /// Finishes a plan about one file, and describes that file in the result.
@@ -77,10 +90,7 @@ pub fn place(task: &mut Task, job: &Job, mut plan: Plan, placement: Placement, m
     let Placement { item, path, .. } = placement;
     let stale = placement.is_stale(job);
     task.set("checksum", item.checksum.clone());
-    if let Some(expected) = job.checksum.as_deref().filter(|&expected| Some(expected) != item.checksum.as_deref()) {
-        task.set("expected_checksum", expected);
-        fail!(parameter: "checksum", "Copied file does not match the expected checksum. Transfer failed.");
-    }
+    verify(task, job, &placement)?;
     placement.plan(&mut plan, job, &job.writing, job.preserve)?;
     if stale {
         show_diffs(task, &[placement])?;

@@ -33,7 +33,10 @@ pub fn copy_local(task: &mut Task, job: &Job, source: &str, items: &[Item]) -> R
             MemberKind::Directory => plan.directory(&target.path, target.existing.as_ref(), &job.folders)?,
             MemberKind::Symlink => link(&mut plan, job, target)?,
             MemberKind::File if only.is_some() => {}
-            MemberKind::File => target.placement().plan(&mut plan, job, &job.writing, job.preserve)?,
+            MemberKind::File => {
+                single::verify(task, job, &target.placement())?;
+                target.placement().plan(&mut plan, job, &job.writing, job.preserve)?;
+            }
         }
     }
     match only {
@@ -55,7 +58,7 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     let items = entries.map(|entry| Item::from_entry(source, entry)).collect::<Result<Vec<_>>>()?;
     let (dest, targets) = observe(job, source, &items)?;
 
-    let modeless = Wanted { mode: None, ..job.folders.clone() };
+    let modeless = Wanted { mode: None, inode_flags: None, ..job.folders.clone() };
     let writing = Writing { wanted: modeless.clone(), ..job.writing.clone() };
     // When the tree goes into `dest` under its own name, `dest` is only the folder around it, such as /opt.
     let goes_inside = !source.ends_with('/') && (dest.is_some() || job.dest.ends_with('/'));
@@ -63,6 +66,11 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
         true => (path::trim(&targets[0].path), targets[0].existing.as_ref()),
         false => (job.dest.as_str(), dest.as_ref()),
     };
+    if let Some(entry) = existing.filter(|_| !job.force) {
+        task.set("dest", top);
+        job.keep(task, entry);
+        return Ok(());
+    }
     let is_copy = goes_inside || (source.ends_with('/') && !job.dest.ends_with('/'));
     let own = (is_copy && existing.is_none()).then_some(Mode::Exact(items[0].mode));
     let mode = job.folders.mode.clone().or(job.writing.wanted.mode.clone()).or(own);
@@ -144,7 +152,7 @@ fn link(plan: &mut Plan, job: &Job, Target { item, path, existing }: &Target) ->
     let made = plan.symlink(path, existing.as_ref(), item.link_target.as_deref().unwrap_or_default());
     match existing {
         Some(link) if !made => drop(plan.update(path, link, &job.folders)?),
-        _ => plan.own_link(path, &job.folders),
+        _ => plan.own_link(path, &item.dated(job.folders.clone())),
     }
     Ok(())
 }

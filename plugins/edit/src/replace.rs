@@ -20,7 +20,10 @@ pub fn replace(task: &mut Task, arguments: Replace) -> Result {
     let text = plain.as_deref().unwrap_or(body);
 
     let Some(section) = section(&arguments, text)? else {
-        task.set("msg", "Pattern for before/after params did not match the given file");
+        let [after, before] = [&arguments.after, &arguments.before].map(|text| text.as_deref().unwrap_or_default());
+        let lazy = if after.is_empty() || before.is_empty() { "" } else { "?" };
+        let sought = format!("{after}(?P<subsection>.*{lazy}){before}");
+        task.set("msg", format!("Pattern for before/after params did not match the given file: {sought}"));
         return Ok(());
     };
     let (replaced, count) = pattern.substitute(&arguments.replace, &text[section.clone()]).map_err(|failure| {

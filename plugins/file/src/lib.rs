@@ -70,7 +70,9 @@ fn observe(arguments: &arguments::File, wanted: &Wanted) -> Result<Found> {
     if arguments.path.is_empty() {
         fail!(parameter: "path", "path is empty");
     }
-    let own = wanted.query(&arguments.path);
+    // With a last slash, a file would seem not to be there, and the link would take its place unasked.
+    let is_link = arguments.state == Some(State::Link);
+    let own = wanted.query(if is_link { path::trim(&arguments.path) } else { &arguments.path });
     let source = source(arguments).map(|source| match arguments.state {
         Some(State::Hard) => source.to_owned(),
         _ => path::join(path::parent(&arguments.path), source),
@@ -128,7 +130,9 @@ fn touch(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: Wanted) 
     task.set("dest", path);
     let mut plan = Plan::about(task, path, existing);
     if let Some(entry) = existing {
-        plan.update(path, entry, &wanted)?;
+        if plan.update(path, entry, &wanted)? {
+            plan.note(path, "state", entry.state(), "touch");
+        }
     } else {
         plan.note(path, "state", "absent", "touch");
         plan.write(path, None, Content::Bytes(Vec::new()), &Writing { wanted, follow: true, ..Writing::default() });

@@ -42,12 +42,12 @@ pub fn symbolic(task: &mut Task, arguments: &arguments::File, found: Found, want
 
 pub fn hard(task: &mut Task, arguments: &arguments::File, found: Found, wanted: &Wanted) -> Result {
     let (mut path, mut existing) = (arguments.path.clone(), found.own);
-    if let Some(source) = source(arguments) {
-        task.set("src", source);
-        if found.followed.is_some_and(|entry| entry.is_directory()) {
-            path = path::join(&path, path::name(source));
-            existing = Query::new(&path).inspect()?;
-        }
+    task.set("src", source(arguments));
+    if let Some(source) = source(arguments)
+        && found.followed.is_some_and(|entry| entry.is_directory())
+    {
+        path = path::join(&path, path::name(source));
+        existing = Query::new(&path).inspect()?;
     }
     task.set("dest", path.as_str());
     let target = match source(arguments) {

@@ -59,6 +59,10 @@ fn ini_file(task: &mut Task, arguments: IniFile) -> Result {
     task.set("msg", if content == file.content { "OK" } else { message });
     task.set("diff", file.registered_diff(task, &content));
     task.set("path", arguments.path.as_str());
+    if arguments.backup && content != file.content && !task.check {
+        // A new file has none.
+        task.set("backup_file", "");
+    }
     let mut plan = Plan::about(task, &file.path, file.entry.as_ref());
     if file.exists() || present {
         file.plan(task, &mut plan, content, &writing)?;

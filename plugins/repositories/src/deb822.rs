@@ -22,15 +22,16 @@ pub fn deb822_repository(task: &mut Task, mut options: Options) -> Result {
     options.take::<bool>("install_python_debian")?;
     let Files { source, armored, binary } = Files::read(options.0["name"].as_str().unwrap_or_default())?;
     task.set("dest", source.path.as_str());
-    task.set("key_filename", Value::Null);
     if state == "absent" {
-        let mut plan = Plan::new(task);
+        let mut plan = Plan::about(task, &source.path, source.entry.as_ref());
+        task.set("key_filename", binary.path.as_str());
         [&source, &armored, &binary].into_iter().for_each(|file| remove(task, &mut plan, file));
         task.set("repo", Value::Null);
         return plan.apply(task).map(drop);
     }
 
     let mut plan = Plan::about(task, &source.path, source.entry.as_ref());
+    task.set("key_filename", options.0.get("signed_by").and_then(Value::as_str).filter(|key| key.starts_with('/')));
     let is_url = |key: &&str| key.starts_with("https://") || key.starts_with("http://");
     if let Some(url) = options.0.get("signed_by").and_then(Value::as_str).filter(is_url) {
         let key = http::get("signed_by", url, true, Request::fetch)?;

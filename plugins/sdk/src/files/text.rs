@@ -125,8 +125,8 @@ impl Task {
         if !self.diff {
             return;
         }
-        if before.1.contains(&0) || after.1.contains(&0) {
-            return self.diff_prepared(format!("diff skipped: {} appears to be binary\n", after.0));
+        if let Some((header, _)) = [after, before].into_iter().find(|(_, bytes)| bytes.contains(&0)) {
+            return self.diff_prepared(format!("diff skipped: {header} appears to be binary\n"));
         }
         self.diff_text((before.0, &spelling::text(before.1)), (after.0, &spelling::text(after.1)));
     }

@@ -1,0 +1,34 @@
+# Odd paths and rare options, which must neither do more than Ansible does nor be passed over.
+- hosts: all
+  gather_facts: false
+  ignore_errors: true
+  tasks:
+    - shell: mkdir -p out/kept/tree out/filled tree && echo mine > out/precious && echo a > tree/a && echo b > one && ln one two
+    - name: A last slash does not let a link replace a file
+      file: {path: out/precious/, src: kept, state: link}
+    - name: A tree is held to its checksum
+      copy: {src: tree, dest: checked, checksum: "0000000000000000000000000000000000000000"}
+    - name: A file that is in place is not
+      copy: {content: "mine\n", dest: out/precious, checksum: "0000000000000000000000000000000000000000"}
+    - name: Check mode sees that a file is no folder
+      copy: {content: a, dest: out/precious/below}
+      check_mode: true
+    - name: Without force, what exists is left whole
+      copy: {src: "{{ item.0 }}", dest: "{{ item.1 }}", remote_src: true, force: false}
+      loop: [[tree, out/kept], [tree/, out/filled], [one, out/precious]]
+      register: kept
+    - copy: {src: tree/, dest: copied}
+      register: copied
+    - file: {path: two}
+      register: hard
+    - assemble: {src: tree, dest: tree/a}
+      register: assembled
+    - replace: {path: one, regexp: a, after: x, before: z}
+      register: replaced
+    - community.general.ini_file: {path: ./new.ini, option: a, value: b, backup: true}
+      register: ini
+    - debug:
+        msg:
+          - "{{ kept.results | map(attribute='msg', default='') }}"
+          - "{{ kept.results | map(attribute='state', default='') }}"
+          - "{{ [copied.src[-5:], hard.src, assembled.md5sum, replaced.msg, ini.backup_file] }}"
