@@ -43,7 +43,7 @@ def unpacked(data: bytes) -> str | None:
         for magic, (name, decompress) in COMPRESSIONS.items():
             if data.startswith(magic):
                 return f"{name} of {describe(decompress(data))}"
-        if data[257:262] == b"ustar":
+        if data[257:262] == b"ustar" or len(data) in (1024, 10240) and not any(data):
             return "\n".join(["tar", *sorted(tar_members(data))])
         if data.startswith(b"PK"):
             return "\n".join(["zip", *sorted(zip_members(data))])

@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +13,7 @@ import shapes
 from engines import Result
 from files import Entry
 from side import Pass, Side
-from volatile import FIELDS, UNORDERED, Steadier
+from volatile import FIELDS, KEY, KEY_MAKERS, UNORDERED, Steadier
 
 MISSING = "(missing)"
 # A task whose name ends like this answers for the files and lines that have the folder's name in them.
@@ -30,6 +31,9 @@ class Difference:
     arguments: str = ""
     # Ansible's and playbox's, such as `ok/failed`.
     statuses: str = ""
+    # The task's `msg` on each side, and the end of Ansible's traceback.
+    ansible_said: str = ""
+    playbox_said: str = ""
     path: str = ""
     touched: str = ""
     field: str = ""
@@ -61,6 +65,8 @@ def in_values(about: Difference, field: str, theirs: Any, ours: Any) -> Iterator
     elif isinstance(theirs, list) and isinstance(ours, list) and len(theirs) == len(ours):
         for index, pair in enumerate(zip(theirs, ours)):
             yield from in_values(about, f"{field}.{index}", *pair)
+    elif about.module in KEY_MAKERS and KEY.sub("", spell(theirs)) == KEY.sub("", spell(ours)):
+        return
     elif spell(theirs) != spell(ours):
         yield about.of(field, theirs, ours)
 
@@ -69,14 +75,23 @@ def about_task(during: str, result: Result) -> Difference:
     return Difference(during, result["host"], result["task"], result["place"], result["module"], result["arguments"])
 
 
-def in_result(during: str, theirs: Result, ours: Result) -> Iterator[Difference]:
+def about_both(during: str, theirs: Result, ours: Result) -> Difference:
     about = replace(about_task(during, theirs), statuses=f"{theirs['status']}/{ours['status']}")
+    return replace(about, ansible_said=shapes.said(theirs), playbox_said=shapes.said(ours))
+
+
+def in_result(during: str, theirs: Result, ours: Result) -> Iterator[Difference]:
+    about = about_both(during, theirs, ours)
     yield from in_values(about, "task", theirs["task"], ours["task"])
     if theirs["status"] != ours["status"]:
         # The rest of the results follows from this.
-        yield about.of("status", shapes.outcome(theirs), shapes.outcome(ours))
-    else:
-        yield from in_values(about, "", shapes.comparable(theirs, during), shapes.comparable(ours, during))
+        yield about.of("status", *(f"{side['status']}: {shapes.said(side)}".removesuffix(": ") for side in (theirs, ours)))
+        return
+    yield from in_values(about, "", shapes.comparable(theirs), shapes.comparable(ours))
+    if during.endswith("check") and theirs["status"] == "changed":
+        left, right = (Counter(shapes.changed_lines(side)) for side in (theirs, ours))
+        if left != right:
+            yield about.of("diff", "".join((left - right).elements()), "".join((right - left).elements()))
 
 
 def in_results(during: str, theirs: list[Result], ours: list[Result]) -> Iterator[Difference]:
@@ -104,9 +119,9 @@ def in_pass(theirs: Pass, ours: Pass, sides: tuple[Side, Side]) -> Iterator[Diff
     yield from in_tasks
     if not any(difference.field in ("status", "tasks") for difference in in_tasks):
         yield from in_values(Difference(during), "recap", theirs["recap"], ours["recap"])
-    statuses = {result["task"]: result["status"] for result in results[1]}
+    by_name = {result["task"]: result for result in results[1]}
     owners = {
-        found[1]: replace(about_task(during, result), statuses=f"{result['status']}/{statuses.get(result['task'])}")
+        found[1]: about_both(during, result, by_name.get(result["task"], result))
         for result in results[0]
         if (found := OWN_FOLDER.search(result["task"]))
     }

@@ -4,7 +4,7 @@
 import re
 import sys
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -12,7 +12,7 @@ sys.dont_write_bytecode = True
 from differences import Difference
 
 HERE = Path(__file__).resolve().parent
-PATTERNS = {"during", "task", "module", "arguments", "statuses", "path", "touched", "field", "ansible", "playbox"}
+PATTERNS = {field.name for field in fields(Difference)} - {"row"}
 # The others are searched for.
 WHOLE = {"module", "statuses", "touched", "field"}
 

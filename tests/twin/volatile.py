@@ -9,7 +9,7 @@ SCRATCH = re.compile(
     r"""^/(twin|run|proc|sys|dev|\.old|var/log/(journal|wtmp|btmp|lastlog|faillog|apt|dpkg\.log|alternatives\.log))$
     | ^/var/(cache/(apt/.*\.bin|ldconfig|man)|lib/(systemd|sudo))$
     | /(\.ansible|\.ansible_async|\.cache|\.rpmdb|__pycache__|playbox-agents-\d+|systemd-private-[^/]*|\.ansible-\w+)$
-    | ^/(etc/(passwd|shadow|group|gshadow|subuid|subgid)-|var/(lib/dpkg|cache/debconf)/.*(-old|[lL]ock.*))$
+    | ^/(etc/(passwd|shadow|group|gshadow|subuid|subgid)-|var/(lib/dpkg|cache/debconf)/.*(-old|[lL]ock.*|templates\.dat))$
     | /(\.git/(.*/)?(index|logs|objects|ORIG_HEAD|FETCH_HEAD)|\.svn|\.subversion|\.gnupg)$""",
     re.VERBOSE,
 )
@@ -33,13 +33,17 @@ UNORDERED = re.compile(
 
 TEXTS = [
     (re.compile(r"\.\d+\.\d{4}-\d\d-\d\d@\d\d:\d\d:\d\d~"), ".BACKUP~"),
-    (re.compile(r"\bansible\.[a-z0-9_]{8}(?<!module_u)"), "ansible.RANDOM"),
+    (re.compile(r"\bansible\.[a-z0-9_]{8}(?<!module_u)([a-z2-7]{4})?"), "ansible.RANDOM"),
     (re.compile(r"(?<=/tmp/crontab)\w{8,}"), "RANDOM"),
     (re.compile(r"(?<=\n# \()\S+ installed on .*"), "INSTALLED)"),
     (re.compile(r"(?<=/tmp)[a-z0-9_]{8}$"), "RANDOM"),
     (re.compile(r"(?s)(?<=BEGIN OPENSSH PRIVATE KEY-----).*(?=-----END)"), "KEY"),
+    (re.compile(r"(?<=Reading database \.\.\. )\d+(?= files)"), "COUNT"),
     (re.compile(r"(?<=:)\$[156y]\$[^:\n]+"), "HASH"),
 ]
+# The modules that make a random key, and its parts in their results and files.
+KEY_MAKERS = {"openssh_keypair"}
+KEY = re.compile(r"(?<=SHA256:)[\w+/]{43}|AAAA[\w+/=]{40,}")
 MOMENT = re.compile(r"\b20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 
 

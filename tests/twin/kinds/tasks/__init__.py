@@ -14,6 +14,8 @@ from . import arguments, recipes
 HERE = Path(__file__).resolve().parent
 PLACES = "/srv/twin"
 PLAY = "- hosts: all\n  gather_facts: false\n  ignore_errors: true\n  vars: {word: wörd}\n  tasks:\n"
+# What an item costs Ansible grows with the length of its loop.
+LONGEST_LOOP = 12
 # How often a task that can runs as a user who is not root.
 AS_OTHER = 0.08
 
@@ -60,7 +62,12 @@ def generate(request: Request) -> list[str]:
     loops = defaultdict(list)
     for recipe, task, place in zip(drawn, tasks, places):
         loops[recipe.action, place["of_other"]].append(task)
-    (request.folder / "site.yml").write_text(PLAY + "".join(loop(*key, items) for key, items in sorted(loops.items())))
+    written = [
+        loop(*key, items[start : start + LONGEST_LOOP])
+        for key, items in sorted(loops.items())
+        for start in range(0, len(items), LONGEST_LOOP)
+    ]
+    (request.folder / "site.yml").write_text(PLAY + "".join(written))
     (request.folder / "places.json").write_text(json.dumps(places, indent=1))
     shutil.copytree(HERE / "host", request.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     (request.folder / "port").write_text(str(request.port))

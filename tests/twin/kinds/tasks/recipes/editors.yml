@@ -203,3 +203,13 @@ authorized_key:
           "ssh-rsa AAAAnew a\n\n# c\nssh-ed25519 AAAAone b\n", 'command="a b",no-pty ssh-rsa AAAAtwo', not a key]
     key_options: [no-pty, 'from="a,b",no-pty', 'environment="A=1",environment="B=2"']
     comment: [first, new words]
+
+patch:
+  <<: *editor
+  exact: [src, dest, basedir, remote_src]
+  texts: ["one\ntwo\nthree\n", "one\n2\nthree\n", "zero\none\ntwo \nthree\n"]
+  priors:
+    patch: printf -- '--- a/target\n+++ b/target\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n' >change.patch
+  never: [dest, basedir, strip]
+  start: [src dest remote_src=true, src basedir strip=1 remote_src=true]
+  values: {src: [<here>/change.patch], dest: *targets, basedir: [<here>]}
