@@ -23,18 +23,18 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     if private.iter().chain(&public).any(Entry::is_directory) {
         fail!(parameter: "path", "{path} or its public key is a directory. Give the path of a file");
     }
+    let published = public.as_ref().and_then(|entry| Key::parse(entry.content.as_ref()?));
     let mut plan = Plan::new(task);
     if arguments.state == State::Absent {
         plan.remove(path, private.as_ref());
         plan.remove(&public_path, public.as_ref());
-        request.report(task, None);
+        request.report(task, published.as_ref());
         return plan.apply(task).map(drop);
     }
     if folder?.is_none() && !task.check {
         fail!(parameter: "path", "The directory {} does not exist", path::parent(path));
     }
 
-    let published = public.as_ref().and_then(|entry| Key::parse(entry.content.as_ref()?));
     let kept = if private.is_some() { request.keepable()? } else { None };
     let published = published.filter(|old| kept.as_ref().is_some_and(|key| key.data == old.data));
     let old_comment = published.as_ref().or(kept.as_ref()).map(|key| key.comment.clone());

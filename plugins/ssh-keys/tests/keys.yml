@@ -29,3 +29,9 @@
   given: {keys: "ssh-rsa BBBB\n"}
   changed: false
   assert: ["result.state == 'file' and result.size == 13"]
+
+- name: openssh_keypair names the key that it removes
+  given: {key: "private\n", key.pub: "ssh-rsa AAAA old\n"}
+  task:
+    openssh_keypair: {path: "{{ scratch }}/key", state: absent}
+  assert: ["result.public_key == 'ssh-rsa AAAA'", "again.public_key == ''"]
