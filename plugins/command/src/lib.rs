@@ -4,7 +4,7 @@ use playbox_sdk::files::{self, Details, Kind, Query};
 use playbox_sdk::process::{self, Command, Output};
 use playbox_sdk::time::Civil;
 use playbox_sdk::types::Timestamp;
-use playbox_sdk::{Result, Task, Value, env, fail, spelling};
+use playbox_sdk::{Result, Task, Value, env, fail, path, spelling};
 
 use crate::arguments::Execution;
 
@@ -30,7 +30,27 @@ fn command(task: &mut Task, arguments: arguments::Command) -> Result {
             *word = env::expand(word);
         }
     }
-    execute(task, Command::changing(words.remove(0)).arguments(words), execution)
+    let program = words.remove(0);
+    let program = execution.chdir.as_deref().and_then(|directory| find_from(directory, &program)).unwrap_or(program);
+    execute(task, Command::changing(program).arguments(words), execution)
+}
+
+/// A relative folder on the task's `PATH` starts at `chdir`. The machine's own search starts it at the login's folder, so that
+/// a module with a narrow grant cannot swap a program by choosing where it runs.
+fn find_from(directory: &str, program: &str) -> Option<String> {
+    let (_, search_path) = env::of_task().into_iter().find(|(name, _)| name == "PATH" && !program.contains('/'))?;
+    let folders = search_path.split(':').filter(|folder| !folder.is_empty());
+    let candidates: Vec<_> = folders.map(|folder| path::join(folder, program)).collect();
+    if candidates.iter().all(|candidate| candidate.starts_with('/')) {
+        return None;
+    }
+    let query =
+        |candidate: &String| Query::new(path::join(directory, candidate)).follow(true).detail(Details::ACCESS, true);
+    let answers = files::inspect_all(&candidates.iter().map(query).collect::<Vec<_>>());
+    let can_run = |entry: &files::Entry| entry.is_file() && entry.access.is_some_and(|access| access.executable);
+    let found =
+        candidates.into_iter().zip(answers).find(|(_, answer)| matches!(answer, Ok(Some(entry)) if can_run(entry)));
+    found.map(|(candidate, _)| candidate)
 }
 
 fn shell(task: &mut Task, arguments: arguments::Shell) -> Result {
