@@ -277,3 +277,15 @@ fn the_fact_cache_keeps_long_integers_and_any_bytes() {
     run(r#"set_fact: {long: "{{ 3 ** 99 }}", latin: "{{ '6Q==' | b64decode }}", cacheable: true}"#).succeeds();
     run(r#"assert: {that: [long == 3 ** 99, "latin | b64encode == '6Q=='"]}"#).succeeds();
 }
+
+#[test]
+fn a_template_that_comes_out_empty_does_not_choose_hosts_or_batches() {
+    for (keywords, code, message) in [
+        ("hosts: '{{ empty }}'", 4, "cannot have empty values"),
+        ("hosts: 'localhost:!{{ empty }}'", 1, "a name must follow `!`"),
+        ("hosts: localhost, serial: '{{ none }}'", 1, "`serial` came out as null"),
+    ] {
+        let play = format!("- {{{keywords}, gather_facts: false, vars: {{empty: ''}}, tasks: [debug: {{msg: ran}}]}}");
+        Project::new().run_playbook(&play).exits(code).shows(message);
+    }
+}

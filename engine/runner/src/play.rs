@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use playbox_language::config::Gathering;
 use playbox_language::playbook::{Play, Prompt, Step, Task, short_name};
 use playbox_language::template::{Args, Scope};
-use playbox_language::{Error, Map, Result, Text, Value, bail};
+use playbox_language::{Error, ErrorKind, Map, Result, Text, Value, bail};
 
 use crate::batch::{Batch, Halt};
 use crate::events::{self, Event};
@@ -90,7 +90,8 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
     if run.cancel.is_cancelled() {
         return Err(Halt::Cancelled);
     }
-    let (variables, mut plan) = prepare(run, play, answer).map_err(Halt::Aborted)?;
+    let halt_for = |error: Error| if error.kind == ErrorKind::Syntax { Halt::Malformed(error) } else { Halt::Aborted(error) };
+    let (variables, mut plan) = prepare(run, play, answer).map_err(halt_for)?;
     let is_passed_over = find_start(run, play, &mut plan);
     let (variables, plan) = (Arc::new(variables), Arc::new(plan));
 
@@ -149,6 +150,14 @@ pub fn prepare(
 
 fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
     let patterns = play.hosts.value(scope)?.unwrap_or_else(|| Vec::new().into());
+    if one_or_many(&patterns).iter().any(|pattern| pattern.as_str().is_some_and(|text| text.trim().is_empty())) {
+        return Err(Error::syntax("Keyword 'hosts' is required, and cannot have empty values").at(&play.hosts.span));
+    }
+    if let Some(serial) = play.serial.as_ref().filter(|serial| serial.value.needs_rendering())
+        && scope.render(&serial.value)?.is_none()
+    {
+        return Err(Error::new("`serial` came out as null").at(&serial.span).with_hint("0 means all hosts at once"));
+    }
     let hosts = run.hosts.select(&patterns).map_err(|error| error.at(&play.hosts.span))?;
     Ok(Plan {
         name: match &play.name {

@@ -59,6 +59,10 @@ impl Inventory {
 
     /// Unions come first, then intersections, then exclusions, in whatever order they are written.
     fn evaluate(&self, terms: &[String]) -> Result<IndexSet<Text>> {
+        // As from `all:!{{ spared }}` with nothing in the variable, which must not mean every host.
+        if let Some(sign) = terms.iter().find(|term| matches!(term.as_str(), "!" | "&")) {
+            return Err(Error::new(format!("in a host pattern, a name must follow `{sign}`")));
+        }
         let mut hosts = IndexSet::new();
         let unions: Vec<_> = terms.iter().filter(|term| !term.starts_with(['&', '!'])).collect();
         if unions.is_empty() && !terms.is_empty() {
