@@ -1,5 +1,6 @@
 """Random single tasks, each with several of the keywords that decide whether it runs, how often, and what it came to."""
 
+import json
 from random import Random
 
 from .plays import Task
@@ -11,7 +12,10 @@ ACTIONS: list[Task] = [
     {"debug": {"msg": "{{ missing }}"}},
     {"fail": {}},
     {"assert": {"that": "item | default(1) == 1"}},
-    {"set_fact": {"fact": "{{ item | default(0) }}"}},
+    {"set_fact": {"NAME_fact": "{{ item | default(0) }}"}},
+    {"set_fact": {"NAME_fact": "{{ NAME_fact | default([]) + [item | default(0)] }}", "cacheable": True}},
+    {"set_fact": {"NAME_fact": "{{ NAME.changed | default('unset') }} {{ 1 / (item | default(1) - 2) }}"}},
+    {"include_vars": {"file": "one.yml", "name": "NAME_fact"}},
     {"include_vars": "absent.yml"},
 ]
 # `NAME` stands for the task's `register`.
@@ -24,7 +28,13 @@ BEFORE: list[object] = [
     [],
     "{{ true }}",
 ]
-AFTER: list[object] = [*BEFORE, "NAME is failed", "NAME is changed", "NAME.attempts | default(0) > 1"]
+AFTER: list[object] = [
+    *BEFORE,
+    "NAME is failed",
+    "NAME is changed",
+    "NAME_fact is defined",
+    "NAME.attempts | default(0) > 1",
+]
 BROKEN: list[object] = [
     "missing",
     "1",
@@ -77,8 +87,7 @@ CONTROLS: dict[str, list[object]] = {
 
 def task(random: Random, name: str) -> Task:
     def condition(usual: list[object]) -> object:
-        chosen = random.choice(BROKEN if random.random() < 0.15 else usual)
-        return chosen.replace("NAME", name) if isinstance(chosen, str) else chosen
+        return random.choice(BROKEN if random.random() < 0.15 else usual)
 
     options: list[tuple[float, str, object]] = [
         (0.3, "when", condition(BEFORE)),
@@ -86,6 +95,7 @@ def task(random: Random, name: str) -> Task:
         (0.35, "failed_when", condition(AFTER)),
         (0.25, "until", condition(AFTER)),
         (0.25, "retries", random.choice([0, 1, 1, 2, -1, "{{ '1' }}", "{{ none }}", "{{ 'x' }}", "{{ 1.5 }}"])),
+        (0.3, "notify", random.choice(["NAME", ["NAME"], "{{ 'NAME' if item | default(1) == 1 else [] }}"])),
         (0.1, "no_log", random.choice(FLAGS)),
         (0.1, "check_mode", random.choice(FLAGS)),
         (0.05, "run_once", random.choice(FLAGS[:4])),
@@ -99,4 +109,5 @@ def task(random: Random, name: str) -> Task:
         control = {option: random.choice(values) for option, values in CONTROLS.items() if random.random() < 0.15}
         control |= {"break_when": condition(AFTER)} if random.random() < 0.2 else {}
         made |= random.choice(LOOPS[:3] if random.random() < 0.5 else LOOPS) | {"loop_control": control}
-    return made | {"register": name, "delay": 0}
+    named: Task = json.loads(json.dumps(made | {"register": "NAME", "delay": 0}).replace("NAME", name))
+    return named

@@ -45,6 +45,7 @@ class Place:
     # A role only uses those after it, so that nothing leads back to itself.
     roles: tuple[str, ...] = tuple(ROLES)
     is_handler: bool = False
+    topics: tuple[str, ...] = tuple(TOPICS)
 
 
 def write(items: list[Task], indent: str = "") -> str:
@@ -98,7 +99,7 @@ class Project:
             return f"inventory_hostname != '{host}' or {self.random.choice(['missing', '1', '1 / 0'])}"
         return self.random.choice([f"inventory_hostname == '{host}'", f"inventory_hostname != '{host}'"] * 3 + OTHERS)
 
-    def inherited(self, delegates: bool = True) -> Task:
+    def inherited(self, delegates: bool = True, notifies: bool = True) -> Task:
         """Keywords that a task, a block or a role may have."""
         random = self.random
         options: list[tuple[str, float, str, object]] = [
@@ -116,7 +117,7 @@ class Project:
                 "delegate_to",
                 random.choice([*HOSTS, "localhost", "{{ groups.pair | last }}"]),
             ),
-            ("notify", 0.05 * delegates, "notify", [random.choice(TOPICS)]),
+            ("notify", 0.05 * delegates * notifies, "notify", [random.choice(TOPICS)]),
             ("delegate", 0.15 * delegates, "delegate_facts", True),
         ]
         return {keyword: value for feature, chance, keyword, value in options if self.has(feature, chance)}
@@ -159,7 +160,7 @@ class Project:
 
     def plain(self, place: Place) -> Task:
         random = self.random
-        task = {"name": self.name("t")} | self.inherited() | self.action(place)
+        task = {"name": self.name("t")} | self.inherited(notifies=not place.is_handler) | self.action(place)
         if self.has("loop", 0.25):
             task |= self.loop("item") | ({"when": "item != 1"} if random.random() < 0.2 else {})
         if random.random() < 0.3:
@@ -167,14 +168,15 @@ class Project:
         if self.has("until", 0.15):
             until = random.choice([{}, {"until": "last.attempts | default(0) > 1"}, {"until": self.condition()}])
             task |= {"register": "last", "retries": random.randint(0, 2), "delay": 0} | until
-        if self.has("notify", 0.45):
-            task["notify"] = random.sample(TOPICS, random.randint(1, 2))
+        if place.topics and self.has("notify", 0.45):
+            task["notify"] = random.choices(place.topics, k=random.randint(1, 2))
             task["changed_when"] = random.choice([True, True, self.condition()])
         return task
 
     def meta(self, place: Place) -> Task:
         actions = ["end_host", "noop", "clear_facts"] + ["flush_handlers"] * 4 * (not place.is_handler)
-        actions += ["end_play", "end_batch", "clear_host_errors"] * self.is_linear
+        actions += ["end_play", "end_batch"] * self.is_linear
+        actions += ["clear_host_errors"] * (self.is_linear and "unreachable" not in self.features)
         actions += ["end_role"] * 2 * (bool(place.folder) and not place.is_handler)
         action = self.random.choice(actions)
         is_conditional = action != "noop" and self.random.random() < (0.85 if action.startswith("end") else 0.3)
@@ -222,7 +224,9 @@ class Project:
     def handlers(self, names: list[str], folder: str = "") -> list[Task]:
         handlers = []
         for name in names:
-            place = Place(0, folder, (), is_handler=True)
+            # In Ansible, hosts fall out of step when a handler notifies an earlier one.
+            later = ["third"] * (name != "third") if self.is_linear else TOPICS
+            place = Place(0, folder, (), is_handler=True, topics=tuple(later))
             handler = self.plain(place)
             if not folder and self.has("include", 0.2):
                 handler = {"include_tasks": self.name("file") + ".yml"}

@@ -49,12 +49,18 @@ def playbook(tasks: list[Task], hosts: str = "all", **more: object) -> str:
     return plays.write([{"hosts": hosts, "gather_facts": False, "ignore_errors": True, **more, "tasks": tasks}])
 
 
-def looped(sources: list[str], files: dict[str, str], tasks: Callable[[str, list[int]], list[Task]]) -> Project:
+def looped(
+    sources: list[str], files: dict[str, str], tasks: Callable[[str, list[int]], list[Task]], **more: object
+) -> Project:
     """`tasks` makes those for some of the probes, by their numbers. The one that has the name is compared."""
     parts = {f"from {at}": list(range(len(sources)))[at : at + LOOP_SIZE] for at in range(0, len(sources), LOOP_SIZE)}
     values = "".join(f"{name}: {yaml(value)}\n" for name, value in variables().items())
     steps = [task for name, numbers in parts.items() for task in tasks(name, numbers)]
-    files = files | {"inventory.ini": LOCAL, "group_vars/all.yml": values, "playbook.yml": playbook(steps)}
+    files = files | {
+        "inventory.ini": LOCAL,
+        "group_vars/all.yml": values,
+        "playbook.yml": playbook(steps, "all", **more),
+    }
     return Project(files, probes={name: [sources[number] for number in numbers] for name, numbers in parts.items()})
 
 
@@ -146,14 +152,20 @@ def of_actions(random: Random, count: int) -> list[Project]:
 
 
 def of_keywords(random: Random, count: int) -> list[Project]:
-    """Each probe is what a task registered."""
+    """Each probe is what a task registered and set, and whether it notified its handler."""
     made = [keywords.task(random, f"result{number}") for number in range(count)]
+    seen = {
+        key: f"{{{{ lookup('vars', 'result' ~ item ~ '{suffix}', default='-') }}}}"
+        for key, suffix in (("registered", ""), ("fact", "_fact"), ("notified", "_notified"))
+    }
 
     def tasks(name: str, numbers: list[int]) -> list[Task]:
-        show = {"name": name, "debug": {"msg": "{{ lookup('vars', 'result' ~ item) }}"}, "loop": numbers}
-        return [*(made[number] for number in numbers), show]
+        show = {"name": name, "debug": {"msg": seen}, "loop": numbers}
+        return [*(made[number] for number in numbers), {"meta": "flush_handlers"}, show]
 
-    project = looped([json.dumps(task) for task in made], {}, tasks)
+    notifying = [task["register"] for task in made if "notify" in task]
+    handlers = [{"name": name, "set_fact": {f"{name}_notified": True}} for name in notifying]
+    project = looped([json.dumps(task) for task in made], {"vars/one.yml": "one: 1\n"}, tasks, handlers=handlers)
     del project.files["group_vars/all.yml"]
     return [project]
 
