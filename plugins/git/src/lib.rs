@@ -78,7 +78,9 @@ fn create(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
     let listing = checkout.apply(task, &Version::query(git, &arguments.version), &format!("reach {}", git.url))?;
     let version = Version::find(&listing, &arguments.version, None);
     task.set("before", Value::Null);
-    let after = if task.check || !arguments.clone {
+    let after = if task.check {
+        Some(version.predicted(arguments)?)
+    } else if !arguments.clone {
         version.commit.or(Some(version.name))
     } else {
         checkout.clone_anew(task, &version)?;
@@ -131,7 +133,8 @@ fn update(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
         found.commit.clone()
     } else if task.check {
         let known = || git.ask(&["rev-parse", "--verify", "--quiet", &format!("{}^{{commit}}", version.name)]).output();
-        version.commit.clone().or_else(|| printed(&known().ok()?)).or(Some(version.name))
+        let commit = version.commit.clone().or_else(|| printed(&known().ok()?));
+        Some(commit.map_or_else(|| version.predicted(arguments), Ok)?)
     } else {
         let fetch = version.fetch(git, arguments, place.ends_with("\ntrue"));
         checkout.apply(task, &fetch, "download remote objects and refs")?;

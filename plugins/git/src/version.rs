@@ -1,6 +1,7 @@
 //! What `version` means on the remote, and what has to be fetched for it.
 
 use playbox_sdk::process::Command;
+use playbox_sdk::{Result, fail};
 
 use crate::Arguments;
 use crate::program::Git;
@@ -60,6 +61,23 @@ impl Version {
             name => branch(name).or_else(|| tag(name)),
         };
         found.unwrap_or_else(|| Self { kind: Kind::Revision, name: version.to_owned(), commit: None })
+    }
+
+    /// What check mode takes for its commit. A name that no fetch could explain fails, as it would in a real run.
+    pub fn predicted(&self, arguments: &Arguments) -> Result<String> {
+        let (name, remote) = (&self.name, format!("{}/", arguments.remote));
+        // `git describe` ends in `-g` and a commit.
+        let digits = name.rsplit("-g").next().unwrap_or_default();
+        let may_resolve = digits.chars().all(|digit| digit.is_ascii_hexdigit())
+            || name.contains(['~', '^', '@', ':'])
+            || name.ends_with("HEAD")
+            || ["refs/", "heads/", "tags/", "remotes/", &remote].iter().any(|start| name.starts_with(start))
+            || arguments.refspec.is_some();
+        match &self.commit {
+            Some(commit) => Ok(commit.clone()),
+            None if may_resolve => Ok(name.clone()),
+            None => fail!(parameter: "version", "couldn't find remote ref {name}"),
+        }
     }
 
     /// Its name in the checkout, once it is fetched.

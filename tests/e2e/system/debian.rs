@@ -99,12 +99,16 @@ fn selections_answers_and_facts() {
             r#"debconf: {name: shop, question: shop/x, vtype: string, value: "a\nshop shop/y string b"}"#,
             "line break",
         )
+        .fails("debconf: {name: shop, question: shop/days, vtype: multiselect, value: [mon, 5]}", "Invalid value")
         .changes_nothing("debconf: {name: shop}")
         .holds("last.current == {'shop/open': 'true', 'shop/days': 'mon, fri', 'shop/key': '(password omitted)'}")
         .changes_nothing("package_facts: {}")
         .task(r#"command: "dpkg-query -W -f ${Version} bash""#)
         .holds("ansible_facts.packages.bash | map(attribute='version') | list == [last.stdout]")
         .holds("ansible_facts.packages.bash[0].source == 'apt' and ansible_facts.packages.bash[0].category == 'shells'")
+        .shell("echo broken >/usr/local/bin/rpm; chmod +x /usr/local/bin/rpm")
+        .changes_nothing("package_facts: {manager: [rpm, apt]}")
+        .holds("'Failed to retrieve packages with rpm' in last.warnings[0] and 'bash' in ansible_facts.packages")
         .fails("package_facts: {manager: brew}", "Unsupported package managers")
         .run();
 }

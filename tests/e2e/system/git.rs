@@ -50,6 +50,8 @@ fn a_checkout_follows_its_version() {
         .converges(&checkout("version: v1, force: true"))
         .shell(&has("1"))
         .fails(&checkout("version: nonesuch"), "Failed to checkout nonesuch")
+        .fails(&format!("{}, check_mode: true", checkout("version: nonesuch")), "couldn't find remote ref nonesuch")
+        .fails("git: {repo: /srv/origin, dest: /srv/x, version: v9.9}, check_mode: true", "couldn't find remote ref")
         .shell("cp -r /srv/origin /srv/mirror")
         .converges("git: {repo: /srv/mirror, dest: /srv/shop, version: v1}")
         .converges(&checkout("version: v2, archive: /srv/out/shop.tar.gz, archive_prefix: shop/"))

@@ -104,6 +104,10 @@ impl Candidates {
             _ if self.lenient && term.is_undefined() => return Ok(()),
             _ => bail!("a term's type must be 'str', 'list' or 'dict', not '{}'", term.defined()?.type_name()),
         }
+        self.add_from_options()
+    }
+
+    fn add_from_options(&mut self) -> Result<()> {
         let files = self.split(self.options.get("files"), &[',', ';'])?;
         let mut folders = self.split(self.options.get("paths"), &[',', ';', ':'])?;
         if folders.is_empty() {
@@ -127,11 +131,10 @@ impl Candidates {
 fn first_found(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     let lenient = args.keyword(super::IN_LOOP).is_some();
     let mut candidates = Candidates { options: Options::new(args), names: Vec::new(), lenient };
-    candidates.add(&if args.positional.is_empty() {
-        crate::Map::new().into()
-    } else {
-        args.positional.clone().into()
-    })?;
+    if args.positional.is_empty() {
+        candidates.add_from_options()?;
+    }
+    args.positional.iter().try_for_each(|term| candidates.add(term))?;
     let folder = match scope.variables().action().and_then(|action| action.rsplit('.').next()) {
         Some(action) if action.contains("template") => "templates",
         Some(action) if action.contains("var") => "vars",
