@@ -23,7 +23,7 @@ fn run_once_play_runs_once_across_batches_and_shares_its_result() {
     ];
     run(&project, "serial: 1", &tasks, "").succeeds();
     assert_eq!(project.read("log"), "a\nx a\ny a\nx a\nlate c\n");
-    run(&project, "strategy: free", &["{ping: , run_once: play}"], "").exits(1).shows("needs the linear strategy");
+    run(&project, "strategy: free", &["{ping: , run_once: play}"], "").exits(4).shows("needs the linear strategy");
 }
 
 #[test]

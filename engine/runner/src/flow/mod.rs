@@ -152,11 +152,8 @@ impl Flow {
 
     fn needs_facts(&self, member: &Member) -> bool {
         let has_facts = || member.host.learnt.read().facts.reported.contains_key(FACTS_GATHERED);
-        match (self.batch.run.settings.gathering, self.batch.plan.gather_facts) {
-            (_, Some(false)) | (Gathering::Explicit, None) => false,
-            (Gathering::Smart, _) => !has_facts(),
-            _ => true,
-        }
+        let Batch { run, plan, .. } = &*self.batch;
+        plan.gathers_facts(run) && !(run.settings.gathering == Gathering::Smart && has_facts())
     }
 
     fn steps(&mut self, steps: &[Step], members: &[Arc<Member>]) {

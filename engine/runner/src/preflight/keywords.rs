@@ -66,8 +66,8 @@ pub fn of_play(run: &Run, play: &Play, unprepared: Option<&Diagnostic>) -> Vec<F
     let optional = [force_handlers, gather_facts, max_fail_percentage, order, serial, strategy].into_iter().flatten();
     for setting in optional.chain([&play.hosts]).chain(&play.vars_files) {
         match Reading::new(check(&setting.value), &setting.value) {
-            Ok(reading) => faults.extend(reading.faults(&run.engine, Certainty::Likely)),
-            Err(fault) => faults.push(Fault::new(fault.at(&setting.span), Certainty::Likely)),
+            Ok(reading) => faults.extend(reading.faults(&run.engine, Certainty::OnReaching)),
+            Err(fault) => faults.push(Fault::new(fault.at(&setting.span), Certainty::OnReaching)),
         }
     }
     faults
