@@ -149,6 +149,8 @@ impl Extraction<'_> {
         let path = path.to_owned();
         match (member.kind, original) {
             (Kind::File, None) => {
+                // `unzip` dates the last read too, and `tar` does not.
+                let wanted = Wanted { accessed: wanted.modified.filter(|_| self.options.zip), ..wanted };
                 self.plan.write(&path, None, Content::Member(*number), &Writing { wanted, ..Writing::default() })
             }
             (Kind::File, Some(target)) => self.plan.push(Change::HardLink(Link { path, target })),

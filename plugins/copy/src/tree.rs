@@ -3,7 +3,7 @@
 use playbox_sdk::files::{self, Change, Entry, Mode, Plan, Query, Update, Wanted, Writing};
 use playbox_sdk::sources::MemberKind;
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, Value, path};
+use playbox_sdk::{Result, Task, Value, fail, path};
 
 use crate::item::{Item, Placement, show_diffs};
 use crate::{Job, single};
@@ -22,7 +22,10 @@ impl Target<'_> {
 }
 
 pub fn copy_local(task: &mut Task, job: &Job, source: &str, items: &[Item]) -> Result {
-    let (_, targets) = observe(job, source, items)?;
+    let (dest, targets) = observe(job, source, items)?;
+    if dest.is_some_and(|entry| !entry.is_directory()) {
+        fail!(parameter: "dest", "{} is not a directory", job.dest);
+    }
     let mut files = targets.iter().filter(|target| target.item.kind == MemberKind::File);
     // Ansible reports a tree of one file as that file.
     let only = files.next().filter(|_| files.next().is_none());
@@ -66,8 +69,9 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
         true => (path::trim(&targets[0].path), targets[0].existing.as_ref()),
         false => (job.dest.as_str(), dest.as_ref()),
     };
+    let is_filled = source.ends_with('/') && existing.is_some_and(Entry::is_directory);
+    task.set("dest", if is_filled { format!("{}/", top.trim_end_matches('/')) } else { top.to_owned() });
     if let Some(entry) = existing.filter(|_| !job.force) {
-        task.set("dest", top);
         job.keep(task, entry);
         return Ok(());
     }
@@ -97,7 +101,6 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
         }
     }
     copies.finish(&mut plan);
-    task.set("dest", top);
     task.set("checksum", Value::Null);
     task.set("md5sum", Value::Null);
     finish(task, job, plan, &targets)

@@ -1,7 +1,8 @@
 //! `uri`: one request, and its response as a result.
 
-use playbox_sdk::files::{Content, Encoding, Entry, Plan, Wanted, Writing};
+use playbox_sdk::files::{self, Content, Encoding, Entry, Plan, Query, Wanted, Writing};
 use playbox_sdk::http::{self, Route};
+use playbox_sdk::types::Algorithm;
 use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, python, serde_json, spelling};
 
 use crate::arguments::{Uri, UriFollowRedirects as Follow};
@@ -120,10 +121,24 @@ fn save(
     }
     let mut plan = Plan::about(task, &dest, existing.as_ref());
     if writes && !existing.as_ref().is_some_and(Entry::is_null_device) {
-        plan.replace(&dest, existing.as_ref(), Content::File(reply.body.save()?), writing)?;
+        let file = reply.body.save()?;
+        match existing.as_ref() {
+            // A file that is right keeps its times.
+            Some(entry) if entry.is_file() && entry.path == dest && have_same_content(&dest, &file) => {
+                plan.update(&dest, entry, &writing.wanted)?;
+            }
+            old => plan.replace(&dest, old, Content::File(file), writing)?,
+        }
+        task.changed = true;
     }
     task.set("path", dest);
     plan.apply(task).map(drop)
+}
+
+fn have_same_content(first: &str, second: &str) -> bool {
+    let queries = [first, second].map(|path| Query::new(path).checksum(Algorithm::Sha1));
+    let [first, second] = files::inspect(queries).map(|answer| answer.ok()??.checksum);
+    first.is_some() && first == second
 }
 
 fn read(task: &mut Task, reply: Reply, returns_content: bool, accepted: bool) -> Result {

@@ -13,6 +13,8 @@
     - name: Check mode sees that a file is no folder
       copy: {content: a, dest: out/precious/below}
       check_mode: true
+    - copy: {src: tree, dest: out/precious}
+      check_mode: true
     - name: Without force, what exists is left whole
       copy: {src: "{{ item.0 }}", dest: "{{ item.1 }}", remote_src: true, force: false}
       loop: [[tree, out/kept], [tree/, out/filled], [one, out/precious]]
@@ -27,8 +29,15 @@
       register: replaced
     - community.general.ini_file: {path: ./new.ini, option: a, value: b, backup: true}
       register: ini
+    - lineinfile: {path: ./lines, line: a, create: true, mode: "0644"}
+      register: line
+    - shell: touch -d 2020-01-01 dated && zip -qX dated.zip dated && mkdir unpacked
+    - unarchive: {src: "{{ playbook_dir }}/dated.zip", dest: "{{ playbook_dir }}/unpacked", remote_src: true}
+    - command: find unpacked -type f -printf %AY
+      register: read
     - debug:
         msg:
           - "{{ kept.results | map(attribute='msg', default='') }}"
           - "{{ kept.results | map(attribute='state', default='') }}"
           - "{{ [copied.src[-5:], hard.src, assembled.md5sum, replaced.msg, ini.backup_file] }}"
+          - "{{ [line.msg, read.stdout, kept.results[1].dest] }}"

@@ -101,7 +101,7 @@ impl TextFile {
     pub fn save_saying(&self, task: &mut Task, content: Vec<u8>, writing: &Writing, message: &str) -> Result<Done> {
         let wrong = match &self.entry {
             Some(entry) => writing.wanted.differences(entry)? != Attributes::NONE,
-            None => writing.wanted.for_new(false, None) != Attributes::NONE,
+            None => !task.check && differs_from_new(&writing.wanted),
         };
         let done = self.save(task, content, writing)?;
         let joint = if message.is_empty() { "" } else { " and " };
@@ -117,6 +117,13 @@ impl TextFile {
         let [before, after] = [&self.content, content].map(|text| spelling::text(if task.diff { text } else { b"" }));
         text_diff((&header, &before), (&header, &after))
     }
+}
+
+/// Whether a new file would lack something that is wanted. Only root can give a file to root, and its files are so already.
+fn differs_from_new(wanted: &Wanted) -> bool {
+    let Attributes { mode, owner, group, inode_flags, .. } = wanted.for_new(false, None);
+    let is_other = |name: Option<String>| name.is_some_and(|name| name != "root" && name != "0");
+    mode.is_some_and(|mode| mode != 0o666 & !super::umask()) || is_other(owner) || is_other(group) || inode_flags.is_some()
 }
 
 impl Task {
