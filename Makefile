@@ -1,7 +1,7 @@
 export AWS_EC2_METADATA_DISABLED = true
 export CHECKPOINT_DISABLE = 1
 
-SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab bench fuzz)
+SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab tests/twin bench fuzz)
 TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
 
 .PHONY: build agent demo dist setup test test-setup lint bench fuzz twin reference

@@ -85,7 +85,9 @@ def in_result(during: str, theirs: Result, ours: Result) -> Iterator[Difference]
     yield from in_values(about, "task", theirs["task"], ours["task"])
     if theirs["status"] != ours["status"]:
         # The rest of the results follows from this.
-        yield about.of("status", *(f"{side['status']}: {shapes.said(side)}".removesuffix(": ") for side in (theirs, ours)))
+        yield about.of(
+            "status", *(f"{side['status']}: {shapes.said(side)}".removesuffix(": ") for side in (theirs, ours))
+        )
         return
     yield from in_values(about, "", shapes.comparable(theirs), shapes.comparable(ours))
     if during.endswith("check") and theirs["status"] == "changed":

@@ -26,6 +26,11 @@ def without_old_times(entry: Entry, before: Entry) -> Entry:
     return {name: value for name, value in entry.items() if name not in passing or value != before.get(name)}
 
 
+def is_touched(before: Entry | None, after: Entry | None) -> bool:
+    """Reading a link to describe it changes its access time."""
+    return (before and before | {"atime": ""}) != (after and after | {"atime": ""})
+
+
 def steady(before: Files, after: Files, untouched: Collection[str], steadier: Steadier) -> Files:
     """Paths that are the same but for a random part are numbered, oldest first."""
     files: Files = {}
@@ -45,7 +50,7 @@ def unequal(before: list[Files], after: list[Files], steadiers: list[Steadier]) 
     for path in sorted(theirs | ours):
         if theirs.get(path) != ours.get(path):
             sides = zip(("ansible", "playbox"), before, after, (theirs, ours))
-            touched = [name for name, old, new, now in sides if (path in now and path not in new) or old.get(path) != new.get(path)]
+            touched = [name for name, old, new, now in sides if is_touched(old.get(path), new.get(path, now.get(path)))]
             yield Pair(path, theirs.get(path, {}), ours.get(path, {}), " ".join(touched))
 
 

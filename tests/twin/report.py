@@ -51,4 +51,6 @@ def summary(ansible: Side, differences: list[Difference]) -> str:
     statuses = Counter(result["status"] for each in ansible["passes"] for result in each["results"])
     counts = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
     unlisted = sum(not difference.row for difference in differences)
-    return f"{statuses.total()} results ({counts}): {unlisted} unlisted differences, {len(differences) - unlisted} known"
+    return (
+        f"{statuses.total()} results ({counts}): {unlisted} unlisted differences, {len(differences) - unlisted} known"
+    )

@@ -28,7 +28,9 @@ def changed_lines(result: Result) -> list[str]:
     for diff in diffs if isinstance(diffs, list) else [diffs]:
         if not isinstance(diff, dict):
             continue
-        if diff.keys() & {"src_binary", "dst_binary", "src_larger", "dst_larger"} or SKIPPED in str(diff.get("prepared")):
+        if diff.keys() & {"src_binary", "dst_binary", "src_larger", "dst_larger"} or SKIPPED in str(
+            diff.get("prepared")
+        ):
             lines.append(f"{SKIPPED}\n")
         else:
             changes = difflib.unified_diff(lines_of(diff.get("before")), lines_of(diff.get("after")), n=0)
@@ -44,6 +46,9 @@ def comparable(result: Result) -> dict[str, Any]:
     # The scratch file of an upload or a download has a random name.
     if SCRATCH_FILE.search(str(fields.get("src"))):
         fields["src"] = "SCRATCH"
+    # A folder's size is the file system's affair, and an archive's is the compressor's.
+    if fields.get("state") == "directory" or result["module"] == "archive":
+        fields.pop("size", None)
     # systemd lists units in an order of its own.
     if isinstance(fields.get("status"), dict):
         fields["status"] = {name: " ".join(sorted(str(text).split())) for name, text in fields["status"].items()}

@@ -123,7 +123,10 @@ impl TextFile {
 fn differs_from_new(wanted: &Wanted) -> bool {
     let Attributes { mode, owner, group, inode_flags, .. } = wanted.for_new(false, None);
     let is_other = |name: Option<String>| name.is_some_and(|name| name != "root" && name != "0");
-    mode.is_some_and(|mode| mode != 0o666 & !super::umask()) || is_other(owner) || is_other(group) || inode_flags.is_some()
+    mode.is_some_and(|mode| mode != 0o666 & !super::umask())
+        || is_other(owner)
+        || is_other(group)
+        || inode_flags.is_some()
 }
 
 impl Task {

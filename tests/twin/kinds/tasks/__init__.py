@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engines import GENERATED_LOOP
+
 from kinds import Request
 
 from . import arguments, recipes

@@ -30,7 +30,9 @@ def candidates(recipe: Recipe, name: str) -> list[Any]:
     parameter = recipe.parameters[name]
     if name in recipe.values:
         values = recipe.values[name]
-        return [value for value, weight in values.items() for _ in range(weight)] if isinstance(values, dict) else values
+        return (
+            [value for value, weight in values.items() for _ in range(weight)] if isinstance(values, dict) else values
+        )
     if parameter.get("type") == "bool":
         return [True, False, not parameter.get("default"), not parameter.get("default")]
     choices: list[Any] = parameter.get("choices", [])
@@ -65,7 +67,9 @@ def choose(random: Random, recipe: Recipe) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for word in shlex.split(random.choice(recipe.start)):
         name, fixed, value = word.partition("=")
-        given[name] = {"true": True, "false": False}.get(value, value) if fixed else random.choice(candidates(recipe, name))
+        given[name] = (
+            {"true": True, "false": False}.get(value, value) if fixed else random.choice(candidates(recipe, name))
+        )
     options = [name for name in recipe.parameters if name not in recipe.never and candidates(recipe, name)]
     for name in random.sample(options, min(len(options), random.choice([0, 1, 1, 2, 2, 3, 4]))):
         if name not in given and (not clashes(recipe, name, given) or random.random() < CLASH):

@@ -54,7 +54,7 @@ def manifests() -> dict[str, dict[str, Any]]:
 def load() -> list[Recipe]:
     """Stops at a built-in that has neither a recipe nor a reason to be left out."""
     modules, left_out = manifests(), read(HERE / "left-out.yml")
-    written = {}
+    written: dict[str, Any] = {}
     for path in sorted(HERE.glob("recipes/*.yml")):
         written |= {name: recipe for name, recipe in read(path).items() if not name.startswith(".")}
     if forgotten := modules.keys() - written.keys() - left_out.keys():

@@ -53,7 +53,7 @@ def package(name: str, version: int) -> None:
     (root / "DEBIAN/control").write_text(fields)
     (root / "opt").mkdir()
     (root / f"opt/{name}").write_text(str(version))
-    build = ["dpkg-deb", "-Znone", "-b", root, f"/srv/shared/packages/{name}_{version}.deb"]
+    build = ["dpkg-deb", "-Znone", "-b", str(root), f"/srv/shared/packages/{name}_{version}.deb"]
     subprocess.run(build, check=True, env=os.environ | {"SOURCE_DATE_EPOCH": str(LONG_AGO)}, capture_output=True)
 
 
