@@ -269,3 +269,18 @@ fn listings_name_an_included_role_and_hide_never_as_ansible_does() {
     project.playbox("run site.yml --list-tasks").succeeds().shows("\n      Bring it\tTAGS");
     project.playbox("run site.yml --list-tags --skip-tags other").succeeds().shows("TASK TAGS: []");
 }
+
+#[test]
+fn a_roles_arguments_are_checked_as_far_as_they_are_known() {
+    let spec = "argument_specs: {main: {options: {size: {type: int, required: true}}}}";
+    let project = Project::new().file("roles/app/meta/argument_specs.yml", spec);
+    let found = findings(&project, &play("roles: [{role: app, size: large}]", &["ping:"]));
+    assert!(found.len() == 1 && found[0].starts_with("warning 3") && found[0].contains("'size'"), "{found:?}");
+    for tasks in [
+        &["set_fact: {size: 1}", "import_role: {name: app}"][..],
+        &["include_vars: '{{ family }}.yml'", "import_role: {name: app}"],
+        &["{import_role: {name: app}, vars: {size: '{{ ansible_processor_count }}'}}"],
+    ] {
+        assert_eq!(findings(&project, &play("", tasks)), [""; 0], "{tasks:?}");
+    }
+}

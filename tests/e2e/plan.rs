@@ -82,7 +82,7 @@ fn foreseen(plan: &Value) -> Vec<Foreseen> {
     let mut banners = Vec::new();
     for play in plan["plays"].as_array().unwrap() {
         let (batches, is_settled) = (play["batches"].as_array().unwrap().len(), play["hosts_may_change"] == false);
-        let ends_early = play["steps"].to_string().contains("meta: end_");
+        let ends_early = ["meta: end_", "meta: refresh"].iter().any(|meta| play["steps"].to_string().contains(meta));
         for batch in 0..batches.max(1) {
             let is_certain = batch == 0 || !ends_early;
             banners.push(Foreseen {

@@ -85,8 +85,11 @@ fn compare(generated: &Generated, seed: usize) -> Result<(Outcome, BTreeSet<Stri
     if is_refused && !has_errors {
         return Err(format!("run refuses, and check has no error: {}", plan.stderr));
     }
+    // Whether a role counts as run can rest on a module's answer to `--check`, or with tags on its handlers alone.
+    let rests_on_handlers = flags.contains("tags") && plan.stdout.contains("unless it has run already");
+    let is_foreseeable = generated.is_plain && !flags.contains("--check") && !rests_on_handlers;
     if ran.code != Some(0) {
-        return Ok((judge_failure(generated, &events, &listed, has_errors)?, names));
+        return Ok((judge_failure(generated, &events, &listed, has_errors, is_foreseeable)?, names));
     }
     if has_errors {
         return Err(format!("it runs, and check has errors: {listed:?}"));
@@ -95,8 +98,7 @@ fn compare(generated: &Generated, seed: usize) -> Result<(Outcome, BTreeSet<Stri
     if let Some(failure) = failures.next().filter(|_| generated.planted.is_none_or(|planted| planted.kind == "decoy")) {
         return Err(format!("it should not fail: {failure}"));
     }
-    let is_exact = generated.is_plain && generated.planted.is_none() && !flags.contains("--check");
-    follows(&plan.json(), &events, is_exact)?;
+    follows(&plan.json(), &events, is_foreseeable && generated.planted.is_none())?;
     if generated.planted.is_none() && seed.is_multiple_of(3) {
         starts_late(&project, flags, &events, seed)?;
     }
@@ -112,6 +114,7 @@ fn judge_failure(
     events: &[Value],
     listed: &[&str],
     has_errors: bool,
+    is_foreseeable: bool,
 ) -> Result<Outcome, String> {
     let stop = events.iter().rfind(|event| event["event"] == "error" || has_failed(event)).map(Value::to_string);
     let stop = stop.unwrap_or_default();
@@ -127,8 +130,7 @@ fn judge_failure(
         return Err(format!("check does not report {phrase:?}: {listed:?}, and run: {stop}"));
     }
     let in_handler = events.iter().rfind(|event| event["event"] == "task").is_some_and(|task| task["handler"] == true);
-    // Under `--check`, a role's tasks may all be skipped, and so it may run again.
-    if generated.is_plain && !generated.flags.contains("--check") && is_sure && !in_handler && !has_errors {
+    if is_foreseeable && is_sure && !in_handler && !has_errors {
         return Err(format!("check only warns of what is sure to fail: {listed:?}"));
     }
     Ok(if has_errors { Outcome::FailedAfterAnError } else { Outcome::FailedAfterAWarning })

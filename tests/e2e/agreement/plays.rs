@@ -47,8 +47,9 @@ impl Generated {
         }
         let start = format!("{{name: {place}, debug: {{}}");
         // The task's own keywords give way to those of what is planted.
-        let clashes =
-            ["when:", "loop", "run_once", "with_", "include_", "meta:"].iter().any(|key| written.contains(key));
+        let clashes = ["when:", "loop", "run_once", "with_", "include_", "import_", "meta:", "failed_when"]
+            .iter()
+            .any(|key| written.contains(key));
         for content in self.files.values_mut() {
             let Some(at) = content.find(&start) else { continue };
             let rest = content[at + start.len()..].lines().next().unwrap_or_default().trim_end_matches(',');
@@ -85,6 +86,10 @@ pub fn generate(seed: u64) -> Generated {
     for (name, content) in [
         ("inventory.ini", INVENTORY),
         ("group_vars/all.yml", VARIABLES),
+        (
+            "roles/strict/meta/argument_specs.yml",
+            "argument_specs: {main: {options: {width: {type: int, required: true}}}}",
+        ),
         ("broken.j2", "{% if word %}"),
         ("malformed.yml", "- {debug: , wen: 1}"),
         ("filter_plugins/own.py", "class FilterModule:\n    def filters(self):\n        return {'shout': str.upper}\n"),

@@ -12,7 +12,7 @@ pub use facts::FACTS_GATHERED;
 use playbox_language::playbook::{Modules, RAW_PARAMS, short_name};
 use playbox_language::{Error, Result, Value};
 use playbox_sandbox::Sandbox;
-pub use rehearsal::included_variables;
+pub use rehearsal::{included_variables, role_arguments_fault};
 
 use crate::keyword;
 use crate::result::TaskResult;

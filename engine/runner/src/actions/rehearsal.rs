@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use playbox_language::playbook::Task;
-use playbox_language::{Map, Result};
+use playbox_language::{Error, Map, Result};
 
-use super::{Action, facts, include_vars, inventory, messages, waiting};
+use super::{Action, argument_spec, facts, include_vars, inventory, messages, waiting};
 use crate::host::Host;
 use crate::run::Run;
 use crate::task::{self, Attempt};
@@ -36,6 +36,12 @@ pub fn included_variables(variables: &Variables, task: &Arc<Task>) -> Result<Map
     let arguments = task::render_arguments(&variables.scope(), task, &task.action.name)?;
     let result = in_check_mode(variables, task, &arguments, include_vars::perform)?;
     result.error.map_or_else(|| Ok(result.lessons.into_iter().flat_map(|lesson| lesson.values).collect()), Err)
+}
+
+/// Why a `validate_argument_spec` would fail. `None` also where a variable is not known yet.
+pub fn role_arguments_fault(variables: &Variables, task: &Arc<Task>) -> Option<Error> {
+    let arguments = task::render_arguments(&variables.scope(), task, &task.action.name).ok()?;
+    in_check_mode(variables, task, &arguments, argument_spec::validate).ok()?.error
 }
 
 fn in_check_mode<T>(variables: &Variables, task: &Arc<Task>, arguments: &Map, work: impl FnOnce(&Attempt) -> T) -> T {

@@ -234,7 +234,10 @@ impl Walk<'_> {
             ActionKind::Meta(Meta::FlushHandlers) => {
                 self.flush(self.position.reach.min(Reach::sure_if(is_unconditional(task))))
             }
-            ActionKind::Meta(Meta::EndBatch | Meta::EndHost | Meta::EndPlay) => self.may_have_ended = true,
+            // A host that a refreshed inventory no longer has leaves the play.
+            ActionKind::Meta(Meta::EndBatch | Meta::EndHost | Meta::EndPlay | Meta::RefreshInventory) => {
+                self.may_have_ended = true
+            }
             ActionKind::Meta(Meta::EndRole) => self.may_have_left_role = true,
             ActionKind::Meta(_) => {}
             _ => {

@@ -1,7 +1,7 @@
 //! Holds a task's arguments, as they are written, to the rules of its module or action.
 
 use playbox_language::playbook::RAW_PARAMS;
-use playbox_language::template::check;
+use playbox_language::template::{check, trial};
 use playbox_language::{Diagnostic, ErrorKind, Map, Value};
 use playbox_sandbox::manifest::SourceKind;
 use playbox_sandbox::{ArgumentError, Module};
@@ -9,7 +9,7 @@ use playbox_sandbox::{ArgumentError, Module};
 use super::faults::{Certainty, Fault, Inspection};
 use super::templates::mentions;
 use super::{Lack, Provider};
-use crate::Action;
+use crate::actions::{Action, role_arguments_fault};
 use crate::forecast::follow_variables;
 
 /// Only a template with no text around it can give `omit`, or a null.
@@ -134,6 +134,19 @@ impl<'a> Inspection<'a> {
                 this.arguments.iter().find(|(name, _)| is_this(name)).map(|(name, _)| this.arguments.span_of(name));
             Some(diagnostic(fault).at(place))
         });
+    }
+
+    /// Holds the first host's variables to a role's argument spec. The run may yet be given others, with `-e`.
+    pub fn role_arguments(&mut self) {
+        if Action::named(&self.task.action.name) != Some(Action::ValidateArgumentSpec) {
+            return;
+        }
+        let variables = self.sight.variables(self.task).next().filter(|variables| variables.host.is_some());
+        if let Some(fault) = variables.and_then(|variables| trial::run(|| role_arguments_fault(&variables, self.task)))
+        {
+            let place = self.task.role.as_ref().map_or(&self.task.span, |role| &role.span);
+            self.add(fault.at(place), Certainty::Possible);
+        }
     }
 
     /// Looks for the files on the controller that the task names outright.

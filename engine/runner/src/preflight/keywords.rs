@@ -8,7 +8,7 @@ use super::faults::{Certainty, Fault};
 use super::templates::Reading;
 use super::{Lack, is_meta};
 use crate::flow::Rules;
-use crate::forecast::Sight;
+use crate::forecast::{Sight, is_unconditional};
 use crate::keyword::{AsWritten, Keyword};
 use crate::play::{Plan, Strategy, strategy_named};
 use crate::retries::Retries;
@@ -37,13 +37,15 @@ pub fn of_task(task: &Task, Sight { run, plan, .. }: &Sight) -> Vec<Fault> {
     if let Some(control) = task.loop_control.as_ref().filter(|_| task.repeat.is_some()) {
         note(task::Control::new(&AsWritten, control).err(), Certainty::OnReaching);
     }
-    note(task::check_flags(task, &AsWritten).err(), Certainty::OnRunning);
+    // These fail ahead of the action, where neither `failed_when` nor `async` can excuse them.
+    let unless_skipped = if is_unconditional(task) { Certainty::OnReaching } else { Certainty::OnRunning };
+    note(task::check_flags(task, &AsWritten).err(), unless_skipped);
     if has_result {
-        note(task::notifications(task, &AsWritten).err(), Certainty::OnRunning);
-        note(task::delegation(task, &AsWritten).err(), Certainty::OnRunning);
+        note(task::notifications(task, &AsWritten).err(), unless_skipped);
+        note(task::delegation(task, &AsWritten).err(), unless_skipped);
         note(task.keywords.becomes.flag(&AsWritten).err(), Certainty::OnRunning);
         let module = if matches!(task.action.kind, ActionKind::Module) { &*task.action.name } else { "" };
-        note(task::Orders::of(run, task, module.into(), &AsWritten).err(), Certainty::OnRunning);
+        note(task::Orders::of(run, task, module.into(), &AsWritten).err(), unless_skipped);
     }
     faults
 }

@@ -218,6 +218,9 @@ impl<'a> Walk<'a> {
         inspection.examine(&mut self.template_files, self.names.has_unknown);
         if self.is_check() {
             inspection.source_files();
+            if !self.names.has_unknown {
+                inspection.role_arguments();
+            }
             inspection.variable_templates();
             inspection.faults.extend(self.play.routes.faults(task, sight));
         }
