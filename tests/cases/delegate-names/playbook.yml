@@ -9,3 +9,7 @@
     - debug:
         msg: "{{ ansible_delegated_vars | list }} {{ ansible_delegated_vars.n2.ansible_connection }}"
       delegate_to: n2
+    - delegate_to: n2
+      block:
+        - debug: {msg: "{{ ansible_delegated_vars | default({}) | list }}"}
+          delegate_to: "{{ omit }}"

@@ -176,7 +176,7 @@ pub fn notifications(task: &Task, scope: &dyn Render) -> Result<Vec<String>> {
 fn refuse_empty_delegate(setting: Option<&playbox_language::playbook::Setting>, scope: &Scope) -> Result<()> {
     let Some(setting) = setting.filter(|setting| setting.value.needs_rendering()) else { return Ok(()) };
     if scope.render(&setting.value)?.is_omit() {
-        return refuse_empty_delegate(setting.outer.as_deref(), scope);
+        return Ok(());
     }
     let error = Error::new("Empty hostname produced from delegate_to").at(&setting.span);
     Err(error.with_hint("give `omit` to run the task on its own host"))

@@ -84,7 +84,8 @@ impl Reader<'_> {
 /// Sets a keyword for which the nearest setting wins. An empty value undoes the outer one.
 pub(super) fn set(scope: &mut Scope, keyword: &str, node: &Node) {
     if let Some(slot) = Arc::make_mut(&mut scope.keywords).slot(keyword) {
-        let outer = slot.take();
+        // Only for `delegate_to` does `omit` undo the outer setting too.
+        let outer = slot.take().filter(|_| keyword != "delegate_to");
         *slot = given(Some(node)).map(|node| Setting::of_keyword(keyword, node)).map(|setting| Setting {
             outer: outer.filter(|_| setting.value.needs_rendering()).map(Arc::new),
             ..setting
