@@ -4,7 +4,7 @@ use playbox_sdk::files::{self, Query};
 use playbox_sdk::pattern::Pattern;
 use playbox_sdk::sources::{MemberKind, Source};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, fail, hashing, path, spelling};
+use playbox_sdk::{Result, Task, Value, fail, hashing, path, spelling};
 
 use crate::Job;
 use crate::arguments::Assemble;
@@ -32,7 +32,15 @@ pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     task.set("src", arguments.src);
     task.set("msg", "OK");
     task.set("md5sum", hashing::digest(Algorithm::Md5, &content));
-    single::copy(task, &job, None, Origin::Known(Item::from_bytes(content)))
+    single::copy(task, &job, None, Origin::Known(Item::from_bytes(content)))?;
+    // Unlike `copy`, it registers one diff and not a list.
+    if let Some(Value::Array(diffs)) = task.data.get("diff") {
+        match diffs.first().cloned() {
+            Some(diff) => task.set("diff", diff),
+            None => drop(task.data.remove("diff")),
+        }
+    }
+    Ok(())
 }
 
 fn fragments(arguments: &Assemble) -> Result<Vec<Vec<u8>>> {

@@ -191,7 +191,11 @@ fn merge(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 }
 
 fn usable_range(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
-    let ([], network) = (args.bind([])?, network(input)?);
+    let unfit = |_| Error::new(format!("{input:?} does not appear to be an IPv4 or IPv6 network"));
+    let ([], network) = (args.bind([])?, network(input).map_err(unfit)?);
+    if network.address != network.first() {
+        return Err(Error::new(format!("{input} has host bits set")));
+    }
     let count = bounded_items(usize::try_from(network.hostmask()).unwrap_or(usize::MAX).saturating_add(1))?;
     let addresses: Value = (network.first()..=network.last()).map(|address| network.spell(address)).collect();
     Ok(Map::from([("usable_ips", addresses), ("number_of_ips", count.into())]).into())
