@@ -12,6 +12,7 @@ use crate::table::Table;
 playbox_sdk::modules! { cron => cron }
 
 fn cron(task: &mut Task, arguments: Arguments) -> Result {
+    validate(&arguments)?;
     let line = (arguments.state == State::Present).then(|| line(task, &arguments)).transpose()?;
     let (store, before) = Store::open(task, &arguments)?;
     let mut table = Table::parse(&before);
@@ -38,23 +39,32 @@ fn cron(task: &mut Task, arguments: Arguments) -> Result {
     store.save(task, after)
 }
 
+fn schedule_fields(arguments: &Arguments) -> [&String; 5] {
+    [&arguments.minute, &arguments.hour, &arguments.day, &arguments.month, &arguments.weekday]
+}
+
+/// What is refused whatever the state.
+fn validate(arguments: &Arguments) -> Result {
+    if arguments.special_time.is_some() && schedule_fields(arguments).iter().any(|field| *field != "*") {
+        fail!(parameter: "special_time", "You must specify time and date fields or special time.");
+    }
+    if arguments.env && arguments.name.contains(char::is_whitespace) {
+        fail!(parameter: "name", "Invalid name for environment variable");
+    }
+    Ok(())
+}
+
 /// The line that the task wants in the crontab.
 fn line(task: &mut Task, arguments: &Arguments) -> Result<String> {
     let job = arguments.job.as_deref().unwrap_or_default().trim_matches(['\r', '\n']);
-    let fields = [&arguments.minute, &arguments.hour, &arguments.day, &arguments.month, &arguments.weekday];
+    let fields = schedule_fields(arguments);
     let line = if arguments.env {
-        if arguments.name.contains(char::is_whitespace) {
-            fail!(parameter: "name", "Invalid name for environment variable");
-        }
         format!("{}=\"{job}\"", arguments.name)
     } else {
         if arguments.insertafter.is_some() || arguments.insertbefore.is_some() {
             fail!("Insertafter and insertbefore parameters are valid only with env=yes");
         }
         let schedule = match arguments.special_time {
-            Some(_) if fields.iter().any(|field| *field != "*") => {
-                fail!(parameter: "special_time", "You must specify time and date fields or special time.")
-            }
             Some(special) => format!("@{}", special.as_str()),
             None => {
                 if fields.iter().any(|field| field.is_empty()) {

@@ -92,8 +92,11 @@ fn remove(task: &mut Task, path: &str) -> Result {
     if path.is_empty() {
         return Ok(());
     }
-    let path = path::trim(path);
+    let (names_folder, path) = (path.ends_with('/'), path::trim(path));
     let existing = Query::new(path).inspect()?;
+    if names_folder && existing.as_ref().is_some_and(|entry| !entry.is_directory() && !entry.is_symlink()) {
+        fail!(parameter: "path", "{path}/ names a folder, but {path} is not a directory");
+    }
     let mut plan = Plan::about(task, path, existing.as_ref());
     plan.remove(path, existing.as_ref());
     if task.diff && existing.as_ref().is_some_and(Entry::is_directory) {

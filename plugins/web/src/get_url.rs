@@ -59,7 +59,7 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
     let dated = target.existing.as_ref().filter(|_| expected.is_none());
     let sent = client.send(client.request("GET", &client.url, dated), Taking::Stream, &|_, _| true);
     let mut reply = sent.map_err(|error| format!("Request failed: {}", error.message))?;
-    task.set("status_code", reply.head.status);
+    task.set("status_code", Some(reply.head.status).filter(|_| !client.url.starts_with("file:")));
     task.set("msg", reply.message());
     match reply.head.status {
         200 => target.download(task, &mut reply, expected.as_ref())?,

@@ -6,6 +6,12 @@
     - shell: mkdir -p out/kept/tree out/filled tree && echo mine > out/precious && echo a > tree/a && echo b > one && ln one two
     - name: A last slash does not let a link replace a file
       file: {path: out/precious/, src: kept, state: link}
+    - name: Nor does it remove one
+      file: {path: out/precious/, state: absent}
+    - name: A clash of options is refused even where they go unused
+      cron: {name: job, state: absent, cron_file: "{{ playbook_dir }}/jobs", special_time: daily, hour: "1"}
+    - get_url: {url: "file://{{ playbook_dir }}/one", dest: "{{ playbook_dir }}/fetched"}
+      register: local
     - name: A tree is held to its checksum
       copy: {src: tree, dest: checked, checksum: "0000000000000000000000000000000000000000"}
     - name: A file that is in place is not
@@ -40,4 +46,4 @@
           - "{{ kept.results | map(attribute='msg', default='') }}"
           - "{{ kept.results | map(attribute='state', default='') }}"
           - "{{ [copied.src[-5:], hard.src, assembled.md5sum, replaced.msg, ini.backup_file] }}"
-          - "{{ [line.msg, read.stdout, kept.results[1].dest] }}"
+          - "{{ [line.msg, read.stdout, local.status_code, kept.results[1].dest] }}"
