@@ -129,7 +129,8 @@ fn judge_failure(
     if !listed.iter().any(|message| message.contains(phrase)) {
         return Err(format!("check does not report {phrase:?}: {listed:?}, and run: {stop}"));
     }
-    let in_handler = events.iter().rfind(|event| event["event"] == "task").is_some_and(|task| task["handler"] == true);
+    let started = events.iter().take_while(|event| !has_failed(event)).filter(|event| event["event"] == "task");
+    let in_handler = started.last().is_some_and(|task| task["handler"] == true);
     if is_foreseeable && is_sure && !in_handler && !has_errors {
         return Err(format!("check only warns of what is sure to fail: {listed:?}"));
     }

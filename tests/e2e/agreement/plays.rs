@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 const ROLES: usize = 4;
+/// The kind of step that is `meta: flush_handlers`.
+const FLUSH: usize = 9;
 
 /// `windows` is in no play. Tasks only delegate to it.
 const INVENTORY: &str = "[web]\nh1\nh2\n[db]\nh3\n[other]\nwindows ansible_connection=winrm\n";
@@ -71,8 +73,10 @@ struct Place {
     depth: usize,
     /// A role uses only those after it, so that there is no circle.
     role: Option<usize>,
-    /// In a handler's file or a looped include, where there are only tasks.
+    /// In a handler's file, where there are only tasks that do nothing.
     is_leaf: bool,
+    /// In a looped include, where there are only tasks and flushes.
+    in_loop: bool,
 }
 
 pub fn generate(seed: u64) -> Generated {
@@ -136,7 +140,7 @@ impl Generator {
     }
 
     fn role(&mut self, role: usize) {
-        let place = Place { depth: 1, role: Some(role), is_leaf: false };
+        let place = Place { depth: 1, role: Some(role), is_leaf: false, in_loop: false };
         let dependencies: Vec<_> = (0..self.random.usize(..3)).filter_map(|_| self.mention(place)).collect();
         let meta = format!("{{dependencies: {}{}}}", list(&dependencies), self.maybe(5, &["allow_duplicates: true"]));
         let handlers = [self.handler(&format!("own{role}"), place), self.handler("shared", place)];
@@ -182,26 +186,32 @@ impl Generator {
 
     fn step(&mut self, place: Place) -> String {
         let (name, inner) = (self.name(), Place { depth: place.depth + 1, ..place });
-        let kind = if place.is_leaf || place.depth > 2 { usize::MAX } else { self.random.usize(..16) };
+        let kind = match place {
+            Place { in_loop: true, .. } if self.one_in(3) => FLUSH,
+            _ if place.is_leaf || place.in_loop || place.depth > 2 => usize::MAX,
+            _ => self.random.usize(..16),
+        };
         let body = match (kind, self.other_role(place)) {
             (0 | 1, _) => self.block(inner),
             (2, _) => format!("import_tasks: {}", self.file(place)),
             (3, _) => {
                 let file = self.file(place);
                 let again = format!("{{name: {}, include_tasks: {file}}},\n", self.name());
-                let apply = self.maybe(3, &["apply: {tags: a}"]);
+                let lenient = self.unless_plain(4, &["apply: {ignore_errors: true}", "apply: {when: false}"]);
+                let apply = if lenient.is_empty() { self.maybe(3, &["apply: {tags: a}"]) } else { lenient };
                 let include = format!("{{name: {name}, include_tasks: {{file: {file}{apply}}}{}}}", self.keywords());
                 return if self.one_in(3) { again + &include } else { include };
             }
             (4, _) if !self.made.is_plain => {
                 let items = self.pick(&["[]", "[1]", "[1, 2]"]);
-                format!("include_tasks: {}, loop: {items}", self.file(Place { is_leaf: true, ..place }))
+                format!("include_tasks: {}, loop: {items}", self.file(Place { in_loop: true, ..place }))
             }
             (5..=8, Some(role)) => {
                 let action = self.pick(&["import_role", "include_role"]);
-                format!("{action}: {{name: role{role}{}}}", self.maybe(2, &["allow_duplicates: false"]))
+                let options = self.maybe(2, &["allow_duplicates: false"]) + &self.maybe(6, &["public: true"]);
+                format!("{action}: {{name: role{role}{options}}}{}", self.unless_plain(8, &["run_once: true"]))
             }
-            (9, _) => "meta: flush_handlers".into(),
+            (FLUSH, _) => "meta: flush_handlers".into(),
             (10, _) if !self.made.is_plain => {
                 let endings = ["end_host", "end_play", "end_batch", "end_role"];
                 format!("meta: {}", self.pick(&endings[..if place.role.is_some() { 4 } else { 3 }]))
@@ -246,7 +256,7 @@ impl Generator {
         // `--start-at-task begin` then runs everything, and refuses nothing ahead.
         let mut plays =
             vec!["{hosts: all, gather_facts: false, tasks: [{name: begin, debug: {}, tags: always}]}".into()];
-        let place = Place { depth: 0, role: None, is_leaf: false };
+        let place = Place { depth: 0, role: None, is_leaf: false, in_loop: false };
         for _ in 0..self.random.usize(1..=2) {
             let hosts = self.pick(&["web", "db", "'web:db'", "'all:!other'", "[h3, h1]"]);
             let mut play = format!("{{name: {}, hosts: {hosts}, connection: local, gather_facts: false", self.name());

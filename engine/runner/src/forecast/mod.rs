@@ -303,6 +303,11 @@ impl Walk<'_> {
         if self.position.reach == Reach::Maybe {
             self.pending.doubt(included.handlers.len());
         }
+        if task.repeat.is_some() && self.position.reach != Reach::Never {
+            // What one item notifies is due at a flush in the next.
+            let selected = tasks_of(&included.steps).into_iter().filter(|task| run.tags.selects(task));
+            selected.filter_map(|task| task.keywords.notify.as_ref()).for_each(|notify| self.pending.notify(notify));
+        }
         let mut own = loop_variables(task);
         own.retain(|name| !self.sight.unsettled.contains_key(*name));
         self.sight.unsettle(own.iter().copied());

@@ -91,7 +91,7 @@ impl Inspection<'_> {
         if !is_constant {
             self.read(Reading::new(check_expression(value), value), span, certainty);
         } else if let Err(fault) = trial::run(|| self.engine.scope(&Map::new()).condition(value)) {
-            self.add(fault.at(span), certainty.max(Certainty::Likely));
+            self.add(fault.at(span), certainty);
         }
     }
 
