@@ -15,6 +15,9 @@
     - pause: {prompt: [one, two], seconds: "{{ blank }}"}
     - wait_for_connection: {delay: "{{ blank }}"}
     - validate_argument_spec: {argument_spec: {}, provided_arguments: "{{ blank }}"}
+    - debug: {msg: a, verbosity: "{{ 1.5 }}"}
+    - set_stats: {aggregate: "{{ blank }}"}
+    - validate_argument_spec: {argument_spec: "{{ {'a': 1} }}"}
     - add_host: {name: added, groups: {}}
     - include_vars: {dir: vars, extensions: "{{ blank }}"}
     - include_vars: {dir: ""}

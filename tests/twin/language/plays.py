@@ -225,7 +225,7 @@ class Project:
         handlers = []
         for name in names:
             # In Ansible, hosts fall out of step when a handler notifies an earlier one.
-            later = ["third"] * (name != "third") if self.is_linear else TOPICS
+            later = ["third"] * (name != "third" and not folder) if self.is_linear else TOPICS
             place = Place(0, folder, (), is_handler=True, topics=tuple(later))
             handler = self.plain(place)
             if not folder and self.has("include", 0.2):

@@ -1,5 +1,7 @@
 //! URLs as Python's `urllib.parse` splits and quotes them, with nothing normalised.
 
+use std::net::Ipv6Addr;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
 use super::support::{bytes, simple, string, string_or};
@@ -56,6 +58,11 @@ impl Url {
             rest.strip_prefix("//").map_or(("", rest), |rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
         if authority.contains('[') != authority.contains(']') {
             bail!("the brackets of an IPv6 address in the URL do not match");
+        }
+        let bracketed =
+            authority.rsplit('@').next().and_then(|address| address.strip_prefix('[')?.split([']', '%']).next());
+        if let Some(host) = bracketed.filter(|host| !host.starts_with('v') && host.parse::<Ipv6Addr>().is_err()) {
+            bail!("'{host}' is in brackets, but is not an IPv6 address");
         }
         let [authority, path, query, fragment] = [authority, path, query, fragment].map(String::from);
         Ok(Url { scheme: scheme.to_ascii_lowercase(), authority, path, query, fragment })

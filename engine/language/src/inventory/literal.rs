@@ -85,7 +85,7 @@ impl Parser<'_> {
             }
             if open == "{" && self.eat(":") {
                 entries.insert(item.as_key(), self.value()?);
-            } else {
+            } else if open != "{" || !items.contains(&item) {
                 items.push(item);
             }
             if self.eat(",") {

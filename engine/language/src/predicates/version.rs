@@ -3,7 +3,7 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 use crate::filters::regex::compile;
-use crate::filters::support::{flag, given, not_one_of, required, string_or};
+use crate::filters::support::{flag, given, not_one_of, required, string, string_or};
 use crate::template::{Args, Library, Scope};
 use crate::{Error, Result, Value, bail};
 
@@ -24,7 +24,7 @@ fn version(_: &Scope, input: &Value, args: &Args) -> Result<bool> {
         "pep440" => pep440,
         other => return Err(not_one_of("version_type", other, &["loose", "strict", "semver", "semantic", "pep440"])),
     };
-    let accepted: &[_] = match string_or(operator, "eq")? {
+    let accepted: &[_] = match operator.map_or(Ok("eq"), string)? {
         "==" | "=" | "eq" => &[Equal],
         "!=" | "<>" | "ne" => &[Less, Greater],
         "<" | "lt" => &[Less],

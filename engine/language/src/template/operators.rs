@@ -171,6 +171,7 @@ impl Operator {
             (Add | Subtract | Modulo, Value::TimeDelta(left), Value::TimeDelta(right)) => {
                 self.apply(&microseconds(left), &microseconds(right)).and_then(duration)
             }
+            (Divide, Value::TimeDelta(_), Value::Float(number)) if number.is_infinite() => return None,
             (Divide | FloorDivide, Value::TimeDelta(left), Value::TimeDelta(right)) => {
                 self.apply(&microseconds(left), &microseconds(right))
             }

@@ -148,6 +148,9 @@ fn parameters(spec: &Map) -> Result<Parameters> {
 }
 
 fn parameter(option: &Value) -> Result<Parameter> {
+    if !option.is_mapping() && !option.is_none() {
+        bail!("expected a mapping, such as {{type: str}}, but got {option:?}");
+    }
     let given = |key| option.get(key).filter(|value| !value.is_none());
     let flag = |key| given(key).and_then(|value| value.to_boolean()).unwrap_or(false);
     let list = |key| given(key).map(|values| one_or_many(&values).to_vec()).unwrap_or_default();

@@ -31,7 +31,7 @@ pub fn set_fact(attempt: &Attempt) -> Result<TaskResult> {
 }
 
 pub fn set_stats(attempt: &Attempt) -> Result<TaskResult> {
-    let given = attempt.read("data", "a mapping", Value::to_map)?.ok_or_else(|| attempt.missing("data"))?;
+    let given = attempt.read("data", "a mapping", Value::to_map)?.unwrap_or_default();
     let per_host = attempt.flag("per_host")?.unwrap_or(false);
     let aggregate = attempt.flag("aggregate")?.unwrap_or(true);
     let (scope, mut data) = (attempt.variables.scope(), Map::new());

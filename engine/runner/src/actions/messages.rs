@@ -3,7 +3,7 @@
 use playbox_language::template::Scope;
 use playbox_language::{Error, Map, Result, Value};
 
-use crate::keyword::one_or_many;
+use crate::keyword::{number, one_or_many};
 use crate::result::TaskResult;
 use crate::task::Attempt;
 
@@ -12,7 +12,9 @@ pub fn read_debug(attempt: &Attempt) -> Result<(f64, Option<Value>)> {
     if attempt.arguments.contains_key("msg") && attempt.arguments.contains_key("var") {
         return Err(attempt.fault("var", "parameters are mutually exclusive: msg|var"));
     }
-    let verbosity = attempt.number("verbosity")?.unwrap_or(0.0);
+    let verbosity = attempt
+        .read("verbosity", "a whole number", |value| number(value).filter(|level| level.fract() == 0.0))?
+        .unwrap_or(0.0);
     Ok((verbosity, attempt.read("var", "a string", |value| value.as_str().map(|_| value.clone()))?))
 }
 
