@@ -64,7 +64,7 @@ fn vault_passwords_come_from_files_scripts_and_settings() {
 }
 
 #[test]
-fn without_a_terminal_a_prompt_fails_at_once() {
+fn without_a_terminal_a_prompt_gives_up_on_a_silent_input() {
     let project = Project::new().file("site.yml", GREET);
     for (flag, alternative) in
         [("-k", "--connection-password-file"), ("-K", "--become-password-file"), ("-J", "--vault-password-file")]

@@ -13,6 +13,9 @@ use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termi
 use crate::output::{self, console};
 use crate::signals;
 
+/// CI often leaves standard input open with nobody behind it, and a job must not hang on that.
+const PATIENCE_WITH_PIPE: Duration = Duration::from_secs(3);
+
 /// The terminal and its modes, while echo is off.
 static SILENCED: Mutex<Option<(File, Termios)>> = Mutex::new(None);
 
@@ -69,7 +72,9 @@ fn watch_keys(terminal: &mut File, duration: Duration, cancel: &Cancel) -> io::R
 pub fn password(question: &str, alternative: &str) -> Result<String> {
     // A terminal there is one that this job may not read.
     if own_terminal().is_none() && !io::stdin().is_terminal() {
-        let piped = io::stdin().lines().next().transpose();
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(io::stdin().lines().next().transpose()));
+        let piped = receiver.recv_timeout(PATIENCE_WITH_PIPE).unwrap_or(Ok(None));
         if let Some(password) = piped.map_err(|error| Error::io("cannot read", "standard input", &error))? {
             output::hide(&password);
             return Ok(password);
