@@ -67,7 +67,8 @@ pub fn user(task: &mut Task, mut arguments: Arguments) -> Result {
     let Some(user) = &current.user else { return Ok(()) };
     report(task, &arguments, user, &current.groups, existed);
     let folder = arguments.home.as_ref().unwrap_or(&user.home);
-    if arguments.create_home && !folder.is_empty() && !current.has(folder)? {
+    // By convention, `/nonexistent` is the home of all who have none, and must never exist.
+    if arguments.create_home && !matches!(folder.as_str(), "" | "/nonexistent") && !current.has(folder)? {
         task.change(|_| home::create(folder, user, &arguments))?;
     }
     if arguments.generate_ssh_key {

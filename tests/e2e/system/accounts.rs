@@ -35,6 +35,8 @@ fn a_user_gets_what_the_task_names_and_keeps_the_rest() {
         .fails("user: {name: ada, groups: nobody-has-this}", "Group nobody-has-this does not exist")
         .converges("user: {name: ada, state: absent, remove: true}")
         .shell("test ! -e /srv/b/ada")
+        .converges("user: {name: nobody, shell: /bin/false}")
+        .shell("test ! -e /nonexistent")
         .converges("user: {name: adm, system: true, create_home: false}")
         .run();
 }
