@@ -95,7 +95,8 @@ fn a_login_sees_its_new_profile_and_new_groups_only_where_ansible_would_log_in_a
     - copy: {content: export TOOL=2, dest: /home/deploy/.more}
     - {name: The login that there is has to do, ping: , vars: DEPLOY}
 "#,
-    );
+    )
+    .shows("keep the environment of their old login");
 }
 
 #[test]
@@ -152,6 +153,40 @@ fn become_sees_the_files_that_sudoers_and_pam_name() {
 "#;
         run(&Fleet::up(1), &tasks.replace("USER", user));
     }
+}
+
+#[test]
+fn root_sees_its_shells_profile_a_new_wrapper_a_new_host_name_and_a_new_password() {
+    run(
+        &Fleet::up(1),
+        r##"
+    - shell: usermod -p "$(grep ^deploy /etc/shadow | cut -d":" -f2)" root; echo export S=1 >/root/.bashrc
+    - &su {shell: test $S = 1 && echo export S=2 >/root/.bashrc, become: true, become_method: su, vars: DEPLOY}
+    - {<<: *su, shell: test $S = 2}
+    - copy: {content: "#!/bin/sh\nexec sudo \"$@\"\n", dest: /srv/wrapper, mode: "755"}
+    - &wrapped {command: sed -i "s/exec/exec nice -n 19/" /srv/wrapper, become: true, become_exe: /srv/wrapper, vars: DEPLOY}
+    - {<<: *wrapped, command: sh -c 'test $(nice) = 19'}
+    - copy: {content: "Defaults@renamed umask=0077\nDefaults timestamp_timeout=0\n", dest: /etc/sudoers.d/name}
+    - &root {shell: echo 127.0.0.1 renamed >>/etc/hosts; hostname renamed, become: true, vars: DEPLOY}
+    - {<<: *root, shell: test $(umask) = 0077 && echo deploy:other | chpasswd}
+    - {<<: *root, register: refused, ignore_errors: true}
+    - assert: {that: "'Incorrect sudo password' in refused.msg"}
+"##,
+    );
+}
+
+#[test]
+fn a_profile_that_now_fails_fails_the_next_task() {
+    let fleet = Fleet::up(1);
+    fleet.shell(1, "usermod -s /bin/bash deploy");
+    run(
+        &fleet,
+        r#"
+    - {shell: echo exit 1 >~/.bashrc, vars: DEPLOY}
+    - {ping: , vars: DEPLOY, register: broken, ignore_unreachable: true}
+    - assert: {that: "'shell ended with status 1' in broken.msg"}
+"#,
+    );
 }
 
 #[test]

@@ -56,6 +56,8 @@ pub(crate) struct Login {
     replacing: Mutex<()>,
     /// Whether that has failed, so that this one has to do.
     is_last: AtomicBool,
+    /// Whether the last login that failed did so before it had a shell.
+    was_turned_away: AtomicBool,
     /// Links that were in use when it was reset.
     retired: Mutex<Vec<Weak<Link>>>,
     /// Whether it has been reset, so that a login which the user's ssh shares must not stand in for a new one.
@@ -78,6 +80,7 @@ impl Login {
             others: Mutex::default(),
             replacing: Mutex::default(),
             is_last: AtomicBool::new(false),
+            was_turned_away: AtomicBool::new(false),
             retired: Mutex::default(),
             fresh,
             agentless,
@@ -150,10 +153,19 @@ impl Login {
 
     /// A cut that is mended at once is not worth a word.
     fn explain_wait(&self, failure: &Failure) {
-        if let (Some(warn), Connection::Ssh(ssh), Failure::Unreachable(_)) =
-            (self.shared.warn.get(), &self.connection, failure)
-        {
-            warn(&format!("The connection to {} was lost. Trying to log in again", ssh.host));
+        if let Failure::Unreachable(_) = failure {
+            self.warn(|host| format!("The connection to {host} was lost. Trying to log in again"));
+        }
+    }
+
+    fn warn(&self, about: impl FnOnce(&str) -> String) {
+        let host = match &self.connection {
+            Connection::Ssh(ssh) => &ssh.host,
+            Connection::Container(container) => &container.name,
+            Connection::Local { .. } => "localhost",
+        };
+        if let Some(warn) = self.shared.warn.get() {
+            warn(&about(host));
         }
     }
 
@@ -178,6 +190,8 @@ impl Login {
             let Some(pause) = retries.pause(&stall, answers.has_answered(), logins) else { break stall };
             cancel.sleep(pause)?;
         };
+        let was_turned_away = matches!(stall, Stall::Ended(Some(ssh::FAILED), _) | Stall::Refused(_));
+        self.was_turned_away.store(was_turned_away, Ordering::Relaxed);
         // Only ssh has a status of its own, which tells its failures from the shell's.
         let shell_failed = ssh.is_some() && matches!(stall, Stall::Ended(Some(0..ssh::FAILED), _));
         self.agentless.store(shell_failed || matches!(stall, Stall::NoAgent(_)), Ordering::Relaxed);

@@ -1,6 +1,7 @@
 //! What an agent's process was made from, to tell when a new one would differ: the account, the files that PAM or sudo
 //! read for it, and its login's profile.
 
+use std::ffi::CString;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -12,12 +13,17 @@ use crate::protocol::{Freshness, Info, Timestamp, User};
 use crate::spelling::{to_path, to_text};
 use crate::system::AccountFiles;
 
-const ACCOUNTS: [&str; 2] = ["/etc/passwd", "/etc/group"];
+const ACCOUNTS: [&str; 3] = ["/etc/passwd", "/etc/group", SHADOW];
+const SHADOW: &str = "/etc/shadow";
 
 pub(crate) struct Origin {
     is_login: bool,
     user: Option<User>,
-    /// As they were when `user` was last seen to be the same.
+    /// Whose password or expiry may have let it in, and their lines in the shadow file.
+    admitted: Vec<(String, Option<String>)>,
+    /// sudo's rules can depend on it.
+    host_name: CString,
+    /// As they were when the accounts above were last seen to be the same.
     accounts: Mutex<Versions>,
     session: Versions,
     profile: Option<Profile>,
@@ -32,7 +38,10 @@ impl Origin {
         let home = user.as_ref().map_or(&info.home, |user| &user.home);
         let session = Versions::of(session_files::all(is_login, home), since);
         let profile = user.as_ref().filter(|_| is_login).and_then(|user| Profile::of(info, user));
-        Self { is_login, accounts: versions, session, profile, user }
+        let callers = info.environment.iter().filter(|(name, _)| name == "SUDO_USER" || name == "DOAS_USER");
+        let names = callers.map(|(_, caller)| caller).chain(&info.user).filter(|_| !is_login);
+        let admitted = names.map(|name| (name.clone(), shadow_line(name))).collect();
+        Self { is_login, accounts: versions, admitted, host_name: host_name(), session, profile, user }
     }
 
     pub fn has_active_profile(&self) -> bool {
@@ -59,7 +68,7 @@ impl Origin {
     }
 
     fn session_holds(&self, accounts: &AccountFiles) -> bool {
-        self.session.hold() && self.is_same_user(accounts)
+        self.session.hold() && self.host_name == host_name() && self.is_same_user(accounts)
     }
 
     /// Other accounts come and go all the time, and make no difference.
@@ -70,11 +79,21 @@ impl Origin {
         }
         let versions = Versions::of(ACCOUNTS.map(PathBuf::from), None);
         let is_same = |user: &User| account(&user.name, accounts).as_ref() == Some(user);
-        !known.are_doubtful && self.user.as_ref().is_some_and(is_same) && {
+        let is_still_admitted = || self.admitted.iter().all(|(name, line)| shadow_line(name) == *line);
+        !known.are_doubtful && self.user.as_ref().is_some_and(is_same) && is_still_admitted() && {
             *known = versions;
             true
         }
     }
+}
+
+fn shadow_line(user: &str) -> Option<String> {
+    let lines = playbox_spelling::into_text(std::fs::read(SHADOW).ok()?);
+    lines.lines().find(|line| line.split(':').next() == Some(user)).map(str::to_owned)
+}
+
+fn host_name() -> CString {
+    rustix::system::uname().nodename().into()
 }
 
 fn account(key: &str, accounts: &AccountFiles) -> Option<User> {

@@ -56,15 +56,18 @@ pub struct Become {
 }
 
 impl Become {
-    /// Whether a shell may read a profile on the way, as with `sudo -i` or `su -`.
-    pub fn reads_profile(&self) -> bool {
-        let asks = |word: &str| match word.strip_prefix('-') {
-            Some("" | "-login") => true,
-            Some(letters) => letters.chars().all(|letter| letter.is_ascii_alphabetic()) && letters.contains(['i', 'l']),
+    /// Whether more may run on the way than the method's own program: a user's shell with its profile, as with `su`,
+    /// `sudo -i` or `sudo -s`, or a wrapper.
+    pub fn runs_scripts(&self) -> bool {
+        let starts_shell = |flag: &str| match flag.strip_prefix('-') {
+            Some("-login" | "-shell") => true,
+            Some(letters) => letters.chars().all(|letter| letter.is_ascii_alphabetic()) && letters.contains(['i', 's']),
             None => false,
         };
-        let mut words = [&self.executable, &self.flags].into_iter().flatten().flat_map(|text| text.split_whitespace());
-        words.any(asks) || !self.shell.is_plain()
+        let is_wrapped =
+            self.executable.as_deref().is_some_and(|words| !["", self.method.name()].contains(&words.trim()));
+        let mut flags = self.flags.iter().flat_map(|flags| flags.split_whitespace());
+        self.method == BecomeMethod::Su || is_wrapped || flags.any(starts_shell) || !self.shell.is_plain()
     }
 }
 

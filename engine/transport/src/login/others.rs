@@ -40,10 +40,10 @@ fn is_needless(escalation: &Become, info: &Info) -> bool {
         && info.user.as_ref() == Some(&escalation.user)
 }
 
-/// Whether an agent cannot watch all that it was made from. A profile can look at anything. A user other than root can
+/// Whether an agent cannot watch all that it was made from. A script can look at anything. A user other than root can
 /// read neither sudoers nor the files that it names, and may have its groups from a directory service.
 fn is_blind(escalation: &Become, agent: &Info) -> bool {
-    escalation.reads_profile() || (agent.uid != 0 && escalation.method != BecomeMethod::Shell)
+    escalation.runs_scripts() || (agent.uid != 0 && escalation.method != BecomeMethod::Shell)
 }
 
 impl Login {
@@ -177,13 +177,21 @@ impl Login {
     pub fn log_in_again(self: &Arc<Self>, link: &Weak<Link>, cancel: &Cancel) {
         let _turn = lock(&self.replacing);
         if self.own.is_on(link) && !self.is_last.load(Ordering::Relaxed) {
-            // The run may have locked the account since, and Ansible would go on with the login that it has.
             match self.enter(cancel) {
                 Ok(new) => {
                     self.log_out();
                     self.own.put(new);
                 }
-                Err(_) => self.is_last.store(true, Ordering::Relaxed),
+                Err(Failure::Cancelled | Failure::TimedOut) => {}
+                // The run may have locked the account since, and Ansible would go on with the login that it has.
+                Err(failure) if self.was_turned_away.load(Ordering::Relaxed) => {
+                    self.is_last.store(true, Ordering::Relaxed);
+                    self.warn(|host| {
+                        format!("Later tasks on {host} keep the environment of their old login. {failure}")
+                    });
+                }
+                // The shell is at fault, so the task is to fail as any command would.
+                Err(_) => self.log_out(),
             }
             self.agentless.store(false, Ordering::Relaxed);
         }
