@@ -64,7 +64,7 @@ impl<'a> Inspection<'a> {
         Fault::new(fault.at(self.arguments.span_of(name)), certainty)
     }
 
-    /// Adds a fault of the arguments taken together, unless one of them is faulty: a misspelt name is one fault, not two.
+    /// Adds a fault of the arguments taken together, unless one is faulty: a misspelt name is one fault, not two.
     fn add_combined(&mut self, has_unknown: bool, judge: impl Fn(&Self, &[&'a str]) -> Option<Diagnostic>) {
         if self.faults.iter().all(|fault| fault.certainty > Certainty::Likely)
             && let Some(fault) = self.despite_omissions(|optional| judge(self, optional))
