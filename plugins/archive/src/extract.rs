@@ -212,7 +212,8 @@ impl Extraction<'_> {
         let Attributes { mode, modified, .. } = wanted.for_new(true, None);
         self.plan.directory(path, None, &Wanted { mode: mode.map(|mode| Mode::Exact(mode | 0o700)), ..wanted })?;
         if mode.is_some() {
-            let attributes = Attributes { mode, modified, ..Attributes::NONE };
+            let attributes =
+                Attributes { mode, modified, accessed: modified.filter(|_| self.options.zip), ..Attributes::NONE };
             self.last.push(Change::Update(Update { path: path.to_owned(), attributes, follow: false }));
         }
         Ok(true)

@@ -83,7 +83,7 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
         plan.directory(&job.dest, dest.as_ref(), &job.folders)?;
     }
     let mut copies = Copies::default();
-    let wanted = Wanted { mode, ..modeless.clone() };
+    let wanted = Wanted { mode, ..job.folders.clone() };
     match is_copy && existing.is_none() {
         true => copies.make(&mut plan, &items[0], top, wanted)?,
         false => plan.directory(top, existing, &wanted)?,

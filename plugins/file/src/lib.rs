@@ -71,7 +71,7 @@ fn observe(arguments: &arguments::File, wanted: &Wanted) -> Result<Found> {
         fail!(parameter: "path", "path is empty");
     }
     // With a last slash, a file would seem not to be there, and the link would take its place unasked.
-    let is_link = arguments.state == Some(State::Link);
+    let is_link = matches!(arguments.state, Some(State::Link | State::Hard));
     let own = wanted.query(if is_link { path::trim(&arguments.path) } else { &arguments.path });
     let source = source(arguments).map(|source| match arguments.state {
         Some(State::Hard) => source.to_owned(),

@@ -1,6 +1,6 @@
 //! `uri`: one request, and its response as a result.
 
-use playbox_sdk::files::{self, Content, Encoding, Entry, Plan, Query, Wanted, Writing};
+use playbox_sdk::files::{self, Attributes, Content, Encoding, Entry, Plan, Query, Wanted, Writing};
 use playbox_sdk::http::{self, Route};
 use playbox_sdk::types::Algorithm;
 use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, python, serde_json, spelling};
@@ -123,8 +123,11 @@ fn save(
     if writes && !existing.as_ref().is_some_and(Entry::is_null_device) {
         let file = reply.body.save()?;
         match existing.as_ref() {
-            // A file that is right keeps its times.
-            Some(entry) if entry.is_file() && entry.path == dest && have_same_content(&dest, &file) => {
+            // A file that is right keeps its times. What a link leads to is some other file, and gets no attributes.
+            Some(entry)
+                if (entry.path == dest || writing.wanted.differences(entry)? == Attributes::NONE)
+                    && have_same_content(&entry.path, &file) =>
+            {
                 plan.update(&dest, entry, &writing.wanted)?;
             }
             old => plan.replace(&dest, old, Content::File(file), writing)?,

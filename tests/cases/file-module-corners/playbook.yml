@@ -6,6 +6,7 @@
     - shell: mkdir -p out/kept/tree out/filled tree && echo mine > out/precious && echo a > tree/a && echo b > one && ln one two
     - name: A last slash does not let a link replace a file
       file: {path: out/precious/, src: kept, state: link}
+    - file: {path: out/precious/, src: one, state: hard}
     - name: Nor does it remove one
       file: {path: out/precious/, state: absent}
     - name: A clash of options is refused even where they go unused

@@ -127,7 +127,8 @@ git:
   weight: 1.5
   states: [missing, missing, missing, empty-folder]
   exact: [repo, dest, reference, separate_git_dir, archive]
-  never: [verify_commit]
+  # Under Mitogen, a `umask` stays for every later task.
+  never: [verify_commit, umask]
   priors:
     nothing: ""
     clone: git clone -q /srv/shared/origin target
@@ -144,7 +145,6 @@ git:
     depth: [1]
     archive: [<here>/out.tar, <here>/out.zip]
     archive_prefix: [p/]
-    umask: ["077", "0027"]
 
 subversion:
   weight: 0.4
