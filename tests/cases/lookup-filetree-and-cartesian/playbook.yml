@@ -8,7 +8,7 @@
     - name: A string term loses the spaces around it
       debug:
         msg:
-          - "{{ query('community.general.flattened', [' a '], ' b ') }}"
+          - "{{ query('community.general.flattened', [' a ', (1, 2)], ' b ') }}"
           - "{{ query('community.general.cartesian', [' a '], ' b ') }}"
     - {shell: "mkdir -p files/one/d/e files/two && touch files/one/.h files/one/a files/one/d/b files/two/a files/two/c && ln -s d files/one/l"}
     - debug: {msg: "{% for e in query('filetree', 'one/', 'two') | sort(attribute='path') %}{{ fields | map('extract', e) | join(' ') }} {{ e.root | replace(playbook_dir, '') }} {{ e.src | default('-') | replace(playbook_dir, '') }};{% endfor %}"}

@@ -42,10 +42,10 @@ fn flatten_once(terms: &[Value]) -> Result<Vec<Value>> {
     crate::filters::sequences::flatten(terms, 1, false, &mut flat).map(|()| flat)
 }
 
-/// Ansible stops reading a list at the string `None` or `null`.
+/// Ansible stops reading a list at the string `None` or `null`, and leaves a tuple whole.
 fn flattened(terms: &[Value]) -> Vec<Value> {
     let terms = terms.iter().take_while(|term| !matches!(term.as_str(), Some("None" | "null")));
-    terms.flat_map(|term| term.as_list().map_or_else(|| vec![stripped(term)], |inner| flattened(inner))).collect()
+    terms.flat_map(|term| if let Value::List(inner) = term { flattened(inner) } else { vec![stripped(term)] }).collect()
 }
 
 fn stripped(term: &Value) -> Value {

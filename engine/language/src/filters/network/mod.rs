@@ -237,7 +237,8 @@ fn ipv6_form(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let network = bare_address(input)?;
     let padded = |width: usize| network.groups().map(|group| format!("{group:0width$x}")).collect::<Vec<_>>().join(":");
     match string(args.require(["format"])?[0])? {
-        "expand" | "x509" | "compress" if network.bits == 32 => Ok(network.ip().into()),
+        "x509" if network.bits == 32 => bail!("{input:?} is not an IPv6 address"),
+        "expand" | "compress" if network.bits == 32 => Ok(network.ip().into()),
         "expand" => Ok(padded(4).into()),
         "x509" => Ok(padded(1).into()),
         "compress" => Ok(network.ip().into()),
