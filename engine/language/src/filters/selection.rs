@@ -16,7 +16,9 @@ pub fn register(library: &mut Library) {
     library
         .filter("attr", |scope, input, args| {
             let [name] = args.require(["name"])?;
-            string(name)?;
+            if let Some(method) = scope.method(input, string(name)?) {
+                return Ok(method);
+            }
             let is_item = input.is_mapping() && input.contains(name)?;
             Ok(if is_item {
                 Value::undefined(format!("{name:?} is a key, not an attribute"))

@@ -79,10 +79,14 @@ fn not_data(value: &Value) -> Error {
 
 /// Plain data: lazy mappings computed, tuples as lists, and `omit` dropped from containers.
 pub fn finish(value: &Value, on_error: OnError) -> Result<Value> {
-    finish_within(value, on_error, 0)
+    finish_within(value, on_error, false, 0)
 }
 
-fn finish_within(value: &Value, on_error: OnError, depth: usize) -> Result<Value> {
+pub fn finish_keeping_omit(value: &Value) -> Result<Value> {
+    finish_within(value, &mut Err, true, 0)
+}
+
+fn finish_within(value: &Value, on_error: OnError, keeps_omit: bool, depth: usize) -> Result<Value> {
     if !value.summary().has(Summary::UNDEFINED | Summary::LAZY | Summary::TRANSIENT) {
         return Ok(value.clone());
     }
@@ -94,12 +98,12 @@ fn finish_within(value: &Value, on_error: OnError, depth: usize) -> Result<Value
         Value::Str(text) => Ok(text.untrusted().into()),
         Value::Object(object) => object.text().map(Value::from).ok_or_else(|| not_data(value)),
         Value::List(items) | Value::Tuple(items) => {
-            items.iter().filter(|item| !item.is_omit()).map(|item| finish_within(item, on_error, depth + 1)).collect()
+            items.iter().filter(|item| keeps_omit || !item.is_omit()).map(|item| finish_within(item, on_error, keeps_omit, depth + 1)).collect()
         }
         Value::Map(_) | Value::Lazy(_) => {
             let map = value.to_map().unwrap_or_default();
-            let kept = map.iter().filter(|(_, item)| !item.is_omit());
-            let entries = kept.map(|(key, item)| Ok((key, finish_within(item, on_error, depth + 1)?)));
+            let kept = map.iter().filter(|(_, item)| keeps_omit || !item.is_omit());
+            let entries = kept.map(|(key, item)| Ok((key, finish_within(item, on_error, keeps_omit, depth + 1)?)));
             entries.collect::<Result<Map>>().map(Value::Map)
         }
         _ => Ok(value.clone()),

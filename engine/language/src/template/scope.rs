@@ -64,6 +64,12 @@ impl<'a> Scope<'a> {
         self.watched(|| output::finish(&self.resolve(value), &mut Err)).map_err(|error| error.at(value.span()))
     }
 
+    /// As [`Scope::render`], but `omit` keeps its place, for a lookup that pairs or numbers what it is given.
+    pub fn render_keeping_omit(&self, value: &Value) -> Result<Value> {
+        let rendered = self.watched(|| output::finish_keeping_omit(&self.resolve(value)));
+        rendered.map_err(|error| error.at(value.span()))
+    }
+
     /// As [`Scope::render`], but what fails stays in place as [`Value::Undefined`], and lazy
     /// mappings, tuples and `omit` stay as they are.
     pub fn resolve(&self, value: &Value) -> Value {
@@ -189,6 +195,7 @@ impl<'a> Scope<'a> {
     pub fn evaluate_noting_errors(&self, expression: &Value) -> Result<(Value, Vec<Error>)> {
         let mut notes = Notes::default();
         let value = self.expression(&self.render(expression)?, false).unwrap_or_else(Value::deferred);
+        let value = if value.is_omit() { value.to_string().into() } else { value };
         Ok((notes.finish(&value).map_err(|error| error.at(expression.span()))?, notes.errors))
     }
 
@@ -244,5 +251,10 @@ impl<'a> Scope<'a> {
     /// Jinja's `value[key]`: an item, else an attribute, else [`Value::Undefined`].
     pub fn item(&self, value: &Value, key: &Value) -> Value {
         methods::member(value, key, false)
+    }
+
+    /// The value's method of this name, even if it has such a key too.
+    pub fn method(&self, value: &Value, name: &str) -> Option<Value> {
+        methods::has_method(value, name).then(|| methods::member(value, &name.into(), true))
     }
 }

@@ -82,7 +82,16 @@ pub fn items(scope: &Scope, repeat: &Loop) -> Result<List> {
     };
     // `first_found` passes over the names that it cannot render.
     let is_search = short_name(lookup) == "first_found";
-    let terms = if is_search { scope.resolve(written) } else { scope.render(written)? };
+    // A block scalar ends in a line break, which is no part of the term.
+    let written = &match written {
+        Value::Template(text) if text.trim() != text.as_str() => text.derive(text.trim()),
+        Value::Str(text) if text.trim() != text.as_str() => text.trim().into(),
+        _ => written.clone(),
+    };
+    let terms = if is_search { scope.resolve(written) } else { scope.render_keeping_omit(written)? };
+    if terms.is_omit() {
+        return Err(Error::new(format!("`with_{lookup}` cannot be `omit`")).with_hint("give `[]` for no items"));
+    }
     let mut arguments = Args::new(one_or_many(terms.defined()?).iter().cloned());
     arguments.keywords.extend(is_search.then(|| (lookups::IN_LOOP.into(), true.into())));
     let items = scope.call_lookup(lookup, &arguments)?;

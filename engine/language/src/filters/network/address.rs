@@ -35,7 +35,7 @@ impl Network {
         let host = Network { bits, address, prefix: bits };
         let Some(suffix) = suffix else { return Some(host) };
         let mask = || Network::parse(suffix).filter(|mask| mask.bits == bits && !suffix.contains('/'))?.mask_prefix();
-        host.with_prefix(suffix.parse().ok().or_else(mask)?)
+        host.with_prefix(suffix.trim().parse().ok().or_else(mask)?)
     }
 
     /// As [`Network::parse`], but the address may be a number. `bits` is the version to prefer for one.
