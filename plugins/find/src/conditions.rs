@@ -84,7 +84,7 @@ impl<'a> Conditions<'a> {
         let mut matched = vec![false; names.len()];
         for text in patterns {
             let pattern = if self.arguments.use_regex {
-                Pattern::at_start(parameter, text)
+                at_start(parameter, text)?
             } else {
                 Pattern::wildcard(parameter, text)
             };
@@ -117,7 +117,7 @@ impl<'a> Conditions<'a> {
 
     fn containing(&self, entries: Vec<Entry>, contains: &str, search: &mut Search) -> Result<Vec<Entry>> {
         let whole = self.arguments.read_whole_file;
-        let pattern = if whole { Pattern::of("contains", contains) } else { Pattern::at_start("contains", contains) };
+        let pattern = if whole { Pattern::of("contains", contains) } else { at_start("contains", contains)? };
         let (mut found, mut rest) = (Vec::new(), entries.into_iter().peekable());
         while let Some(first) = rest.next() {
             if first.size > BATCH && self.arguments.encoding.is_none() {
@@ -183,4 +183,10 @@ fn amount(parameter: &str, text: Option<&str>, units: &[(char, i64)]) -> Result<
             format!("{parameter} must be a whole number with one of the units `{units}` or none, got: {text}"),
         )
     })
+}
+
+/// The pattern is first tried as written, so that an error's position counts in the user's own text.
+fn at_start(parameter: &'static str, source: &str) -> Result<Pattern> {
+    Pattern::of(parameter, source).is_found(b"")?;
+    Ok(Pattern::at_start(parameter, source))
 }

@@ -30,7 +30,16 @@ pub fn requirements(pieces: &[String], version: Option<&str>) -> Result<Vec<Stri
             fail!(parameter: "version", "'version' argument is ambiguous when installing multiple package distributions")
         }
     }
-    Ok(names)
+    Ok(names.into_iter().map(in_order).collect())
+}
+
+/// Ansible gives pip the clauses of a version sorted as text.
+fn in_order(requirement: String) -> String {
+    let is_simple = is_plain(&requirement) && !requirement.contains([';', '(', ' ']);
+    let Some(start) = requirement.find(OPERATORS).filter(|_| is_simple) else { return requirement };
+    let mut clauses: Vec<_> = requirement[start..].split(',').collect();
+    clauses.sort_unstable();
+    format!("{}{}", &requirement[..start], clauses.join(","))
 }
 
 /// Whether it names a package of an index, and not a path or a URL.
@@ -51,6 +60,6 @@ mod tests {
     #[test]
     fn commas_inside_a_requirement_are_put_back() {
         let pieces: Vec<String> = "a>=1, <2,b[x,y],c".split(',').map(str::to_owned).collect();
-        assert_eq!(super::requirements(&pieces, None).unwrap(), ["a>=1,<2", "b[x,y]", "c"]);
+        assert_eq!(super::requirements(&pieces, None).unwrap(), ["a<2,>=1", "b[x,y]", "c"]);
     }
 }
