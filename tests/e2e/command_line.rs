@@ -25,6 +25,53 @@ fn mistakes_have_ansibles_exit_codes() {
 }
 
 #[test]
+fn bad_extra_variables_have_ansibles_exit_codes() {
+    let project = Project::new().file("site.yml", GREET).file("list.yml", "[a]");
+    for argument in ["[a]", "@list.yml"] {
+        project.playbox(&format!("run site.yml -e {argument}")).exits(5).shows("must be a mapping").hides("PLAY");
+    }
+    project.playbox("run site.yml -e ./list.yml").exits(5).shows("write `@./list.yml`");
+    project.playbox("run site.yml -e {a:").exits(4).hides("PLAY");
+}
+
+#[test]
+fn hosts_that_are_undefined_or_not_text_fail_a_syntax_check_and_a_listing() {
+    let project = Project::new().file("site.yml", "- hosts: '{{ chosen }}'");
+    project.playbox("run site.yml --syntax-check").exits(4).shows("'chosen' is undefined");
+    project.playbox("run site.yml --syntax-check --list-tasks -e chosen=a").succeeds().hides("play #1");
+    for flag in ["", "--syntax-check", "--list-hosts"] {
+        project.playbox(&format!("run site.yml -e '{{chosen: 5}}' {flag}")).exits(4).shows("not 'int'");
+    }
+}
+
+#[test]
+fn banners_mark_only_the_tasks_that_check_and_the_items_that_have_text() {
+    let play = "- hosts: localhost\n  check_mode: true\n  gather_subset: ['!all', '!min']\n  tasks:\n  \
+        - {name: real, debug: , check_mode: }\n  - {include_tasks: more.yml, loop: ['']}";
+    let project = Project::new().file("site.yml", play).file("more.yml", "- debug:");
+    let run = project.env("ANSIBLE_CHECK_MODE_MARKERS", "1").playbox("run site.yml").succeeds();
+    run.shows("[Gathering Facts] [CHECK MODE]").shows("[debug] [CHECK MODE]").shows("[real] **").hides("(item=)");
+}
+
+#[test]
+fn adhoc_keeps_its_own_layout() {
+    let project = Project::new().env("ANSIBLE_LOAD_CALLBACK_PLUGINS", "1");
+    project.playbox("adhoc localhost -a true").succeeds().shows("localhost | CHANGED | rc=0 >>").hides("PLAY");
+    project.playbox("adhoc localhost -m debug -a msg={{nothing}}").exits(2).shows(r#""changed": false"#);
+    let project = project.env("ANSIBLE_NO_LOG", "1");
+    project.playbox("adhoc localhost -a 'echo quiet'").succeeds().shows("CHANGED | rc=-1 >>").hides("quiet");
+    project.env("ANSIBLE_STDOUT_CALLBACK", "default").playbox("adhoc localhost -m ping").shows("PLAY RECAP");
+}
+
+#[test]
+fn a_bad_pattern_for_find_is_reported_at_its_own_position() {
+    let project = Project::new().file("data", "");
+    for option in ["contains=*a", "patterns=*a use_regex=true"] {
+        project.playbox(&format!("adhoc localhost -m find -a 'paths=. {option}'")).exits(2).shows("position 0");
+    }
+}
+
+#[test]
 fn flags_can_be_abbreviated_repeated_and_given_values_that_start_with_a_dash() {
     let flags = "--extra greeting=hi -f 1 -f 2 --ssh-common-args '-o A=b' --scp-extra-args=-l --sftp-extra-args=-l";
     Project::new().file("site.yml", GREET).playbox(&format!("run {flags} site.yml")).succeeds().shows(r#""msg": "hi""#);

@@ -150,7 +150,8 @@ pub fn prepare(
 }
 
 fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
-    let patterns = play.hosts.value(scope)?.unwrap_or_else(|| Vec::new().into());
+    let rendered = play.hosts.value(scope)?;
+    let patterns = rendered.clone().unwrap_or_else(|| Vec::new().into());
     if one_or_many(&patterns).iter().any(|pattern| pattern.as_str().is_some_and(|text| text.trim().is_empty())) {
         return Err(Error::syntax("Keyword 'hosts' is required, and cannot have empty values").at(&play.hosts.span));
     }
@@ -163,6 +164,7 @@ fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
     Ok(Plan {
         name: match &play.name {
             Some(name) => crate::task::lenient_text(scope, &name.value).into(),
+            None if rendered.is_some() && play.hosts.value.as_list().is_none() => patterns.to_str().into_owned().into(),
             None => one_or_many(&patterns).iter().map(Value::to_str).collect::<Vec<_>>().join(",").into(),
         },
         patterns,

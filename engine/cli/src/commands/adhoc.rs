@@ -91,7 +91,8 @@ pub fn run(arguments: Arguments) -> Result<u8> {
     let folder = current_folder()?.join(settings.playbook_dir.clone().unwrap_or_default());
     let playbook = execution.loader.load_plays(&play(&arguments, &settings)?, &folder.join("adhoc"))?;
     let Arguments { one_line, tree, .. } = arguments;
-    let observer = if settings.bin_ansible_callbacks && !one_line && tree.is_none() {
+    let names_output = setup.configuration.is_given(&*setup.controller, "DEFAULT_STDOUT_CALLBACK");
+    let observer = if settings.bin_ansible_callbacks && names_output && !one_line && tree.is_none() {
         output::configured(&settings, &setup.controller, arguments.execution.check)
     } else {
         Arc::new(MinimalOutput::new(settings, setup.controller, one_line, tree))

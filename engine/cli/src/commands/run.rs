@@ -128,7 +128,8 @@ pub fn run(arguments: Arguments) -> Result<u8> {
         arguments.refuse_faults(&mut execution, &playbooks)?;
     }
     if !runs {
-        let (hosts, tasks, tags) = (arguments.list_hosts, arguments.list_tasks, arguments.list_tags);
+        let asked = [arguments.list_hosts, arguments.list_tasks, arguments.list_tags];
+        let [hosts, tasks, tags] = asked.map(|is_asked| is_asked && !arguments.syntax_check);
         let filter = tag_filter(&execution.project.settings);
         let listing =
             Listing { hosts, tasks, tags, filter, loader: &execution.loader, inventory: &execution.project.inventory };

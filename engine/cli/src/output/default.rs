@@ -51,6 +51,7 @@ impl Observer for DefaultOutput {
             Event::Job { host, id, state, .. } => console().show(Style::Faint, &job_line(host, id, *state)),
             Event::ItemFinished(result) | Event::HostFinished(result) => self.finish(result),
             Event::Included { task, target, hosts, item } if self.settings.display_included_hosts => {
+                let item = item.filter(|item| item.as_str() != Some(""));
                 let item = item.map(|item| format!(" => (item={})", mask_value(item))).unwrap_or_default();
                 let console = &mut console();
                 self.announce(console, task);
@@ -105,7 +106,9 @@ impl DefaultOutput {
             return;
         }
         let kind = if task.definition.is_handler { "RUNNING HANDLER" } else { "TASK" };
-        let own_mode = task.definition.keywords.check_mode.as_ref().and_then(|setting| setting.value.to_boolean());
+        // A task inherits the play's setting, so it has none only if the play has none, or a null undid that.
+        let setting = task.definition.keywords.check_mode.as_ref();
+        let own_mode = setting.map_or(Some(self.is_dry_run), |setting| setting.value.to_boolean());
         let marker = self.check_marker(own_mode.unwrap_or(self.batch_checks.load(Relaxed)));
         console.banner(&format!("{kind} [{}]{marker}", task.name.trim()));
         if self.settings.verbosity > 1 {

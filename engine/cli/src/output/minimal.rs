@@ -62,6 +62,8 @@ impl MinimalOutput {
         } else if let Some(code) = exit_code(result) {
             let output = ["stdout", "stderr", "msg"].map(|key| field(result, key)).concat();
             format!("{host} | {} | rc={code} >>\n{output}\n", state.trim_end_matches('!'))
+        } else if result.status == Status::Failed {
+            format!("{host} | {state} => {}", results::dump(&self.settings, &in_full(result), true))
         } else {
             format!("{host} | {state} => {}", results::dump(&self.settings, result, true))
         }
@@ -88,8 +90,13 @@ fn one_line(result: &HostResult) -> String {
             let errors = errors.map(|text| format!(" (stderr) {text}")).unwrap_or_default();
             format!("{host} | {} | rc={code} | (stdout) {}{errors}", state.trim_end_matches('!'), escaped("stdout"))
         }
-        _ => format!("{host} | {state} => {}", super::json(&mask_result(result), Some(0)).replace('\n', "")),
+        _ => format!("{host} | {state} => {}", super::json(&mask_result(&in_full(result)), Some(0)).replace('\n', "")),
     }
+}
+
+/// The result with the keys that `debug` otherwise drops.
+fn in_full<'a>(result: &HostResult<'a>) -> HostResult<'a> {
+    HostResult { action: "", ..*result }
 }
 
 fn state(status: Status) -> &'static str {
@@ -102,10 +109,11 @@ fn state(status: Status) -> &'static str {
     }
 }
 
-/// The exit code of a module whose result is shown as the plain output of a program.
-fn exit_code<'a>(result: &HostResult<'a>) -> Option<&'a Value> {
+/// The exit code of a module whose result is shown as the plain output of a program: -1 if it has none to show.
+fn exit_code(result: &HostResult) -> Option<Value> {
     let runs_program = matches!(&*result.task.definition.action.name, "command" | "shell" | "raw");
-    result.data.get("rc").filter(|_| runs_program && result.data.get("ansible_job_id").is_none())
+    let is_plain = runs_program && result.status != Status::Unreachable && result.data.get("ansible_job_id").is_none();
+    is_plain.then(|| result.data.get("rc").cloned().unwrap_or(Value::Int(-1)))
 }
 
 fn field(result: &HostResult, key: &str) -> String {

@@ -75,6 +75,11 @@ impl Configuration {
         Some(parse::unquote(&self.file.as_ref()?.0.get(section, key)?.text))
     }
 
+    /// Whether the user set the setting of this name, even if only to its default.
+    pub fn is_given(&self, controller: &dyn Controller, name: &str) -> bool {
+        table().any(|(names, _)| names.name == name && self.given(controller, &names).is_some())
+    }
+
     fn given(&self, controller: &dyn Controller, names: &Names) -> Option<Given> {
         let variable = |name| Some(Given { name, text: controller.env(name)?, span: None });
         let key = |dotted: &'static str| {

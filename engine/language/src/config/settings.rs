@@ -205,6 +205,11 @@ settings! {
     remote_port: Option<u16> = None, "DEFAULT_REMOTE_PORT", "defaults.remote_port", "ANSIBLE_REMOTE_PORT";
     private_key_file: Option<PathBuf> = None, "DEFAULT_PRIVATE_KEY_FILE", "defaults.private_key_file",
         "ANSIBLE_PRIVATE_KEY_FILE";
+    /// Only read back, as `ansible_pipelining`.
+    pipelining: bool = false, "ANSIBLE_PIPELINING", "defaults.pipelining connection.pipelining", "ANSIBLE_PIPELINING";
+    /// Only read back, as `ansible_module_compression`.
+    module_compression: String = "ZIP_DEFLATED".into(), "DEFAULT_MODULE_COMPRESSION", "defaults.module_compression",
+        "ANSIBLE_MODULE_COMPRESSION";
     /// Seconds to wait for a login.
     timeout: u64 = 10, "DEFAULT_TIMEOUT", "defaults.timeout ssh_connection.timeout",
         "ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT";

@@ -152,7 +152,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("ANSIBLE_COW_PATH", "defaults.cowpath", "ANSIBLE_COW_PATH"),
     ("ANSIBLE_COW_SELECTION", "defaults.cow_selection", "ANSIBLE_COW_SELECTION"),
     ("ANSIBLE_NOCOWS", "defaults.nocows", "ANSIBLE_NOCOWS"),
-    ("ANSIBLE_PIPELINING", "defaults.pipelining connection.pipelining", "ANSIBLE_PIPELINING"),
     ("CMD_ASYNC_DIR", "powershell.async_dir", ""),
     ("CMD_REMOTE_TMP", "powershell.remote_tmp", ""),
     (
@@ -177,7 +176,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("DEFAULT_KEEP_REMOTE_FILES", "defaults.keep_remote_files", "ANSIBLE_KEEP_REMOTE_FILES"),
     ("DEFAULT_LIBVIRT_LXC_NOSECLABEL", "selinux.libvirt_lxc_noseclabel", "ANSIBLE_LIBVIRT_LXC_NOSECLABEL"),
     ("DEFAULT_LOCAL_TMP", "defaults.local_tmp", "ANSIBLE_LOCAL_TEMP"),
-    ("DEFAULT_MODULE_COMPRESSION", "defaults.module_compression", ""),
     ("DEFAULT_NETCONF_PLUGIN_PATH", "defaults.netconf_plugins", "ANSIBLE_NETCONF_PLUGINS"),
     ("DEFAULT_NULL_REPRESENTATION", "defaults.null_representation", "ANSIBLE_NULL_REPRESENTATION"),
     ("DEFAULT_SU", "defaults.su", "ANSIBLE_SU"),

@@ -172,7 +172,8 @@ impl Inventory {
     pub fn add_host(&mut self, entry: &str, groups: &[String], vars: &Map) -> Result<bool> {
         let (name, port) = split_port(entry);
         let is_new = self.graph.hosts.get(name).is_none_or(|host| host.is_implicit);
-        let host = self.graph.add_host(name, None)?;
+        let origin = Map::from([("inventory_file", Value::None), ("inventory_dir", Value::None)]);
+        let host = self.graph.add_host(name, Some(&origin))?;
         self.graph.hosts[host].is_implicit = false;
         let before = self.graph.hosts[host].vars.clone();
         self.graph.set_host_vars(host, vars);

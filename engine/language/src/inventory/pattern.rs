@@ -17,7 +17,9 @@ impl Inventory {
     /// As [`Inventory::select`], for a play's rendered `hosts`, which may be a list of patterns.
     pub fn select_value(&self, patterns: &Value) -> Result<Vec<&Host>> {
         let mut terms = Vec::new();
-        split_value(patterns, &mut terms);
+        if !patterns.is_none() {
+            split_value(patterns, &mut terms)?;
+        }
         self.select_terms(&terms)
     }
 
@@ -163,11 +165,17 @@ impl Subscript {
     }
 }
 
-fn split_value(patterns: &Value, terms: &mut Vec<String>) {
-    match patterns.as_list() {
-        Some(items) => items.iter().for_each(|item| split_value(item, terms)),
-        None => terms.extend(split(&patterns.to_str())),
+fn split_value(patterns: &Value, terms: &mut Vec<String>) -> Result<()> {
+    if let Some(items) = patterns.as_list() {
+        return items.iter().try_for_each(|item| split_value(item, terms));
     }
+    // Read as text it would match nothing, and the run would pass with nothing done.
+    if patterns.as_str().is_none() {
+        let kind = patterns.type_name();
+        return Err(Error::syntax(format!("Keyword 'hosts' items must be of type 'str', not '{kind}'")));
+    }
+    terms.extend(split(&patterns.to_str()));
+    Ok(())
 }
 
 /// Commas separate terms. Without any, colons and spaces do, except in brackets or in an address.

@@ -43,6 +43,7 @@ pub fn read_pause(attempt: &Attempt) -> Result<Pause> {
 pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
     let (run, Pause { echo, prompt, seconds, unit }) = (attempt.run, read_pause(attempt)?);
     let (start, started, mut typed) = (now(), Instant::now(), String::new());
+    let mut warnings = None;
     let heading = format!("[{}]", attempt.name);
     let hidden = if echo { "" } else { " (output is hidden)" };
     if let Some(seconds) = seconds.map(|seconds| (seconds as u64).max(1)) {
@@ -53,13 +54,17 @@ pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
         let prompt = prompt.as_deref().unwrap_or("Press enter to continue, Ctrl+C to interrupt");
         match run.ask(&format!("{heading}\n{prompt}{hidden}:\n"), echo)? {
             Some(answer) => typed = answer,
-            None => run.warn("Not waiting for response to prompt as stdin is not interactive"),
+            None => {
+                let warning = "Not waiting for response to prompt as stdin is not interactive";
+                run.warn(warning);
+                warnings = Some(("warnings", Value::from_iter([warning])));
+            }
         }
     }
     let elapsed = started.elapsed();
     let summary =
         format!("Paused for {} {}", Value::from((elapsed.as_secs_f64() / unit.1 * 100.0).round() / 100.0), unit.0);
-    Ok(TaskResult::with([
+    let mut result = TaskResult::with([
         ("rc", 0.into()),
         ("stderr", "".into()),
         ("stdout", (&summary).into()),
@@ -70,7 +75,9 @@ pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
         ("user_input", typed.into()),
         ("stdout_lines", [summary].into_iter().collect()),
         ("stderr_lines", Vec::new().into()),
-    ]))
+    ]);
+    result.data.extend(warnings);
+    Ok(result)
 }
 
 pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {

@@ -146,6 +146,9 @@ impl<'a> Walk<'a> {
         self.play.notifications.add_handlers(&play.handlers, Reach::Sure);
         self.play.notifications.may_have_more = self.preflight.has_gaps;
         self.play_variables(play);
+        if let Some(fault) = self.unusable_hosts(play) {
+            self.found.fault(fault, Severity::Error, None);
+        }
         for fault in keywords::of_play(run, play, prepared.as_ref().and_then(|prepared| prepared.as_ref().err())) {
             // A play's keywords are read even if it has no hosts.
             let is_excused = !self.is_check() && may_not_go_on;
@@ -153,6 +156,16 @@ impl<'a> Walk<'a> {
             self.note(&fault, is_excused, is_excused);
         }
         Sight::new(run, prepared.and_then(Result::ok).unwrap_or_else(|| Sight::without_hosts(run, play)), unsettled)
+    }
+
+    /// A run may yet set what a template in `hosts` needs, but a syntax check has only what it was given.
+    fn unusable_hosts(&self, play: &Arc<Play>) -> Option<playbox_language::Diagnostic> {
+        let is_templated = play.hosts.value.needs_rendering() && play.vars_prompt.is_empty();
+        if self.preflight.purpose != Purpose::SyntaxCheck || !is_templated {
+            return None;
+        }
+        let fault = trial::run(|| play::prepare(self.run, play, forecast::unanswered)).err()?;
+        (fault.is_undefined() || fault.kind == playbox_language::ErrorKind::Syntax).then_some(fault)
     }
 
     fn end(&mut self, play: &Play) {

@@ -92,6 +92,7 @@ impl Variables {
             "inventory_hostname_short" => Some(hosts.entry(host, |_, entry| entry.short_name().into())),
             "group_names" => Some(hosts.entry(host, |inventory, entry| inventory.group_names(entry))),
             "ansible_facts" => Some(host.learnt.read().facts.namespaced.clone().into()),
+            "ansible_local" if !self.run.settings.inject_facts_as_vars => Some(Map::new().into()),
             "environment" => Some(self.task.as_ref()?.keywords.environment.iter().map(|set| &set.value).collect()),
             _ => self.of_connection(name),
         }
@@ -110,6 +111,8 @@ impl Variables {
             "port" => written(&keywords.port).or_else(|| settings.remote_port.map(Value::from)),
             "timeout" => Some(settings.timeout.into()),
             "private_key_file" => settings.private_key_file.as_deref().map(Value::from),
+            "pipelining" => Some(settings.pipelining.into()),
+            "module_compression" => Some((&settings.module_compression).into()),
             "shell_executable" => Some((&settings.executable).into()),
             _ => return None,
         };
