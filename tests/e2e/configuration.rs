@@ -101,7 +101,12 @@ fn settings_reach_the_tasks() {
         ("inject_facts_as_vars = false", "setup: gather_subset=min, debug: 'msg={{ ansible_system }}'", 2, "undefined"),
         ("ansible_managed = Hands off", "debug: \"msg={{ lookup('template', 'header.j2') }}\"", 0, "Hands off"),
         ("verbosity = 1", "ping: ", 0, "\"ping\": \"pong\""),
-        ("stdout_callback = oneline", "debug: msg=hi", 0, "localhost | SUCCESS => {\"changed\": false,\"msg\": \"hi\"}"),
+        (
+            "stdout_callback = oneline",
+            "debug: msg=hi",
+            0,
+            "localhost | SUCCESS => {\"changed\": false,\"msg\": \"hi\"}",
+        ),
         ("[diff]\nalways = true", "copy: content=new dest=made", 0, "+new"),
     ] {
         let project = Project::new()

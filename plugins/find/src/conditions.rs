@@ -83,11 +83,8 @@ impl<'a> Conditions<'a> {
         let names: Vec<_> = entries.iter().map(|entry| path::name(&entry.path).to_owned()).collect();
         let mut matched = vec![false; names.len()];
         for text in patterns {
-            let pattern = if self.arguments.use_regex {
-                at_start(parameter, text)?
-            } else {
-                Pattern::wildcard(parameter, text)
-            };
+            let pattern =
+                if self.arguments.use_regex { at_start(parameter, text)? } else { Pattern::wildcard(parameter, text) };
             matched.iter_mut().zip(pattern.matching(&names)?).for_each(|(any, this)| *any |= this);
         }
         let mut matched = matched.into_iter();

@@ -97,9 +97,11 @@ fn finish_within(value: &Value, on_error: OnError, keeps_omit: bool, depth: usiz
         Value::Undefined(error) => on_error(Error::clone(error)),
         Value::Str(text) => Ok(text.untrusted().into()),
         Value::Object(object) => object.text().map(Value::from).ok_or_else(|| not_data(value)),
-        Value::List(items) | Value::Tuple(items) => {
-            items.iter().filter(|item| keeps_omit || !item.is_omit()).map(|item| finish_within(item, on_error, keeps_omit, depth + 1)).collect()
-        }
+        Value::List(items) | Value::Tuple(items) => items
+            .iter()
+            .filter(|item| keeps_omit || !item.is_omit())
+            .map(|item| finish_within(item, on_error, keeps_omit, depth + 1))
+            .collect(),
         Value::Map(_) | Value::Lazy(_) => {
             let map = value.to_map().unwrap_or_default();
             let kept = map.iter().filter(|(_, item)| keeps_omit || !item.is_omit());
