@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 
-LONGEST_TEXT = 256 << 10
+LONGEST_TEXT = 1 << 20
 LARGEST_ARCHIVE = 1 << 20
 COMPRESSIONS: dict[bytes, tuple[str, Callable[[bytes], bytes]]] = {
     b"\x1f\x8b": ("gzip", gzip.decompress),

@@ -112,7 +112,8 @@ struct Copies<'a>(Vec<(&'a Item, &'a str, Wanted)>);
 
 impl<'a> Copies<'a> {
     fn make(&mut self, plan: &mut Plan, item: &'a Item, path: &'a str, wanted: Wanted) -> Result {
-        let private = Wanted { mode: Some(Mode::Exact(0o700)), ..wanted.clone() };
+        // What it holds would inherit its flags.
+        let private = Wanted { mode: Some(Mode::Exact(0o700)), inode_flags: None, ..wanted.clone() };
         plan.directory(path, None, &private)?;
         plan.note(path, "mode", Value::Null, wanted.for_new(true, None).mode.map(files::octal));
         self.0.push((item, path, wanted));
