@@ -17,6 +17,7 @@
     - validate_argument_spec: {argument_spec: {}, provided_arguments: "{{ blank }}"}
     - debug: {msg: a, verbosity: "{{ 1.5 }}"}
     - set_stats: {aggregate: "{{ blank }}"}
+    - set_stats: {data: "{{ blank }}"}
     - validate_argument_spec: {argument_spec: "{{ {'a': 1} }}"}
     - add_host: {name: added, groups: {}}
     - include_vars: {dir: vars, extensions: "{{ blank }}"}

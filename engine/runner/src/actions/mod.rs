@@ -113,6 +113,7 @@ impl Action {
             Self::IncludeVars => &["extensions"],
             Self::Pause => &["echo"],
             Self::SetFact => &["cacheable"],
+            Self::SetStats => &["data"],
             Self::ValidateArgumentSpec => &["provided_arguments"],
             Self::WaitForConnection => &["connect_timeout", "delay", "sleep", "timeout"],
             _ => &[],
