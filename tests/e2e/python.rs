@@ -94,6 +94,17 @@ fn a_plugin_that_replaces_a_built_in_is_never_passed_over() {
 }
 
 #[test]
+fn omit_passes_through_a_filter_and_is_then_dropped() {
+    let source = "class FilterModule:\n    def filters(self): return {'copied': dict}\n";
+    let project = project().file("filter_plugins/copying.py", source);
+    let tasks = [
+        "set_fact: {folder: \"{{ {'path': 'logs', 'mode': omit} | copied }}\"}",
+        "assert: {that: \"folder == {'path': 'logs'}\"}",
+    ];
+    run(&project, "--allow-python", &tasks).succeeds();
+}
+
+#[test]
 fn a_module_with_an_action_plugin_is_refused_by_name() {
     let project = project().file("action_plugins/greeting.py", "");
     run(&project, "--allow-python", &["community.general.iptables_state: {path: x, state: saved}", "greeting:"])

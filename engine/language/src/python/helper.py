@@ -79,6 +79,15 @@ class Lazy(Mapping[str, Any]):
         return len(ask(lazy=self.number))
 
 
+@functools.cache
+def omit() -> Any:
+    """Ansible's own `omit`. No expression may end in it, so one hands it over on the way."""
+    found: list[Any] = []
+    template = ansible("template")
+    template.Templar(variables={"keep": found.append}).evaluate_expression(template.trust_as_template("keep(omit)"))
+    return found[0]
+
+
 DECODERS: dict[str, Any] = {
     "map": lambda pairs: {decode(key): decode(value) for key, value in pairs},
     "int": int,
@@ -89,6 +98,7 @@ DECODERS: dict[str, Any] = {
     "datetime": datetime.datetime.fromisoformat,
     "timedelta": lambda seconds: datetime.timedelta(seconds=seconds),
     "lazy": Lazy,
+    "omit": lambda _: omit(),
 }
 
 
@@ -116,6 +126,8 @@ def encode(value: Any) -> Any:
         return {"yaml": hex(value)}
     if value is None or isinstance(value, (str, int, float)):
         return value
+    if value is omit():
+        return {"omit": True}
     raise TypeError(f"it returned a {type(value).__name__}, which a variable cannot hold")
 
 
@@ -158,9 +170,12 @@ def perform(request: Message) -> Any:
         "lookup": f"query('{name}', *_positional, **_keywords)",
     }[kind]
     template = ansible("template")
-    return template.Templar(files, variables).evaluate_expression(
-        template.trust_as_template(expression), local_variables={"_positional": positional, "_keywords": keywords}
+    # As the only item of a list, an omitted result is dropped, where on its own it would be an error.
+    results = template.Templar(files, variables).evaluate_expression(
+        template.trust_as_template(f"[{expression}]"),
+        local_variables={"_positional": positional, "_keywords": keywords},
     )
+    return results[0] if results else omit()
 
 
 def read_inventory(plugin: Any, files: Any, path: str) -> Message:

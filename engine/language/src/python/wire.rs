@@ -32,6 +32,7 @@ impl Lazies {
                 self.0.push(lazy.clone());
                 json!({"lazy": self.0.len() - 1})
             }
+            Value::Omit => json!({"omit": true}),
             _ => value.to_json(),
         }
     }
@@ -50,6 +51,8 @@ pub fn decode(json: &Json) -> Result<Value> {
         hex::decode(digits).map(crate::filters::support::spelled).map_err(|error| Error::new(error.to_string()))
     } else if let Some(scalar) = json["yaml"].as_str() {
         yaml::load(scalar)
+    } else if json["omit"] == true {
+        Ok(Value::Omit)
     } else {
         Ok(json.into())
     }
