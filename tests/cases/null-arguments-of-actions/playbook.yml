@@ -24,3 +24,4 @@
     - include_vars: {dir: ""}
     - include_vars: {file: one.yml, name: "", hash_behaviour: ""}
     - debug: {msg: "{{ [one, a is defined] }}"}
+    - debug: {msg: "{{ query('inventory_hostnames', blank) }}"}

@@ -132,7 +132,7 @@ fn host_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
         }
     }
     Ok(inventory
-        .select_value(&args.positional.clone().into())?
+        .select_value(&args.positional.iter().filter(|term| !term.is_none()).collect())?
         .iter()
         .map(|host| host.name.untrusted().into())
         .collect())
