@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::sync::{Arc, LazyLock};
 
-use playbox_language::controller::{Controller, Program, Request};
-use playbox_language::template::Engine;
+use playbox_template::Engine;
+use playbox_template::controller::{Controller, Program, Request};
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a scratch folder"));
@@ -16,11 +16,11 @@ static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().expect("
 pub fn engine_with(name: &str, content: &[u8]) -> (Arc<Engine>, PathBuf) {
     let path = FOLDER.path().join(name);
     fs::write(&path, content).expect("the scratch folder is writable");
-    (Arc::new(Engine::new(Arc::new(OneFile(path.clone())))), path)
+    (Arc::new(Engine::new(Arc::new(OneFile(path.clone())), playbox_project::library(Arc::default()))), path)
 }
 
 pub fn engine() -> Engine {
-    Engine::new(Arc::new(OneFile(PathBuf::new())))
+    Engine::new(Arc::new(OneFile(PathBuf::new())), playbox_project::library(Arc::default()))
 }
 
 struct OneFile(PathBuf);

@@ -1,9 +1,9 @@
 //! JSON, YAML values, vaults and manifests. What is read must come back the same once it is written.
 #![no_main]
 
-use playbox_language::vault::Keyring;
-use playbox_language::yaml::dump::{Style, dump};
-use playbox_language::{Value, json, yaml};
+use playbox_value::vault::Keyring;
+use playbox_value::yaml::dump::{Style, dump};
+use playbox_value::{Value, json, yaml};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     drop(Keyring::default().decrypt(text));

@@ -1,9 +1,9 @@
 //! The inventory formats, host ranges and patterns, and `ansible.cfg`.
 #![no_main]
 
-use playbox_language::Map;
-use playbox_language::config::{Configuration, Settings};
-use playbox_language::inventory::Inventory;
+use playbox_project::config::{Configuration, Settings};
+use playbox_project::inventory::Inventory;
+use playbox_value::Map;
 
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     let (engine, path) = playbox_fuzz::engine_with("ansible.cfg", content);

@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use playbox_language::playbook::{LoadOptions, Loader, Modules, short_name};
+use playbox_project::playbook::{LoadOptions, Loader, Modules};
+use playbox_project::short_name;
 
 struct AnyModule;
 

@@ -1,7 +1,7 @@
 //! Jinja, with its filters and tests.
 #![no_main]
 
-use playbox_language::{Map, Span, Value};
+use playbox_value::{Map, Span, Value};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let template = Value::trusted(text, Span::whole("fuzz", text));

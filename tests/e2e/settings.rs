@@ -155,8 +155,8 @@ fn spellings<'a>(keys: &'a str, variables: &'a str) -> Vec<Spelling<'a>> {
     keys.split_whitespace().map(Spelling::Key).chain(variables.split_whitespace().map(Spelling::Environment)).collect()
 }
 
-const SETTINGS: &str = "engine/language/src/config/settings.rs";
-const TABLE: &str = "engine/language/src/config/table.rs";
+const SETTINGS: &str = "engine/project/src/config/settings.rs";
+const TABLE: &str = "engine/project/src/config/table.rs";
 
 #[test]
 fn each_honoured_setting_takes_effect_in_each_spelling() {

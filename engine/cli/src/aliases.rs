@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use playbox_language::Error;
 use playbox_runner::ANSIBLE_VERSION;
+use playbox_value::Error;
 
 use crate::failure::{Failure, Result};
 

@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use playbox_language::controller::{Controller, Unrestricted};
-use playbox_language::vault::{self, Keyring, Secret};
-use playbox_language::{Diagnostic, Error};
 use playbox_policy::{Policy, Services};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
+use playbox_template::controller::{Controller, Unrestricted};
+use playbox_value::vault::{self, Keyring, Secret};
+use playbox_value::{Diagnostic, Error};
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, console};

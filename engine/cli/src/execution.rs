@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_language::Diagnostic;
-use playbox_language::controller::Controller;
-use playbox_language::playbook::{LoadOptions, Loader, Playbook};
+use playbox_project::playbook::{LoadOptions, Loader, Playbook};
 use playbox_runner::preflight::{Findings, Preflight};
 use playbox_runner::{Environment, Event, Observer, RunOptions, Runner};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
+use playbox_template::controller::Controller;
 use playbox_transport::{Cancel, Pool};
+use playbox_value::Diagnostic;
 
 use crate::components::Components;
 use crate::flags::{ExecutionFlags, ProjectFlags};

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use playbox_language::config::{Settings, absolute};
-use playbox_language::playbook::{RAW_PARAMS, split_key_values};
-use playbox_language::template::Engine;
-use playbox_language::{Diagnostic, Error, Map, Source, Value};
+use playbox_project::config::{Settings, absolute};
+use playbox_template::Engine;
+use playbox_value::key_value::{RAW_PARAMS, split_key_values};
+use playbox_value::{Diagnostic, Error, Map, Source, Value};
 
 use crate::failure::{Failure, Result};
 

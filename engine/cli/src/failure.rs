@@ -1,7 +1,7 @@
 //! Why a command stopped, and Ansible's exit codes.
 
-use playbox_language::playbook::LoadError;
-use playbox_language::{Diagnostic, ErrorKind};
+use playbox_project::playbook::LoadError;
+use playbox_value::{Diagnostic, ErrorKind};
 
 pub const ERROR: u8 = 1;
 /// A playbook, an inventory or a file of variables is malformed.

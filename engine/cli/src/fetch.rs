@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::{Arc, LazyLock};
 
-use playbox_language::controller::{Fetcher, Request};
+use playbox_template::controller::{Fetcher, Request};
 use playbox_transport::protocol::{self, Content, Effect, ErrorKind, Route, SessionSettings, Tls};
 use playbox_transport::{Cancel, NoSources, Pool, Session, Settings};
 use url::Url;

@@ -4,7 +4,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
-use playbox_language::config::{Settings, Sources};
+use playbox_project::config::{Settings, Sources};
 use playbox_sandbox::Limits;
 
 /// What to load: the inventory and the variables.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use playbox_language::inventory::Inventory;
-use playbox_language::playbook::{ActionKind, Loader, Play, Playbook, Step, TagFilter, Task};
-use playbox_language::{Result, Value};
+use playbox_project::inventory::Inventory;
+use playbox_project::playbook::{ActionKind, Loader, Play, Playbook, Step, TagFilter, Task};
+use playbox_value::{Result, Value};
 
 use crate::output::console;
 

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use playbox_language::config::{Configuration, Settings};
-use playbox_language::controller::{Controller, Unrestricted};
-use playbox_language::inventory::Inventory;
-use playbox_language::python::{Bridge, Permission};
-use playbox_language::template::{Engine, WarningSink};
-use playbox_language::{Diagnostic, Error, Map, Span};
+use playbox_project::config::{Configuration, Settings};
+use playbox_project::inventory::Inventory;
+use playbox_python::{Bridge, Permission};
+use playbox_template::controller::{Controller, Unrestricted};
+use playbox_template::{Engine, WarningSink};
+use playbox_value::{Diagnostic, Error, Map, Span};
 
 use crate::components::Extensions;
 use crate::components::lockfile::LockFile;
@@ -17,7 +17,7 @@ use crate::flags::ProjectFlags;
 use crate::output::{console, masking};
 use crate::{extra_vars, secrets};
 
-pub fn current_folder() -> playbox_language::Result<PathBuf> {
+pub fn current_folder() -> playbox_value::Result<PathBuf> {
     std::env::current_dir().map_err(|error| Error::io("cannot find", "the current folder", &error))
 }
 
@@ -86,7 +86,7 @@ impl Setup {
             folders.clone().chain([&current]).flat_map(|folder| LockFile::open(self.controller.clone(), folder));
         let granted = locks.flat_map(|file| file.lock.python).collect();
         let permission = Permission { everything, granted, policy: Some(playbox_policy::admit_python) };
-        let bridge = Bridge::new(self.controller.clone(), settings.clone(), permission);
+        let bridge = Bridge::new(self.controller.clone(), settings.python_folders(), permission);
         folders.for_each(|folder| bridge.visit(folder));
         Ok(bridge)
     }
@@ -99,15 +99,14 @@ impl Setup {
         self.refuse_unsupported(playbook_dir.as_deref(), &flags.waive)?;
         let settings = Arc::new(self.configuration.settings.clone());
 
-        let mut engine = Engine::new(self.controller.clone());
+        let mut engine = Engine::new(self.controller.clone(), playbox_project::library(settings.clone()));
         let keyring = secrets::keyring(&*self.controller, &settings, &flags.vault)?;
         engine.secrets = Some(Arc::new(secrets::Vaults(keyring)));
         engine.on_warning = Some(self.on_warning.clone());
         engine.on_secret = Some(Arc::new(crate::output::hide));
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
-        engine.settings = Some(settings.clone());
         engine.ansible_managed = settings.ansible_managed.as_str().into();
-        engine.python = Some(self.bridge(&settings, playbook_dir.as_ref(), flags.allow_python)?);
+        engine.foreign = Some(self.bridge(&settings, playbook_dir.as_ref(), flags.allow_python)?);
         let extensions = Arc::new(Extensions::default());
         engine.plugins = Some(extensions.clone());
         let engine = Arc::new(engine);

@@ -4,10 +4,10 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use playbox_language::config::{Settings, absolute};
-use playbox_language::controller::{Controller, Program};
-use playbox_language::vault::{self, Keyring, Secret};
-use playbox_language::{Error, Result, Severity, template};
+use playbox_project::config::{Settings, absolute};
+use playbox_template::controller::{Controller, Program};
+use playbox_value::vault::{self, Keyring, Secret};
+use playbox_value::{Error, Result, Severity};
 
 use crate::flags::VaultFlags;
 use crate::output::{self, console};
@@ -52,7 +52,7 @@ pub fn keyring(controller: &dyn Controller, settings: &Settings, flags: &VaultFl
 /// The run's own passwords and, under a policy, the operator's. What they open is masked from then on.
 pub struct Vaults(pub Keyring);
 
-impl template::Secrets for Vaults {
+impl playbox_template::Secrets for Vaults {
     fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
         let (plain, is_operators) = match self.0.decrypt(ciphertext) {
             Ok(plain) => (plain, false),

@@ -3,8 +3,8 @@
 use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 
-use playbox_language::Diagnostic;
 use playbox_transport::{Cancel, dismiss_peers, is_ignored};
+use playbox_value::Diagnostic;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 

@@ -44,7 +44,7 @@ pub struct Services<'a> {
     pub arguments: &'a [std::ffi::OsString],
     pub audit: Option<&'a std::path::Path>,
     /// The operator's vault passwords.
-    pub keyring: playbox_language::vault::Keyring,
+    pub keyring: playbox_value::vault::Keyring,
     /// The folder of compiled modules.
     pub cache: Option<std::path::PathBuf>,
     /// Puts the built-in component with this digest into the cache.

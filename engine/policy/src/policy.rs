@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use playbox_language::controller::{Controller, Unrestricted};
+use playbox_template::controller::{Controller, Unrestricted};
 use serde::{Deserialize, Serialize};
 
 use crate::address::{self, Endpoint, Resolved};

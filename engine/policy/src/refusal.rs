@@ -40,7 +40,7 @@ impl fmt::Display for Refusal {
 
 impl From<Refusal> for std::io::Error {
     fn from(refusal: Refusal) -> Self {
-        playbox_language::controller::Denial(refusal.message).into()
+        playbox_value::Denial(refusal.message).into()
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
-use playbox_language::playbook::{RoleKey, Step};
-use playbox_language::{Diagnostic, Result, Text, Value};
+use playbox_project::playbook::{RoleKey, Step};
+use playbox_value::{Diagnostic, Result, Text, Value};
 
 use crate::flow::Handlers;
 use crate::host::{Host, Standing};

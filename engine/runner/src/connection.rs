@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use playbox_language::config::{PasswordMechanism, USUAL_REMOTE_TMP};
-use playbox_language::playbook::{Keywords, short_name};
-use playbox_language::template::Scope;
-use playbox_language::{Error, Map, Result, Value};
+use playbox_project::config::{PasswordMechanism, USUAL_REMOTE_TMP};
+use playbox_project::playbook::Keywords;
+use playbox_project::short_name;
+use playbox_template::Scope;
 use playbox_transport::protocol::{Folder, Shell, TemporaryFolders};
 use playbox_transport::{Become, BecomeMethod, Connection, ContainerEngine, Machine, Secret, Settings, Ssh};
+use playbox_value::{Error, Map, Result, Value};
 
 use crate::keyword::{self, Keyword, Render};
 use crate::variables::Variables;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use playbox_language::{Error, Result, Value};
 use playbox_transport::{Container, ContainerEngine};
+use playbox_value::{Error, Result, Value};
 
 use crate::connection::Reader;
 use crate::keyword;

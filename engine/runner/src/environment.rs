@@ -1,8 +1,8 @@
 //! Renders the `environment` keyword.
 
-use playbox_language::playbook::{Setting, Task};
-use playbox_language::template::Scope;
-use playbox_language::{Diagnostic, Error, Map, Result, Value};
+use playbox_project::playbook::{Setting, Task};
+use playbox_template::Scope;
+use playbox_value::{Diagnostic, Error, Map, Result, Value};
 
 /// The variables that a task's programs get. While facts are gathered, whatever is undefined is left out.
 pub fn of_task(scope: &Scope, task: &Task, is_gathering: bool) -> Result<Vec<(String, String)>> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use playbox_language::playbook::{Play, Playbook, Task};
-use playbox_language::{Diagnostic, Map, Value};
+use playbox_project::playbook::{Play, Playbook, Task};
+use playbox_value::{Diagnostic, Map, Value};
 
 /// Receives a run's events. Hosts report from their own threads, so calls may overlap.
 pub trait Observer: Send + Sync {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Mutex, RwLock};
-use playbox_language::{Map, Text, Value};
+use playbox_value::{Map, Text, Value};
 
 use crate::connection;
 use crate::events::Counts;

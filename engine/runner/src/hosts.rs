@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use playbox_language::fact_cache::FactCache;
-use playbox_language::inventory::{self, HostVariables, Inventory};
-use playbox_language::{Map, Result, Text, Value};
+use playbox_project::fact_cache::FactCache;
+use playbox_project::inventory::{self, HostVariables, Inventory};
+use playbox_value::{Map, Result, Text, Value};
 
 use crate::host::{Facts, Host};
 use crate::run::Run;

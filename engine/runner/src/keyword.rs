@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use playbox_language::playbook::Setting;
-use playbox_language::template::Scope;
-use playbox_language::{Error, Result, Value};
+use playbox_project::playbook::Setting;
+use playbox_template::Scope;
+use playbox_value::{Error, Result, Value};
 
 /// What gives keywords and variables their values. In a run, that is a [`Scope`].
 pub trait Render {
@@ -124,7 +124,7 @@ pub fn one_or_many(value: &Value) -> &[Value] {
 }
 
 pub fn variable_name(name: &Value) -> Result<&str> {
-    name.as_str().filter(|name| playbox_language::playbook::is_variable_name(name)).ok_or_else(|| {
+    name.as_str().filter(|name| playbox_project::is_variable_name(name)).ok_or_else(|| {
         Error::new(format!("Invalid variable name {}.", name.repr()))
             .with_hint("use letters, digits and underscores, and don't begin with a digit")
     })

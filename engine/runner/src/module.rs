@@ -6,13 +6,14 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playbox_language::playbook::{Modules, RAW_PARAMS, Task};
-use playbox_language::python::COMPONENT;
-use playbox_language::template::{Args, Engine, Options, Scope, splitlines};
-use playbox_language::{Error, ErrorKind, Map, Result, Value};
+use playbox_project::playbook::{Modules, Task};
+use playbox_python::COMPONENT;
 use playbox_sandbox::manifest::Privilege;
 use playbox_sandbox::{Denial, Invocation, Module, Outcome, Sandbox, Stop};
+use playbox_template::{Engine, Options, Scope, splitlines};
 use playbox_transport::{Cancel, Machine, Trial, Tried};
+use playbox_value::key_value::RAW_PARAMS;
+use playbox_value::{Args, Error, ErrorKind, Map, Result, Value};
 use serde_json::{Map as JsonMap, Value as Json};
 
 use crate::actions::KnownModules;
@@ -342,7 +343,7 @@ struct Project(Arc<Engine>);
 impl playbox_sandbox::Project for Project {
     fn admit(&self, path: &Path) -> Result<(), String> {
         match self.0.controller.metadata(path) {
-            Err(error) if playbox_language::controller::Denial::is(&error) => Err(error.to_string()),
+            Err(error) if playbox_value::Denial::is(&error) => Err(error.to_string()),
             _ => Ok(()),
         }
     }

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use playbox_language::config::Gathering;
-use playbox_language::playbook::{Play, Prompt, Step, Task, short_name};
-use playbox_language::template::{Args, Scope};
-use playbox_language::{Error, ErrorKind, Map, Result, Text, Value, bail};
+use playbox_project::config::Gathering;
+use playbox_project::playbook::{Play, Prompt, Step, Task};
+use playbox_project::short_name;
+use playbox_template::Scope;
+use playbox_value::{Args, Error, ErrorKind, Map, Result, Text, Value, bail};
 
 use crate::batch::{Batch, Halt};
 use crate::events::{self, Event};
@@ -267,9 +268,7 @@ fn answer(run: &Run, scope: &Scope, prompt: &Prompt) -> Result<Map> {
     let value = match prompt.encrypt.value(scope)? {
         Some(scheme) => hashed(scope, prompt, text, scheme)?,
         None if prompt.is_unsafe.flag(scope)?.unwrap_or(false) => text.into(),
-        None => {
-            Value::trusted(&text, playbox_language::Source::secret(Path::new("<prompt>"), &text).span(0..text.len()))
-        }
+        None => Value::trusted(&text, playbox_value::Source::secret(Path::new("<prompt>"), &text).span(0..text.len())),
     };
     Ok([(name, value)].into())
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use playbox_language::python::{Code, Style};
-use playbox_language::template::Scope;
-use playbox_language::{Error, Map, Result, Value, json};
+use playbox_python::{Code, Style};
 use playbox_sandbox::{Failure, Outcome};
+use playbox_template::Scope;
 use playbox_transport::protocol::PYTHONS;
+use playbox_value::{Error, Map, Result, Value, json};
 
 use crate::keyword::one_or_many;
 use crate::task::Attempt;
@@ -28,7 +28,7 @@ pub struct Bridged {
 impl Bridged {
     /// Gives the component's arguments too, or `None` if no Python module has this name.
     pub fn new(attempt: &Attempt, name: &str, is_silent: bool) -> Result<Option<(Self, Map)>> {
-        let Some(bridge) = &attempt.run.engine.python else { return Ok(None) };
+        let Some(bridge) = playbox_python::Bridge::of(&attempt.run.engine) else { return Ok(None) };
         let Some(module) = bridge.module(name) else { return Ok(None) };
         let code = bridge.admit_module(&module).map_err(|error| error.at(&attempt.task.action.span))?;
         let remembers = attempt.variables.delegated_to().is_none() && attempt.task.keywords.run_once.is_none();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use playbox_language::{Diagnostic, Map, Value};
+use playbox_value::{Diagnostic, Map, Value};
 
 use crate::events::{Diff, HostResult, Status, TaskRef};
 use crate::host::Host;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use playbox_language::playbook::Task;
-use playbox_language::{Result, Value};
+use playbox_project::playbook::Task;
+use playbox_value::{Result, Value};
 
 use crate::keyword::{self, Keyword, Render};
 
@@ -64,7 +64,7 @@ mod tests {
     #[test]
     fn delays_grow_up_to_their_limit() {
         let delays = |delay, backoff| {
-            let backoff = Backoff::read(&playbox_language::yaml::load(backoff).unwrap());
+            let backoff = Backoff::read(&playbox_value::yaml::load(backoff).unwrap());
             let retries = Retries { count: 0, delay: Duration::from_secs(delay), backoff: Some(backoff?) };
             Some([1, 2, 3, u64::MAX].map(|attempt| retries.delay_after(attempt).as_secs()))
         };

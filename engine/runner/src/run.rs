@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
-use playbox_language::config::Settings;
-use playbox_language::fact_cache::FactCache;
-use playbox_language::inventory::Inventory;
-use playbox_language::playbook::{Loader, Playbook, Step, TagFilter, Task};
-use playbox_language::template::Engine;
-use playbox_language::{Diagnostic, Map, Value};
+use playbox_project::config::Settings;
+use playbox_project::fact_cache::FactCache;
+use playbox_project::inventory::Inventory;
+use playbox_project::playbook::{Loader, Playbook, Step, TagFilter, Task};
 use playbox_sandbox::{Module, Sandbox};
+use playbox_template::Engine;
 use playbox_transport::{Cancel, Pool};
+use playbox_value::{Diagnostic, Map, Value};
 
 use crate::batch::Halt;
 use crate::events::{Counts, Event, Observer, Recap};
@@ -20,9 +20,9 @@ use crate::host::Standing;
 use crate::hosts::Hosts;
 use crate::jobs::Jobs;
 use crate::slice::{Assigned, Slicing};
-use crate::variables::VarsFiles;
+use crate::variables::{self, VarsFiles};
 use crate::workers::{self, Workers};
-use crate::{Prompter, play, variables};
+use crate::{Prompter, play};
 
 /// How many hosts work at once unless `forks` is set.
 pub(crate) const DEFAULT_FORKS: usize = 64;
@@ -128,7 +128,7 @@ impl Runner {
             environment;
         let cache = FactCache::new(&settings, engine.controller.clone(), options.flush_cache);
         let mut magic = variables::run_variables(&settings, &options);
-        magic.insert("ansible_playbook_python", engine.playbook_python());
+        magic.insert("ansible_playbook_python", playbox_python::Bridge::playbook_python(&engine));
         magic.insert("ansible_inventory_sources", inventory.sources().iter().collect::<Value>());
         Self(Arc::new(Run {
             slicing: inventory.slice.map(|slice| Slicing::new(slice, &options.assigned)),
@@ -178,13 +178,13 @@ impl Runner {
 
 impl Run {
     /// Every wait goes through here, since a machine may change meanwhile.
-    pub fn wait(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_language::Result<()> {
+    pub fn wait(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_value::Result<()> {
         let _waiting = self.machines.disturb();
         cancel.sleep(duration).map_err(|_| crate::task::cancelled())
     }
 
     /// Like [`Self::wait`], but the user may cut it short. Of pauses that overlap, that holds for the first.
-    pub fn pause(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_language::Result<()> {
+    pub fn pause(&self, duration: std::time::Duration, cancel: &Cancel) -> playbox_value::Result<()> {
         let _waiting = self.machines.disturb();
         let attended = self.prompter.try_lock().map_or(Ok(false), |prompter| prompter.attend_pause(duration, cancel));
         let attended = attended.map_err(|error| Diagnostic::io("cannot read", "the terminal", &error))?;
@@ -270,8 +270,8 @@ fn named_modules(playbooks: &[Playbook], sandbox: &Sandbox, engine: &Engine, tag
     }
     let catalogue = sandbox.catalogue();
     let bridge = |name| {
-        engine.python.as_ref()?.known_module(name)?;
-        catalogue.find(playbox_language::python::COMPONENT)
+        playbox_python::Bridge::of(&engine)?.known_module(name)?;
+        catalogue.find(playbox_python::COMPONENT)
     };
     names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name))).collect()
 }

@@ -5,9 +5,9 @@
 use std::collections::HashSet;
 
 use parking_lot::RwLock;
-use playbox_language::inventory::Slice;
-use playbox_language::playbook::{ActionKind, Meta, Play, Setting, Task};
-use playbox_language::{Diagnostic, Map, Value};
+use playbox_project::inventory::Slice;
+use playbox_project::playbook::{ActionKind, Meta, Play, Setting, Task};
+use playbox_value::{Diagnostic, Map, Value};
 
 /// The variables that list a play's hosts.
 pub const ROSTERS: [&str; 6] = [

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use playbox_language::template::Engine;
 use playbox_manifest::{self as manifest, Manifest, Needs};
 
 use crate::runtime::Prepared;
@@ -39,7 +38,7 @@ pub(crate) struct Component {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Kind {
+pub enum Kind {
     Module,
     Filter,
     Test,
@@ -141,17 +140,14 @@ impl Catalogue {
         package: Package,
         origin: String,
         grants: Option<&Grants>,
-        is_reserved: impl Fn(&str) -> bool,
+        is_reserved: impl Fn(Kind, &str) -> bool,
     ) -> Result<(), Clash> {
         let mut added = self.added.write().unwrap_or_else(PoisonError::into_inner);
         let names = provided(&package.manifest);
         for key @ (kind, name) in &names {
             let clash = |other| Err(Clash { kind: kind.name(), name: name.clone(), other });
-            let is_built_in = match kind {
-                Kind::Module => self.by_name.contains_key(name.as_str()) || is_reserved(name),
-                Kind::Filter => Engine::has_builtin_filter(name),
-                Kind::Test => Engine::has_builtin_test(name),
-            };
+            let is_built_in =
+                *kind == Kind::Module && self.by_name.contains_key(name.as_str()) || is_reserved(*kind, name);
             match added.get(key) {
                 _ if is_built_in || name.starts_with("ansible.") => return clash(None),
                 Some(other) if other.digest != package.digest => return clash(Some(other.origin.clone())),

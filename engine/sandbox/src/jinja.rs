@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use playbox_language::template::{Args, Filter, Plugins, Test};
-use playbox_language::{Error, Value};
+use playbox_value::{Args, Error, Value};
 use serde_json::Value as Json;
 use wasmtime::StoreContextMut;
 use wasmtime::component::types::ComponentItem;
@@ -81,7 +80,8 @@ pub(crate) fn link(compiled: &Compiled, uses_wasi: bool) -> wasmtime::Result<Pre
     linker.instantiate_pre(compiled)
 }
 
-struct Function {
+/// A component's filter or test.
+pub struct Function {
     sandbox: Sandbox,
     component: Arc<Component>,
     kind: Kind,
@@ -89,9 +89,23 @@ struct Function {
 }
 
 impl Function {
-    fn find(sandbox: &Sandbox, kind: Kind, name: &str) -> Option<Self> {
+    pub fn find(sandbox: &Sandbox, kind: Kind, name: &str) -> Option<Self> {
         let component = sandbox.catalogue().provider(kind, name)?;
         Some(Self { sandbox: sandbox.clone(), component, kind, name: name.to_owned() })
+    }
+
+    /// Whether its result may differ from call to call, as WASI has a clock and chance.
+    pub fn is_volatile(&self) -> bool {
+        self.component.uses_wasi
+    }
+
+    pub fn filter(&self, input: &Value, args: &Args) -> Result<Value, Error> {
+        let json = serde_json::from_str::<Json>(&self.call::<String>(input, args)?);
+        Ok(Value::from(&json.map_err(|error| Error::new(format!("its result is not JSON: {error}")))?))
+    }
+
+    pub fn test(&self, input: &Value, args: &Args) -> Result<bool, Error> {
+        self.call(input, args)
     }
 
     fn call<T: ComponentType + Lift + 'static>(&self, input: &Value, args: &Args) -> Result<T, Error> {
@@ -116,31 +130,5 @@ impl Function {
             function.call(&mut store, (self.name.as_str(), positional, keywords))
         });
         returned.map(|(answer,)| answer).map_err(|error| runtime::stop_of(error, &log.lines()))
-    }
-}
-
-impl Plugins for Sandbox {
-    fn filter(&self, name: &str) -> Option<Filter> {
-        let function = Function::find(self, Kind::Filter, name)?;
-        let uses_wasi = function.component.uses_wasi;
-        let mut filter = Filter::new(move |_, input, args| {
-            let json = serde_json::from_str::<Json>(&function.call::<String>(input, args)?);
-            Ok(Value::from(&json.map_err(|error| Error::new(format!("its result is not JSON: {error}")))?))
-        });
-        // WASI has a clock and chance.
-        if uses_wasi {
-            filter.volatile();
-        }
-        Some(filter)
-    }
-
-    fn test(&self, name: &str) -> Option<Test> {
-        let function = Function::find(self, Kind::Test, name)?;
-        let uses_wasi = function.component.uses_wasi;
-        let mut test = Test::new(move |_, input, args| function.call(input, args));
-        if uses_wasi {
-            test.volatile();
-        }
-        Some(test)
     }
 }

@@ -24,8 +24,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub use arguments::{ArgumentError, check_parameters, check_rules};
-pub use catalogue::{Builtin, Catalogue, Clash, Module};
+pub use catalogue::{Builtin, Catalogue, Clash, Kind, Module};
 pub use invocation::{Invocation, Observer, Project, Sources, Way};
+pub use jinja::Function;
 pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use package::{Package, PackageError};

@@ -1,6 +1,6 @@
 //! How a task ended: with the module's own outcome, or stopped by the engine.
 
-use playbox_language::{Map, Value, json};
+use playbox_value::{Map, Value, json};
 
 use crate::ArgumentError;
 use crate::gate::wit::task;

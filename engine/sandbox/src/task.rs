@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use playbox_language::expand;
-use playbox_language::python::COMPONENT;
 use playbox_manifest::{self as manifest, Privilege, Type};
+use playbox_python::COMPONENT;
 use playbox_transport::protocol::{Scope, SessionSettings};
 use playbox_transport::{Cancel, Edit, Machine, PATIENCE};
+use playbox_value::expand;
 use serde_json::{Map, Value};
 
 use crate::arguments::{self, Arguments};

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_language::config::Settings;
-use playbox_language::playbook::short_name;
-use playbox_language::yaml::{self, Node, Trust};
-use playbox_language::{Diagnostic, Error, Map, Source, Value};
+use playbox_project::config::Settings;
+use playbox_project::short_name;
+use playbox_value::yaml::{self, Node, Trust};
+use playbox_value::{Diagnostic, Error, Map, Source, Value};
 
 use crate::execution::Execution;
 use crate::failure::{Failure, Result};

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::{Arc, mpsc};
 
-use playbox_language::{Diagnostic, Severity};
 use playbox_runner::preflight::{Coverage, Findings, Group, Preflight, Purpose};
+use playbox_value::{Diagnostic, Severity};
 use serde_json::{Value as Json, json};
 
 use super::run;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use playbox_language::Error;
-use playbox_language::playbook::{Modules, short_name};
+use playbox_project::playbook::Modules;
+use playbox_project::short_name;
 use playbox_runner::Action;
 use playbox_sandbox::manifest::{Module, Parameter, Parameters};
+use playbox_value::Error;
 
 use super::module::{Workshop, write};
 use crate::failure::Result;

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use playbox_language::inventory::{Group, Host, Inventory};
-use playbox_language::template::has_jinja;
-use playbox_language::{Error, Map, Text, Value};
+use playbox_project::inventory::{Group, Host, Inventory};
+use playbox_value::{Error, Map, Text, Value, has_jinja};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{ProjectFlags, replace};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::PathBuf;
 
-use playbox_language::Error;
+use playbox_value::Error;
 
 use crate::failure::Result;
 use crate::output::console;

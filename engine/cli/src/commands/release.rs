@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use playbox_language::Error;
+use playbox_value::Error;
 
 use crate::failure::Result;
 use crate::output::console;

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use playbox_language::config::Settings;
-use playbox_language::inventory::Slice;
-use playbox_language::playbook::Playbook;
+use playbox_project::config::Settings;
+use playbox_project::inventory::Slice;
+use playbox_project::playbook::Playbook;
 use playbox_runner::preflight::{Findings, Preflight, Purpose};
 use playbox_runner::{Observer, prepare_modules, tag_filter};
 

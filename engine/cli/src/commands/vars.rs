@@ -1,8 +1,8 @@
 //! `playbox vars`: one variable of one host, with the definition that wins and those that lose.
 
-use playbox_language::Value;
-use playbox_language::playbook::Playbook;
+use playbox_project::playbook::Playbook;
 use playbox_runner::{Definition, View};
+use playbox_value::Value;
 use serde_json::Value as Json;
 
 use crate::execution::Execution;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Result};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Result};
 use serde_json::Value;
 
 pub enum Login {

@@ -5,9 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Result};
 use playbox_sandbox::{Digest, LOCK_FILE, Lock, Locked, Package};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Result};
 
 use super::source::Source;
 use crate::execution::cache_folder;

@@ -9,12 +9,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use playbox_language::controller::Controller;
-use playbox_language::playbook::Modules;
-use playbox_language::template::{Filter, Plugins, Test};
-use playbox_language::{Error, Result};
+use playbox_project::playbook::Modules;
 use playbox_runner::{Action, KnownModules};
-use playbox_sandbox::{Grants, Package, Sandbox};
+use playbox_sandbox::{Function, Grants, Kind, Package, Sandbox};
+use playbox_template::controller::Controller;
+use playbox_template::{Filter, Plugins, Test};
+use playbox_value::{Error, Result};
 
 use crate::project::current_folder;
 use lockfile::LockFile;
@@ -38,7 +38,13 @@ impl Components {
     }
 
     pub fn add(&self, package: Package, origin: &str, grants: Option<&Grants>) -> Result<()> {
-        self.known.0.catalogue().add(package, origin.to_owned(), grants, is_reserved).map_err(|clash| {
+        let library = playbox_project::library(Arc::default());
+        let is_taken = |kind, name: &str| match kind {
+            Kind::Module => is_reserved(name),
+            Kind::Filter => library.has(playbox_template::Kind::Filter, name),
+            Kind::Test => library.has(playbox_template::Kind::Test, name),
+        };
+        self.known.0.catalogue().add(package, origin.to_owned(), grants, is_taken).map_err(|clash| {
             Error::new(format!("cannot use {origin}: {clash}"))
                 .with_hint("rename or remove one: neither may hide the other")
         })
@@ -123,10 +129,14 @@ pub struct Extensions(pub OnceLock<Sandbox>);
 
 impl Plugins for Extensions {
     fn filter(&self, name: &str) -> Option<Filter> {
-        self.0.get()?.filter(name)
+        let function = Function::find(self.0.get()?, Kind::Filter, name)?;
+        let is_volatile = function.is_volatile();
+        Some(Filter::new(move |_, input, args| function.filter(input, args)).volatile_if(is_volatile))
     }
 
     fn test(&self, name: &str) -> Option<Test> {
-        self.0.get()?.test(name)
+        let function = Function::find(self.0.get()?, Kind::Test, name)?;
+        let is_volatile = function.is_volatile();
+        Some(Test::new(move |_, input, args| function.test(input, args)).volatile_if(is_volatile))
     }
 }

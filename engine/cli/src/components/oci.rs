@@ -1,8 +1,8 @@
 //! A client for OCI registries, in the Wasm artifact layout: a Wasm configuration, and the component as the one layer.
 
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Result, bail};
 use playbox_sandbox::{Digest, Package};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Result, bail};
 use serde_json::{Value, json};
 use url::Url;
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use playbox_language::controller::{Controller, Request};
-use playbox_language::{Error, Result, bail};
 use playbox_sandbox::{Digest, Package};
+use playbox_template::controller::{Controller, Request};
+use playbox_value::{Error, Result, bail};
 use url::{Host, Url};
 
 use super::oci::{Reference, Registry};

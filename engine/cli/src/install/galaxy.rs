@@ -7,9 +7,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use playbox_language::config::Configuration;
-use playbox_language::controller::{Controller, Request};
-use playbox_language::{Error, Result, Value};
+use playbox_project::config::Configuration;
+use playbox_template::controller::{Controller, Request};
+use playbox_value::{Error, Result, Value};
 use serde_json::Value as Json;
 use url::{Url, form_urlencoded};
 

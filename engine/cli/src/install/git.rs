@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use playbox_language::controller::{Controller, Program};
-use playbox_language::{Error, Result};
+use playbox_template::controller::{Controller, Program};
+use playbox_value::{Error, Result};
 
 use super::without_credentials;
 

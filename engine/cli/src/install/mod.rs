@@ -12,9 +12,9 @@ mod version;
 
 use std::path::{Path, PathBuf};
 
-use playbox_language::config::Settings;
-use playbox_language::controller::Controller;
-use playbox_language::{Diagnostic, Error, Source};
+use playbox_project::config::Settings;
+use playbox_template::controller::Controller;
+use playbox_value::{Diagnostic, Error, Source};
 
 use crate::failure::{BAD_OPTIONS, Failure, Result};
 use crate::output::console;
@@ -82,7 +82,7 @@ impl Job<'_> {
     }
 
     /// Where to look for what is installed. New things go in the first.
-    fn folders(&self, configured: &[PathBuf]) -> playbox_language::Result<Vec<PathBuf>> {
+    fn folders(&self, configured: &[PathBuf]) -> playbox_value::Result<Vec<PathBuf>> {
         let folders = self.arguments.path.as_ref().map_or(configured, std::slice::from_ref);
         if folders.is_empty() {
             return Err(Error::new("there is no folder to install in").with_hint("name one with -p"));
@@ -128,7 +128,7 @@ fn say(text: &str) {
 }
 
 fn warn(warning: Diagnostic) {
-    console().report(&warning.with_severity(playbox_language::Severity::Warning));
+    console().report(&warning.with_severity(playbox_value::Severity::Warning));
 }
 
 /// For `map_err`, as in `failed("cannot read", path)`.
@@ -137,8 +137,8 @@ fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Err
 }
 
 /// Nothing that is installed is ever rendered here, so its strings need no trust.
-fn read_yaml(controller: &dyn Controller, path: &Path) -> playbox_language::Result<playbox_language::yaml::Node> {
-    use playbox_language::yaml::{Trust, parse};
+fn read_yaml(controller: &dyn Controller, path: &Path) -> playbox_value::Result<playbox_value::yaml::Node> {
+    use playbox_value::yaml::{Trust, parse};
     let content = controller.read(path).map_err(failed("cannot read", path))?;
     parse(&Source::from_bytes(path, content, false)?, Trust::Untrusted, &mut Vec::new())
 }

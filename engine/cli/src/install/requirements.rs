@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use playbox_language::controller::Controller;
-use playbox_language::playbook::role_name_of_source;
-use playbox_language::yaml::Node;
-use playbox_language::{Error, Result, Span, Value};
+use playbox_project::role_name_of_source;
+use playbox_template::controller::Controller;
+use playbox_value::yaml::Node;
+use playbox_value::{Error, Result, Span, Value};
 
 use super::version::Range;
 use super::{read_yaml, without_credentials};

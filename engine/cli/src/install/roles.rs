@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use playbox_language::{Diagnostic, Error, Result};
+use playbox_value::{Diagnostic, Error, Result};
 
 use super::galaxy::{Server, ask_each};
 use super::requirements::{self, Origin, RoleRequirement, RoleSource, field};

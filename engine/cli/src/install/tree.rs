@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 
-use playbox_language::{Diagnostic, Result};
+use playbox_value::{Diagnostic, Result};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 

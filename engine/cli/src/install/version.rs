@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use playbox_language::{Error, Result};
+use playbox_value::{Error, Result};
 pub use semver::Version;
 
 /// Each operator, and how a version that it admits may compare with its bound.

@@ -11,9 +11,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use playbox_language::config::Settings;
-use playbox_language::controller::Controller;
-use playbox_language::{Diagnostic, Error, Severity};
+use playbox_project::config::Settings;
+use playbox_template::controller::Controller;
+use playbox_value::{Diagnostic, Error, Severity};
 use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 

@@ -1,9 +1,10 @@
 //! Ansible's default output: a banner for each play and task, and a line for each host.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use playbox_language::config::Settings;
+use playbox_project::config::Settings;
 use playbox_runner::events::{Batch, Event, HostResult, JobState, Observer, Status, TaskRef};
 
 use super::console::{Console, Stream, console};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use playbox_language::{Diagnostic, Severity, Span};
+use playbox_value::{Diagnostic, Severity, Span};
 
 use super::masking::{MASK, mask, mask_written};
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_language::config::{ResultFormat, Settings};
-use playbox_language::{Error, Result};
+use playbox_project::config::{ResultFormat, Settings};
 use playbox_runner::Observer;
+use playbox_value::{Error, Result};
 
 use super::console;
 use super::json_lines::JsonLines;

@@ -1,7 +1,7 @@
 //! `--output json`: an object on a line for each event.
 
-use playbox_language::{Diagnostic, Severity, Value};
 use playbox_runner::events::{Counts, Diff, Event, HostResult, JobState, Recap, TaskRef};
+use playbox_value::{Diagnostic, Severity, Value};
 use serde_json::{Map, Value as Json, json};
 
 use super::console;
@@ -147,7 +147,7 @@ fn recap(recap: &Recap) -> Json {
         })
     };
     let hosts: Map<_, _> = recap.hosts.iter().map(|(host, of_host)| (host.clone(), counts(of_host))).collect();
-    let stats = |stats: &playbox_language::Map| data(&Value::Map(stats.clone()));
+    let stats = |stats: &playbox_value::Map| data(&Value::Map(stats.clone()));
     let by_host: Map<_, _> = recap.custom_by_host.iter().map(|(host, own)| (host.clone(), stats(own))).collect();
     json!({"hosts": hosts, "stats": stats(&recap.custom), "host_stats": by_host})
 }

@@ -6,8 +6,8 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use playbox_language::{Error, Result};
 use playbox_runner::events::{Event, Status};
+use playbox_value::{Error, Result};
 
 use super::clean::printable;
 use super::console;

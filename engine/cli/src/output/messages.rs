@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use playbox_language::Diagnostic;
 use playbox_runner::events::{Event, HostResult, Status};
+use playbox_value::Diagnostic;
 
 use super::console::{Stream, console};
 use super::masking::{mask, mask_notice};

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_language::config::Settings;
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Severity, Value};
+use playbox_project::config::Settings;
 use playbox_runner::events::{Event, HostResult, Observer, Status};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Severity, Value};
 
 use super::console::{Stream, console};
 use super::masking::{mask_result, mask_value};

@@ -25,9 +25,9 @@ mod timing;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use playbox_language::config::Settings;
-use playbox_language::controller::Controller;
+use playbox_project::config::Settings;
 use playbox_runner::Observer;
+use playbox_template::controller::Controller;
 
 pub use clean::printable;
 pub use console::{Stream, console, takes_colour};

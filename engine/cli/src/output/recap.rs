@@ -1,7 +1,7 @@
 //! The table at the end of a playbook.
 
-use playbox_language::{Map, Value};
 use playbox_runner::events::{Counts, Recap};
+use playbox_value::{Map, Value};
 
 use super::console::{Console, Stream};
 use super::masking::mask_value;

@@ -1,9 +1,9 @@
 //! Results and other data, as JSON or YAML.
 
-use playbox_language::config::{ResultFormat, Settings};
-use playbox_language::yaml::dump::{self as yaml_dump, VaultBehavior};
-use playbox_language::{Map, Value, json};
+use playbox_project::config::{ResultFormat, Settings};
 use playbox_runner::events::HostResult;
+use playbox_value::yaml::dump::{self as yaml_dump, VaultBehavior};
+use playbox_value::{Map, Value, json};
 
 /// The text after a result's `=>`.
 pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> String {
@@ -59,7 +59,7 @@ pub fn json(value: &Value, indent: Option<usize>) -> String {
     dumped.unwrap_or_else(|_| value.to_json().to_string())
 }
 
-pub fn yaml(value: &Value) -> playbox_language::Result<String> {
+pub fn yaml(value: &Value) -> playbox_value::Result<String> {
     yaml_dump::dump(value, &block_style())
 }
 

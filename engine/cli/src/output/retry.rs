@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Severity};
 use playbox_runner::events::{Event, Observer, Recap};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Severity};
 
 use super::console;
 

@@ -6,8 +6,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
 
 use playbox_agent::lock;
-use playbox_language::activity::Activity;
-use playbox_language::limits::FILE_SIZE;
+use playbox_template::activity::Activity;
+use playbox_value::limits::FILE_SIZE;
 
 use super::{Broker, network, ssh};
 use crate::address::Endpoint;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Output};
 use std::sync::Arc;
 
-use playbox_language::controller::{Controller, Program, Request, Unrestricted};
+use playbox_template::controller::{Controller, Program, Request, Unrestricted};
 
 use super::{CHECKS, Checks, of_engine};
 use crate::address::Endpoint;

@@ -11,7 +11,7 @@ use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 use playbox_agent::lock;
-use playbox_language::activity::Activity;
+use playbox_template::activity::Activity;
 
 use crate::Policy;
 use crate::audit::{self, Kind, Record};

@@ -12,9 +12,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use playbox_agent::process::Process;
-use playbox_language::activity::Activity;
-use playbox_language::limits::FILE_SIZE;
+use playbox_template::activity::Activity;
 use playbox_transport::{Become, Connection, Failure, Ssh};
+use playbox_value::limits::FILE_SIZE;
 
 use crate::address::Endpoint;
 use crate::audit::Kind;

@@ -1,9 +1,9 @@
 //! `validate_argument_spec`: checks a role's variables by the same rules as a module's arguments.
 
-use playbox_language::template::{Args, Scope};
-use playbox_language::{Error, Map, Result, Value, bail};
 use playbox_sandbox::manifest::{Module, Parameter, Parameters, RequiredIf, Type};
 use playbox_sandbox::{check_parameters, check_rules};
+use playbox_template::Scope;
+use playbox_value::{Args, Error, Map, Result, Value, bail};
 use serde_json::Value as Json;
 
 use crate::keyword::one_or_many;

@@ -1,8 +1,8 @@
 //! `set_fact`, `set_stats` and `gather_facts`.
 
-use playbox_language::config::HashBehaviour;
-use playbox_language::template::operators::Operator;
-use playbox_language::{Map, Result, Value, bail};
+use playbox_project::config::HashBehaviour;
+use playbox_template::operators::Operator;
+use playbox_value::{Map, Result, Value, bail};
 
 use crate::keyword::{one_or_many, variable_name};
 use crate::module::Call;

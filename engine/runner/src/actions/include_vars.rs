@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playbox_language::config::HashBehaviour;
-use playbox_language::playbook::RAW_PARAMS;
-use playbox_language::{Error, Map, Result, Value, bail};
 use playbox_pattern::{Flags, Pattern};
+use playbox_project::config::HashBehaviour;
+use playbox_value::key_value::RAW_PARAMS;
+use playbox_value::{Error, Map, Result, Value, bail};
 
 use crate::keyword::variable_name;
 use crate::result::{Rank, TaskResult};
@@ -133,7 +133,7 @@ impl<'a> Selection<'a> {
 
     fn walk(&self, folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
         let controller = &self.attempt.run.engine.controller;
-        if depth > playbox_language::limits::NESTING {
+        if depth > playbox_value::limits::NESTING {
             return Err(Error::limit(format!("{} is nested too deeply", folder.display())));
         }
         let entries = controller.list(folder).map_err(|error| Error::io("cannot list", folder.display(), &error))?;

@@ -1,7 +1,7 @@
 //! `add_host` and `group_by`.
 
-use playbox_language::inventory::split_port;
-use playbox_language::{Map, Result, Value};
+use playbox_project::inventory::split_port;
+use playbox_value::{Map, Result, Value};
 
 use crate::keyword::{one_or_many, scalar_text};
 use crate::result::TaskResult;

@@ -1,7 +1,7 @@
 //! `debug`, `assert` and `fail`.
 
-use playbox_language::template::Scope;
-use playbox_language::{Error, Map, Result, Value};
+use playbox_template::Scope;
+use playbox_value::{Error, Map, Result, Value};
 
 use crate::keyword::{number, one_or_many};
 use crate::result::TaskResult;

@@ -8,15 +8,17 @@ mod messages;
 mod rehearsal;
 mod waiting;
 
-pub use facts::FACTS_GATHERED;
-use playbox_language::playbook::{Modules, RAW_PARAMS, short_name};
-use playbox_language::{Error, Result, Value};
+use playbox_project::playbook::Modules;
+use playbox_project::short_name;
 use playbox_sandbox::Sandbox;
-pub use rehearsal::{included_variables, role_arguments_fault};
+use playbox_value::key_value::RAW_PARAMS;
+use playbox_value::{Error, Result, Value};
 
 use crate::keyword;
 use crate::result::TaskResult;
 use crate::task::Attempt;
+pub use facts::FACTS_GATHERED;
+pub use rehearsal::{included_variables, role_arguments_fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use playbox_language::playbook::Task;
-use playbox_language::{Error, Map, Result};
+use playbox_project::playbook::Task;
+use playbox_value::{Error, Map, Result};
 
 use super::{Action, argument_spec, facts, include_vars, inventory, messages, waiting};
 use crate::host::Host;

@@ -2,15 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use playbox_language::value::DateTime;
-use playbox_language::{Error, Result, Value};
 use playbox_transport::Cancel;
+use playbox_value::{DateTime, Error, Result, Value};
 
-use crate::connection;
 use crate::events::Event;
-use crate::keyword;
 use crate::result::TaskResult;
 use crate::task::{Attempt, cancelled};
+use crate::{connection, keyword};
 
 fn now() -> Value {
     DateTime::naive(jiff::ZonedDateTime::now().datetime()).isoformat(' ').into()

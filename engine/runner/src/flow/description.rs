@@ -1,7 +1,7 @@
 //! `ansible_failed_task`: a task's keywords as they were written, and the defaults of the others.
 
-use playbox_language::playbook::{LoopControl, Setting, Task};
-use playbox_language::{Map, Value};
+use playbox_project::playbook::{LoopControl, Setting, Task};
+use playbox_value::{Map, Value};
 
 use crate::run::Run;
 

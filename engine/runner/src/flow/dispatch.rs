@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use playbox_language::playbook::{ActionKind, Task};
-use playbox_language::template::Scope;
+use playbox_project::playbook::{ActionKind, Task};
+use playbox_template::Scope;
 
 use super::settle::Dispatch;
 use super::{Flow, Once, in_stage};
@@ -28,10 +28,10 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn of(run: &Run, task: &Task, scope: &dyn Render, is_lockstep: bool) -> playbox_language::Result<Self> {
+    pub fn of(run: &Run, task: &Task, scope: &dyn Render, is_lockstep: bool) -> playbox_value::Result<Self> {
         let (keywords, once) = (&task.keywords, Once::of(task, scope)?);
         if let (Some(Once::InPlay), Some(keyword), false) = (once, &keywords.run_once, is_lockstep) {
-            return Err(playbox_language::Error::new("`run_once: play` needs the linear strategy").at(&keyword.span));
+            return Err(playbox_value::Error::new("`run_once: play` needs the linear strategy").at(&keyword.span));
         }
         Ok(Self {
             once,
@@ -119,7 +119,7 @@ impl Flow {
         self.batch.run.emit(Event::TaskStarted { task, hosts, lockstep: self.is_lockstep() });
     }
 
-    pub(super) fn rules(&self, scope: &Scope, task: &Task) -> playbox_language::Result<Rules> {
+    pub(super) fn rules(&self, scope: &Scope, task: &Task) -> playbox_value::Result<Rules> {
         let run = &self.batch.run;
         let mut rules = Rules::of(run, task, scope, self.is_lockstep())?;
         if !self.is_lockstep() {
@@ -146,7 +146,7 @@ impl Flow {
         let kind = if task.is_handler { "HANDLER" } else { "TASK" };
         let answer = run
             .ask(&format!("Perform task: {kind}: {name} (N)o/(y)es/(c)ontinue: "), true)
-            .and_then(|answer| answer.ok_or_else(|| playbox_language::Error::new("--step needs a terminal to ask on")));
+            .and_then(|answer| answer.ok_or_else(|| playbox_value::Error::new("--step needs a terminal to ask on")));
         match answer.map(|answer| answer.trim().to_lowercase()) {
             Ok(answer) if answer == "c" || answer == "continue" => run.stepping.swap(false, Ordering::Relaxed),
             Ok(answer) => answer == "y" || answer == "yes",

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use playbox_language::playbook::Task;
-use playbox_language::{Error, Result};
+use playbox_project::playbook::Task;
+use playbox_value::{Error, Result};
 
 use super::Flow;
 use crate::batch::{Batch, Member, Stage};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use playbox_language::playbook::{Included, LoadError, Step};
-use playbox_language::{Diagnostic, ErrorKind, Value};
+use playbox_project::playbook::{Included, LoadError, Step};
+use playbox_value::{Diagnostic, ErrorKind, Value};
 
 use super::settle::Dispatch;
 use super::{Flow, Members};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use playbox_language::Result;
-use playbox_language::playbook::{Meta, Step, Task};
+use playbox_project::playbook::{Meta, Step, Task};
+use playbox_value::Result;
 
 use super::{Flow, Members};
 use crate::batch::{Halt, Member, Stage};

@@ -16,12 +16,8 @@ mod settle;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use dispatch::Rules;
-pub use handlers::{Handlers, answers_to, no_handler};
-pub use include::take_in;
-pub use once::{Ledger, Occasion, Once};
-use playbox_language::config::Gathering;
-use playbox_language::playbook::{Block, RoleSteps, Step, TagFilter, Task};
+use playbox_project::config::Gathering;
+use playbox_project::playbook::{Block, RoleSteps, Step, TagFilter, Task};
 
 use crate::actions::FACTS_GATHERED;
 use crate::batch::{Batch, Halt, Member, Stage};
@@ -29,6 +25,10 @@ use crate::events::Event;
 use crate::host::Standing;
 use crate::play::Strategy;
 use crate::workers::Pace;
+pub use dispatch::Rules;
+pub use handlers::{Handlers, answers_to, no_handler};
+pub use include::take_in;
+pub use once::{Ledger, Occasion, Once};
 
 /// Under `free`, each host that is under way has a thread. Past this many, hosts wait their turn.
 const FREE_HOSTS: usize = 1024;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use playbox_language::playbook::{RoleKey, Task};
-use playbox_language::{Map, Result, Value};
+use playbox_project::playbook::{RoleKey, Task};
+use playbox_value::{Map, Result, Value};
 
 use super::Flow;
 use crate::keyword::{Keyword, Render};

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use playbox_language::playbook::{Block, Task};
-use playbox_language::template::Scope;
-use playbox_language::{Error, Result};
+use playbox_project::playbook::{Block, Task};
+use playbox_template::Scope;
+use playbox_value::{Error, Result};
 
 use super::settle::Dispatch;
 use super::{Flow, Members, in_stage, resume};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use playbox_language::playbook::Task;
+use playbox_project::playbook::Task;
 
 use super::once::{Entry, Occasion, Once};
 use crate::batch::{Batch, Halt, Member, Stage};

@@ -7,15 +7,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use pending::Pending;
-use playbox_language::config::Gathering;
-use playbox_language::playbook::{ActionKind, Block, LoadError, Meta, Role, RoleKey, RoleSteps, Setting, Step, Task};
-use playbox_language::template::trial;
-use playbox_language::{Map, Result, Value};
-pub use sight::{Sight, follow_variables, unanswered};
+use playbox_project::config::Gathering;
+use playbox_project::playbook::{ActionKind, Block, LoadError, Meta, Role, RoleKey, RoleSteps, Setting, Step, Task};
+use playbox_template::trial;
+use playbox_value::{Map, Result, Value};
 
 use crate::run::tasks_of;
 use crate::{Action, actions, flow, task};
+use pending::Pending;
+pub use sight::{Sight, follow_variables, unanswered};
 
 /// Past this many tasks in a play, an include that has been followed once is not followed again.
 const REPEAT_LIMIT: usize = 20_000;

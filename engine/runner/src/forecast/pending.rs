@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use playbox_language::playbook::Setting;
-use playbox_language::template::trial;
+use playbox_project::playbook::Setting;
+use playbox_template::trial;
 
 use crate::batch::Batch;
 use crate::flow::Handlers;

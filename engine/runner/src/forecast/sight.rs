@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use playbox_language::playbook::{Play, Prompt, Task};
-use playbox_language::template::{self, Scope, Usage, check, trial};
-use playbox_language::{Error, Map, Result, Text, Value};
+use playbox_project::playbook::{Play, Prompt, Task};
+use playbox_template::{Scope, Usage, check, trial};
+use playbox_value::{Error, Map, Result, Text, Value};
 
 use crate::batch::Batch;
 use crate::host::Host;
@@ -90,7 +90,7 @@ impl Sight {
 /// Takes whatever may be a fact as not known yet, so that no `default` stands in for it.
 struct BeforeFacts<'a>(&'a Variables);
 
-impl template::Variables for BeforeFacts<'_> {
+impl playbox_template::Variables for BeforeFacts<'_> {
     fn get(&self, name: &str) -> Option<Value> {
         let known = self.0.get(name).filter(|_| name != "ansible_facts");
         known.or_else(|| crate::slice::is_fact(name).then(|| unsettled(name)))

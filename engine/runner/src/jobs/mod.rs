@@ -12,9 +12,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use playbox_language::{Error, Map, Result, Value};
 use playbox_transport::wait::Deadline;
 use playbox_transport::{Cancel, Disturbance, Handover, Interrupted, JOB_TIMED_OUT, JobReport};
+use playbox_value::{Error, Map, Result, Value};
 
 use self::record::{Record, Trouble, require, settle};
 use crate::events::{Event, JobState};

@@ -3,10 +3,10 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use playbox_language::template::splitlines;
-use playbox_language::{Error, Map, Result, Value, expand};
+use playbox_template::splitlines;
 use playbox_transport::protocol::Info;
 use playbox_transport::{Answer, Cancel, Failure, JobFile, JobReport, Machine, is_under_policy};
+use playbox_value::{Error, Map, Result, Value, expand};
 use serde_json::Value as Json;
 
 use crate::keyword;

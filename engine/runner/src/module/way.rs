@@ -1,9 +1,9 @@
 //! The way to a task's own host, for a module that joins a program there to one at the controller or the delegate.
 
-use playbox_language::template::Variables as _;
-use playbox_language::{Result, Value};
 use playbox_sandbox::Way;
+use playbox_template::Variables as _;
 use playbox_transport::Settings;
+use playbox_value::{Result, Value};
 
 use crate::connection;
 use crate::variables::Variables;

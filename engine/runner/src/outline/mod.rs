@@ -5,8 +5,8 @@ mod steps;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use playbox_language::playbook::{Play, Playbook, Task};
-use playbox_language::{Map, Result, Span};
+use playbox_project::playbook::{Play, Playbook, Task};
+use playbox_value::{Map, Result, Span};
 
 use crate::forecast::{Sight, unanswered};
 use crate::play::{self, Strategy};

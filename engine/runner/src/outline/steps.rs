@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use playbox_language::Value;
-use playbox_language::config::Gathering;
-use playbox_language::playbook::{ActionKind, Meta, Setting, Task};
+use playbox_project::config::Gathering;
+use playbox_project::playbook::{ActionKind, Meta, Setting, Task};
 use playbox_sandbox::{Module, Sandbox};
+use playbox_value::Value;
 
 use super::{Kind, Node, written_name};
 use crate::flow::Once;

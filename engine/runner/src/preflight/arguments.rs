@@ -1,10 +1,10 @@
 //! Holds a task's arguments, as they are written, to the rules of its module or action.
 
-use playbox_language::playbook::RAW_PARAMS;
-use playbox_language::template::{check, trial};
-use playbox_language::{Diagnostic, ErrorKind, Map, Value};
 use playbox_sandbox::manifest::SourceKind;
 use playbox_sandbox::{ArgumentError, Module};
+use playbox_template::{check, trial};
+use playbox_value::key_value::RAW_PARAMS;
+use playbox_value::{Diagnostic, ErrorKind, Map, Value};
 
 use super::faults::{Certainty, Fault, Inspection};
 use super::templates::mentions;

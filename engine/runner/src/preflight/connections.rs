@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use playbox_language::playbook::{ActionKind, Meta, Setting, Task};
-use playbox_language::template::trial;
-use playbox_language::{Map, Value};
+use playbox_project::playbook::{ActionKind, Meta, Setting, Task};
+use playbox_template::trial;
+use playbox_value::{Map, Value};
 
 use super::Lack;
 use super::faults::{Certainty, Fault};

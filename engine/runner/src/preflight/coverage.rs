@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use playbox_language::Span;
-use playbox_language::playbook::{ActionKind, Task};
+use playbox_project::playbook::{ActionKind, Task};
 use playbox_sandbox::{Module, Sandbox};
+use playbox_value::Span;
 
 use crate::Action;
 

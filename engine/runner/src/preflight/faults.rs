@@ -3,9 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use playbox_language::Diagnostic;
-use playbox_language::playbook::{Task, short_name};
-use playbox_language::template::Engine;
+use playbox_project::playbook::Task;
+use playbox_project::short_name;
+use playbox_template::Engine;
+use playbox_value::Diagnostic;
 
 use super::templates::{Files, Reading};
 use super::{Lack, Provider};

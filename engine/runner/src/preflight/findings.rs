@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use playbox_language::{Diagnostic, Severity};
+use playbox_value::{Diagnostic, Severity};
 
 use super::Coverage;
 use crate::slice::Assigned;

@@ -1,8 +1,8 @@
 //! Has the run's own readers read the keywords that are written out.
 
-use playbox_language::playbook::{ActionKind, Play, Task};
-use playbox_language::template::check;
-use playbox_language::{Diagnostic, Map};
+use playbox_project::playbook::{ActionKind, Play, Task};
+use playbox_template::check;
+use playbox_value::{Diagnostic, Map};
 
 use super::faults::{Certainty, Fault};
 use super::templates::Reading;

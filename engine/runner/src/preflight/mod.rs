@@ -20,19 +20,19 @@ mod traps;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use coverage::{Coverage, Lack, Provider};
-use faults::{Certainty, Fault, Inspection};
-pub use findings::{Findings, Group};
-use playbox_language::playbook::{ActionKind, Play, Playbook, Task};
-use playbox_language::template::trial;
-use playbox_language::{Diagnostic, ErrorKind, Map, Result, Severity};
-pub(crate) use python::python_uses;
-use templates::Reading;
+use playbox_project::playbook::{ActionKind, Play, Playbook, Task};
+use playbox_template::trial;
+use playbox_value::{Diagnostic, ErrorKind, Map, Result, Severity};
 
 use crate::forecast::{self, Part, Position, Reach, Sight, Unseen, Visitor, may_be_on};
 use crate::run::Run;
 use crate::slice::{self, Assigned};
 use crate::{Runner, play, workers};
+pub use coverage::{Coverage, Lack, Provider};
+use faults::{Certainty, Fault, Inspection};
+pub use findings::{Findings, Group};
+pub(crate) use python::python_uses;
+use templates::Reading;
 
 #[derive(Clone, Copy)]
 pub struct Preflight {
@@ -159,13 +159,13 @@ impl<'a> Walk<'a> {
     }
 
     /// A run may yet set what a template in `hosts` needs, but a syntax check has only what it was given.
-    fn unusable_hosts(&self, play: &Arc<Play>) -> Option<playbox_language::Diagnostic> {
+    fn unusable_hosts(&self, play: &Arc<Play>) -> Option<playbox_value::Diagnostic> {
         let is_templated = play.hosts.value.needs_rendering() && play.vars_prompt.is_empty();
         if self.preflight.purpose != Purpose::SyntaxCheck || !is_templated {
             return None;
         }
         let fault = trial::run(|| play::prepare(self.run, play, forecast::unanswered)).err()?;
-        (fault.is_undefined() || fault.kind == playbox_language::ErrorKind::Syntax).then_some(fault)
+        (fault.is_undefined() || fault.kind == playbox_value::ErrorKind::Syntax).then_some(fault)
     }
 
     fn end(&mut self, play: &Play) {

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use playbox_language::playbook::{Play, Task};
-use playbox_language::template::{Hyphen, check, trial};
-use playbox_language::{ErrorKind, Map, Result, Severity, Span, Value};
+use playbox_project::playbook::{Play, Task};
+use playbox_template::{Hyphen, check, trial};
+use playbox_value::{ErrorKind, Map, Result, Severity, Span, Value};
 
 use super::faults::Certainty;
 use super::templates::{Reading, unquoted};

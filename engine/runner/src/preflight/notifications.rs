@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use playbox_language::playbook::Task;
-use playbox_language::{Diagnostic, Span};
+use playbox_project::playbook::Task;
+use playbox_value::{Diagnostic, Span};
 
 use crate::flow::{answers_to, no_handler};
 use crate::forecast::Reach;

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use playbox_language::playbook::Task;
-use playbox_language::python::Kind;
-use playbox_language::template::{Engine, Usage};
-use playbox_language::{ErrorKind, Span};
+use playbox_project::playbook::Task;
+use playbox_template::{Engine, Kind, Usage};
+use playbox_value::{ErrorKind, Span};
 
 use super::faults::{Certainty, Inspection};
 use super::{Provider, Walk};
@@ -29,7 +28,7 @@ pub fn plugins<'a>(usage: &'a Usage, engine: &'a Engine) -> impl Iterator<Item =
 }
 
 fn plugin(engine: &Engine, kind: Kind, name: &str) -> Option<String> {
-    engine.python_plugin(kind, name).map(|plugin| format!("the {} {}", plugin.kind.name(), plugin.name))
+    engine.foreign_plugin(kind, name).map(|plugin| format!("the {} {}", plugin.kind.name(), plugin.name))
 }
 
 impl Walk<'_> {
@@ -48,8 +47,8 @@ impl Walk<'_> {
 impl Inspection<'_> {
     pub fn python_module(&mut self) {
         let action = &self.task.action;
-        let admitted =
-            self.engine.python.as_ref().and_then(|bridge| Some(bridge.admit_module(&*bridge.module(&action.name)?)));
+        let admitted = playbox_python::Bridge::of(&self.engine)
+            .and_then(|bridge| Some(bridge.admit_module(&*bridge.module(&action.name)?)));
         match admitted {
             // It needs only to be allowed, so it is not missing.
             Some(Err(refusal)) if refusal.kind == ErrorKind::Denied => {

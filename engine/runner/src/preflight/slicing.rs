@@ -1,6 +1,6 @@
 //! Finds ahead of a run what `--slice` refuses.
 
-use playbox_language::Severity;
+use playbox_value::Severity;
 
 use super::faults::Inspection;
 use super::{Walk, templates};

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use playbox_language::playbook::{ActionKind, Setting};
-use playbox_language::template::{Engine, Options, Usage, check, check_expression, check_file, trial};
-use playbox_language::{Diagnostic, ErrorKind, Map, Result, Span, Value};
+use playbox_project::playbook::{ActionKind, Setting};
 use playbox_sandbox::manifest::SourceKind;
+use playbox_template::{Engine, Options, Usage, check, check_expression, check_file, trial};
+use playbox_value::{Diagnostic, ErrorKind, Map, Result, Span, Value};
 
 use super::faults::{Certainty, Fault, Inspection};
 use super::{Lack, Provider, connections, is_meta};
@@ -27,7 +27,7 @@ impl Reading {
         Ok(Rc::new(Self { written: written.clone(), usage: usage? }))
     }
 
-    pub fn reads_any(&self, names: &[&str]) -> Option<&playbox_language::template::Name> {
+    pub fn reads_any(&self, names: &[&str]) -> Option<&playbox_template::Name> {
         self.usage.variables.iter().find(|used| names.contains(&used.name.as_str()))
     }
 

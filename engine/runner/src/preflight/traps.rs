@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use playbox_language::playbook::{ActionKind, Meta, Role, Setting, Task};
-use playbox_language::template::Hyphen;
-use playbox_language::{Diagnostic, Severity, Span, Value};
+use playbox_project::playbook::{ActionKind, Meta, Role, Setting, Task};
 use playbox_sandbox::manifest::Type;
+use playbox_template::Hyphen;
+use playbox_value::{Diagnostic, Severity, Span, Value};
 
 use super::Provider;
 use super::faults::Inspection;

@@ -1,9 +1,10 @@
 //! Renders a task's arguments, over its `module_defaults`.
 
 use indexmap::IndexMap;
-use playbox_language::playbook::{RAW_PARAMS, Setting, Task};
-use playbox_language::template::Scope;
-use playbox_language::{Map, Result, Span, Value};
+use playbox_project::playbook::{Setting, Task};
+use playbox_template::Scope;
+use playbox_value::key_value::RAW_PARAMS;
+use playbox_value::{Map, Result, Span, Value};
 
 use super::Attempt;
 use crate::actions::Action;
@@ -26,7 +27,7 @@ pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
     merge(scope, &mut arguments, task.action.templated_arguments.iter())?;
     for (key, value) in &task.action.arguments {
         let name = key.to_str();
-        let blame = |error: playbox_language::Error| {
+        let blame = |error: playbox_value::Error| {
             error.context(format_args!("Error while resolving value for '{name}'")).at(task.action.span_of(&name))
         };
         let value = match (action, &*name) {

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use playbox_language::playbook::{ActionKind, Task};
-use playbox_language::template::{Scope, Variables as _};
-use playbox_language::{Error, Map, Result, Value};
+use playbox_project::playbook::{ActionKind, Task};
+use playbox_template::{Scope, Variables as _};
 use playbox_transport::{Cancel, Interrupted};
+use playbox_value::{Error, Map, Result, Value};
 
 use super::{Execution, arguments, interpreter};
 use crate::actions::Action;

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
-use playbox_language::template::Scope;
-use playbox_language::{Map, Value};
+use playbox_template::Scope;
 use playbox_transport::protocol::{PYTHONS, SessionSettings};
+use playbox_value::{Map, Value};
 
 use super::Attempt;
 use crate::connection;
@@ -20,7 +20,7 @@ const LAST_RESORT: &str = "/usr/bin/python3";
 const WITHOUT_DISCOVERY: [&str; 5] = ["raw", "script", "synchronize", "reboot", "wait_for_connection"];
 
 /// The Python that a variable or the settings name, unless they ask for one to be discovered.
-fn chosen(attempt: &Attempt, scope: &Scope) -> playbox_language::Result<Option<Value>> {
+fn chosen(attempt: &Attempt, scope: &Scope) -> playbox_value::Result<Option<Value>> {
     let variable = scope.variable("ansible_python_interpreter")?.filter(|value| !value.is_none() && !value.is_omit());
     let python = variable.unwrap_or_else(|| attempt.run.settings.interpreter_python.as_str().into());
     Ok(Some(python).filter(|python| !python.to_str().starts_with("auto")))
@@ -31,7 +31,7 @@ fn known(scope: &Scope) -> Option<Value> {
 }
 
 /// Under Ansible, `pip` installs for the Python that runs it, and `setup` describes that one.
-pub fn arguments(attempt: &Attempt, module: &str) -> playbox_language::Result<Option<Map>> {
+pub fn arguments(attempt: &Attempt, module: &str) -> playbox_value::Result<Option<Map>> {
     if !matches!(module, "pip" | "setup" | "gather_facts") || attempt.arguments.contains_key("interpreter") {
         return Ok(None);
     }

@@ -6,10 +6,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use playbox_language::List;
-use playbox_language::playbook::{ActionKind, Step, Task};
-use playbox_language::template::trial;
+use playbox_project::playbook::{ActionKind, Step, Task};
+use playbox_template::trial;
 use playbox_transport::{Trial, Tried};
+use playbox_value::List;
 
 use super::{Attempt, Execution, repeat, skipped_by_condition};
 use crate::actions::Action;

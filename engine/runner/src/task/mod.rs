@@ -9,14 +9,9 @@ mod repeat;
 
 use std::sync::Arc;
 
-pub use arguments::{WrittenArguments, module_defaults, render as render_arguments};
-pub use attempts::{Attempt, Orders};
-pub use lookahead::{Lookahead, upcoming};
-pub use name::{banner_name, full_name, lenient_text};
-use playbox_language::playbook::{ActionKind, IncludeTarget, LoadError, Meta, Task};
-use playbox_language::template::Scope;
-use playbox_language::{Error, Map, Result, Value};
-pub use repeat::{Control, items as loop_items};
+use playbox_project::playbook::{ActionKind, IncludeTarget, LoadError, Meta, Task};
+use playbox_template::Scope;
+use playbox_value::{Error, Map, Result, Value};
 
 use crate::batch::Batch;
 use crate::events::TaskRef;
@@ -24,6 +19,11 @@ use crate::host::Host;
 use crate::keyword::{self, Keyword, Render, one_or_many};
 use crate::result::TaskResult;
 use crate::variables::Variables;
+pub use arguments::{WrittenArguments, module_defaults, render as render_arguments};
+pub use attempts::{Attempt, Orders};
+pub use lookahead::{Lookahead, upcoming};
+pub use name::{banner_name, full_name, lenient_text};
+pub use repeat::{Control, items as loop_items};
 
 pub struct Execution<'a> {
     pub batch: &'a Arc<Batch>,
@@ -55,7 +55,7 @@ pub struct Inclusion {
 
 impl Execution<'_> {
     pub fn run(&self) -> Finished {
-        let _activity = playbox_language::activity::Activity::begin(self.name, &self.host.name);
+        let _activity = playbox_template::activity::Activity::begin(self.name, &self.host.name);
         let mut variables = Variables::of_task(self.batch, self.task, Some(self.host));
         let mut inclusions = Vec::new();
         let outcome = variables.load_files().and_then(|()| match &self.task.repeat {
@@ -173,7 +173,7 @@ pub fn notifications(task: &Task, scope: &dyn Render) -> Result<Vec<String>> {
 }
 
 /// A template that comes out empty is a slip, and the task must not run on its own host instead. `omit` asks for that.
-fn refuse_empty_delegate(setting: Option<&playbox_language::playbook::Setting>, scope: &Scope) -> Result<()> {
+fn refuse_empty_delegate(setting: Option<&playbox_project::playbook::Setting>, scope: &Scope) -> Result<()> {
     let Some(setting) = setting.filter(|setting| setting.value.needs_rendering()) else { return Ok(()) };
     if scope.render(&setting.value)?.is_omit() {
         return Ok(());
@@ -190,7 +190,7 @@ pub fn delegation(Task { keywords, .. }: &Task, scope: &dyn Render) -> Result<(O
 
 /// The result of a task whose `when` does not hold.
 pub fn skipped_by_condition(scope: &Scope, task: &Task) -> Result<Option<TaskResult>> {
-    let skipped = |condition: &playbox_language::playbook::Setting| {
+    let skipped = |condition: &playbox_project::playbook::Setting| {
         let reason = ("skip_reason", "Conditional result was False".into());
         TaskResult::with([reason, ("false_condition", condition.value.untrusted())]).skipping()
     };

@@ -1,8 +1,8 @@
 //! The names on banners, and other text that is shown even if part of it cannot be rendered.
 
-use playbox_language::Value;
-use playbox_language::playbook::{ActionKind, Task};
-use playbox_language::template::Scope;
+use playbox_project::playbook::{ActionKind, Task};
+use playbox_template::Scope;
+use playbox_value::Value;
 
 /// `own` is the task's name, if it has one.
 pub fn full_name(task: &Task, own: Option<&str>) -> String {

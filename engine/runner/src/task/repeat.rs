@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use playbox_language::playbook::{Loop, LoopControl, Setting, Task, short_name};
-use playbox_language::template::{Args, Scope};
-use playbox_language::{Error, List, Map, Result, Value, lookups};
+use playbox_project::playbook::{Loop, LoopControl, Setting, Task};
+use playbox_project::short_name;
+use playbox_template::{Scope, lookups};
+use playbox_value::{Args, Error, List, Map, Result, Value};
 
 use super::{Execution, Inclusion, skipped_by_condition};
 use crate::events::Event;

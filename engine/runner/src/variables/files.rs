@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use playbox_language::playbook::Setting;
-use playbox_language::{Error, Map, Result, Value};
+use playbox_project::playbook::Setting;
+use playbox_value::{Error, Map, Result, Value};
 
 use super::{PlayVariables, Variables};
 use crate::keyword::one_or_many;
@@ -18,7 +18,7 @@ pub struct VarsFiles(Mutex<HashMap<PathBuf, (Vec<u8>, Map)>>);
 impl VarsFiles {
     /// Whether a file that has been read was a vault.
     pub fn is_secret(&self, path: &Path) -> bool {
-        self.0.lock().get(path).is_some_and(|(content, _)| playbox_language::vault::is_encrypted(content))
+        self.0.lock().get(path).is_some_and(|(content, _)| playbox_value::vault::is_encrypted(content))
     }
 
     pub fn read(&self, run: &Run, path: &Path) -> Result<Map> {

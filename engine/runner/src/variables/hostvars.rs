@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use playbox_language::template;
-use playbox_language::value::LazyMap;
-use playbox_language::{Text, Value};
+use playbox_value::{LazyMap, Text, Value};
 
 use super::Variables;
 use crate::run::Run;
@@ -41,12 +39,12 @@ impl LazyMap for HostVars {
 /// The variables of a host that another slice runs.
 struct Foreign(Variables);
 
-impl template::Variables for Foreign {
+impl playbox_template::Variables for Foreign {
     fn get(&self, name: &str) -> Option<Value> {
-        self.0.run.slicing.as_ref()?.foreign(name, template::Variables::get(&self.0, name))
+        self.0.run.slicing.as_ref()?.foreign(name, playbox_template::Variables::get(&self.0, name))
     }
 
     fn names(&self) -> Vec<Text> {
-        template::Variables::names(&self.0)
+        playbox_template::Variables::names(&self.0)
     }
 }

@@ -1,15 +1,14 @@
 //! The variables that the run itself supplies.
 
-use playbox_language::config::Settings;
-use playbox_language::playbook::Setting;
-use playbox_language::template::Variables as _;
-use playbox_language::{Map, Text, Value};
+use playbox_project::config::Settings;
+use playbox_project::playbook::Setting;
+use playbox_template::Variables as _;
+use playbox_value::{Map, Text, Value};
 
 use super::{Variables, hostvars};
-use crate::RunOptions;
 use crate::batch::Roster;
 use crate::run::DEFAULT_FORKS;
-use crate::slice;
+use crate::{RunOptions, slice};
 
 /// The release of ansible-core whose behaviour playbox matches.
 pub const ANSIBLE_VERSION: [u32; 3] = [2, 21, 5];

@@ -9,20 +9,20 @@ mod results;
 use std::iter::once_with;
 use std::sync::Arc;
 
-pub use files::VarsFiles;
 use indexmap::IndexSet;
-pub use magic::{ANSIBLE_VERSION, run_variables};
-pub use origins::{Definition, View};
-use playbox_language::config::HashBehaviour;
-use playbox_language::inventory::HostVariables;
-use playbox_language::playbook::{Play, Role, Task};
-use playbox_language::template::{self, Scope};
-use playbox_language::{Map, Result, Text, Value};
-pub use results::Results;
+use playbox_project::config::HashBehaviour;
+use playbox_project::inventory::HostVariables;
+use playbox_project::playbook::{Play, Role, Task};
+use playbox_template::Scope;
+use playbox_value::{Map, Result, Text, Value};
 
 use crate::batch::Batch;
 use crate::host::{Host, Learnt};
 use crate::run::Run;
+pub use files::VarsFiles;
+pub use magic::{ANSIBLE_VERSION, run_variables};
+pub use origins::{Definition, View};
+pub use results::Results;
 
 /// What all the hosts of a play share.
 #[derive(Clone)]
@@ -84,7 +84,7 @@ pub struct Variables {
     /// The loop's variables, and what its earlier items have set.
     pub locals: Map,
     /// In a loop, its items and the position of this one.
-    pub item: Option<(playbox_language::List, usize)>,
+    pub item: Option<(playbox_value::List, usize)>,
     pub results: Results,
     /// The variables of the host that the task is delegated to.
     pub delegate: Option<Box<Variables>>,
@@ -172,7 +172,7 @@ impl Variables {
 
     fn in_inventory(&self, name: &str) -> Option<Value> {
         match self.inventory.as_ref()? {
-            Ok(variables) => template::Variables::get(variables, name),
+            Ok(variables) => playbox_template::Variables::get(variables, name),
             Err(error) => Some(Value::deferred(error.clone())),
         }
     }
@@ -209,7 +209,7 @@ impl Variables {
     }
 }
 
-impl template::Variables for Variables {
+impl playbox_template::Variables for Variables {
     fn get(&self, name: &str) -> Option<Value> {
         self.registered(name).or_else(|| self.magic(name)).or_else(|| self.defined(name)).or_else(|| self.implied(name))
     }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use playbox_language::config::HashBehaviour;
-use playbox_language::inventory::LayerKind;
-use playbox_language::playbook::{Play, Playbook, Role, Task};
-use playbox_language::template::Variables as _;
-use playbox_language::{Error, Map, Result, Span, Value};
+use playbox_project::config::HashBehaviour;
+use playbox_project::inventory::LayerKind;
+use playbox_project::playbook::{Play, Playbook, Role, Task};
+use playbox_template::Variables as _;
+use playbox_value::{Error, Map, Result, Span, Value};
 
 use super::Variables;
 use crate::batch::Batch;
@@ -107,7 +107,7 @@ impl Variables {
     fn view(&self, name: &str, definitions: Vec<Definition>) -> View {
         let value =
             self.scope().variable(name).and_then(|value| value.map(|value| value.fully_defined().cloned()).transpose());
-        let similar = playbox_language::diagnostic::closest(name, self.names().iter().map(|name| name.to_string()));
+        let similar = playbox_value::diagnostic::closest(name, self.names().iter().map(|name| name.to_string()));
         let similar = similar.filter(|_| matches!(value, Ok(None)));
         let merges = self.run.settings.hash_behaviour == HashBehaviour::Merge;
         let merged = definitions.iter().take_while(|definition| merges && definition.value.as_map().is_some()).count();

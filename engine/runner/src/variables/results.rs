@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use playbox_language::playbook::Register;
-use playbox_language::value::LazyMap;
-use playbox_language::{Error, List, Map, Result, Text, Value};
+use playbox_project::playbook::Register;
+use playbox_value::{Error, LazyMap, List, Map, Result, Text, Value};
 
 use super::Variables;
 use crate::result::TaskResult;

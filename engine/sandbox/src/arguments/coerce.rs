@@ -25,7 +25,7 @@ pub fn to(kind: Type, value: Value) -> Result<Value, Value> {
 }
 
 fn boolean(value: &Value) -> Option<bool> {
-    playbox_language::Value::from(value).to_boolean()
+    playbox_value::Value::from(value).to_boolean()
 }
 
 fn integer(value: &Value) -> Option<i64> {
@@ -80,5 +80,5 @@ pub fn boolean_choice(value: &Value, choices: &[Value]) -> Option<Value> {
 
 /// What Python's `str` gives.
 pub fn python_text(value: &Value) -> String {
-    playbox_language::Value::from(value).to_str().into_owned()
+    playbox_value::Value::from(value).to_str().into_owned()
 }

@@ -174,5 +174,5 @@ impl<'a> Finder<'a> {
 
 /// Reads a switch that may be an argument, a variable or a setting in a file.
 fn is_on(text: &str) -> bool {
-    playbox_language::Value::from(text).to_boolean() != Some(false)
+    playbox_value::Value::from(text).to_boolean() != Some(false)
 }

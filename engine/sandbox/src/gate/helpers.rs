@@ -131,7 +131,7 @@ impl super::wit::yaml::Host for Gate {
     fn parse(&mut self, text: String) -> Answer<String> {
         // Parsed, it takes many times its size.
         self.admit_size(text.len().saturating_mul(32))?;
-        let documents = valid!(playbox_language::yaml::load_all(&text));
+        let documents = valid!(playbox_value::yaml::load_all(&text));
         self.work(0)?;
         Ok(Ok(documents.iter().map(|document| document.to_json()).collect::<serde_json::Value>().to_string()))
     }

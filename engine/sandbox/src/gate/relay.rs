@@ -3,10 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use playbox_agent::spelling::{from_path, to_path};
-use playbox_language::expand;
 use playbox_manifest::Privilege;
 use playbox_transport::protocol::SessionSettings;
 use playbox_transport::{Cancel, Connection, Machine};
+use playbox_value::expand;
 
 use super::wit::process::{Command, Output};
 use super::wit::relay::{self, RemoteShell, Route, Ssh};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use playbox_language::expand;
 use playbox_manifest::Privilege;
+use playbox_value::expand;
 
 use super::convert::Convert;
 use super::wit::clock::{self, LocalTime};

@@ -1,6 +1,6 @@
 //! `log` and `modules`: what a module does within its own task.
 
-use playbox_language::{Map, Value};
+use playbox_value::{Map, Value};
 
 use super::wit::task::{Diff, Failure, Outcome, TextDiff};
 use super::wit::{log, modules};

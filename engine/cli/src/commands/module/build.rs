@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use playbox_language::{Error, Result};
 use playbox_sandbox::PackageError;
 use playbox_sandbox::manifest::SECTION;
+use playbox_value::{Error, Result};
 use wasi_preview1_component_adapter_provider::{
     WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
 };

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use playbox_language::yaml::Node;
-use playbox_language::{Error, Map, Result, Span, Value};
+use playbox_value::yaml::Node;
+use playbox_value::{Error, Map, Result, Span, Value};
 
 const KEYS: [&str; 10] = ["name", "system", "given", "setup", "task", "changed", "fails", "files", "assert", "verify"];
 

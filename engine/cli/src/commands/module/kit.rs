@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use heck::ToUpperCamelCase;
-use playbox_language::{Error, Result, bail};
+use playbox_value::{Error, Result, bail};
 
 use super::{Folder, types, write};
 use crate::output::console;

@@ -3,16 +3,17 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use playbox_language::{Error, Result, bail};
 use playbox_sandbox::manifest::Needs;
 use playbox_sandbox::{Digest, Grants, LOCK_FILE, Locked, Package};
+use playbox_value::{Error, Result, bail};
 
 use super::{Folder, Workshop};
 use crate::components::lockfile::{self, LockFile};
 use crate::components::source::Source;
+use crate::components::{self};
 use crate::output::{console, mask};
 use crate::project::current_folder;
-use crate::{components, needs, prompt};
+use crate::{needs, prompt};
 
 #[derive(clap::Args)]
 pub struct Add {

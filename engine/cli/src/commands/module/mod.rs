@@ -12,10 +12,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Result};
 use playbox_sandbox::manifest::Manifest;
 use playbox_sandbox::{Limits, Package, Sandbox};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Result};
 
 use crate::components::Components;
 use crate::output::console;

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use playbox_language::playbook::Playbook;
-use playbox_language::yaml::Node;
-use playbox_language::{Error, Value};
+use playbox_project::playbook::Playbook;
 use playbox_runner::Observer;
 use playbox_runner::events::{Event, HostResult, Status};
+use playbox_value::yaml::Node;
+use playbox_value::{Error, Value};
 
 use super::{Folder, fixtures};
 use crate::components::read_package;
@@ -111,7 +111,7 @@ fn load(
     if plays.is_empty() {
         return Ok(None);
     }
-    let plays = Node { kind: playbox_language::yaml::NodeKind::List(plays.into()), span: node.span.clone() };
+    let plays = Node { kind: playbox_value::yaml::NodeKind::List(plays.into()), span: node.span.clone() };
     Ok(Some(execution.loader.load_plays(&plays, file)?))
 }
 

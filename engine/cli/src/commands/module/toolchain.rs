@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use playbox_language::{Error, Result, bail};
+use playbox_value::{Error, Result, bail};
 use wit_bindgen_core::wit_parser::Resolve;
 
 use super::kit::{self, GENERATED, Language};

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
-use playbox_language::Error;
 use playbox_transport::Sweeper;
+use playbox_value::Error;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::files::{self, Mode};

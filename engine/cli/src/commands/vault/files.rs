@@ -6,8 +6,8 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use playbox_language::Error;
 use playbox_transport::Sweeper;
+use playbox_value::Error;
 
 use crate::failure::Result;
 

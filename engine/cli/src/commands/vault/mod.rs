@@ -7,8 +7,8 @@ mod passwords;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use playbox_language::Error;
-use playbox_language::vault::{self, Keyring, Opened};
+use playbox_value::Error;
+use playbox_value::vault::{self, Keyring, Opened};
 
 use crate::failure::{Failure, Result};
 use crate::flags::VaultFlags;

@@ -1,8 +1,8 @@
 //! Which passwords open a vault, and which one seals it.
 
-use playbox_language::Error;
-use playbox_language::config::Settings;
-use playbox_language::vault::{Keyring, Opened, Secret};
+use playbox_project::config::Settings;
+use playbox_value::Error;
+use playbox_value::vault::{Keyring, Opened, Secret};
 
 use super::Flags;
 use crate::failure::{Failure, Result};

@@ -7,7 +7,7 @@ mod sources;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use playbox_language::{Error, Result};
+use playbox_value::{Error, Result};
 use serde_json::json;
 
 use super::requirements::CollectionRequirement;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use playbox_language::controller::Controller;
-use playbox_language::{Error, Result};
+use playbox_template::controller::Controller;
+use playbox_value::{Error, Result};
 use serde_json::{Value as Json, json};
 
 use crate::install::requirements::is_collection_name;

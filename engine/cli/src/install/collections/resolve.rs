@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use playbox_language::{Error, Result};
+use playbox_value::{Error, Result};
 
 use super::sources::{Candidate, Need, Sources};
 use crate::install::requirements::is_collection_name;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use playbox_language::{Error, Result, Span};
+use playbox_value::{Error, Result, Span};
 
 use super::package::{self, Package};
 use crate::install::galaxy::{Server, ask_each};

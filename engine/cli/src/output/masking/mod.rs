@@ -13,9 +13,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use playbox_language::template::is_password_variable;
-use playbox_language::{Map, Value};
 use playbox_runner::events::HostResult;
+use playbox_template::is_password_variable;
+use playbox_value::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use secrets::Secrets;

@@ -1,7 +1,7 @@
 //! Picks the secrets out of what a vault holds: variables, a file in any format, or one string.
 
-use playbox_language::yaml::{self, Node, Trust};
-use playbox_language::{Source, Value};
+use playbox_value::yaml::{self, Node, Trust};
+use playbox_value::{Source, Value};
 
 use super::secrets::Secrets;
 use super::urls;

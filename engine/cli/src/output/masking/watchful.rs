@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use playbox_language::Value;
 use playbox_runner::events::{Event, Observer};
+use playbox_value::Value;
 
 use super::secrets::{LONGEST_CHARACTER, PIECE};
 use super::{Masker, hide, known, note_hosts};

@@ -1,0 +1,11 @@
+//! What a project's files say: its configuration, inventory, playbooks and roles.
+
+pub mod config;
+pub mod fact_cache;
+pub mod inventory;
+mod lookups;
+mod names;
+pub mod playbook;
+
+pub use lookups::library;
+pub use names::{is_variable_name, role_name_of_source, short_name};

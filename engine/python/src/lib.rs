@@ -1,0 +1,156 @@
+//! The bridge to Python written for Ansible: where it is, whether it may run, and what runs it.
+//!
+//! Finding a module or a plugin only reads files, so nothing runs before it is allowed.
+
+mod bundle;
+mod helper;
+mod installation;
+mod modules;
+mod plugins;
+mod search;
+mod wire;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Mutex, RwLock};
+use playbox_template::Engine;
+use playbox_template::controller::Controller;
+use playbox_value::{Error, ErrorKind, Map, Result};
+
+pub use bundle::{Code, Style};
+use installation::Installation;
+pub use modules::Module;
+
+/// The component that runs Python modules.
+pub const COMPONENT: &str = "python_bridge";
+
+/// What may run. The default is nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Permission {
+    pub everything: bool,
+    /// Names of modules, plugins and collections.
+    pub granted: Vec<String>,
+    /// Has the last word.
+    pub policy: Option<Policy>,
+}
+
+/// Given a name, says why a policy refuses it.
+pub type Policy = fn(&str) -> Result<(), String>;
+
+impl Permission {
+    fn allows_some(&self) -> bool {
+        self.everything || !self.granted.is_empty()
+    }
+
+    fn admit(&self, kind: &str, name: &str) -> Result<()> {
+        let collection = search::split(name).map(|(collection, _)| collection);
+        let is_granted = |grant: &String| grant == name || Some(grant.as_str()) == collection;
+        let verdict = match self.everything || self.granted.iter().any(is_granted) {
+            true => self.policy.map_or(Ok(()), |policy| policy(name)),
+            false => Err(format!(
+                "the {kind} `{name}` was written for Ansible and would run outside the sandbox: \
+                 allow it with `--allow-python`, or with `python: [{name}]` in playbox.lock"
+            )),
+        };
+        verdict.map_err(|refusal| Error::new(refusal).with_kind(ErrorKind::Denied))
+    }
+}
+
+/// Where the settings say that each kind of Python is.
+#[derive(Clone, Debug, Default)]
+pub struct Folders {
+    pub library: Vec<PathBuf>,
+    pub module_utils: Vec<PathBuf>,
+    pub action_plugins: Vec<PathBuf>,
+    pub filter_plugins: Vec<PathBuf>,
+    pub test_plugins: Vec<PathBuf>,
+    pub lookup_plugins: Vec<PathBuf>,
+    pub inventory_plugins: Vec<PathBuf>,
+    pub collections: Vec<PathBuf>,
+}
+
+pub struct Bridge {
+    controller: Arc<dyn Controller>,
+    configured: Folders,
+    permission: Permission,
+    installation: OnceLock<Option<Installation>>,
+    /// The folders of playbooks and roles, in the order met.
+    folders: RwLock<Vec<PathBuf>>,
+    /// Each collection's `plugin_routing`.
+    routes: Mutex<HashMap<String, Map>>,
+    modules: Mutex<HashMap<String, Option<Arc<Module>>>>,
+    bundles: Mutex<bundle::Cache>,
+    plugins: RwLock<plugins::Index>,
+    /// Spares every call of a built-in filter the lock above.
+    has_own_plugins: AtomicBool,
+    helper: helper::Slot,
+}
+
+impl Bridge {
+    pub fn new(controller: Arc<dyn Controller>, configured: Folders, permission: Permission) -> Arc<Self> {
+        let bridge = Self {
+            controller,
+            configured,
+            permission,
+            installation: OnceLock::new(),
+            folders: RwLock::default(),
+            routes: Mutex::default(),
+            modules: Mutex::default(),
+            bundles: Mutex::default(),
+            plugins: RwLock::default(),
+            has_own_plugins: AtomicBool::new(false),
+            helper: helper::Slot::default(),
+        };
+        bridge.index_plugins(None);
+        Arc::new(bridge)
+    }
+
+    /// The bridge that an engine gets its foreign plug-ins from.
+    pub fn of(engine: &Engine) -> Option<&Self> {
+        (engine.foreign.as_deref()? as &dyn std::any::Any).downcast_ref()
+    }
+
+    /// Takes note of a playbook's or a role's folder, for the Python that it may hold.
+    pub fn visit(&self, folder: &Path) {
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+        let mut folders = self.folders.write();
+        if folders.contains(&folder) {
+            return;
+        }
+        folders.push(folder.clone());
+        drop(folders);
+        self.modules.lock().retain(|_, module| module.is_some());
+        self.routes.lock().retain(|_, routes| !routes.is_empty());
+        if self.controller.is_dir(&folder.join("module_utils")) {
+            *self.bundles.lock() = bundle::Cache::default();
+        }
+        self.index_plugins(Some(&folder));
+    }
+
+    /// What `ansible_playbook_python` is: the interpreter that has Ansible's own libraries.
+    pub fn playbook_python(engine: &Engine) -> playbox_value::Value {
+        let bridge = Self::of(engine).filter(|bridge| bridge.permission.allows_some());
+        let found = bridge.and_then(|bridge| installation::locate(&*bridge.controller));
+        found.map_or("/usr/bin/python3".into(), |(_, interpreter)| interpreter.as_path().into())
+    }
+
+    fn installation(&self) -> Option<&Installation> {
+        self.installation.get_or_init(|| Installation::find(&*self.controller, self.permission.allows_some())).as_ref()
+    }
+
+    fn required_installation(&self, name: &str) -> Result<&Installation> {
+        self.installation().ok_or_else(|| {
+            Error::new(format!("`{name}` needs ansible-core, and none was found")).with_hint(format!(
+                "put its `ansible-doc` on the PATH, or set {} to the Python that has it",
+                installation::VARIABLE
+            ))
+        })
+    }
+
+    fn has_own_plugins(&self) -> bool {
+        self.has_own_plugins.load(Ordering::Acquire)
+    }
+}

@@ -1,0 +1,49 @@
+//! Where a template's variables come from.
+
+use playbox_value::{Map, Text, Value};
+
+/// A set of variables, with precedence already decided. Values are returned as they were written:
+/// the engine renders those that are templates, when and if they are used.
+pub trait Variables {
+    fn get(&self, name: &str) -> Option<Value>;
+    /// Every name, once each. Only `vars`, a whole `hostvars` entry and hints need it.
+    fn names(&self) -> Vec<Text>;
+
+    /// The action of the task being rendered, by which `first_found` chooses `templates/` or `vars/`.
+    fn action(&self) -> Option<&str> {
+        None
+    }
+}
+
+impl Variables for Map {
+    fn get(&self, name: &str) -> Option<Value> {
+        Map::get(self, name).cloned()
+    }
+
+    fn names(&self) -> Vec<Text> {
+        self.keys().filter_map(Value::as_text).cloned().collect()
+    }
+}
+
+/// A few variables on top of others.
+pub struct Overlay<'a> {
+    pub top: &'a Map,
+    pub base: &'a dyn Variables,
+}
+
+impl Variables for Overlay<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        self.top.get(name).cloned().or_else(|| self.base.get(name))
+    }
+
+    fn names(&self) -> Vec<Text> {
+        let mut names = self.base.names();
+        names.retain(|name| !self.top.contains_key(name.as_str()));
+        names.extend(self.top.names());
+        names
+    }
+
+    fn action(&self) -> Option<&str> {
+        self.base.action()
+    }
+}

@@ -1,0 +1,13 @@
+//! Jinja as ansible-core runs it, with its filters, tests and lookups.
+//!
+//! Make one [`Engine`] for a run, and a [`Scope`] from it for each set of [`Variables`].
+
+pub mod activity;
+mod builtin;
+pub mod controller;
+mod filters;
+mod jinja;
+pub mod lookups;
+mod predicates;
+
+pub use jinja::*;
