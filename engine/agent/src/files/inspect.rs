@@ -10,7 +10,7 @@ use cap_std::fs::{Dir, Metadata, MetadataExt};
 use rustix::fs::{AtFlags, FileType, OFlags, accessat};
 use rustix::io::Errno;
 
-use super::place::{HANDLE, Place, link_text, open_in};
+use super::place::{HANDLE, Place, asks_for_folder, link_text, open_in};
 use super::scope::Scopes;
 use super::{extended, labels};
 use crate::digest;
@@ -49,8 +49,7 @@ impl<'a> Describer<'a> {
     fn inspect(&mut self, query: &'a Query) -> Outcome<Option<Entry>> {
         self.context.check()?;
         let (scopes, asked) = (self.context.scopes, query.path.as_str());
-        // As for the kernel, a last slash asks for a folder, even through a link.
-        let folder_only = asked.ends_with('/') || asked.ends_with("/.");
+        let folder_only = asks_for_folder(asked.as_bytes());
         let beside = self.last.take().and_then(|(last, place)| Some(place.beside(sibling_name(last, asked)?)));
         let place = beside.map_or_else(|| scopes.find(asked, false), Ok)?;
         let metadata = place.metadata();

@@ -60,6 +60,11 @@ pub(super) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
+/// As for the kernel, a last slash asks for a folder, even through a link.
+pub(super) fn asks_for_folder(path: &[u8]) -> bool {
+    path.ends_with(b"/") || path.ends_with(b"/.")
+}
+
 /// Where a path leads, whether or not anything is there.
 pub(crate) struct Place {
     /// The deepest folder on the way that could be opened.
@@ -236,19 +241,21 @@ impl Way {
         let link = self.place.path.join(name);
         self.place.links.push(link.clone());
         self.go(text, last);
-        if owner != 0 && owner != self.uid && self.owner() != Some(owner) {
+        if asks_for_folder(text.as_os_str().as_bytes()) && self.reached().is_some_and(|found| !found.is_dir()) {
+            self.place.obstacle.get_or_insert(Errno::NOTDIR);
+        }
+        if owner != 0 && owner != self.uid && self.reached().map(|found| found.uid()) != Some(owner) {
             self.place.foreign_links.push(ForeignLink { path: link, owner, target: self.place.path.clone() });
         }
     }
 
-    /// Who owns what the search has come to.
-    fn owner(&self) -> Option<u32> {
-        let metadata = match self.place.tail.as_slice() {
-            [] => self.place.folder.dir_metadata(),
-            [name] => self.place.folder.symlink_metadata(name),
-            _ => return None,
-        };
-        metadata.ok().map(|metadata| metadata.uid())
+    /// What the search has come to.
+    fn reached(&self) -> Option<Metadata> {
+        match self.place.tail.as_slice() {
+            [] => self.place.folder.dir_metadata().ok(),
+            [name] => self.place.folder.symlink_metadata(name).ok(),
+            _ => None,
+        }
     }
 
     fn finish(mut self) -> Place {

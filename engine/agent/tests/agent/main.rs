@@ -5,6 +5,7 @@ mod connection;
 mod ducts;
 mod files;
 mod network;
+mod paths;
 mod programs;
 mod protocol;
 mod scopes;

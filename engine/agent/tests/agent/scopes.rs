@@ -46,22 +46,6 @@ fn dots_and_links_do_not_leave_a_scope() {
 }
 
 #[test]
-fn paths_lead_where_the_kernel_says() {
-    let bench = Bench::local();
-    bench.sh("mkdir -p a/a/a b; touch a/f b/f; ln -s ../b a/l; ln -s $PWD/a/a l; ln -s l/.. b/l; ln -s ../f a/a/l; ln -s nothing f");
-    let session = bench.session(SessionSettings { read: vec![Scope::tree("/")], ..SessionSettings::default() });
-    let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..3000 {
-        let parts: Vec<_> = (0..random.usize(1..6))
-            .map(|_| random.choice(["a", "a", "b", "f", "l", "l", "..", "."]).unwrap())
-            .collect();
-        let path = parts.join("/");
-        let found = session.inspect(vec![content_of(&path)]).unwrap().remove(0).ok().flatten();
-        assert_eq!(found.map(|entry| entry.path.into()), bench.root.join(&path).canonicalize().ok(), "{path}");
-    }
-}
-
-#[test]
 fn a_scope_is_resolved_once_and_covers_a_link_and_its_target() {
     both(|bench| {
         bench.sh("mkdir real; ln -s real run; echo old >real/target; ln -s target real/link; echo secret >real/other");
