@@ -33,6 +33,7 @@ mod ssh_clients;
 mod system;
 mod third_party;
 mod twin;
+mod upgrading;
 mod vars;
 mod vault;
 mod vm;

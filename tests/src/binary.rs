@@ -14,6 +14,16 @@ pub fn playbox() -> &'static Path {
     &BINARY
 }
 
+/// Builds a package of the workspace as a core Wasm module, beside the built-ins, which have the same dependencies.
+pub fn guest(package: &str) -> PathBuf {
+    let target = playbox().ancestors().nth(2).expect("the binary is in a target folder").join("embedded");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--package", package, "--profile=embedded", "--target=wasm32-unknown-unknown"]);
+    let built = cargo.arg("--target-dir").arg(&target).current_dir(crate::repository()).output().expect("cargo runs");
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    target.join(format!("wasm32-unknown-unknown/embedded/{}.wasm", package.replace('-', "_")))
+}
+
 fn build() -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     // With `--package`, Cargo would choose other features than the tests were built with, and start over.

@@ -11,7 +11,7 @@ mod services;
 
 use std::path::Path;
 
-pub use binary::playbox;
+pub use binary::{guest, playbox};
 pub use fleet::Fleet;
 pub use project::{Project, Run};
 pub use proxy::{Fault, Proxy};

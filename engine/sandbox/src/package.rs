@@ -6,7 +6,7 @@ use wasmparser::{Chunk, Parser, Payload};
 
 /// The WIT package that playbox offers, and its version.
 const INTERFACE: &str = "playbox:module";
-const VERSION: &str = "0.1.0";
+const VERSION: &str = "0.1.1";
 
 /// The packages of WASI 0.2 that are linked, with nothing behind them.
 const WASI: [&str; 6] = ["wasi:cli", "wasi:clocks", "wasi:filesystem", "wasi:io", "wasi:random", "wasi:sockets"];

@@ -64,6 +64,18 @@ pub fn interface() -> String {
     others.fold(file("wit/world.wit").to_owned(), |whole, (_, text)| whole + "\n" + text)
 }
 
+/// The package as a language's tools get it. JavaScript spells an exact version in each `import`, so there
+/// it keeps its first one, and sources go on building. The linker takes that for today's.
+fn interface_for(language: Language) -> String {
+    let whole = interface();
+    if language != Language::Js {
+        return whole;
+    }
+    // WIT refuses a `@since` that is later than its package.
+    let lines = whole.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("@since("));
+    lines.map(|line| if line.starts_with("package ") { "package playbox:module@0.1.0;\n" } else { line }).collect()
+}
+
 pub fn scaffold(path: &Path, language: Language) -> Result<()> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_plain = |character| matches!(character, 'a'..='z' | '0'..='9' | '_');
@@ -94,7 +106,7 @@ pub fn scaffold(path: &Path, language: Language) -> Result<()> {
 pub fn unpack(folder: &Folder, language: Language) -> Result<()> {
     let root = folder.path.join(GENERATED);
     let copy = |from: &str, to: &str| below(from).try_for_each(|(name, text)| write(&root.join(to).join(name), text));
-    write(&root.join("wit/world.wit"), interface())?;
+    write(&root.join("wit/world.wit"), interface_for(language))?;
     copy(&format!("sdks/{}/sdk/", language.name()), "")?;
     match language {
         Language::Python => write(&root.join("arguments.py"), types::python(&folder.manifest)),
