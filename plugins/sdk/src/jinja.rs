@@ -11,17 +11,12 @@ pub struct Call {
 }
 
 #[doc(hidden)]
-pub fn serve<T>(
-    arguments: &str,
-    keywords: &str,
-    function: impl FnOnce(Call) -> Result<T>,
-) -> std::result::Result<T, String> {
+pub fn serve<T>(arguments: &str, keywords: &str, function: impl FnOnce(Call) -> Result<T>) -> Result<T> {
     crate::task::log_panics();
     let all: Vec<Value> = serde_json::from_str(arguments).map_err(|error| error.to_string())?;
     let keywords = serde_json::from_str(keywords).map_err(|error| error.to_string())?;
     let mut all = all.into_iter();
     function(Call { value: all.next().unwrap_or_default(), arguments: all.collect(), keywords })
-        .map_err(|failure| failure.message)
 }
 
 /// Makes a crate that `playbox module build` builds export the filters and tests in its `module.yml`.
@@ -50,6 +45,7 @@ macro_rules! jinja {
                     $(stringify!($filter) => Ok($crate::Value::from($apply(call)?).to_string()),)*
                     other => $crate::fail!("`{other}` is in module.yml, but not in `jinja!`"),
                 })
+                .map_err(|failure| failure.message)
             }
 
             fn test(name: String, arguments: String, keywords: String) -> ::std::result::Result<bool, String> {
@@ -57,6 +53,7 @@ macro_rules! jinja {
                     $(stringify!($test) => $decide(call),)*
                     other => $crate::fail!("`{other}` is in module.yml, but not in `jinja!`"),
                 })
+                .map_err(|failure| failure.message)
             }
         }
 

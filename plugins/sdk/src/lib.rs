@@ -15,6 +15,7 @@
 //! ```
 
 pub mod arguments;
+mod change;
 mod failure;
 pub mod files;
 pub mod http;

@@ -69,13 +69,6 @@ impl Task {
         self.set("msg", message.into());
     }
 
-    /// Reports the task as changed, and unless in check mode, makes the change.
-    pub fn change<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        let made = if self.check { None } else { Some(change(self)?) };
-        self.changed = true;
-        Ok(made)
-    }
-
     /// Shows how a text changes. Each side is a header and the text.
     pub fn diff_text(&mut self, before: (&str, &str), after: (&str, &str)) {
         if self.diff {

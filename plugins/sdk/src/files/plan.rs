@@ -6,6 +6,8 @@ use super::{
     Applied, Attributes, Change, Content, Entry, Link, Mode, Query, Stopped, Update, Wanted, Write, inspect_all, octal,
     umask, wit,
 };
+use crate::http::Request;
+use crate::process::Command;
 use crate::types::{ErrorKind, Timestamp};
 use crate::{Failure, Map, Result, Task, Value, fail, json, process, spelling};
 
@@ -32,12 +34,17 @@ impl Writing {
     }
 }
 
-/// Changes that are made together, in one round trip.
+/// Changes to files, programs and requests, which are made in order until one fails. Changes to files that
+/// follow each other are made in one round trip.
 #[derive(Default)]
 pub struct Plan {
+    /// Each program or request, after the changes to files that come before it. The other fields hold the last changes.
+    earlier: Vec<(Plan, Step)>,
     changes: Vec<Change>,
     /// Updates that may turn out to change nothing, as when one uid has two names, each with what was there.
     doubtful: Vec<(usize, Ownership)>,
+    /// Folders that are made in case they are missing. If the plan stops after them, they alone are no change.
+    precautions: Vec<usize>,
     /// New things that need an SELinux context once they exist.
     labels: Vec<(Query, Wanted)>,
     /// Owners for files that take the place of links, to be given if the user may.
@@ -49,8 +56,16 @@ pub struct Plan {
     diffs: Option<Vec<(Map, Map)>>,
 }
 
+enum Step {
+    Run(Command),
+    Send(Request),
+}
+
 /// A mode, uid and gid.
 type Ownership = [u32; 3];
+
+/// What a call that changes files gives.
+type Answer = std::result::Result<Vec<Applied>, Stopped>;
 
 /// What came of a plan.
 #[derive(Debug, Default)]
@@ -75,11 +90,24 @@ impl Plan {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
+        self.changes.is_empty() && self.earlier.is_empty()
+    }
+
+    /// Adds a program, as for [`Task::run`].
+    pub fn run(&mut self, command: Command) {
+        self.step(Step::Run(command));
+    }
+
+    /// Adds a request, as for [`Task::send`].
+    pub fn send(&mut self, request: Request) {
+        self.step(Step::Send(request));
     }
 
     /// Adds a change as it is, with no diff.
     pub fn push(&mut self, change: Change) {
+        if matches!(change, Change::MakeDirectory(_)) {
+            self.precautions.push(self.changes.len());
+        }
         self.changes.push(change);
     }
 
@@ -133,7 +161,7 @@ impl Plan {
                 if let Some(mode) = attributes.mode.filter(|&mode| self.diffs.is_some() && mode != 0o777 & !umask()) {
                     self.note(path, "mode", octal(0o777 & !umask()), octal(mode));
                 }
-                self.push(Change::MakeDirectory((path.to_owned(), attributes)));
+                self.changes.push(Change::MakeDirectory((path.to_owned(), attributes)));
                 self.label(path, true, wanted);
             }
         }
@@ -188,33 +216,68 @@ impl Plan {
     }
 
     /// Makes the changes, unless in check mode, and reports them. It sets `backup_file` if there is one.
-    pub fn apply(mut self, task: &mut Task) -> Result<Done> {
-        let originals = std::mem::take(&mut self.originals);
-        self.apply_through(task, |changes| match originals.is_empty() {
+    pub fn apply(self, task: &mut Task) -> Result<Done> {
+        self.apply_all(task, |changes, originals| match originals.is_empty() {
             true => wit::apply(changes),
-            false => wit::apply_copying(changes, &originals),
+            false => wit::apply_copying(changes, originals),
         })
     }
 
-    /// The same, through another call that makes changes, such as `controller::apply`.
-    pub fn apply_through(
+    /// The same, through another call that changes files, such as `controller::apply`.
+    pub fn apply_through(self, task: &mut Task, mut apply: impl FnMut(&[Change]) -> Answer) -> Result<Done> {
+        self.apply_all(task, |changes, _| apply(changes))
+    }
+
+    fn step(&mut self, step: Step) {
+        let (earlier, subject) = (std::mem::take(&mut self.earlier), self.subject.clone());
+        let rest = Self { earlier, subject, diffs: self.diffs.is_some().then(Vec::new), ..Self::default() };
+        let files = std::mem::replace(self, rest);
+        self.earlier.push((files, step));
+    }
+
+    fn apply_all(
         mut self,
         task: &mut Task,
-        apply: impl FnOnce(&[Change]) -> std::result::Result<Vec<Applied>, Stopped>,
+        mut apply: impl FnMut(&[Change], &[(u32, String)]) -> Answer,
     ) -> Result<Done> {
-        let (subject, entry) = self.subject.unzip();
-        let mut done = Done { changed: !self.changes.is_empty(), entry: entry.flatten(), ..Done::default() };
-        if done.changed && !task.check {
-            let applied = apply(&self.changes).map_err(|stopped| task.stopped(stopped))?;
+        let mut done = Done { entry: self.subject.as_mut().and_then(|(_, entry)| entry.take()), ..Done::default() };
+        for (files, step) in std::mem::take(&mut self.earlier) {
+            files.apply_files(task, &mut done, &mut apply)?;
+            match step {
+                Step::Run(command) => drop(task.run(&command)?),
+                Step::Send(request) => drop(task.send(&request)?),
+            }
+            done.changed = true;
+        }
+        self.apply_files(task, &mut done, &mut apply)?;
+        Ok(done)
+    }
+
+    fn apply_files(
+        mut self,
+        task: &mut Task,
+        done: &mut Done,
+        apply: &mut impl FnMut(&[Change], &[(u32, String)]) -> Answer,
+    ) -> Result {
+        let subject = self.subject.map(|(path, _)| path);
+        if task.check {
+            done.changed |= !self.changes.is_empty();
+        } else if !self.changes.is_empty() {
+            let applied = apply(&self.changes, &self.originals).map_err(|stopped| {
+                let mut made = self.changes.iter().enumerate().take(stopped.index as usize);
+                task.changed |= made.any(|(index, _)| !self.precautions.contains(&index));
+                task.stopped(stopped)
+            })?;
             let idle =
                 |(index, before): &&(usize, Ownership)| applied[*index].entry.as_ref().map(ownership) == Some(*before);
-            done.changed = self.doubtful.iter().filter(idle).count() < applied.len();
+            done.changed |= self.doubtful.iter().filter(idle).count() < applied.len();
+            task.changed |= done.changed;
             if let Some(diffs) = &mut self.diffs {
                 settle_diffs(diffs, &self.changes, &applied);
             }
             let handed = hand_over(&self.handovers)?;
             for (change, applied) in self.changes.iter().zip(applied).chain(self.handovers.iter().zip(handed)) {
-                done.backup = applied.backup.or(done.backup);
+                done.backup = applied.backup.or(done.backup.take());
                 if Some(change.path()) == subject.as_deref() {
                     done.entry = applied.entry;
                 }
@@ -226,7 +289,9 @@ impl Plan {
             let bare = Map::from_iter([("path".to_owned(), path.as_str().into())]);
             let own = diffs.iter().find(|(before, _)| before["path"] == *path);
             let (before, after) = own.map_or((&bare, &bare), |(before, after)| (before, after));
-            done.diff = Some(json!({"before": before, "after": after}));
+            if own.is_some() || done.diff.is_none() {
+                done.diff = Some(json!({"before": before, "after": after}));
+            }
         }
         for (before, after) in self.diffs.into_iter().flatten() {
             task.diff_state(before, after);
@@ -237,7 +302,7 @@ impl Plan {
         if let Some(entry) = &done.entry {
             task.set_file(entry);
         }
-        Ok(done)
+        Ok(())
     }
 
     fn label(&mut self, path: &str, follow: bool, wanted: &Wanted) {
