@@ -3,8 +3,11 @@ export CHECKPOINT_DISABLE = 1
 
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab tests/twin bench fuzz)
 TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
+# The modules of tests/e2e that need no root, host or server, and the tests in them that do.
+QUICK = cases check command_line configuration documents inventory loading output plan runner upgrading vars vault
+NOT_QUICK = policy
 
-.PHONY: build agent demo dist setup test test-setup lint bench fuzz twin reference
+.PHONY: build agent demo dist setup test test-quick test-setup lint bench fuzz twin reference
 
 build: setup
 	cargo build --release --locked
@@ -22,17 +25,25 @@ demo: build
 	cd examples/rolling-update && ../../target/release/playbox run -i inventory.ini site.yml
 
 setup:
-	@command -v cargo >/dev/null || { echo 'playbox needs Rust 1.95 or later: see https://rustup.rs' >&2; exit 1; }
+	@scripts/require cargo cc
 	@scripts/wasm-target
 
 test-setup: setup
+	@scripts/require root apt micromamba node
 	@scripts/test-packages
+	@scripts/require python
+
+test-quick: setup
+	cargo test --locked --lib --package playbox-sdk $(TESTED_PLUGINS:%=--package playbox-module-%)
+	cargo test --locked --lib --bins
+	cargo test --locked --test e2e -- $(QUICK:%=%::) $(NOT_QUICK:%=--skip %)
 
 test: test-setup
 	cargo test --locked --lib --package playbox-sdk $(TESTED_PLUGINS:%=--package playbox-module-%)
 	cargo test --locked --no-fail-fast
 
-lint: test-setup
+lint: setup
+	@scripts/require clippy rustfmt shellcheck python node
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	scripts/check-macos

@@ -8,6 +8,7 @@ mod command_line;
 mod configuration;
 mod connections;
 mod containers;
+mod documents;
 mod extensions;
 mod faults;
 mod files;
