@@ -69,7 +69,7 @@ modules:
     needs:
       read: [/proc/self/mountinfo, $src]
       write: [$fstab, $path]
-      run: [mount, umount]
+      run: [mount, umount, rmdir]
 
   - name: mount_facts
     aliases: [ansible.builtin.mount_facts]

@@ -13,6 +13,9 @@ const BYTES: [(char, i64); 5] = [('b', 1), ('k', 1 << 10), ('m', 1 << 20), ('g',
 /// How much content is asked for in one round trip.
 const BATCH: u64 = 32 << 20;
 
+/// The largest file that can be read whole.
+const LARGEST: u64 = 256 << 20;
+
 pub struct Conditions<'a> {
     arguments: &'a Find,
     age: Option<i64>,
@@ -118,7 +121,7 @@ impl<'a> Conditions<'a> {
         let (mut found, mut rest) = (Vec::new(), entries.into_iter().peekable());
         while let Some(first) = rest.next() {
             if first.size > BATCH && self.arguments.encoding.is_none() {
-                match holds(&first.path, &pattern, whole) {
+                match holds(&first, &pattern, whole) {
                     Ok(true) => found.push(first),
                     Ok(false) => {}
                     Err(failure) if failure.parameter.is_some() => return Err(failure),
@@ -136,8 +139,7 @@ impl<'a> Conditions<'a> {
                 match answer.map(|entry| entry.and_then(|entry| entry.content).unwrap_or_default()) {
                     Ok(content) => {
                         let Some(content) = self.decode(&entry.path, content, search) else { continue };
-                        let text = Lines::new(&content).plain();
-                        if if whole { pattern.is_found(&text)? } else { !pattern.matching_lines(&text)?.is_empty() } {
+                        if is_in(&content, &pattern, whole)? {
                             found.push(entry);
                         }
                     }
@@ -149,21 +151,40 @@ impl<'a> Conditions<'a> {
     }
 }
 
-/// Whether a large file, or unless `whole` one of its lines, holds a match.
-fn holds(path: &str, pattern: &Pattern, whole: bool) -> Result<bool> {
-    let (file, mut offset) = (Reader::open(path)?, 0);
+/// Whether the text, or unless `whole` one of its lines, holds a match.
+fn is_in(content: &[u8], pattern: &Pattern, whole: bool) -> Result<bool> {
+    let text = Lines::new(content).plain();
+    if whole { pattern.is_found(&text) } else { Ok(!pattern.matching_lines(&text)?.is_empty()) }
+}
+
+/// The same of a large file. It is read whole only if a match may be longer than a window.
+fn holds(entry: &Entry, pattern: &Pattern, whole: bool) -> Result<bool> {
+    let (file, mut offset) = (Reader::open(&entry.path)?, 0);
+    let (mut is_sure, mut starts_a_line) = (!whole, true);
     loop {
         let window = Window::read(&file, offset)?;
-        let found = if whole {
-            window.find(pattern)?.is_some()
-        } else {
-            !Lines::new(window.own()).matching(pattern)?.is_empty()
+        let own = window.own();
+        let ends_a_line = window.is_last || own.ends_with(b"\n");
+        let after = |newline: Option<usize>| newline.map(|index| index + 1);
+        let first = if starts_a_line { Some(0) } else { after(own.iter().position(|byte| *byte == b'\n')) };
+        let end = if ends_a_line { Some(own.len()) } else { after(own.iter().rposition(|byte| *byte == b'\n')) };
+        let found = match first.zip(end) {
+            _ if whole => window.find(pattern)?.is_some(),
+            Some((first, end)) => is_in(&own[first..end], pattern, false)?,
+            None => false,
         };
-        if found || window.is_last {
+        (is_sure, starts_a_line) = (is_sure && ends_a_line, ends_a_line);
+        if found || window.is_last && is_sure {
             return Ok(found);
+        } else if window.is_last {
+            break;
         }
         offset = window.next_offset();
     }
+    if entry.size > LARGEST {
+        return Err("it has no match of up to 1 MiB, and a file past 256 MiB is not searched for a longer one".into());
+    }
+    is_in(&files::read(&entry.path)?.unwrap_or_default(), pattern, whole)
 }
 
 /// Reads a whole number that may end in one of `units`.

@@ -50,7 +50,7 @@ pub fn firewalld(task: &mut Task, arguments: Arguments) -> Result {
     }
     .to_owned();
     if task.changed {
-        message += &format!(", Changed {} to {}", subject.name(), arguments.state.as_str());
+        message += &format!(", {}", subject.deed(wanted, &arguments, stores[0])?);
     }
     if stores == [Store::Offline] {
         message += ", (offline operation: only on-disk configs were altered)";
@@ -141,14 +141,39 @@ impl Subject {
         }
     }
 
-    fn name(&self) -> String {
-        match self {
-            Self::Zone(zone) => format!("zone {zone}"),
-            Self::Target(target) => format!("target {target}"),
-            Self::Setting { kind, value } => {
-                [kind.replace('-', "_")].into_iter().chain(value.clone()).collect::<Vec<_>>().join(" ")
+    /// A change, as `msg` tells of it.
+    fn deed(&self, wanted: bool, arguments: &Arguments, store: Store) -> Result<String> {
+        let state = arguments.state.as_str();
+        let zone = || match &arguments.zone {
+            Some(zone) => Ok(zone.clone()),
+            None => {
+                let store = if store == Store::Offline { store } else { Store::Running };
+                let question = Command { effect: Effect::Observes, ..store.command(None) };
+                question.argument("--get-default-zone").text().map(|zone| zone.trim().to_owned())
             }
-        }
+        };
+        let (verb, preposition) = if wanted { ("Added", "to") } else { ("Removed", "from") };
+        Ok(match self {
+            Self::Zone(zone) => format!("{verb} zone {zone}, Changed zone {zone} to {state}"),
+            Self::Target(target) if wanted => format!("Set zone {} target to {target}", zone()?),
+            Self::Target(_) => format!("Reset zone {} target to default", zone()?),
+            Self::Setting { kind, value } => match (*kind, value.as_deref().unwrap_or(kind)) {
+                ("interface", name) if wanted => format!("Changed {name} to zone {}", zone()?),
+                ("interface" | "source" | "masquerade" | "forward", name) => {
+                    format!("{verb} {name} {preposition} zone {}", zone()?)
+                }
+                ("icmp-block-inversion", _) => {
+                    let given = if arguments.icmp_block_inversion == Some(true) { "True" } else { "False" };
+                    format!("Changed {kind} {given} to {state}")
+                }
+                ("forward-port", value) => {
+                    let address = if value.contains(":toaddr=") { "" } else { ":toaddr=" };
+                    format!("Changed port_forward {value}{address} to {state}")
+                }
+                ("rich-rule", value) => format!("Changed rich_rule {value} to {state}"),
+                (kind, value) => format!("Changed {kind} {value} to {state}"),
+            },
+        })
     }
 
     fn question(&self, store: Store, arguments: &Arguments) -> Command {

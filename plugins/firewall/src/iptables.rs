@@ -19,19 +19,20 @@ pub fn iptables(task: &mut Task, arguments: Arguments) -> Result {
     task.set("table", arguments.table.as_str());
     task.set("chain", arguments.chain.clone());
     task.set("flush", arguments.flush);
-    task.set("rule", rule(&arguments, arguments.ip_version)?.join(" "));
+    task.set("rule", rule(&arguments, arguments.ip_version, true)?.join(" "));
     task.set("state", arguments.state.as_str());
     task.set("chain_management", arguments.chain_management);
     task.set("wait", arguments.wait.clone());
     for (version, program) in [(Version::Ipv4, "iptables"), (Version::Ipv6, "ip6tables")] {
         if [version, Version::Both].contains(&arguments.ip_version) {
-            converge(task, &arguments, program, &rule(&arguments, version)?)?;
+            converge(task, &arguments, program, version)?;
         }
     }
     Ok(())
 }
 
-fn converge(task: &mut Task, arguments: &Arguments, program: &str, rule: &[String]) -> Result {
+fn converge(task: &mut Task, arguments: &Arguments, program: &str, version: Version) -> Result {
+    let rule = &rule(arguments, version, false)?;
     let waiting = arguments.wait.iter().flat_map(|seconds| ["-w", seconds]).filter(|word| !word.is_empty());
     let table =
         Command::changing(program).untranslated().arguments(waiting).arguments(["-t", arguments.table.as_str()]);
@@ -70,11 +71,7 @@ fn converge(task: &mut Task, arguments: &Arguments, program: &str, rule: &[Strin
             } else {
                 command("-A")
             };
-            let counters = arguments
-                .set_counters
-                .as_ref()
-                .map(|counts| counts.split([' ', ',']).filter(|count| !count.is_empty()).collect::<Vec<_>>().join(","));
-            task.run(&add.arguments(rule).option("-c", counters))?;
+            task.run(&add.arguments(self::rule(arguments, version, true)?))?;
         }
     }
     Ok(())
@@ -126,7 +123,8 @@ impl<'a> Rule<'a> {
 }
 
 /// iptables tells rules apart by the order of their extensions, so this is the order that Ansible gives them.
-fn rule(arguments: &Arguments, version: Version) -> Result<Vec<String>> {
+/// It takes counters only with a rule that it adds, so they are left out unless `counted`.
+fn rule(arguments: &Arguments, version: Version, counted: bool) -> Result<Vec<String>> {
     let joined = |values: &[String]| Some(values.join(",")).filter(|text| !text.is_empty());
     let mut rule = Rule { words: Vec::new(), loaded: arguments.r#match.iter().map(String::as_str).collect() };
     rule.option("-p", &arguments.protocol);
@@ -136,8 +134,16 @@ fn rule(arguments: &Arguments, version: Version) -> Result<Vec<String>> {
     if let Some(flags) = &arguments.tcp_flags {
         rule.words.extend(["--tcp-flags".to_owned(), flags.flags.join(","), flags.flags_set.join(",")]);
     }
-    add_target(&mut rule, arguments)?;
+    let target = target(arguments)?;
+    let is_late = arguments.jump.is_none() && target == Some("REJECT");
+    rule.text("-j", target.filter(|_| !is_late));
+    rule.text("--gateway", arguments.gateway.as_deref());
+    rule.text("--log-prefix", arguments.log_prefix.as_deref());
+    rule.text("--log-level", arguments.log_level.as_deref());
+    rule.text("--to-destination", arguments.to_destination.as_deref());
     rule.extension("multiport", &[("--dports", &joined(&arguments.destination_ports))]);
+    rule.text("--to-source", arguments.to_source.as_deref());
+    rule.text("-g", arguments.goto.as_deref());
     rule.option("-i", &arguments.in_interface);
     rule.option("-o", &arguments.out_interface);
     let fragment = arguments.fragment.as_deref().map(str::to_ascii_lowercase);
@@ -145,8 +151,15 @@ fn rule(arguments: &Arguments, version: Version) -> Result<Vec<String>> {
         "-f",
         fragment.filter(|text| !["false", "no"].contains(&text.as_str())).map(|text| !text.starts_with('!')),
     );
+    let counts = arguments.set_counters.iter().flat_map(|counts| counts.split([' ', ',']));
+    let counts: Vec<_> = counts.filter(|count| !count.is_empty()).map(str::to_owned).collect();
+    rule.words.extend(Some("-c".to_owned()).filter(|_| counted && !counts.is_empty()));
+    rule.words.extend(counts.into_iter().filter(|_| counted));
     rule.option("--source-port", &arguments.source_port);
     rule.option("--destination-port", &arguments.destination_port);
+    rule.text("--to-ports", arguments.to_ports.as_deref());
+    rule.text("--set-dscp", arguments.set_dscp_mark.as_deref());
+    rule.text("--set-dscp-class", arguments.set_dscp_mark_class.as_deref());
     rule.switch("--syn", (arguments.syn != Syn::Ignore).then_some(arguments.syn == Syn::Match));
     let is_old_style = rule.loaded.contains(&"state") && !rule.loaded.contains(&"conntrack");
     let (extension, flag) = if is_old_style { ("state", "--state") } else { ("conntrack", "--ctstate") };
@@ -157,6 +170,8 @@ fn rule(arguments: &Arguments, version: Version) -> Result<Vec<String>> {
     rule.extension("limit", &[("--limit", &arguments.limit), ("--limit-burst", &arguments.limit_burst)]);
     rule.extension("owner", &[("--uid-owner", &arguments.uid_owner)]);
     rule.extension("owner", &[("--gid-owner", &arguments.gid_owner)]);
+    rule.text("-j", target.filter(|_| is_late));
+    rule.text("--reject-with", arguments.reject_with.as_deref());
     rule.option(if version == Version::Ipv6 { "--icmpv6-type" } else { "--icmp-type" }, &arguments.icmp_type);
     if let Some(comment) = arguments.comment.as_deref().filter(|comment| !comment.is_empty()) {
         rule.text("-m", Some("comment").filter(|name| !rule.loaded.contains(name)));
@@ -165,7 +180,8 @@ fn rule(arguments: &Arguments, version: Version) -> Result<Vec<String>> {
     Ok(rule.words)
 }
 
-fn add_target(rule: &mut Rule, arguments: &Arguments) -> Result {
+/// What `jump` names, or else the target that the other options belong to.
+fn target(arguments: &Arguments) -> Result<Option<&str>> {
     let logs = arguments.log_prefix.is_some() || arguments.log_level.is_some();
     let marks = arguments.set_dscp_mark.is_some() || arguments.set_dscp_mark_class.is_some();
     let implied = [("LOG", logs), ("DSCP", marks), ("REJECT", arguments.reject_with.is_some())];
@@ -174,20 +190,5 @@ fn add_target(rule: &mut Rule, arguments: &Arguments) -> Result {
     if logs && target != Some("LOG") {
         fail!(parameter: "jump", "Logging options can only be used with the LOG jump target.");
     }
-    rule.text("-j", target);
-    rule.text("--log-prefix", arguments.log_prefix.as_deref());
-    for (flag, value) in [
-        ("--gateway", &arguments.gateway),
-        ("--log-level", &arguments.log_level),
-        ("--to-destination", &arguments.to_destination),
-        ("--to-source", &arguments.to_source),
-        ("--to-ports", &arguments.to_ports),
-        ("--set-dscp", &arguments.set_dscp_mark),
-        ("--set-dscp-class", &arguments.set_dscp_mark_class),
-        ("--reject-with", &arguments.reject_with),
-        ("-g", &arguments.goto),
-    ] {
-        rule.text(flag, value.as_deref());
-    }
-    Ok(())
+    Ok(target)
 }

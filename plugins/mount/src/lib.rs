@@ -77,6 +77,18 @@ fn report(task: &mut Task, arguments: &Arguments, options: &str) {
     }
 }
 
+/// The missing folders above a path, from the inside out.
+fn missing_above(folder: &str) -> Vec<String> {
+    let folder = path::normalize(folder);
+    let above = std::iter::successors(Some(folder.as_str()), |inner| {
+        Some(path::parent(inner)).filter(|outer| outer.len() < inner.len() && !outer.is_empty())
+    });
+    let queries: Vec<_> = above.skip(1).map(Query::new).collect();
+    let answers = files::inspect_all(&queries);
+    let missing = queries.into_iter().zip(answers).take_while(|(_, answer)| matches!(answer, Ok(None)));
+    missing.map(|(query, _)| query.path).collect()
+}
+
 /// The machine as the task found it.
 struct Host<'a> {
     arguments: &'a Arguments,
@@ -149,15 +161,20 @@ impl<'a> Host<'a> {
         task.change(run).map(drop)
     }
 
-    /// Mounts, with a mount point that stays only if that works.
+    /// Mounts, with a mount point and folders above it that stay only if that works.
     fn with_folder(&self, task: &mut Task, command: &Command) -> Result {
         let (path, make) = (&self.arguments.path, self.point.is_none() && !task.check);
+        let above = if make { missing_above(path) } else { Vec::new() };
         if make {
             files::apply(&[Change::MakeDirectory((path.clone(), Attributes::NONE))])?;
         }
         let outcome = self.run(task, command, "mounting");
         if make && outcome.is_err() {
             files::apply(&[Change::Remove(path.clone())])?;
+            if !above.is_empty() {
+                // The grant lets these be made, but not removed. One that has come into use stays.
+                Command::changing("rmdir").operands(above).output()?;
+            }
         }
         outcome
     }

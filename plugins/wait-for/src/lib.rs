@@ -90,7 +90,7 @@ impl Waiter<'_> {
         }
         let search = self.arguments.search_regex.as_ref();
         let goal = search.map_or_else(|| format!("file {path}"), |text| format!("search string {text} in {path}"));
-        let mut log = Log::new(path);
+        let mut log = Log::new(path, search.map_or("", String::as_str));
         self.poll(task, &goal, &mut |task| {
             let Some(entry) = query.clone().inspect()? else { return Ok(false) };
             task.set_file(&entry);

@@ -58,7 +58,7 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
     // A file with the wrong digest is wrong, however new it is.
     let dated = target.existing.as_ref().filter(|_| expected.is_none());
     let sent = client.send(client.request("GET", &client.url, dated), Taking::Stream, &|_, _| true);
-    let mut reply = sent.map_err(|error| format!("Request failed: {}", error.message))?;
+    let mut reply = sent.map_err(|error| crate::reply::unanswered(&error))?;
     task.set("status_code", Some(reply.head.status).filter(|_| !client.url.starts_with("file:")));
     task.set("msg", reply.message());
     match reply.head.status {

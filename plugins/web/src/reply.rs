@@ -16,6 +16,8 @@ const REASONS: &str = "300 Multiple Choices,301 Moved Permanently,302 Found,303 
     429 Too Many Requests,500 Internal Server Error,501 Not Implemented,502 Bad Gateway,503 Service Unavailable,\
     504 Gateway Timeout";
 
+const LARGEST_BODY: usize = 256 << 20;
+
 pub struct Reply {
     /// The address that answered.
     pub url: String,
@@ -76,11 +78,33 @@ impl Body {
         Ok(path)
     }
 
-    pub fn read(mut self) -> Result<Vec<u8>> {
+    pub fn read(self) -> Result<Vec<u8>> {
         match self {
             Self::Read(bytes) => Ok(bytes),
-            _ => Ok(files::read(&self.save()?)?.unwrap_or_default()),
+            Self::File(path) => Ok(files::read(&path)?.unwrap_or_default()),
+            Self::Unread(response, patience) => {
+                let mut bytes = Vec::new();
+                loop {
+                    match response.read(patience)? {
+                        part if part.is_empty() => return Ok(bytes),
+                        part => bytes.extend(part),
+                    }
+                    if bytes.len() > LARGEST_BODY {
+                        return Err("The response is larger than 256 MiB".into());
+                    }
+                }
+            }
         }
+    }
+}
+
+/// Why a request got no answer. Playbooks look in it for Python's words, such as `Errno 111` and `timed out`.
+pub fn unanswered(error: &Error) -> String {
+    let cause = error.message.rsplit(": ").next().unwrap_or_default();
+    match (error.kind, error.code) {
+        (ErrorKind::ConnectionFailed, Some(code)) => format!("Request failed: <urlopen error [Errno {code}] {cause}>"),
+        (ErrorKind::TimedOut, _) => format!("Request failed: <urlopen error timed out>. {}", error.message),
+        _ => format!("Request failed: {}", error.message),
     }
 }
 

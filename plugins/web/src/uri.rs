@@ -8,10 +8,10 @@ use playbox_sdk::{Map, Result, Task, Value, clock, fail, path, python, serde_jso
 use crate::arguments::{Uri, UriFollowRedirects as Follow};
 use crate::body;
 use crate::client::{Client, Taking, set_header};
-use crate::reply::{Reply, parameter};
+use crate::reply::{self, Reply, parameter};
 
-/// Words in a body's type. The first two mean JSON, and the others are what errors are told in.
-static JSON_OR_TEXT: [&str; 5] = ["json", "javascript", "text/plain", "text/html", "xml"];
+/// Words in a body's type that mean JSON.
+static JSON: [&str; 2] = ["json", "javascript"];
 
 pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     let method = arguments.method.to_ascii_uppercase();
@@ -43,13 +43,14 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     let taking = match (&arguments.dest, arguments.return_content) {
         (Some(_), _) => Taking::Stream,
         (None, true) => Taking::Whole,
-        (None, false) if arguments.status_code.iter().any(|status| *status >= 300) => Taking::Typed(&JSON_OR_TEXT),
-        (None, false) => Taking::Typed(&JSON_OR_TEXT[..2]),
+        // Only the status tells whether the body is wanted.
+        (None, false) if arguments.status_code.iter().any(|status| *status >= 300) => Taking::Stream,
+        (None, false) => Taking::Typed(&JSON),
     };
     let sent = client.send(request, taking, &|method, status| follows(arguments.follow_redirects, method, status));
 
     let status = sent.as_ref().map_or(-1, |reply| i64::from(reply.head.status));
-    let message = sent.as_ref().map_or_else(|error| format!("Request failed: {}", error.message), Reply::message);
+    let message = sent.as_ref().map_or_else(reply::unanswered, Reply::message);
     let accepted = arguments.status_code.contains(&status);
     task.set("url", client.url.as_str());
     task.set("redirected", false);

@@ -123,5 +123,35 @@ fn a_log_of_any_size_is_searched() {
         .fails(r"wait_for: {path: /srv/logs/log, search_regex: 'begun$|\Astep', timeout: 0}", "Timeout")
         .task("find: {paths: /srv/logs, contains: ready on}")
         .holds("last.matched == 1")
+        .task(r"wait_for: {path: /srv/logs/log, search_regex: '(?s)again.*ready on (\d+)', timeout: 60}")
+        .holds("last.match_groups == ['80'] and last.elapsed < 60")
+        .task("find: {paths: /srv/logs, contains: '(?s)again.*ready', read_whole_file: true}")
+        .holds("last.matched == 1")
+        .shell(r"cd /srv/logs; printf first >log; truncate -s 33M log; printf 'last\n' >>log")
+        .task("find: {paths: /srv/logs, contains: 'first.*last'}")
+        .holds("last.matched == 1")
+        .task(r"find: {paths: /srv/logs, contains: '\x00+last'}")
+        .holds("last.matched == 0")
+        .shell("truncate -s 257M /srv/logs/log")
+        .task("find: {paths: /srv/logs, contains: absent, read_whole_file: true}")
+        .holds("'past 256 MiB' in last.skipped_paths['/srv/logs/log']")
+        .fails("wait_for: {path: /srv/logs/log, search_regex: '(?s)absent', timeout: 0}", "past 256 MiB")
+        .run();
+}
+
+/// The host is made to look as if SELinux were on.
+#[test]
+fn nothing_is_made_if_the_policy_cannot_be_asked_for_its_context() {
+    let mut scenario = Scenario::new();
+    scenario.fleet.shell(
+        1,
+        "set -e; mount -t tmpfs none /sys/fs; mkdir -p /sys/fs/selinux /etc/selinux; echo 1 >/sys/fs/selinux/enforce
+        touch /etc/selinux/config /srv/old; rm -f /usr/sbin/matchpathcon",
+    );
+    scenario
+        .fails("file: {path: /srv/new/folder, state: directory}", "matchpathcon")
+        .fails("copy: {dest: /srv/file, content: a}", "matchpathcon")
+        .shell("test ! -e /srv/new -a ! -e /srv/file")
+        .changes("copy: {dest: /srv/old, content: a}")
         .run();
 }

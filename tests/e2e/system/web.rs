@@ -42,6 +42,7 @@ fn site() -> Server {
             .header("Set-Cookie", "older=; Max-Age=0")
             .header("Set-Cookie", "admin=1; Path=/admin"),
         "/busy" => Response::new(503, "later").header("Content-Type", "text/plain"),
+        "/odd" => Response::new(404, "gone").header("Content-Type", "application/octet-stream"),
         "/encoded" => Response::new(200, "tool").header("Content-Disposition", "attachment; filename*=UTF-8''a%20b"),
         "/kept" => redirect(307, "/echo"),
         "/loop" => redirect(302, "/loop"),
@@ -222,6 +223,11 @@ fn methods_cookies_and_forms_reach_the_server_as_from_ansible() {
         .holds("last.json.headers.cookie == 'session=7' and last.cookies_string == 'session=7; admin=1'")
         .task("uri: {url: '{{ site }}/busy', status_code: [200, 503]}")
         .holds("last.body == 'later'")
+        .task("uri: {url: '{{ site }}/odd', status_code: [200, 404]}")
+        .holds("last.body == 'gone'")
+        .task("uri: {url: '{{ site }}/echo', status_code: [200, 404]}")
+        .holds("last.json.method == 'GET' and 'body' not in last")
+        .fails("uri: {url: 'http://127.0.0.1:9'}", "Request failed: <urlopen error [Errno 111] Connection refused>")
         .task("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, body: {z: last, a: {content: x, filename: a.jpg}}}")
         .holds("last.json.body.index('image/jpeg') < last.json.body.index('last')")
         .fails("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, src: /etc/passwd, remote_src: true}", "mapping")

@@ -56,7 +56,7 @@ pub(crate) fn unpack(context: Context, changes: &[Change], members: &mut dyn Sou
 }
 
 fn run(context: Context, changes: &[Change], sources: &mut dyn Sources, making: Making) -> Made {
-    let (describer, labels) = (Describer::new(context), Labels::foresee(context, changes));
+    let (describer, labels) = (Describer::new(context), Labels::foresee(context, changes)?);
     let mut batch = Batch { describer, labels, unflushed: Unflushed::default(), making, index: 0 };
     let made = make_all(&mut batch, changes, sources)?;
     Ok(match (made, batch.unflushed.flush()) {

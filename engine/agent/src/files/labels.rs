@@ -43,8 +43,8 @@ pub(super) enum Making {
 pub(super) struct Labels(HashMap<(Kind, PathBuf), Option<String>>);
 
 impl Labels {
-    /// Asks at once about all that `changes` will make.
-    pub fn foresee(context: Context, changes: &[Change]) -> Self {
+    /// Asks at once about all that `changes` will make. If there is no asking, none of it may be made.
+    pub fn foresee(context: Context, changes: &[Change]) -> Outcome<Self> {
         let mut wanted: HashMap<Kind, BTreeSet<PathBuf>> = HashMap::new();
         for change in changes.iter().filter(|_| is_enabled()) {
             let (asked, follow, kind) = match change {
@@ -64,13 +64,21 @@ impl Labels {
         if matches!(changes, [Change::Write(_)]) {
             wanted.remove(&Kind::Directory);
         }
+        if let Some(path) = wanted.values().filter_map(BTreeSet::last).max()
+            && crate::process::search_in(None, "/".as_ref(), PROGRAM).is_none()
+        {
+            let path = to_text(path);
+            let reason = format!("SELinux is on, and playbox needs {PROGRAM} to give a new file its context");
+            let remedy = "Install libselinux-utils or selinux-utils";
+            return fail(ErrorKind::Other, format!("Could not make {path}: {reason}. {remedy}"));
+        }
         let mut labels = Self::default();
         for (kind, paths) in wanted {
             let paths = Vec::from_iter(paths);
             let longest = paths.iter().map(|path| path.as_os_str().len()).max().unwrap_or(0);
             paths.chunks((LONGEST_LIST / (longest + 10)).max(1)).for_each(|paths| labels.ask(kind, paths));
         }
-        labels
+        Ok(labels)
     }
 
     fn ask(&mut self, kind: Kind, paths: &[PathBuf]) {

@@ -15,6 +15,10 @@
     - {<<: *converges, ansible.posix.firewalld: {zone: shop, state: present, permanent: true}}
     - {<<: *converges, firewalld: {service: ssh, state: disabled, permanent: true, immediate: true, offline: true}}
     - {<<: *fails, vars: {says: running}, firewalld: {service: http, state: enabled}}
+    - firewalld: {masquerade: true, state: "{{ item[0] }}", permanent: true, offline: true}
+      loop: [[enabled, Added masquerade to], [disabled, Removed masquerade from]]
+      register: last
+      failed_when: not last.msg.startswith('Permanent operation, ' ~ item[1] ~ ' zone public, (offline')
     - shell: firewalld && until firewall-cmd --state; do sleep 0.2; done
     - {<<: *converges, firewalld: {zone: shop, port: 8000-8010/tcp, state: enabled, permanent: true, immediate: true}}
     - {<<: *converges, firewalld: {zone: shop, service: http, state: enabled, timeout: 600}}
@@ -24,7 +28,8 @@
     - {<<: *converges, firewalld: {zone: external, masquerade: false, state: enabled}}
     - {<<: *converges, firewalld: {zone: shop, interface: shop0, state: enabled}}
     - {<<: *converges, firewalld: {protocol: gre, state: enabled}}
-    - {firewalld: {zone: shop, source: 10.4.0.0/16, state: enabled}}
+    - {firewalld: {zone: shop, source: 10.4.0.0/16, state: enabled}, register: last}
+    - assert: {that: "last.msg == 'Non-permanent operation, Added 10.4.0.0/16 to zone shop'"}
     - {firewalld: {zone: shop, icmp_block: echo-request, state: enabled}}
     - {firewalld: {zone: shop, icmp_block_inversion: true, state: enabled}}
     - {firewalld: {zone: shop, forward: true, state: enabled}}

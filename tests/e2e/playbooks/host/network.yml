@@ -71,6 +71,14 @@
       check_mode: true
       register: last
       failed_when: last.rule != '-j TEE --gateway 10.3.0.3 -m set --match-set banned src'
+    - iptables: {table: nat, chain: OUTPUT, protocol: tcp, destination_port: 4, jump: REDIRECT, to_ports: 5, set_counters: 1 2}
+      check_mode: true
+      register: last
+      failed_when: last.rule != '-p tcp -j REDIRECT -c 1 2 --destination-port 4 --to-ports 5'
+    - <<: *converges
+      iptables: {chain: INPUT, protocol: tcp, destination_port: 4, reject_with: tcp-reset, comment: c, in_interface: a}
+    - assert:
+        that: last.results[1].rule == '-p tcp -i a --destination-port 4 -j REJECT --reject-with tcp-reset -m comment --comment c'
     - {iptables: {flush: true}, register: last, failed_when: last is not changed}
     - {<<: *converges, iptables: {chain: SHOP, chain_management: true, state: absent}}
     - {<<: *fails, vars: {says: "No chain"}, iptables: {chain: SHOP, jump: ACCEPT}}

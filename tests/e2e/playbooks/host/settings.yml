@@ -18,7 +18,7 @@
     - {<<: *converges, mount: {path: none, src: /swap2, fstype: swap, opts: sw, state: present}}
     - {<<: *changes_nothing, mount: {path: none, src: /swap1, fstype: swap, opts: sw, state: present}}
     - {<<: *converges, mount: {path: /mnt/bound, src: /srv/real, fstype: none, opts: bind, passno: 2, state: mounted}}
-    - {<<: *fails, vars: {says: Error mounting}, mount: {path: /mnt/bad, src: nothing, fstype: nothing, state: mounted}}
+    - {<<: *fails, vars: {says: Error mounting}, mount: {path: /mnt/bad/deep/er, src: nothing, fstype: nothing, state: mounted}}
     - shell: |
         test -e /mnt/bound/mark && test ! -e /mnt/bad && diff - /etc/fstab <<'END'
         # disks
