@@ -64,11 +64,13 @@ pub(crate) struct Login {
     fresh: AtomicBool,
     /// Whether the last login found that no agent can run.
     pub agentless: AtomicBool,
+    /// Whether that was because the other end does not understand a POSIX shell's text, as a switch does not.
+    pub shell_failed: AtomicBool,
 }
 
 impl Login {
     pub fn new(settings: &Settings, shared: Arc<Shared>) -> Self {
-        let (fresh, agentless) = Default::default();
+        let (fresh, agentless, shell_failed) = Default::default();
         Self {
             connection: settings.connection.clone(),
             shell: settings.shell.clone(),
@@ -84,6 +86,7 @@ impl Login {
             retired: Mutex::default(),
             fresh,
             agentless,
+            shell_failed,
         }
     }
 
@@ -194,6 +197,7 @@ impl Login {
         self.was_turned_away.store(was_turned_away, Ordering::Relaxed);
         // Only ssh has a status of its own, which tells its failures from the shell's.
         let shell_failed = ssh.is_some() && matches!(stall, Stall::Ended(Some(0..ssh::FAILED), _));
+        self.shell_failed.store(shell_failed, Ordering::Relaxed);
         self.agentless.store(shell_failed || matches!(stall, Stall::NoAgent(_)), Ordering::Relaxed);
         Err(self.failure(stall, cancel))
     }

@@ -11,6 +11,8 @@ use playbox_agent::system;
 use crate::login::become_failure;
 use crate::{Answer, Cancel, Connection, Failure, Machine, ssh};
 
+const NO_TERMINAL: &str = "playbox has no terminal for `become` on a host where its agent cannot run";
+
 impl Machine {
     /// The WIT's `connection.run`. It goes through the agent where there can be one, which saves a login.
     pub fn raw(&self, text: &str, shell: Option<&str>, stdin: &[u8], cancel: &Cancel) -> Answer<Output> {
@@ -36,10 +38,13 @@ impl Machine {
                 Err(failure) => return Err(failure),
             }
         }
-        let text = shell.map_or_else(
-            || text.to_owned(),
-            |shell| escalate::join(self.joining_streams([shell, "-c", text].map(Into::into).into())),
-        );
+        let joined = |arguments: Vec<String>| escalate::join(self.joining_streams(arguments));
+        let text = match shell {
+            Some(shell) => joined([shell, "-c", text].map(Into::into).into()),
+            None if !self.imitates_terminal || self.login.shell_failed.load(Ordering::Relaxed) => text.to_owned(),
+            None if self.settings.escalation.is_some() => joined(self.settings.shell.running(text)),
+            None => escalate::join(["/bin/sh", "-c", r#"exec "${SHELL:-/bin/sh}" -c "$1" 2>&1"#, "sh", text]),
+        };
         timed(|| self.directly(&text, stdin, None, cancel).map(Ok))
     }
 
@@ -65,7 +70,11 @@ impl Machine {
         self.reset();
         let answer = match &self.settings.connection {
             Connection::Ssh(_) | Connection::Container(_) => {
-                timed(|| self.directly(text, &[], Some(timeout), cancel).map(Ok))
+                match timed(|| self.directly(text, &[], Some(timeout), cancel).map(Ok)) {
+                    // The host is up, and an agent can give `become` a terminal.
+                    Err(Failure::Become(reason)) if reason.ends_with(NO_TERMINAL) => self.raw(text, None, &[], cancel),
+                    answer => answer,
+                }
             }
             Connection::Local { .. } => self.raw(text, None, &[], cancel),
         };
@@ -126,7 +135,13 @@ impl Machine {
                 (Err(stall), Some((escalation, prompts)))
                     if refused || matches!(stall, Stall::Ended(Some(0..ssh::FAILED), _)) =>
                 {
-                    return Err(become_failure(escalation, prompts.explain(stall), cancel));
+                    let stall = match prompts.explain(stall) {
+                        Stall::Ended(status, words) if escalate::wants_terminal(escalation, &words) => {
+                            Stall::Ended(status, format!("{}. {NO_TERMINAL}", words.trim_end_matches(['.', '\n'])))
+                        }
+                        stall => stall,
+                    };
+                    return Err(become_failure(escalation, stall, cancel));
                 }
                 // pam_nologin, while a machine starts or stops.
                 (Err(Stall::Ended(_, words)), _) => return Err(self.login.unreachable(words)),

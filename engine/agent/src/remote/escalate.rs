@@ -52,7 +52,8 @@ fn needs_directory(escalation: &Become) -> bool {
         || escalation.shell.folders.own.as_ref().is_some_and(|folder| !folder.0.starts_with(['/', '~', '$']))
 }
 
-fn wants_terminal(escalation: &Become, words: &str) -> bool {
+/// Whether a program that ended with these words might have worked on a terminal.
+pub fn wants_terminal(escalation: &Become, words: &str) -> bool {
     // Messages may be translated, so with a password to give, the second try does not depend on them.
     words.contains("tty")
         || words.contains("terminal")
