@@ -289,3 +289,10 @@ fn a_template_that_comes_out_empty_does_not_choose_hosts_or_batches() {
         Project::new().run_playbook(&play).exits(code).shows(message);
     }
 }
+
+#[test]
+fn text_for_serial_must_be_a_whole_number() {
+    let play = |size| format!("- {{hosts: all, gather_facts: false, serial: '{size}', tasks: [debug: ]}}");
+    project(&play("2")).playbox("run -i hosts site.yml").succeeds();
+    project(&play("1.5")).playbox("run -i hosts site.yml").exits(4).shows("whole numbers or percentages");
+}

@@ -58,7 +58,8 @@ impl Plan {
 
         let percentage = |value: &Value| keyword::number(&value.to_str().trim_end_matches('%').into());
         let strategy = play.strategy.text(scope)?.unwrap_or_else(|| run.settings.strategy.clone());
-        let serial = play.serial.read(scope, "numbers or percentages", |serial| batch_sizes(serial, hosts.len()))?;
+        let serial =
+            play.serial.read(scope, "whole numbers or percentages", |serial| batch_sizes(serial, hosts.len()))?;
         Ok(Self {
             name: Text::default(),
             batch_sizes: serial.or_else(|| batch_sizes(&Value::Int(0), hosts.len())).unwrap_or_default(),
@@ -200,6 +201,7 @@ pub fn strategy_named(name: &str) -> Result<Strategy> {
 pub fn batch_sizes(serial: &Value, hosts: usize) -> Option<Vec<usize>> {
     let size = |value: &Value| match value.as_str().and_then(|text| text.strip_suffix('%')) {
         Some(percent) => Some(((keyword::number(&percent.into())? / 100.0 * hosts as f64) as usize).max(1)),
+        None if value.as_str().is_some_and(|text| text.trim().parse::<i128>().is_err()) => None,
         None => Some(keyword::number(value)? as usize).map(|size| if size == 0 { hosts } else { size }),
     };
     let wanted: Vec<usize> = one_or_many(serial).iter().map(size).collect::<Option<_>>()?;

@@ -31,6 +31,8 @@ pub struct TaskResult {
     pub delegate: Option<String>,
     /// What a templated `action` came to.
     pub action: Option<String>,
+    /// What the action was given, for `ansible_failed_task`. A loop has none.
+    pub arguments: Option<Map>,
     pub no_log: bool,
     pub ignore_errors: bool,
     pub ignore_unreachable: bool,

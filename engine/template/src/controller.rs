@@ -141,17 +141,24 @@ pub trait Controller: Send + Sync {
         self.metadata(path).is_ok_and(|metadata| metadata.is_dir())
     }
 
-    /// The paths that match a shell pattern, sorted. As in Python, wildcards skip hidden names.
+    /// The paths that match a shell pattern, sorted. As in Python, wildcards skip hidden names, and the folder
+    /// before the first wildcard stays as it is spelled.
     fn glob(&self, pattern: &Path) -> Vec<PathBuf> {
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let mut found = vec![PathBuf::new()];
-        for component in pattern.components() {
-            let mut text = path_text(component);
+        let pattern = path_text(pattern);
+        let (folder, rest) = match pattern.find(['*', '?', '[']) {
+            Some(first) => pattern.split_at(pattern[..first].rfind('/').map_or(0, |slash| slash + 1)),
+            None => (pattern.as_str(), ""),
+        };
+        let trimmed = Some(folder.trim_end_matches('/')).filter(|trimmed| !trimmed.is_empty() && !rest.is_empty());
+        let mut found = vec![text_path(trimmed.unwrap_or(folder))];
+        for component in rest.split('/').filter(|component| !component.is_empty()) {
+            let mut text = component.to_owned();
             while text.contains("**") {
                 text = text.replace("**", "*");
             }
             let Some(wildcard) = glob::Pattern::new(&text).ok().filter(|_| text.contains(['*', '?', '['])) else {
-                found.iter_mut().for_each(|path| path.push(component));
+                found.iter_mut().for_each(|path| path.push(text_path(component)));
                 continue;
             };
             let matches_in = |parent: &PathBuf| {

@@ -1,12 +1,12 @@
-//! `ansible_failed_task`: a task's keywords as they were written, and the defaults of the others.
+//! `ansible_failed_task`: a task's arguments, its keywords as they were written, and the defaults of the others.
 
 use playbox_project::playbook::{LoopControl, Setting, Task};
 use playbox_value::{Map, Value};
 
 use crate::run::Run;
 
-/// `banner` is the task's rendered name, after that of its role.
-pub fn of(run: &Run, task: &Task, banner: &str) -> Map {
+/// `banner` is the task's rendered name, after that of its role. Without `arguments`, they are as written too.
+pub fn of(run: &Run, task: &Task, banner: &str, arguments: Option<&Map>) -> Map {
     let (keywords, settings) = (&task.keywords, &run.settings);
     let prefix = task.role.as_ref().map(|role| format!("{} : ", role.full_name)).unwrap_or_default();
     let name = task.name.as_ref().map_or("", |_| banner.strip_prefix(&prefix).unwrap_or(banner));
@@ -14,7 +14,7 @@ pub fn of(run: &Run, task: &Task, banner: &str) -> Map {
     Map::from([
         ("name", name.into()),
         ("action", Value::from(&task.action.written)),
-        ("args", Value::from(task.action.arguments.clone()).untrusted()),
+        ("args", Value::from(arguments.unwrap_or(&task.action.arguments).clone()).untrusted()),
         ("vars", Value::from(task.vars.clone()).untrusted()),
         ("tags", keywords.tags.iter().collect()),
         ("collections", keywords.collections.iter().collect()),

@@ -140,7 +140,7 @@ impl Dispatch {
             batch.set_standing(host, Standing::Unreachable);
         } else if stops_host {
             if self.is_rescuable {
-                let task = super::description::of(&self.batch.run, &self.task, &self.name);
+                let task = super::description::of(&self.batch.run, &self.task, &self.name, result.arguments.as_ref());
                 let failure = [("ansible_failed_task", task), ("ansible_failed_result", result.to_map())];
                 self.teach(host, &Lesson { rank: Rank::Set, values: failure.into(), recipient: None });
             }

@@ -81,12 +81,23 @@ impl Execution<'_> {
     /// An error is a failure that `failed_when` cannot excuse and `until` does not retry.
     pub(super) fn attempts(&self, variables: &mut Variables, recipient: Option<Arc<Host>>) -> Result<TaskResult> {
         let orders = self.orders(&variables.scope())?;
+        let mut result = self.repeat_attempts(&orders, variables, recipient).unwrap_or_else(TaskResult::failure);
+        result.arguments = Some(orders.arguments);
+        Ok(result)
+    }
+
+    fn repeat_attempts(
+        &self,
+        orders: &Orders,
+        variables: &mut Variables,
+        recipient: Option<Arc<Host>>,
+    ) -> Result<TaskResult> {
         let (run, task) = (&self.batch.run, self.task);
         let is_judged = orders.retries.count > 0 || !task.changed_when.is_empty() || !task.failed_when.is_empty();
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let mut result = self.attempt(&orders, variables)?;
+            let mut result = self.attempt(orders, variables)?;
             result.action = (orders.module != task.action.name).then(|| orders.module.to_string());
             if orders.retries.count > 0 && !result.unreachable {
                 result.data.insert("attempts", attempt);

@@ -101,9 +101,9 @@ impl Execution<'_> {
         if delegate.is_none() {
             refuse_empty_delegate(self.task.keywords.delegate_to.as_ref(), &scope)?;
         }
-        let delegate = delegate.map(|name| self.batch.run.hosts.delegate(&name));
         drop(scope);
-        variables.delegate = delegate.as_ref().map(|host| variables.on_host(host).map(Box::new)).transpose()?;
+        variables.delegate = delegate.map(|name| variables.on_delegate(&name).map(Box::new)).transpose()?;
+        let delegate = variables.delegate.as_ref().and_then(|delegate| delegate.host.clone());
 
         let mut result = self.attempts(variables, delegate.filter(|_| delegates_facts))?;
         result.notify = notify;
@@ -143,7 +143,7 @@ impl Execution<'_> {
     }
 
     fn delegate_label(&self, delegate: &Variables) -> Option<String> {
-        let name = &delegate.host.as_ref().filter(|host| host.name != self.host.name)?.name;
+        let name = delegate.host_name().filter(|name| **name != self.host.name)?;
         let address = delegate.defined("ansible_host").and_then(|address| delegate.scope().render(&address).ok());
         Some(match address.filter(|address| *address != *name.as_str()) {
             Some(address) => format!("{name}({address})"),

@@ -20,7 +20,8 @@ const COMPUTED: &str = "inventory_hostname inventory_hostname_short group_names 
     ansible_play_role_names ansible_dependent_role_names ansible_role_names ansible_search_path environment role_name \
     role_path role_uuid ansible_role_name ansible_collection_name ansible_parent_role_names ansible_parent_role_paths \
     ansible_host ansible_ssh_host ansible_connection ansible_user ansible_ssh_user ansible_port ansible_ssh_port \
-    ansible_timeout ansible_ssh_timeout ansible_private_key_file ansible_ssh_private_key_file ansible_shell_executable";
+    ansible_timeout ansible_ssh_timeout ansible_private_key_file ansible_ssh_private_key_file ansible_shell_executable \
+    ansible_pipelining ansible_ssh_pipelining ansible_module_compression";
 
 /// The magic variables that are known before any playbook is loaded.
 pub fn run_variables(settings: &Settings, options: &RunOptions) -> Map {
@@ -66,7 +67,7 @@ impl Variables {
             "ansible_play_hosts_all" if self.batch.is_some() => roster(Roster::AllInPlay),
             "ansible_delegated_vars" => {
                 let variables = self.run.engine.variables_value(std::sync::Arc::new(self.delegate.as_deref()?.clone()));
-                Some(Map::from([(self.delegated_to()?, variables)]).into())
+                Some(Map::from([(self.target().host_name()?.clone(), variables)]).into())
             }
             "ansible_failed_hosts" => roster(Roster::FailedInBatch),
             "ansible_dependent_role_names" => Some(play?.dependency_names.iter().collect()),
@@ -98,13 +99,13 @@ impl Variables {
     }
 
     /// In a task, the connection's settings can be read as variables, however they were given.
-    fn of_connection(&self, name: &str) -> Option<Value> {
+    pub(super) fn of_connection(&self, name: &str) -> Option<Value> {
         let (settings, keywords, target) = (&self.run.settings, &self.task.as_ref()?.keywords, self.target());
         let written = |keyword: &Option<Setting>| keyword.as_ref().map(|keyword| keyword.value.clone());
         let short = name.strip_prefix("ansible_")?;
         let short = short.strip_prefix("ssh_").unwrap_or(short);
         let fallback = match short {
-            "host" => Some(target.host.as_ref()?.name.clone().into()),
+            "host" => Some(target.host_name()?.clone().into()),
             "connection" => written(&keywords.connection).or_else(|| Some((&settings.connection).into())),
             "user" => written(&keywords.remote_user).or_else(|| settings.remote_user.as_ref().map(Value::from)),
             "port" => written(&keywords.port).or_else(|| settings.remote_port.map(Value::from)),

@@ -76,6 +76,8 @@ pub struct Variables {
     batch: Option<Arc<Batch>>,
     pub task: Option<Arc<Task>>,
     pub host: Option<Arc<Host>>,
+    /// What `delegate_to` called the host, as `localhost` may stand for a listed `127.0.0.1`.
+    called: Option<Text>,
     inventory: Option<Result<HostVariables>>,
     /// The `vars_files` that depend on the host.
     files: Vec<Map>,
@@ -98,6 +100,7 @@ impl Variables {
             batch: None,
             task: None,
             host: host.cloned(),
+            called: None,
             inventory: host.map(|host| run.hosts.variables(host)),
             files: Vec::new(),
             is_naming_files: false,
@@ -121,9 +124,19 @@ impl Variables {
     /// The same task, as another host would see it.
     pub fn on_host(&self, host: &Arc<Host>) -> Result<Self> {
         let inventory = Some(self.run.hosts.variables(host));
-        let mut variables = Self { host: Some(host.clone()), inventory, delegate: None, ..self.clone() };
+        let mut variables = Self { host: Some(host.clone()), called: None, inventory, delegate: None, ..self.clone() };
         variables.load_files()?;
         Ok(variables)
+    }
+
+    /// The same, for the host that `delegate_to` names.
+    pub fn on_delegate(&self, name: &str) -> Result<Self> {
+        Ok(Self { called: Some(name.into()), ..self.on_host(&self.run.hosts.delegate(name))? })
+    }
+
+    /// The host's name, as the task has it.
+    pub fn host_name(&self) -> Option<&Text> {
+        self.called.as_ref().or(self.host.as_ref().map(|host| &host.name))
     }
 
     pub fn scope(&self) -> Scope<'_> {
@@ -212,6 +225,11 @@ impl Variables {
 impl playbox_template::Variables for Variables {
     fn get(&self, name: &str) -> Option<Value> {
         self.registered(name).or_else(|| self.magic(name)).or_else(|| self.defined(name)).or_else(|| self.implied(name))
+    }
+
+    fn is_unlisted(&self, name: &str) -> bool {
+        matches!(name, "ansible_current_hosts" | "ansible_failed_hosts" | "ansible_search_path")
+            || self.of_connection(name).is_some() && self.defined(name).is_none()
     }
 
     fn action(&self) -> Option<&str> {

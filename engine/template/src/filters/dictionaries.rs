@@ -86,10 +86,13 @@ fn combine(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     flatten(std::slice::from_ref(input), 1, true, &mut layers)?;
     flatten(&args.positional, 1, true, &mut layers)?;
     let Some(last) = layers.pop() else { return Ok(Map::new().into()) };
+    if last.is_mapping() {
+        defined_entries(&last)?;
+    }
     // From the right, as Ansible does: the order of keys and of merged lists depends on it.
     layers
         .iter()
-        .try_rfold(last, |over, base| Ok(merge(layer_entries(base)?, &layer_entries(&over)?, recursive, lists).into()))
+        .try_rfold(last, |over, base| Ok(merge(layer_entries(base)?, &layer_entries(&over)?, recursive, lists)?.into()))
 }
 
 fn layer_entries(layer: &Value) -> Result<Map> {
@@ -99,33 +102,36 @@ fn layer_entries(layer: &Value) -> Result<Map> {
     defined_entries(layer)
 }
 
-fn merge(mut base: Map, over: &Map, recursive: bool, lists: &str) -> Map {
+fn merge(mut base: Map, over: &Map, recursive: bool, lists: &str) -> Result<Map> {
     // So a list is not appended to itself when the two dictionaries are equal.
     if base.is_empty() || base == *over {
-        return over.clone();
+        return Ok(over.clone());
     }
     for (key, new) in over {
         let merged = match (base.get_value(key), new) {
-            (Some(old), _) if recursive && let Some((old, new)) = old.to_map().zip(new.to_map()) => {
-                merge(old, &new, recursive, lists).into()
+            (Some(old), _) if recursive && old.is_mapping() && new.is_mapping() => {
+                merge(defined_entries(old)?, &defined_entries(new)?, recursive, lists)?.into()
             }
-            (Some(Value::List(old)), Value::List(new)) => merge_lists(old, new, lists),
+            (Some(Value::List(old)), Value::List(new)) => merge_lists(old, new, lists)?,
             _ => new.clone(),
         };
         base.insert(key, merged);
     }
-    base
+    Ok(base)
 }
 
-fn merge_lists(old: &List, new: &List, how: &str) -> Value {
+fn merge_lists(old: &List, new: &List, how: &str) -> Result<Value> {
+    if how.ends_with("_rp") {
+        old.iter().chain(new).try_for_each(|item| item.defined().map(drop))?;
+    }
     let dropped: HashSet<_> = new.iter().filter(|_| how.ends_with("_rp")).collect();
     let kept = old.iter().filter(|item| !dropped.contains(item));
-    match how {
+    Ok(match how {
         "replace" => new.clone().into(),
         "keep" => old.clone().into(),
         "append" | "append_rp" => kept.chain(new).collect(),
         _ => new.iter().chain(kept).collect(),
-    }
+    })
 }
 
 fn extract(scope: &Scope, input: &Value, args: &Args) -> Result<Value> {

@@ -11,8 +11,14 @@ pub fn register(library: &mut Library) {
     }
     library.filter("mandatory", mandatory).takes(Takes::Anything);
     library.filter("ternary", ternary).takes(Takes::Anything);
-    simple(library, "type_debug", |input| Ok(if input.is_undefined() { input } else { input.defined()? }.type_name()))
-        .takes(Takes::Anything);
+    simple(library, "type_debug", |input| {
+        Ok(match if input.is_undefined() { input } else { input.defined()? }.type_name() {
+            "tuple" if input.is_group() => "GroupTuple",
+            "method" => "builtin_function_or_method",
+            name => name,
+        })
+    })
+    .takes(Takes::Anything);
     simple(library, "bool", |input| {
         let is_yes = |text: &str| ["yes", "on", "true", "1"].iter().any(|yes| text.eq_ignore_ascii_case(yes));
         Ok(input.as_str().map_or_else(|| input.as_f64() == Some(1.0), is_yes))

@@ -50,7 +50,12 @@ impl Attribute {
     }
 
     pub fn or(&self, scope: &Scope, item: &Value, default: Option<&Value>) -> Value {
-        self.0.iter().fold(item.clone(), |value, step| match (scope.item(&value, step), given(default)) {
+        // The filters that reach into items may be given them unrendered.
+        let open = |value: Value| match value {
+            Value::Template(_) | Value::Vault(_) => scope.resolve_once(&value),
+            _ => value,
+        };
+        self.0.iter().fold(open(item.clone()), |value, step| match (open(scope.item(&value, step)), given(default)) {
             (found, Some(default)) if found.is_undefined() => default.clone(),
             (found, _) => found,
         })
@@ -91,7 +96,7 @@ fn select(scope: &Scope, input: &Value, args: &Args, by_attribute: bool, keep: b
     let test = after_first(&args);
     let mut selected = Vec::new();
     for item in &items(input)? {
-        let subject = attribute.of(scope, item);
+        let subject = scope.resolve_once(&attribute.of(scope, item));
         let passes = match &test {
             Some((name, args)) => scope.call_test(string(name)?, &subject, args)?,
             None => subject.defined()?.is_truthy(),

@@ -104,7 +104,7 @@ fn group_by(scope: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let keyed = |item: Value| Ok((comparison_key(key(&item), case_sensitive)?, item));
     let sorted = sort_by_keys(input.iterate()?.into_iter().map(keyed).collect::<Result<_>>()?, false)?;
     let groups = sorted.chunk_by(|left, right| left.0 == right.0);
-    Ok(groups.map(|group| Value::tuple([key(&group[0].1), group.iter().map(|(_, item)| item).collect()])).collect())
+    Ok(groups.map(|group| Value::group(key(&group[0].1), group.iter().map(|(_, item)| item).collect())).collect())
 }
 
 fn extreme(scope: &Scope, input: &Value, args: &Args, better: Ordering) -> Result<Value> {

@@ -63,7 +63,7 @@ pub fn append(mut text: String, value: &Value) -> Result<String> {
         Value::Bytes(bytes) => text.push_str(&playbox_spelling::text(bytes)),
         Value::Object(object) => text.push_str(&object.text().ok_or_else(|| not_data(value))?),
         _ => {
-            let _ = write!(text, "{}", finish(value, &mut Err)?);
+            let _ = write!(text, "{}", finish_within(value, &mut Err, Kept::Groups, 0)?);
         }
     }
     playbox_value::limits::check_text(text.len()).map(|()| text)
@@ -79,33 +79,46 @@ fn not_data(value: &Value) -> Error {
 
 /// Plain data: lazy mappings computed, tuples as lists, and `omit` dropped from containers.
 pub fn finish(value: &Value, on_error: OnError) -> Result<Value> {
-    finish_within(value, on_error, false, 0)
+    finish_within(value, on_error, Kept::Nothing, 0)
 }
 
 pub fn finish_keeping_omit(value: &Value) -> Result<Value> {
-    finish_within(value, &mut Err, true, 0)
+    finish_within(value, &mut Err, Kept::Omit, 0)
 }
 
-fn finish_within(value: &Value, on_error: OnError, keeps_omit: bool, depth: usize) -> Result<Value> {
+/// What stays as it is, though it is not plain data.
+#[derive(Clone, Copy, PartialEq)]
+enum Kept {
+    Nothing,
+    Omit,
+    /// In text, Ansible writes the pairs of `groupby` as tuples, and any other tuple as a list.
+    Groups,
+}
+
+fn finish_within(value: &Value, on_error: OnError, keeps: Kept, depth: usize) -> Result<Value> {
     if !value.summary().has(Summary::UNDEFINED | Summary::LAZY | Summary::TRANSIENT) {
         return Ok(value.clone());
     }
     if depth > limits::NESTING {
         return Err(budget::too_deep());
     }
+    let keeps_omit = keeps == Kept::Omit;
     match value {
+        Value::Tuple(_) if keeps == Kept::Groups && value.is_group() => {
+            value.try_map_items(|item| finish_within(item, on_error, keeps, depth + 1))
+        }
         Value::Undefined(error) => on_error(Error::clone(error)),
         Value::Str(text) => Ok(text.untrusted().into()),
         Value::Object(object) => object.text().map(Value::from).ok_or_else(|| not_data(value)),
         Value::List(items) | Value::Tuple(items) => items
             .iter()
             .filter(|item| keeps_omit || !item.is_omit())
-            .map(|item| finish_within(item, on_error, keeps_omit, depth + 1))
+            .map(|item| finish_within(item, on_error, keeps, depth + 1))
             .collect(),
         Value::Map(_) | Value::Lazy(_) => {
             let map = value.to_map().unwrap_or_default();
             let kept = map.iter().filter(|(_, item)| keeps_omit || !item.is_omit());
-            let entries = kept.map(|(key, item)| Ok((key, finish_within(item, on_error, keeps_omit, depth + 1)?)));
+            let entries = kept.map(|(key, item)| Ok((key, finish_within(item, on_error, keeps, depth + 1)?)));
             entries.collect::<Result<Map>>().map(Value::Map)
         }
         _ => Ok(value.clone()),

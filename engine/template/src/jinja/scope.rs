@@ -91,7 +91,7 @@ impl<'a> Scope<'a> {
     }
 
     /// As [`Scope::resolve`], reusing an earlier result where that is safe.
-    pub(super) fn resolve_once(&self, value: &Value) -> Value {
+    pub(crate) fn resolve_once(&self, value: &Value) -> Value {
         let Some(address) = value.address().filter(|_| value.needs_rendering()) else { return self.resolve(value) };
         if let Some(known) = self.remembered.borrow().get(&address) {
             match known.only_in_run {

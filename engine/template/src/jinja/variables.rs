@@ -9,6 +9,11 @@ pub trait Variables {
     /// Every name, once each. Only `vars`, a whole `hostvars` entry and hints need it.
     fn names(&self) -> Vec<Text>;
 
+    /// Whether `vars` leaves out a name that a template can read.
+    fn is_unlisted(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The action of the task being rendered, by which `first_found` chooses `templates/` or `vars/`.
     fn action(&self) -> Option<&str> {
         None
@@ -41,6 +46,10 @@ impl Variables for Overlay<'_> {
         names.retain(|name| !self.top.contains_key(name.as_str()));
         names.extend(self.top.names());
         names
+    }
+
+    fn is_unlisted(&self, name: &str) -> bool {
+        !self.top.contains_key(name) && self.base.is_unlisted(name)
     }
 
     fn action(&self) -> Option<&str> {

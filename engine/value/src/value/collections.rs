@@ -80,6 +80,17 @@ impl Value {
         Summary::new(flags, 0, 1)
     }
 
+    /// One of the pairs that `groupby` gives.
+    pub fn group(grouper: Value, items: Value) -> Value {
+        let pair = List::from(vec![grouper, items]);
+        pair.0.identity.store(GROUP, Relaxed);
+        Value::Tuple(pair)
+    }
+
+    pub fn is_group(&self) -> bool {
+        matches!(self, Value::Tuple(pair) if pair.0.identity.load(Relaxed) == GROUP)
+    }
+
     /// Where a list, a dictionary or a template is in memory, which its clones share.
     pub fn address(&self) -> Option<usize> {
         match self {
@@ -100,6 +111,9 @@ impl Value {
         }
     }
 }
+
+/// A tuple is never changed in place, so its identity is free to say that it is a group.
+const GROUP: u64 = u64::MAX;
 
 #[derive(Default)]
 struct Shared<T> {

@@ -65,6 +65,7 @@ impl Interpreter<'_> {
             _ if methods::mutates(name) => defined.and_then(|()| self.changes.mutate(receiver, name, &args))?,
             _ if let Err(error) = defined => defer(Err(error))?,
             "get" | "keys" => defer(methods::call(&self.changes.current(receiver), name, &args))?,
+            "items" | "values" => defer(methods::call(&self.open_items(receiver)?, name, &args))?,
             _ => defer(methods::call(&self.settle(receiver)?, name, &args))?,
         };
         Ok(self.open(result))

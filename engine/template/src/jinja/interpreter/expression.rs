@@ -26,7 +26,31 @@ impl Interpreter<'_> {
 
     /// As [`Self::evaluate`], failing if the value is undefined.
     pub(super) fn require(&mut self, expression: &Expression) -> Result<Value> {
-        match self.evaluate(expression)? {
+        let value = self.evaluate(expression)?;
+        self.checked(value, expression)
+    }
+
+    /// An expression's value with its own items rendered, but not the items of those.
+    pub(super) fn shallow(&mut self, expression: &Expression) -> Result<Value> {
+        let value = self.surface(expression)?;
+        self.open_items(value)
+    }
+
+    pub(super) fn open_items(&mut self, value: Value) -> Result<Value> {
+        match value.needs_rendering() && !self.changes.expected {
+            true => value.try_map_items(|item| Ok(self.open(item.clone()))),
+            false => self.settle(value),
+        }
+    }
+
+    /// As [`Self::surface`], for a value that is kept or passed on. What may be changed in place is rendered first.
+    pub(super) fn unread(&mut self, expression: &Expression) -> Result<Value> {
+        if self.changes.expected { self.evaluate(expression) } else { self.surface(expression) }
+    }
+
+    /// Fails if the value of `expression` is undefined.
+    pub(super) fn checked(&mut self, value: Value, expression: &Expression) -> Result<Value> {
+        match value {
             Value::Undefined(error) => Err(self.explain(&error, expression)),
             value => Ok(value),
         }
@@ -173,10 +197,15 @@ impl Interpreter<'_> {
         operators::slice(&value, &[bound(0)?, bound(1)?, bound(2)?])
     }
 
-    /// A few plug-ins ask nothing of their input's entries, which may run lookups when rendered.
+    /// A few filters ask little or nothing of their input's entries, which may run lookups when rendered.
     fn input(&mut self, input: &Expression, plugin: &Application) -> Result<Value> {
         match plugin.name.strip_prefix("ansible.builtin.").unwrap_or(&plugin.name) {
-            "default" | "d" | "mandatory" | "defined" | "undefined" | "mapping" => self.surface(input),
+            "default" | "d" | "mandatory" => self.surface(input),
+            "first" | "last" | "selectattr" | "rejectattr" => self.unread(input),
+            "map" if plugin.arguments.positional.is_empty() && plugin.arguments.more_positional.is_none() => {
+                self.unread(input)
+            }
+            "list" | "dict2items" => self.shallow(input),
             "length" | "count" => {
                 let value = self.surface(input)?;
                 let Some(state) = value.as_object::<Loop>() else { return Ok(value) };
@@ -195,11 +224,15 @@ impl Interpreter<'_> {
         if is_shared && !matches!(filter.name.rsplit('.').next(), Some("default" | "d" | "mandatory")) {
             return result.try_map_items(|item| Ok(item.clone()));
         }
-        Ok(result)
+        Ok(if matches!(result, Value::Template(_) | Value::Vault(_)) { self.open(result) } else { result })
     }
 
     fn test(&mut self, input: &Expression, test: &Application) -> Result<Value> {
-        let input = self.input(input, test)?;
+        let input = match test.name.strip_prefix("ansible.builtin.").unwrap_or(&test.name) {
+            "defined" | "undefined" | "mapping" => self.surface(input)?,
+            "none" | "string" | "sequence" | "iterable" | "number" | "boolean" => self.unread(input)?,
+            _ => self.evaluate(input)?,
+        };
         let args = self.arguments(&test.arguments)?;
         self.located(self.scope.call_test_deferring(&test.name, &input, &args), test)
     }
@@ -215,9 +248,16 @@ impl Interpreter<'_> {
     }
 
     fn binary(&mut self, left: &Expression, operator: Operator, right: &Expression) -> Result<Value> {
-        let operands = self.require(left).and_then(|left| Ok((left, self.require(right)?)));
+        // A fault in working out the second operand comes before the first one's being undefined.
+        let operands = self.unread(left).and_then(|first| {
+            let second = self.unread(right)?;
+            Ok((self.checked(first, left)?, self.checked(second, right)?))
+        });
         match operands {
-            Ok((left, right)) => operator.apply(&left, &right),
+            Ok((left @ Value::List(_), right @ Value::List(_))) if operator == Operator::Add => {
+                operator.apply(&left, &right)
+            }
+            Ok((left, right)) => operator.apply(&self.settle(left)?, &self.settle(right)?),
             Err(error) if operator == Operator::Subtract && error.is_undefined() => {
                 Err(self.explain_hyphen(error, left))
             }
@@ -235,8 +275,8 @@ impl Interpreter<'_> {
 
     fn concatenate(&mut self, parts: &[Expression]) -> Result<Value> {
         let mut text = String::new();
-        for part in parts {
-            text.push_str(&output::materialise(&self.require(part)?)?.to_str());
+        for (value, part) in self.evaluate_all(parts)?.into_iter().zip(parts) {
+            text.push_str(&output::materialise(&self.checked(value, part)?)?.to_str());
             playbox_value::limits::check_text(text.len())?;
         }
         Ok(text.into())

@@ -9,6 +9,7 @@ use playbox_value::{Args, DateTime, Error, Result, Value, bail, has_jinja};
 use super::super::budget;
 use super::super::methods::{self, given, integer, string};
 use super::super::operators::Operator;
+use super::super::support::{defined_entries, defined_items};
 use super::Interpreter;
 use super::objects::{Blocks, Cycler, Function, Namespace, object};
 
@@ -40,7 +41,9 @@ impl Interpreter<'_> {
         args.values().try_for_each(|value| value.defined().map(drop))?;
         let result = match name {
             "range" => range(&args),
-            "dict" => methods::dictionary(&args).map(Value::Map).and_then(budget::bounded),
+            "dict" => {
+                read_entries(&args).and_then(|()| methods::dictionary(&args)).map(Value::Map).and_then(budget::bounded)
+            }
             "namespace" => methods::dictionary(&args).map(|names| object(Namespace(Mutex::new(names).into()))),
             "now" => crate::jinja::trial::refuse().and_then(|()| now(&args)),
             "undef" => {
@@ -84,6 +87,18 @@ fn embedded_as_templates(value: &Value) -> Result<Value> {
     match value {
         Value::Str(text) if text.is_trusted() && has_jinja(text) => Ok(Value::Template(text.clone())),
         _ => value.try_map_items(embedded_as_templates),
+    }
+}
+
+/// `dict()` reads the values of a dictionary and of pairs that are lists. It only passes on those of tuples.
+fn read_entries(args: &Args) -> Result<()> {
+    match args.positional.first() {
+        Some(source @ Value::Map(_)) => defined_entries(source).map(drop),
+        Some(Value::List(pairs)) => pairs
+            .iter()
+            .filter(|pair| matches!(pair, Value::List(_)))
+            .try_for_each(|pair| defined_items(pair).map(drop)),
+        _ => Ok(()),
     }
 }
 

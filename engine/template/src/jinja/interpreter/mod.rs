@@ -202,6 +202,7 @@ impl<'a> Interpreter<'a> {
                 variables
                     .names()
                     .into_iter()
+                    .filter(|name| !variables.is_unlisted(name))
                     .filter_map(|name| variables.get(&name).map(|value| (name, value)))
                     .collect(),
             ),

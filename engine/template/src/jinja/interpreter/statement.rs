@@ -38,10 +38,11 @@ impl Interpreter<'_> {
             Statement::Output(expression) => self.emit(expression)?,
             Statement::If(branches, otherwise) => return self.conditional(branches, otherwise),
             Statement::For(definition) => {
-                let items = self.require(&definition.items)?;
+                let items = self.unread(&definition.items)?;
+                let items = self.checked(items, &definition.items)?;
                 return self.run_loop(definition, &items, 0);
             }
-            Statement::Set(target, value) => self.evaluate(value).and_then(|value| self.assign(target, value))?,
+            Statement::Set(target, value) => self.unread(value).and_then(|value| self.assign(target, value))?,
             Statement::SetBlock(target, filters, body) => {
                 self.filtered(filters, body).and_then(|value| self.assign(target, value))?
             }
@@ -96,7 +97,7 @@ impl Interpreter<'_> {
     }
 
     fn with(&mut self, assignments: &[(Target, Expression)], body: &Body) -> Result<Flow> {
-        let values = assignments.iter().map(|(_, value)| self.evaluate(value)).collect::<Result<Vec<_>>>()?;
+        let values = assignments.iter().map(|(_, value)| self.unread(value)).collect::<Result<Vec<_>>>()?;
         self.in_frame(self.frame, |this| {
             assignments.iter().zip(values).try_for_each(|((target, _), value)| this.assign(target, value))?;
             this.run(body)
@@ -116,7 +117,7 @@ impl Interpreter<'_> {
         match target {
             Target::Name(name) => self.define(name, value),
             Target::Tuple(targets, place) => {
-                let items = self.changes.current(value).iterate().map_err(|error| self.locate(error, place))?;
+                let items = self.open(value).iterate().map_err(|error| self.locate(error, place))?;
                 if items.len() != targets.len() {
                     return Err(self.locate(
                         Error::new(format!("cannot unpack {} values into {} names", items.len(), targets.len())),
@@ -128,7 +129,9 @@ impl Interpreter<'_> {
                 })?;
             }
             Target::Attribute(namespace, name) => match self.require(namespace)?.as_object::<Namespace>() {
-                Some(namespace) => namespace.set(name, value),
+                Some(namespace) => {
+                    namespace.set(name, if value.needs_rendering() { self.settle(value)? } else { value })
+                }
                 None => {
                     let error = Error::new("only the attributes of a `namespace()` can be set");
                     return Err(self.locate(error.with_hint("for a dictionary, call `.update()`"), &namespace.place));

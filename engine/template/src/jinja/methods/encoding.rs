@@ -17,6 +17,7 @@ fn substitute<T>(errors: &str, replacement: T, encoding: &str) -> Result<Option<
     match errors {
         "ignore" => Ok(None),
         "replace" => Ok(Some(replacement)),
+        "namereplace" => bail!("playbox does not support errors='namereplace'"),
         _ => bail!("the text is not valid as {encoding}"),
     }
 }
@@ -27,11 +28,11 @@ fn ascii_text(bytes: &[u8]) -> String {
 }
 
 #[rustfmt::skip]
-pub const METHODS: [&str; 39] = [
+pub const METHODS: [&str; 40] = [
     "decode", "hex", "count", "endswith", "find", "index", "join", "lower", "lstrip", "partition", "removeprefix",
     "removesuffix", "replace", "rfind", "rindex", "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith",
     "strip", "upper", "capitalize", "center", "expandtabs", "isalnum", "isalpha", "isascii", "isdigit", "islower",
-    "isspace", "istitle", "isupper", "ljust", "rjust", "swapcase", "title", "zfill",
+    "isspace", "istitle", "isupper", "ljust", "rjust", "swapcase", "title", "zfill", "fromhex",
 ];
 
 /// Calls a method that bytes share with strings.
@@ -66,6 +67,15 @@ pub fn hexadecimal(bytes: &[u8], args: &Args) -> Result<Value> {
         _ => bytes.rchunks(length).rev().map(hex::encode).collect(),
     };
     Ok(groups.join(separator.unwrap_or_default()).into())
+}
+
+/// `bytes.fromhex`, which allows white space between bytes.
+pub fn from_hexadecimal(args: &Args) -> Result<Value> {
+    let words = string(args.require(["string"])?[0])?.split([' ', '\t', '\n', '\r', '\x0b', '\x0c']);
+    match words.map(hex::decode).collect::<Result<Vec<_>, _>>() {
+        Ok(parts) => Ok(Value::Bytes(parts.concat().into())),
+        Err(_) => bail!("the text is not pairs of hexadecimal digits"),
+    }
 }
 
 /// What `errors` writes in ASCII for a character that an encoding lacks.

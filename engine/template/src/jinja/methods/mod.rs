@@ -109,6 +109,7 @@ pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
         }
         (Value::Bytes(bytes), "decode") => encoding::decode(bytes, args),
         (Value::Bytes(bytes), "hex") => encoding::hexadecimal(bytes, args),
+        (Value::Bytes(_), "fromhex") => encoding::from_hexadecimal(args),
         (Value::Bytes(bytes), _) => encoding::call(bytes, name, args),
         (Value::Float(number), _) => numbers::of_float(*number, name, args),
         _ => numbers::of_integer(value.to_big().unwrap_or_default(), name, args),

@@ -10,7 +10,7 @@ use crate::jinja::support::{bounded_text, flag, not_one_of, required};
 
 pub const OF_INTEGERS: [&str; 7] =
     ["bit_length", "bit_count", "to_bytes", "from_bytes", "is_integer", "as_integer_ratio", "conjugate"];
-pub const OF_FLOATS: [&str; 4] = ["hex", "is_integer", "as_integer_ratio", "conjugate"];
+pub const OF_FLOATS: [&str; 5] = ["hex", "fromhex", "is_integer", "as_integer_ratio", "conjugate"];
 
 pub fn attribute(value: &Value, name: &str) -> Option<Value> {
     match (value, name) {
@@ -40,6 +40,10 @@ pub fn of_integer(number: BigInt, name: &str, args: &Args) -> Result<Value> {
 }
 
 pub fn of_float(number: f64, name: &str, args: &Args) -> Result<Value> {
+    if name == "fromhex" {
+        let text = string(args.require(["string"])?[0])?;
+        return from_hexadecimal(text).map(Value::from).ok_or_else(|| Error::new("that is no hexadecimal float"));
+    }
     args.bind([])?;
     Ok(match name {
         "is_integer" => (number.fract() == 0.0).into(),
@@ -96,6 +100,30 @@ fn hexadecimal(number: f64) -> String {
         0 => format!("{sign}0x0.0p+0"),
         _ => format!("{sign}0x{}.{fraction:013x}p{:+}", exponent.min(1), exponent.max(1) - 1023),
     }
+}
+
+/// Undoes [`hexadecimal`]. `None` also for a number that is too large.
+fn from_hexadecimal(text: &str) -> Option<f64> {
+    let text = text.trim().to_ascii_lowercase();
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
+    if matches!(unsigned, "inf" | "infinity" | "nan") {
+        return text.parse().ok();
+    }
+    let unsigned = unsigned.strip_prefix("0x").unwrap_or(unsigned);
+    let (digits, exponent) = unsigned.split_once('p').unwrap_or((unsigned, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let digits = Some([whole, fraction].concat()).filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    let mantissa = BigInt::parse_bytes(digits.as_bytes(), 16)?;
+    let exponent = exponent.parse::<i64>().ok()?.saturating_sub(4 * fraction.len() as i64);
+    // Past these, every number is zero or too large.
+    let exponent = exponent.clamp(-1100 - mantissa.bits() as i64, 1100);
+    // The same number in decimal digits is exact, and Rust's parser rounds those correctly.
+    let decimal = match exponent {
+        0.. => (mantissa << exponent).to_string(),
+        _ => format!("{}e{exponent}", mantissa * BigInt::from(5).pow(u32::try_from(-exponent).ok()?)),
+    };
+    let size = decimal.parse::<f64>().ok().filter(|size| size.is_finite())?;
+    Some(if text.starts_with('-') { -size } else { size })
 }
 
 /// The exact value, in lowest terms.

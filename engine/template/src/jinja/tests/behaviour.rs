@@ -127,6 +127,22 @@ fn only_what_is_read_is_rendered_or_decrypted() {
     assert_eq!(counted(variables, &templates), ["7 True True 7 3", "{{ 0 }}", "{{ 0 }}"]);
 }
 
+#[test]
+fn a_list_that_is_passed_on_or_reached_into_keeps_its_other_entries_unread() {
+    let variables = "n: 1\nl: [{name: '{{ n }}', key: '{{ lookup(\"counted\") }}'}]\nd: {a: '{{ l }}'}";
+    for template in [
+        "{% set x = l %}{{ x[0].name }}",
+        "{% with x = l + l %}{{ x[1].name }}{% endwith %}",
+        "{% for x in l %}{{ x.name }}{% endfor %}",
+        "{% for k, v in d.items() %}{{ v[0].name }}{% endfor %}",
+        "{{ l | selectattr('name', 'eq', 1) | list | map(attribute='name') | join }}",
+        "{{ (l | first).name if l is sequence }}",
+        "{{ (d | dict2items | last).value[0].name }}",
+    ] {
+        assert_eq!(counted(variables, &[template, "{{ l[0].key }}"]), ["1", "0"], "{template}");
+    }
+}
+
 /// Hosts that all have the same variables.
 struct Hosts(Arc<Engine>, Map);
 
