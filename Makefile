@@ -3,9 +3,8 @@ export CHECKPOINT_DISABLE = 1
 
 SHELL_SCRIPTS = $(shell git grep -lE '^\#!(/usr/bin/env bash|/bin/sh)' -- engine .ci scripts tests/lab tests/twin bench fuzz)
 TESTED_PLUGINS = $(filter-out sdk,$(shell git grep -l 'cfg(test)' -- plugins | cut -d/ -f2 | uniq))
-# The modules of tests/e2e that need no root, host or server, and the tests in them that do.
+# The modules of tests/e2e that need no root, host or server.
 QUICK = cases check command_line configuration documents inventory loading output plan runner upgrading vars vault
-NOT_QUICK = policy
 
 .PHONY: build agent demo dist setup test test-quick test-setup lint bench fuzz twin reference
 
@@ -33,10 +32,11 @@ test-setup: setup
 	@scripts/test-packages
 	@scripts/require python
 
+# It leaves out the slow tests of random templates, and those of policies, which need user namespaces.
 test-quick: setup
 	cargo test --locked --lib --package playbox-sdk $(TESTED_PLUGINS:%=--package playbox-module-%)
-	cargo test --locked --lib --bins
-	cargo test --locked --test e2e -- $(QUICK:%=%::) $(NOT_QUICK:%=--skip %)
+	cargo test --locked --lib --bins -- --skip properties::
+	cargo test --locked --test e2e -- $(QUICK:%=%::) --skip policy
 
 test: test-setup
 	cargo test --locked --lib --package playbox-sdk $(TESTED_PLUGINS:%=--package playbox-module-%)
