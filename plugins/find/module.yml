@@ -57,8 +57,8 @@ modules:
       size:
         description: The least size, or with a minus sign the greatest, in bytes or with `b`, `k`, `m`, `g` or `t`.
       mode:
-        type: mode
-        description: The permissions, in octal or symbolic form.
+        type: raw
+        description: The permissions, in octal or symbolic form, as text.
       exact_mode:
         type: bool
         default: true

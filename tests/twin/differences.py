@@ -152,9 +152,27 @@ def in_file(about: Difference, owners: dict[str, Difference], theirs: Entry, our
     yield from in_values(owner or about, "file", theirs, ours)
 
 
+def with_named_backups(side: Side) -> Side:
+    """A backup in a shared folder gets its task's name, or one that is missing would shift the numbers of all others."""
+    names = {
+        result["result"]["backup_file"]: f" of {found[1]}"
+        for each in side["passes"]
+        for result in each["results"]
+        if (found := OWN_FOLDER.search(result["task"])) and str(result["result"].get("backup_file")).startswith("/tmp/")
+    }
+    passes = [each.copy() for each in side["passes"]]
+    for each in passes:
+        each["files"] = {
+            host: {path + names.get(path, ""): entry for path, entry in entries.items()}
+            for host, entries in each["files"].items()
+        }
+    return side | {"passes": passes}
+
+
 def between(ansible: Side, playbox: Side, ignored: list[str]) -> list[Difference]:
     """A file that stays different is reported only for the first pass."""
     found, seen = [], set()
+    ansible, playbox = with_named_backups(ansible), with_named_backups(playbox)
     for theirs, ours in zip(ansible["passes"], playbox["passes"]):
         for difference in in_pass(theirs, ours, (ansible, playbox)):
             identity = (difference.host, difference.path, difference.field, difference.ansible, difference.playbox)

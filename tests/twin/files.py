@@ -76,13 +76,17 @@ def times(status: os.stat_result, before: os.stat_result | None, periods: dict[s
 
 
 def walk(upper: Path, folder: str = "") -> Iterator[tuple[str, os.stat_result]]:
-    for child in list(os.scandir(f"{upper}{folder}")):
-        name = f"{folder}/{child.name}"
+    # A plain listing would change the folder's access time, which a later pass may read.
+    descriptor = os.open(f"{upper}{folder}", os.O_RDONLY | os.O_NOATIME)
+    children = os.listdir(descriptor)
+    os.close(descriptor)
+    for name in (f"{folder}/{child}" for child in children):
         if not SCRATCH.search(name):
             # A daemon may remove a file at any moment.
             with contextlib.suppress(FileNotFoundError):
-                yield name, child.stat(follow_symlinks=False)
-                if child.is_dir(follow_symlinks=False):
+                status = os.lstat(f"{upper}{name}")
+                yield name, status
+                if stat.S_ISDIR(status.st_mode):
                     yield from walk(upper, name)
 
 

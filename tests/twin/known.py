@@ -22,8 +22,12 @@ class Known:
     row: str
     patterns: dict[str, re.Pattern[str]]
     spreads: bool
+    # What the two values may differ in.
+    but_for: re.Pattern[str] | None
 
     def matches(self, difference: Difference) -> bool:
+        if self.but_for and self.but_for.sub("", difference.ansible) != self.but_for.sub("", difference.playbox):
+            return False
         return all(
             (pattern.fullmatch if name in WHOLE else pattern.search)(getattr(difference, name))
             for name, pattern in self.patterns.items()
@@ -34,10 +38,11 @@ def load(mitogen: bool = False) -> list[Known]:
     entries, listed = [], tomllib.loads((HERE / "known.toml").read_text())
     artefacts = [entry | {"row": "Mitogen's own"} for entry in listed["mitogen"] if mitogen]
     for entry in listed["known"] + artefacts:
-        row, spreads = entry.pop("row"), entry.pop("spreads", False)
+        row, spreads, but_for = entry.pop("row"), entry.pop("spreads", False), entry.pop("but_for", None)
         if not entry or not entry.keys() <= PATTERNS:
             sys.exit(f"known.toml: the entry for {row!r} needs patterns, out of {', '.join(sorted(PATTERNS))}")
-        entries.append(Known(row, {name: re.compile(pattern) for name, pattern in entry.items()}, spreads))
+        patterns = {name: re.compile(pattern) for name, pattern in entry.items()}
+        entries.append(Known(row, patterns, spreads, re.compile(but_for) if but_for else None))
     return entries
 
 

@@ -52,6 +52,10 @@ pub fn user(task: &mut Task, mut arguments: Arguments) -> Result {
         return if current.user.is_some() { remove(task, &arguments) } else { Ok(()) };
     }
 
+    for (parameter, value) in [("comment", &arguments.comment), ("home", &arguments.home), ("shell", &arguments.shell)]
+    {
+        check_field(parameter, value.as_deref())?;
+    }
     let existed = current.user.is_some();
     if !existed && task.check {
         // Its groups need not exist: the tasks that would have made them were only checked too.
@@ -79,10 +83,6 @@ pub fn user(task: &mut Task, mut arguments: Arguments) -> Result {
 
 fn check(task: &mut Task, arguments: &mut Arguments) -> Result {
     check_field("name", Some(&arguments.name))?;
-    for (parameter, value) in [("comment", &arguments.comment), ("home", &arguments.home), ("shell", &arguments.shell)]
-    {
-        check_field(parameter, value.as_deref())?;
-    }
     if arguments.password.as_deref().is_some_and(|password| !looks_hashed(password)) {
         task.warn("The input password appears not to have been hashed. Put it through the `password_hash` filter.");
     }

@@ -10,3 +10,8 @@
     user: {name: fixture_user, uid: 4322, shell: /bin/sh}
   verify:
     - command: id fixture_user
+
+- name: user pays no heed to the comment of one who is to be absent
+  task:
+    user: {name: no_such_fixture, state: absent, comment: "a:b"}
+  changed: false

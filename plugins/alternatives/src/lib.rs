@@ -48,8 +48,10 @@ fn alternatives(task: &mut Task, mut arguments: Arguments) -> Result {
     let current_family = group.choice(group.current.as_deref()).and_then(|choice| choice.family.as_deref());
     let is_current = if path.is_some() { group.current.as_deref() == path } else { current_family == Some(target) };
     // In automatic mode, a new priority may hand the choice to another program.
-    let may_move =
-        !group.is_manual && choice.is_some_and(|old| arguments.priority.is_some_and(|new| new < old.priority));
+    let outranks = |other: &Choice| {
+        Some(other.path.as_str()) != path && arguments.priority.is_some_and(|new| new < other.priority)
+    };
+    let may_move = !group.is_manual && choice.is_some() && group.choices.iter().any(outranks);
     steps.extend(match arguments.state {
         State::Selected if !is_current || may_move => {
             let sides = [group.current.clone().into(), target.into()];

@@ -32,6 +32,10 @@ struct Extraction<'a> {
     places: HashMap<String, String>,
     /// A new folder gets its mode and time last, since filling it needs the one and changes the other.
     last: Vec<Change>,
+    /// The times of the folders that exist, which `tar` sets if it unpacks anything.
+    dates: Vec<Change>,
+    /// Who unpacks a tar archive.
+    uid: Option<u32>,
 }
 
 /// Gives the names of what is written.
@@ -42,7 +46,8 @@ pub fn plan(
     options: &Options,
     given: &Wanted,
 ) -> Result<Vec<String>> {
-    let root = !options.zip && system::identify().uid == 0;
+    let uid = (!options.zip).then(|| system::identify().uid);
+    let root = uid == Some(0);
     let mask = match options.whole_modes {
         _ if options.zip => 0o7000,
         Some(true) => 0,
@@ -61,13 +66,16 @@ pub fn plan(
         given.query(&path::join(dest, &target.below)).follow(kind == Kind::Directory).checksum(Algorithm::Sha1)
     };
     let queries: Vec<_> = targets.iter().map(query).collect();
-    let (kept, places) = (HashMap::new(), HashMap::new());
-    let mut extraction = Extraction { plan, dest, options, given, mask, owners, kept, places, last: Vec::new() };
+    let (kept, places, last, dates) = Default::default();
+    let mut extraction = Extraction { plan, dest, options, given, mask, owners, kept, places, last, dates, uid };
     let mut written = Vec::new();
     for ((target, query), answer) in targets.into_iter().zip(&queries).zip(files::inspect_all(&queries)) {
         if extraction.add(&target, &query.path, answer?)? {
             written.push(target.below);
         }
+    }
+    if !extraction.plan.is_empty() {
+        extraction.dates.into_iter().for_each(|change| extraction.plan.push(change));
     }
     extraction.last.into_iter().rev().for_each(|change| extraction.plan.push(change));
     Ok(written)
@@ -133,11 +141,9 @@ impl Extraction<'_> {
         match existing {
             Some(entry) if is_right(&entry) => {
                 let same_second = entry.modified.seconds == member.modified || !entry.is_file();
-                self.plan.update(
-                    path,
-                    &entry,
-                    &Wanted { modified: wanted.modified.filter(|_| !same_second), ..wanted },
-                )?;
+                let modified = wanted.modified.filter(|_| !same_second);
+                let accessed = modified.filter(|_| self.options.zip);
+                self.plan.update(path, &entry, &Wanted { modified, accessed, ..wanted })?;
                 self.kept.insert(path.to_owned(), entry);
                 return Ok(false);
             }
@@ -203,6 +209,10 @@ impl Extraction<'_> {
     fn directory(&mut self, path: &str, existing: Option<Entry>, wanted: Wanted) -> Result<bool> {
         match existing {
             Some(entry) if entry.is_directory() => {
+                if wanted.modified.is_some() && self.uid.is_some_and(|uid| uid == 0 || uid == entry.uid) {
+                    let attributes = Attributes { modified: wanted.modified, ..Attributes::NONE };
+                    self.dates.push(Change::Update(Update { path: path.to_owned(), attributes, follow: true }));
+                }
                 return self.plan.update(path, &entry, &Wanted { modified: None, ..wanted }).map(|_| false);
             }
             Some(_) if self.options.keep_existing => fail!("{path} is not a directory"),

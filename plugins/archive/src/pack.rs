@@ -35,6 +35,9 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
         None => format!("{first}.{}", arguments.format.as_str()),
     };
     let existing = writing.wanted.query(&dest).follow(true).inspect()?;
+    if existing.as_ref().is_some_and(Entry::is_directory) {
+        fail!(parameter: "dest", "{dest} is a directory");
+    }
     let (present, missing): (Vec<_>, Vec<_>) = paths.into_iter().zip(found).partition(|(_, entry)| entry.is_some());
 
     let mut packed = Vec::new();
@@ -46,8 +49,10 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
 
     let state = match () {
         () if present.is_empty() && existing.is_none() => "absent",
+        // With nothing to pack, Ansible goes by the name alone.
+        () if present.is_empty() && !ARCHIVE_ENDINGS.iter().any(|ending| dest.ends_with(ending)) => "compress",
         () if whole && !missing.is_empty() => "incomplete",
-        () if whole || present.is_empty() && ARCHIVE_ENDINGS.iter().any(|ending| dest.ends_with(ending)) => "archive",
+        () if present.is_empty() || format.container != Container::Bare => "archive",
         () => "compress",
     };
     task.set("dest", dest.as_str());

@@ -36,3 +36,41 @@
     unarchive: {src: "{{ scratch }}/tree.tar", dest: "{{ scratch }}/out", remote_src: true}
   verify:
     - shell: cd {{ scratch }}/out; test "$(stat -c %a real real/deep | xargs)" = '755 700'
+
+- name: archive calls a zip of one file an archive
+  given: {note: text}
+  task:
+    archive: {path: "{{ scratch }}/note", dest: "{{ scratch }}/packed", format: zip}
+  assert: [result.dest_state == 'archive']
+
+- name: archive goes by the name once its sources are gone
+  given: {a: text, b: text}
+  task:
+    archive: {path: ["{{ scratch }}/a", "{{ scratch }}/b"], dest: "{{ scratch }}/packed", remove: true}
+  assert: [again.dest_state == 'compress']
+
+- name: archive leaves a folder at dest alone
+  given: {out/: null}
+  task:
+    archive: {path: "{{ scratch }}/nothing", dest: "{{ scratch }}/out", mode: "0600"}
+  fails: is a directory
+
+- name: unarchive dates a folder that exists
+  given: {tree/a: "a\n", out/tree/: null}
+  setup:
+    - command: tar -C {{ scratch }} --mtime=@1000000000 -cf {{ scratch }}/tree.tar tree
+  task:
+    unarchive: {src: "{{ scratch }}/tree.tar", dest: "{{ scratch }}/out", remote_src: true}
+  verify:
+    - shell: test $(stat -c %Y {{ scratch }}/out/tree) = 1000000000
+
+- name: unarchive gives both times of a zip to a file whose content is right
+  given: {a: "a\n", out/a: "a\n"}
+  setup:
+    - command: touch -d @1000000000 {{ scratch }}/a
+    - archive: {path: "{{ scratch }}/a", dest: "{{ scratch }}/a.zip", format: zip}
+    - unarchive: {src: "{{ scratch }}/a.zip", dest: "{{ scratch }}/out", remote_src: true}
+    - shell: test "$(stat -c '%X %Y' {{ scratch }}/out/a)" = '1000000000 1000000000'
+  task:
+    unarchive: {src: "{{ scratch }}/a.zip", dest: "{{ scratch }}/out", remote_src: true}
+  changed: false

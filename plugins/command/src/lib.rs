@@ -22,7 +22,7 @@ fn command(task: &mut Task, arguments: arguments::Command) -> Result {
         (None, text) => process::split("cmd", text.as_deref().unwrap_or_default())?,
     };
     if words.is_empty() {
-        return nothing_to_run(task);
+        return execute(task, None, execution);
     }
     task.set("cmd", words.clone());
     if arguments.expand_argument_vars {
@@ -32,7 +32,7 @@ fn command(task: &mut Task, arguments: arguments::Command) -> Result {
     }
     let program = words.remove(0);
     let program = execution.chdir.as_deref().and_then(|directory| find_from(directory, &program)).unwrap_or(program);
-    execute(task, Command::changing(program).arguments(words), execution)
+    execute(task, Some(Command::changing(program).arguments(words)), execution)
 }
 
 /// A relative folder on the task's `PATH` starts at `chdir`. The machine's own search starts it at the login's folder, so that
@@ -59,27 +59,26 @@ fn shell(task: &mut Task, arguments: arguments::Shell) -> Result {
         Some(words) => (words.clone().into(), process::join(words)),
         None => (execution.cmd.clone().into(), execution.cmd.clone().unwrap_or_default()),
     };
-    if text.trim().is_empty() {
-        return nothing_to_run(task);
+    if text.is_empty() {
+        return execute(task, None, execution);
     }
     task.set("cmd", shown);
     let shell = execution.executable.as_deref().filter(|shell| !shell.is_empty()).unwrap_or("/bin/sh");
-    execute(task, Command::changing(shell).argument("-c").argument(text), execution)
+    execute(task, Some(Command::changing(shell).argument("-c").argument(text)), execution)
 }
 
-fn nothing_to_run(task: &mut Task) -> Result {
-    task.set("rc", 256);
-    fail!("no command given")
-}
-
-fn execute(task: &mut Task, mut command: Command, execution: Execution) -> Result {
+/// As in Ansible, the lack of a command is no fault until it has to run.
+fn execute(task: &mut Task, command: Option<Command>, execution: Execution) -> Result {
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
     let (creates, removes) = (given(execution.creates), given(execution.removes));
-    command.directory = given(execution.chdir);
+    let chdir = given(execution.chdir);
+    if command.is_none() {
+        task.set("cmd", Value::Null);
+    }
     task.set("stdout", "");
     task.set("stderr", "");
 
-    let directory = command.directory.as_deref();
+    let directory = chdir.as_deref();
     let reason = match (&creates, &removes) {
         (Some(creates), _) if matches_anything(directory, creates)? => Some((creates, "exists")),
         (_, Some(removes)) if !matches_anything(directory, removes)? => Some((removes, "does not exist")),
@@ -104,6 +103,11 @@ fn execute(task: &mut Task, mut command: Command, execution: Execution) -> Resul
         return Ok(());
     }
 
+    let Some(mut command) = command.map(|command| Command { directory: chdir.clone(), ..command }) else {
+        require_directory(task, directory)?;
+        task.set("rc", 257);
+        fail!("no command given");
+    };
     if let Some(input) = given(execution.stdin) {
         command.stdin = spelling::into_bytes(input);
         command.stdin.extend(execution.stdin_add_newline.then_some(b'\n'));

@@ -13,7 +13,8 @@ use crate::single::{self, Origin};
 
 pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     let job = Job::new(arguments.placement.clone(), arguments.file_attributes.clone())?;
-    let job = Job { sees_through_link: arguments.remote_src, reports_kept: true, ..job };
+    let on_host = arguments.remote_src;
+    let job = Job { sees_through_link: on_host, reports_kept: true, reports_validation: on_host, ..job };
     let delimiter = arguments.delimiter.as_deref().unwrap_or_default().split(r"\\");
     let delimiter = delimiter.map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t").replace(r"\r", "\r"));
     let delimiter = delimiter.collect::<Vec<_>>().join(r"\");
@@ -32,7 +33,8 @@ pub fn assemble(task: &mut Task, arguments: Assemble) -> Result {
     task.set("src", arguments.src);
     task.set("msg", "OK");
     task.set("md5sum", hashing::digest(Algorithm::Md5, &content));
-    single::copy(task, &job, None, Origin::Known(Item::from_bytes(content)))?;
+    // In a folder, Ansible calls what it joined on the controller `src`.
+    single::copy(task, &job, (!on_host).then_some("src"), Origin::Known(Item::from_bytes(content)))?;
     // Unlike `copy`, it registers one diff and not a list.
     if let Some(Value::Array(diffs)) = task.data.get("diff") {
         match diffs.first().cloned() {

@@ -6,7 +6,7 @@ mod single;
 mod tree;
 
 use playbox_sdk::arguments::FileAttributes;
-use playbox_sdk::files::{Entry, Mode, Wanted, Writing};
+use playbox_sdk::files::{self, Entry, Mode, Wanted, Writing};
 use playbox_sdk::sources::{MemberKind, Source};
 use playbox_sdk::{Result, Task, Value, fail, path, python, spelling};
 
@@ -26,6 +26,8 @@ struct Job {
     sees_through_link: bool,
     /// The result says so when something that is already there is left alone.
     reports_kept: bool,
+    /// The result has what the validating program said, even if that accepts the file.
+    reports_validation: bool,
     writing: Writing,
     /// For the folders that are made.
     folders: Wanted,
@@ -38,7 +40,8 @@ impl Job {
         }
         let preserve = attributes.mode.take_if(|mode| mode == "preserve").is_some();
         let wanted = Wanted::new(&attributes)?;
-        let mode = placement.directory_mode.map(|mode| Mode::parse("directory_mode", &mode)).transpose()?;
+        let mode = placement.directory_mode.filter(|mode| !mode.is_empty());
+        let mode = mode.map(|mode| Mode::parse("directory_mode", &mode)).transpose()?;
         // A folder that is immutable or append-only could not be filled.
         let inode_flags = wanted.inode_flags.clone().filter(|flags| !flags.contains(['i', 'a']));
         let folders = Wanted { mode, inode_flags, ..wanted.clone() };
@@ -50,6 +53,7 @@ impl Job {
             preserve,
             sees_through_link: false,
             reports_kept: false,
+            reports_validation: false,
             writing: Writing { follow: placement.follow, ..writing },
             folders,
         })
@@ -61,6 +65,21 @@ impl Job {
             task.set("msg", "file already exists");
             task.set_file(existing);
         }
+    }
+
+    /// Fails unless the folder of `dest`, which is missing, can be made. In check mode, an earlier task may make it.
+    fn approach(&self, task: &mut Task) -> Result {
+        files::require_way(task, &self.dest)?;
+        match (self.dest.ends_with('/'), task.check) {
+            (false, false) => {
+                fail!(parameter: "dest", "Destination directory {} does not exist", path::parent(&self.dest))
+            }
+            (true, true) if self.reports_kept => {
+                task.set("msg", format!("dest directory {} would be created", path::trim(&self.dest)));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 }
 

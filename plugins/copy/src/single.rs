@@ -1,8 +1,9 @@
 //! Copying one file.
 
-use playbox_sdk::files::{self, Entry, Plan, Query};
+use playbox_sdk::files::{self, Attributes, Change, Entry, Plan, Query, Write};
+use playbox_sdk::process::Command;
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, fail, hashing, path};
+use playbox_sdk::{Result, Task, fail, hashing, json, path};
 
 use crate::item::{Item, Placement, show_diffs};
 use crate::{Job, tree};
@@ -41,7 +42,12 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
         Origin::Known(item) => (item, None),
         Origin::Remote { path, follow } => match next()? {
             None => fail!(parameter: "src", "Source {path} not found"),
-            Some(entry) if entry.is_directory() => return tree::copy_remote(task, job, path, entry, follow),
+            Some(entry) if entry.is_directory() => {
+                if folder.is_none() {
+                    job.approach(task)?;
+                }
+                return tree::copy_remote(task, job, path, entry, follow);
+            }
             Some(entry) => (
                 Item::from_entry(path, Entry { path: String::new(), ..entry })?,
                 next()?.and_then(|entry| entry.checksum),
@@ -65,11 +71,14 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
 
     let mut plan = Plan::about(task, path, existing.as_ref());
     match folder {
-        None if into_folder => plan.directory(&job.dest, None, &job.folders)?,
-        // In check mode, an earlier task may be the one that makes it.
-        None if !task.check => fail!(parameter: "dest", "Destination directory {} does not exist", path::parent(path)),
+        None => {
+            job.approach(task)?;
+            if into_folder {
+                plan.directory(&job.dest, None, &job.folders)?;
+            }
+        }
         Some(entry) if !entry.is_directory() => fail!(parameter: "dest", "{} is not a directory", entry.path),
-        _ => {}
+        Some(_) => {}
     }
     place(task, job, plan, Placement { item: &item, path, existing: existing.as_ref() }, md5)
 }
@@ -85,13 +94,33 @@ pub fn verify(task: &mut Task, job: &Job, placement: &Placement) -> Result {
     Ok(())
 }
 
+/// A write tells only of a program that turns the content down, so this runs it on a copy.
+fn validate(task: &mut Task, item: &Item, words: &[String]) -> Result {
+    let copy = path::join(&files::scratch()?, "content");
+    files::apply(&[Change::Write(Write::new(&copy, item.content.clone(), Attributes::NONE))])?;
+    let arguments = words[1..].iter().map(|word| word.replace("%s", &copy));
+    let output = Command::observing(&words[0]).arguments(arguments).output()?;
+    if !output.succeeded() {
+        fail!(parameter: "validate", "failed to validate: rc:{} error:{}", output.status, output.stderr_text());
+    }
+    task.set(
+        "validation",
+        json!({"rc": output.status, "stdout": output.stdout_text(), "stderr": output.stderr_text()}),
+    );
+    Ok(())
+}
+
 /// Finishes a plan about one file, and describes that file in the result.
 pub fn place(task: &mut Task, job: &Job, mut plan: Plan, placement: Placement, md5: Option<String>) -> Result {
     let Placement { item, path, .. } = placement;
     let stale = placement.is_stale(job);
     task.set("checksum", item.checksum.clone());
     verify(task, job, &placement)?;
-    placement.plan(&mut plan, job, &job.writing, job.preserve)?;
+    let mut writing = job.writing.clone();
+    if job.reports_validation && stale && !task.check && !writing.validate.is_empty() {
+        validate(task, item, &std::mem::take(&mut writing.validate))?;
+    }
+    placement.plan(&mut plan, job, &writing, job.preserve)?;
     if stale {
         show_diffs(task, &[placement])?;
     } else {

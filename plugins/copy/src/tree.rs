@@ -23,8 +23,10 @@ impl Target<'_> {
 
 pub fn copy_local(task: &mut Task, job: &Job, source: &str, items: &[Item]) -> Result {
     let (dest, targets) = observe(job, source, items)?;
-    if dest.is_some_and(|entry| !entry.is_directory()) {
-        fail!(parameter: "dest", "{} is not a directory", job.dest);
+    match dest {
+        Some(entry) if !entry.is_directory() => fail!(parameter: "dest", "{} is not a directory", job.dest),
+        Some(_) => {}
+        None => files::require_way(task, &job.dest)?,
     }
     let mut files = targets.iter().filter(|target| target.item.kind == MemberKind::File);
     // Ansible reports a tree of one file as that file.
@@ -86,7 +88,7 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     let wanted = Wanted { mode, ..job.folders.clone() };
     match is_copy && existing.is_none() {
         true => copies.make(&mut plan, &items[0], top, wanted)?,
-        false => plan.directory(top, existing, &wanted)?,
+        false => plan.directory(top, existing, &Wanted { inode_flags: None, ..wanted })?,
     }
     for target in targets.iter().skip(usize::from(goes_inside || source.ends_with('/'))) {
         let placement = target.placement();
@@ -101,6 +103,16 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
         }
     }
     copies.finish(&mut plan);
+    // What the folder holds would have inherited its flags.
+    let flagged = Wanted { inode_flags: job.folders.inode_flags.clone(), ..Wanted::default() };
+    match existing {
+        Some(entry) => drop(plan.update(top, entry, &flagged)?),
+        None if is_copy || flagged.inode_flags.is_none() => {}
+        None => {
+            let attributes = flagged.for_new(true, None);
+            plan.push(Change::Update(Update { path: top.to_owned(), attributes, follow: true }));
+        }
+    }
     task.set("checksum", Value::Null);
     task.set("md5sum", Value::Null);
     finish(task, job, plan, &targets)
@@ -124,7 +136,8 @@ impl<'a> Copies<'a> {
     fn finish(self, plan: &mut Plan) {
         for (item, path, wanted) in self.0.into_iter().rev() {
             let attributes = item.dated(wanted).for_new(true, None);
-            plan.push(Change::Update(Update { path: path.to_owned(), attributes, follow: false }));
+            // The top may have been made through a link to nothing.
+            plan.push(Change::Update(Update { path: path.to_owned(), attributes, follow: item.below.is_empty() }));
             plan.copy_extended(&item.origin);
         }
     }

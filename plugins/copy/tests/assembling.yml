@@ -3,3 +3,22 @@
   task:
     assemble: {src: "{{ scratch }}/parts", dest: "{{ scratch }}/whole"}
   files: {whole: "a\nb\n"}
+
+- name: assemble tells what the validating program said
+  given: {parts/1: "a\n"}
+  task:
+    assemble: {src: "{{ scratch }}/parts", dest: "{{ scratch }}/whole", validate: cat %s}
+  assert: ["result.validation.rc == 0 and result.validation.stdout | trim == 'a'", again.validation is undefined]
+
+- name: assemble writes nothing that the program turns down
+  given: {parts/1: "a\n"}
+  task:
+    assemble: {src: "{{ scratch }}/parts", dest: "{{ scratch }}/whole", validate: grep b %s}
+  fails: failed to validate
+  files: {whole: null}
+
+- name: assemble from the controller goes into a folder
+  given: {parts/1: "a\n", out/: null}
+  task:
+    assemble: {src: "{{ scratch }}/parts", dest: "{{ scratch }}/out", remote_src: false}
+  files: {out/src: "a\n"}

@@ -16,3 +16,42 @@
   task:
     assemble: {src: "{{ scratch }}/parts", dest: "{{ scratch }}/whole"}
   files: {whole: "a\nb\n"}
+
+- name: copy takes empty modes for none
+  given: {note: text}
+  task:
+    copy: {src: "{{ scratch }}/note", dest: "{{ scratch }}/new/", remote_src: true, mode: "", directory_mode: ""}
+  files: {new/note: text}
+  assert: ["check.msg == 'dest directory ' ~ scratch ~ '/new would be created'"]
+
+- name: copy predicts no folder in the place of a file
+  given: {note: text, plain: text}
+  task:
+    copy: {src: "{{ scratch }}/note", dest: "{{ scratch }}/plain/", remote_src: true}
+  fails: plain
+  assert: [check is failed]
+
+- name: copy of a tree on the host makes no folders above dest
+  given: {tree/a: text}
+  task:
+    copy: {src: "{{ scratch }}/tree", dest: "{{ scratch }}/new/deep", remote_src: true}
+  fails: does not exist
+  files: {new: null}
+
+- name: copy of a tree on the host flags only the folder that it fills
+  given: {tree/a: text, out/: null}
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/out", remote_src: true, attributes: +d}
+  verify:
+    - {stat: {path: "{{ scratch }}/out"}, register: folder}
+    - {stat: {path: "{{ scratch }}/out/a"}, register: inner}
+    - assert: {that: ["'d' in folder.stat.attr_flags", "'d' not in inner.stat.attr_flags"]}
+
+- name: copy of a tree through a link to nothing gives the folder its mode
+  given: {tree/a: text}
+  setup:
+    - shell: cd {{ scratch }}; chmod 751 tree; ln -s real link
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/link", remote_src: true}
+  verify:
+    - shell: test $(stat -c %a {{ scratch }}/real) = 751

@@ -16,7 +16,6 @@ fn cron(task: &mut Task, arguments: Arguments) -> Result {
     let line = (arguments.state == State::Present).then(|| line(task, &arguments)).transpose()?;
     let (store, before) = Store::open(task, &arguments)?;
     let mut table = Table::parse(&before);
-    let original = table.to_bytes();
     match (arguments.env, line) {
         (true, Some(line)) => table.set_variable(&arguments, line)?,
         (true, None) => table.remove_variable(&arguments.name),
@@ -27,8 +26,8 @@ fn cron(task: &mut Task, arguments: Arguments) -> Result {
     task.set("envs", table.variable_names());
 
     let after = table.to_bytes();
-    // cron passes over a last line that has no line break, so a task that adds entries mends that too.
-    if after == if arguments.state == State::Present { &before[..] } else { &original[..] } {
+    // cron passes over a last line that has no line break, so any task mends that too.
+    if after == before {
         return Ok(());
     }
     let header = store.name();

@@ -2,3 +2,9 @@
   task:
     cron: {name: backup, hour: "2", user: root, job: /bin/true, cron_file: "{{ scratch }}/jobs"}
   files: {jobs: "#Ansible: backup\n* 2 * * * root /bin/true\n"}
+
+- name: cron ends the last line even with nothing to remove
+  given: {jobs: "* * * * * root true"}
+  task:
+    cron: {name: other, state: absent, cron_file: "{{ scratch }}/jobs"}
+  files: {jobs: "* * * * * root true\n"}

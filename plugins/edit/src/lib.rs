@@ -41,6 +41,7 @@ fn save_lines(task: &mut Task, file: &TextFile, content: Vec<u8>, writing: &Writ
             ("owner", Value::from(entry.uid), wanted.owner),
             ("group", entry.gid.into(), wanted.group),
             ("mode", octal(entry.mode).into(), wanted.mode.map(octal)),
+            ("attributes", entry.inode_flags().unwrap_or_default().into(), wanted.inode_flags),
         ] {
             if let Some(new) = new {
                 before.insert(key.to_owned(), old);

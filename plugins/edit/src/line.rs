@@ -70,9 +70,6 @@ fn ensure(lines: &mut Lines, arguments: &Lineinfile, line: &str, search: Option<
         lines.set(index, new.strip_suffix(b"\n").unwrap_or(new));
         return Ok("line replaced");
     }
-    if arguments.backrefs {
-        return Ok("");
-    }
 
     let (after, before) = (arguments.insertafter.as_deref(), arguments.insertbefore.as_deref());
     let place = match (after, before) {
@@ -89,6 +86,7 @@ fn ensure(lines: &mut Lines, arguments: &Lineinfile, line: &str, search: Option<
     match existing {
         // This adds the line break that a last line may lack, as Ansible does.
         Some(index) => lines.set(index, bytes),
+        None if arguments.backrefs => return Ok(""),
         None => lines.insert(place.unwrap_or(lines.len()), bytes),
     }
     Ok(if existing.is_some() { "line replaced" } else { "line added" })

@@ -9,8 +9,13 @@ use playbox_sdk::{Failure, Result, Task, spelling};
 use crate::arguments::Replace;
 
 pub fn replace(task: &mut Task, arguments: Replace) -> Result {
-    let (file, writing) = arguments.editing.open(task, &arguments.file_attributes, false)?;
+    edit(task, &arguments)?;
     task.set("rc", 0);
+    Ok(())
+}
+
+fn edit(task: &mut Task, arguments: &Replace) -> Result {
+    let (file, writing) = arguments.editing.open(task, &arguments.file_attributes, false)?;
     let pattern = Pattern::of("regexp", format!("(?m){}", arguments.regexp));
     let hides_mark =
         file.content.starts_with(BYTE_ORDER_MARK) && !arguments.editing.matches_mark(&pattern, &file.content)?;
@@ -19,7 +24,7 @@ pub fn replace(task: &mut Task, arguments: Replace) -> Result {
     let plain = (!aware && is_crlf(body)).then(|| with_endings(body, b"\r\n", b"\n"));
     let text = plain.as_deref().unwrap_or(body);
 
-    let Some(section) = section(&arguments, text)? else {
+    let Some(section) = section(arguments, text)? else {
         let [after, before] = [&arguments.after, &arguments.before].map(|text| text.as_deref().unwrap_or_default());
         let lazy = if after.is_empty() || before.is_empty() { "" } else { "?" };
         let sought = format!("{after}(?P<subsection>.*{lazy}){before}");

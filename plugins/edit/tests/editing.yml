@@ -20,3 +20,23 @@
   task:
     replace: {path: "{{ scratch }}/conf", regexp: =1$, replace: =2}
   files: {conf: "a=2\nb=2\n"}
+
+- name: replace has no rc of 0 when it fails
+  given: {conf: "a\n"}
+  task:
+    replace: {path: "{{ scratch }}/conf", regexp: "("}
+  fails: Unable to process
+  assert: [result.rc is undefined]
+
+- name: lineinfile with backrefs and no match ends the line that is there
+  given: {conf: "a\nb"}
+  task:
+    lineinfile: {path: "{{ scratch }}/conf", regexp: nothing, line: b, backrefs: true}
+  files: {conf: "a\nb\n"}
+
+- name: lineinfile shows new flags beside new content
+  given: {conf: "a\n"}
+  task:
+    lineinfile: {path: "{{ scratch }}/conf", line: b, attributes: +d}
+    diff: true
+  assert: ["check.diff[1].after.attributes == '+d'"]

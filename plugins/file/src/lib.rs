@@ -42,6 +42,9 @@ fn file(task: &mut Task, arguments: arguments::File) -> Result {
     if source(&arguments).is_some() && !matches!(state, State::Link | State::Hard) {
         fail!(parameter: "src", "src option requires state to be 'link' or 'hard'");
     }
+    if found.own.is_none() && state != State::File {
+        files::require_way(task, &arguments.path)?;
+    }
     [wanted.modified, wanted.accessed] = times::wanted(&arguments, state == State::Touch)?;
 
     // Ansible acts on, and reports, where a link leads.
@@ -74,10 +77,10 @@ fn observe(arguments: &arguments::File, wanted: &Wanted) -> Result<Found> {
     let is_link = matches!(arguments.state, Some(State::Link | State::Hard));
     let own = wanted.query(if is_link { path::trim(&arguments.path) } else { &arguments.path });
     let source = source(arguments).map(|source| match arguments.state {
-        Some(State::Hard) => source.to_owned(),
-        _ => path::join(path::parent(&arguments.path), source),
+        Some(State::Hard) => wanted.query(source).follow(arguments.follow),
+        _ => wanted.query(&path::join(path::parent(&arguments.path), source)).follow(true),
     });
-    let queries = [Some(own.clone().follow(arguments.follow)), source.map(|path| wanted.query(&path).follow(true))];
+    let queries = [Some(own.clone().follow(arguments.follow)), source];
     let queries: Vec<_> = [own].into_iter().chain(queries.into_iter().flatten()).collect();
     let mut answers = files::inspect_all(&queries).into_iter();
     let own = answers.next().transpose()?.flatten();
@@ -143,17 +146,6 @@ fn touch(task: &mut Task, path: &str, existing: Option<&Entry>, wanted: Wanted) 
     finish(task, plan)
 }
 
-/// Whether a folder that is made at `path` starts with the setgid bit, which a symbolic mode keeps.
-fn inherits_setgid(path: &str) -> bool {
-    // One by one, since the grant covers only the folders that really are above the path.
-    let folder = path::parent(path);
-    match Query::new(folder).follow(true).inspect() {
-        Ok(Some(folder)) => folder.mode & SETGID != 0,
-        Ok(None) if folder.len() < path.len() && path::name(folder) != ".." => inherits_setgid(folder),
-        _ => false,
-    }
-}
-
 fn directory(
     task: &mut Task,
     arguments: &arguments::File,
@@ -163,8 +155,10 @@ fn directory(
 ) -> Result {
     task.set("path", path);
     let mut plan = Plan::about(task, path, existing);
+    // A symbolic mode keeps the bit that a new folder starts with.
+    let inherits_setgid = || files::nearest_above(path).is_some_and(|folder| folder.mode & SETGID != 0);
     match &wanted.mode {
-        Some(mode @ Mode::Symbolic(_)) if existing.is_none() && inherits_setgid(path) => {
+        Some(mode @ Mode::Symbolic(_)) if existing.is_none() && inherits_setgid() => {
             let bits = mode.applied_to(SETGID | (0o777 & !files::umask()), true, files::umask);
             plan.directory(path, None, &Wanted { mode: Some(Mode::Exact(bits)), ..wanted.clone() })?;
         }

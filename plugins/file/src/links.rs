@@ -8,6 +8,8 @@ use crate::{Found, arguments, finish, source};
 pub fn symbolic(task: &mut Task, arguments: &arguments::File, found: Found, wanted: &Wanted) -> Result {
     let (path, existing) = (path::trim(&arguments.path), found.own.as_ref());
     task.set("dest", arguments.path.as_str());
+    // Ansible reads a link's text only to follow it.
+    let is_named = source(arguments).is_some() || arguments.follow && found.followed.is_some();
     let (text, target) = match (source(arguments), existing.and_then(|entry| entry.link_target.as_deref())) {
         (Some(text), _) if found.source.is_none() && !arguments.force => {
             let target = path::join(path::parent(path), text);
@@ -17,7 +19,7 @@ pub fn symbolic(task: &mut Task, arguments: &arguments::File, found: Found, want
         (None, Some(text)) => (text, found.followed),
         (None, None) => fail!("src is required for creating new symlinks"),
     };
-    task.set("src", text);
+    task.set("src", is_named.then_some(text));
 
     let mut plan = Plan::about(task, path, existing);
     if let Some(entry) = existing.filter(|entry| !entry.is_symlink()) {
@@ -43,8 +45,13 @@ pub fn symbolic(task: &mut Task, arguments: &arguments::File, found: Found, want
 pub fn hard(task: &mut Task, arguments: &arguments::File, found: Found, wanted: &Wanted) -> Result {
     let (mut path, mut existing) = (arguments.path.clone(), found.own);
     task.set("src", source(arguments));
+    // A link to a folder counts as one, whatever `follow` says.
+    let followed = match found.followed {
+        Some(link) if link.is_symlink() => Query::new(&path).follow(true).inspect().ok().flatten(),
+        followed => followed,
+    };
     if let Some(source) = source(arguments)
-        && found.followed.is_some_and(|entry| entry.is_directory())
+        && followed.is_some_and(|entry| entry.is_directory())
     {
         path = path::join(&path, path::name(source));
         existing = Query::new(&path).inspect()?;

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Encoding, Entry, Kind, Lines, Mode, Query, Reader, Window};
 use playbox_sdk::pattern::Pattern;
-use playbox_sdk::{Failure, Result, clock, path};
+use playbox_sdk::{Failure, Result, Value, clock, fail, path};
 
 use crate::Search;
 use crate::arguments::{Find, FindAgeStamp, FindFileType};
@@ -25,7 +25,12 @@ pub struct Conditions<'a> {
 
 impl<'a> Conditions<'a> {
     pub fn new(arguments: &'a Find) -> Result<Self> {
-        let mode = arguments.mode.as_deref().map(|mode| Mode::parse("mode", mode)).transpose()?;
+        let mode = match &arguments.mode {
+            None => None,
+            Some(Value::String(text)) => Some(Mode::parse("mode", text)?),
+            // An unquoted 644 would find nothing, in silence.
+            Some(other) => fail!(parameter: "mode", "argument 'mode' is not a string: quote it, got: {other}"),
+        };
         Ok(Self {
             arguments,
             age: amount("age", arguments.age.as_deref(), &SECONDS)?,

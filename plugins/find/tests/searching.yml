@@ -4,3 +4,8 @@
     find: {paths: "{{ scratch }}", patterns: "*.log", contains: error, recurse: true}
   changed: false
   assert: ["result.files | map(attribute='path') | map('basename') | sort == ['a.log', 'c.log']"]
+
+- name: find refuses a number for a mode
+  task:
+    find: {paths: "{{ scratch }}", mode: 644}
+  fails: not a string

@@ -69,9 +69,9 @@ impl Version {
         // `git describe` ends in `-g` and a commit.
         let digits = name.rsplit("-g").next().unwrap_or_default();
         let may_resolve = digits.chars().all(|digit| digit.is_ascii_hexdigit())
-            || name.contains(['~', '^', '@', ':'])
+            || name.contains(['~', '^', '@'])
             || name.ends_with("HEAD")
-            || ["refs/", "heads/", "tags/", "remotes/", &remote].iter().any(|start| name.starts_with(start))
+            || [":/", "refs/", "heads/", "tags/", "remotes/", &remote].iter().any(|start| name.starts_with(start))
             || arguments.refspec.is_some();
         match &self.commit {
             Some(commit) => Ok(commit.clone()),
@@ -116,7 +116,7 @@ impl Version {
         git.change(&["fetch", "--no-recurse-submodules"])
             .option("--depth", depth)
             .flag("--unshallow", is_shallow && !is_narrow && self.kind == Kind::Revision)
-            .flag("--tags", !is_narrow)
+            .flag("--tags", !is_narrow || depth.is_none() && arguments.refspec.is_none())
             .flag("--force", arguments.force)
             .operands([arguments.remote.clone()].into_iter().chain(refspecs))
     }

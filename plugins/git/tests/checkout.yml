@@ -18,3 +18,19 @@
   task:
     git: {repo: "{{ scratch }}/origin", dest: "{{ scratch }}/shop", version: --help}
   fails: cannot begin with
+
+- name: git with single_branch fetches every tag when it updates
+  given: {origin/file: "one\n"}
+  setup:
+    - shell:
+        chdir: "{{ scratch }}/origin"
+        cmd: |
+          set -e
+          export GIT_CONFIG_GLOBAL=/dev/null
+          commit() { git -c user.name=Nobody -c user.email=nobody@example.org commit -m "$1" file; }
+          git init -b main; git add file; commit one; git branch side
+          echo two >file; commit two; git tag v2
+  task:
+    git: {repo: "file://{{ scratch }}/origin", dest: "{{ scratch }}/shop", version: side, single_branch: true}
+  verify:
+    - command: git -C {{ scratch }}/shop rev-parse --verify refs/tags/v2

@@ -86,7 +86,9 @@ impl Section<'_, '_> {
     }
 
     fn rewrite(&mut self, index: usize, old: &Setting, value: Option<&str>) {
-        if !(self.arguments.ignore_spaces && old.active && old.value == value.unwrap_or_default()) {
+        // The further lines of a value are in the file as lines of their own.
+        let first = value.and_then(|value| value.lines().next()).unwrap_or_default();
+        if !(self.arguments.ignore_spaces && old.active && old.value == first) {
             let line =
                 value.map_or_else(|| self.option.to_owned(), |value| self.arguments.assignment(self.option, value));
             self.lines.set(index, &spelling::bytes(&line));

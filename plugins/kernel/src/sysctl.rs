@@ -14,8 +14,10 @@ pub fn sysctl(task: &mut Task, arguments: Sysctl) -> Result {
     if name.contains(['=', '\n']) {
         fail!(parameter: "name", "name cannot hold `=` or a line break");
     }
-    let value = arguments.value.as_deref().filter(|_| arguments.state == SysctlState::Present).map(spell);
-    if value.is_some_and(|value| value.is_empty() || value.contains('\n')) {
+    let given = arguments.value.as_deref().filter(|_| arguments.state == SysctlState::Present);
+    let value = given.map(spell);
+    // A space is how a task empties a setting, such as a list of ports.
+    if given == Some("") || value.is_some_and(|value| value.contains('\n')) {
         fail!(parameter: "value", "value cannot be blank, or hold a line break");
     }
 

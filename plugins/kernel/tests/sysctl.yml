@@ -9,3 +9,8 @@
     sysctl: {name: net.a, state: absent, sysctl_file: "{{ scratch }}/conf"}
   changed: false
   files: {conf: null}
+
+- name: sysctl empties a setting whose value is a space
+  task:
+    sysctl: {name: net.a, value: " ", sysctl_file: "{{ scratch }}/conf", reload: false}
+  files: {conf: "net.a=\n"}

@@ -135,7 +135,8 @@ impl Keyring {
     /// A link is replaced and not followed, as what it points at belongs to a package.
     fn replace(&mut self, plan: &mut Plan, keys: Vec<Key>) {
         let bytes: Vec<u8> = keys.iter().flat_map(|key| key.bytes.iter().copied()).collect();
-        if keys.is_empty() && self.path != MAIN {
+        // A keyring elsewhere stays, as a source may name it.
+        if keys.is_empty() && path::parent(&self.path) == PARTS {
             plan.push(Change::Remove(self.path.clone()));
         } else {
             let bytes = if self.path.ends_with(".asc") { openpgp::armor(&bytes) } else { bytes };

@@ -58,6 +58,9 @@ pub fn authorized_key(task: &mut Task, arguments: Arguments) -> Result {
 
 fn keys(arguments: &Arguments) -> Result<Vec<Key>> {
     let given = arguments.key.trim();
+    if given.is_empty() && arguments.key.contains([' ', '\t']) {
+        fail!(parameter: "key", "invalid key specified: {}", arguments.key);
+    }
     let text = if let Some(path) = given.strip_prefix("file://") {
         files::read(path)?.ok_or_else(|| format!("Path to a key file not found: {path}"))?
     } else if given.starts_with("https://") || given.starts_with("http://") {

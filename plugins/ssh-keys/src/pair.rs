@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Mode, Plan, Reader, Wanted, Write, Writing};
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Result, Task, fail, path, spelling};
+use playbox_sdk::{Map, Result, Task, fail, path, spelling};
 
 use crate::arguments::{
     OpensshKeypair as Arguments, OpensshKeypairPrivateKeyFormat as Format, OpensshKeypairRegenerate as Regenerate,
@@ -26,8 +26,11 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     let published = public.as_ref().and_then(|entry| Key::parse(entry.content.as_ref()?));
     let mut plan = Plan::new(task);
     if arguments.state == State::Absent {
-        plan.remove(path, private.as_ref());
-        plan.remove(&public_path, public.as_ref());
+        let doomed = [(path, &private), (&public_path, &public)].into_iter().filter(|(_, entry)| entry.is_some());
+        doomed.for_each(|(path, _)| plan.push(Change::Remove(path.to_owned())));
+        if !plan.is_empty() {
+            task.diff_state(published.as_ref().map(Key::summary).unwrap_or_default(), Map::new());
+        }
         request.report(task, published.as_ref());
         return plan.apply(task).map(drop);
     }
@@ -36,6 +39,8 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     }
 
     let kept = if private.is_some() { request.keepable()? } else { None };
+    // In check mode, the result describes the key that is there.
+    let standing = published.clone().filter(|_| task.check && private.is_some());
     let published = published.filter(|old| kept.as_ref().is_some_and(|key| key.data == old.data));
     let old_comment = published.as_ref().or(kept.as_ref()).map(|key| key.comment.clone());
     let comment =
@@ -51,7 +56,7 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     let [before, after] = [&before, &key].map(|key| key.as_ref().map(Key::summary).unwrap_or_default());
     task.diff_state(before, after);
 
-    let line = key.as_ref().map(|key| key.line().trim_end().to_owned() + "\n");
+    let line = key.as_ref().map(|key| key.line() + "\n");
     let is_published = published.map(|old| old.line()) == key.as_ref().map(Key::line);
     let text = line.filter(|_| !is_published).map(|line| Content::Bytes(spelling::into_bytes(line)));
     for (path, existing, content, mode) in
@@ -67,7 +72,7 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
             (None, None) => {}
         }
     }
-    request.report(task, key.as_ref());
+    request.report(task, if task.changed { standing.or(key) } else { key }.as_ref());
     plan.apply(task).map(drop)
 }
 

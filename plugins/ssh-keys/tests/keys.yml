@@ -35,3 +35,19 @@
   task:
     openssh_keypair: {path: "{{ scratch }}/key", state: absent}
   assert: ["result.public_key == 'ssh-rsa AAAA'", "again.public_key == ''"]
+
+- name: authorized_key does not take a blank key for a wish to have none
+  given: {keys: "ssh-rsa BBBB\n"}
+  task:
+    authorized_key: {user: root, key: " ", exclusive: true, path: "{{ scratch }}/keys"}
+  fails: invalid key
+  files: {keys: "ssh-rsa BBBB\n"}
+
+- name: openssh_keypair describes the old key in check mode, and ends a line with no comment in a space
+  setup:
+    - command: ssh-keygen -q -t ed25519 -N '' -C old -f {{ scratch }}/key
+  task:
+    openssh_keypair: {path: "{{ scratch }}/key", type: ecdsa}
+  assert: [check.comment == 'old', check.public_key.startswith('ssh-ed25519'), result.comment == '']
+  verify:
+    - command: grep '= $' {{ scratch }}/key.pub

@@ -61,12 +61,14 @@ fn describe(arguments: &arguments::Stat, entry: &Entry, target: Option<Entry>, m
     set("readable", access.is_some_and(|access| access.readable).into());
     set("writeable", access.is_some_and(|access| access.writable).into());
     set("executable", access.is_some_and(|access| access.executable).into());
+    let is_dangling = target.is_none();
     if let Some(text) = &entry.link_target {
         set("lnk_source", target.map(|target| target.path).or(entry.leads_to()).into());
         set("lnk_target", text.as_str().into());
     }
     if arguments.get_mime {
-        let (kind, charset) = media_type(entry).unwrap_or_else(|| ("unknown".to_owned(), "unknown".to_owned()));
+        let known = if is_dangling { None } else { media_type(entry) };
+        let (kind, charset) = known.unwrap_or_else(|| ("unknown".to_owned(), "unknown".to_owned()));
         set("mimetype", kind.into());
         set("charset", charset.into());
     }

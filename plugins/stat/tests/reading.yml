@@ -11,3 +11,11 @@
     slurp: {src: "{{ scratch }}/note"}
   changed: false
   assert: [result.content == 'YQo=']
+
+- name: stat knows no type for a link to nothing
+  setup:
+    - command: ln -s nothing {{ scratch }}/link
+  task:
+    stat: {path: "{{ scratch }}/link"}
+  changed: false
+  assert: [result.stat.mimetype == 'unknown']

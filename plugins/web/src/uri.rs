@@ -121,7 +121,8 @@ fn save(
         existing = writing.wanted.query(&dest).follow(true).inspect()?;
     }
     let mut plan = Plan::about(task, &dest, existing.as_ref());
-    if writes && !existing.as_ref().is_some_and(Entry::is_null_device) {
+    let writes = writes && !existing.as_ref().is_some_and(Entry::is_null_device);
+    if writes {
         let file = reply.body.save()?;
         match existing.as_ref() {
             // A file that is right keeps its times. What a link leads to is some other file, and gets no attributes.
@@ -133,10 +134,11 @@ fn save(
             }
             old => plan.replace(&dest, old, Content::File(file), writing)?,
         }
-        task.changed = true;
     }
     task.set("path", dest);
-    plan.apply(task).map(drop)
+    plan.apply(task)?;
+    task.changed |= writes;
+    Ok(())
 }
 
 fn have_same_content(first: &str, second: &str) -> bool {

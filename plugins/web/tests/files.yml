@@ -19,3 +19,10 @@
     get_url: {url: "file://{{ scratch }}/tool", dest: "{{ scratch }}/copy", checksum: "md5:00"}
   fails: did not match
   files: {copy: old}
+
+- name: uri has changed nothing when it cannot write dest
+  given: {note: text}
+  task:
+    uri: {url: "file://{{ scratch }}/note", dest: "{{ scratch }}/missing/note"}
+  fails: Could not write
+  assert: [result is not changed]

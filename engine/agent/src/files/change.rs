@@ -161,8 +161,13 @@ fn make_directory(batch: &mut Batch, asked: &str, attributes: &Attributes) -> Ou
         )?;
     }
     // From the deepest up, in case the mode shuts the user out.
-    for level in created.into_iter().rev() {
-        wanted.set((&folders[level], &place.tail[level]), Kind::Directory)?;
+    let deepest_first = || created.iter().rev().map(|&level| (&folders[level], &place.tail[level]));
+    if let Err(error) = deepest_first().try_for_each(|(folder, name)| wanted.set((folder, name), Kind::Directory)) {
+        // They are still private, and a later run would take them for done.
+        for (folder, name) in deepest_first() {
+            let _ = unlinkat(folder, name, AtFlags::REMOVEDIR);
+        }
+        return Err(error);
     }
     failure.map_or(Ok(()), Err).describe("create the folder", asked)?;
     scopes.find_absolute(&place.path, false)

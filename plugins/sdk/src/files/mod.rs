@@ -96,6 +96,29 @@ pub fn exists(path: &str) -> Result<bool> {
     Ok(Query::new(path).follow(true).inspect()?.is_some())
 }
 
+/// The nearest thing that exists above `path`, once links are followed, if it may be inspected.
+pub fn nearest_above(path: &str) -> Option<Entry> {
+    // One by one, since a grant covers only the folders that really are above the path.
+    let folder = path::parent(path);
+    match Query::new(folder).follow(true).inspect() {
+        Ok(None) if folder.len() < path.len() && path::name(folder) != ".." => nearest_above(folder),
+        found => found.ok().flatten(),
+    }
+}
+
+/// Fails if a file is in the way of `path`, at which nothing was found. Only check mode has to ask: a change finds out.
+pub fn require_way(task: &Task, path: &str) -> Result {
+    if !task.check {
+        return Ok(());
+    }
+    // With a last slash, a file seems not to be there.
+    let own = if path.ends_with('/') { Query::new(path::trim(path)).follow(true).inspect()? } else { None };
+    match own.or_else(|| nearest_above(path)) {
+        Some(entry) if !entry.is_directory() => Err(format!("{} is not a directory", entry.path).into()),
+        _ => Ok(()),
+    }
+}
+
 /// A regular file's content, if there is such a file.
 pub fn read(path: &str) -> Result<Option<Vec<u8>>> {
     Ok(Query::new(path).follow(true).content().inspect()?.and_then(|entry| entry.content))

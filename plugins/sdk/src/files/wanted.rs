@@ -34,7 +34,7 @@ impl Wanted {
         };
         let signed = |flags: String| if flags.starts_with(['+', '-', '=']) { flags } else { format!("={flags}") };
         Ok(Self {
-            mode: given.mode.as_deref().map(|mode| Mode::parse("mode", mode)).transpose()?,
+            mode: text(&given.mode).map(|mode| Mode::parse("mode", &mode)).transpose()?,
             owner: account("owner", &given.owner)?,
             group: account("group", &given.group)?,
             accessed: None,
