@@ -296,3 +296,15 @@ fn text_for_serial_must_be_a_whole_number() {
     project(&play("2")).playbox("run -i hosts site.yml").succeeds();
     project(&play("1.5")).playbox("run -i hosts site.yml").exits(4).shows("whole numbers or percentages");
 }
+
+#[test]
+fn every_host_runs_always_after_a_task_that_runs_once_has_failed() {
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  tasks:
+    - block: [{fail: , run_once: true}]
+      always: [debug: {msg: 'tidied {{ inventory_hostname }}'}]
+";
+    project(playbook).playbox("run -i hosts site.yml").exits(2).shows("tidied n1").shows("tidied n3");
+}

@@ -22,7 +22,8 @@ SEEN = [
     "{{ ansible_failed_task.name | default('-') }} {{ ansible_failed_result.failed | default('-') }}",
     (
         "{{ last | default({}) | dict2items | selectattr('value', 'boolean') | items2dict | dictsort }}"
-        " {{ last | default({}) | sort }} {{ last.attempts | default('-') }} {{ last.results | default([]) | length }}"
+        " {{ last | default({}) | reject('eq', 'deprecations') | sort }}"
+        " {{ last.attempts | default('-') }} {{ last.results | default([]) | length }}"
     ),
 ]
 # What depends on other hosts, which only the linear strategy keeps in step.
@@ -74,6 +75,9 @@ class Project:
         self.features = {name for name in features.split() if random.random() < 0.45} | {"block"}
         if not self.is_linear:
             self.features -= {"once", "fatal", "limit", "delegate"}
+        # An included role's handlers take their place when the last host includes it, which is a race.
+        if not self.is_linear and "notify" in self.features:
+            self.features.discard("role")
         # Ansible counts a host twice if it is unreachable in a task whose failure is shared.
         if self.features & {"once", "fatal"}:
             self.features.discard("unreachable")
@@ -208,8 +212,8 @@ class Project:
     def step(self, place: Place) -> Task:
         inner = replace(place, depth=place.depth - 1)
         if place.depth > 0 and self.has("block", 0.35 if "failure" in self.features else 0.12):
-            # Ansible overlooks `max_fail_percentage` in a block that has one.
-            has_always = "limit" not in self.features and self.random.random() < 0.5
+            # Ansible overlooks `max_fail_percentage` in a block that has one, and passes over it after `run_once`.
+            has_always = not self.features & {"limit", "once"} and self.random.random() < 0.5
             sections = ["block"] + ["rescue"] * self.has("rescue", 0.7) + ["always"] * has_always
             return self.inherited() | {section: self.tasks(inner) for section in sections}
         if place.depth > 0 and self.has("include", 0.25):

@@ -204,7 +204,9 @@ impl Inventory {
         self.graph.hosts[host].is_implicit = vars.is_some();
         self.graph.set_host_vars(host, &vars.unwrap_or_default());
         let group = self.graph.add_group(group_name)?;
-        let mut changed = self.graph.join(host, group);
+        let was_under = self.graph.ancestry(&self.graph.hosts[host]).contains(&group);
+        let has_joined = self.graph.join(host, group);
+        let mut changed = has_joined && !was_under;
         for parent in parents {
             let parent = self.graph.add_group(parent)?;
             changed |= self.graph.add_child(parent, group)?;
@@ -214,7 +216,8 @@ impl Inventory {
         self.graph.settle_ungrouped(host);
         let addition =
             Addition::Grouping { host: host_name.into(), group: group_name.into(), parents: parents.to_vec() };
-        Ok(self.record(changed, addition))
+        self.record(changed || has_joined, addition);
+        Ok(changed)
     }
 
     fn record(&mut self, changed: bool, addition: Addition) -> bool {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use playbox_pattern::Match;
-use playbox_value::{Args, Result, Value, bail};
+use playbox_value::{Args, Error, Result, Value, bail};
 
 use crate::jinja::support::{compile, count_or, required, string, string_or};
 use crate::jinja::{Library, Scope};
@@ -48,9 +48,20 @@ fn group(found: &Match, index: usize, subject: &str) -> Option<Value> {
     found.text(index, subject).map(Value::from)
 }
 
+fn not_a_group(reference: &str) -> Error {
+    Error::new(format!(r"'{reference}' is not a group of the pattern; write \1 or \g<name>"))
+}
+
 fn search(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let source = required(args.positional.first().or(args.keyword("regex")), "regex")?;
     let pattern = compile(string(source)?, args.keyword("ignorecase"), args.keyword("multiline"))?;
+    // A second argument that is no reference is a mistake, whether or not anything matches.
+    for reference in args.positional.iter().skip(1).map(string) {
+        let reference = reference?;
+        if !reference.starts_with('\\') {
+            return Err(not_a_group(reference));
+        }
+    }
     let subject = subject(input);
     let Some(found) = pattern.search(subject.as_bytes())? else { return Ok(Value::None) };
     let Some(references @ [_, ..]) = args.positional.get(1..) else { return Ok(group(&found, 0, &subject).into()) };
@@ -62,7 +73,7 @@ fn search(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         };
         match index.filter(|&index| index <= pattern.group_count()) {
             Some(index) => Ok(group(&found, index, &subject)),
-            None => bail!(r"'{reference}' is not a group of the pattern; write \1 or \g<name>"),
+            None => Err(not_a_group(reference)),
         }
     };
     references.iter().map(referenced).collect()

@@ -20,7 +20,7 @@ pub fn register(library: &mut Library) {
             .map(|(index, item)| Value::tuple([index.into(), item]))
             .collect())
     });
-    add("community.general.flattened", |terms| Ok(flattened(terms)));
+    add("community.general.flattened", |terms| flattened(terms).iter().map(|item| item.defined().cloned()).collect());
     add("together", |terms| {
         zip_longest(&lists(terms)?, &Value::None).iter().map(|row| flatten_once(row).map(Value::from)).collect()
     });

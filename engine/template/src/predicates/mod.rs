@@ -14,7 +14,7 @@ use playbox_value::{Args, Result, Text, Value, bail, vault};
 use crate::controller::Controller;
 use crate::filters::regex::subject;
 use crate::filters::urls::Url;
-use crate::jinja::support::{compile, dictionary, flag, given, number, string, string_or};
+use crate::jinja::support::{compile, dictionary, flag, given, number, string};
 use crate::jinja::{Library, Scope, Takes, Test};
 
 pub(crate) fn register(library: &mut Library) {
@@ -172,7 +172,7 @@ fn texts(library: &mut Library) {
     }
     library.test("regex", |_, input, args| {
         let [options @ .., kind] = args.bind(["pattern", "ignorecase", "multiline", "match_type"])?;
-        regex(input, options, string_or(kind, "search")?)
+        regex(input, options, kind.map_or(Ok("search"), string)?)
     });
     library.test("uri", |_, input, args| Ok(uri(input, args)?.is_some()));
     library.test("url", |_, input, args| {

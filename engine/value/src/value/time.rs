@@ -94,7 +94,7 @@ impl DateTime {
         while let Some(start) = rest.find('%') {
             output.push_str(&rest[..start]);
             rest = &rest[start..];
-            let letter = rest.char_indices().skip(1).find(|(_, character)| !"-_^#0123456789:".contains(*character));
+            let letter = rest.char_indices().skip(1).find(|(_, character)| !"-_^#0123456789:EO".contains(*character));
             let (directive, after) = rest.split_at(letter.map_or(rest.len(), |(at, letter)| at + letter.len_utf8()));
             output.push_str(&self.directive(directive).unwrap_or_else(|| directive.to_owned()));
             rest = after;
@@ -103,6 +103,14 @@ impl DateTime {
     }
 
     fn directive(&self, directive: &str) -> Option<String> {
+        // `E` and `O` ask for a locale's other era or digits, and the C locale has none.
+        let others = [("%E", "cCxXyY"), ("%O", "deHImMSuUVwWyz")];
+        let plain = |(start, letters): (&str, &str)| {
+            directive.strip_prefix(start).filter(|it| it.len() == 1 && letters.contains(it))
+        };
+        if let Some(letter) = others.into_iter().find_map(plain) {
+            return self.directive(&format!("%{letter}"));
+        }
         let format = match directive {
             "%f" => return Some(format!("{:06}", self.microsecond())),
             "%z" => return Some(self.offset_text("")),

@@ -213,7 +213,7 @@ fn slaac(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 
 fn hexadecimal(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let delimiter = string_or(args.bind(["delimiter"])?[0], "")?;
-    let address = Some(bare_address(input)?).filter(|address| address.bits == 32);
+    let address = Some(bare_address(input)?).filter(|address| address.bits == 32 && input.to_str().contains('.'));
     let address = address.ok_or_else(|| Error::new(format!("{input:?} is not an IPv4 address")))?;
     Ok(address.groups().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(delimiter).into())
 }
@@ -246,8 +246,11 @@ fn ipv6_form(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     }
 }
 
-/// A 48-bit address as one, two, three or six groups of hexadecimal digits.
+/// A 48-bit address as one, two, three or six groups of hexadecimal digits, or as a decimal number.
 fn hardware_address(text: &str) -> Option<u64> {
+    if let Some(number) = text.parse().ok().filter(|number| !(11..=12).contains(&text.len()) && *number < 1 << 48) {
+        return Some(number);
+    }
     let groups: Vec<_> = text.split([':', '-', '.']).collect();
     let (shortest, width) = match groups.len() {
         1 => (11, 12),

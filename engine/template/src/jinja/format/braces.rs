@@ -70,10 +70,19 @@ impl Formatter<'_> {
             Err(_) => self.args.keyword(first),
         };
         let found = found.ok_or_else(|| Error::new(format!("no argument for {{{name}}} in format string")))?;
-        Ok(parts.fold(found.clone(), |value, part| match part.strip_suffix(']') {
-            Some(key) => methods::member(&value, &key.parse().map_or_else(|_| key.into(), Value::Int), false),
-            None => methods::member(&value, &part.into(), true),
-        }))
+        parts.try_fold(found.clone(), |value, part| {
+            let member = match part.strip_suffix(']') {
+                Some(key) => methods::member(&value, &key.parse().map_or_else(|_| key.into(), Value::Int), false),
+                None => methods::member(&value, &part.into(), true),
+            };
+            // Python looks these up, not Jinja, so a missing one is nothing that `default` can replace.
+            match &member {
+                Value::Undefined(error) if member.is_undefined() && !value.is_mapping() && value.defined().is_ok() => {
+                    Err(Error::new(&error.message))
+                }
+                _ => Ok(member),
+            }
+        })
     }
 }
 

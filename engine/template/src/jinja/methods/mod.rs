@@ -111,6 +111,7 @@ pub fn call(value: &Value, name: &str, args: &Args) -> Result<Value> {
         (Value::Bytes(bytes), "hex") => encoding::hexadecimal(bytes, args),
         (Value::Bytes(_), "fromhex") => encoding::from_hexadecimal(args),
         (Value::Bytes(bytes), _) => encoding::call(bytes, name, args),
+        (Value::Bool(_), "from_bytes") => numbers::of_integer(0.into(), name, args).map(|it| it.is_truthy().into()),
         (Value::Float(number), _) => numbers::of_float(*number, name, args),
         _ => numbers::of_integer(value.to_big().unwrap_or_default(), name, args),
     };
