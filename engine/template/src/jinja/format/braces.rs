@@ -77,7 +77,7 @@ impl Formatter<'_> {
             };
             // Python looks these up, not Jinja, so a missing one is nothing that `default` can replace.
             match &member {
-                Value::Undefined(error) if member.is_undefined() && !value.is_mapping() && value.defined().is_ok() => {
+                Value::Undefined(error) if member.is_undefined() && value.defined().is_ok() => {
                     Err(Error::new(&error.message))
                 }
                 _ => Ok(member),
