@@ -18,7 +18,8 @@
   files: {whole: null}
 
 - name: assemble from the controller goes into a folder
-  given: {parts/1: "a\n", out/: null}
+  given: {out/: null}
   task:
-    assemble: {src: "{{ scratch }}/parts", dest: "{{ scratch }}/out", remote_src: false}
-  files: {out/src: "a\n"}
+    assemble: {src: "{{ playbook_dir }}", regexp: ^assembling, dest: "{{ scratch }}/out", remote_src: false}
+  verify:
+    - command: grep -q 'goes into a folder' {{ scratch }}/out/src

@@ -54,6 +54,7 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
     let accepted = arguments.status_code.contains(&status);
     task.set("url", client.url.as_str());
     task.set("redirected", false);
+    task.set("status", status);
     if arguments.return_content {
         task.set("content", "");
     }
@@ -64,7 +65,6 @@ pub fn uri(task: &mut Task, arguments: Uri) -> Result {
         }
         read(task, reply, arguments.return_content, accepted)?;
     }
-    task.set("status", status);
     task.set("elapsed", clock::elapsed() / 1000);
     if !accepted {
         fail!("Status code was {status} and not {:?}: {message}", arguments.status_code);
@@ -85,7 +85,9 @@ fn follows(policy: Follow, method: &str, status: u16) -> bool {
 
 /// The names that a server cannot choose, since the result or the engine gives them a meaning.
 fn is_reserved(key: &str) -> bool {
-    key.starts_with("ansible_") || key.starts_with('_') || ["content", "json", "path", "rc", "results"].contains(&key)
+    key.starts_with("ansible_")
+        || key.starts_with('_')
+        || ["content", "json", "path", "rc", "results", "status"].contains(&key)
 }
 
 fn describe(task: &mut Task, reply: &Reply) {

@@ -25,4 +25,4 @@
   task:
     uri: {url: "file://{{ scratch }}/note", dest: "{{ scratch }}/missing/note"}
   fails: Could not write
-  assert: [result is not changed]
+  assert: [result is not changed, result.status == 200]
