@@ -15,7 +15,7 @@ pub fn register(library: &mut Library) {
 
 fn password_hash(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let [scheme, salt, salt_size, rounds, ident] = args.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
-    let scheme = Scheme::named(string_or(scheme, "sha512")?)?;
+    let scheme = Scheme::named(scheme.map_or(Ok("sha512"), string)?)?;
     let salt = match string_or(salt, "")? {
         "" => {
             let size = count_or(salt_size, usize::MAX).map_err(|_| Error::new("salt_size must be an integer"))?;

@@ -46,7 +46,8 @@ fn human_readable(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
     let power = (1..=8).rev().find(fits).unwrap_or(0);
     let word = if flag(bits, false) { "bits" } else { "Bytes" };
     let suffix = if power == 0 { word.to_owned() } else { format!("{}{}", PREFIXES[power as usize].0, &word[..1]) };
-    Ok(format!("{:.2} {suffix}", size / 1024_f64.powi(power)).into())
+    let amount = format!("{:.2}", size / 1024_f64.powi(power)).to_lowercase();
+    Ok(format!("{amount} {suffix}").into())
 }
 
 fn human_to_bytes(_: &Scope, input: &Value, args: &Args) -> Result<Value> {

@@ -4,7 +4,7 @@ use playbox_value::{Error, List, Result, Value, bail};
 
 use crate::filters::random::Random;
 use crate::filters::{dict_to_items, product, values_or_items, zip_longest};
-use crate::jinja::support::{against_rule, dictionary, flag};
+use crate::jinja::support::{against_rule, defined_entries, dictionary, flag};
 use crate::jinja::{Library, Takes, is_space};
 
 pub fn register(library: &mut Library) {
@@ -29,7 +29,10 @@ pub fn register(library: &mut Library) {
     add("subelements", subelements);
     add("dict", |terms| {
         let unfit = |term| against_rule("this lookup plugin expects a dictionary", term);
-        let maps = terms.iter().map(|term| term.to_map().ok_or_else(|| unfit(term))).collect::<Result<Vec<_>>>()?;
+        let maps = terms
+            .iter()
+            .map(|term| if term.is_mapping() { defined_entries(term) } else { Err(unfit(term)) })
+            .collect::<Result<Vec<_>>>()?;
         let (key, value) = ("key".into(), "value".into());
         Ok(maps.iter().flat_map(|map| dict_to_items(map, &key, &value)).collect())
     });
@@ -77,7 +80,8 @@ fn nested(terms: &[Value]) -> Result<Vec<Value>> {
 /// Unlike in `nested`, a string or a number is a list of itself.
 fn cartesian(terms: &[Value]) -> Result<Vec<Value>> {
     let listed = |term: &Value| {
-        if term.as_list().is_some() || term.is_mapping() { term.clone() } else { vec![stripped(term)].into() }
+        let has_items = term.as_list().is_some() || term.is_mapping() || matches!(term, Value::Bytes(_));
+        if has_items { term.clone() } else { vec![stripped(term)].into() }
     };
     let rows = product(&lists(&terms.iter().map(listed).collect::<Vec<_>>())?)?;
     rows.iter().map(|row| flatten_once(row).map(Value::from)).collect()

@@ -133,7 +133,8 @@ fn subnet(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
 }
 
 fn nth_host(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
-    let index = to_integer(args.require(["query"])?[0]).ok();
+    let index = Some(args.require(["query"])?[0]).filter(|query| query.as_bool() != Some(false));
+    let index = index.and_then(|query| to_integer(query).ok());
     let Some((network, index)) = Network::read(input, None).zip(index) else { return Ok(false.into()) };
     match network.nth(index) {
         None if index < 0 => bail!("{network} has fewer than {} addresses", index.unsigned_abs()),
