@@ -15,9 +15,8 @@ fn apk(task: &mut Task, arguments: Arguments) -> Result {
         if names.is_empty() && !arguments.upgrade {
             task.set("msg", "updated repository indexes");
             return task.run(&update).map(drop);
-        } else if !task.check {
-            task.require(&update)?;
         }
+        task.unless_check(|task| task.require(&update))?;
     }
     if arguments.upgrade {
         transact(task, &arguments, |apk| apk.argument("upgrade").flag("--available", arguments.available))?;
@@ -70,7 +69,7 @@ fn start(arguments: &Arguments, apk: Command) -> Command {
 
 /// Runs a transaction, or in check mode simulates it, and reports the packages that it touches.
 fn transact(task: &mut Task, arguments: &Arguments, finish: impl FnOnce(Command) -> Command) -> Result {
-    let apk = if task.check { Command::observing("apk").argument("--simulate") } else { Command::changing("apk") };
+    let apk = task.dry_run(Command::changing("apk"), "--simulate");
     let output = task.require(&finish(start(arguments, apk)))?;
     let stdout = output.stdout_text();
     // As in `(1/2) Installing nginx (1.26.2-r0)`.

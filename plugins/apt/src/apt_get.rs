@@ -2,6 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Query, Write};
 use playbox_sdk::process::{self, Command, Output};
+use playbox_sdk::types::Effect;
 use playbox_sdk::{Result, Task, fail};
 
 use crate::{Arguments, State, Upgrade};
@@ -91,8 +92,10 @@ impl<'a> AptGet<'a> {
 
     /// Keeps `autoremove` from taking packages that a task has named. Ansible counts this as no change.
     pub fn mark_manual(&self, task: &mut Task, packages: Vec<String>) -> Result {
-        if !packages.is_empty() && !task.check {
-            task.require(&Command::changing("apt-mark").argument("manual").operands(packages))?;
+        if !packages.is_empty() {
+            task.unless_check(|task| {
+                task.require(&Command::changing("apt-mark").argument("manual").operands(packages))
+            })?;
         }
         Ok(())
     }
@@ -113,9 +116,7 @@ impl<'a> AptGet<'a> {
     }
 
     fn unattended(task: &Task, program: &str) -> Command {
-        let command =
-            if task.check { Command::observing(program).argument("--simulate") } else { Command::changing(program) };
-        command
+        task.dry_run(Command::changing(program), "--simulate")
             .untranslated()
             .variable("DEBIAN_FRONTEND", "noninteractive")
             .variable("DEBIAN_PRIORITY", "critical")
@@ -148,7 +149,7 @@ impl<'a> AptGet<'a> {
     }
 
     fn run(&self, task: &mut Task, command: Command) -> Result<Output> {
-        let output = match self.0.policy_rc_d.filter(|_| !task.check) {
+        let output = match self.0.policy_rc_d.filter(|_| command.effect == Effect::Changes) {
             Some(code) => with_policy(code, &command)?,
             None => command.output()?,
         };

@@ -43,10 +43,9 @@ impl Lists {
         if !due && self.exist {
             return Ok(self);
         }
-        if task.check {
+        if task.unless_check(|task| update(task, arguments))?.is_none() {
             return Ok(Self { updated: true, ..self });
         }
-        update(task, arguments)?;
         let after = Self::parse(&Self::query().output()?);
         Ok(Self { updated: after.modified != self.modified, ..after })
     }

@@ -55,7 +55,7 @@ fn wait(task: &mut Task, arguments: arguments::AwsWait) -> Result {
                 }
                 status
             }
-            Err(trouble) => trouble,
+            Err(trouble) => trouble.message,
         };
         if clock::elapsed() >= deadline {
             fail!("Timed out waiting for {}: {status}", waiter.name);
@@ -93,11 +93,11 @@ fn complete(probe: &Probe, mut parameters: Map) -> Result<Map> {
 }
 
 /// The inner error is trouble that may pass.
-fn look(service: &Service, waiter: &Waiter, parameters: &Map) -> Result<std::result::Result<Sight, String>> {
+fn look(service: &Service, waiter: &Waiter, parameters: &Map) -> Result<Result<Sight>> {
     let probe = waiter.probe;
     let listed = parameters.get(probe.listed_in).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let response = match api::call(service, probe.action, parameters)? {
-        Answer::Busy(trouble) => return Ok(Err(trouble)),
+        Answer::Busy(trouble) => return Ok(Err(trouble.into())),
         Answer::Found(response) => response,
         Answer::Refused(code, said) => {
             let state = format!("!{code}");
@@ -138,7 +138,7 @@ fn is_several_names(value: &Value) -> bool {
     value.as_array().is_some_and(|items| items.len() > 1 && items.iter().all(|item| item.get("Values").is_none()))
 }
 
-fn look_at_each(service: &Service, waiter: &Waiter, parameters: &Map) -> Result<std::result::Result<Sight, String>> {
+fn look_at_each(service: &Service, waiter: &Waiter, parameters: &Map) -> Result<Result<Sight>> {
     let mut all = Sight { states: Vec::new(), response: None };
     for (key, names) in parameters.iter().filter(|(_, value)| is_several_names(value)).take(1) {
         for name in names.as_array().into_iter().flatten() {

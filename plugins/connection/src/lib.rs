@@ -17,21 +17,27 @@ fn raw(task: &mut Task, arguments: arguments::Raw) -> Result {
         task.warn(format!("`{name}` has no effect on `raw`"));
     }
     let shell = arguments.executable.as_deref().filter(|shell| !shell.is_empty());
-    report(task, &connection::run(&arguments.cmd, shell, &[], Effect::Changes)?)
+    execute(task, &arguments.cmd, shell, &[])
 }
 
-fn report(task: &mut Task, output: &Output) -> Result {
-    task.changed = true;
-    task.set_output(output);
+/// Runs the user's text, which is a change whatever its status.
+fn execute(task: &mut Task, text: &str, shell: Option<&str>, stdin: &[u8]) -> Result {
+    let Some(output) = task.change(|_| Ok(connection::run(text, shell, stdin, Effect::Changes)?))? else {
+        return Ok(());
+    };
+    task.set_output(&output);
     if !output.succeeded() {
         fail!("non-zero return code");
     }
     Ok(())
 }
 
-/// Runs text that is written for a POSIX shell, which the login's may not be.
-fn shell(text: &str, stdin: &[u8], effect: Effect) -> Result<Output> {
-    Ok(connection::run(text, Some("/bin/sh"), stdin, effect)?)
+/// The plugin's own text is written for this shell, which the login's may not be.
+const POSIX_SHELL: Option<&str> = Some("/bin/sh");
+
+/// Runs text of the plugin's own that only looks.
+fn ask(text: &str) -> Result<Output> {
+    Ok(connection::run(text, POSIX_SHELL, &[], Effect::Observes)?)
 }
 
 /// A command line's first word, unquoted, and the rest as it was written.

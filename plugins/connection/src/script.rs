@@ -2,11 +2,10 @@
 
 use playbox_sdk::process::quote;
 use playbox_sdk::sources::{MemberKind, Source};
-use playbox_sdk::types::Effect;
 use playbox_sdk::{Result, Task, env, fail, path};
 
 use crate::arguments::Script as Arguments;
-use crate::{report, shell, split_program};
+use crate::{POSIX_SHELL, ask, execute, split_program};
 
 /// Reads the script's name and its command from one line each, so that neither they nor the task's
 /// environment show in a list of processes, and then the script. It passes over folders that are read-only or
@@ -70,10 +69,10 @@ pub fn script(task: &mut Task, arguments: Arguments) -> Result {
     let (content, test) = (source.file("").read()?, if interpreter.is_empty() { "-x" } else { "-r" });
     let heading = format!("{name}\n{line}\n{} {test}\n", content.len() + 1);
     let input = [playbox_sdk::spelling::into_bytes(heading), content].concat();
-    report(task, &shell(RUNNER, &input, Effect::Changes)?)
+    execute(task, RUNNER, POSIX_SHELL, &input)
 }
 
 fn exists(path: &str) -> Result<bool> {
     let path = path.strip_prefix("~/").map_or_else(|| quote(path).into_owned(), |rest| format!("~/{}", quote(rest)));
-    Ok(shell(&format!("test -e {path}"), &[], Effect::Observes)?.succeeded())
+    Ok(ask(&format!("test -e {path}"))?.succeeded())
 }

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Change, Entry, Plan, Query, Wanted};
 use playbox_sdk::time::Civil;
-use playbox_sdk::{Result, Task, clock, fail, json, path};
+use playbox_sdk::{Failure, Result, Task, clock, fail, json, path};
 
 use arguments::{DeployHelper, DeployHelperState as State};
 
@@ -43,7 +43,7 @@ fn deploy_helper(task: &mut Task, arguments: DeployHelper) -> Result {
             }
             project.set_fact(task, shared);
         }
-        State::Finalize => project.finalize(&mut plan, task.check, releases_entry?)?,
+        State::Finalize => project.finalize(task, &mut plan, releases_entry?)?,
         State::Clean => project.clean(&mut plan, releases_entry?, project.previous())?,
         State::Absent => {
             let root = root?;
@@ -85,7 +85,7 @@ impl Project<'_> {
         task.fact("deploy_helper", fact);
     }
 
-    fn finalize(&self, plan: &mut Plan, check: bool, releases: Option<Entry>) -> Result {
+    fn finalize(&self, task: &Task, plan: &mut Plan, releases: Option<Entry>) -> Result {
         if self.arguments.keep_releases <= 0 {
             fail!(parameter: "keep_releases", "'keep_releases' should be at least 1");
         }
@@ -93,9 +93,8 @@ impl Project<'_> {
         let marker = path::join(&release, &self.arguments.unfinished_filename);
         let [folder, unfinished] = files::inspect([Query::new(&release).follow(true), Query::new(&marker)]);
         let resolved = folder?.map(|folder| folder.path);
-        // In check mode, the tasks that fill the release have not made it.
-        if resolved.is_none() && !check {
-            fail!(parameter: "release", "the symlink target {release} doesn't exist");
+        if resolved.is_none() {
+            task.missing(Failure::of("release", format!("the symlink target {release} doesn't exist")))?;
         }
         plan.remove(&marker, unfinished?.as_ref());
         if resolved.is_none() || self.previous() != resolved {

@@ -42,8 +42,8 @@ fn dnf(task: &mut Task, mut arguments: Arguments) -> Result {
     task.set("rc", 0);
     task.set("msg", "");
     task.set("results", Vec::<String>::new());
-    if arguments.update_cache && !task.check {
-        Dnf::find(&arguments)?.refresh(task)?;
+    if arguments.update_cache {
+        task.unless_check(|task| Dnf::find(&arguments)?.refresh(task))?;
     }
     if let Some(subject) = &arguments.list {
         let results = list::list(task, &Dnf::find(&arguments)?, subject)?;

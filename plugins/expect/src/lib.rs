@@ -36,16 +36,16 @@ fn expect(task: &mut Task, arguments: Arguments) -> Result {
     let directory = arguments.chdir.filter(|folder| !folder.is_empty());
     let command = Command { directory, ..Command::changing(&program).arguments(words) };
     let started = clock::now();
-    let child = match Child::spawn_on_terminal(&command, arguments.echo) {
+    let spawn = |_: &mut Task| match Child::spawn_on_terminal(&command, arguments.echo) {
         Err(error) if command.directory.as_ref().is_some_and(|folder| files::exists(folder) != Ok(true)) => {
             fail!(parameter: "chdir", "{}", error.message)
         }
         Err(error) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
             fail!("The command was not found or was not executable: {program}. {}", error.message)
         }
-        child => child?,
+        child => Ok(child?),
     };
-    task.changed = true;
+    let Some(child) = task.change(spawn)? else { return Ok(()) };
     let mut screen = Vec::new();
     let ending = converse(child, questions, timeout, &mut screen);
     task.set("stdout", spelling::text(&screen).trim_end_matches(['\r', '\n']));

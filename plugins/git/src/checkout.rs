@@ -35,7 +35,7 @@ impl Checkout<'_> {
             .option("--reference", arguments.reference.as_ref())
             .option("--separate-git-dir", arguments.separate_git_dir.as_ref())
             .operands([&git.url, &git.folder]);
-        self.apply(task, &command, &format!("clone {}", git.url))?;
+        task.change(|task| self.apply(task, &command, &format!("clone {}", git.url)))?;
         if arguments.refspec.is_some() {
             self.apply(task, &version.fetch(git, arguments, false), "fetch the refspec")?;
         }
@@ -43,11 +43,11 @@ impl Checkout<'_> {
     }
 
     /// Takes back a clone that holds nothing trusted, so that the next run does not see its files as deleted.
-    pub fn abandon(&self) -> Result {
+    pub fn abandon(&self, task: &mut Task) -> Result {
         let repository =
             if self.arguments.bare { self.git.folder.clone() } else { path::join(&self.git.folder, ".git") };
         let paths = [repository].into_iter().chain(self.arguments.separate_git_dir.clone());
-        files::apply(&paths.map(Change::RemoveTree).collect::<Vec<_>>()).map(drop)
+        task.undo(|task| task.apply(paths.map(Change::RemoveTree)))
     }
 
     pub fn verify(&self, task: &mut Task, reference: &str) -> Result {

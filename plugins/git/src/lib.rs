@@ -198,7 +198,7 @@ fn settle(task: &mut Task, checkout: &Checkout, version: &Version, found: Option
         if arguments.verify_commit { checkout.verify(task, &reference).map(|()| commit) } else { Ok(commit) }
     });
     if accepted.is_err() && found.is_none() && arguments.verify_commit {
-        checkout.abandon()?;
+        checkout.abandon(task)?;
     }
     let commit = accepted?;
     if arguments.bare {

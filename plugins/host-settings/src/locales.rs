@@ -1,6 +1,6 @@
 //! `locale_gen`.
 
-use playbox_sdk::files::{Lines, TextFile, Wanted, Writing};
+use playbox_sdk::files::{Lines, Plan, TextFile, Wanted, Writing};
 use playbox_sdk::process::Command;
 use playbox_sdk::{Result, Task, fail, spelling};
 
@@ -38,8 +38,10 @@ pub fn locale_gen(task: &mut Task, arguments: LocaleGen) -> Result {
     for name in &arguments.name {
         switch(&mut lines, name, wanted, line_of(name));
     }
-    file.save(task, lines.to_bytes(), &Writing::new(Wanted::default(), false, None)?)?;
-    task.run(&Command::changing("locale-gen")).map(drop)
+    let mut plan = Plan::new(task);
+    file.plan(task, &mut plan, lines.to_bytes(), &Writing::new(Wanted::default(), false, None)?)?;
+    plan.run(Command::changing("locale-gen"));
+    plan.apply(task).map(drop)
 }
 
 /// glibc lists `en_GB.UTF-8` as `en_GB.utf8`.

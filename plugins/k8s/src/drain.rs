@@ -32,8 +32,7 @@ pub fn run(task: &mut Task, arguments: K8sDrain) -> Result {
             let leaving = selection.find(client).and_then(|found| choose(task, found, &arguments.delete_options));
             // A drain that never began leaves the node as it was.
             if leaving.is_err() && !was_cordoned {
-                set_cordon(client, &node, false)?;
-                task.changed = false;
+                task.undo(|_| set_cordon(client, &node, false))?;
             }
             done += &format!(
                 " {} Pod(s) deleted from node.",
@@ -115,9 +114,9 @@ fn drain(
             pause = pause.saturating_mul(2);
         }
     }
-    if options.wait_timeout.is_some() && !task.check {
-        Wait { selection, lag: &|pod| wait::still_there(pods, pod), none_will_do: true, deadline, sleep }
-            .run(client)?;
+    if options.wait_timeout.is_some() {
+        let gone = Wait { selection, lag: &|pod| wait::still_there(pods, pod), none_will_do: true, deadline, sleep };
+        task.unless_check(|_| gone.run(client))?;
     }
     Ok(count)
 }

@@ -78,7 +78,10 @@ fn scale(
         }
         result.insert("result".to_owned(), scaled);
     }
-    if arguments.wait && !is_job && !task.check {
+    if !arguments.wait || is_job {
+        return Ok(());
+    }
+    task.unless_check(|_| {
         let started = clock::elapsed();
         let lag = |object: &Value| readiness::short_of(object, &arguments.replicas.into(), &["readyReplicas"]);
         let (deadline, sleep) = (wait::deadline(arguments.wait_timeout), wait::milliseconds(arguments.wait_sleep));
@@ -88,8 +91,9 @@ fn scale(
         };
         result.insert("duration".to_owned(), ((clock::elapsed() - started) / 1000).into());
         result.extend(ready.into_iter().map(|object| ("result".to_owned(), object)));
-    }
-    Ok(())
+        Ok(())
+    })
+    .map(drop)
 }
 
 /// Waits as kubectl does, for a custom resource that does not tell how many are ready. `None` if it does tell.

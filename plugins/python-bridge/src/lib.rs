@@ -30,7 +30,7 @@ fn bridge(task: &mut Task, mut module: PythonBridge) -> Result {
         module.interpreter.insert(0, found);
     }
     // In check mode the module is told so, and is trusted to change nothing.
-    let effect = if task.check { Effect::Observes } else { Effect::Changes };
+    let effect = task.effect();
     let ended = match module.style {
         PythonBridgeStyle::Python => warm::run(&module, effect)?,
         _ => script::run(&module, effect)?,

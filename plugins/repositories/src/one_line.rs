@@ -38,13 +38,13 @@ pub fn apt_repository(task: &mut Task, arguments: AptRepository) -> Result {
         task.list_diffs();
         return Ok(());
     }
-    if let Some(ppa) = ppa.filter(|_| arguments.state == State::Present && !task.check) {
-        ppa.trust(task, &stem, arguments.validate_certs)?;
+    if let Some(ppa) = ppa.filter(|_| arguments.state == State::Present) {
+        task.unless_check(|task| ppa.trust(task, &stem, arguments.validate_certs))?;
     }
     save(task, &edits, arguments.mode.clone())?;
     task.list_diffs();
-    if arguments.update_cache && !task.check {
-        update_or_undo(task, &arguments, edits)?;
+    if arguments.update_cache {
+        task.unless_check(|task| update_or_undo(task, &arguments, edits))?;
     }
     Ok(())
 }
@@ -149,7 +149,6 @@ fn update_or_undo(task: &mut Task, arguments: &AptRepository, edits: Vec<Edit>) 
         }
         None => Change::Remove(file.path),
     };
-    files::apply(&edits.into_iter().map(undo).collect::<Vec<_>>())?;
-    task.changed = false;
+    task.undo(|task| task.apply(edits.into_iter().map(undo)))?;
     Err(failure)
 }

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Query, TextFile, Wanted, Writing};
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Result, Task, fail};
+use playbox_sdk::{Failure, Result, Task, fail};
 
 use crate::ENFORCE;
 use crate::arguments::{Selinux, SelinuxState as State};
@@ -25,11 +25,11 @@ pub fn selinux(task: &mut Task, arguments: Selinux) -> Result {
     let (old_state, old_policy) = (lines.variable("SELINUX").unwrap_or_default(), lines.variable("SELINUXTYPE"));
     let policy = arguments.policy.clone().filter(|policy| !policy.is_empty()).or(old_policy.clone());
     if let Some(new) = policy.as_ref().filter(|_| policy != old_policy) {
-        if new.contains(['/', '\n'])
-            || new == ".."
-            || !(task.check || files::exists(&format!("/etc/selinux/{new}/policy"))?)
-        {
-            fail!(parameter: "policy", "Policy {new} does not exist in /etc/selinux/");
+        let unknown = Failure::of("policy", format!("Policy {new} does not exist in /etc/selinux/"));
+        if new.contains(['/', '\n']) || new == ".." {
+            return Err(unknown);
+        } else if !files::exists(&format!("/etc/selinux/{new}/policy"))? {
+            task.missing(unknown)?;
         }
         lines.set_variable("SELINUXTYPE", new);
         messages.push(format!(

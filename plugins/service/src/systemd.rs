@@ -97,8 +97,8 @@ impl<'a> Systemd<'a> {
             fail!("`state`, `enabled` and `masked` need a `name`");
         }
         for (verb, wanted) in reloads {
-            if wanted && !task.check {
-                task.require(&self.changing(verb))?;
+            if wanted {
+                task.unless_check(|task| task.require(&self.changing(verb)))?;
             }
         }
         task.set("name", name);
@@ -113,8 +113,8 @@ impl<'a> Systemd<'a> {
         if let Some(masked) = self.options.masked.filter(|masked| *masked != unit.is_masked()) {
             self.act(task, if masked { "mask" } else { "unmask" }, name)?;
             // A mask hides whether the unit is enabled.
-            if !masked && !task.check {
-                unit = self.observe(name)?;
+            if !masked {
+                unit = task.unless_check(|_| self.observe(name))?.unwrap_or(unit);
             }
         }
         if (goal.enabled.is_some() || goal.state.is_some()) && !unit.exists() {

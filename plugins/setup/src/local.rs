@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Entry, Kind};
 use playbox_sdk::process::Command;
-use playbox_sdk::{Map, Value, serde_json, spelling};
+use playbox_sdk::{Failure, Map, Result, Value, fail, serde_json, spelling};
 
 use crate::host::{Facts, Host, list};
 use crate::ini;
@@ -14,16 +14,16 @@ pub fn collect(host: &Host, facts: &mut Facts) {
         let Some(name) = entry.path.strip_suffix(".fact").filter(|_| !entry.path.starts_with('.')) else { continue };
         let path = format!("{}/{}", host.fact_path.trim_end_matches('/'), entry.path);
         // One bad file must not cost the play its other facts, so its fact is the complaint.
-        let value = load(&path, &entry).unwrap_or_else(|complaint| {
-            facts.warnings.push(complaint.clone());
-            complaint.into()
+        let value = load(&path, &entry).unwrap_or_else(|Failure { message, .. }| {
+            facts.warnings.push(message.clone());
+            message.into()
         });
         local.insert(name.to_owned(), value);
     }
     facts.set("local", local);
 }
 
-fn load(path: &str, entry: &Entry) -> Result<Value, String> {
+fn load(path: &str, entry: &Entry) -> Result<Value> {
     let text = match entry.kind {
         Kind::File if entry.mode & 0o100 != 0 => {
             let output = Command::observing(path).output();
@@ -31,14 +31,14 @@ fn load(path: &str, entry: &Entry) -> Result<Value, String> {
                 output.map_err(|error| format!("Could not execute fact script ({path}): {}", error.message))?;
             if !output.succeeded() {
                 let (status, said) = (output.status, output.stderr_text());
-                return Err(format!("Failure executing fact script ({path}), rc: {status}, err: {said}"));
+                fail!("Failure executing fact script ({path}), rc: {status}, err: {said}");
             }
             output.stdout
         }
         Kind::File => files::read(path)
             .map_err(|error| format!("Could not read fact ({path}): {}", error.message))?
             .unwrap_or_default(),
-        _ => return Err(format!("Could not stat fact ({path}): it is not a file, or is a link to nothing")),
+        _ => fail!("Could not stat fact ({path}): it is not a file, or is a link to nothing"),
     };
     let text = spelling::text(&text);
     let text = text.trim_start_matches('\u{feff}');
@@ -47,8 +47,9 @@ fn load(path: &str, entry: &Entry) -> Result<Value, String> {
     }
     let sections =
         ini::parse(text).ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {path}"))?;
-    ini::expand(sections)
-        .ok_or_else(|| format!("error loading facts as ini - {path} has a `%` that is neither `%%` nor `%(name)s`"))
+    ini::expand(sections).ok_or_else(|| {
+        format!("error loading facts as ini - {path} has a `%` that is neither `%%` nor `%(name)s`").into()
+    })
 }
 
 pub fn facter(host: &Host, facts: &mut Facts) {

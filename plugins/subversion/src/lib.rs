@@ -42,14 +42,13 @@ fn subversion(task: &mut Task, arguments: Arguments) -> Result {
         }
         None if !exists && !arguments.checkout => Ok(()),
         None => {
-            let checkout = |task: &mut Task| {
-                svn.run(task, &fetch("checkout", exists))?;
-                if exists && arguments.force {
-                    svn.revert(task, dest)?;
-                }
-                report(task, &svn, dest, None).map(drop)
-            };
-            task.change(checkout).map(drop)
+            if task.change(|task| svn.run(task, &fetch("checkout", exists)))?.is_none() {
+                return Ok(());
+            }
+            if exists && arguments.force {
+                svn.revert(task, dest)?;
+            }
+            report(task, &svn, dest, None).map(drop)
         }
     }
 }
@@ -61,25 +60,25 @@ fn update(task: &mut Task, svn: &Svn, arguments: &Arguments, dest: &str, before:
         fail!("ERROR: modified files exist in the repository.");
     }
     let revision = ["--revision", &arguments.revision];
-    if task.check {
+    if is_modified {
+        task.change(|task| svn.revert(task, dest))?;
+    }
+    let fetch = |task: &mut Task| {
+        let switch =
+            arguments.switch.then(|| svn.changing("switch").arguments(revision).operands([&arguments.repo, "."]));
+        for command in switch.into_iter().chain([svn.changing("update").arguments(revision)]) {
+            task.changed |= svn.run(task, &command.directory(dest))?.lines().any(names_a_change);
+        }
+        Ok(report(task, svn, dest, Some(before))?.url != before.url)
+    };
+    let predict = |task: &mut Task| {
         let target = if arguments.switch { &arguments.repo } else { "." };
         let after = svn.position(task, svn.observing("info").arguments(revision).operands([target]).directory(dest))?;
-        task.changed = is_modified || after != *before;
         task.set("before", before.revision.as_str());
-        task.set("after", after.revision);
-        return Ok(());
-    }
-
-    if is_modified {
-        svn.revert(task, dest)?;
-        task.changed = true;
-    }
-    let switch = arguments.switch.then(|| svn.changing("switch").arguments(revision).operands([&arguments.repo, "."]));
-    for command in switch.into_iter().chain([svn.changing("update").arguments(revision)]) {
-        task.changed |= svn.run(task, &command.directory(dest))?.lines().any(names_a_change);
-    }
-    task.changed |= report(task, svn, dest, Some(before))?.url != before.url;
-    Ok(())
+        task.set("after", after.revision.as_str());
+        Ok(after != *before)
+    };
+    task.change_or_predict(fetch, predict).map(drop)
 }
 
 /// As in `U    file`. The four columns are for its content, its properties, its lock and its place in the tree.

@@ -4,7 +4,7 @@ mod ends;
 mod options;
 
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::types::{Effect, ErrorKind};
+use playbox_sdk::types::ErrorKind;
 use playbox_sdk::{Result, Task, fail, relay, spelling};
 
 use arguments::Synchronize;
@@ -23,8 +23,7 @@ fn synchronize(task: &mut Task, arguments: Synchronize) -> Result {
     let (route, extras) = (relay::describe(), Extras::read(&arguments)?);
     let ends = Ends::new(&arguments, &route, &extras)?;
     let program = route.rsync.as_deref().map_or("rsync".to_owned(), relay::expand);
-    let effect = if task.check { Effect::Observes } else { Effect::Changes };
-    let command = Command { effect, ..Command::observing(&program) }
+    let command = Command { effect: task.effect(), ..Command::observing(&program) }
         .arguments(options::switches(&arguments, task.check))
         .arguments(ends.options)
         .arguments(extras.words)

@@ -55,8 +55,7 @@ fn terraform(task: &mut Task, arguments: Terraform) -> Result {
     }
     if plan.has_changes && state != TerraformState::Planned {
         // An apply that fails has often done part of its work.
-        task.changed = true;
-        task.change(|task| apply(task, &project, &plan))?;
+        task.attempt(|task| apply(task, &project, &plan))?;
     }
     project.report_outputs(task)?;
     if state == TerraformState::Absent && arguments.purge_workspace {
