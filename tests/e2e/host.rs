@@ -25,6 +25,11 @@ fn kernel_settings_and_packet_filter() {
 }
 
 #[test]
+fn routing_facts() {
+    run_isolated("routes");
+}
+
+#[test]
 fn ufw() {
     run_isolated("ufw");
 }

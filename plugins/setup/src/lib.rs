@@ -10,6 +10,7 @@ mod local;
 mod managers;
 mod network;
 mod platform;
+mod routes;
 mod security;
 mod subsets;
 mod virtualization;

@@ -1,4 +1,4 @@
-//! Interfaces, addresses, default routes and the resolver.
+//! Interfaces, addresses and the resolver.
 
 use std::net::Ipv4Addr;
 
@@ -6,13 +6,14 @@ use playbox_sdk::system::Address;
 use playbox_sdk::{Map, Value, path};
 
 use crate::host::{Facts, Host, field, object, put};
+use crate::routes::Routes;
 
 const PROMISCUOUS: u32 = 0x100;
 
 pub fn collect(host: &Host, facts: &mut Facts) {
     let lines = host.text_or_empty("/proc/net/dev").lines();
     let names: Vec<&str> = lines.filter_map(|line| Some(line.rsplit_once(':')?.0.trim())).collect();
-    let routes = (host.text_or_empty("/proc/net/route"), host.text_or_empty("/proc/net/ipv6_route"));
+    let routes = Routes::read(host);
     let ethtool = host.program("ethtool");
     let Some(network) = host.network() else { return };
     let addresses = &network.addresses;
@@ -35,7 +36,9 @@ pub fn collect(host: &Host, facts: &mut Facts) {
     }
 
     let default = |source: &Option<String>, gateway: &dyn Fn(&str) -> Option<String>| {
-        let Some(address) = addresses.iter().find(|address| Some(&address.address) == source.as_ref()) else {
+        // Another interface may have the address too, as kube-proxy's does.
+        let holders = addresses.iter().filter(|address| Some(&address.address) == source.as_ref());
+        let Some(address) = holders.min_by_key(|address| gateway(device_of(address)).is_none()) else {
             return Map::new();
         };
         let (device, mut route) = (device_of(address), describe_address(address));
@@ -47,20 +50,19 @@ pub fn collect(host: &Host, facts: &mut Facts) {
         put(&mut route, "alias", is_ipv4(address).then_some(address.device.as_str()).into());
         route
     };
-    facts.set("default_ipv4", default(&network.default_ipv4, &|device| ipv4_gateway(routes.0, device)));
-    facts.set("default_ipv6", default(&network.default_ipv6, &|device| ipv6_gateway(routes.1, device)));
+    facts.set("default_ipv4", default(&network.default_ipv4, &|device| routes.ipv4_gateway(device)));
+    facts.set("default_ipv6", default(&network.default_ipv6, &|device| routes.ipv6_gateway(device)));
 
     let texts = |keep: &dyn Fn(&Address) -> bool| -> Vec<&str> {
         addresses.iter().filter(|address| keep(address)).map(|address| address.address.as_str()).collect()
     };
     facts.set("all_ipv4_addresses", texts(&|address| is_ipv4(address) && !address.address.starts_with("127.")));
     facts.set("all_ipv6_addresses", texts(&|address| !is_ipv4(address) && address.address != "::1"));
-    let mut reachable = texts(&is_ipv4);
-    if reachable.contains(&"127.0.0.1") {
-        reachable.insert(0, "127.0.0.0/8");
-    }
-    let reachable = [("ipv4", reachable.into()), ("ipv6", texts(&|address| !is_ipv4(address)).into())];
-    facts.set("locally_reachable_ips", object(reachable));
+    let (mut ipv4, mut ipv6) = routes.locally_reachable(addresses);
+    // Two interfaces may have one address.
+    ipv4.dedup();
+    ipv6.dedup();
+    facts.set("locally_reachable_ips", object([("ipv4", ipv4.into()), ("ipv6", ipv6.into())]));
     let names = interfaces.keys().map(|name| name.replace(':', "_"));
     facts.set("interfaces", names.collect::<Vec<_>>());
     for (name, interface) in interfaces {
@@ -155,22 +157,6 @@ fn describe_address(address: &Address) -> Map {
 
 /// The kernel lists the route with the best metric first, and prints addresses in the byte order
 /// of the processor, which is little-endian wherever there is an agent.
-fn ipv4_gateway(table: &str, device: &str) -> Option<String> {
-    let gateway = table.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [name, "00000000", gateway, ..] if name == device => u32::from_str_radix(gateway, 16).ok(),
-        _ => None,
-    });
-    gateway.filter(|gateway| *gateway != 0).map(|gateway| Ipv4Addr::from(gateway.swap_bytes()).to_string())
-}
-
-fn ipv6_gateway(table: &str, device: &str) -> Option<String> {
-    let gateway = table.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, "00", _, _, gateway, .., name] if name == device => u128::from_str_radix(gateway, 16).ok(),
-        _ => None,
-    });
-    gateway.filter(|gateway| *gateway != 0).map(|gateway| std::net::Ipv6Addr::from(gateway).to_string())
-}
-
 pub fn dns(host: &Host, facts: &mut Facts) {
     let (mut dns, mut servers, mut options) = (Map::new(), Vec::new(), Map::new());
     for line in host.text_or_empty("/etc/resolv.conf").lines() {
