@@ -11,6 +11,8 @@ const PLAYBOOK: &str = "
   tasks:
     - name: Write
       copy: {content: '{{ text | default(1) }} line', dest: /etc/twin, mode: \"{{ mode | default('0644') }}\"}
+    - name: Scratch
+      tempfile: {prefix: \"{{ prefix | default('own.') }}\", suffix: .conf}
 ";
 
 #[test]
@@ -24,10 +26,11 @@ fn a_twin_run_reports_a_planted_difference_and_nothing_else() {
         command.args([format!("--port={port}"), format!("--playbox-flags={flags}")]);
         Run::of(command.args(["--passes=run,run", "--", "site.yml"]))
     };
-    twin("").succeeds().shows("2 results (1 changed, 1 ok): 0 unlisted differences");
-    twin("-e text=2 -e mode=0600")
+    twin("").succeeds().shows("4 results (3 changed, 1 ok): 0 unlisted differences");
+    twin("-e text=2 -e mode=0600 -e prefix=odd.")
         .exits(1)
         .shows("[1-run] node1: Write")
+        .shows("[1-run] node1: Scratch")
         .shows("/etc/twin file.mode\n    Ansible: \"0644\"\n    playbox: \"0600\"")
         .shows("/etc/twin file.content\n    Ansible: \"1 line\"\n    playbox: \"2 line\"");
 }

@@ -3,9 +3,10 @@
 import difflib
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 import leftovers
@@ -13,7 +14,7 @@ import shapes
 from engines import Result
 from files import Entry
 from side import Pass, Side
-from volatile import FIELDS, KEY, KEY_MAKERS, UNORDERED, Steadier
+from volatile import FIELDS, KEY, KEY_MAKERS, UNORDERED, Steadier, temporary_name
 
 MISSING = "(missing)"
 # A task whose name ends like this answers for the files and lines that have the folder's name in them.
@@ -110,8 +111,25 @@ def in_results(during: str, theirs: list[Result], ours: list[Result]) -> Iterato
             yield about_task(during, (left or right)[0]).of("tasks", *ran)
 
 
+def temporary_names(side: Side) -> dict[tuple[str, str, str], list[str]]:
+    """What `tempfile` made, by pass, host and task."""
+    names = defaultdict(list)
+    for each in side["passes"]:
+        for result in each["results"]:
+            if result["module"] == "tempfile" and isinstance(path := result["result"].get("path"), str):
+                names[each["name"], result["host"], result["task"]].append(PurePath(path).name)
+    return names
+
+
+def steadiers_for(sides: tuple[Side, Side]) -> list[Steadier]:
+    theirs, ours = map(temporary_names, sides)
+    pairs = [pair for key in theirs for pair in zip(theirs[key], ours.get(key, []))]
+    names = {name: common for pair in pairs if (common := temporary_name(*pair)) for name in pair}
+    return [Steadier(side["began"], side["ended"], names) for side in sides]
+
+
 def in_pass(theirs: Pass, ours: Pass, sides: tuple[Side, Side]) -> Iterator[Difference]:
-    during, steadiers = theirs["name"], [Steadier(side["began"], side["ended"]) for side in sides]
+    during, steadiers = theirs["name"], steadiers_for(sides)
     if theirs["exit_code"] != ours["exit_code"]:
         yield Difference(during).of("exit_code", *([side["exit_code"], side["errors"]] for side in (theirs, ours)))
     results = [steadier.value(side["results"]) for steadier, side in zip(steadiers, (theirs, ours))]

@@ -16,11 +16,11 @@ SCRATCH = re.compile(
 
 # Fields of a result that are never compared.
 FIELDS = re.compile(
-    r"""(^|\.)(start|end|delta|elapsed|inode|dev|ctime|date|ansible_job_id|results_file|pid)$
-    | ^(invocation|exception|warnings|deprecations|ansible_facts\._ansible_facts_gathered)$
+    r"""(^|\.)(start|end|delta|elapsed|inode|dev|ctime|date|ansible_job_id|results_file|pid|deprecations)$
+    | ^(invocation|exception|warnings|ansible_facts\._ansible_facts_gathered)$
     | ^ansible_facts\.(ansible_)?(date_time|uptime_seconds|memfree_mb|memory_mb|swapfree_mb|loadavg|mounts)$
     | ^ansible_facts\.(ansible_)?env\.(SSH_CLIENT|SSH_CONNECTION|SUDO_COMMAND|_|PWD|SHLVL|LC_CTYPE|ANSIBLE_\w+|PLAYBOX_\w+)$
-    | ^status\.\w*(Timestamp|Monotonic|PID|ID|NSec|Current|Peak|Available|Id|Exec\w+)$""",
+    | ^status\.\w*(Timestamp|Monotonic|PID|ID|NSec|Current|Peak|Available|Id|Exec\w+|USecRealtime)$""",
     re.VERBOSE,
 )
 
@@ -39,21 +39,36 @@ TEXTS = [
     (re.compile(r"(?<=/tmp)[a-z0-9_]{8}$"), "RANDOM"),
     (re.compile(r"(?s)(?<=BEGIN OPENSSH PRIVATE KEY-----).*(?=-----END)"), "KEY"),
     (re.compile(r"(?<=Reading database \.\.\. )\d+(?= files)"), "COUNT"),
+    (re.compile(r"(?<=B in )\d+s \([\d.]+ [kM]?B/s\)"), "SPEED"),
     (re.compile(r"(?<=:)\$[156y]\$[^:\n]+"), "HASH"),
 ]
 # The modules that make a random key, and its parts in their results and files.
 KEY_MAKERS = {"openssh_keypair"}
 KEY = re.compile(r"(?<=SHA256:)[\w+/]{43}|AAAA[\w+/=]{40,}")
 MOMENT = re.compile(r"\b20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
+# How many random characters Ansible's `tempfile` and playbox's put between the prefix and the suffix.
+RANDOM_LENGTHS = (8, 12)
+
+
+def temporary_name(theirs: str, ours: str) -> str | None:
+    """What two names from `tempfile` have in common, if they differ only in their random part."""
+    for start in range(len(theirs) - RANDOM_LENGTHS[0] + 1):
+        names = zip((theirs, ours), RANDOM_LENGTHS)
+        forms = {f"{name[:start]}RANDOM{name[start + length :]}" for name, length in names}
+        if len(forms) == 1:
+            return forms.pop()
+    return None
 
 
 class Steadier:
     """Replaces what belongs to one side's run with a placeholder."""
 
-    def __init__(self, began: float, ended: float) -> None:
-        self.began, self.ended = began, ended
+    def __init__(self, began: float, ended: float, random_names: dict[str, str]) -> None:
+        self.began, self.ended, self.random_names = began, ended, random_names
 
     def text(self, text: str) -> str:
+        for name, placeholder in self.random_names.items():
+            text = text.replace(name, placeholder)
         for pattern, placeholder in TEXTS:
             text = pattern.sub(placeholder, text)
         return MOMENT.sub(self.moment, text)
