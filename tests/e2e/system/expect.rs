@@ -57,7 +57,7 @@ fn a_dialogue_may_fail_or_not_be_needed() {
         .fails(&dialogue("read a", "responses: {}, timeout: 0"), "exceeded timeout")
         .fails("expect: {command: nonesuch, responses: {}}", "not found or was not executable: nonesuch")
         .fails("expect: {command: ' ', responses: {}}", "no command given")
-        .fails("expect: {command: pwd, responses: {}, timeout: 1.5}", "whole number")
+        .fails("expect: {command: pwd, responses: {}, timeout: 1.5}", "cannot be converted to an int")
         .fails("expect: {command: touch /tmp/ran, responses: {'(': a}}", "at position 0")
         .fails("expect: {command: pwd, responses: {}, chdir: /nonesuch}", "enter the folder /nonesuch")
         .task("expect: {command: touch /tmp/ran, responses: {}}, check_mode: true")
