@@ -21,7 +21,7 @@ pub fn apply(task: &mut Task, arguments: &Arguments, current: &Current, settings
         refuse(&[("uid", settings.uid.is_some()), ("move_home", moves)], &format!("on an existing user {REFUSAL}"))?;
         let gid = settings.group.as_ref().map(|(_, gid)| gid.to_string());
         let fields = [gid, settings.comment.clone(), settings.home.clone(), settings.shell.clone()];
-        edit(PASSWD, name, &(3..).zip(fields).collect::<Vec<_>>())?;
+        edit(task, PASSWD, name, &(3..).zip(fields).collect::<Vec<_>>())?;
     }
     for group in &settings.join {
         run(task, &Command::changing("addgroup").operands([name, group]))?;
@@ -31,7 +31,7 @@ pub fn apply(task: &mut Task, arguments: &Arguments, current: &Current, settings
     }
     let aging = settings.aging.map(|days| days.map(|days| if days < 0 { String::new() } else { days.to_string() }));
     let hash = settings.lock.map(|lock| [if lock { "!" } else { "" }, current.hash.trim_start_matches('!')].concat());
-    edit(SHADOW, name, &(FIRST_AGING_FIELD..).zip(aging).chain([(1, hash)]).collect::<Vec<_>>())
+    edit(task, SHADOW, name, &(FIRST_AGING_FIELD..).zip(aging).chain([(1, hash)]).collect::<Vec<_>>())
 }
 
 fn create(task: &mut Task, arguments: &Arguments, settings: &Settings) -> Result {
@@ -65,7 +65,7 @@ pub fn delete(task: &mut Task, command: Command, names: &[&String]) -> Result {
 }
 
 /// Replaces fields, by their numbers from 0, in the entry for `name`.
-pub fn edit(path: &str, name: &str, fields: &[(usize, Option<String>)]) -> Result {
+pub fn edit(task: &mut Task, path: &str, name: &str, fields: &[(usize, Option<String>)]) -> Result {
     if fields.iter().all(|(_, value)| value.is_none()) {
         return Ok(());
     }
@@ -81,5 +81,5 @@ pub fn edit(path: &str, name: &str, fields: &[(usize, Option<String>)]) -> Resul
     }
     let content = spelling::into_bytes(rows.iter().map(|row| row.join(":")).collect::<Vec<_>>().join("\n"));
     let write = Write { follow: true, ..Write::new(path, Content::Bytes(content), Attributes::NONE) };
-    files::apply(&[Change::Write(write)]).map(drop)
+    task.apply([Change::Write(write)])
 }

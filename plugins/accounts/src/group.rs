@@ -19,17 +19,16 @@ pub fn group(task: &mut Task, arguments: Arguments) -> Result {
     task.set("state", account.state.as_str());
 
     let mut current = find(name, account.local)?;
-    match (account.state, current) {
+    let made = match (account.state, current) {
         (AccountState::Absent, None) => return Ok(()),
         (AccountState::Absent, Some(_)) => return task.change(|task| remove(task, &arguments)).map(drop),
-        (AccountState::Present, None) => drop(task.change(|task| create(task, &arguments))?),
-        (AccountState::Present, Some(current)) => {
-            if let Some(gid) = gid.filter(|gid| *gid != i64::from(current)) {
-                task.change(|task| renumber(task, &arguments, gid))?;
-            }
-        }
-    }
-    if task.changed && !task.check {
+        (AccountState::Present, None) => task.change(|task| create(task, &arguments))?,
+        (AccountState::Present, Some(current)) => match gid.filter(|gid| *gid != i64::from(current)) {
+            Some(gid) => task.change(|task| renumber(task, &arguments, gid))?,
+            None => None,
+        },
+    };
+    if made.is_some() {
         current = find(name, account.local)?;
     }
     if let Some(gid) = current {
@@ -76,7 +75,7 @@ fn renumber(task: &mut Task, arguments: &Arguments, gid: i64) -> Result {
             let mut groups = Vec::new();
             database::complete(None, &mut groups, &[&gid.to_string()]);
             refuse(&[("gid", !groups.is_empty() && !account.non_unique)], "as another group has that number")?;
-            busybox::edit(GROUP, name, &[(2, Some(gid.to_string()))])
+            busybox::edit(task, GROUP, name, &[(2, Some(gid.to_string()))])
         }
         tools => {
             let command = tools.command("groupmod").option("-g", Some(gid)).flag("-o", account.non_unique);

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Kind, Link, Query, Update, Write};
 use playbox_sdk::system::User;
-use playbox_sdk::{Result, path, spelling};
+use playbox_sdk::{Result, Task, path, spelling};
 
 use crate::arguments::User as Arguments;
 
@@ -15,7 +15,7 @@ pub fn owned_by(user: &User, mode: Option<u32>) -> Attributes {
     Attributes { mode, owner: Some(user.uid.to_string()), group: Some(user.gid.to_string()), ..Attributes::NONE }
 }
 
-pub fn create(folder: &str, user: &User, arguments: &Arguments) -> Result {
+pub fn create(task: &mut Task, folder: &str, user: &User, arguments: &Arguments) -> Result {
     let skeleton = Query::new(arguments.skeleton.as_deref().unwrap_or("/etc/skel")).follow(true);
     let [found, definitions] = files::inspect([skeleton, Query::new("/etc/login.defs").follow(true).content()]);
     let definitions = definitions?.and_then(|entry| entry.content).unwrap_or_default();
@@ -48,7 +48,7 @@ pub fn create(folder: &str, user: &User, arguments: &Arguments) -> Result {
         attributes: owned_by(user, Some(mode)),
         follow: false,
     }));
-    files::apply(&changes).map(drop)
+    task.apply(changes)
 }
 
 /// The mode that `useradd` would give a home.

@@ -13,8 +13,8 @@ pub fn provide(task: &mut Task, arguments: &Arguments, user: &User) -> Result {
     let private = path::join(&user.home, &file);
     let public = format!("{private}.pub");
     let [home, existing @ ..] = files::inspect([&user.home, &private, &public].map(Query::new));
-    if !file.starts_with('/') && home?.is_none() && !task.check {
-        fail!("User {} home directory does not exist", user.name);
+    if !file.starts_with('/') && home?.is_none() {
+        task.missing(format!("User {} home directory does not exist", user.name))?;
     }
     let mut is_missing = true;
     for entry in existing {
@@ -66,5 +66,5 @@ fn generate(task: &mut Task, arguments: &Arguments, user: &User, private: &str) 
         Change::Write(Write::new(format!("{private}{suffix}"), content, owned_by(user, Some(mode))))
     };
     let folder = Change::MakeDirectory((path::parent(private).to_owned(), owned_by(user, Some(0o700))));
-    files::apply(&[folder, install("", 0o600), install(".pub", 0o644)]).map(drop)
+    task.apply([folder, install("", 0o600), install(".pub", 0o644)])
 }

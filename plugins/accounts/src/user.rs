@@ -62,18 +62,16 @@ pub fn user(task: &mut Task, mut arguments: Arguments) -> Result {
         return task.change(|_| Ok(())).map(drop);
     }
     let settings = current.differences(&arguments)?;
-    if !existed || settings != Settings::default() {
-        task.change(|task| apply(task, &arguments, &current, &settings))?;
-        if !task.check {
-            current = Current::observe(&arguments)?;
-        }
+    let differs = !existed || settings != Settings::default();
+    if differs && task.change(|task| apply(task, &arguments, &current, &settings))?.is_some() {
+        current = Current::observe(&arguments)?;
     }
     let Some(user) = &current.user else { return Ok(()) };
     report(task, &arguments, user, &current.groups, existed);
     let folder = arguments.home.as_ref().unwrap_or(&user.home);
     // By convention, `/nonexistent` is the home of all who have none, and must never exist.
     if arguments.create_home && !matches!(folder.as_str(), "" | "/nonexistent") && !current.has(folder)? {
-        task.change(|_| home::create(folder, user, &arguments))?;
+        task.change(|task| home::create(task, folder, user, &arguments))?;
     }
     if arguments.generate_ssh_key {
         key::provide(task, &arguments, user)?;

@@ -72,7 +72,7 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
         }
         _ => {
             let members: Vec<_> = packed.iter().map(|(entry, name)| (entry.path.clone(), name.clone())).collect();
-            let made = if task.check { String::new() } else { archives::pack(format, &members)? };
+            let made = task.unless_check(|_| Ok(archives::pack(format, &members)?))?.unwrap_or_default();
             plan.write(&dest, existing.as_ref(), Content::File(made), &writing);
         }
     }

@@ -112,15 +112,17 @@ fn execute(task: &mut Task, command: Option<Command>, execution: Execution) -> R
         command.stdin = spelling::into_bytes(input);
         command.stdin.extend(execution.stdin_add_newline.then_some(b'\n'));
     }
-    match command.output() {
-        Ok(output) => report_run(task, output, execution.strip_empty_ends),
-        Err(error) => {
-            require_directory(task, command.directory.as_deref())?;
-            task.set("cmd", command.display());
-            task.set("rc", error.code.unwrap_or(257));
-            fail!("Error executing command: {}", error.message)
-        }
-    }
+    let output = task.change(|task| start(task, &command))?;
+    output.map_or(Ok(()), |output| report_run(task, output, execution.strip_empty_ends))
+}
+
+fn start(task: &mut Task, command: &Command) -> Result<Output> {
+    command.output().or_else(|error| {
+        require_directory(task, command.directory.as_deref())?;
+        task.set("cmd", command.display());
+        task.set("rc", error.code.unwrap_or(257));
+        fail!("Error executing command: {}", error.message)
+    })
 }
 
 fn matches_anything(directory: Option<&str>, wildcard: &str) -> Result<bool> {
@@ -176,7 +178,6 @@ fn report_run(task: &mut Task, mut output: Output, strip_empty_ends: bool) -> Re
         let civil = Civil::at(time.seconds + i64::from(output.utc_offset));
         format!("{} {}.{:06}", civil.date(), civil.time(), time.nanoseconds / 1000)
     };
-    task.changed = true;
     task.set_output(&output);
     task.set("start", moment(output.started));
     task.set("end", moment(output.ended));

@@ -117,8 +117,8 @@ pub fn place(task: &mut Task, job: &Job, mut plan: Plan, placement: Placement, m
     task.set("checksum", item.checksum.clone());
     verify(task, job, &placement)?;
     let mut writing = job.writing.clone();
-    if job.reports_validation && stale && !task.check && !writing.validate.is_empty() {
-        validate(task, item, &std::mem::take(&mut writing.validate))?;
+    if job.reports_validation && stale && !writing.validate.is_empty() {
+        task.unless_check(|task| validate(task, item, &std::mem::take(&mut writing.validate)))?;
     }
     placement.plan(&mut plan, job, &writing, job.preserve)?;
     if stale {

@@ -32,8 +32,10 @@ fn cron(task: &mut Task, arguments: Arguments) -> Result {
     }
     let header = store.name();
     task.diff_bytes((&header, &before), (&header, &after));
-    if arguments.backup && !task.check {
-        task.set("backup_file", back_up(before)?);
+    if arguments.backup
+        && let Some(backup) = task.unless_check(|_| back_up(before))?
+    {
+        task.set("backup_file", backup);
     }
     store.save(task, after)
 }

@@ -40,9 +40,8 @@ pub fn patch(task: &mut Task, arguments: Arguments) -> Result {
     }
     let real = Command::changing("patch").flag("--backup", arguments.backup);
     let real = complete(real.flag("--version-control=numbered", arguments.backup), takes_back);
-    task.require(&if task.check { trial(takes_back) } else { real })?;
-    task.changed = true;
-    Ok(())
+    let patch = |task: &mut Task, command| task.require(&command).map(|_| true);
+    task.change_or_predict(|task| patch(task, real), |task| patch(task, trial(takes_back))).map(drop)
 }
 
 fn read_patch(arguments: &Arguments) -> Result<Vec<u8>> {

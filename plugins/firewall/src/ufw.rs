@@ -53,8 +53,8 @@ pub fn ufw(task: &mut Task, arguments: Arguments) -> Result {
         step(task, &["logging", level.as_str()], !is_right)?;
     }
     task.set("commands", commands);
-    if !task.check {
-        task.set("msg", status("verbose")?.trim_end());
+    if let Some(status) = task.unless_check(|_| status("verbose"))? {
+        task.set("msg", status.trim_end());
     }
     Ok(())
 }

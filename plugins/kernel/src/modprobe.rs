@@ -2,7 +2,6 @@
 
 use playbox_sdk::files::{self, Plan, Query, TextFile, Wanted, Writing};
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::types::Effect;
 use playbox_sdk::{Result, Task, fail, path, spelling};
 
 use crate::arguments::{Modprobe, ModprobePersistent, ModprobeState};
@@ -19,12 +18,10 @@ pub fn modprobe(task: &mut Task, arguments: Modprobe) -> Result {
 
     let wanted = arguments.state == ModprobeState::Present;
     if wanted != is_loaded(name)? {
-        let command = Command::changing("modprobe").flag("-r", !wanted).flag("-n", task.check).operands([name]);
-        let command = command.arguments(parameters.iter().filter(|_| wanted));
-        task.require(&if task.check { Command { effect: Effect::Observes, ..command } } else { command })?;
+        let command = task.dry_run(Command::changing("modprobe").flag("-r", !wanted), "-n").operands([name]);
+        task.require(&command.arguments(parameters.iter().filter(|_| wanted)))?;
         // An alias, or a module with an `install` line, succeeds without ever showing under its name.
-        task.changed = task.check || wanted == is_loaded(name)?;
-        if !task.changed {
+        if !task.change_or_predict(|_| Ok(wanted == is_loaded(name)?), |_| Ok(true))? {
             task.warn(format!("modprobe succeeded, but the kernel's list of modules is as before for {name}"));
         }
     }

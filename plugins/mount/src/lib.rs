@@ -31,8 +31,7 @@ fn mount(task: &mut Task, arguments: Arguments) -> Result {
             if edited && outcome.is_err() {
                 // A line that cannot be mounted may stop the next boot.
                 let old = Write::new(&arguments.fstab, Content::Bytes(host.fstab.content.clone()), Attributes::NONE);
-                files::apply(&[Change::Write(Write { follow: true, ..old })])?;
-                task.changed = false;
+                task.undo(|task| task.apply([Change::Write(Write { follow: true, ..old })]))?;
             }
             outcome
         }
@@ -43,7 +42,7 @@ fn mount(task: &mut Task, arguments: Arguments) -> Result {
             if host.edit(task, &options)? {
                 host.unmount(task)?;
                 if host.point.as_ref().is_some_and(Entry::is_directory) {
-                    task.change(|_| files::apply(&[Change::Remove(arguments.path.clone())]))?;
+                    task.apply([Change::Remove(arguments.path.clone())])?;
                 }
             }
             Ok(())

@@ -35,18 +35,20 @@ fn pip(task: &mut Task, arguments: Arguments) -> Result {
         arguments.requirements.is_none() && !arguments.editable && names.iter().all(|name| names::is_plain(name));
     let command = command(&pip, &arguments, &names, &extra);
     task.set("cmd", command.arguments.clone());
-    if task.check {
-        task.set("stdout", "");
-        task.set("stderr", "");
-        task.changed |= !is_plain || !extra.is_empty() || predict(&pip, command, arguments.state, &names)?;
-        return Ok(());
-    }
     // Pip installs a checkout anew each time, and says nothing when it is told to be quiet.
     let is_quiet = extra.iter().any(|word| word == "--quiet" || word.starts_with("-q"));
     let compares = is_quiet
         || arguments.requirements.is_some()
         || names.iter().any(|name| name.contains("+") && name.contains("://"));
-    apply(task, &pip, command, compares && arguments.state != State::Forcereinstall)
+    task.change_or_predict(
+        |task| apply(task, &pip, command.clone(), compares && arguments.state != State::Forcereinstall),
+        |task| {
+            task.set("stdout", "");
+            task.set("stderr", "");
+            Ok(!is_plain || !extra.is_empty() || predict(&pip, command.clone(), arguments.state, &names)?)
+        },
+    )
+    .map(drop)
 }
 
 fn command(pip: &Command, arguments: &Arguments, names: &[String], extra: &[String]) -> Command {
@@ -65,7 +67,8 @@ fn command(pip: &Command, arguments: &Arguments, names: &[String], extra: &[Stri
     names.iter().fold(command, |command, name| command.flag("-e", editable).argument(name))
 }
 
-fn apply(task: &mut Task, pip: &Command, command: Command, compares: bool) -> Result {
+/// Says whether any package changed.
+fn apply(task: &mut Task, pip: &Command, command: Command, compares: bool) -> Result<bool> {
     let freeze = compares.then(|| pip.clone().arguments(["freeze", "--all"]));
     let command = Command { effect: Effect::Changes, ..command };
     let commands: Vec<_> = freeze.clone().into_iter().chain([command]).chain(freeze).collect();
@@ -75,13 +78,13 @@ fn apply(task: &mut Task, pip: &Command, command: Command, compares: bool) -> Re
     if !output.succeeded() {
         fail!("stdout: {stdout}\n:stderr: {stderr}");
     }
-    task.changed |= match outputs.as_slice() {
+    let differs = match outputs.as_slice() {
         [before, _, after] => before.stdout != after.stdout,
         _ => stdout.contains("Successfully installed") || stdout.contains("Successfully uninstalled"),
     };
     task.set("stdout", stdout);
     task.set("stderr", stderr);
-    Ok(())
+    Ok(differs)
 }
 
 fn predict(pip: &Command, command: Command, state: State, names: &[String]) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Lines, Plan, Query, TextFile, Wanted, Write};
 use playbox_sdk::http::Request;
 use playbox_sdk::system::{self, User};
-use playbox_sdk::{Result, Task, fail, json, path, spelling};
+use playbox_sdk::{Failure, Result, Task, fail, json, path, spelling};
 
 use crate::arguments::{AuthorizedKey as Arguments, AuthorizedKeyState as State};
 use crate::key::Key;
@@ -13,13 +13,14 @@ use crate::key::Key;
 pub fn authorized_key(task: &mut Task, arguments: Arguments) -> Result {
     let keys = keys(&arguments)?;
     let user = system::accounts(std::slice::from_ref(&arguments.user), &[]).0.pop().flatten();
+    let unknown = format!("Failed to lookup user {}", arguments.user);
+    if user.is_none() {
+        task.missing(Failure::of("user", &unknown))?;
+    }
     let path = match (&arguments.path, &user) {
+        (Some(path), _) => path.clone(),
         (None, Some(user)) => path::join(&user.home, ".ssh/authorized_keys"),
-        (Some(path), _) if user.is_some() || task.check => path.clone(),
-        _ if task.check => {
-            fail!(parameter: "user", "Failed to lookup user {}: in check mode, a user who does not exist needs `path`", arguments.user)
-        }
-        _ => fail!(parameter: "user", "Failed to lookup user {}", arguments.user),
+        (None, None) => fail!(parameter: "user", "{unknown}: in check mode, a user who does not exist needs `path`"),
     };
     report(task, &arguments, &path);
 

@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Change, Content, Entry, Mode, Plan, Reader, Wanted, Write, Writing};
 use playbox_sdk::process::{self, Command};
-use playbox_sdk::{Map, Result, Task, fail, path, spelling};
+use playbox_sdk::{Failure, Map, Result, Task, fail, path, spelling};
 
 use crate::arguments::{
     OpensshKeypair as Arguments, OpensshKeypairPrivateKeyFormat as Format, OpensshKeypairRegenerate as Regenerate,
@@ -34,8 +34,8 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
         request.report(task, published.as_ref());
         return plan.apply(task).map(drop);
     }
-    if folder?.is_none() && !task.check {
-        fail!(parameter: "path", "The directory {} does not exist", path::parent(path));
+    if folder?.is_none() {
+        task.missing(Failure::of("path", format!("The directory {} does not exist", path::parent(path))))?;
     }
 
     let kept = if private.is_some() { request.keepable()? } else { None };

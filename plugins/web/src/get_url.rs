@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Attributes, Content, Entry, Plan, Query, Wanted, Writing};
 use playbox_sdk::types::Algorithm;
-use playbox_sdk::{Result, Task, Value, clock, fail, path};
+use playbox_sdk::{Failure, Result, Task, Value, clock, fail, path};
 
 use crate::arguments::GetUrl;
 use crate::checksum;
@@ -36,10 +36,9 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
     if let Some(folder) = arguments.tmp_dest.as_ref().filter(|_| !temporary.as_ref().is_some_and(Entry::is_directory)) {
         fail!(parameter: "tmp_dest", "{folder} directory does not exist.");
     }
-    // In check mode, an earlier task may only have predicted the folder.
-    if existing.is_none() && (parent.is_none() || dest.ends_with('/')) && !task.check {
+    if existing.is_none() && (parent.is_none() || dest.ends_with('/')) {
         let folder = if dest.ends_with('/') { dest } else { path::parent(dest) };
-        fail!(parameter: "dest", "Destination {folder} does not exist");
+        task.missing(Failure::of("dest", format!("Destination {folder} does not exist")))?;
     }
 
     let expected =
