@@ -280,7 +280,7 @@ fn hardware(_: &Scope, input: &Value, args: &Args) -> Result<Value> {
         (0..12 / digits).rev().map(group).collect::<Vec<_>>().join(separator)
     };
     Ok(match query {
-        "" => input.clone(),
+        "" => input.to_str().into(),
         "bool" => true.into(),
         "int" => address.into(),
         "bare" => format!("{address:012X}").into(),
