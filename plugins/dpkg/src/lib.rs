@@ -42,8 +42,12 @@ fn debconf(task: &mut Task, arguments: Debconf) -> Result {
         return Ok(());
     };
     require_word("question", question)?;
-    let wanted = spell(kind, value)?;
     let current = answers.get(question).and_then(Value::as_str);
+    let wanted = match spell(kind, value)? {
+        // Ansible sorts the choices to compare them, and then stores them so.
+        listed if value.is_array() && current.is_some() => choices(&listed).join(", "),
+        wanted => wanted,
+    };
     let is_right = match kind {
         Type::Password => {
             task.mask(&wanted);

@@ -16,3 +16,11 @@
     debconf: {name: till, question: till/name, vtype: string, value: Till, unseen: true}
   verify:
     - shell: debconf-show till | grep '^  till/name'
+
+- name: debconf sorts the choices that replace an answer
+  system: true
+  setup:
+    - debconf: {name: fixture, question: fixture/choices, vtype: multiselect, value: [c]}
+  task:
+    debconf: {name: fixture, question: fixture/choices, vtype: multiselect, value: [b, a]}
+  assert: ["again.current['fixture/choices'] == 'a, b'"]

@@ -1,5 +1,6 @@
 //! `patch`: gives a patch to GNU patch, unless the files already have it.
 
+use playbox_sdk::files::{Details, Query};
 use playbox_sdk::process::Command;
 use playbox_sdk::sources::Source;
 use playbox_sdk::{Result, Task, fail, files, path};
@@ -16,6 +17,13 @@ pub fn patch(task: &mut Task, arguments: Arguments) -> Result {
         {
             fail!(parameter: parameter, "{parameter} {given} doesn't exist");
         }
+    }
+    // `patch` would go on, and take the place of a file that its user may not write.
+    if let Some(dest) = dest
+        && let Some(entry) = Query::new(dest).follow(true).detail(Details::ACCESS, true).inspect()?
+        && entry.access.is_some_and(|access| !access.writable)
+    {
+        fail!(parameter: "dest", "dest {dest} is not writable");
     }
     let (folder, file) = match (basedir, dest) {
         (Some(folder), file) => (folder, file),

@@ -40,3 +40,15 @@
     lineinfile: {path: "{{ scratch }}/conf", line: b, attributes: +d}
     diff: true
   assert: ["check.diff[1].after.attributes == '+d'"]
+
+- name: patch leaves a file that its user may not write
+  system: true
+  given: {conf: "a\n", change: "--- a\n+++ b\n@@ -1 +1 @@\n-a\n+b\n"}
+  setup:
+    - shell: chmod -R a+rX {{ scratch }}; chmod 777 {{ scratch }}
+  task:
+    patch: {src: "{{ scratch }}/change", dest: "{{ scratch }}/conf", remote_src: true}
+    become: true
+    become_user: nobody
+  fails: not writable
+  files: {conf: "a\n"}

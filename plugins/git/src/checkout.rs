@@ -127,8 +127,12 @@ impl Checkout<'_> {
         let made = path::join(&files::scratch()?, "archive");
         let command = self.git.ask(&["archive", "--format", archive_format(archive)?, "--output", &made]);
         let command = command.option("--prefix", self.arguments.archive_prefix.as_ref());
-        // A bare repository's HEAD does not follow `version`.
-        let command = command.argument(if self.arguments.bare { &self.arguments.version } else { commit });
+        // In a bare repository, or without `update`, HEAD does not follow `version`.
+        let command = command.argument(if self.arguments.bare || !self.arguments.update {
+            &self.arguments.version
+        } else {
+            commit
+        });
         self.apply(task, &command, "perform archive operation")?;
         let [new, old] =
             files::inspect([&made, archive].map(|path| Query::new(path).follow(true).checksum(Algorithm::Sha1)));

@@ -34,3 +34,19 @@
     git: {repo: "file://{{ scratch }}/origin", dest: "{{ scratch }}/shop", version: side, single_branch: true}
   verify:
     - command: git -C {{ scratch }}/shop rev-parse --verify refs/tags/v2
+
+- name: git without update archives the version, and not what is checked out
+  given: {shop/file: "one\n"}
+  setup:
+    - shell:
+        chdir: "{{ scratch }}/shop"
+        cmd: |
+          set -e
+          export GIT_CONFIG_GLOBAL=/dev/null
+          commit() { git -c user.name=Nobody -c user.email=nobody@example.org commit -m "$1" file; }
+          git init; git add file; commit one; git tag v1
+          echo two >file; commit two
+  task:
+    git: {repo: "{{ scratch }}/shop", dest: "{{ scratch }}/shop", version: v1, update: false, archive: "{{ scratch }}/out.tar"}
+  verify:
+    - shell: tar -xOf {{ scratch }}/out.tar file | grep one

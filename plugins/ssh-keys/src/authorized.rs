@@ -38,6 +38,10 @@ pub fn authorized_key(task: &mut Task, arguments: Arguments) -> Result {
         fail!("{path} is another user's link to a file that is not theirs, so it is not followed");
     }
 
+    if let Some(target) = file.entry.as_ref().filter(|_| arguments.follow) {
+        task.set("keyfile", target.path.as_str());
+    }
+
     let mut lines = file.lines();
     edit(&mut lines, &keys, &arguments);
     let content = lines.to_bytes();

@@ -51,3 +51,12 @@
   assert: [check.comment == 'old', check.public_key.startswith('ssh-ed25519'), result.comment == '']
   verify:
     - command: grep '= $' {{ scratch }}/key.pub
+
+- name: authorized_key names the file that it followed a link to
+  given: {real: "ssh-rsa BBBB\n"}
+  setup:
+    - command: ln -s real {{ scratch }}/keys
+  task:
+    authorized_key: {user: root, key: ssh-rsa AAAA, state: absent, path: "{{ scratch }}/keys", follow: true}
+  changed: false
+  assert: [result.keyfile | basename == 'real']

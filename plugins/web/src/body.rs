@@ -60,6 +60,8 @@ pub fn encode(arguments: &Uri) -> Result<(Option<Content>, Option<String>)> {
         }
         (_, Some(Value::String(text))) => spelling::bytes(text).into(),
         (Format::FormUrlencoded, Some(fields)) => form(fields)?.into_bytes(),
+        (Format::Raw, Some(Value::Array(elements))) if elements.is_empty() => Vec::new(),
+        (Format::Raw, Some(Value::Object(entries))) if entries.is_empty() => Vec::new(),
         (_, Some(value)) => python::json(value).into_bytes(),
     };
     Ok((Some(Content::Bytes(bytes)), Some(kind)))

@@ -80,6 +80,8 @@ fn requests_are_encoded_and_responses_decoded() {
         .holds("last.json.headers['content-type'] == last.content_type and 'content' not in last and not last.redirected")
         .task("uri: {url: '{{ site }}/echo', method: PUT, body_format: form-urlencoded, body: {a: [1, 2], b: 'x &y'}}")
         .holds("last.json.body == 'a=1&a=2&b=x+%26y'")
+        .task("uri: {url: '{{ site }}/echo', method: POST, body: {}}")
+        .holds("last.json.body == ''")
         .task("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, body: {a: one, b: {content: two, filename: b.txt}}}")
         .holds(r#"'filename="b.txt"' in last.json.body and last.json.headers['content-type'].split('=', 1)[1].strip('"') in last.json.body"#)
         .task("uri: {url: '{{ site }}/echo', method: POST, body_format: form-multipart, body: '{{ form }}', headers: {Content-Type: multipart/form-data}}, vars: {form: {a: one, b: {filename: upload, multipart_encoding: 7or8bit}}}")
