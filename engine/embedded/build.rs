@@ -78,10 +78,10 @@ impl Build {
     fn package(&self, folder: &str) -> Result<String> {
         let text = fs::read_to_string(self.root.join("plugins").join(folder).join("module.yml"))?;
         let manifest = Manifest::parse(&text)?;
-        let json = serde_yaml::from_str::<serde_json::Value>(&text)?.to_string();
-        let again = serde_json::from_str::<Manifest>(&json)?.complete()?;
-        ensure!(format!("{again:?}") == format!("{manifest:?}"), "module.yml reads differently as JSON");
         let names: Vec<&str> = manifest.modules.iter().flat_map(|module| module.names()).collect();
+        let service = manifest.modules.iter().find_map(|module| module.serves);
+        let serves =
+            service.map_or("None".into(), |service| format!("Some(playbox_sandbox::manifest::Service::{service:?})"));
         let core = self.target.join(WASM).join(format!("embedded/playbox_module_{}.wasm", folder.replace('-', "_")));
         let mut component = wit_component::ComponentEncoder::default().module(&fs::read(core)?)?.encode()?;
         let section = CustomSection { name: playbox_manifest::SECTION.into(), data: text.as_bytes().into() };
@@ -89,7 +89,7 @@ impl Build {
         let (path, digest) = (self.out.join(format!("{folder}.wasm")), hex::encode(Sha256::digest(&component)));
         write(&path, &component)?;
         Ok(format!(
-            "Builtin {{ names: &{names:?}, manifest: {text:?}, json: {json:?}, digest: {digest:?}, wasm: include_bytes!({path:?}) }},\n"
+            "Builtin {{ names: &{names:?}, manifest: {text:?}, serves: {serves}, digest: {digest:?}, wasm: include_bytes!({path:?}) }},\n"
         ))
     }
 

@@ -37,6 +37,10 @@ modules:
       The text is split into words as a shell would split it, but no shell runs, so `|`, `>` and `*`
       are ordinary characters. The program is outside the sandbox, and can do whatever its user can.
       In check mode, the task is skipped unless `creates` or `removes` tells what would happen.
+    command_line: true
+    streams: ["*"]
+    detaches: true
+    plain_output: true
     check_mode: true
     free_form: cmd
     include: [execution]
@@ -71,9 +75,18 @@ modules:
     description: >-
       The shell is outside the sandbox, and can do whatever its user can. Put variables through the
       `quote` filter. In check mode, the task is skipped unless `creates` or `removes` tells what would happen.
+    command_line: true
+    streams: ["*"]
+    detaches: true
+    plain_output: true
     check_mode: true
     free_form: cmd
     include: [execution]
+    parameters:
+      executable:
+        type: path
+        default_from: [shell]
+        description: The shell to use, instead of the one that the host is set to use, or `/bin/sh`.
     exclusive: [[cmd, argv]]
     one_of: [[cmd, argv]]
     returns: *returns

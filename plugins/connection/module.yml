@@ -8,6 +8,10 @@ modules:
       Over SSH, its output is as on a terminal: lines end in `\r\n`, and errors are in `stdout`. The same goes for `script`.
       `ansible_ssh_use_tty: false` turns that off. The program gets no real terminal, so nothing waits for a key.
       Other parameters, such as `creates` and `chdir`, have no effect and give a warning.
+    command_line: true
+    terminal: true
+    plain_output: true
+    without_python: true
     free_form: cmd
     open: true
     parameters:
@@ -32,6 +36,10 @@ modules:
     description: >-
       It needs no agent. The script can do whatever its user can, and is removed afterwards. In check
       mode, the task is skipped unless `creates` or `removes` tells what would happen.
+    command_line: true
+    streams: ["*"]
+    terminal: true
+    without_python: true
     check_mode: true
     free_form: cmd
     parameters:
@@ -64,6 +72,7 @@ modules:
     aliases: [ansible.builtin.reboot]
     summary: Restarts the host, and waits until it is back.
     description: It refuses to restart the controller.
+    without_python: true
     check_mode: true
     parameters:
       msg:

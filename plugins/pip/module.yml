@@ -39,6 +39,7 @@ modules:
         type: path
         description: The pip to run, by name or path.
       interpreter:
+        default_from: [python]
         description: >-
           The Python whose pip is run, and that an environment is made for. It is playbox's own parameter, and
           defaults to `ansible_python_interpreter`, and then to the host's newest Python.

@@ -5,6 +5,8 @@ modules:
     description: >-
       A playbook does not name it. The engine hands it the tasks whose module has no component, where Python is
       allowed. The module that it starts can do anything that the task's user can.
+    serves: python
+    edits: files
     check_mode: true
     parameters:
       code:
@@ -24,6 +26,11 @@ modules:
       input:
         required: true
         description: The arguments, as the module reads them. For `embedded`, the whole script with them in it.
+      files:
+        type: list
+        elements: str
+        description: The files that the module names in the usual way, and so may edit.
+        unread: The engine has the tasks take turns on them.
       interpreter:
         type: list
         elements: str

@@ -50,6 +50,7 @@ modules:
     aliases: [ansible.builtin.service]
     summary: Starts, stops or enables a service, with the host's own service manager.
     description: It knows systemd, OpenRC and System V init scripts.
+    passes_to: {parameter: use, modules: [systemd_service, sysvinit]}
     check_mode: true
     include: [goal, systemd_options, script_options]
     parameters:
@@ -59,6 +60,7 @@ modules:
       runlevel:
         description: With OpenRC, the runlevel that `enabled` is about. By default it is `default`.
       use:
+        default_from: [fact:service_mgr]
         default: auto
         description: The service manager, as `systemd`, `openrc` or `sysvinit`, where `auto` would guess wrong.
     returns: &returns

@@ -8,6 +8,7 @@ modules:
       and `/etc`, in a few round trips. `python` and `python_version` are left out where the host
       has no Python. An interface's `features` and `timestamping` need `ethtool`, and a
       block device's `host` needs `lspci`.
+    serves: facts
     check_mode: true
     parameters:
       gather_subset:
@@ -34,6 +35,7 @@ modules:
         default: 10
         description: The seconds to allow each helper program, such as LVM's. Local facts are not limited.
       interpreter:
+        default_from: [python]
         description: >-
           The Python to describe. It is playbox's own parameter, and defaults to `ansible_python_interpreter`, and
           then to the host's newest Python.

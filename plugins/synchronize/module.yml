@@ -9,6 +9,7 @@ modules:
       A task that asks for another login than its own has `rsync` make that one with `ssh`: see `dest`, `dest_port`,
       `private_key`, `set_remote_user`, `verify_host` and `rsync_opts`.
       The variable `ansible_rsync_path` names the program on the controller or the delegate.
+    without_python: true
     check_mode: true
     parameters:
       src:

@@ -9,6 +9,7 @@ modules:
       Sensitive outputs can be registered, and are masked in playbox's output. On Ctrl-C, Terraform is
       interrupted and has ten minutes to write its state. Terraform and its providers are programs outside
       Wasm, and can do anything that their user can.
+    streams: [init, plan, apply]
     check_mode: true
     parameters:
       project_path:

@@ -28,6 +28,7 @@ shared:
       default: true
       description: With no other login, take one from `~/.netrc` on the host.
     netrc_file:
+      default_from: [environment:NETRC]
       type: path
       description: The file to read instead. It is playbox's own parameter, and defaults to `NETRC` in the task's `environment`.
     use_proxy:

@@ -200,7 +200,7 @@ fn each_other_setting_that_could_matter_is_refused_or_warned_of_by_name() {
 #[test]
 fn each_connection_variable_takes_effect_or_is_refused_or_cannot_matter() {
     let entries = entries("variables.txt");
-    let sources = ["connection", "container"].map(|name| read(&format!("engine/runner/src/{name}.rs")));
+    let sources = ["connection/mod", "connection/container"].map(|name| read(&format!("engine/runner/src/{name}.rs")));
     let words = sources.iter().flat_map(|source| literals(source)).flat_map(|text| text.split(' '));
     let is_name = |word: &&str| {
         ["ansible_", "K8S_AUTH_"].iter().any(|start| word.strip_prefix(start).is_some_and(|rest| !rest.is_empty()))

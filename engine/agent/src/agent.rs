@@ -11,6 +11,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use playbox_spelling::path_text;
 use rustix::process::{getegid, geteuid};
 
 use self::origin::Origin;
@@ -19,7 +20,6 @@ use crate::Cancel;
 use crate::net::Clients;
 use crate::process::Residents;
 use crate::protocol::{Freshness, Info};
-use crate::spelling::to_text;
 use crate::system::{self, AccountFiles};
 
 /// Answers calls as the current user. It never changes the process's folder, umask or environment,
@@ -43,20 +43,20 @@ impl Agent {
         let accounts = AccountFiles::default();
         let uid = geteuid().as_raw();
         let user = accounts.load().user_by_id(uid);
-        let home = std::env::var_os("HOME").map(to_text).or_else(|| user.as_ref().map(|user| user.home.clone()));
+        let home = std::env::var_os("HOME").map(path_text).or_else(|| user.as_ref().map(|user| user.home.clone()));
         let umask = system::umask();
         let variables = std::env::vars_os()
             .filter(|(name, _)| name != "PWD" && name != Start::VARIABLE)
             .chain([("PWD".into(), pwd(&directory))]);
         let info = Arc::new(Info {
-            environment: variables.map(|(name, value)| (to_text(name), to_text(value))).collect(),
+            environment: variables.map(|(name, value)| (path_text(name), path_text(value))).collect(),
             uid,
             gid: getegid().as_raw(),
             umask,
             python: crate::process::find_python(&directory),
             user: user.map(|user| user.name),
             home: home.unwrap_or_else(|| "/".into()),
-            directory: to_text(&directory),
+            directory: path_text(&directory),
             machine: machine(),
             has_profile: false,
         });
@@ -106,5 +106,5 @@ fn pwd(directory: &Path) -> OsString {
 /// Containers on one kernel share its boot, but not their processes.
 fn machine() -> String {
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-    format!("{} {}", boot.trim(), to_text(std::fs::read_link("/proc/self/ns/pid").unwrap_or_default()))
+    format!("{} {}", boot.trim(), path_text(std::fs::read_link("/proc/self/ns/pid").unwrap_or_default()))
 }

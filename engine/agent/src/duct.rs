@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use playbox_spelling::text_path;
 use rustix::event::PollFlags;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
@@ -16,7 +17,6 @@ use rustix::io::Errno;
 use crate::halt::{Describe, Outcome};
 use crate::protocol::DUCT_PIECE;
 use crate::session::Context;
-use crate::spelling::from_text;
 use crate::{TICK, files, lock, wait};
 
 /// How far the program may print ahead of the calls that read.
@@ -54,7 +54,8 @@ impl Duct {
     /// Gives a path too. The program must open PATH.out to write, and then PATH.in to read.
     pub fn open(context: Context) -> Outcome<(Self, String)> {
         let (_, path) = files::scratch_file(context)?;
-        let [output, input] = [".out", ".in"].map(|end| PathBuf::from(from_text(&format!("{path}{end}"))));
+        let [output, input] =
+            [".out", ".in"].map(|end| PathBuf::from(text_path(&format!("{path}{end}")).into_os_string()));
         let shared = Arc::new(Shared::default());
         let start = |shared: Arc<Shared>| {
             for pipe in [&output, &input] {

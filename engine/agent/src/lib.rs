@@ -13,7 +13,6 @@ pub mod process;
 pub mod protocol;
 pub mod remote;
 mod session;
-pub mod spelling;
 pub mod system;
 pub mod wait;
 
@@ -23,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use agent::Agent;
 pub use cancel::{Cancel, Interrupted, TICK};
 pub use digest::digest;
-pub use net::{Dialer, crypto_provider, dial_through, is_exempt_from_proxy};
+pub use net::{Dialer, crypto_provider, is_exempt_from_proxy};
 pub use session::Session;
 
 /// The controller's files that a call names as `Content::Source`.

@@ -103,6 +103,13 @@ impl Session {
         }
     }
 
+    /// Has its connections made by `dialer`, in a process that has no network of its own.
+    #[must_use]
+    pub fn dialing(mut self, dialer: Option<Arc<dyn net::Dialer>>) -> Self {
+        self.connections.dialer = dialer;
+        self
+    }
+
     /// Answers one call. `live` gets the output of a `Run` that asks for it.
     pub fn call(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event), cancel: &Cancel) -> Reply {
         // Before any effect, so that nothing that the task does can move its scopes.

@@ -3,10 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use playbox_runner::ANSIBLE_VERSION;
-use playbox_value::Error;
-
-use crate::failure::{Failure, Result};
+use playbox::value::Error;
+use playbox::{ANSIBLE_VERSION, Failure, Result};
 
 const ALIASES: [(&str, &str); 5] = [
     ("ansible", "adhoc"),

@@ -4,8 +4,8 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
-use playbox_project::config::{Settings, Sources};
-use playbox_sandbox::Limits;
+use playbox::config::Settings;
+use playbox::{Limits, Options, VaultOptions};
 
 /// What to load: the inventory and the variables.
 #[derive(Args)]
@@ -37,10 +37,20 @@ pub struct ProjectFlags {
 
 impl ProjectFlags {
     pub fn apply(&self, settings: &mut Settings) {
-        if !self.inventory.is_empty() {
-            settings.inventory = Sources(self.inventory.clone());
-        }
         settings.verbosity = settings.verbosity.saturating_add(self.verbose);
+    }
+
+    pub fn options(&self) -> Options {
+        Options {
+            inventory: self.inventory.clone(),
+            limit: self.limit.clone(),
+            extra_vars: self.extra_vars.clone(),
+            flush_cache: self.flush_cache,
+            waive: self.waive.clone(),
+            allow_python: self.allow_python,
+            vault: self.vault.options(),
+            ..Options::default()
+        }
     }
 }
 
@@ -57,6 +67,13 @@ pub struct VaultFlags {
     pub ask_vault_password: bool,
 }
 
+impl VaultFlags {
+    pub fn options(&self) -> VaultOptions {
+        let (ids, password_files) = (self.vault_id.clone(), self.vault_password_file.clone());
+        VaultOptions { ids, password_files, asks: self.ask_vault_password }
+    }
+}
+
 /// How to run tasks.
 #[derive(Args)]
 pub struct ExecutionFlags {
@@ -65,7 +82,7 @@ pub struct ExecutionFlags {
     pub check: bool,
     /// For which hosts to fetch later tasks' reads ahead: `auto` (those that are slow to answer), `always` or `never`
     #[arg(long, env = "PLAYBOX_PREFETCH", value_name = "WHEN", default_value = "auto")]
-    pub prefetch: playbox_transport::Prefetching,
+    pub prefetch: playbox::Prefetching,
     /// Show how files change
     #[arg(short = 'D', long)]
     diff: bool,
@@ -90,7 +107,12 @@ pub struct ExecutionFlags {
 }
 
 impl ExecutionFlags {
-    pub fn limits(&self) -> Limits {
+    pub fn options(&self, project: &ProjectFlags) -> Options {
+        let (check, stream, prefetch) = (self.check, self.output.stream, self.prefetch);
+        Options { check, stream, prefetch, limits: self.limits(), ..project.options() }
+    }
+
+    fn limits(&self) -> Limits {
         let default = Limits::default();
         Limits {
             memory: self.wasm_memory.map_or(default.memory, |mebibytes| mebibytes.get().saturating_mul(1 << 20)),

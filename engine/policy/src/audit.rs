@@ -50,11 +50,23 @@ pub enum Kind {
     Other,
 }
 
+/// The names of the task and the host that something is done for, if it is for one.
+pub type Asker = Option<(String, String)>;
+
+pub fn asker(context: &playbox_context::Context) -> Asker {
+    context.activity().map(|activity| (activity.task.clone(), activity.host.clone()))
+}
+
 pub const RUNNER: &str = "runner";
 
 impl Record {
     pub fn on_runner(call: &str, kind: Kind, target: impl ToString) -> Self {
         Self { machine: RUNNER.into(), call: call.into(), kind, target: target.to_string(), ..Self::default() }
+    }
+
+    pub fn asked_by(self, asker: &Asker) -> Self {
+        let (task, host) = asker.clone().unzip();
+        Self { task, host, ..self }
     }
 
     pub fn refused_by(self, rule: Option<&str>) -> Self {

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use playbox_template::controller::{Controller, Unrestricted};
 use serde::{Deserialize, Serialize};
 
 use crate::refusal::{Refusal, Verdict, require};
@@ -64,7 +65,7 @@ pub fn is_ambient(path: &Path) -> bool {
 /// Whether playbox looks here unasked. Unless such a place is granted, a job finds nothing there, which is no denial.
 pub fn is_looked_for(path: &Path) -> bool {
     let places = ["/etc/ansible", "~/.ansible", "~/.ansible.cfg", "~/.netrc", "~/.aws/config", "~/.aws/credentials"];
-    is_within(path, places.map(|place| crate::policy::expand(Path::new(place))))
+    is_within(path, places.map(|place| expand(Path::new(place))))
 }
 
 pub fn is_within(path: &Path, folders: impl IntoIterator<Item = impl AsRef<Path>>) -> bool {
@@ -116,6 +117,10 @@ impl Way {
             }
         }
     }
+}
+
+pub(crate) fn expand(path: &Path) -> PathBuf {
+    path.to_str().map_or_else(|| path.to_owned(), |text| Unrestricted::default().expand_home(text))
 }
 
 #[cfg(test)]

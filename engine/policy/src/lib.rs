@@ -18,12 +18,15 @@ mod job;
 #[cfg(target_os = "linux")]
 mod kernel;
 mod modules;
+mod oversight;
 mod policy;
 mod refusal;
+mod services;
 mod ssh_options;
 mod suggest;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
+mod wildcard;
 #[cfg(target_os = "linux")]
 mod wire;
 
@@ -33,22 +36,8 @@ use unsupported as broker;
 use unsupported as job;
 
 pub use broker::supervise;
-pub use checks::{Mask, admit_python, audit_to, checked};
-pub use job::{is_job, is_operators_vault, join_if_job, operators_vault};
+pub use job::is_job;
+pub use oversight::Oversight;
 pub use policy::Policy;
+pub use services::Services;
 pub use suggest::suggest;
-
-/// What the broker needs from the rest of playbox.
-pub struct Services<'a> {
-    /// The job's command line, after the program's name.
-    pub arguments: &'a [std::ffi::OsString],
-    pub audit: Option<&'a std::path::Path>,
-    /// The operator's vault passwords.
-    pub keyring: playbox_value::vault::Keyring,
-    /// The folder of compiled modules.
-    pub cache: Option<std::path::PathBuf>,
-    /// Puts the built-in component with this digest into the cache.
-    pub compile: Box<dyn Fn(&str) + Send + Sync>,
-    /// Whether the job should colour its output, which it cannot tell for itself.
-    pub colour: bool,
-}

@@ -4,8 +4,8 @@ use playbox_sandbox::manifest::Needs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::format::name_matches;
 use crate::refusal::{Refusal, Verdict};
+use crate::wildcard::name_matches;
 
 /// Written as the module alone, or as a mapping.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,13 +59,12 @@ pub fn admit(rules: &[ModuleRule], candidate: &Candidate) -> Verdict {
     Err(Refusal::new("modules", format_args!("run the module {name} with a grant above its ceiling"), remedy))
 }
 
-/// What is granted beyond a ceiling. Files and addresses that the task's own arguments name never are.
+/// What is granted beyond a ceiling. What is scoped to the task's own arguments never is.
 pub fn excess(granted: &Needs, ceiling: &Needs) -> Needs {
-    let (mut above, ceiling) = (json!(granted), json!(ceiling));
+    let (mut above, ceiling) = (json!(granted.beyond(&granted.scoped_to_arguments())), json!(ceiling));
     for (list, items) in above.as_object_mut().into_iter().flatten() {
         let limits = || ceiling[list].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let is_within =
-            |item: &str| item.starts_with('$') && list != "run" || limits().any(|limit| covers(limit, item));
+        let is_within = |item: &str| limits().any(|limit| covers(limit, item));
         if let Some(items) = items.as_array_mut() {
             items.retain(|item| !item.as_str().is_some_and(is_within));
         }
@@ -81,9 +80,9 @@ fn covers(limit: &str, item: &str) -> bool {
 }
 
 impl TryFrom<Value> for ModuleRule {
-    type Error = String;
+    type Error = anyhow::Error;
 
-    fn try_from(value: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Mapping {
@@ -92,15 +91,15 @@ impl TryFrom<Value> for ModuleRule {
         }
         let Mapping { module, ceiling } = match value {
             Value::String(module) => Mapping { module, ceiling: None },
-            mapping => serde_json::from_value(mapping).map_err(|error| error.to_string())?,
+            mapping => serde_json::from_value(mapping)?,
         };
         match module.split_once(':') {
             Some(("python", _)) if ceiling.is_some() => {
-                Err("Python is not sandboxed, so it can have no ceiling".into())
+                anyhow::bail!("Python is not sandboxed, so it can have no ceiling")
             }
             Some(("sha256" | "library" | "python", _)) => Ok(Self { module, ceiling }),
             None if !module.contains(['.', '*']) => Ok(Self { module, ceiling }),
-            _ => Err(format!("`{module}` is not `builtin`, a short name, library:NAME, sha256:DIGEST or python:NAME")),
+            _ => anyhow::bail!("`{module}` is not `builtin`, a short name, library:NAME, sha256:DIGEST or python:NAME"),
         }
     }
 }
@@ -139,9 +138,16 @@ mod tests {
     fn a_grant_must_stay_under_its_ceiling() {
         let rules = "[{module: 'library:motd', ceiling: {read: [/etc/**], run: [id]}}]";
         assert_eq!(verdict(rules, false, "{read: [/etc/motd, /etc/ssh/**], run: [id]}"), Ok(()));
-        for granted in
-            ["{read: [/etcetera]}", "{write: [/etc/motd]}", "{run: ['*']}", "{run: [$cmd]}", "{allow: [facts]}"]
-        {
+        for granted in [
+            "{controller_write: [$dest]}",
+            "{write: [$dest.gz]}",
+            "{read: [$src beside $dest]}",
+            "{read: [/etcetera]}",
+            "{write: [/etc/motd]}",
+            "{run: ['*']}",
+            "{run: [$cmd]}",
+            "{allow: [facts]}",
+        ] {
             assert!(verdict(rules, false, granted).is_err(), "{granted}");
         }
         assert!(

@@ -9,10 +9,11 @@ use playbox_template::controller::{Controller, Unrestricted};
 use serde::{Deserialize, Serialize};
 
 use crate::address::{self, Endpoint, Resolved};
-use crate::folders::{self, Folders, common, is_within, outermost};
-use crate::format::{Host, Limits, Rules, Ssh, name_matches};
+use crate::folders::{self, Folders, common, expand, is_within, outermost};
+use crate::format::{Host, Limits, Rules, Ssh};
 use crate::modules::{self, Candidate};
 use crate::refusal::{Refusal, Verdict, require};
+use crate::wildcard::name_matches;
 
 /// The policy that holds without any flag.
 const MACHINE_WIDE: &str = "/etc/playbox/policy.yml";
@@ -181,10 +182,6 @@ fn describe(endpoint: &Endpoint, resolved: Option<Resolved>) -> (String, Endpoin
 pub(crate) fn split_vault(source: &str) -> (&str, &Path) {
     let (id, path) = source.split_once('@').filter(|(id, _)| !id.contains('/')).unwrap_or(("", source));
     (id, Path::new(path))
-}
-
-pub(crate) fn expand(path: &Path) -> PathBuf {
-    path.to_str().map_or_else(|| path.to_owned(), |text| Unrestricted::default().expand_home(text))
 }
 
 /// Resolves a path of the operator's. A link in the `untrusted` folders would let a project choose where it leads.

@@ -44,6 +44,12 @@ impl From<Refusal> for std::io::Error {
     }
 }
 
+impl From<Refusal> for playbox_transport::Forbidden {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal.message)
+    }
+}
+
 pub type Verdict = Result<(), Refusal>;
 
 pub fn require(allowed: bool, refusal: impl FnOnce() -> Refusal) -> Verdict {

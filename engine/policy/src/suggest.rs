@@ -13,8 +13,9 @@ use crate::folders::{is_ambient, is_looked_for, is_within, outermost};
 use crate::format::{Host, Rules, VERSION};
 use crate::modules::{ModuleRule, excess};
 
-/// Paths inside `directory` are given relative to it. What was denied stays denied.
-pub fn suggest(log: impl BufRead, directory: &Path) -> Result<String> {
+/// Paths inside `directory` are given relative to it. What was denied stays denied. `gatherer` names the module
+/// that gathers facts.
+pub fn suggest(log: impl BufRead, directory: &Path, gatherer: &str) -> Result<String> {
     let mut draft = Draft::default();
     for (index, line) in log.lines().enumerate() {
         let line = line?;
@@ -22,7 +23,7 @@ pub fn suggest(log: impl BufRead, directory: &Path) -> Result<String> {
         if !line.is_empty() {
             let record =
                 serde_json::from_str(line).with_context(|| format!("line {} is not an audit record", index + 1))?;
-            draft.add(record);
+            draft.add(record, gatherer);
         }
     }
     let rules = serde_yaml::to_string(&draft.finish(directory))?;
@@ -40,7 +41,7 @@ struct Draft {
 }
 
 impl Draft {
-    fn add(&mut self, record: Record) {
+    fn add(&mut self, record: Record, gatherer: &str) {
         if record.denied {
             return;
         }
@@ -55,7 +56,7 @@ impl Draft {
             (Kind::Module, None) => drop(self.modules.insert(record.target, None)),
             (Kind::Python, _) => drop(self.modules.insert(format!("python:{}", record.target), None)),
             // Facts are gathered from whatever is in reach.
-            (Kind::Read | Kind::Run, _) if record.module.as_deref() == Some("setup") => {}
+            (Kind::Read | Kind::Run, _) if record.module.as_deref() == Some(gatherer) => {}
             (kind, _) if record.machine == RUNNER => drop(self.targets.entry(kind).or_default().insert(record.target)),
             _ => {}
         }

@@ -1,10 +1,14 @@
 //! Where the kernel is not Linux, no policy can be enforced, so no job is ever started.
 
+use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use playbox_context::Context;
 
-use crate::{Mask, Policy, Services};
+use crate::checks::Checks;
+use crate::{Policy, Services};
 
 pub fn supervise(_: Policy, _: Services) -> Result<u8> {
     bail!("a policy cannot be enforced here: it needs Linux's namespaces, Landlock and seccomp")
@@ -14,14 +18,29 @@ pub fn is_job() -> bool {
     false
 }
 
-pub fn join_if_job(_: Mask) -> Result<bool> {
-    Ok(false)
-}
+#[derive(Clone)]
+pub enum Job {}
 
-pub fn is_operators_vault(_: &Path) -> bool {
-    false
-}
+impl Job {
+    pub fn join() -> Result<Self> {
+        bail!("there are no jobs here")
+    }
 
-pub fn operators_vault(_: &str) -> Option<std::io::Result<Vec<u8>>> {
-    None
+    pub fn checks(&self) -> Arc<Checks> {
+        match *self {}
+    }
+
+    pub fn broker(&self) -> Arc<dyn playbox_transport::Broker> {
+        match *self {}
+    }
+
+    pub fn fill_cache(&self, _: &str) {}
+
+    pub fn holds_password(&self, _: &Path) -> bool {
+        false
+    }
+
+    pub fn decrypt(&self, _: &str, _: &Context) -> Option<io::Result<Vec<u8>>> {
+        None
+    }
 }

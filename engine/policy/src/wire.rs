@@ -6,8 +6,7 @@
 use std::collections::HashSet;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
-use std::net::Shutdown;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
@@ -55,9 +54,6 @@ pub enum Request {
     /// It comes with ssh's streams. ssh's status follows the answer.
     Ssh(SshRequest),
 }
-
-/// The names of the task and the host that a request is for, if the job knows them.
-pub type Asker = Option<(String, String)>;
 
 /// What the project says about a login.
 #[derive(Serialize, Deserialize)]
@@ -154,19 +150,8 @@ pub fn receive_descriptors(lifeline: &UnixStream) -> Option<Vec<OwnedFd>> {
     Some(control.drain().filter_map(rights).flatten().collect())
 }
 
-/// Copies both ways between two sockets, until both have ended.
-pub fn splice<T: AsFd + Sync>(line: &UnixStream, other: &T)
-where
-    for<'a> &'a T: Read + Write,
-{
-    std::thread::scope(|scope| {
-        let outward = || {
-            let _ = io::copy(&mut { line }, &mut { other });
-            rustix::net::shutdown(other, rustix::net::Shutdown::Write)
-        };
-        if std::thread::Builder::new().spawn_scoped(scope, outward).is_ok() {
-            let how = if io::copy(&mut { other }, &mut { line }).is_ok() { Shutdown::Write } else { Shutdown::Both };
-            let _ = line.shutdown(how);
-        }
-    });
+/// Hands a socket to the current runtime.
+pub fn awaited(line: UnixStream) -> io::Result<tokio::net::UnixStream> {
+    line.set_nonblocking(true)?;
+    tokio::net::UnixStream::from_std(line)
 }

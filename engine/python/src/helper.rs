@@ -44,12 +44,12 @@ impl Helper {
 }
 
 impl Bridge {
-    fn start_helper(&self, name: &str) -> Result<Helper> {
+    fn start_helper(&self, scope: &Scope, name: &str) -> Result<Helper> {
         let interpreter = &self.required_installation(name)?.interpreter;
         // The working folder must not shadow Python's own library.
         let start =
             format!("import sys;sys.path[:]=filter(None,sys.path);exec(sys.stdin.buffer.read({}))", SOURCE.len());
-        let started = self.controller.spawn(&Program::new(interpreter, ["-c", &start])).and_then(|mut process| {
+        let started = scope.controller().spawn(&Program::new(interpreter, ["-c", &start])).and_then(|mut process| {
             let (mut input, output) =
                 process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
             input.write_all(SOURCE.as_bytes())?;
@@ -66,7 +66,7 @@ impl Bridge {
         let mut message = self.opening(scope, request, &mut lazies);
         let slot = self.helper.lock();
         if slot.borrow().is_none() {
-            slot.replace(Some(self.start_helper(&request.plugin.name)?));
+            slot.replace(Some(self.start_helper(scope, &request.plugin.name)?));
         }
         // A variable's own error says more than what the plugin makes of it.
         let mut fault = None;

@@ -5,6 +5,7 @@
 mod bundle;
 mod helper;
 mod installation;
+mod module;
 mod modules;
 mod plugins;
 mod search;
@@ -16,19 +17,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
+use playbox_context::Context;
 use playbox_template::Engine;
 use playbox_template::controller::Controller;
-use playbox_value::{Error, ErrorKind, Map, Result};
+use playbox_value::{Denial, Error, ErrorKind, Map, Result};
 
 pub use bundle::{Code, Style};
 use installation::Installation;
-pub use modules::Module;
-
-/// The component that runs Python modules.
-pub const COMPONENT: &str = "python_bridge";
+pub use module::Module;
 
 /// What may run. The default is nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Permission {
     pub everything: bool,
     /// Names of modules, plugins and collections.
@@ -38,24 +37,24 @@ pub struct Permission {
 }
 
 /// Given a name, says why a policy refuses it.
-pub type Policy = fn(&str) -> Result<(), String>;
+pub type Policy = Arc<dyn Fn(&str, &Context) -> Result<(), Denial> + Send + Sync>;
 
 impl Permission {
     fn allows_some(&self) -> bool {
         self.everything || !self.granted.is_empty()
     }
 
-    fn admit(&self, kind: &str, name: &str) -> Result<()> {
+    fn admit(&self, kind: &str, name: &str, context: &Context) -> Result<()> {
         let collection = search::split(name).map(|(collection, _)| collection);
         let is_granted = |grant: &String| grant == name || Some(grant.as_str()) == collection;
         let verdict = match self.everything || self.granted.iter().any(is_granted) {
-            true => self.policy.map_or(Ok(()), |policy| policy(name)),
-            false => Err(format!(
+            true => self.policy.as_ref().map_or(Ok(()), |policy| policy(name, context)),
+            false => Err(Denial(format!(
                 "the {kind} `{name}` was written for Ansible and would run outside the sandbox: \
                  allow it with `--allow-python`, or with `python: [{name}]` in playbox.lock"
-            )),
+            ))),
         };
-        verdict.map_err(|refusal| Error::new(refusal).with_kind(ErrorKind::Denied))
+        verdict.map_err(|Denial(refusal)| Error::new(refusal).with_kind(ErrorKind::Denied))
     }
 }
 

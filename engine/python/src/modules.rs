@@ -3,21 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use playbox_context::Context;
 use playbox_value::{Error, Result};
 
 use super::search::{BUILTIN, plain, split};
 use super::{Bridge, Code};
+use crate::module::Module;
 
 /// Files that may lie beside a module under its name.
 const NOT_CODE: [&str; 12] = ["bak", "cfg", "ini", "json", "md", "orig", "pyc", "rst", "txt", "wasm", "yaml", "yml"];
-
-pub struct Module {
-    /// In full, unless it is the project's own.
-    pub name: String,
-    pub path: PathBuf,
-    /// Why it cannot run, whatever is allowed.
-    obstacle: Option<String>,
-}
 
 impl Bridge {
     /// The one name of a module. `component` is asked first about each name that a redirect gives.
@@ -48,11 +42,11 @@ impl Bridge {
     }
 
     /// The module's code, if it can and may run.
-    pub fn admit_module(&self, module: &Module) -> Result<Arc<Code>> {
+    pub fn admit_module(&self, module: &Module, context: &Context) -> Result<Arc<Code>> {
         if let Some(obstacle) = &module.obstacle {
             return Err(Error::new(format!("playbox cannot run the module `{}`: {obstacle}", module.name)));
         }
-        self.permission.admit("module", &module.name)?;
+        self.permission.admit("module", &module.name, context)?;
         self.code(module)
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use playbox_context::Context;
 use playbox_template::{Engine, Filter, Foreign, ForeignPlugin as Plugin, Kind, Lookup, Scope, Test};
 use playbox_value::{Args, Map, Result, Value};
 
@@ -74,12 +75,12 @@ impl Bridge {
         exists.then_some(Plugin { kind, name, folder: None })
     }
 
-    fn admit_plugin(&self, plugin: &Plugin) -> Result<()> {
+    fn admit_plugin(&self, plugin: &Plugin, context: &Context) -> Result<()> {
         let place = |error: playbox_value::Error| match &plugin.folder {
             Some(folder) => error.with_hint(format!("it is in {}", folder.display())),
             None => error,
         };
-        self.permission.admit(&format!("{} plugin", plugin.kind.name()), &plugin.name).map_err(place)?;
+        self.permission.admit(&format!("{} plugin", plugin.kind.name()), &plugin.name, context).map_err(place)?;
         self.required_installation(&plugin.name).map(drop)
     }
 
@@ -93,7 +94,7 @@ impl Bridge {
     pub fn inventory(&self, engine: &Engine, name: &str, file: &Path) -> Option<Result<Value>> {
         let plugin = engine.foreign_plugin(Kind::Inventory, name)?;
         let ask = |()| self.apply(&plugin, &engine.scope(&Map::new()), Some(&file.into()), &Args::default());
-        Some(self.admit_plugin(&plugin).and_then(ask))
+        Some(self.admit_plugin(&plugin, &engine.context).and_then(ask))
     }
 }
 
@@ -125,21 +126,21 @@ impl Foreign for Bridge {
         name.map(|name| self.redirects(kind.name(), name).split_off(1)).unwrap_or_default()
     }
 
-    fn filter(self: Arc<Self>, plugin: Plugin) -> Result<Filter> {
-        self.admit_plugin(&plugin)?;
+    fn filter(self: Arc<Self>, plugin: Plugin, context: &Context) -> Result<Filter> {
+        self.admit_plugin(&plugin, context)?;
         Ok(Filter::new(move |scope, input, args| self.apply(&plugin, scope, Some(input), args)).volatile_if(true))
     }
 
-    fn test(self: Arc<Self>, plugin: Plugin) -> Result<Test> {
-        self.admit_plugin(&plugin)?;
+    fn test(self: Arc<Self>, plugin: Plugin, context: &Context) -> Result<Test> {
+        self.admit_plugin(&plugin, context)?;
         let test = Test::new(move |scope, input, args| {
             self.apply(&plugin, scope, Some(input), args).map(|verdict| verdict.as_bool() == Some(true))
         });
         Ok(test.volatile_if(true))
     }
 
-    fn lookup(self: Arc<Self>, plugin: Plugin) -> Result<Lookup> {
-        self.admit_plugin(&plugin)?;
+    fn lookup(self: Arc<Self>, plugin: Plugin, context: &Context) -> Result<Lookup> {
+        self.admit_plugin(&plugin, context)?;
         Ok(Lookup::new(move |scope, args| {
             let found = self.apply(&plugin, scope, None, args)?;
             Ok(found.as_list().map_or_else(|| vec![found.clone()], |items| items.to_vec()))

@@ -1,18 +1,19 @@
 //! The hosts that go through a play together, and how far each has come.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
-use playbox_project::playbook::{RoleKey, Step};
+use playbox_project::playbook::Step;
 use playbox_value::{Diagnostic, Result, Text, Value};
 
-use crate::flow::Handlers;
+use crate::handlers::Handlers;
 use crate::host::{Host, Standing};
-use crate::play::Plan;
+use crate::plan::Plan;
+use crate::play_variables::PlayVariables;
 use crate::run::Run;
-use crate::variables::PlayVariables;
+use crate::walk::Roles;
 
 /// Why a batch stops before its end.
 #[derive(Clone, Debug)]
@@ -52,16 +53,14 @@ pub struct Member {
 pub struct Progress {
     pub stage: Stage,
     /// How often `meta: clear_host_errors` has forgiven this host.
-    pub pardons: usize,
+    pub errors_cleared: usize,
     /// The steps that went by while it was unreachable.
     pub missed: Vec<Step>,
     /// Names and topics that have yet to be matched with handlers.
     pub notifications: indexmap::IndexSet<String>,
     /// The positions of the handlers that are due.
     pub due: BTreeSet<usize>,
-    /// Roles of which at least one task was not skipped.
-    pub roles_begun: HashSet<RoleKey>,
-    pub roles_done: HashSet<RoleKey>,
+    pub roles: Roles,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,18 +1,19 @@
 //! What a run has learnt about one host.
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Mutex, RwLock};
 use playbox_value::{Map, Text, Value};
 
-use crate::connection;
 use crate::events::Counts;
+use crate::steering;
 
 pub struct Host {
     pub name: Text,
-    pub learnt: RwLock<Learnt>,
+    pub learnt: RwLock<RunVariables>,
     pub counts: Mutex<Counts>,
-    pub lookahead: Mutex<crate::task::Lookahead>,
+    pub(crate) lookahead: Mutex<Lookahead>,
     pub has_run_module: AtomicBool,
     standing: Mutex<Standing>,
 }
@@ -29,7 +30,7 @@ pub enum Standing {
 
 /// The variables that tasks have given a host, from the lowest rank to the highest.
 #[derive(Default)]
-pub struct Learnt {
+pub struct RunVariables {
     pub facts: Facts,
     /// From `include_vars`.
     pub included: Map,
@@ -57,14 +58,14 @@ impl Facts {
 
     /// A fact as a top-level variable. A host gets no say in how it, or any other, is reached.
     pub fn variable(&self, name: &str, injected: bool) -> Option<&Value> {
-        let is_visible = || (injected || name == "ansible_local") && !connection::is_steering_variable(name);
+        let is_visible = || (injected || name == "ansible_local") && !steering::is_steering_variable(name);
         self.reported.get(name).filter(|_| is_visible())
     }
 }
 
 impl Host {
     pub fn new(name: Text, cached_facts: Option<Map>) -> Self {
-        let mut learnt = Learnt::default();
+        let mut learnt = RunVariables::default();
         if let Some(facts) = cached_facts {
             learnt.facts.extend(&facts);
         }
@@ -86,4 +87,20 @@ impl Host {
     pub fn set_standing(&self, standing: Standing) -> Standing {
         std::mem::replace(&mut self.standing.lock(), standing)
     }
+}
+
+/// A task, by its address, and one of its items.
+pub(crate) type Turn = (usize, usize);
+
+/// What has been tried for one host.
+#[derive(Default)]
+pub(crate) struct Lookahead {
+    /// The epoch that their reads were fetched in. It is `None` while those have yet to ride behind a change.
+    pub epoch: Option<u64>,
+    /// The turns that have been tried and have not come yet.
+    pub tried: VecDeque<Turn>,
+    /// How many of them came before the epoch ended.
+    pub used: usize,
+    /// How often in a row none did. Each time quarters the next try, so that a run full of changes wastes little.
+    pub wasted: u32,
 }

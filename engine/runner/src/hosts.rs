@@ -10,7 +10,6 @@ use playbox_project::inventory::{self, HostVariables, Inventory};
 use playbox_value::{Map, Result, Text, Value};
 
 use crate::host::{Facts, Host};
-use crate::run::Run;
 
 pub struct Hosts {
     pub inventory: RwLock<Inventory>,
@@ -73,21 +72,18 @@ impl Hosts {
         self.entry(host, Inventory::variables)
     }
 
-    pub fn add_facts(&self, run: &Run, host: &Host, facts: &Map) {
+    pub fn add_facts(&self, host: &Host, facts: &Map) -> Result<()> {
         host.learnt.write().facts.extend(facts);
-        self.save_facts(run, host);
+        self.save_facts(host)
     }
 
-    pub fn clear_facts(&self, run: &Run, host: &Host) {
+    pub fn clear_facts(&self, host: &Host) -> Result<()> {
         host.learnt.write().facts = Facts::default();
-        self.save_facts(run, host);
+        self.save_facts(host)
     }
 
-    fn save_facts(&self, run: &Run, host: &Host) {
-        if let Some(cache) = &self.cache
-            && let Err(error) = cache.store(&host.name, &host.learnt.read().facts.reported)
-        {
-            run.warn(&error.message);
-        }
+    /// An error is only worth a warning: the run itself has the facts.
+    fn save_facts(&self, host: &Host) -> Result<()> {
+        self.cache.as_ref().map_or(Ok(()), |cache| cache.store(&host.name, &host.learnt.read().facts.reported))
     }
 }

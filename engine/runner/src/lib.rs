@@ -1,37 +1,47 @@
 //! Runs playbooks: plays, batches, blocks, handlers and loops, reported as [`events`].
 //!
-//! `play` cuts a play into batches, `flow` walks a batch's hosts through its steps, and `task`
-//! runs one task on one host, as one of the engine's own `actions` or as a module in the sandbox.
+//! `play` cuts a play into batches, `flow` takes a batch's hosts along the `walk` of its steps, and `task` runs one
+//! task on one host, as one of the engine's own `actions` or as a `module` in the sandbox. Each of these uses only
+//! those after it. The public modules other than `events` are for `playbox-analysis`.
 
-mod actions;
-mod batch;
-mod connection;
-mod container;
-mod environment;
+mod action;
+pub mod actions;
+pub mod arguments;
+mod attempt;
+pub mod batch;
+pub mod connection;
 pub mod events;
-mod flow;
-mod forecast;
-mod host;
+pub mod flow;
+pub mod handlers;
+pub mod host;
 mod hosts;
 mod jobs;
-mod keyword;
+pub mod keyword;
+mod known;
+mod ledger;
 mod module;
-pub mod outline;
-mod play;
-pub mod preflight;
+pub mod names;
+pub mod plan;
+pub mod play;
+pub mod play_variables;
 mod prompt;
-mod python;
 mod result;
-mod retries;
-mod run;
-mod slice;
-mod task;
-mod variables;
-mod workers;
+pub mod retries;
+pub mod run;
+mod runner;
+pub mod slice;
+pub mod steering;
+pub mod task;
+pub mod variables;
+mod vars_files;
+pub mod walk;
+pub mod workers;
 
-pub use actions::{Action, KnownModules};
-pub use events::{Event, Observer};
+pub use action::Action;
+pub use events::{Event, Observer, Outcome};
+pub use known::{KnownModules, text_form, unknown};
 pub use prompt::Prompter;
-pub use run::{Environment, Outcome, RunOptions, Runner, prepare_modules, tag_filter};
+pub use run::{RunOptions, tag_filter};
+pub use runner::{Environment, Runner, prepare_modules};
 pub use slice::Assigned;
-pub use variables::{ANSIBLE_VERSION, Definition, View, run_variables};
+pub use variables::run_variables;

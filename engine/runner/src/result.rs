@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use playbox_value::{Diagnostic, Map, Value};
 
-use crate::events::{Diff, HostResult, Status, TaskRef};
+use crate::events::{Diff, HostResult, Status, TaskRef, Unmasked};
 use crate::host::Host;
+use crate::run::Run;
 
 /// What a failed result holds as its `exception`, unless Ansible is told to keep tracebacks.
 pub const NO_TRACEBACK: &str = "(traceback unavailable)";
@@ -25,7 +26,7 @@ pub struct TaskResult {
     pub sums_up_items: bool,
     pub diffs: Vec<Diff>,
     /// Kept only if the task as a whole succeeds.
-    pub lessons: Vec<Lesson>,
+    pub assignments: Vec<Assignment>,
     /// The handlers to notify if the task as a whole has changed something.
     pub notify: Vec<String>,
     pub delegate: Option<String>,
@@ -40,7 +41,7 @@ pub struct TaskResult {
 
 /// Variables that a task gives to a host.
 #[derive(Clone)]
-pub struct Lesson {
+pub struct Assignment {
     pub rank: Rank,
     pub values: Map,
     /// Set by `delegate_facts`. Otherwise they go to the task's own host.
@@ -88,8 +89,8 @@ impl TaskResult {
         Self { skipped: true, ..self }
     }
 
-    pub fn teaching(mut self, rank: Rank, values: Map) -> Self {
-        self.lessons.push(Lesson { rank, values, recipient: None });
+    pub fn assigning(mut self, rank: Rank, values: Map) -> Self {
+        self.assignments.push(Assignment { rank, values, recipient: None });
         self
     }
 
@@ -122,21 +123,32 @@ impl TaskResult {
     }
 
     /// Hands `send` the result as the user may see it.
-    pub fn report(&self, task: TaskRef<'_>, host: &str, item: Option<&Value>, send: impl FnOnce(HostResult<'_>)) {
+    pub fn report(
+        &self,
+        run: &Run,
+        task: TaskRef<'_>,
+        host: &str,
+        item: Option<&Value>,
+        send: impl FnOnce(HostResult<'_>),
+    ) {
         let mut report = HostResult {
             task,
             host,
             action: self.action.as_deref().unwrap_or(&task.definition.action.name),
-            delegate: self.delegate.as_deref(),
             status: self.status(),
             ignored: self.is_ignored(),
             rescued: false,
-            item,
             sums_up_items: self.sums_up_items,
-            data: &self.to_map(),
             always_shown: self.always_shown,
-            error: self.error.as_ref(),
-            diffs: if self.changed { &self.diffs } else { &[] },
+            raw: Unmasked {
+                secrets: run.secrets(),
+                catalogue: run.sandbox.catalogue(),
+                delegate: self.delegate.as_deref(),
+                item,
+                data: &self.to_map(),
+                error: self.error.as_ref(),
+                diffs: if self.changed { &self.diffs } else { &[] },
+            },
         };
         if !self.no_log {
             return send(report);
@@ -145,27 +157,8 @@ impl TaskResult {
         data.extend(self.data.get("attempts").map(|attempts| ("attempts", attempts)));
         let label = Value::from(CENSORED_ITEM);
         let error = Diagnostic::new("the task failed, and `no_log` hides why").at(&task.definition.span);
-        (report.data, report.always_shown, report.diffs) = (&data, false, &[]);
-        (report.item, report.error) = (item.and(Some(&label)), report.error.and(Some(&error)));
+        let (item, error) = (item.and(Some(&label)), report.raw.error.and(Some(&error)));
+        (report.raw, report.always_shown) = (Unmasked { data: &data, diffs: &[], item, error, ..report.raw }, false);
         send(report);
     }
-}
-
-/// See [`HostResult::shown`].
-pub fn shown(result: &HostResult<'_>) -> Map {
-    const INTERNAL: [&str; 6] = ["failed", "skipped", "diff", "warnings", "deprecations", "exception"];
-    const NOT_DEBUGGED: [&str; 6] =
-        ["changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop", "results"];
-    let is_debug = result.action == "debug";
-    let has_message = result.data.contains_key("msg");
-    let is_discovery = |facts: Map| facts.len() == 1 && facts.contains_key(crate::task::interpreter::DISCOVERED);
-    let is_shown = |key: &str| match key {
-        _ if is_debug && has_message => key == "msg",
-        // A Python that the task did not use says nothing about the task.
-        "ansible_facts" if result.data.get(key).and_then(Value::to_map).is_some_and(is_discovery) => false,
-        "results" if result.sums_up_items && result.status != Status::Unreachable => false,
-        _ if key.ends_with("_when_suppressed_exception") => false,
-        _ => !(INTERNAL.contains(&key) || is_debug && NOT_DEBUGGED.contains(&key)),
-    };
-    result.data.iter().filter(|(key, _)| is_shown(&key.to_str())).collect()
 }

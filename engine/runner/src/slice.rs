@@ -22,9 +22,9 @@ pub const ROSTERS: [&str; 6] = [
 /// The variables that a run's tasks set, as far as the preflight can tell.
 #[derive(Clone, Default)]
 pub struct Assigned {
-    pub(crate) names: HashSet<String>,
+    pub names: HashSet<String>,
     /// More come from files that only a run can read.
-    pub(crate) is_partial: bool,
+    pub is_partial: bool,
 }
 
 pub struct Slicing {
@@ -45,7 +45,7 @@ impl Slicing {
     /// A variable of another slice's host, given what this controller knows it to be.
     pub fn foreign(&self, name: &str, known: Option<Value>) -> Option<Value> {
         let learnt = self.learnt.read();
-        let may_be_learnt = is_fact(name) || learnt.is_partial && !crate::connection::is_steering_variable(name);
+        let may_be_learnt = is_fact(name) || learnt.is_partial && !crate::steering::is_steering_variable(name);
         let is_learnt = name == "ansible_facts" || learnt.names.contains(name) || known.is_none() && may_be_learnt;
         if is_learnt { Some(Value::deferred(foreign_result(name))) } else { known }
     }
@@ -53,7 +53,7 @@ impl Slicing {
 
 /// Whether a name is like those of gathered facts, not those of connection settings.
 pub fn is_fact(name: &str) -> bool {
-    name.starts_with("ansible_") && !crate::connection::is_steering_variable(name)
+    name.starts_with("ansible_") && !crate::steering::is_steering_variable(name)
 }
 
 fn refusal(what: &str, reason: &str) -> Diagnostic {

@@ -5,10 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 use wasmtime::component::Component;
+
+use crate::Warden;
 
 const CHECKSUM_LENGTH: usize = 32;
 
@@ -16,17 +19,18 @@ pub struct Cache {
     folder: PathBuf,
     /// Tells apart versions of wasmtime, its settings and the processor's features.
     compiler: u64,
+    warden: Option<Arc<dyn Warden>>,
 }
 
 impl Cache {
     /// Without a folder that only this user can write, there is no cache, and each run compiles.
-    pub fn open(folder: PathBuf, engine: &Engine) -> Option<Self> {
+    pub fn open(folder: PathBuf, engine: &Engine, warden: Option<Arc<dyn Warden>>) -> Option<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
         let metadata = fs::metadata(&folder).ok()?;
         let private = metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0;
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        private.then(|| Self { folder, compiler: hasher.finish() })
+        private.then(|| Self { folder, compiler: hasher.finish(), warden })
     }
 
     pub fn get_or_compile(
@@ -37,7 +41,7 @@ impl Cache {
     ) -> wasmtime::Result<Component> {
         let path = self.folder.join(format!("{digest}-{:016x}", self.compiler));
         let through_warden = || {
-            crate::warden::WARDEN.get()?.fill_cache(digest);
+            self.warden.as_ref()?.fill_cache(digest);
             load(engine, &path)
         };
         if let Some(component) = load(engine, &path).or_else(through_warden) {

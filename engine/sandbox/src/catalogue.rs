@@ -5,18 +5,18 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use playbox_manifest::{self as manifest, Manifest, Needs};
+use playbox_manifest::{self as manifest, Manifest, Needs, Service};
 
 use crate::runtime::Prepared;
-use crate::{Grants, Package, jinja};
+use crate::{Grants, Package, Stop, jinja};
 
 /// A component that is carried in the binary.
 pub struct Builtin {
     /// Every name and alias of its modules, so that finding one parses no other manifest.
     pub names: &'static [&'static str],
     pub manifest: &'static str,
-    /// The same as JSON, which is several times as quick to read.
-    pub json: &'static str,
+    /// What one of its modules does for the engine.
+    pub serves: Option<Service>,
     /// The SHA-256 of `wasm`, in hexadecimal.
     pub digest: &'static str,
     pub wasm: &'static [u8],
@@ -32,9 +32,9 @@ pub(crate) struct Component {
     origin: String,
     /// For each module, in the manifest's order.
     grants: Vec<Needs>,
-    pub prepared: OnceLock<Result<Prepared, String>>,
-    pub pooled: OnceLock<Result<Prepared, String>>,
-    pub jinja: OnceLock<Result<jinja::Prepared, String>>,
+    pub prepared: OnceLock<Result<Prepared, Stop>>,
+    pub pooled: OnceLock<Result<Prepared, Stop>>,
+    pub jinja: OnceLock<Result<jinja::Prepared, Stop>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,6 +76,10 @@ impl Module {
         &self.component.manifest.modules[self.index]
     }
 
+    pub fn signature(&self) -> crate::Signature<'_> {
+        crate::Signature(self.spec())
+    }
+
     pub fn name(&self) -> &str {
         &self.spec().name
     }
@@ -87,6 +91,10 @@ impl Module {
 
     pub fn is_builtin(&self) -> bool {
         self.component.builtin
+    }
+
+    pub fn serves(&self, service: Service) -> bool {
+        self.is_builtin() && self.spec().serves == Some(service)
     }
 
     /// Where its component was found. It is empty for a built-in.
@@ -190,6 +198,13 @@ impl Catalogue {
         Some(Module { component, index })
     }
 
+    /// The built-in that does this for the engine.
+    pub fn serving(&self, service: Service) -> Option<Module> {
+        let component = self.builtin(self.builtins.iter().position(|builtin| builtin.serves == Some(service))?);
+        let index = component.manifest.modules.iter().position(|module| module.serves == Some(service))?;
+        Some(Module { component, index })
+    }
+
     /// Every name that `find` knows, in no order.
     pub fn names(&self) -> impl Iterator<Item = String> {
         let added = self.added.read().unwrap_or_else(PoisonError::into_inner);
@@ -200,8 +215,7 @@ impl Catalogue {
     fn builtin(&self, index: usize) -> Arc<Component> {
         let builtin = &self.builtins[index];
         let load = || {
-            let manifest = serde_json::from_str(builtin.json).ok().and_then(|read: Manifest| read.complete().ok());
-            let manifest = manifest.expect("the build parsed this manifest");
+            let manifest = Manifest::parse(builtin.manifest).expect("the build parsed this manifest");
             Component {
                 grants: manifest.modules.iter().map(|module| module.needs.clone()).collect(),
                 manifest,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use playbox_transport::{Cancel, Machine};
+use playbox_value::Result;
 use serde_json::{Map, Value};
 
 /// One run of a module: a task on a host, or one item of its loop.
@@ -22,23 +23,23 @@ pub struct Invocation<'a> {
     /// The controller as a local machine without `become`, working in the playbook's folder.
     pub controller: Machine,
     /// Called only on this thread, before the module starts.
-    pub sources: &'a dyn Sources,
+    pub sources: &'a dyn SourceFinder,
     pub project: Arc<dyn Project>,
     pub observer: Option<Arc<dyn Observer>>,
     pub cancel: Cancel,
 }
 
-/// Finds what a task's `source` parameters name. An error is a message for the user.
-pub trait Sources {
+/// Finds what a task's `source` parameters name.
+pub trait SourceFinder {
     /// Finds a file or folder on the task's search path for `files/`.
-    fn find(&self, name: &str) -> Result<PathBuf, String>;
+    fn find(&self, name: &str) -> Result<PathBuf>;
 
     /// Finds a template on the search path for `templates/`, and renders it. `options` holds the
     /// task's arguments, such as `trim_blocks`, `newline_sequence`, `output_encoding` and `dest`.
-    fn render(&self, name: &str, options: &Map<String, Value>) -> Result<(PathBuf, Vec<u8>), String>;
+    fn render(&self, name: &str, options: &Map<String, Value>) -> Result<(PathBuf, Vec<u8>)>;
 
     /// Finds the way to the task's own host, for a module that uses `relay`.
-    fn way(&self) -> Result<Way, String>;
+    fn way(&self) -> Result<Way>;
 }
 
 /// What `relay` needs beyond the task's machine, which is the delegate's if there is one.
@@ -53,22 +54,17 @@ pub struct Way {
     pub rsync: Option<String>,
 }
 
-/// The run's say over controller files that go to a machine. An error is a message for the user.
+/// The run's say over controller files that go to a machine.
 pub trait Project: Send + Sync {
     /// Asked for each source, and for whatever a link inside one leads to, before it is read.
-    fn admit(&self, path: &Path) -> Result<(), String>;
+    fn admit(&self, path: &Path) -> Result<()>;
 
     /// Opens a file that begins with `$ANSIBLE_VAULT;`.
-    fn decrypt(&self, path: &Path, vault: &[u8]) -> Result<Vec<u8>, String>;
+    fn decrypt(&self, path: &Path, vault: &[u8]) -> Result<Vec<u8>>;
 }
 
 /// Hears from a task while it runs.
 pub trait Observer: Send + Sync {
-    /// The task's name, for the audit log.
-    fn task(&self) -> &str {
-        ""
-    }
-
     /// The module says what it is waiting for.
     fn progress(&self, _status: &str) {}
 

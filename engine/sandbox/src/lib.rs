@@ -23,16 +23,16 @@ mod wasi;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use arguments::{ArgumentError, check_parameters, check_rules};
+pub use arguments::{ArgumentError, Signature, check_parameters, check_rules};
 pub use catalogue::{Builtin, Catalogue, Clash, Kind, Module};
-pub use invocation::{Invocation, Observer, Project, Sources, Way};
+pub use invocation::{Invocation, Observer, Project, SourceFinder, Way};
 pub use jinja::Function;
 pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use package::{Package, PackageError};
 pub use playbox_manifest as manifest;
 pub use runtime::{Limits, precompile};
-pub use warden::{Subject, Warden, appoint};
+pub use warden::{Subject, Warden};
 
 use pool::{Pool, Slot};
 use runtime::Runtime;
@@ -46,8 +46,9 @@ struct Shared {
     catalogue: Catalogue,
     cache: Option<PathBuf>,
     limits: Limits,
+    warden: Option<Arc<dyn Warden>>,
     /// Started on first use, so that a run with no module pays nothing for it.
-    runtime: OnceLock<Result<Runtime, String>>,
+    runtime: OnceLock<Result<Runtime, Stop>>,
     pool: OnceLock<Pool>,
     checksums: sources::Checksums,
     issued: credentials::Issued,
@@ -55,11 +56,12 @@ struct Shared {
 
 impl Sandbox {
     /// `cache` is the folder that keeps compiled components between runs.
-    pub fn new(catalogue: Catalogue, cache: Option<PathBuf>, limits: Limits) -> Self {
+    pub fn new(catalogue: Catalogue, cache: Option<PathBuf>, limits: Limits, warden: Option<Arc<dyn Warden>>) -> Self {
         Self(Arc::new(Shared {
             catalogue,
             cache,
             limits,
+            warden,
             runtime: OnceLock::new(),
             pool: OnceLock::new(),
             checksums: Default::default(),
@@ -107,7 +109,7 @@ impl Sandbox {
     }
 
     fn start(&self, pool: Option<wasmtime::PoolingAllocationConfig>) -> wasmtime::Result<Runtime> {
-        Runtime::new(self.0.cache.clone(), self.0.catalogue.precompiled, pool)
+        Runtime::new(self.0.cache.clone(), self.0.warden.clone(), self.0.catalogue.precompiled, pool)
     }
 
     /// Where to make one instance of `module`, with its slot if that is in the pool.
@@ -120,8 +122,7 @@ impl Sandbox {
     }
 
     fn runtime(&self) -> Result<&Runtime, Stop> {
-        let start = || self.start(None).map_err(|error| format!("{error:#}"));
-        let runtime = self.0.runtime.get_or_init(start).as_ref();
-        runtime.map_err(|error| Stop::Trapped(format!("the Wasm runtime did not start: {error}")))
+        let failed = |error| Stop::Trapped(format!("the Wasm runtime did not start: {error:#}"));
+        self.0.runtime.get_or_init(|| self.start(None).map_err(failed)).as_ref().map_err(Stop::clone)
     }
 }

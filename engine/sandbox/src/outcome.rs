@@ -48,13 +48,13 @@ pub struct Failure {
 }
 
 /// Why the engine ended a task. All but `Unreachable` count as the task's failure.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Stop {
     #[error(transparent)]
     Arguments(#[from] ArgumentError),
     /// A template did not render, or the run refused a source.
     #[error("{0}")]
-    Source(String),
+    Source(playbox_value::Error),
     #[error(transparent)]
     Denied(#[from] Denial),
     /// The module crashed, passed a limit, or could not be loaded.
@@ -70,7 +70,7 @@ pub enum Stop {
 }
 
 /// A call that the gate refused.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Denial {
     #[error("denied: `{call}` may not {attempt}. The narrowest grant that allows it is `{grant}`")]
     Grant { call: &'static str, attempt: String, grant: String },
@@ -140,7 +140,6 @@ impl Stop {
             Self::Arguments(ArgumentError { message: text, .. })
             | Self::Denied(Denial::CheckMode { attempt: text, .. })
             | Self::Denied(Denial::Policy(text))
-            | Self::Source(text)
             | Self::Trapped(text)
             | Self::Machine(text)
             | Self::Unreachable(text) => mask(text, secrets),
@@ -148,6 +147,7 @@ impl Stop {
                 mask(attempt, secrets);
                 mask(grant, secrets);
             }
+            Self::Source(error) => mask(&mut error.message, secrets),
             Self::Cancelled => {}
         }
     }

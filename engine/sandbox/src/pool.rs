@@ -12,18 +12,12 @@ use crate::runtime::Runtime;
 
 const MOST_SLOTS: usize = 256;
 
-/// A slot's first use costs several tasks' saving. So on fewer hosts than this, the first tasks go without.
-const MANY_HOSTS: usize = 8;
-const FIRST_TASKS: u32 = 100;
-
 /// A built-in module's stack, data and first heap fit in this. It is wiped by overwriting, and the rest by the kernel.
 const KEPT_RESIDENT: usize = 512 << 10;
 
 pub(crate) struct Pool {
     slots: u32,
     taken: AtomicU32,
-    /// How many more instances go without.
-    waiting: AtomicU32,
     /// It is `None` where the addresses cannot be had.
     runtime: OnceLock<Option<Runtime>>,
 }
@@ -37,12 +31,10 @@ pub(crate) struct Slot<'a> {
 impl Pool {
     /// For `width` hosts at once. A few slots more let a lone host's modules each keep their own.
     pub fn new(width: usize) -> Self {
-        let waiting = AtomicU32::new(if width < MANY_HOSTS { FIRST_TASKS } else { 0 });
-        Self { waiting, slots: (width + 4).min(MOST_SLOTS) as u32, taken: AtomicU32::new(0), runtime: OnceLock::new() }
+        Self { slots: (width + 4).min(MOST_SLOTS) as u32, taken: AtomicU32::new(0), runtime: OnceLock::new() }
     }
 
     pub fn take(&self, start: impl FnOnce(PoolingAllocationConfig) -> Option<Runtime>) -> Option<Slot<'_>> {
-        self.waiting.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).err()?;
         let runtime = self.runtime.get_or_init(|| start(self.config())).as_ref()?;
         self.taken.fetch_update(SeqCst, SeqCst, |taken| (taken < self.slots).then_some(taken + 1)).ok()?;
         Some(Slot { runtime, taken: &self.taken })

@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 use std::thread::Scope;
 use std::time::Duration;
 
-use playbox_agent::spelling;
 use playbox_agent::wait::Deadline;
 use playbox_transport::protocol::{Command, Error, ErrorKind, Handle, Output};
 use playbox_transport::{Answer, Cancel, Failure, Session};
@@ -159,7 +158,7 @@ impl Relay<'_> {
             }
             bytes.extend(piece);
         }
-        let text = spelling::to_text(OsStr::from_bytes(&bytes));
+        let text = playbox_spelling::path_text(OsStr::from_bytes(&bytes));
         if bytes.len() <= LONGEST_TEXT && (self.admits)(&text) {
             return Ok(text);
         }

@@ -62,18 +62,15 @@ fn config() -> Config {
 }
 
 /// Compiles a component for Linux on any processor of this one's kind.
-pub fn precompile(wasm: &[u8]) -> Result<Vec<u8>, String> {
-    let compile = || {
-        // Naming a target keeps this processor's optional instructions out.
-        let engine = Engine::new(config().target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?)?;
-        engine.precompile_component(wasm)
-    };
-    compile().map_err(|error| format!("{error:#}"))
+pub fn precompile(wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
+    // Naming a target keeps this processor's optional instructions out.
+    Engine::new(config().target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?)?.precompile_component(wasm)
 }
 
 impl Runtime {
     pub fn new(
         cache: Option<PathBuf>,
+        warden: Option<std::sync::Arc<dyn crate::Warden>>,
         precompiled: Precompiled,
         pool: Option<PoolingAllocationConfig>,
     ) -> wasmtime::Result<Self> {
@@ -90,7 +87,7 @@ impl Runtime {
                 std::thread::sleep(TICK);
             }
         })?;
-        let cache = cache.and_then(|folder| Cache::open(folder, &engine));
+        let cache = cache.and_then(|folder| Cache::open(folder, &engine, warden));
         Ok(Self { engine, linker, cache, precompiled, is_pooled })
     }
 
@@ -173,9 +170,9 @@ impl Runtime {
     }
 }
 
-fn once<T>(cell: &OnceLock<Result<T, String>>, link: impl FnOnce() -> wasmtime::Result<T>) -> Result<&T, Stop> {
-    let linked = cell.get_or_init(|| link().map_err(|error| format!("{error:#}")));
-    linked.as_ref().map_err(|error| Stop::Trapped(format!("the component cannot be loaded: {error}")))
+fn once<T>(cell: &OnceLock<Result<T, Stop>>, link: impl FnOnce() -> wasmtime::Result<T>) -> Result<&T, Stop> {
+    let failed = |error| Stop::Trapped(format!("the component cannot be loaded: {error:#}"));
+    cell.get_or_init(|| link().map_err(failed)).as_ref().map_err(Stop::clone)
 }
 
 /// Why a call into a guest did not return. A crash comes with the end of the log, and the functions that have names.

@@ -9,13 +9,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use playbox_agent::protocol::{Algorithm, Error, ErrorKind};
-use playbox_agent::{digest, lock, spelling};
+use playbox_agent::{digest, lock};
 use playbox_manifest::{self as manifest, Parameter, SourceKind};
 use serde_json::Value;
 
 use crate::arguments::Arguments;
 use crate::gate::wit::sources::{Description, Member, MemberKind, Source, SourceFile};
-use crate::{Project, Sources, Stop};
+use crate::{Project, SourceFinder, Stop};
 
 const VAULT_HEADER: &[u8] = b"$ANSIBLE_VAULT;";
 
@@ -47,7 +47,7 @@ fn values(kind: SourceKind, given: &Value) -> Vec<&Value> {
 /// One task's sources, by parameter and index.
 #[derive(Default)]
 pub struct Found {
-    roots: HashMap<(String, u32), Result<Root, String>>,
+    roots: HashMap<(String, u32), Result<Root, playbox_value::Error>>,
     decrypt: bool,
 }
 
@@ -78,7 +78,7 @@ impl Found {
     pub fn resolve(
         spec: &manifest::Module,
         arguments: &Arguments,
-        sources: &dyn Sources,
+        sources: &dyn SourceFinder,
         with_defaults: bool,
     ) -> Result<Self, Stop> {
         let mut roots = HashMap::new();
@@ -109,7 +109,7 @@ impl Found {
 
     fn root(&self, source: &Source) -> Result<&Root, Error> {
         match self.roots.get(&(source.parameter.clone(), source.index)) {
-            Some(root) => root.as_ref().map_err(|message| Error::new(ErrorKind::NotFound, message)),
+            Some(root) => root.as_ref().map_err(|error| Error::new(ErrorKind::NotFound, error.to_string())),
             None => Err(Error::new(
                 ErrorKind::NotFound,
                 format!("The task names no controller file in `{}`", source.parameter),
@@ -119,7 +119,7 @@ impl Found {
 
     pub fn open(&self, file: &SourceFile, project: &dyn Project) -> Result<Opened, Error> {
         let root = self.root(&file.source)?;
-        let member = spelling::to_path(&file.member);
+        let member = playbox_spelling::text_path(&file.member);
         if !member.components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(Error::new(ErrorKind::Invalid, format!("`{}` is not a path below the source", file.member)));
         }
@@ -154,7 +154,7 @@ impl Found {
         let metadata = fs::metadata(&root.path).map_err(unreadable(&root.path))?;
         let mut walk = Walk { found: self, root, project, checksums, follow, above: Vec::new(), members: Vec::new() };
         walk.add(&root.path, Path::new(""), &metadata)?;
-        Ok(Description { path: spelling::from_path(&root.path), members: walk.members })
+        Ok(Description { path: playbox_spelling::path_text(&root.path), members: walk.members })
     }
 }
 
@@ -172,7 +172,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn add(&mut self, path: &Path, below: &Path, metadata: &Metadata) -> Result<(), Error> {
         let mut member = Member {
-            path: spelling::from_path(below),
+            path: playbox_spelling::path_text(below),
             kind: MemberKind::File,
             mode: metadata.mode() & 0o7777,
             uid: metadata.uid(),
@@ -187,7 +187,7 @@ impl Walk<'_> {
             return self.add_content(path, below, metadata);
         } else if metadata.is_symlink() {
             member.kind = MemberKind::Symlink;
-            member.link_target = Some(spelling::from_path(&fs::read_link(path).map_err(unreadable(path))?));
+            member.link_target = Some(playbox_spelling::path_text(&fs::read_link(path).map_err(unreadable(path))?));
         } else if metadata.is_file() || fs::canonicalize(path).is_ok_and(|path| path == Path::new("/dev/null")) {
             let mut opened = match &self.root.rendered {
                 Some(text) => Opened::from_memory(text.clone()),
@@ -260,6 +260,6 @@ pub fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| Error::from_io(format_args!("read {} on the controller", path.display()), error)
 }
 
-fn refused(message: String) -> Error {
-    Error::new(ErrorKind::PermissionDenied, message)
+fn refused(error: playbox_value::Error) -> Error {
+    Error::new(ErrorKind::PermissionDenied, error.to_string())
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playbox_manifest::{self as manifest, Privilege, Type};
-use playbox_python::COMPONENT;
 use playbox_transport::protocol::{Scope, SessionSettings};
 use playbox_transport::{Cancel, Edit, Machine, PATIENCE};
 use playbox_value::expand;
@@ -14,7 +13,7 @@ use crate::arguments::{self, Arguments};
 use crate::gate::{Gate, Terms, wit};
 use crate::grant::{self, Grant};
 use crate::sources::Found;
-use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, Sources, Stop, Way};
+use crate::{Denial, Invocation, Module, Observer, Outcome, Project, Sandbox, SourceFinder, Stop, Way};
 
 /// How long to wait for a module that does not say whether it takes turns. One that is busy for longer is not editing.
 const BRIEF_PATIENCE: Duration = Duration::from_secs(5);
@@ -43,7 +42,7 @@ pub(crate) struct Task {
 }
 
 impl Task {
-    pub fn begin<'a>(sandbox: Sandbox, invocation: Invocation<'a>) -> (Self, Map<String, Value>, &'a dyn Sources) {
+    pub fn begin<'a>(sandbox: Sandbox, invocation: Invocation<'a>) -> (Self, Map<String, Value>, &'a dyn SourceFinder) {
         let task = Self {
             sandbox,
             host: invocation.host.to_owned(),
@@ -69,7 +68,7 @@ impl Task {
         mut self,
         module: &Module,
         given: Map<String, Value>,
-        sources: Option<&dyn Sources>,
+        sources: Option<&dyn SourceFinder>,
     ) -> Result<Outcome, Stop> {
         // Any other delegated task must not depend on how its own host is reached.
         if let Some(sources) = sources.filter(|_| self.may_relay(module)) {
@@ -77,6 +76,9 @@ impl Task {
         }
         let mut secrets = Vec::new();
         arguments::secrets(&module.spec().parameters, &given, &mut secrets);
+        if self.observer.as_ref().is_some_and(|observer| observer.wants_output()) {
+            secrets.iter().for_each(|secret| self.machine.context().secrets.hide(secret));
+        }
         // The longest first, so that masking one secret cannot leave part of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         let mut result = crate::warden::oversee(self, module, |task| task.run_unmasked(module, given, sources));
@@ -97,7 +99,7 @@ impl Task {
         self,
         module: &Module,
         given: Map<String, Value>,
-        sources: Option<&dyn Sources>,
+        sources: Option<&dyn SourceFinder>,
     ) -> Result<Outcome, Stop> {
         let spec = module.spec();
         let mut arguments = arguments::check(spec, given)?;
@@ -131,10 +133,10 @@ impl Task {
             Some(takes_turns) => takes_turns.then_some(PATIENCE),
             None => (!module.component.builtin).then_some(BRIEF_PATIENCE),
         };
-        self.edit = Arc::new(match module.name() {
-            COMPONENT => Edit::new(Some(self.edit), Some(BRIEF_PATIENCE), bridged_files(arguments)),
-            _ => Edit::new(Some(self.edit), programs, Vec::new()),
-        });
+        let files = module.spec().edits.iter().filter_map(|name| arguments.values.get(name)?.as_array()).flatten();
+        let files: Vec<String> = files.filter_map(|file| Some(file.as_str()?.to_owned())).collect();
+        let programs = programs.or(module.spec().edits.as_ref().map(|_| BRIEF_PATIENCE));
+        self.edit = Arc::new(Edit::new(Some(self.edit), programs, files));
         // What goes around the session cannot be told from a change.
         if [Privilege::Connection, Privilege::Relay].iter().any(|it| module.granted().allow.contains(it)) {
             self.edit.note_change();
@@ -260,16 +262,9 @@ impl Task {
         let selects = grant.allows(Privilege::Kubernetes) || grant.allows(Privilege::Aws);
         let selection = arguments.values.iter().filter(|(name, _)| selects && counts(module, arguments, name));
         let selection = selection.map(|(name, value)| (name.clone(), value.clone())).collect();
-        Ok(Terms { module: module.name().to_owned(), builtin, grant, selection, machine, controller })
+        let streams = module.spec().streams.clone();
+        Ok(Terms { module: module.name().to_owned(), streams, builtin, grant, selection, machine, controller })
     }
-}
-
-/// The gate does not see what a module that was written for Ansible reads, but it names the file in the usual way.
-fn bridged_files(arguments: &Arguments) -> Vec<String> {
-    let input = arguments.values.get("input").and_then(Value::as_str).unwrap_or_default();
-    let input: Value = serde_json::from_str(input).unwrap_or_default();
-    let given = input.get("ANSIBLE_MODULE_ARGS").unwrap_or(&input);
-    ["path", "dest", "file"].iter().filter_map(|name| Some(given.get(name)?.as_str()?.to_owned())).collect()
 }
 
 /// Whether an argument may widen a grant. A third party could name any path in its own defaults.

@@ -9,9 +9,11 @@ use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use nix::libc;
+use playbox_context::Context;
 use playbox_value::{expand, limits, path_text, text_path};
 
 /// A program to run on the controller. Its output is captured.
@@ -77,6 +79,11 @@ impl Request {
 
 /// Files, environment, programs and network of the controller.
 pub trait Controller: Send + Sync {
+    /// The same controller for a task or a trial, if it makes any difference who asks.
+    fn within(&self, _context: &Context) -> Option<Arc<dyn Controller>> {
+        None
+    }
+
     /// Opens a file for reading.
     fn open(&self, path: &Path) -> io::Result<fs::File>;
     /// Follows symbolic links.
@@ -190,11 +197,12 @@ pub trait Controller: Send + Sync {
 }
 
 /// An HTTP client, which this crate leaves to its user.
-pub type Fetcher = Box<dyn Fn(&Request) -> io::Result<Vec<u8>> + Send + Sync>;
+pub type Fetcher = Arc<dyn Fn(&Request, &Context) -> io::Result<Vec<u8>> + Send + Sync>;
 
 /// The controller with no policy.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Unrestricted {
+    pub context: Context,
     pub fetcher: Option<Fetcher>,
 }
 
@@ -274,7 +282,7 @@ impl Controller for Unrestricted {
 
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {
         match &self.fetcher {
-            Some(fetcher) => fetcher(request),
+            Some(fetcher) => fetcher(request, &self.context),
             None => Err(io::Error::new(io::ErrorKind::Unsupported, "URLs cannot be fetched here")),
         }
     }

@@ -2,7 +2,6 @@
 //!
 //! Make one [`Engine`] for a run, and a [`Scope`] from it for each set of [`Variables`].
 
-pub mod activity;
 mod builtin;
 pub mod controller;
 mod filters;

@@ -3,23 +3,26 @@
 use playbox_agent::process::Launch;
 use playbox_agent::protocol::Error;
 use playbox_agent::remote::Peer;
-use playbox_agent::spelling::from_text;
+use playbox_spelling::text_path;
 
-use crate::guard::BROKER;
 use crate::{Container, ContainerEngine, Failure};
 
 impl Container {
     /// Starts a shell in the container, running `text`.
-    pub(crate) fn start(&self, text: &str) -> Result<Peer, Failure> {
+    pub(crate) fn start(&self, text: &str, is_under_policy: bool) -> Result<Peer, Failure> {
         let engine = self.engine.name();
         // Whoever can use a container engine can usually become root on the controller.
-        if BROKER.get().is_some() {
+        if is_under_policy {
             return Err(Failure::Forbidden(format!("The `{engine}` connection cannot be used under a policy")));
         }
         let started = Launch::spelled(self.command(text)?).and_then(|mut launch| {
             let variables = &self.local_environment;
             launch.environment.retain(|(name, _)| variables.iter().all(|(ours, _)| name != ours.as_str()));
-            launch.environment.extend(variables.iter().map(|(name, value)| (from_text(name), from_text(value))));
+            launch.environment.extend(
+                variables
+                    .iter()
+                    .map(|(name, value)| (text_path(name).into_os_string(), text_path(value).into_os_string())),
+            );
             Peer::start(launch)
         });
         started.map_err(|error| self.unreachable(Error::from_io(format_args!("run {}", self.executable), error)))

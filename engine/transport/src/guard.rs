@@ -1,11 +1,12 @@
 //! Where a policy or an audit log comes between a task and its machine.
 
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use playbox_agent::process::Process;
 use playbox_agent::protocol::Call;
+use playbox_context::Context;
 
 use crate::{Become, Connection, Failure, Machine, Ssh};
 
@@ -17,13 +18,20 @@ pub enum Act<'a> {
     Shell,
 }
 
-/// Sees each act of one task before it happens, except in a trial. An error is the reason to refuse it.
+/// Why a policy refuses something.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Forbidden(pub String);
+
+/// Sees each act of one task before it happens, except in a trial.
 pub trait Guard: Send + Sync {
-    fn admit(&self, machine: &Machine, act: Act) -> Result<(), String>;
+    fn admit(&self, machine: &Machine, act: Act) -> Result<(), Forbidden>;
 }
 
-/// Logs in for a process that is confined, and so can neither run ssh nor read a key.
+/// Logs in and connects for a process that is confined, and so has no network, and can neither run ssh nor read a key.
 pub trait Broker: Send + Sync {
+    fn dialer(&self, context: &Context) -> Arc<dyn playbox_agent::Dialer>;
+
     /// Starts ssh with `streams` as its input and output, and its errors. With a password, it also gives
     /// the mark that begins each of ssh's questions.
     fn start_ssh(
@@ -32,20 +40,10 @@ pub trait Broker: Send + Sync {
         text: &str,
         timeout: Duration,
         streams: [OwnedFd; 2],
+        context: &Context,
     ) -> Result<(Process, Option<String>), Failure>;
 
-    fn admit_escalation(&self, connection: &Connection, escalation: &Become) -> Result<(), Failure>;
-}
-
-pub(crate) static BROKER: OnceLock<Box<dyn Broker>> = OnceLock::new();
-
-/// Confinement is a fact about the whole process, so this holds for every pool, and for good.
-pub fn log_in_through(broker: Box<dyn Broker>) {
-    BROKER.get_or_init(|| broker);
-}
-
-pub fn is_under_policy() -> bool {
-    BROKER.get().is_some()
+    fn admit_escalation(&self, connection: &Connection, escalation: &Become, context: &Context) -> Result<(), Failure>;
 }
 
 impl Machine {
@@ -56,6 +54,6 @@ impl Machine {
 
     pub(crate) fn admit(&self, act: Act) -> Result<(), Failure> {
         let guard = self.guard.as_ref().filter(|_| !self.is_trial());
-        guard.map_or(Ok(()), |guard| guard.admit(self, act).map_err(Failure::Forbidden))
+        guard.map_or(Ok(()), |guard| guard.admit(self, act).map_err(|Forbidden(reason)| Failure::Forbidden(reason)))
     }
 }

@@ -31,7 +31,7 @@ pub use askpass::Helper as Askpass;
 pub use edits::{Edit, PATIENCE, Side};
 pub use epochs::Disturbance;
 pub use error::Failure;
-pub use guard::{Act, Broker, Guard, is_under_policy, log_in_through};
+pub use guard::{Act, Broker, Forbidden, Guard};
 #[cfg(target_os = "linux")]
 pub use handshake::hasten as hasten_login;
 pub use job::{Claim, Handover, JobFile};
@@ -42,7 +42,7 @@ pub use nameless::variables as account_variables;
 pub use playbox_agent::process::{Sweeper, is_ignored};
 pub use playbox_agent::remote::job::{Report as JobReport, TIMED_OUT as JOB_TIMED_OUT};
 pub use playbox_agent::{Cancel, Interrupted, NoSources, Sources, protocol, wait};
-pub use pool::{AgentBinary, Pool};
-pub use prefetch::{Prefetching, Trial, Tried};
+pub use pool::{AgentBinary, Pool, PoolOptions};
+pub use prefetch::Prefetching;
 pub use session::{Answer, Download, Session};
 pub use settings::{Become, BecomeMethod, Connection, Container, ContainerEngine, Secret, Settings, Ssh};

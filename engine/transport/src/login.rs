@@ -11,10 +11,10 @@ use playbox_agent::process::Launch;
 use playbox_agent::protocol::{Error, Info, Shell};
 use playbox_agent::remote::{Peer, Stall, Watch, bootstrap};
 use playbox_agent::{Agent, lock};
+use playbox_context::Context;
 
 use self::others::Other;
 use crate::askpass::{self, Answers, Helper};
-use crate::guard::BROKER;
 use crate::guests::Seat;
 use crate::link::{Link, Redial};
 use crate::pool::Shared;
@@ -96,21 +96,23 @@ impl Login {
             Connection::Local { directory } => {
                 Endpoint::Local(self.local.get_or_init(|| Arc::new(Agent::new(directory.clone()))).clone())
             }
-            Connection::Ssh(_) | Connection::Container(_) => Endpoint::Remote(self.own_agent(cancel)?),
+            Connection::Ssh(_) | Connection::Container(_) => {
+                Endpoint::Remote(self.own_agent(&machine.context, cancel)?)
+            }
         };
         self.behind(own, machine, cancel)
     }
 
     /// A forwarded SSH agent ends with its login, so an agent that has outlived that only finishes what it began.
-    fn own_agent(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
-        let get = || self.own.get(cancel, || self.enter(cancel));
+    fn own_agent(self: &Arc<Self>, context: &Context, cancel: &Cancel) -> Result<Remote, Failure> {
+        let get = || self.own.get(cancel, || self.enter(context, cancel));
         let own = get()?;
         let forwards = || own.info.environment.iter().any(|(name, _)| name == "SSH_AUTH_SOCK");
         let has_lost_keys = own.link.has_resumed() && forwards();
         if !has_lost_keys && !own.link.is_short_of_routes() {
             return Ok(own);
         }
-        self.log_in_again(&Arc::downgrade(&own.link), cancel);
+        self.log_in_again(&Arc::downgrade(&own.link), context, cancel);
         get()
     }
 
@@ -129,9 +131,9 @@ impl Login {
     }
 
     /// Logs in. Where Ansible would log in for each task, the login gives way to whoever needs its account.
-    fn enter(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
+    fn enter(self: &Arc<Self>, context: &Context, cancel: &Cancel) -> Result<Remote, Failure> {
         let began = Instant::now();
-        let remote = self.log_in(cancel)?;
+        let remote = self.log_in(context, cancel)?;
         *lock(&self.entered) = Some(began);
         if remote.info.uid != 0 && !self.connection.is_shared() {
             self.shared.guests.admit(&remote.info, Seat::Login(Arc::downgrade(self)));
@@ -139,14 +141,15 @@ impl Login {
         Ok(remote)
     }
 
-    fn log_in(self: &Arc<Self>, cancel: &Cancel) -> Result<Remote, Failure> {
+    fn log_in(self: &Arc<Self>, context: &Context, cancel: &Cancel) -> Result<Remote, Failure> {
         self.shared.make_way();
-        let ((peer, info), login) = (self.start_agent(cancel)?, Arc::downgrade(self));
+        let ((peer, info), login) = (self.start_agent(context, cancel)?, Arc::downgrade(self));
+        let context = context.for_run();
         let log_in = move |was_silent, cancel: &Cancel| {
             let login = login.upgrade().ok_or(Failure::Cancelled)?;
             // A login that the user's ssh shares would be as silent.
             login.fresh.fetch_or(was_silent, Ordering::Relaxed);
-            login.start_agent(cancel).map(|(peer, _)| peer).inspect_err(|failure| login.explain_wait(failure))
+            login.start_agent(&context, cancel).map(|(peer, _)| peer).inspect_err(|failure| login.explain_wait(failure))
         };
         let redial = Redial { log_in: Arc::new(log_in), is_ssh: matches!(self.connection, Connection::Ssh(_)) };
         let link = Link::new(peer, self.silence(), Some(redial))?;
@@ -167,19 +170,19 @@ impl Login {
             Connection::Container(container) => &container.name,
             Connection::Local { .. } => "localhost",
         };
-        if let Some(warn) = self.shared.warn.get() {
+        if let Some(warn) = &self.shared.warn {
             warn(&about(host));
         }
     }
 
     /// Logs in, and starts an agent.
-    fn start_agent(&self, cancel: &Cancel) -> Result<(Peer, Info), Failure> {
+    fn start_agent(&self, context: &Context, cancel: &Cancel) -> Result<(Peer, Info), Failure> {
         let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(&**ssh) } else { None };
         let mut retries = ssh::Retries::new(ssh);
         let offers = self.shared.offers();
         let text = bootstrap::login_text(&self.shell, offers);
         let stall = loop {
-            let (mut peer, mut answers) = self.start(&text, None, cancel)?;
+            let (mut peer, mut answers) = self.start(&text, None, context, cancel)?;
             let mut watch = Watch { cancel, patience: self.silence(), answer: &mut |peer| answers.answer(peer) };
             let stall = match bootstrap::complete(&mut peer, offers, &mut watch) {
                 Ok(info) => {
@@ -207,11 +210,14 @@ impl Login {
         &'a self,
         text: &str,
         timeout: Option<Duration>,
+        context: &Context,
         cancel: &'a Cancel,
     ) -> Result<(Peer, Answers<'a>), Failure> {
         match &self.connection {
-            Connection::Ssh(ssh) => self.start_ssh(ssh, text, timeout.unwrap_or(ssh.timeout), cancel),
-            Connection::Container(container) => Ok((container.start(text)?, Answers::new(None, None, cancel))),
+            Connection::Ssh(ssh) => self.start_ssh(ssh, text, timeout.unwrap_or(ssh.timeout), context, cancel),
+            Connection::Container(container) => {
+                Ok((container.start(text, self.shared.broker.is_some())?, Answers::new(None, None, cancel)))
+            }
             Connection::Local { .. } => Err(Failure::Agent("the controller itself has no login".into())),
         }
     }
@@ -243,13 +249,15 @@ impl Login {
         ssh: &'a Ssh,
         text: &str,
         timeout: Duration,
+        context: &Context,
         cancel: &'a Cancel,
     ) -> Result<(Peer, Answers<'a>), Failure> {
         let answers = |mark| Answers::new(mark, Some(ssh), cancel);
-        if let Some(broker) = BROKER.get() {
+        if let Some(broker) = &self.shared.broker {
             let mut mark = None;
             let started = Peer::connect(|stream, errors| {
-                let started = broker.start_ssh(ssh, text, timeout, [stream, errors]).map_err(std::io::Error::other)?;
+                let started =
+                    broker.start_ssh(ssh, text, timeout, [stream, errors], context).map_err(std::io::Error::other)?;
                 mark = started.1;
                 Ok(started.0)
             });
@@ -310,7 +318,8 @@ impl Login {
         }
         let mut links = self.take_links();
         links.extend(lock(&self.retired).iter().filter_map(Weak::upgrade));
-        if matches!(self.connection, Connection::Ssh(_)) && self.prefetched.is_far(0) {
+        // A broker ends its ssh with the job.
+        if matches!(self.connection, Connection::Ssh(_)) && self.prefetched.is_far(0) && self.shared.broker.is_none() {
             links.iter().for_each(|link| link.leave_if_idle());
         }
         links.iter().for_each(|link| link.hang_up());

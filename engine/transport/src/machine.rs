@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use playbox_agent::protocol::{Info, SessionSettings};
+use playbox_context::Context;
 
 use crate::login::{Endpoint, Login};
 use crate::{Cancel, Connection, Failure, Session, Settings};
@@ -12,7 +13,7 @@ use crate::{Cancel, Connection, Failure, Session, Settings};
 pub struct Machine {
     pub(crate) settings: Arc<Settings>,
     pub(crate) login: Arc<Login>,
-    pub(crate) trial: Option<Arc<crate::Trial>>,
+    pub(crate) context: Context,
     pub(crate) role: Option<crate::job::Role>,
     pub(crate) guard: Option<Arc<dyn crate::Guard>>,
     pub(crate) attempt: Option<Arc<crate::renewal::Attempt>>,
@@ -28,6 +29,21 @@ impl Machine {
 
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Whose acts its calls are.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The same machine, for another's acts.
+    #[must_use]
+    pub fn within(&self, context: Context) -> Self {
+        Self { context, ..self.clone() }
+    }
+
+    pub fn is_under_policy(&self) -> bool {
+        self.login.shared.broker.is_some()
     }
 
     pub fn is_local(&self) -> bool {

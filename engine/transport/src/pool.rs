@@ -8,11 +8,12 @@ use std::time::Instant;
 
 use playbox_agent::lock;
 use playbox_agent::remote::bootstrap::Offer;
+use playbox_context::Context;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::askpass::Helper;
 use crate::epochs::{Cause, Disturbance, Epochs};
-use crate::guard::BROKER;
+use crate::guard::Broker;
 use crate::guests::Guests;
 use crate::login::Login;
 use crate::prefetch::Prefetching;
@@ -34,6 +35,16 @@ pub struct AgentBinary {
     pub bytes: &'static [u8],
 }
 
+#[derive(Default)]
+pub struct PoolOptions {
+    pub agents: Vec<AgentBinary>,
+    pub prefetching: Prefetching,
+    /// Under a policy, it logs in and connects.
+    pub broker: Option<Arc<dyn Broker>>,
+    /// Told why a task waits, when its connection has been lost.
+    pub warn: Option<Warn>,
+}
+
 /// Keeps one login for each connection, and one agent for each user on it. Dropping it closes them.
 pub struct Pool {
     shared: Arc<Shared>,
@@ -51,7 +62,8 @@ pub(crate) struct Shared {
     pub closed: AtomicBool,
     pub prefetching: Prefetching,
     pub epochs: Arc<Epochs>,
-    pub warn: OnceLock<Warn>,
+    pub warn: Option<Warn>,
+    pub broker: Option<Arc<dyn Broker>>,
 }
 
 type Warn = Box<dyn Fn(&str) + Send + Sync>;
@@ -71,7 +83,7 @@ impl Shared {
     /// come in the same order for each task, and the oldest is the next to be needed.
     pub fn make_way(&self) {
         let Some(most) = getrlimit(Resource::Nofile).maximum else { return };
-        let each = if BROKER.get().is_some() { 3 } else { 2 };
+        let each = if self.broker.is_some() { 3 } else { 2 };
         let mut open = lock(&self.open);
         if open.len() as u64 * each < most - FILES_FOR_TASKS.min(most / 3 * 2) {
             return;
@@ -84,11 +96,7 @@ impl Shared {
 }
 
 impl Pool {
-    pub fn new(agents: Vec<AgentBinary>) -> Self {
-        Self::with_prefetching(agents, Prefetching::default())
-    }
-
-    pub fn with_prefetching(agents: Vec<AgentBinary>, prefetching: Prefetching) -> Self {
+    pub fn new(PoolOptions { agents, prefetching, broker, warn }: PoolOptions) -> Self {
         let shared = Shared {
             agents,
             offers: OnceLock::new(),
@@ -98,19 +106,14 @@ impl Pool {
             closed: AtomicBool::new(false),
             prefetching,
             epochs: Arc::default(),
-            warn: OnceLock::new(),
+            warn,
+            broker,
         };
         Self { shared: Arc::new(shared), logins: Mutex::default() }
     }
 
-    /// Has `warn` told why a task waits, when its connection has been lost.
-    pub fn warning(self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.shared.warn.get_or_init(|| Box::new(warn));
-        self
-    }
-
     /// The machine for `settings`. Nothing connects until it is first used.
-    pub fn machine(&self, settings: &Settings) -> Machine {
+    pub fn machine(&self, settings: &Settings, context: &Context) -> Machine {
         let mut logins = lock(&self.logins);
         let login = logins.get(&settings.connection).cloned().unwrap_or_else(|| {
             let login = Arc::new(Login::new(settings, self.shared.clone()));
@@ -121,7 +124,7 @@ impl Pool {
         Machine {
             settings: Arc::new(settings.clone()),
             login,
-            trial: None,
+            context: context.clone(),
             role: None,
             guard: None,
             attempt: None,

@@ -6,7 +6,6 @@
 //! ends the epoch in which they hold too.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -81,43 +80,9 @@ impl Prefetched {
     }
 
     /// In a crowd, an answer also waits for the work of others, so it takes more answers to tell.
-    pub fn is_far(&self, rivals: u32) -> bool {
-        lock(&self.quickest).is_some_and(|(time, count)| time >= FAR + TURN * rivals && count > rivals.min(30) / 3)
-    }
-}
-
-/// What the tasks that are tried on a machine would have asked of it.
-#[derive(Default)]
-pub struct Trial {
-    reads: Mutex<Vec<Request>>,
-    missed: AtomicBool,
-    disturbing: AtomicBool,
-}
-
-/// How far a task got in a trial.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tried {
-    /// To a read that has yet to be fetched.
-    Missed,
-    /// To something that will end the epoch, so that reading for later tasks is in vain.
-    Disturbing,
-    /// As far as it can.
-    Ended,
-}
-
-impl Trial {
-    /// How far the last task got.
-    pub fn take(&self) -> Tried {
-        match (self.missed.swap(false, SeqCst), self.disturbing.swap(false, SeqCst)) {
-            (_, true) => Tried::Disturbing,
-            (true, _) => Tried::Missed,
-            _ => Tried::Ended,
-        }
-    }
-
-    /// What the last task asked, whether or not it had been fetched.
-    pub fn take_reads(&self) -> Vec<Request> {
-        std::mem::take(&mut *lock(&self.reads))
+    pub fn is_far(&self, other_hosts: u32) -> bool {
+        lock(&self.quickest)
+            .is_some_and(|(time, count)| time >= FAR + TURN * other_hosts && count > other_hosts.min(30) / 3)
     }
 }
 
@@ -165,21 +130,17 @@ impl Drop for Ride<'_> {
 }
 
 impl Machine {
-    /// `rivals` is how many other hosts work at the same time, for each core.
-    pub fn wants_prefetching(&self, rivals: u32) -> bool {
+    /// `other_hosts` is how many other hosts work at the same time, for each core.
+    pub fn wants_prefetching(&self, other_hosts: u32) -> bool {
         match self.login.shared.prefetching {
-            Prefetching::Auto => self.login.prefetched.is_far(rivals),
+            Prefetching::Auto => self.login.prefetched.is_far(other_hosts),
             prefetching => prefetching == Prefetching::Always,
         }
     }
 
-    /// The same machine, except that no call reaches it: each is answered from what was fetched, or ends its task.
-    pub fn on_trial(&self, trial: &Arc<Trial>) -> Self {
-        Self { trial: Some(trial.clone()), ..self.clone() }
-    }
-
+    /// On trial no call reaches the machine: each is answered from what was fetched, or ends its task.
     pub fn is_trial(&self) -> bool {
-        self.trial.is_some()
+        self.context.is_trial()
     }
 
     pub fn forget_prefetched(&self) {
@@ -245,13 +206,12 @@ impl Machine {
         let position = ahead.reads.iter().position(|(known, _)| *known == request).filter(|_| is_own);
         let known = position.filter(|_| self.holds(&ahead)).map(|position| &ahead.reads[position].1);
         let (is_known, reply) = (known.is_some(), known.and_then(|reply| decode(reply.as_ref()?).ok()));
-        let Some(trial) = &self.trial else {
+        let Some(trial) = self.context.trial() else {
             // Each answer is used once, and none after a later one, so that time never runs backwards.
             ahead.reads.drain(..position.map_or(0, |position| position + 1));
             return Ok(reply);
         };
-        lock(&trial.reads).push(request);
-        trial.missed.fetch_or(!is_known, SeqCst);
+        trial.note_read(request, is_known);
         reply.map(Some).ok_or(Failure::Cancelled)
     }
 
@@ -261,9 +221,9 @@ impl Machine {
     }
 
     pub(crate) fn disturb_by(&self, cause: Cause) -> Result<Disturbance, Failure> {
-        match &self.trial {
+        match self.context.trial() {
             Some(trial) => {
-                trial.disturbing.store(true, SeqCst);
+                trial.note_disturbance();
                 Err(Failure::Cancelled)
             }
             None => Ok(self.login.shared.epochs.disturb(cause)),

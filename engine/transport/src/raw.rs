@@ -117,7 +117,7 @@ impl Machine {
         if let Some(escalation) = escalation {
             text = escalate::join(escalate::command(escalation, &text).map_err(Failure::Become)?);
         }
-        let (mut peer, mut answers) = self.login.start(&text, timeout, cancel)?;
+        let (mut peer, mut answers) = self.login.start(&text, timeout, &self.context, cancel)?;
         peer.keeps_all = true;
         if announced {
             let (mut prompts, mut refused) = (escalation.map(Prompts::new), false);

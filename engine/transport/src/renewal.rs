@@ -59,7 +59,7 @@ impl Machine {
             let outcome = task(Self { attempt: Some(attempt.clone()), ..self.clone() });
             match attempt.agent.get().zip(attempt.culprit.get()) {
                 Some(((agent, _), Culprit::Called)) => self.login.replace(agent),
-                Some(((_, link), Culprit::Login)) => self.login.log_in_again(link, cancel),
+                Some(((_, link), Culprit::Login)) => self.login.log_in_again(link, &self.context, cancel),
                 None => return outcome,
             }
             self.forget_prefetched();

@@ -89,7 +89,11 @@ impl Session {
         let Terms { settings, login, is_tasks_first } = self.machine.terms(&self.settings, &endpoint)?;
         self.is_first.store(is_tasks_first, Ordering::SeqCst);
         Ok(match endpoint {
-            Endpoint::Local(agent) => Begun::Local(Box::new(playbox_agent::Session::new(agent, settings))),
+            Endpoint::Local(agent) => {
+                let dialer =
+                    self.machine.login.shared.broker.as_ref().map(|broker| broker.dialer(&self.machine.context));
+                Begun::Local(Box::new(playbox_agent::Session::new(agent, settings).dialing(dialer)))
+            }
             Endpoint::Remote(remote) => Begun::Remote(Box::new(RemoteSession::new(remote, settings).vouched(login))),
         })
     }

@@ -1,7 +1,5 @@
 //! The bounds on input and on template work. `docs/limits.md` lists them for users.
 
-use crate::{Error, Result};
-
 /// Bytes in one YAML file, JSON file or template.
 pub const FILE_SIZE: usize = 128 << 20;
 /// Levels of lists and dictionaries inside one another.
@@ -26,19 +24,3 @@ pub const STEPS: usize = 20_000_000;
 pub const INCLUDE_DEPTH: usize = 300;
 /// Plays, roles and tasks in one playbook or dynamic include, with its imports expanded.
 pub const TASKS: usize = 200_000;
-
-/// Refuses to make a string of this many bytes.
-pub fn check_text(bytes: usize) -> Result<()> {
-    if bytes > TEXT_SIZE {
-        return Err(Error::limit(format!("the text would be larger than {} MiB", TEXT_SIZE >> 20)));
-    }
-    Ok(())
-}
-
-/// Refuses to make a list of this many items.
-pub fn check_items(items: usize) -> Result<()> {
-    if items > ITEMS {
-        return Err(Error::limit(format!("the list would have more than {} items", ITEMS)));
-    }
-    Ok(())
-}

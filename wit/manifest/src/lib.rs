@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub use needs::{Needs, Privilege, Reach, Scope};
-pub use parameter::{IfNull, Parameter, Parameters, SourceKind, Type};
+pub use parameter::{DefaultSource, IfNull, Parameter, Parameters, SourceKind, Type};
 
 /// The custom section of a component that holds its manifest, as YAML text.
 pub const SECTION: &str = "playbox:manifest";
@@ -27,10 +27,21 @@ pub enum Error {
     Syntax(#[from] serde_yaml::Error),
     #[error("the manifest has format {0}, and this playbox reads format {FORMAT}")]
     Format(u32),
-    #[error("{0}")]
+    #[error("`{0}` is not a name: use letters, digits and `_`, with dots between the parts")]
     Name(String),
     #[error("module `{module}`: {problem}")]
     Module { module: String, problem: String },
+}
+
+/// A value that has a syntax of its own, and breaks it.
+#[derive(Debug, thiserror::Error)]
+pub enum Malformed {
+    #[error("the path `{0}` must begin with `/`, `~` or `$parameter`")]
+    Relative(String),
+    #[error("the path `{0}` may have no `..`, `$` only at its start, and `*` only in a last `/**`")]
+    Path(String),
+    #[error("`{0}` is not `shell`, `python`, variable:NAME, fact:NAME or environment:NAME")]
+    Source(String),
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -64,8 +75,27 @@ pub struct Module {
     pub takes_turns: Option<bool>,
     /// Whether a program of its that changes the machine is left to finish when the task is interrupted or times out.
     pub uninterruptible: bool,
+    /// A parameter that lists the files which its programs edit, where the gate cannot see that. Its tasks take turns on them.
+    pub edits: Option<String>,
+    /// Which of its programs' output `--stream` shows: those with one of these first arguments, or with `*`, all.
+    pub streams: Vec<String>,
+    /// Whether its whole work is one program, which as an `async` job is left to the host.
+    pub detaches: bool,
+    /// Whether what it sends below the agent answers over SSH as a terminal would.
+    pub terminal: bool,
+    /// Whether an ad hoc run shows its `stdout` and `stderr` as they are, in the place of its result.
+    pub plain_output: bool,
+    /// Whether Ansible finds no Python for it, so that it does not set `discovered_interpreter_python`.
+    pub without_python: bool,
+    pub passes_to: Option<PassesTo>,
+    /// Only a built-in's counts.
+    pub serves: Option<Service>,
     /// The parameter that takes the task's free-form text, as in `command: ls -l`.
     pub free_form: Option<String>,
+    /// Whether that text is a command line, in which `name=value` is a word like any other.
+    pub command_line: bool,
+    /// The message for a parameter that it does not have, with `{parameter}` for the name.
+    pub if_unknown: Option<String>,
     /// Accept undeclared parameters too, to pass them on to another module.
     pub open: bool,
     /// The `module_defaults` groups that the module belongs to.
@@ -82,10 +112,31 @@ pub struct Module {
     /// Sets of which at least one must be given.
     pub one_of: Vec<Vec<String>>,
     pub required_if: Vec<RequiredIf>,
+    /// Parameters that, if given, need all of some others.
+    pub required_by: IndexMap<String, Vec<String>>,
     /// The keys of the result, each with its description.
     pub returns: IndexMap<String, String>,
     pub examples: String,
     pub needs: Needs,
+}
+
+/// A module that stands for one of several, whose `module_defaults` then apply to its tasks too.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PassesTo {
+    /// The parameter that names the one.
+    pub parameter: String,
+    pub modules: Vec<String>,
+}
+
+/// Work that the engine needs a module for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Service {
+    /// Gathering a host's facts.
+    Facts,
+    /// Running the modules that were written for Ansible. A playbook cannot name it.
+    Python,
 }
 
 /// When `parameter` has `value`, `requires` must be given: all of them, or with `any`, at least one.
@@ -106,16 +157,16 @@ impl Manifest {
     }
 
     /// Checks one that was just deserialised, and gives its modules the parameters that they include.
-    pub fn complete(mut self) -> Result<Self, Error> {
+    fn complete(mut self) -> Result<Self, Error> {
         if self.format != FORMAT {
             return Err(Error::Format(self.format));
         }
         let mut modules = std::mem::take(&mut self.modules);
         for module in &mut modules {
             self.include_shared(module)?;
-            module.check().map_err(|problem| module.error(problem))?;
+            module.check()?;
         }
-        self.filters.keys().chain(self.tests.keys()).try_for_each(|name| check_name(name)).map_err(Error::Name)?;
+        self.filters.keys().chain(self.tests.keys()).try_for_each(|name| check_name(name))?;
         Ok(Self { modules, ..self })
     }
 
@@ -161,11 +212,11 @@ fn explain(text: &str, error: serde_yaml::Error) -> Error {
     format_of(text).filter(|format| *format != FORMAT).map_or(error.into(), Error::Format)
 }
 
-fn check_name(name: &str) -> Result<(), String> {
+fn check_name(name: &str) -> Result<(), Error> {
     let plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
     match name.split('.').all(|part| !part.is_empty() && part.chars().all(plain)) {
         true => Ok(()),
-        false => Err(format!("`{name}` is not a name: use letters, digits and `_`, with dots between the parts")),
+        false => Err(Error::Name(name.to_owned())),
     }
 }
 
@@ -179,14 +230,17 @@ impl Module {
         Error::Module { module: self.name.clone(), problem }
     }
 
-    fn check(&self) -> Result<(), String> {
-        self.names().try_for_each(check_name)?;
+    fn check(&self) -> Result<(), Error> {
+        self.names().try_for_each(check_name).map_err(|error| self.error(error.to_string()))?;
         let sets = self.exclusive.iter().chain(&self.together).chain(&self.one_of).flatten();
         let conditions = self.required_if.iter().flat_map(|rule| rule.requires.iter().chain([&rule.parameter]));
         let switches = self.parameters.values().flat_map(|parameter| parameter.unless.iter().chain(&parameter.only_if));
-        let mentioned = sets.chain(conditions).chain(switches).chain(&self.free_form).map(String::as_str);
+        let dependents = self.required_by.iter().flat_map(|(name, others)| others.iter().chain([name]));
+        let single = [self.free_form.as_ref(), self.edits.as_ref(), self.passes_to.as_ref().map(|to| &to.parameter)];
+        let mentioned = sets.chain(conditions).chain(switches).chain(dependents).chain(single.into_iter().flatten());
+        let mentioned = mentioned.map(String::as_str);
         match mentioned.chain(self.needs.parameters()).find(|name| !self.parameters.contains_key(*name)) {
-            Some(name) => Err(format!("it mentions `{name}`, which is not one of its parameters")),
+            Some(name) => Err(self.error(format!("it mentions `{name}`, which is not one of its parameters"))),
             None => Ok(()),
         }
     }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Malformed;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Needs {
@@ -27,6 +29,9 @@ pub struct Needs {
     /// Environment variables to set for a program. A name may end in `*`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub set_env: Vec<String>,
+    /// The variables that its parameters may take their defaults from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
     /// Other modules to run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub modules: Vec<String>,
@@ -64,6 +69,7 @@ impl Needs {
             connect: rest(&self.connect, &granted.connect),
             env: rest(&self.env, &granted.env),
             set_env: rest(&self.set_env, &granted.set_env),
+            variables: rest(&self.variables, &granted.variables),
             modules: rest(&self.modules, &granted.modules),
             allow: rest(&self.allow, &granted.allow),
         }
@@ -140,9 +146,9 @@ pub struct Scope {
 }
 
 impl TryFrom<String> for Scope {
-    type Error = String;
+    type Error = Malformed;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, Malformed> {
         let mut rest = text.as_str();
         let [condition, beside] = [" if $", " beside $"].map(|word| {
             let (before, parameter) = rest.rsplit_once(word)?;
@@ -156,12 +162,10 @@ impl TryFrom<String> for Scope {
                 (Some(parameter.to_owned()), path)
             }
             None if text.starts_with(['/', '~']) => (None, if rest.is_empty() { "/" } else { rest }),
-            None => return Err(format!("the path `{text}` must begin with `/`, `~` or `$parameter`")),
+            None => return Err(Malformed::Relative(text)),
         };
         if path.contains(['*', '$']) || path.split('/').any(|part| matches!(part, "." | "..")) {
-            return Err(format!(
-                "the path `{text}` may have no `..`, `$` only at its start, and `*` only in a last `/**`"
-            ));
+            return Err(Malformed::Path(text));
         }
         Ok(Self { parameter, path: path.to_owned(), tree, beside, condition })
     }

@@ -14,6 +14,8 @@ pub struct Parameter {
     pub description: String,
     pub required: bool,
     pub default: Option<Value>,
+    /// Where the engine looks for a value, in order, if the task gives none, an empty one, or `default`.
+    pub default_from: Vec<DefaultSource>,
     /// What a null means, where that is not what follows from `type`, `default`, `required` and `choices`.
     pub if_null: Option<IfNull>,
     pub aliases: Vec<String>,
@@ -23,6 +25,8 @@ pub struct Parameter {
     pub elements: Option<Type>,
     /// The keys of a `dict`, or of each `dict` in a list.
     pub options: Parameters,
+    /// Refuses what is another kind of thing: a list for a `str`, a number for a `list`, or text for a `dict`.
+    pub strict: bool,
     /// The value is masked wherever it would be shown.
     pub secret: bool,
     /// The value names a file on the controller, which the module reads through `sources`.
@@ -37,6 +41,37 @@ pub struct Parameter {
     pub unread: Option<String>,
     /// Why a task that gives this parameter is refused.
     pub unsupported: Option<String>,
+}
+
+/// Written as `shell`, `python`, `variable:NAME`, `fact:NAME` or `environment:NAME`.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum DefaultSource {
+    /// The shell that the host is set to use.
+    Shell,
+    /// The Python that Ansible would run the module with.
+    Python,
+    /// A third party needs it under `variables`.
+    Variable(String),
+    /// An entry of `ansible_facts`. A third party needs `ansible_NAME` under `variables`.
+    Fact(String),
+    /// An entry of the task's `environment`. A third party needs it under `env`.
+    Environment(String),
+}
+
+impl TryFrom<String> for DefaultSource {
+    type Error = crate::Malformed;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(match text.split_once(':') {
+            None if text == "shell" => Self::Shell,
+            None if text == "python" => Self::Python,
+            Some(("variable", name)) => Self::Variable(name.to_owned()),
+            Some(("fact", name)) => Self::Fact(name.to_owned()),
+            Some(("environment", name)) => Self::Environment(name.to_owned()),
+            _ => return Err(crate::Malformed::Source(text)),
+        })
+    }
 }
 
 /// Without this, a null leaves a parameter unset only if it is optional and has neither a default nor choices.

@@ -77,3 +77,14 @@ fn spell(bytes: &[u8]) -> String {
     }
     text
 }
+
+/// Spells any name as text, so that [`text_path`] gives the same name back.
+#[cfg(unix)]
+pub fn path_text(path: impl AsRef<std::ffi::OsStr>) -> String {
+    text(std::os::unix::ffi::OsStrExt::as_bytes(path.as_ref())).into_owned()
+}
+
+#[cfg(unix)]
+pub fn text_path(text: &str) -> std::path::PathBuf {
+    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes(text).into_owned()).into()
+}

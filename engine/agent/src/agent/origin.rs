@@ -5,12 +5,13 @@ use std::ffi::CString;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use playbox_spelling::{path_text, text_path};
+
 use super::profile::Profile;
 use super::session_files;
 use super::versions::Versions;
 use crate::lock;
 use crate::protocol::{Freshness, Info, Timestamp, User};
-use crate::spelling::{to_path, to_text};
 use crate::system::AccountFiles;
 
 const ACCOUNTS: [&str; 3] = ["/etc/passwd", "/etc/group", SHADOW];
@@ -113,15 +114,15 @@ impl Start {
 
     pub fn text(&self) -> String {
         let Self { time, directory } = self;
-        format!("{} {} {}", time.seconds, time.nanoseconds, to_text(directory))
+        format!("{} {} {}", time.seconds, time.nanoseconds, path_text(directory))
     }
 
     pub fn of_process() -> Option<Self> {
-        let text = to_text(std::env::var_os(Self::VARIABLE)?);
+        let text = path_text(std::env::var_os(Self::VARIABLE)?);
         let [seconds, nanoseconds, directory] = text.splitn(3, ' ').collect::<Vec<_>>()[..] else {
             return None;
         };
         let time = Timestamp { seconds: seconds.parse().ok()?, nanoseconds: nanoseconds.parse().ok()? };
-        Some(Self { time, directory: to_path(directory) })
+        Some(Self { time, directory: text_path(directory) })
     }
 }

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use playbox_spelling::text_path;
+
 use super::versions::{Versions, locate, read_settings};
 use crate::process::Launch;
 use crate::protocol::{Info, User, quote};
 use crate::remote::wire::Inbox;
 use crate::remote::{Peer, Watch, bootstrap};
-use crate::spelling::{from_text, to_path};
 use crate::{Cancel, lock};
 
 /// What sshd itself reads for each command.
@@ -112,7 +113,7 @@ impl Shell {
         let given = info.environment.iter().filter(|(name, _)| was_given(name)).cloned();
         let shell = Self {
             program: user.shell.clone(),
-            home: Some(to_path(&user.home)).filter(|home| home.is_dir()).unwrap_or("/".into()),
+            home: Some(text_path(&user.home)).filter(|home| home.is_dir()).unwrap_or("/".into()),
             variables: given.chain([("PATH".into(), PATH.into())]).collect(),
             effects: None,
             compared: Mutex::new((None, true)),
@@ -146,7 +147,11 @@ impl Shell {
         let command = format!("exec /bin/sh -c {}", quote(&report));
         let words = ["/bin/sh", "-c", r#"umask 022; exec "$0" -c "$1""#, &self.program, &command];
         let launch = Launch {
-            environment: self.variables.iter().map(|(name, value)| (from_text(name), from_text(value))).collect(),
+            environment: self
+                .variables
+                .iter()
+                .map(|(name, value)| (text_path(name).into_os_string(), text_path(value).into_os_string()))
+                .collect(),
             directory: Some(self.home.clone()),
             ..Launch::spelled(words).ok()?
         };

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use playbox_spelling::text_path;
+
 use super::versions::{entries, locate, read_settings};
-use crate::spelling::{from_text, to_path};
 
 const USUAL: &str = "/etc/environment /etc/environment.d/* /etc/default/locale /etc/locale.conf /etc/login.defs \
     /etc/nsswitch.conf /etc/security/limits.conf /etc/security/limits.d/* /etc/security/pam_env.conf \
@@ -48,7 +49,7 @@ pub(super) fn all(is_login: bool, home: &str) -> BTreeSet<PathBuf> {
 fn included(line: &str, file: &Path) -> Vec<PathBuf> {
     let folder = file.parent().filter(|folder| *folder != Path::new(VENDORS_PAM)).unwrap_or("/etc/pam.d".as_ref());
     let host = || rustix::system::uname().nodename().to_string_lossy().split('.').next().unwrap_or_default().to_owned();
-    let place = |name: &str| folder.join(from_text(&name.trim().replace(['"', '\\'], "").replace("%h", &host())));
+    let place = |name: &str| folder.join(text_path(&name.trim().replace(['"', '\\'], "").replace("%h", &host())));
     let words: Vec<_> = line.split_whitespace().collect();
     let rest = || line.trim_start().split_once(char::is_whitespace).unwrap_or_default().1;
     match words[..] {
@@ -67,7 +68,7 @@ fn named(line: &str, home: &str) -> Vec<PathBuf> {
     const OPTIONS: [&str; 7] =
         ["env_file", "restricted_env_file", "envfile", "user_envfile", "conffile", "conf", "accessfile"];
     let files = values(line).filter(|(name, _)| OPTIONS.contains(name));
-    files.map(|(_, path)| to_path(home).join(from_text(path))).collect()
+    files.map(|(_, path)| text_path(home).join(text_path(path).into_os_string())).collect()
 }
 
 /// Each `name=value` of a line. sudoers allows spaces around the sign and quotes, and PAM brackets around the pair.

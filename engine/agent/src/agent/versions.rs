@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use playbox_spelling::text_path;
+
 use crate::protocol::Timestamp;
-use crate::spelling::to_path;
 use crate::system;
 
 /// A file's inode, size and time of last change.
@@ -42,7 +43,7 @@ pub(super) fn locate(patterns: &str, home: &str) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for pattern in patterns.split_whitespace() {
         let path = pattern.trim_end_matches("/*");
-        let path = path.strip_prefix("~/").map_or_else(|| to_path(path), |rest| to_path(home).join(rest));
+        let path = path.strip_prefix("~/").map_or_else(|| text_path(path), |rest| text_path(home).join(rest));
         if pattern.ends_with("/*") {
             paths.extend(entries(&path));
         }

@@ -14,7 +14,7 @@ use crate::protocol::{
     Algorithm, Applied, Change, Compression, Container, Entry, Error, ErrorKind, Format, Kind, Member, Query, Stopped,
 };
 use crate::session::Context;
-use crate::{digest, files, spelling};
+use crate::{digest, files};
 
 const MOST_MEMBERS: usize = 2_000_000;
 const BUFFER: usize = 128 << 10;
@@ -98,7 +98,7 @@ pub(crate) fn pack(context: Context, format: Format, members: &[(String, String)
             Kind::File => Box::new(Watched(context, files::open(context, path)?)),
             _ => Box::new(io::empty()),
         };
-        packer.add(&entry, &spelling::from_text(name), &mut content).describe("pack", path)?;
+        packer.add(&entry, &playbox_spelling::text_path(name).into_os_string(), &mut content).describe("pack", path)?;
     }
     let finish = |output: BufWriter<compression::Compressor>| output.into_inner()?.finish();
     packer.finish().and_then(finish).describe("write", "the archive")?;
@@ -184,5 +184,5 @@ impl Member {
 }
 
 fn text(bytes: &[u8]) -> String {
-    spelling::to_text(OsStr::from_bytes(bytes))
+    playbox_spelling::path_text(OsStr::from_bytes(bytes))
 }

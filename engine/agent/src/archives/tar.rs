@@ -6,8 +6,8 @@ use std::io::{self, Read, Write};
 use tar::{Archive, Builder, Entries, EntryType, Header};
 
 use super::{Visit, text, unsupported};
+use crate::Sources;
 use crate::protocol::{Entry, Kind, Member};
-use crate::{Sources, spelling};
 
 pub const BLOCK: usize = 512;
 
@@ -143,7 +143,7 @@ pub fn add(archive: &mut Builder<impl Write>, entry: &Entry, name: &OsStr, conte
     let _ = header.set_username(entry.owner.as_deref().unwrap_or_default());
     let _ = header.set_groupname(entry.group.as_deref().unwrap_or_default());
     match &entry.link_target {
-        Some(target) => archive.append_link(&mut header, name, spelling::from_text(target)),
+        Some(target) => archive.append_link(&mut header, name, playbox_spelling::text_path(target).into_os_string()),
         None if entry.kind == Kind::Directory => {
             archive.append_data(&mut header, [name, "".as_ref()].join("/".as_ref()), content)
         }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use cap_std::fs::{Dir, MetadataExt};
+use playbox_spelling::text_path;
 use rustix::fs::{AtFlags, OFlags, linkat, mkdirat, renameat, symlinkat, unlinkat};
 use rustix::io::Errno;
 
@@ -21,7 +22,6 @@ use crate::Sources;
 use crate::halt::{Describe, Halt, Outcome, fail};
 use crate::protocol::{Applied, Attributes, Change, Error, ErrorKind, Kind, Link, Need, Node, Stopped, Update};
 use crate::session::Context;
-use crate::spelling::from_text;
 
 /// What the changes of one call share.
 pub(super) struct Batch<'a> {
@@ -183,7 +183,7 @@ fn replace(place: &Place, create: impl FnOnce(&Dir, &OsStr) -> rustix::io::Resul
 fn symlink(batch: &mut Batch, link: &Link) -> Outcome<Place> {
     let context = batch.describer.context;
     let place = context.scopes.to_change(&link.path, false, Need::Write)?;
-    let target = from_text(&link.target);
+    let target = text_path(&link.target).into_os_string();
     links::check_target(context, &link.path, &place.path, Path::new(&target))?;
     replace(&place, |folder, name| symlinkat(&target, folder, name)).describe("create the link", &link.path)?;
     batch.labels.give_at(context, &place, Kind::Symlink)?;

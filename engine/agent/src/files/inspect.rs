@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
+use playbox_spelling::path_text;
 use rustix::fs::{AtFlags, FileType, OFlags, accessat};
 use rustix::io::Errno;
 
@@ -19,7 +20,6 @@ use crate::protocol::{
     Access, Algorithm, Entry, Error, ErrorKind, Extended, Kind, Need, Query, READ_LIMIT, Timestamp, Usage, WHOLE_LIMIT,
 };
 use crate::session::Context;
-use crate::spelling::to_text;
 use crate::system::Accounts;
 use crate::wait::Deadline;
 
@@ -79,13 +79,13 @@ impl<'a> Describer<'a> {
             self.context.scopes.require(&query.path, &place.path, Need::Read)?;
         }
         let at = place.at().describe("inspect", &query.path)?;
-        self.entry(at, &metadata, to_text(&place.path), query).map(Some)
+        self.entry(at, &metadata, path_text(&place.path), query).map(Some)
     }
 
     /// What a change left at `place`.
     pub fn after_change(&mut self, place: &Place) -> Option<Entry> {
         let metadata = place.metadata().ok()??;
-        self.entry(place.at().ok()?, &metadata, to_text(&place.path), &Query::default()).ok()
+        self.entry(place.at().ok()?, &metadata, path_text(&place.path), &Query::default()).ok()
     }
 
     pub fn entry(
@@ -128,7 +128,7 @@ impl<'a> Describer<'a> {
             accessed: time(metadata.atime(), metadata.atime_nsec()),
             modified: time(metadata.mtime(), metadata.mtime_nsec()),
             status_changed: time(metadata.ctime(), metadata.ctime_nsec()),
-            link_target: (kind == Kind::Symlink).then(|| link_text(folder, name).ok().map(to_text)).flatten(),
+            link_target: (kind == Kind::Symlink).then(|| link_text(folder, name).ok().map(path_text)).flatten(),
             checksum,
             content,
             access: query.details.access.then(|| Access {

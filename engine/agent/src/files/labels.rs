@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use cap_std::fs::Dir;
+use playbox_spelling::path_text;
 use rustix::io::Errno;
 
 use super::extended;
@@ -13,7 +14,6 @@ use super::place::Place;
 use crate::halt::{Describe, Outcome, fail};
 use crate::protocol::{Change, ErrorKind, Kind};
 use crate::session::Context;
-use crate::spelling::to_text;
 use crate::system;
 
 /// A static binary cannot load libselinux, and this is its own program for asking.
@@ -67,7 +67,7 @@ impl Labels {
         if let Some(path) = wanted.values().filter_map(BTreeSet::last).max()
             && crate::process::search_in(None, "/".as_ref(), PROGRAM).is_none()
         {
-            let path = to_text(path);
+            let path = path_text(path);
             let reason = format!("SELinux is on, and playbox needs {PROGRAM} to give a new file its context");
             let remedy = "Install libselinux-utils or selinux-utils";
             return fail(ErrorKind::Other, format!("Could not make {path}: {reason}. {remedy}"));
@@ -126,7 +126,7 @@ impl Labels {
             Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => Ok(()),
             // A confined user may not choose the other parts, which seldom matter.
             Err(_) if type_of(&wanted) == type_of(&current) => Ok(()),
-            set => set.describe(&format!("give the SELinux context {wanted} to"), &to_text(path)),
+            set => set.describe(&format!("give the SELinux context {wanted} to"), &path_text(path)),
         }
     }
 

@@ -9,10 +9,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
+use playbox_spelling::text_path;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, openat, readlinkat, statat};
 use rustix::io::Errno;
-
-use crate::spelling::from_text;
 
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
@@ -127,7 +126,7 @@ impl Place {
 
     /// The place of `name` in the same folder. This one must have been found without following its own last name.
     pub(super) fn beside(mut self, name: &str) -> Self {
-        let name = from_text(name);
+        let name = text_path(name).into_os_string();
         self.path.set_file_name(&name);
         self.tail.pop();
         self.tail.push(name);

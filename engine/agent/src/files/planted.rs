@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use cap_std::fs::{Dir, MetadataExt};
+use playbox_spelling::path_text;
 use rustix::fs::CWD;
 
 use super::access::{Person, READ, SEARCH, WRITE};
@@ -13,7 +14,6 @@ use super::place::{ForeignLink, Place, open_folder};
 use crate::halt::{Outcome, fail};
 use crate::lock;
 use crate::protocol::ErrorKind;
-use crate::spelling::to_text;
 use crate::system::AccountFiles;
 
 const STICKY: u32 = 0o1000;
@@ -47,7 +47,7 @@ impl Planters {
             let person = known.entry(link.owner).or_insert_with(|| person(link.owner));
             let is_in_theirs = place.path.starts_with(&link.target) && reach(person, &link.target, could_rearrange);
             if !is_in_theirs && !reach(person, &place.path, could_write) {
-                let link = to_text(&link.path);
+                let link = path_text(&link.path);
                 return fail(
                     ErrorKind::PermissionDenied,
                     format!(

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use playbox_spelling::{path_text, text_path};
 use rustix::io::Errno;
 
 use super::place::Place;
@@ -10,7 +11,6 @@ use super::planted::Planters;
 use crate::Agent;
 use crate::halt::{Describe, Halt, Outcome};
 use crate::protocol::{Denial, Need, Scope, SessionSettings};
-use crate::spelling::{from_text, to_text};
 
 /// A session's scopes, each resolved once to a path without links.
 pub(crate) struct Scopes {
@@ -31,7 +31,7 @@ struct Granted {
 }
 
 pub(super) fn deny<T>(asked: &str, resolved: &Path, need: Need) -> Outcome<T> {
-    Err(Halt::Denied(Denial { path: asked.into(), resolved: to_text(resolved), need }))
+    Err(Halt::Denied(Denial { path: asked.into(), resolved: path_text(resolved), need }))
 }
 
 impl Scopes {
@@ -71,7 +71,7 @@ impl Scopes {
 
     /// Finds a path, without checking it.
     pub(super) fn find(&self, asked: &str, follow: bool) -> Outcome<Place> {
-        let mut place = self.find_absolute(&self.directory.join(from_text(asked)), follow)?;
+        let mut place = self.find_absolute(&self.directory.join(text_path(asked).into_os_string()), follow)?;
         if asked.is_empty() {
             place.obstacle = Some(Errno::NOENT);
         }

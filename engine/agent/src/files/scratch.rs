@@ -8,6 +8,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use cap_std::fs::Dir;
+use playbox_spelling::path_text;
 use rustix::fs::{AtFlags, CWD, OFlags, unlinkat};
 
 use super::attributes::set_mode;
@@ -18,7 +19,6 @@ use crate::lock;
 use crate::process::Sweeper;
 use crate::protocol::Kind;
 use crate::session::Context;
-use crate::spelling::to_text;
 
 /// A name that nobody can guess. The standard library keys each `RandomState` from the system's entropy.
 pub(super) fn unique_name(prefix: &str) -> OsString {
@@ -76,7 +76,7 @@ pub(crate) fn scratch(context: Context) -> Outcome<String> {
         Some(scratch) => scratch,
         empty => empty.insert(Scratch::create(context).describe("create", "a temporary folder")?),
     };
-    Ok(to_text(context.scopes.scratch.get_or_init(|| scratch.path.clone())))
+    Ok(path_text(context.scopes.scratch.get_or_init(|| scratch.path.clone())))
 }
 
 /// The scratch folder, opened, and its path.
@@ -90,7 +90,7 @@ pub(super) fn open_scratch(context: Context) -> Outcome<(Dir, PathBuf)> {
 pub(crate) fn scratch_file(context: Context) -> Outcome<(File, String)> {
     let (folder, path) = open_scratch(context)?;
     let name = unique_name("file-");
-    let path = to_text(path.join(&name));
+    let path = path_text(path.join(&name));
     Ok((create_private(&folder, &name).describe("create", &path)?, path))
 }
 

@@ -6,11 +6,11 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use playbox_spelling::text_path;
 use rustix::fs::{StatVfs, statvfs};
 
 use crate::protocol::Folder;
 use crate::session::Context;
-use crate::spelling::from_text;
 
 /// With less room than this, a folder counts as full.
 const LEAST_ROOM: u64 = 4 << 20;
@@ -32,7 +32,7 @@ enum Standing {
 /// The folders to try, best first. One may have yet to be made.
 pub(super) fn parents(context: Context) -> Vec<PathBuf> {
     let (agent, folders) = (context.agent, &context.settings.temporary);
-    let locate = |path: &str| agent.directory.join(from_text(path));
+    let locate = |path: &str| agent.directory.join(text_path(path).into_os_string());
     // After `become`, `HOME` may still be the login's, so the account is asked.
     let home = |user: &str| match user {
         "" => Some(agent.accounts.load().user_by_id(agent.info.uid).map_or(agent.info.home.clone(), |user| user.home)),

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use playbox_spelling::path_text;
 use sha1::{Digest, Sha1};
 
 use super::inspect::inspect;
@@ -14,7 +15,6 @@ use crate::halt::{Halt, Outcome};
 use crate::lock;
 use crate::protocol::{Error, Premise, Seen, Subject, Turn};
 use crate::session::Context;
-use crate::spelling::to_text;
 
 /// How often a lock of another process is tried.
 const POLL: Duration = Duration::from_millis(2);
@@ -71,7 +71,7 @@ pub(crate) fn take_turn(context: Context, turn: &Turn) -> Outcome<(Vec<Held>, Ve
 
 fn key(context: Context, subject: &Subject) -> Outcome<Key> {
     let name = match subject {
-        Subject::File(path) => to_text(context.scopes.find(path, true)?.path),
+        Subject::File(path) => path_text(context.scopes.find(path, true)?.path),
         Subject::Program(name) => format!("program {name}"),
         // Before any other, since a task that holds them goes on to ask for more, such as `ssh-keygen`.
         Subject::Accounts => return Ok(0),

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use cap_std::fs::{Dir, MetadataExt};
 use glob::{MatchOptions, Pattern};
+use playbox_spelling::path_text;
 
 use super::inspect::Describer;
 use super::place::{is_absent, names, open_folder};
 use crate::halt::{Describe, Halt, Outcome, fail, item};
 use crate::protocol::{ErrorKind, Listing, Need, Query};
 use crate::session::Context;
-use crate::spelling::to_text;
 
 /// Each level holds a descriptor and a stack frame.
 pub(super) const MOST_LEVELS: usize = 256;
@@ -42,7 +42,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// Lists `folder`, which is really at `path`, and is `below` the root.
     fn folder(&mut self, folder: &Dir, path: &Path, below: &str) -> Outcome<()> {
-        let shown = to_text(path);
+        let shown = path_text(path);
         let metadata = folder.dir_metadata().describe("list", &shown)?;
         let identity = (metadata.dev(), metadata.ino());
         if self.entered.len() >= self.depth || self.entered.contains(&identity) {
@@ -58,7 +58,7 @@ impl Walk<'_> {
             if self.listing.entries.len() > MOST_ENTRIES {
                 break;
             }
-            let below = join(below, &to_text(&name));
+            let below = join(below, &path_text(&name));
             if let Err(error) = item(self.member((folder, &name), &path.join(&name), &below))? {
                 self.listing.skipped.push((below, error));
             }
@@ -71,7 +71,7 @@ impl Walk<'_> {
         let metadata = match folder.symlink_metadata(name) {
             Ok(metadata) => metadata,
             Err(error) if is_absent(&error) => return Ok(()),
-            Err(error) => return Err(error).describe("inspect", &to_text(path)),
+            Err(error) => return Err(error).describe("inspect", &path_text(path)),
         };
         if metadata.is_symlink() && self.root.details.follow {
             let scopes = self.describer.context.scopes;
@@ -90,7 +90,7 @@ impl Walk<'_> {
     fn add(&mut self, at: (&Dir, &OsStr), metadata: &cap_std::fs::Metadata, path: &Path, below: &str) -> Outcome<()> {
         self.listing.entries.push(self.describer.entry(at, metadata, below.into(), self.root)?);
         if metadata.is_dir() && self.entered.len() < self.depth {
-            self.folder(&open_folder(at.0, at.1).describe("list", &to_text(path))?, path, below)?;
+            self.folder(&open_folder(at.0, at.1).describe("list", &path_text(path))?, path, below)?;
         }
         Ok(())
     }
@@ -143,7 +143,7 @@ fn matching(context: Context, folder: &str, wildcard: &Pattern) -> Result<Vec<St
     let names = place.enter().ok().and_then(|folder| names(&folder).ok()).unwrap_or_default();
     Ok(names
         .iter()
-        .map(to_text)
+        .map(path_text)
         .filter(|name| wildcard.matches_with(name, options))
         .map(|name| join(folder, &name))
         .collect())

@@ -7,6 +7,7 @@ use std::os::unix::fs::fchown;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
+use playbox_spelling::{path_text, text_path};
 use rustix::fs::{OFlags, fchmod};
 use rustix::io::Errno;
 
@@ -21,7 +22,6 @@ use super::{access, extended, turns};
 use crate::halt::{Describe, Halt, Outcome, fail};
 use crate::protocol::{Applied, Command, Content, Error, ErrorKind, Kind, Need, Rejection, Write};
 use crate::session::Context;
-use crate::spelling::{from_text, to_text};
 use crate::{Sources, process, system};
 
 /// Content that is ready to be read.
@@ -274,7 +274,10 @@ impl Job<'_> {
             return Ok(usual);
         }
         // Ansible makes it below the home. Only to another file system is it copied, and so made in the folder.
-        let home = Dir::open_ambient_dir(from_text(&self.context.agent.info.home), cap_std::ambient_authority());
+        let home = Dir::open_ambient_dir(
+            text_path(&self.context.agent.info.home).into_os_string(),
+            cap_std::ambient_authority(),
+        );
         let device = |folder: &Dir| folder.dir_metadata().ok().map(|metadata| metadata.dev());
         if home.is_ok_and(|home| device(&home) == device(folder)) {
             access::disinherit(file)?;
@@ -284,7 +287,7 @@ impl Job<'_> {
 
     fn validate(&self, path: PathBuf) -> Outcome<()> {
         let Some((program, arguments)) = self.write.validate.split_first() else { return Ok(()) };
-        let path = to_text(path);
+        let path = path_text(path);
         // The program itself is as the gate checked it.
         let arguments = [program.clone()]
             .into_iter()
@@ -336,7 +339,7 @@ impl Job<'_> {
                     return Ok(Some(if direct {
                         format!("{asked}{suffix}")
                     } else {
-                        to_text(&self.place.path) + &suffix
+                        path_text(&self.place.path) + &suffix
                     }));
                 }
             }

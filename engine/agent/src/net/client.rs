@@ -18,7 +18,7 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Proxy};
 
-use super::stream::{DIALER, Patience, Stream};
+use super::stream::{Dialer, Patience, Stream};
 use super::tls;
 use crate::protocol::Tls;
 use crate::wait::Deadline;
@@ -61,14 +61,17 @@ pub(crate) struct Clients(Mutex<HashMap<Way, Option<Arc<ClientConfig>>>>);
 /// One task's clients, with their open connections. A later task must not meet these: the name may
 /// have a new address by then, a balancer may have another server, and an idle one holds up a drain.
 #[derive(Default)]
-pub(crate) struct Connections(Mutex<HashMap<Way, Agent>>);
+pub(crate) struct Connections {
+    clients: Mutex<HashMap<Way, Agent>>,
+    pub dialer: Option<Arc<dyn Dialer>>,
+}
 
 impl Connections {
     /// An error is the reason, for the user.
     pub(super) fn client(&self, way: &Way, clients: &Clients) -> Result<Agent, String> {
         let store: Vec<_> = way.store.iter().map(|(path, _)| path.clone()).collect();
         let configure = || way.tls.as_ref().map(|tls| tls::configure(tls, &store)).transpose();
-        kept(&self.0, way, || build(way, kept(&clients.0, way, configure)?))
+        kept(&self.clients, way, || build(way, kept(&clients.0, way, configure)?, self.dialer.clone()))
     }
 }
 
@@ -88,8 +91,8 @@ fn kept<T: Clone>(
     Ok(known.entry(way.clone()).or_insert(made).clone())
 }
 
-fn build(way: &Way, tls: Option<Arc<ClientConfig>>) -> Result<Agent, String> {
-    let proxy = way.proxy.as_deref().filter(|url| !DIALER.get().is_some_and(|dialer| dialer.is_own_proxy(url)));
+fn build(way: &Way, tls: Option<Arc<ClientConfig>>, dialer: Option<Arc<dyn Dialer>>) -> Result<Agent, String> {
+    let proxy = way.proxy.as_deref().filter(|url| !dialer.as_ref().is_some_and(|dialer| dialer.is_own_proxy(url)));
     // The proxy's URL may hold a password, so it is never quoted.
     let proxy = proxy.map(Proxy::new).transpose().map_err(|_| "the proxy's URL is not valid")?;
     if proxy
@@ -113,7 +116,8 @@ fn build(way: &Way, tls: Option<Arc<ClientConfig>>) -> Result<Agent, String> {
         .accept_encoding(AutoHeaderValue::None)
         .proxy(proxy)
         .build();
-    let connector = ().chain(ConnectProxyConnector::default()).chain(Dial { socket: way.socket.clone() }).chain(secure);
+    let connector =
+        ().chain(ConnectProxyConnector::default()).chain(Dial { socket: way.socket.clone(), dialer }).chain(secure);
     Ok(Agent::with_parts(configuration, connector, Deferred))
 }
 
@@ -131,6 +135,7 @@ impl Resolver for Deferred {
 
 #[derive(Debug)]
 struct Dial {
+    dialer: Option<Arc<dyn Dialer>>,
     socket: Option<PathBuf>,
 }
 
@@ -145,7 +150,7 @@ impl<In: Transport> Connector<In> for Dial {
         let port = details.uri.port_u16().unwrap_or(if details.needs_tls() { 443 } else { 80 });
         let stream = match &self.socket {
             Some(path) => Stream::unix(path, &patience)?,
-            None => Stream::dial(details.uri.host().unwrap_or_default(), port, &patience)?,
+            None => Stream::dial(self.dialer.as_deref(), details.uri.host().unwrap_or_default(), port, &patience)?,
         };
         Ok(Some(Buffered::boxed(stream, details)))
     }

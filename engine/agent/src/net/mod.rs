@@ -11,6 +11,6 @@ pub(crate) use client::{Clients, Connections};
 pub use http::is_exempt_from_proxy;
 pub(crate) use http::{Response, fetch};
 pub(crate) use socket::Socket;
+pub use stream::Dialer;
 pub(crate) use stream::resolve;
-pub use stream::{Dialer, dial_through};
 pub use tls::crypto_provider;

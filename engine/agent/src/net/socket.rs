@@ -17,7 +17,7 @@ impl Socket {
     pub fn connect(context: Context, host: &str, port: u16, timeout: Milliseconds) -> Outcome<Self> {
         let address = format!("{host}:{port}");
         let patience = Patience::of(context, Deadline::from_timeout(timeout));
-        let stream = Stream::dial(host, port, &patience);
+        let stream = Stream::dial(context.connections.dialer.as_deref(), host, port, &patience);
         Ok(Self { stream: stream.describe("connect to", &address)?, address })
     }
 

@@ -5,7 +5,6 @@ use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use crate::wait::{self, Deadline};
 use crate::{Cancel, TICK};
 
 /// Connects for a process that is confined, and so has no network of its own.
-pub trait Dialer: Send + Sync {
+pub trait Dialer: std::fmt::Debug + Send + Sync {
     /// Gives a stream that leads to the address. `await_answer` waits until one is readable, or gives up.
     fn dial(
         &self,
@@ -27,13 +26,6 @@ pub trait Dialer: Send + Sync {
 
     /// Whether a proxy is the one by which programs reach this dialer, and so a detour.
     fn is_own_proxy(&self, url: &str) -> bool;
-}
-
-pub(super) static DIALER: OnceLock<Box<dyn Dialer>> = OnceLock::new();
-
-/// It holds for every agent of the process, and for good.
-pub fn dial_through(dialer: Box<dyn Dialer>) {
-    DIALER.get_or_init(|| dialer);
 }
 
 /// What ends a wait.
@@ -102,8 +94,8 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn dial(host: &str, port: u16, patience: &Patience) -> io::Result<Self> {
-        let Some(dialer) = DIALER.get() else { return Self::tcp(&resolve_within(host, port, patience)?, patience) };
+    pub fn dial(dialer: Option<&dyn Dialer>, host: &str, port: u16, patience: &Patience) -> io::Result<Self> {
+        let Some(dialer) = dialer else { return Self::tcp(&resolve_within(host, port, patience)?, patience) };
         let line = dialer.dial(host, port, &|line| Self::wait_on(line, PollFlags::IN, patience))?;
         line.set_nonblocking(true)?;
         Ok(Self { socket: OwnedFd::from(line).into(), patience: patience.clone() })

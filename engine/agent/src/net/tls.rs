@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use playbox_spelling::text_path;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{Resumption, WebPkiServerVerifier};
 use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
@@ -15,7 +16,6 @@ use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Inconsistent
 use super::p521;
 use crate::protocol::Tls;
 use crate::session::Context;
-use crate::spelling::from_text;
 
 /// Where Debian and Alpine, Red Hat, SUSE and macOS keep their authorities.
 const BUNDLES: [&str; 5] = [
@@ -29,7 +29,10 @@ const BUNDLES: [&str; 5] = [
 /// The files of the machine's authorities. As for OpenSSL, two variables can name others.
 pub(super) fn store_files(context: Context) -> Vec<PathBuf> {
     let named = |name| {
-        context.variable(name).filter(|path| !path.is_empty()).map(|path| context.agent.directory.join(from_text(path)))
+        context
+            .variable(name)
+            .filter(|path| !path.is_empty())
+            .map(|path| context.agent.directory.join(text_path(path).into_os_string()))
     };
     let bundle =
         named("SSL_CERT_FILE").or_else(|| BUNDLES.iter().map(Path::new).find(|path| path.exists()).map(Into::into));

@@ -9,17 +9,17 @@ mod terminal;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use program::Program;
-pub(crate) use resident::Residents;
-pub use spawn::{Launch, Process, dismiss_peers, is_ignored};
-pub use sweeper::Sweeper;
+use playbox_spelling::{path_text, text_path};
 
 use crate::halt::{Outcome, fail, item};
 use crate::protocol::{Command, Error, ErrorKind, Event, Output, WHOLE_LIMIT};
 use crate::session::Context;
-use crate::spelling::{from_text, to_text};
 use crate::system;
 use crate::wait::Deadline;
+pub(crate) use program::Program;
+pub(crate) use resident::Residents;
+pub use spawn::{Launch, Process, dismiss_peers, is_ignored};
+pub use sweeper::Sweeper;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const SYSTEM_FOLDERS: [&str; 3] = ["/sbin", "/usr/sbin", "/usr/local/sbin"];
@@ -72,10 +72,10 @@ pub(crate) fn run(context: Context, command: Command, mut live: Live) -> Outcome
 
 pub(crate) fn find_all(context: Context, programs: &[String]) -> Outcome<Vec<Option<String>>> {
     let find = |program: &String| match program.contains('/') {
-        true => Some(context.agent.directory.join(from_text(program))).filter(|path| is_program(path)),
+        true => Some(context.agent.directory.join(text_path(program).into_os_string())).filter(|path| is_program(path)),
         false => search(context, program),
     };
-    Ok(programs.iter().map(|program| find(program).map(to_text)).collect())
+    Ok(programs.iter().map(|program| find(program).map(path_text)).collect())
 }
 
 /// Looks on the task's `PATH`. A `PATH` that the command sets plays no part, or it could swap a granted program.
@@ -86,13 +86,13 @@ fn search(context: Context, name: &str) -> Option<PathBuf> {
 /// Looks for a program on `path`, whose relative folders start at `directory`, and then in the `sbin` folders.
 pub fn search_in(path: Option<&str>, directory: &Path, name: &str) -> Option<PathBuf> {
     let folders = path.unwrap_or(DEFAULT_PATH).split(':').filter(|folder| !folder.is_empty()).chain(SYSTEM_FOLDERS);
-    let name = from_text(name);
-    folders.map(|folder| directory.join(from_text(folder)).join(&name)).find(|path| is_program(path))
+    let name = text_path(name).into_os_string();
+    folders.map(|folder| directory.join(text_path(folder).into_os_string()).join(&name)).find(|path| is_program(path))
 }
 
 pub(crate) fn find_python(directory: &Path) -> Option<String> {
-    let path = std::env::var_os("PATH").map(to_text);
-    crate::protocol::PYTHONS.iter().find_map(|name| search_in(path.as_deref(), directory, name)).map(to_text)
+    let path = std::env::var_os("PATH").map(path_text);
+    crate::protocol::PYTHONS.iter().find_map(|name| search_in(path.as_deref(), directory, name)).map(path_text)
 }
 
 fn is_program(path: &Path) -> bool {

@@ -7,6 +7,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::Duration;
 
+use playbox_spelling::text_path;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
@@ -17,7 +18,6 @@ use crate::Cancel;
 use crate::halt::{Describe, Outcome, fail};
 use crate::protocol::{Command, Effect, ErrorKind, Event, WHOLE_LIMIT};
 use crate::session::Context;
-use crate::spelling::from_text;
 use crate::wait::{self, Deadline};
 
 /// How long a program gets between SIGTERM and SIGKILL.
@@ -282,7 +282,7 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
     let home = &context.agent.directory;
     let directory = match &command.directory {
         Some(asked) => {
-            let directory = home.join(from_text(asked));
+            let directory = home.join(text_path(asked).into_os_string());
             // Checked apart, since a failed start does not say whether the folder or the program is at fault.
             rustix::fs::access(directory.join("."), rustix::fs::Access::EXEC_OK).describe("enter the folder", asked)?;
             Some(directory)
@@ -290,9 +290,10 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
         None if rustix::fs::access(home, rustix::fs::Access::EXEC_OK).is_ok() => Some(home.clone()),
         // After `become`, the user may be in a folder that it cannot enter, where `git` and `find` fail.
         // In an empty one, a relative path can harm nothing.
-        None => crate::files::scratch(context).ok().map(|scratch| from_text(&scratch).into()),
+        None => crate::files::scratch(context).ok().map(|scratch| text_path(&scratch).into_os_string().into()),
     };
-    let program = if name.contains('/') { Some(from_text(name).into()) } else { super::search(context, name) };
+    let program =
+        if name.contains('/') { Some(text_path(name).into_os_string().into()) } else { super::search(context, name) };
     let program = program.ok_or(Errno::NOENT).describe("run", name)?;
     let layers = context.agent.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
     let mut variables: BTreeMap<_, _> = layers.map(|(name, value)| (name.as_str(), value.as_str())).collect();
@@ -300,10 +301,13 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
     if let Some(name) = variables.keys().find(|name| name.contains('=')) {
         return fail(ErrorKind::Invalid, format!("`{name}` cannot be the name of an environment variable"));
     }
-    let environment = variables.into_iter().map(|(name, value)| (from_text(name), from_text(value))).collect();
+    let environment = variables
+        .into_iter()
+        .map(|(name, value)| (text_path(name).into_os_string(), text_path(value).into_os_string()))
+        .collect();
     let mut launch = Launch {
         program,
-        arguments: command.arguments.iter().map(|argument| from_text(argument)).collect(),
+        arguments: command.arguments.iter().map(|argument| text_path(argument).into_os_string()).collect(),
         environment,
         directory,
     };

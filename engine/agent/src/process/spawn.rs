@@ -71,8 +71,8 @@ impl Launch {
     /// The program that `arguments` name first, on this process's `PATH` and with its environment.
     pub fn inheriting(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> io::Result<Self> {
         let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
-        let name = arguments.first().map(crate::spelling::to_text).unwrap_or_default();
-        let path = std::env::var_os("PATH").map(crate::spelling::to_text);
+        let name = arguments.first().map(playbox_spelling::path_text).unwrap_or_default();
+        let path = std::env::var_os("PATH").map(playbox_spelling::path_text);
         let program = if name.contains('/') {
             arguments.first().map(PathBuf::from)
         } else {
@@ -84,7 +84,7 @@ impl Launch {
 
     /// The same, for words that may spell bytes.
     pub fn spelled(words: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<Self> {
-        Self::inheriting(words.into_iter().map(|word| crate::spelling::from_text(word.as_ref())))
+        Self::inheriting(words.into_iter().map(|word| playbox_spelling::text_path(word.as_ref()).into_os_string()))
     }
 
     /// Starts it with `streams` as its input, output and errors.

@@ -7,9 +7,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, Mutex};
 
+use playbox_spelling::path_text;
+
 use crate::lock;
 use crate::protocol::{Group, User};
-use crate::spelling::to_text;
 
 /// The parsed files, kept until they change.
 #[derive(Default)]
@@ -37,7 +38,7 @@ impl<T> Cached<T> {
         if let Some((_, records)) = cached.as_ref().filter(|(known, _)| *known == version) {
             return records.clone();
         }
-        let text = to_text(OsString::from_vec(std::fs::read(path).unwrap_or_default()));
+        let text = path_text(OsString::from_vec(std::fs::read(path).unwrap_or_default()));
         let records: Arc<[T]> =
             text.lines().filter(|line| !line.starts_with(['#', '+', '-'])).filter_map(parse).collect();
         // Times are coarse, so a file that has only just changed could change again unnoticed.
@@ -186,7 +187,7 @@ mod directory {
             .map_or_else(|_| unistd::User::from_name(key), |uid| unistd::User::from_uid(unistd::Uid::from_raw(uid)));
         let user = found.ok()??;
         let (comment, home, shell) =
-            (user.gecos.to_string_lossy().into_owned(), to_text(user.dir), to_text(user.shell));
+            (user.gecos.to_string_lossy().into_owned(), path_text(user.dir), path_text(user.shell));
         Some(User {
             name: user.name,
             uid: user.uid.as_raw(),

@@ -60,5 +60,5 @@ pub(crate) fn ask(tool: &str, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Opti
     let program = crate::process::search_in(None, "/".as_ref(), tool)?;
     let output =
         std::process::Command::new(program).args(arguments).stdin(std::process::Stdio::null()).output().ok()?;
-    output.status.success().then(|| crate::spelling::to_text(std::ffi::OsString::from_vec(output.stdout)))
+    output.status.success().then(|| playbox_spelling::path_text(std::ffi::OsString::from_vec(output.stdout)))
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use playbox_agent::protocol::*;
 use playbox_agent::remote::Ledger;
 use playbox_agent::remote::wire::{self, FromAgent, Inbox, Message};
-use playbox_agent::spelling::{from_text, to_text};
+use playbox_spelling::{path_text, text_path};
 
 fn bytes(random: &mut Rng, longest: usize) -> Vec<u8> {
     let mut bytes = vec![0; random.usize(..longest)];
@@ -16,7 +16,7 @@ fn bytes(random: &mut Rng, longest: usize) -> Vec<u8> {
 }
 
 fn message(random: &mut Rng, longest: usize) -> FromAgent {
-    let text = to_text(OsString::from_vec(bytes(random, 20)));
+    let text = path_text(OsString::from_vec(bytes(random, 20)));
     let reply = match random.u8(..4) {
         0 => Reply::Bytes(bytes(random, longest)),
         1 => Reply::Found(vec![Some(text), None]),
@@ -124,7 +124,7 @@ fn every_name_has_a_spelling_that_leads_back_to_it() {
     for _ in 0..3000 {
         let name =
             OsString::from_vec((0..random.usize(..6)).flat_map(|_| random.choice(parts).unwrap()).copied().collect());
-        assert_eq!(from_text(&to_text(&name)), name);
+        assert_eq!(text_path(&path_text(&name)).into_os_string(), name);
     }
-    assert!(!from_text("\u{10FF2F}").into_vec().contains(&b'/'));
+    assert!(!text_path("\u{10FF2F}").into_os_string().into_vec().contains(&b'/'));
 }

@@ -46,12 +46,15 @@ impl Bench {
         fs::create_dir(&root).unwrap();
         // The tests share one cache of agents, and race to fill it.
         fs::write(root.join("../home"), env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let pool = Pool::new(vec![AgentBinary {
-            system: std::env::consts::OS,
-            architecture: std::env::consts::ARCH,
-            bytes: &AGENT,
-        }]);
-        Self { machine: pool.machine(&settings(root.clone())), pool, root, _folder: folder }
+        let pool = Pool::new(playbox_transport::PoolOptions {
+            agents: vec![AgentBinary {
+                system: std::env::consts::OS,
+                architecture: std::env::consts::ARCH,
+                bytes: &AGENT,
+            }],
+            ..Default::default()
+        });
+        Self { machine: pool.machine(&settings(root.clone()), &Default::default()), pool, root, _folder: folder }
     }
 
     pub fn session(&self, settings: SessionSettings) -> Session {

@@ -1,16 +1,14 @@
 //! `playbox check`: every fault and trap that can be seen without a host, and how much playbox can run.
 
-use std::collections::HashSet;
-use std::sync::{Arc, mpsc};
-
-use playbox_runner::preflight::{Coverage, Findings, Group, Preflight, Purpose};
-use playbox_value::{Diagnostic, Severity};
+use playbox::analysis::preflight::{Coverage, Group};
+use playbox::exit::ERROR;
+use playbox::value::{Diagnostic, Severity};
+use playbox::{Examination, Result, Secrets};
 use serde_json::{Value as Json, json};
 
 use super::run;
-use crate::failure::{ERROR, Result};
-use crate::output::{Stream, console, mask, without_password};
-use crate::project::{Setup, place};
+use crate::output::{Printer, Stream, place, without_password};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 #[group(id = "checking")]
@@ -25,80 +23,33 @@ pub struct Arguments {
     run: run::Arguments,
 }
 
-pub fn run(arguments: Arguments) -> Result<u8> {
-    let (mut groups, (sender, warnings)) = (Vec::new(), mpsc::channel());
-    let mut coverage = examine(&arguments.run, sender, &mut groups).unwrap_or_else(|failure| {
-        groups.extend(failure.diagnostics.into_iter().map(Group::from));
-        Coverage::default()
-    });
-    groups.extend(warnings.try_iter().map(Group::from));
-    let mut seen = HashSet::new();
-    groups.retain(|Group { first, .. }| seen.insert(format!("{:?} {}", first.span, first.message)));
-    groups.sort_by_key(|group| std::cmp::Reverse(group.first.severity));
-    let findings: Vec<&Diagnostic> =
-        groups.iter().flat_map(|group| [&group.first].into_iter().chain(&group.others)).collect();
-    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
-    errors.filter_map(|error| error.span.as_ref()).for_each(|span| coverage.blame(span));
-
+pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
+    let (surroundings, printer) = (terminal.surroundings.clone(), &terminal.printer);
+    let examination = Examination::of(surroundings, |settings| arguments.run.apply(settings), arguments.run.options());
+    let (findings, Examination { groups, coverage }) = (Vec::from_iter(examination.findings()), &examination);
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let counts @ [errors, warnings, _] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
     if arguments.json || arguments.run.wants_json() {
-        console().print(&format!("{:#}", report(&findings, counts, &coverage)));
+        printer.print(&format!("{:#}", report(&findings, counts, coverage, &printer.secrets)));
     } else {
-        groups.iter().for_each(show);
-        console().print(&summary(counts, &coverage).join("\n"));
+        groups.iter().for_each(|group| show(printer, group));
+        printer.print(&summary(counts, coverage).join("\n"));
     }
     Ok(if errors > 0 || arguments.strict && warnings > 0 { ERROR } else { 0 })
 }
 
 /// The first in full, and a line for each of the others.
-fn show(Group { first, others }: &Group) {
-    console().report_to(Stream::Out, first);
+fn show(printer: &Printer, Group { first, others }: &Group) {
+    printer.lock().report_to(Stream::Out, first);
     if others.is_empty() {
         return;
     }
     let line = |other: &Diagnostic| {
         let place = other.span.as_ref().map(place).unwrap_or_default();
-        if other.message == first.message {
-            format!("  {place}\n")
-        } else {
-            format!("  {place}: {}\n", mask(&other.message))
-        }
+        if other.message == first.message { format!("  {place}\n") } else { format!("  {place}: {}\n", other.message) }
     };
     let lines: String = others.iter().map(line).collect();
-    console().print(&format!("Likewise in {}:\n{lines}\n", counted(others.len(), "more place")));
-}
-
-/// Goes on after each fault, for as long as there is anything to look at.
-fn examine(
-    arguments: &run::Arguments,
-    warnings: mpsc::Sender<Diagnostic>,
-    findings: &mut Vec<Group>,
-) -> Result<Coverage> {
-    let mut setup = Setup::new()?;
-    arguments.apply(&mut setup.configuration.settings);
-    // One without a position, such as that there is no inventory, is about this command and not the project.
-    setup.on_warning = Arc::new(move |warning| match warning.span {
-        Some(_) => drop(warnings.send(warning)),
-        None => console().report(&warning),
-    });
-    let unsupported = std::mem::take(&mut setup.configuration.unsupported);
-    let execution = arguments.open(&mut setup)?;
-    setup.configuration.unsupported.extend(unsupported);
-
-    let (mut playbooks, mut has_gaps) = (Vec::new(), false);
-    for salvaged in arguments.playbooks.iter().map(|name| execution.loader.salvage(name)) {
-        findings.extend(salvaged.faults.into_iter().map(Group::from));
-        playbooks.extend(salvaged.playbook);
-        has_gaps |= salvaged.has_gaps;
-    }
-    if let Err(failure) = setup.refuse_unsupported(run::folders(&playbooks), &arguments.project.waive) {
-        findings.extend(failure.diagnostics.into_iter().map(Group::from));
-    }
-    let Findings { errors, warnings, notes, coverage, .. } =
-        execution.preflight(&playbooks, Preflight { purpose: Purpose::Check, has_gaps });
-    findings.extend(errors.into_iter().map(Group::from).chain(warnings).chain(notes));
-    Ok(coverage)
+    printer.print(&format!("Likewise in {}:\n{lines}\n", counted(others.len(), "more place")));
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -136,17 +87,22 @@ fn summary([errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Vec<St
     lines
 }
 
-fn report(findings: &[&Diagnostic], [errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Json {
+fn report(
+    findings: &[&Diagnostic],
+    [errors, warnings, notes]: [usize; 3],
+    coverage: &Coverage,
+    secrets: &Secrets,
+) -> Json {
     let finding = |finding: &Diagnostic| {
         let span = finding.span.as_ref();
         json!({
             "severity": format!("{:?}", finding.severity).to_lowercase(),
-            "message": mask(&finding.message),
+            "message": finding.message,
             "file": span.map(|span| span.path().to_string_lossy()),
             "line": span.map(|span| span.line()),
             "column": span.map(|span| span.column()),
-            "source": span.and_then(|span| span.source_line()).map(without_password),
-            "hint": finding.hint.as_deref().map(mask),
+            "source": span.and_then(|span| span.source_line()).map(|line| without_password(line, secrets)),
+            "hint": finding.hint,
         })
     };
     let missing = coverage

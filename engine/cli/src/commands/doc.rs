@@ -1,19 +1,13 @@
 //! `playbox doc`: a module's page, made from its manifest. It is Markdown that also reads well on a terminal.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use playbox_project::playbook::Modules;
-use playbox_project::short_name;
-use playbox_runner::Action;
-use playbox_sandbox::manifest::{Module, Parameter, Parameters};
-use playbox_value::Error;
+use playbox::Result;
+use playbox::manifest::{Module, Parameter, Parameters};
+use playbox_devkit::write;
 
-use super::module::{Workshop, write};
-use crate::failure::Result;
-use crate::needs;
-use crate::output::console;
-use crate::project::current_folder;
+use crate::output::needs;
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,25 +21,18 @@ pub struct Arguments {
     reference: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments) -> Result<u8> {
-    let Workshop { sandbox, components, .. } = Workshop::new(&arguments.module_path)?;
-    if arguments.reference.is_none() {
-        let folder = current_folder()?;
-        components.visit_project(&folder).and_then(|()| components.visit(&folder))?;
+pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
+    let (workshop, printer) = (terminal.setup()?.workshop(&arguments.module_path), &terminal.printer);
+    if let Some(folder) = &arguments.reference {
+        return write_reference(folder, workshop.modules().iter()).map(|()| 0);
     }
-    let catalogue = sandbox.catalogue();
-    if let Some(name) = &arguments.name {
-        let text = catalogue.find(name).map(|module| page(module.spec())).or_else(|| action_page(short_name(name)));
-        let missing = || Error::new(format!("playbox has no module named `{name}`")).suggest(name, components.names());
-        console().print(text.ok_or_else(missing)?.trim_end());
-        return Ok(0);
-    }
-    let all = catalogue.names().filter_map(|name| catalogue.find(&name));
-    let all: BTreeMap<_, _> = all.map(|module| (module.name().to_owned(), module)).collect();
-    let modules = all.values().map(|module| module.spec());
-    match &arguments.reference {
-        Some(folder) => write_reference(folder, modules)?,
-        None => modules.for_each(|module| console().print(&format!("{:<24} {}", module.name, module.summary))),
+    workshop.read_project()?;
+    match &arguments.name {
+        Some(name) => printer.print(page(&workshop.module(name)?).trim_end()),
+        None => workshop
+            .modules()
+            .iter()
+            .for_each(|module| printer.print(&format!("{:<24} {}", module.name, module.summary))),
     }
     Ok(0)
 }
@@ -60,13 +47,6 @@ fn write_reference<'a>(folder: &Path, modules: impl Iterator<Item = &'a Module>)
         write(&folder.join(format!("{}.md", module.name)), page(module))?;
     }
     Ok(write(&folder.join("README.md"), index)?)
-}
-
-fn action_page(name: &str) -> Option<String> {
-    let takes = Action::named(name)?.parameters().map_or("any names".to_owned(), |names| quoted(names.iter()));
-    Some(format!(
-        "# {name}\n\nIt changes the run itself, so it is part of the engine and has no grant. It takes {takes}."
-    ))
 }
 
 fn page(module: &Module) -> String {

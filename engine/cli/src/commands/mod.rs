@@ -3,6 +3,7 @@
 mod adhoc;
 mod check;
 mod doc;
+mod install;
 mod inventory;
 mod module;
 mod plan;
@@ -12,8 +13,9 @@ mod run;
 mod vars;
 mod vault;
 
-use crate::failure::Result;
-use crate::install;
+use playbox::Result;
+
+use crate::terminal::Terminal;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -48,30 +50,24 @@ pub enum Command {
     Policy(policy::Action),
 }
 
-/// The part of [`Command`] that most command lines need.
-#[derive(clap::Subcommand)]
-pub enum OnlyRun {
-    Run(run::Arguments),
-}
-
 impl Command {
     /// Gives the exit code.
-    pub fn run(self) -> Result<u8> {
+    pub fn run(self, terminal: &Terminal) -> Result<u8> {
         match self {
-            Self::Run(arguments) => run::run(arguments),
-            Self::Check(arguments) => check::run(arguments),
-            Self::Plan(arguments) => plan::run(arguments),
-            Self::Vars(arguments) => vars::run(arguments),
-            Self::Adhoc(arguments) => adhoc::run(arguments),
-            Self::Inventory(arguments) => inventory::run(arguments),
-            Self::Vault(arguments) => vault::run(arguments),
-            Self::Module(arguments) => module::run(arguments),
-            Self::Doc(arguments) => doc::run(arguments),
-            Self::Install(arguments) => install::run(arguments),
-            Self::Completions(arguments) => release::completions(&arguments),
+            Self::Run(arguments) => run::run(arguments, terminal),
+            Self::Check(arguments) => check::run(arguments, terminal),
+            Self::Plan(arguments) => plan::run(arguments, terminal),
+            Self::Vars(arguments) => vars::run(arguments, terminal),
+            Self::Adhoc(arguments) => adhoc::run(arguments, terminal),
+            Self::Inventory(arguments) => inventory::run(arguments, terminal),
+            Self::Vault(arguments) => vault::run(arguments, terminal),
+            Self::Module(arguments) => module::run(arguments, terminal),
+            Self::Doc(arguments) => doc::run(arguments, terminal),
+            Self::Install(arguments) => install::run(arguments, terminal),
+            Self::Completions(arguments) => release::completions(&arguments, terminal),
             Self::Manuals(arguments) => release::manuals(&arguments),
             Self::Bundle(arguments) => release::bundle(arguments),
-            Self::Policy(action) => policy::run(action),
+            Self::Policy(action) => policy::run(action, terminal),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! `playbox plan`: the order of a run, as a tree or as JSON.
 
-use playbox_runner::outline::{Kind, Node, Outline, PlayOutline};
+use playbox::analysis::outline::{Kind, Node, Outline, PlayOutline};
+use playbox::{Options, Result};
 use serde_json::{Value as Json, json};
 
 use super::run;
-use crate::failure::Result;
-use crate::output::{console, mask};
-use crate::project::{Setup, place};
+use crate::output::place;
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 #[group(id = "planning")]
@@ -18,15 +18,19 @@ pub struct Arguments {
     run: run::Arguments,
 }
 
-pub fn run(Arguments { json, run: arguments }: Arguments) -> Result<u8> {
-    let mut setup = Setup::new()?;
-    arguments.apply(&mut setup.configuration.settings);
-    let mut execution = arguments.open(&mut setup)?;
-    let playbooks = arguments.load(&mut setup, &execution)?;
+pub fn run(Arguments { json, run: arguments }: Arguments, terminal: &Terminal) -> Result<u8> {
+    let mut setup = terminal.setup()?;
+    arguments.apply(setup.settings());
+    let mut project = setup.open(Options { only_looks: true, ..arguments.options() })?;
+    let playbooks = project.read()?;
     // The order is worth seeing even of a run that would be refused.
-    let verdict = arguments.refuse_faults(&mut execution, &playbooks);
-    let outline = execution.dry_runner().outline(&playbooks)?;
-    console().print(&if json || arguments.wants_json() { format!("{:#}", report(&outline)) } else { tree(&outline) });
+    let verdict = project.refuse_faults(&playbooks, arguments.purpose());
+    let outline = project.plan(&playbooks)?;
+    terminal.printer.print(&if json || arguments.wants_json() {
+        format!("{:#}", report(&outline))
+    } else {
+        tree(&outline)
+    });
     verdict.map(|()| 0)
 }
 
@@ -51,7 +55,7 @@ fn tree(Outline { plays, capabilities }: &Outline) -> String {
     lines.push(if capabilities.is_empty() { "capabilities: none" } else { "capabilities" }.into());
     for ((capability, scope), modules) in capabilities {
         let modules = Vec::from_iter(modules.iter().map(String::as_str)).join(", ");
-        lines.push(format!("  {capability} {}: {modules}", mask(scope)));
+        lines.push(format!("  {capability} {scope}: {modules}"));
     }
     lines.join("\n")
 }
@@ -70,12 +74,8 @@ fn branches(nodes: &[Node], rails: &str, lines: &mut Vec<String>) {
     }
 }
 
-fn masked(remarks: &[String]) -> Vec<String> {
-    remarks.iter().map(|remark| mask(remark)).collect()
-}
-
 fn labelled(title: String, remarks: &[String]) -> String {
-    let line = if remarks.is_empty() { title } else { format!("{title} [{}]", masked(remarks).join("; ")) };
+    let line = if remarks.is_empty() { title } else { format!("{title} [{}]", remarks.join("; ")) };
     line.trim_end().replace('\n', " ")
 }
 
@@ -84,7 +84,7 @@ fn report(Outline { plays, capabilities }: &Outline) -> Json {
         json!({
             "name": play.name,
             "place": place(&play.span),
-            "remarks": masked(&play.remarks),
+            "remarks": play.remarks,
             "batches": play.batches,
             "hosts_may_change": play.hosts_may_change,
             "steps": steps(&play.steps),
@@ -92,7 +92,7 @@ fn report(Outline { plays, capabilities }: &Outline) -> Json {
     };
     let capabilities = capabilities
         .iter()
-        .map(|((name, scope), modules)| json!({"capability": name, "scope": mask(scope), "modules": modules}));
+        .map(|((name, scope), modules)| json!({"capability": name, "scope": scope, "modules": modules}));
     json!({"plays": Json::from_iter(plays.iter().map(play)), "capabilities": Json::from_iter(capabilities)})
 }
 
@@ -103,7 +103,7 @@ fn steps(nodes: &[Node]) -> Json {
             "name": node.name,
             "module": node.module,
             "place": node.span.as_ref().map(place),
-            "remarks": masked(&node.remarks),
+            "remarks": node.remarks,
             "certain": node.is_certain,
             "steps": steps(&node.children),
         })

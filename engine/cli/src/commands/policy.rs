@@ -1,14 +1,10 @@
 //! `playbox policy`: help with writing one.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::PathBuf;
 
-use playbox_value::Error;
+use playbox::Result;
 
-use crate::failure::Result;
-use crate::output::console;
-use crate::project::current_folder;
+use crate::terminal::Terminal;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -19,9 +15,7 @@ pub enum Action {
     },
 }
 
-pub fn run(Action::Suggest { log }: Action) -> Result<u8> {
-    let file = File::open(&log).map_err(|error| Error::io("cannot read", log.display(), &error))?;
-    let draft = playbox_policy::suggest(BufReader::new(file), &current_folder()?);
-    console().print(&draft.map_err(|error| Error::new(format!("{}: {error:#}", log.display())))?);
+pub fn run(Action::Suggest { log }: Action, terminal: &Terminal) -> Result<u8> {
+    terminal.printer.print(&playbox::confinement::suggest(&log)?);
     Ok(0)
 }

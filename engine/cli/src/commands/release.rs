@@ -4,10 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use playbox_value::Error;
+use playbox::Result;
+use playbox::value::Error;
 
-use crate::failure::Result;
-use crate::output::console;
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Completions {
@@ -30,10 +30,10 @@ pub struct Bundle {
     agent: Vec<(String, Vec<u8>)>,
 }
 
-pub fn completions(arguments: &Completions) -> Result<u8> {
+pub fn completions(arguments: &Completions, terminal: &Terminal) -> Result<u8> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut crate::command_line(), "playbox", &mut script);
-    console().print(&String::from_utf8_lossy(&script));
+    terminal.printer.print(&String::from_utf8_lossy(&script));
     Ok(0)
 }
 
@@ -48,7 +48,7 @@ pub fn bundle(Bundle { file, agent }: Bundle) -> Result<u8> {
         let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
         // Written at once, it stays in the page cache in large pieces, which are quicker to map.
         let mut bytes = Vec::new();
-        playbox_embedded::write_release(&mut bytes, agent)?;
+        playbox::write_release(&mut bytes, agent)?;
         std::io::Write::write_all(&mut &draft, &bytes)?;
         draft.as_file().set_permissions(fs::Permissions::from_mode(0o755))?;
         draft.persist(&file).map_err(std::io::Error::from)
@@ -57,7 +57,7 @@ pub fn bundle(Bundle { file, agent }: Bundle) -> Result<u8> {
     Ok(0)
 }
 
-fn read_agent(text: &str) -> std::result::Result<(String, Vec<u8>), String> {
-    let (architecture, path) = text.split_once('=').ok_or("it should read like aarch64=FILE")?;
-    Ok((architecture.to_owned(), fs::read(path).map_err(|error| error.to_string())?))
+fn read_agent(text: &str) -> std::io::Result<(String, Vec<u8>)> {
+    let (architecture, path) = text.split_once('=').ok_or(std::io::Error::other("it should read like aarch64=FILE"))?;
+    Ok((architecture.to_owned(), fs::read(path)?))
 }

@@ -1,28 +1,20 @@
 //! `playbox run`: loads playbooks, and runs them if nothing is wrong with any.
 
-use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
-use playbox_project::config::Settings;
-use playbox_project::inventory::Slice;
-use playbox_project::playbook::Playbook;
-use playbox_runner::preflight::{Findings, Preflight, Purpose};
-use playbox_runner::{Observer, prepare_modules, tag_filter};
+use playbox::analysis::preflight::Purpose;
+use playbox::config::Settings;
+use playbox::{Observer, Options, Playbook, Project, Result, Slice};
 
-use crate::execution::Execution;
-use crate::failure::{BAD_INPUT, Failure, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
-use crate::listing::Listing;
-use crate::output::{self, Format, RetryFiles, console};
-use crate::project::{Project, Setup};
-use crate::secrets;
+use crate::output::{self, Format, Printer, RetryFiles};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files, or playbooks in collections by their names
     #[arg(required = true, value_name = "PLAYBOOK")]
-    pub playbooks: Vec<String>,
+    playbooks: Vec<String>,
     /// Run only the tasks with one of these tags (repeatable)
     #[arg(short, long, value_delimiter = ',')]
     tags: Vec<String>,
@@ -54,13 +46,14 @@ pub struct Arguments {
     #[arg(long)]
     list_tags: bool,
     #[command(flatten)]
-    pub project: ProjectFlags,
+    project: ProjectFlags,
     #[command(flatten)]
     execution: ExecutionFlags,
 }
 
 impl Arguments {
     pub fn apply(&self, settings: &mut Settings) {
+        self.project.apply(settings);
         self.execution.apply(settings);
         settings.force_handlers |= self.force_handlers;
         // The flags add to the settings' tags, as in Ansible.
@@ -71,34 +64,19 @@ impl Arguments {
         settings.playbook_dir = None;
     }
 
-    /// Reads the inventory and the variables.
-    pub fn open(&self, setup: &mut Setup) -> Result<Execution> {
-        let files = self.playbooks.iter().filter_map(|name| std::path::absolute(name).ok());
-        setup.playbook_folders = files.filter_map(|file| Some(file.parent()?.to_owned())).collect();
-        let mut project = setup.open(&self.project)?;
-        project.check_limit("all", &self.project)?;
-        project.inventory.slice = self.slice;
-        let mut execution = Execution::new(project, &self.project, &self.execution);
-        execution.options.start_at_task.clone_from(&self.start_at_task);
-        execution.options.step = self.step;
-        Ok(execution)
+    pub fn options(&self) -> Options {
+        let (playbooks, start_at_task) = (self.playbooks.clone(), self.start_at_task.clone());
+        Options {
+            playbooks,
+            start_at_task,
+            slice: self.slice,
+            step: self.step,
+            ..self.execution.options(&self.project)
+        }
     }
 
-    pub fn load(&self, setup: &mut Setup, execution: &Execution) -> Result<Vec<Playbook>> {
-        let playbooks = self.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
-        let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
-        setup.refuse_unsupported(folders(&playbooks), &self.project.waive)?;
-        Ok(playbooks)
-    }
-
-    /// Lists the traps and the tasks that may fail, and stops if some are sure to.
-    pub fn refuse_faults(&self, execution: &mut Execution, playbooks: &[Playbook]) -> Result<()> {
-        let purpose = if self.syntax_check { Purpose::SyntaxCheck } else { Purpose::Run };
-        let Findings { errors, warnings, assigned, .. } =
-            execution.preflight(playbooks, Preflight { purpose, has_gaps: false });
-        execution.options.assigned = assigned;
-        warnings.iter().for_each(|group| console().report(&group.summary()));
-        if errors.is_empty() { Ok(()) } else { Err(Failure { diagnostics: errors, code: BAD_INPUT }) }
+    pub fn purpose(&self) -> Purpose {
+        if self.syntax_check { Purpose::SyntaxCheck } else { Purpose::Run }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -110,46 +88,47 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: Arguments) -> Result<u8> {
-    let mut setup = Setup::new()?;
-    arguments.apply(&mut setup.configuration.settings);
-    setup.refuse_unsupported([], &arguments.project.waive)?;
+pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
+    let (mut setup, printer) = (terminal.setup()?, &terminal.printer);
+    arguments.apply(setup.settings());
+    setup.refuse_unsupported_settings(&arguments.project.waive)?;
     let runs = !arguments.syntax_check && !arguments.lists();
-    arguments.execution.output.begin(runs)?;
-    let settings = &mut setup.configuration.settings;
-    let password = if runs { secrets::login_passwords(&*setup.controller, settings)? } else { None };
-    let mut execution = arguments.open(&mut setup)?;
-    let playbooks = arguments.load(&mut setup, &execution)?;
-    if runs {
-        let Project { engine, settings, inventory, .. } = &execution.project;
-        prepare_modules(&playbooks, &execution.sandbox, engine, settings, inventory.hosts().len());
-    }
-    if runs || arguments.syntax_check {
-        arguments.refuse_faults(&mut execution, &playbooks)?;
-    }
+    arguments.execution.output.begin(printer, runs)?;
+    let mut project = setup.open(Options { only_looks: !runs, ..arguments.options() })?;
     if !runs {
-        let asked = [arguments.list_hosts, arguments.list_tasks, arguments.list_tags];
-        let [hosts, tasks, tags] = asked.map(|is_asked| is_asked && !arguments.syntax_check);
-        let filter = tag_filter(&execution.project.settings);
-        let listing =
-            Listing { hosts, tasks, tags, filter, loader: &execution.loader, inventory: &execution.project.inventory };
-        arguments.playbooks.iter().zip(&playbooks).try_for_each(|(name, playbook)| listing.print(name, playbook))?;
-        return Ok(0);
+        return list(&arguments, &mut project, printer).map(|()| 0);
     }
-
-    execution.options.connection_password = password;
-    let (settings, controller) = (&execution.project.settings, &setup.controller);
-    let text = output::configured(settings, controller, arguments.execution.check);
-    let mut observer: Arc<dyn Observer> = arguments.execution.output.observer(text, true)?;
-    if settings.retry_files_enabled {
-        observer = Arc::new(RetryFiles::new(observer, controller.clone(), settings.retry_files_save_path.clone()));
+    let playbooks = project.load()?;
+    let text = output::configured(printer, &project, arguments.execution.check);
+    let mut observer = arguments.execution.output.observer(printer, text, true)?;
+    if project.settings().retry_files_enabled {
+        observer = Arc::new(RetryFiles::new(observer, printer, &project, terminal.cancellation()));
     }
-    Ok(execution.run(&playbooks, observer))
+    Ok(play(&project, &playbooks, observer, terminal))
 }
 
-/// The folders in which Ansible would pick up plugins.
-pub fn folders(playbooks: &[Playbook]) -> BTreeSet<&Path> {
-    let plays = || playbooks.iter().flat_map(|playbook| &playbook.plays);
-    let roles = plays().flat_map(|play| &play.roles).map(|role| &*role.path);
-    plays().map(|play| &*play.directory).chain(roles).collect()
+/// Gives the exit code.
+pub fn play(project: &Project, playbooks: &[Playbook], observer: Arc<dyn Observer>, terminal: &Terminal) -> u8 {
+    let settings = project.settings();
+    if settings.verbosity > 0 {
+        terminal.printer.print(&match &settings.config_file {
+            Some(path) => format!("Using {} as config file", path.display()),
+            None => "No config file found; using defaults".into(),
+        });
+    }
+    project.run(playbooks, observer, terminal.cancellation()).exit_code()
+}
+
+fn list(arguments: &Arguments, project: &mut Project, printer: &Printer) -> Result<()> {
+    let playbooks = project.read()?;
+    if arguments.syntax_check {
+        project.refuse_faults(&playbooks, Purpose::SyntaxCheck)?;
+    }
+    let asked = [arguments.list_hosts, arguments.list_tasks, arguments.list_tags];
+    let listing = project.listing(asked.map(|is_asked| is_asked && !arguments.syntax_check));
+    for (name, playbook) in arguments.playbooks.iter().zip(&playbooks) {
+        printer.print(&format!("\nplaybook: {name}"));
+        listing.plays(playbook).try_for_each(|text| text.map(|text| printer.print(&text)))?;
+    }
+    Ok(())
 }

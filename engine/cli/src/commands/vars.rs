@@ -1,16 +1,14 @@
 //! `playbox vars`: one variable of one host, with the definition that wins and those that lose.
 
-use playbox_project::playbook::Playbook;
-use playbox_runner::{Definition, View};
-use playbox_value::Value;
+use playbox::analysis::{Definition, View};
+use playbox::exit::ERROR;
+use playbox::value::Value;
+use playbox::{Options, Result, current_folder};
 use serde_json::Value as Json;
 
-use crate::execution::Execution;
-use crate::failure::{ERROR, Result};
 use crate::flags::{ExecutionFlags, ProjectFlags};
-use crate::output::masking::withhold;
-use crate::output::{Format, console, json, mask};
-use crate::project::{Setup, current_folder, place};
+use crate::output::{Format, json, place};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,19 +25,19 @@ pub struct Arguments {
     execution: ExecutionFlags,
 }
 
-pub fn run(arguments: Arguments) -> Result<u8> {
-    let mut setup = Setup::new()?;
-    let settings = &mut setup.configuration.settings;
+pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
+    let mut setup = terminal.setup()?;
+    let settings = setup.settings();
+    arguments.project.apply(settings);
     arguments.execution.apply(settings);
     // So that the `group_vars` beside a playbook count, where the user is most likely to be.
     if settings.playbook_dir.is_none() && arguments.playbooks.is_empty() {
         settings.playbook_dir = Some(current_folder()?);
     }
-    let execution = Execution::new(setup.open(&arguments.project)?, &arguments.project, &arguments.execution);
-    let playbooks = arguments.playbooks.iter().map(|name| Ok(execution.loader.load(name)?));
-    let playbooks: Vec<Playbook> = playbooks.collect::<Result<_>>()?;
-    let views = execution.dry_runner().explain(&playbooks, &arguments.host, &arguments.name)?;
-    console().print_data(&match arguments.execution.output.format {
+    let options =
+        Options { playbooks: arguments.playbooks, only_looks: true, ..arguments.execution.options(&arguments.project) };
+    let views = setup.open(options)?.explain(&arguments.host, &arguments.name)?;
+    terminal.printer.lock().print_data(&match arguments.execution.output.format {
         Format::Json => format!("{:#}", Json::from_iter(views.iter().map(report))),
         _ => views.iter().map(|view| describe(&arguments.name, view)).collect::<Vec<_>>().join("\n\n"),
     });
@@ -53,10 +51,10 @@ fn describe(name: &str, view: &View) -> String {
         None => format!("In the play `{play}`:"),
     }));
     lines.push(match (&view.value, &view.similar) {
-        (Ok(Some(value)), _) => format!("{name} = {}", json(&withhold(value), None)),
+        (Ok(Some(value)), _) => format!("{name} = {}", json(value, None)),
         (Ok(None), Some(similar)) => format!("{name} is not defined; did you mean `{similar}`?"),
         (Ok(None), None) => format!("{name} is not defined"),
-        (Err(error), _) => format!("{name} cannot be rendered now: {}", mask(&error.to_string())),
+        (Err(error), _) => format!("{name} cannot be rendered now: {error}"),
     });
     let places: Vec<String> =
         view.definitions.iter().map(|one| one.span.as_ref().map(place).unwrap_or_default()).collect();
@@ -78,8 +76,8 @@ fn report(view: &View) -> Json {
     serde_json::json!({
         "play": view.play,
         "task": view.task,
-        "value": view.value.as_ref().ok().and_then(Option::as_ref).map(|value| withhold(value).to_json()),
-        "error": view.value.as_ref().err().map(|error| mask(&error.to_string())),
+        "value": view.value.as_ref().ok().and_then(Option::as_ref).map(Value::to_json),
+        "error": view.value.as_ref().err().map(ToString::to_string),
         "definitions": Json::from_iter(view.definitions.iter().map(definition)),
         "assignments": Vec::from_iter(view.assignments.iter().map(place)),
     })

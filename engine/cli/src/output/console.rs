@@ -1,4 +1,4 @@
-//! The one way to standard output, standard error and the log file. Callers mask the values that they print.
+//! The one way to standard output, standard error and the log file.
 //!
 //! Standard output is buffered, and a thread writes it out shortly after, so that ten thousand
 //! hosts cost a few writes and a slow run still shows each line at once.
@@ -7,13 +7,13 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use playbox_project::config::Settings;
-use playbox_template::controller::Controller;
-use playbox_value::{Diagnostic, Error, Severity};
+use playbox::config::Settings;
+use playbox::value::{Diagnostic, Error, Severity};
+use playbox::{Controller, Secrets};
 use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 
@@ -34,6 +34,8 @@ pub enum Stream {
 /// Holding it keeps other threads' lines from coming between one's own.
 #[derive(Default)]
 pub struct Console {
+    own: Weak<Mutex<Console>>,
+    secrets: Secrets,
     buffer: String,
     flusher: Option<Thread>,
     /// Why standard output takes no more.
@@ -50,15 +52,42 @@ pub struct Console {
     reported: HashSet<String>,
 }
 
-pub fn console() -> MutexGuard<'static, Console> {
-    static CONSOLE: LazyLock<Mutex<Console>> = LazyLock::new(Mutex::default);
-    CONSOLE.lock().unwrap_or_else(PoisonError::into_inner)
+/// A command's way to its console. Clones are the same.
+#[derive(Clone)]
+pub struct Printer {
+    console: Arc<Mutex<Console>>,
+    /// For text that does not come from a run's events.
+    pub secrets: Secrets,
+}
+
+impl Printer {
+    pub fn new(secrets: Secrets) -> Self {
+        let new =
+            |own: &Weak<_>| Mutex::new(Console { own: own.clone(), secrets: secrets.clone(), ..Console::default() });
+        Self { console: Arc::new_cyclic(new), secrets }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Console> {
+        lock(&self.console)
+    }
+
+    pub fn print(&self, text: &str) {
+        self.lock().print(text);
+    }
+
+    pub fn report(&self, diagnostic: &Diagnostic) {
+        self.lock().report(diagnostic);
+    }
+}
+
+fn lock(console: &Mutex<Console>) -> MutexGuard<'_, Console> {
+    console.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Console {
     pub fn configure(&mut self, controller: &dyn Controller, settings: &Settings) {
         self.is_terminal = io::stdout().is_terminal() && controller.env("TERM").is_none_or(|name| name != "dumb");
-        self.colour = settings.force_color || !settings.nocolor && takes_colour(controller);
+        self.colour = settings.force_color || !settings.nocolor && takes_colour(|name| controller.env(name));
         let Some(path) = &settings.log_path else { return };
         let writer = format!("p={} u={} n=ansible", std::process::id(), controller.env("USER").unwrap_or_default());
         match controller.append(path) {
@@ -116,7 +145,7 @@ impl Console {
         self.print(text);
         self.log = log;
         if self.log.is_some() {
-            self.write_log(&[(Style::Plain, &super::mask(text))]);
+            self.write_log(&[(Style::Plain, &self.secrets.mask(text))]);
         }
     }
 
@@ -142,7 +171,8 @@ impl Console {
     }
 
     pub fn report_to(&mut self, stream: Stream, diagnostic: &Diagnostic) {
-        let text = super::diagnostic::render(diagnostic);
+        let diagnostic = &self.secrets.mask_diagnostic(diagnostic);
+        let text = super::diagnostic::render(diagnostic, &self.secrets);
         if self.reported.insert(text.clone()) {
             let style = if diagnostic.severity == Severity::Error { Style::Error } else { Style::Warning };
             self.write(stream, &[(style, &text)]);
@@ -196,7 +226,7 @@ impl Console {
         if self.buffer.len() >= BUFFER_SIZE {
             self.flush();
         } else if was_empty {
-            self.flusher.get_or_insert_with(start_flusher).unpark();
+            self.flusher.get_or_insert_with(|| start_flusher(self.own.clone())).unpark();
         }
     }
 
@@ -238,18 +268,18 @@ impl Console {
 }
 
 /// Whether standard output should be in colour, the settings aside.
-pub fn takes_colour(controller: &dyn Controller) -> bool {
+pub fn takes_colour(variable: impl Fn(&str) -> Option<String>) -> bool {
     io::stdout().is_terminal()
-        && controller.env("NO_COLOR").is_none_or(|value| value.is_empty())
-        && controller.env("TERM").is_none_or(|name| name != "dumb")
+        && variable("NO_COLOR").is_none_or(|value| value.is_empty())
+        && variable("TERM").is_none_or(|name| name != "dumb")
 }
 
-fn start_flusher() -> Thread {
-    let flush_when_woken = || {
-        loop {
+fn start_flusher(console: Weak<Mutex<Console>>) -> Thread {
+    let flush_when_woken = move || {
+        while let Some(console) = console.upgrade() {
             thread::park();
             thread::sleep(FLUSH_DELAY);
-            console().flush();
+            lock(&console).flush();
         }
     };
     thread::spawn(flush_when_woken).thread().clone()

@@ -4,17 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use playbox_project::config::Settings;
-use playbox_runner::events::{Batch, Event, HostResult, JobState, Observer, Status, TaskRef};
+use playbox::config::Settings;
+use playbox::events::{Batch, Event, HostResult, JobState, Observer, Status, TaskRef};
 
-use super::console::{Console, Stream, console};
-use super::masking::{mask_delegate, mask_value};
+use super::console::{Console, Printer, Stream};
 use super::messages::Messages;
 use super::style::Style;
 use super::{diff, recap, results};
 
 /// The atomics change only while the console is held.
 pub struct DefaultOutput {
+    printer: Printer,
     settings: Arc<Settings>,
     messages: Messages,
     is_dry_run: bool,
@@ -28,7 +28,8 @@ impl Observer for DefaultOutput {
         let verbosity = self.settings.verbosity;
         match event {
             Event::PlaybookStarted(playbook) => {
-                let (console, name) = (&mut console(), playbook.path.file_name().unwrap_or_default().display());
+                let (console, name) =
+                    (&mut self.printer.lock(), playbook.path.file_name().unwrap_or_default().display());
                 if verbosity > 1 {
                     console.banner(&format!("PLAYBOOK: {name}"));
                 }
@@ -38,10 +39,10 @@ impl Observer for DefaultOutput {
                 }
             }
             Event::BatchStarted(batch) => self.start_batch(batch),
-            Event::NoHostsMatched => console().show(Style::Skipped, "skipping: no hosts matched"),
-            Event::NoHostsLeft => console().banner("NO MORE HOSTS LEFT"),
+            Event::NoHostsMatched => self.printer.lock().show(Style::Skipped, "skipping: no hosts matched"),
+            Event::NoHostsLeft => self.printer.lock().banner("NO MORE HOSTS LEFT"),
             Event::TaskStarted { task, lockstep: true, .. } => {
-                let console = &mut console();
+                let console = &mut self.printer.lock();
                 self.last_banner.store(0, Relaxed);
                 // Otherwise the banner waits for a result that is shown.
                 if self.settings.display_ok_hosts && self.settings.display_skipped_hosts {
@@ -49,20 +50,20 @@ impl Observer for DefaultOutput {
                 }
             }
             Event::Retrying { result, retries_left, .. } => self.retry(result, *retries_left),
-            Event::Job { host, id, state, .. } => console().show(Style::Faint, &job_line(host, id, *state)),
+            Event::Job { host, id, state, .. } => self.printer.lock().show(Style::Faint, &job_line(host, id, *state)),
             Event::ItemFinished(result) | Event::HostFinished(result) => self.finish(result),
             Event::Included { task, target, hosts, item } if self.settings.display_included_hosts => {
                 let item = item.filter(|item| item.as_str() != Some(""));
-                let item = item.map(|item| format!(" => (item={})", mask_value(item))).unwrap_or_default();
-                let console = &mut console();
+                let item = item.map(|item| format!(" => (item={item})")).unwrap_or_default();
+                let console = &mut self.printer.lock();
                 self.announce(console, task);
                 console.show(Style::Skipped, &format!("included: {target} for {}{item}", hosts.join(", ")));
             }
             Event::HandlerNotified { handler, host } if verbosity > 1 => {
-                console().show(Style::Verbose, &format!("NOTIFIED HANDLER {handler} for {host}"));
+                self.printer.lock().show(Style::Verbose, &format!("NOTIFIED HANDLER {handler} for {host}"));
             }
             Event::Recap(recap) => {
-                let console = &mut console();
+                let console = &mut self.printer.lock();
                 recap::show(console, recap, self.settings.show_custom_stats);
                 self.mark_dry_run(console);
             }
@@ -72,10 +73,11 @@ impl Observer for DefaultOutput {
 }
 
 impl DefaultOutput {
-    pub fn new(settings: Arc<Settings>, is_dry_run: bool) -> Self {
+    pub fn new(printer: &Printer, settings: Arc<Settings>, is_dry_run: bool) -> Self {
         Self {
             settings,
-            messages: Messages::default(),
+            printer: printer.clone(),
+            messages: Messages::new(printer),
             is_dry_run,
             batch_checks: AtomicBool::new(false),
             last_banner: AtomicUsize::new(0),
@@ -93,7 +95,7 @@ impl DefaultOutput {
     }
 
     fn start_batch(&self, batch: &Batch) {
-        let console = &mut console();
+        let console = &mut self.printer.lock();
         self.batch_checks.store(batch.check_mode, Relaxed);
         self.last_banner.store(0, Relaxed);
         let name = if batch.name.trim().is_empty() { String::new() } else { format!(" [{}]", batch.name.trim()) };
@@ -121,9 +123,9 @@ impl DefaultOutput {
         let mut line =
             format!("FAILED - RETRYING: [{}]: {} ({retries_left} retries left).", label(result), result.task.name);
         if self.settings.verbosity > 2 || result.always_shown {
-            line = format!("{line}Result was: {}", results::dump(&self.settings, result, false));
+            line = format!("{line}Result was: {}", results::dump(&self.settings, result.shown(), result.always_shown));
         }
-        console().show(Style::Faint, &line);
+        self.printer.lock().show(Style::Faint, &line);
     }
 
     fn finish(&self, result: &HostResult) {
@@ -132,21 +134,21 @@ impl DefaultOutput {
         // Built first, so that other hosts don't wait for the console meanwhile.
         let line = self.status_line(result);
         let log = self.messages.take_log(result);
-        let is_ignored = has_failed && result.ignored && result.item.is_none();
+        let is_ignored = has_failed && result.ignored && !result.is_item();
         let shows_diffs = result.status == Status::Changed && !result.sums_up_items;
         if line.is_none() && !is_ignored {
             return;
         }
-        let console = &mut console();
+        let console = &mut self.printer.lock();
         self.announce(console, &result.task);
         log.iter().for_each(|line| console.show(Style::Verbose, line));
         if shows_diffs {
-            diff::show(console, result.diffs, self.settings.diff_context);
+            diff::show(console, result, self.settings.diff_context);
         }
-        if let Some(error) = result.error.filter(|_| line.is_some()) {
-            console.report_to(stream, error);
+        if let Some(error) = result.error().filter(|_| line.is_some()) {
+            console.report_to(stream, &error);
         }
-        let is_task_failure = result.status == Status::Failed && result.item.is_none() && line.is_some();
+        let is_task_failure = result.status == Status::Failed && !result.is_item() && line.is_some();
         if is_task_failure && self.settings.show_task_path_on_failure && self.settings.verbosity < 2 {
             console.show(Style::Error, &task_path(&result.task));
         }
@@ -162,7 +164,7 @@ impl DefaultOutput {
     fn status_line(&self, result: &HostResult) -> Option<String> {
         let settings = &self.settings;
         let host = label(result);
-        let line = match (result.status, result.item.map(mask_value)) {
+        let line = match (result.status, result.item()) {
             (Status::Ok, _) if !settings.display_ok_hosts => return None,
             (Status::Skipped, _) if !settings.display_skipped_hosts => return None,
             (Status::Ok | Status::Changed | Status::Failed, _) if result.sums_up_items => return None,
@@ -176,20 +178,21 @@ impl DefaultOutput {
             (Status::Unreachable, None) => format!("fatal: [{host}]: UNREACHABLE!"),
             (Status::Failed | Status::Unreachable, Some(item)) => format!("failed: [{host}] (item={item})"),
         };
-        let is_gathering = matches!(&*result.task.definition.action.name, "setup" | "gather_facts");
         let shows_result = match result.status {
             Status::Failed | Status::Unreachable => true,
-            Status::Ok | Status::Changed if is_gathering => false,
+            Status::Ok | Status::Changed if result.gathers_facts() => false,
             _ => settings.verbosity > 0 || result.always_shown,
         };
-        Some(if shows_result { format!("{line} => {}", results::dump(settings, result, false)) } else { line })
+        Some(if shows_result {
+            format!("{line} => {}", results::dump(settings, result.shown(), result.always_shown))
+        } else {
+            line
+        })
     }
 }
 
 fn label(result: &HostResult) -> String {
-    result
-        .delegate
-        .map_or_else(|| result.host.to_owned(), |delegate| format!("{} -> {}", result.host, mask_delegate(delegate)))
+    result.delegate().map_or_else(|| result.host.to_owned(), |delegate| format!("{} -> {delegate}", result.host))
 }
 
 fn task_path(task: &TaskRef) -> String {

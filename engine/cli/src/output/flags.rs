@@ -3,19 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_project::config::{ResultFormat, Settings};
-use playbox_runner::Observer;
-use playbox_value::{Error, Result};
+use playbox::config::{ResultFormat, Settings};
+use playbox::value::{Error, Result};
+use playbox::{Failure, Observer};
 
-use super::console;
+use super::Printer;
 use super::json_lines::JsonLines;
 use super::junit::Junit;
-use super::masking::Watchful;
 use super::reports::{Report, Reports};
 use super::status::StatusArea;
 use super::summary::Summary;
 use super::timing::Timing;
-use crate::failure::Failure;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -58,9 +56,9 @@ impl OutputFlags {
     }
 
     /// Called before anything is loaded, so that JSON has the warnings and errors of that too.
-    pub fn begin(&self, runs: bool) -> crate::failure::Result<()> {
+    pub fn begin(&self, printer: &Printer, runs: bool) -> playbox::Result<()> {
         match (self.format, runs) {
-            (Format::Json, true) => console().keep_for_records(),
+            (Format::Json, true) => printer.lock().keep_for_records(),
             (Format::Json, false) => {
                 return Err(Failure::options(Error::new(
                     "--output json reports a run, not a listing or a syntax check",
@@ -72,27 +70,25 @@ impl OutputFlags {
     }
 
     /// Adds the chosen outputs to `text`, or with JSON, puts them in its place.
-    pub fn observer(&self, text: Arc<dyn Observer>, is_playbook: bool) -> Result<Arc<dyn Observer>> {
+    pub fn observer(&self, printer: &Printer, text: Arc<dyn Observer>, is_playbook: bool) -> Result<Arc<dyn Observer>> {
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
         if let Some(path) = &self.junit {
-            reports.push(Box::new(Junit::create(path)?));
+            reports.push(Box::new(Junit::create(printer, path)?));
         }
         let is_json = self.format == Format::Json;
         if is_json {
-            reports.push(Box::new(JsonLines));
+            reports.push(Box::new(JsonLines { printer: printer.clone() }));
         }
-        let is_terminal = console().is_terminal();
+        let is_terminal = printer.lock().is_terminal();
         if is_terminal && !self.no_status {
-            reports.push(Box::new(StatusArea::start()));
+            reports.push(Box::new(StatusArea::start(printer)));
         }
         if self.timing {
-            reports.push(Box::<Timing>::default());
+            reports.push(Box::new(Timing::new(printer)));
         }
         if self.summary || is_terminal && is_playbook {
-            reports.push(Box::<Summary>::default());
+            reports.push(Box::new(Summary::new(printer)));
         }
-        let outputs =
-            if reports.is_empty() { text } else { Arc::new(Reports::new((!is_json).then_some(text), reports)) };
-        Ok(Arc::new(Watchful::new(outputs)))
+        Ok(if reports.is_empty() { text } else { Arc::new(Reports::new((!is_json).then_some(text), reports)) })
     }
 }

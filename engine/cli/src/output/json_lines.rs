@@ -1,29 +1,30 @@
 //! `--output json`: an object on a line for each event.
 
-use playbox_runner::events::{Counts, Diff, Event, HostResult, JobState, Recap, TaskRef};
-use playbox_value::{Diagnostic, Severity, Value};
+use playbox::events::{Counts, Diff, Event, HostResult, JobState, Recap, TaskRef};
+use playbox::value::{Diagnostic, Severity, Value};
 use serde_json::{Map, Value as Json, json};
 
-use super::console;
-use super::masking::{mask, mask_delegate, mask_notice, mask_result, mask_value};
+use super::Printer;
 use super::reports::{Finished, Report, status_name};
 
-pub struct JsonLines;
+pub struct JsonLines {
+    pub printer: Printer,
+}
 
 impl Report for JsonLines {
     fn hear(&mut self, event: &Event) {
         match event {
             // The console makes records of these, as they also come from outside the runner.
-            Event::Warning(text) => console().report(&Diagnostic::warning(*text)),
-            Event::Aborted(error) => console().report(error),
-            _ => describe(event).into_iter().for_each(|(name, fields)| console().record(name, fields)),
+            Event::Warning(text) => self.printer.lock().report(&Diagnostic::warning(*text)),
+            Event::Aborted(error) => self.printer.lock().report(error),
+            _ => describe(event).into_iter().for_each(|(name, fields)| self.printer.lock().record(name, fields)),
         }
     }
 
     fn finish(&mut self, finished: &Finished) {
         let seconds = (finished.elapsed.as_secs_f64() * 1e3).round() / 1e3;
         let fields = with(result(finished.result), json!({"rescued": finished.result.rescued, "seconds": seconds}));
-        console().record("result", fields);
+        self.printer.lock().record("result", fields);
     }
 }
 
@@ -53,8 +54,8 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
             };
             ("job", on(task, host, json!({"id": id, "state": state})))
         }
-        Event::Log { task, host, line } => ("log", on(task, host, json!({"text": mask(line)}))),
-        Event::Progress { task, host, status } => ("progress", on(task, host, json!({"text": mask(status)}))),
+        Event::Log { task, host, line } => ("log", on(task, host, json!({"text": line}))),
+        Event::Progress { task, host, status } => ("progress", on(task, host, json!({"text": status}))),
         Event::Output { task, host, line, is_error } => {
             let stream = if *is_error { "stderr" } else { "stdout" };
             ("output", on(task, host, json!({"stream": stream, "text": line})))
@@ -63,11 +64,12 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
             ("transfer", on(task, host, json!({"bytes": done, "size": size})))
         }
         Event::ItemFinished(item) => ("item", result(item)),
-        Event::Included { task, target, hosts, item } => {
-            ("include", with(position(task), json!({"target": target, "hosts": hosts, "item": item.map(data)})))
-        }
+        Event::Included { task, target, hosts, item } => (
+            "include",
+            with(position(task), json!({"target": target, "hosts": hosts, "item": item.map(Value::to_json)})),
+        ),
         Event::HandlerNotified { handler, host } => ("notify", json!({"host": host, "handler": handler})),
-        Event::Notice(text) => ("notice", json!({"text": mask_notice(text)})),
+        Event::Notice(text) => ("notice", json!({"text": text})),
         Event::Recap(counts) => ("recap", recap(counts)),
         Event::Ended(outcome) => {
             ("end", json!({"exit_code": outcome.exit_code(), "failed_hosts": outcome.failed_hosts}))
@@ -80,8 +82,8 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
 pub fn diagnostic(diagnostic: &Diagnostic) -> (&'static str, Json) {
     let span = diagnostic.span.as_ref();
     let fields = json!({
-        "text": mask(&diagnostic.message),
-        "hint": diagnostic.hint.as_deref().map(mask),
+        "text": diagnostic.message,
+        "hint": diagnostic.hint,
         "file": span.map(|span| span.path().to_string_lossy()),
         "line": span.map(|span| span.line()),
     });
@@ -101,22 +103,18 @@ fn position(task: &TaskRef) -> Json {
     json!({"task": task.name, "file": span.path().to_string_lossy(), "line": span.line()})
 }
 
-fn data(value: &Value) -> Json {
-    mask_value(value).to_json()
-}
-
 fn result(result: &HostResult) -> Json {
     let mut fields = json!({
         "action": result.action,
         "status": status_name(result.status),
         "ignored": result.ignored,
-        "result": mask_result(result).to_json(),
+        "result": result.shown().to_json(),
     });
-    let diffs = Some(result.diffs).filter(|diffs| !diffs.is_empty() && !result.sums_up_items);
+    let diffs = Some(result.diffs()).filter(|diffs| !diffs.is_empty() && !result.sums_up_items);
     let optional = [
-        ("delegate", result.delegate.map(mask_delegate).map(Json::from)),
-        ("item", result.item.map(data)),
-        ("error", result.error.map(|error| diagnostic(error).1)),
+        ("delegate", result.delegate().map(Json::from)),
+        ("item", result.item().map(|item| item.to_json())),
+        ("error", result.error().map(|error| diagnostic(&error).1)),
         ("diffs", diffs.map(|diffs| diffs.iter().map(diff).collect())),
     ];
     for (name, value) in optional {
@@ -130,12 +128,10 @@ fn result(result: &HostResult) -> Json {
 fn diff(diff: &Diff) -> Json {
     match diff {
         Diff::Text { before_header, after_header, before, after } => {
-            let [before_header, after_header, before, after] =
-                [before_header, after_header, before, after].map(|text| mask(text));
             json!({"before_header": before_header, "after_header": after_header, "before": before, "after": after})
         }
-        Diff::State { before, after } => json!({"before": data(before), "after": data(after)}),
-        Diff::Prepared(text) => json!({"prepared": mask(text)}),
+        Diff::State { before, after } => json!({"before": before.to_json(), "after": after.to_json()}),
+        Diff::Prepared(text) => json!({"prepared": text}),
     }
 }
 
@@ -147,7 +143,7 @@ fn recap(recap: &Recap) -> Json {
         })
     };
     let hosts: Map<_, _> = recap.hosts.iter().map(|(host, of_host)| (host.clone(), counts(of_host))).collect();
-    let stats = |stats: &playbox_value::Map| data(&Value::Map(stats.clone()));
+    let stats = |stats: &playbox::value::Map| Value::Map(stats.clone()).to_json();
     let by_host: Map<_, _> = recap.custom_by_host.iter().map(|(host, own)| (host.clone(), stats(own))).collect();
     json!({"hosts": hosts, "stats": stats(&recap.custom), "host_stats": by_host})
 }

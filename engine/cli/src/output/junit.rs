@@ -6,16 +6,16 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use playbox_runner::events::{Event, Status};
-use playbox_value::{Error, Result};
+use playbox::events::{Event, Status};
+use playbox::exit::INTERRUPTED;
+use playbox::value::{Error, Result};
 
+use super::Printer;
 use super::clean::printable;
-use super::console;
-use super::masking::{mask, mask_result};
 use super::reports::{Finished, Report};
-use crate::failure::INTERRUPTED;
 
 pub struct Junit {
+    printer: Printer,
     path: PathBuf,
     file: File,
     suites: Vec<Suite>,
@@ -41,15 +41,15 @@ struct Case {
 
 impl Junit {
     /// Opened now, so that a wrong path stops the run before it changes anything.
-    pub fn create(path: &Path) -> Result<Self> {
+    pub fn create(printer: &Printer, path: &Path) -> Result<Self> {
         let file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
         let file = file.map_err(|error| Error::io("cannot write", path.display(), &error))?;
-        Ok(Self { path: path.into(), file, suites: Vec::new() })
+        Ok(Self { printer: printer.clone(), path: path.into(), file, suites: Vec::new() })
     }
 
     /// Keeps a run that stopped half-way from reading as a success.
     fn note_stop(&mut self, reason: &str) {
-        let verdict = Some(("error", mask(reason)));
+        let verdict = Some(("error", reason.to_owned()));
         let case = Case { name: "Run to the end".into(), host: "playbox".into(), verdict, ..Case::default() };
         self.suites.push(Suite { name: "playbox".into(), cases: vec![case] });
     }
@@ -64,7 +64,7 @@ impl Junit {
         }
         xml.push_str("</testsuites>\n");
         if let Err(error) = self.file.write_all(xml.as_bytes()) {
-            console().report_loss(&Error::io("cannot write", self.path.display(), &error));
+            self.printer.lock().report_loss(&Error::io("cannot write", self.path.display(), &error));
         }
     }
 }
@@ -89,10 +89,9 @@ impl Report for Junit {
     fn finish(&mut self, finished: &Finished) {
         let (result, span) = (finished.result, &finished.result.task.definition.span);
         let verdict = match result.status {
-            Status::Skipped => Some((
-                "skipped",
-                result.data.get("skip_reason").map(|reason| mask(&reason.to_str())).unwrap_or_default(),
-            )),
+            Status::Skipped => {
+                Some(("skipped", result.field("skip_reason").map(|reason| reason.to_string()).unwrap_or_default()))
+            }
             _ if !finished.is_fatal() => None,
             Status::Unreachable => Some(("error", finished.reasons.join("\n"))),
             _ => Some(("failure", finished.reasons.join("\n"))),
@@ -103,7 +102,7 @@ impl Report for Junit {
             position: Some((span.path().display().to_string(), span.line())),
             elapsed: finished.elapsed,
             verdict,
-            details: (!finished.reasons.is_empty()).then(|| mask_result(result).to_json()),
+            details: (!finished.reasons.is_empty()).then(|| result.shown().to_json()),
         };
         if let Some(suite) = self.suites.last_mut() {
             suite.cases.push(case);

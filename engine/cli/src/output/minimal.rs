@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playbox_project::config::Settings;
-use playbox_runner::events::{Event, HostResult, Observer, Status};
-use playbox_template::controller::Controller;
-use playbox_value::{Error, Severity, Value};
+use playbox::Controller;
+use playbox::config::Settings;
+use playbox::events::{Event, HostResult, Observer, Status};
+use playbox::value::{Error, Severity};
 
-use super::console::{Stream, console};
-use super::masking::{mask_result, mask_value};
+use super::console::{Printer, Stream};
 use super::messages::Messages;
 use super::style::Style;
 use super::{diff, results};
 
 pub struct MinimalOutput {
+    printer: Printer,
     settings: Arc<Settings>,
     controller: Arc<dyn Controller>,
     messages: Messages,
@@ -30,13 +30,13 @@ impl Observer for MinimalOutput {
                 let text = if self.one_line { one_line(result) } else { self.block(result) };
                 self.save(result);
                 let log = self.messages.take_log(result);
-                let console = &mut console();
+                let console = &mut self.printer.lock();
                 log.iter().for_each(|line| console.write(Stream::Error, &[(Style::Verbose, line)]));
                 if result.status == Status::Changed && !self.one_line {
-                    diff::show(console, result.diffs, self.settings.diff_context);
+                    diff::show(console, result, self.settings.diff_context);
                 }
-                if let Some(error) = result.error.filter(|_| !self.one_line) {
-                    console.report_to(Stream::Out, error);
+                if let Some(error) = result.error().filter(|_| !self.one_line) {
+                    console.report_to(Stream::Out, &error);
                 }
                 console.show(result.status.into(), &text);
             }
@@ -46,35 +46,33 @@ impl Observer for MinimalOutput {
 }
 
 impl MinimalOutput {
-    pub fn new(
-        settings: Arc<Settings>,
-        controller: Arc<dyn Controller>,
-        one_line: bool,
-        tree: Option<PathBuf>,
-    ) -> Self {
-        Self { settings, controller, messages: Messages::default(), one_line, tree }
+    pub fn new(printer: &Printer, project: &playbox::Project, one_line: bool, tree: Option<PathBuf>) -> Self {
+        let (settings, controller) = (project.settings().clone(), project.controller().clone());
+        Self { printer: printer.clone(), settings, controller, messages: Messages::new(printer), one_line, tree }
     }
 
     fn block(&self, result: &HostResult) -> String {
         let (host, state) = (result.host, state(result.status));
         if result.status == Status::Skipped {
             format!("{host} | {state}")
-        } else if let Some(code) = exit_code(result) {
+        } else if let Some(code) = result.exit_code() {
             let output = ["stdout", "stderr", "msg"].map(|key| field(result, key)).concat();
             format!("{host} | {} | rc={code} >>\n{output}\n", state.trim_end_matches('!'))
         } else if result.status == Status::Failed {
-            format!("{host} | {state} => {}", results::dump(&self.settings, &in_full(result), true))
+            format!("{host} | {state} => {}", results::dump(&self.settings, result.shown_in_full(), true))
         } else {
-            format!("{host} | {state} => {}", results::dump(&self.settings, result, true))
+            format!("{host} | {state} => {}", results::dump(&self.settings, result.shown(), true))
         }
     }
 
     fn save(&self, result: &HostResult) {
         let Some(folder) = self.tree.as_ref().filter(|_| result.status != Status::Skipped) else { return };
         let path = folder.join(result.host.replace('/', "_"));
-        let content = super::printable(&super::json(&mask_result(result), None)).into_owned();
+        let content = super::printable(&super::json(&result.shown(), None)).into_owned();
         if let Err(error) = self.controller.write(&path, content.as_bytes(), 0o644) {
-            console().report(&Error::io("cannot write", path.display(), &error).with_severity(Severity::Warning));
+            self.printer
+                .lock()
+                .report(&Error::io("cannot write", path.display(), &error).with_severity(Severity::Warning));
         }
     }
 }
@@ -82,7 +80,7 @@ impl MinimalOutput {
 fn one_line(result: &HostResult) -> String {
     let (host, state) = (result.host, state(result.status));
     let escaped = |key| field(result, key).replace('\n', "\\n").replace('\r', "\\r");
-    match (result.status, exit_code(result)) {
+    match (result.status, result.exit_code()) {
         (Status::Skipped, _) => format!("{host} | {state}"),
         (Status::Unreachable, _) => format!("{host} | {state}: {}", escaped("msg")),
         (_, Some(code)) => {
@@ -90,13 +88,8 @@ fn one_line(result: &HostResult) -> String {
             let errors = errors.map(|text| format!(" (stderr) {text}")).unwrap_or_default();
             format!("{host} | {} | rc={code} | (stdout) {}{errors}", state.trim_end_matches('!'), escaped("stdout"))
         }
-        _ => format!("{host} | {state} => {}", super::json(&mask_result(&in_full(result)), Some(0)).replace('\n', "")),
+        _ => format!("{host} | {state} => {}", super::json(&result.shown_in_full(), Some(0)).replace('\n', "")),
     }
-}
-
-/// The result with the keys that `debug` otherwise drops.
-fn in_full<'a>(result: &HostResult<'a>) -> HostResult<'a> {
-    HostResult { action: "", ..*result }
 }
 
 fn state(status: Status) -> &'static str {
@@ -109,13 +102,6 @@ fn state(status: Status) -> &'static str {
     }
 }
 
-/// The exit code of a module whose result is shown as the plain output of a program: -1 if it has none to show.
-fn exit_code(result: &HostResult) -> Option<Value> {
-    let runs_program = matches!(&*result.task.definition.action.name, "command" | "shell" | "raw");
-    let is_plain = runs_program && result.status != Status::Unreachable && result.data.get("ansible_job_id").is_none();
-    is_plain.then(|| result.data.get("rc").cloned().unwrap_or(Value::Int(-1)))
-}
-
 fn field(result: &HostResult, key: &str) -> String {
-    result.data.get(key).map(|value| mask_value(value).to_string()).unwrap_or_default()
+    result.field(key).map(|value| value.to_string()).unwrap_or_default()
 }

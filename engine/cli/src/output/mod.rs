@@ -1,6 +1,5 @@
 //! Everything that the user sees: the console, and the observers that turn a run's events into text.
 
-mod alignment;
 mod clean;
 mod console;
 mod default;
@@ -10,9 +9,9 @@ mod flags;
 pub mod footer;
 mod json_lines;
 mod junit;
-pub mod masking;
 mod messages;
 mod minimal;
+pub mod needs;
 mod recap;
 mod reports;
 mod results;
@@ -25,17 +24,15 @@ mod timing;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use playbox_project::config::Settings;
-use playbox_runner::Observer;
-use playbox_template::controller::Controller;
+use playbox::Observer;
+pub use playbox::value::json::display as json;
 
 pub use clean::printable;
-pub use console::{Stream, console, takes_colour};
+pub use console::{Printer, Stream, takes_colour};
 pub use diagnostic::without_password;
 pub use flags::{Format, OutputFlags};
-pub use masking::{hide, mask};
 pub use minimal::MinimalOutput;
-pub use results::{json, yaml};
+pub use results::yaml;
 pub use retry::RetryFiles;
 
 /// Relative to the current folder, where it is inside that.
@@ -44,11 +41,15 @@ fn short_path(path: &Path) -> std::path::Display<'_> {
     path.strip_prefix(&*HERE).unwrap_or(path).display()
 }
 
+/// `path:line`, from the current folder if the file is in it.
+pub fn place(span: &playbox::value::Span) -> String {
+    format!("{}:{}", short_path(span.path()), span.line())
+}
+
 /// The output that `stdout_callback` names.
-pub fn configured(settings: &Arc<Settings>, controller: &Arc<dyn Controller>, is_dry_run: bool) -> Arc<dyn Observer> {
-    let (settings, controller) = (settings.clone(), controller.clone());
-    match &*settings.stdout_callback {
-        "default" => Arc::new(default::DefaultOutput::new(settings, is_dry_run)),
-        name => Arc::new(MinimalOutput::new(settings.clone(), controller, name == "oneline", None)),
+pub fn configured(printer: &Printer, project: &playbox::Project, is_dry_run: bool) -> Arc<dyn Observer> {
+    match &*project.settings().stdout_callback {
+        "default" => Arc::new(default::DefaultOutput::new(printer, project.settings().clone(), is_dry_run)),
+        name => Arc::new(MinimalOutput::new(printer, project, name == "oneline", None)),
     }
 }

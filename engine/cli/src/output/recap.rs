@@ -1,10 +1,9 @@
 //! The table at the end of a playbook.
 
-use playbox_runner::events::{Counts, Recap};
-use playbox_value::{Map, Value};
+use playbox::events::{Counts, Recap};
+use playbox::value::{Map, Value};
 
 use super::console::{Console, Stream};
-use super::masking::mask_value;
 use super::style::Style;
 
 pub fn show(console: &mut Console, recap: &Recap, with_custom_stats: bool) {
@@ -16,7 +15,7 @@ pub fn show(console: &mut Console, recap: &Recap, with_custom_stats: bool) {
     if !with_custom_stats || recap.custom.is_empty() && recap.custom_by_host.is_empty() {
         return;
     }
-    let one_line = |stats: &Map| super::json(&mask_value(&Value::Map(stats.clone())), Some(1)).replace('\n', "");
+    let one_line = |stats: &Map| super::json(&Value::Map(stats.clone()), Some(1)).replace('\n', "");
     console.banner("CUSTOM STATS:");
     for (host, stats) in &recap.custom_by_host {
         console.print(&format!("\t{host}: {}", one_line(stats)));

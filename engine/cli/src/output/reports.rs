@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use playbox_runner::events::{Event, HostResult, Observer, Status};
-
-use super::masking::{mask, mask_value};
+use playbox::events::{Event, HostResult, Observer, Status};
 
 pub trait Report: Send {
     fn hear(&mut self, _event: &Event) {}
@@ -79,10 +77,9 @@ fn has_failed(result: &HostResult) -> bool {
 
 /// The error, and the last thing that a failed program had to say, which is mostly the real reason.
 fn reason(result: &HostResult) -> String {
-    let field =
-        |key| result.data.get(key).map(|value| mask_value(value).to_string()).filter(|text| !text.trim().is_empty());
-    let message = result.error.map(|error| mask(&error.message)).or_else(|| field("msg"));
-    let mut reason = result.item.map(|item| format!("(item={}) ", mask_value(item))).unwrap_or_default();
+    let field = |key| result.field(key).map(|value| value.to_string()).filter(|text| !text.trim().is_empty());
+    let message = result.error().map(|error| error.message.clone()).or_else(|| field("msg"));
+    let mut reason = result.item().map(|item| format!("(item={item}) ")).unwrap_or_default();
     reason.push_str(message.as_deref().unwrap_or("the task failed").trim());
     if let Some(line) = field("stderr").as_deref().and_then(|errors| errors.trim().lines().last())
         && !reason.contains(line)

@@ -1,16 +1,15 @@
 //! Results and other data, as JSON or YAML.
 
-use playbox_project::config::{ResultFormat, Settings};
-use playbox_runner::events::HostResult;
-use playbox_value::yaml::dump::{self as yaml_dump, VaultBehavior};
-use playbox_value::{Map, Value, json};
+use playbox::config::{ResultFormat, Settings};
+use playbox::value::yaml::dump::{self as yaml_dump, VaultBehavior};
+use playbox::value::{Map, Value, json};
 
 /// The text after a result's `=>`.
-pub fn dump(settings: &Settings, result: &HostResult, always_indent: bool) -> String {
-    let (indent, shown) = (settings.result_indentation, super::masking::mask_result(result));
+pub fn dump(settings: &Settings, shown: Value, always_indent: bool) -> String {
+    let indent = settings.result_indentation;
     if settings.result_format == ResultFormat::Json {
-        let is_indented = always_indent || result.always_shown || settings.verbosity > 2;
-        return json(&shown, settings.pretty_results.unwrap_or(is_indented).then_some(indent));
+        let is_indented = always_indent || settings.verbosity > 2;
+        return json::display(&shown, settings.pretty_results.unwrap_or(is_indented).then_some(indent));
     }
     let is_pretty = settings.pretty_results.unwrap_or(true);
     let style = yaml_dump::Style { indent: i32::try_from(indent).ok(), literal_blocks: is_pretty, ..block_style() };
@@ -45,21 +44,7 @@ fn expand_tabs(line: &str) -> String {
     line.split_inclusive('\t').map(padded).collect()
 }
 
-/// With sorted keys, as Ansible prints data.
-pub fn json(value: &Value, indent: Option<usize>) -> String {
-    let style = |sort_keys| json::Style {
-        indent: indent.map(|width| " ".repeat(width)),
-        item_separator: if indent.is_some() { "," } else { ", " }.into(),
-        sort_keys,
-        ensure_ascii: false,
-        ..json::Style::default()
-    };
-    // Keys of mixed types cannot be sorted, and some values have no form in JSON.
-    let dumped = json::dump(value, &style(true)).or_else(|_| json::dump(value, &style(false)));
-    dumped.unwrap_or_else(|_| value.to_json().to_string())
-}
-
-pub fn yaml(value: &Value) -> playbox_value::Result<String> {
+pub fn yaml(value: &Value) -> playbox::value::Result<String> {
     yaml_dump::dump(value, &block_style())
 }
 

@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use playbox_runner::events::{Event, Observer, Recap};
-use playbox_template::controller::Controller;
-use playbox_value::{Error, Severity};
+use playbox::Controller;
+use playbox::events::{Event, Observer, Recap};
+use playbox::value::{Error, Severity};
 
-use super::console;
+use super::Printer;
 
 /// Passes every event on to `output`.
 pub struct RetryFiles {
     output: Arc<dyn Observer>,
+    printer: Printer,
+    cancel: playbox::Cancel,
     controller: Arc<dyn Controller>,
     /// Instead of the playbook's own.
     folder: Option<PathBuf>,
@@ -19,8 +21,14 @@ pub struct RetryFiles {
 }
 
 impl RetryFiles {
-    pub fn new(output: Arc<dyn Observer>, controller: Arc<dyn Controller>, folder: Option<PathBuf>) -> Self {
-        Self { output, controller, folder, path: Mutex::default() }
+    pub fn new(
+        output: Arc<dyn Observer>,
+        printer: &Printer,
+        project: &playbox::Project,
+        cancel: playbox::Cancel,
+    ) -> Self {
+        let (controller, folder) = (project.controller().clone(), project.settings().retry_files_save_path.clone());
+        Self { output, printer: printer.clone(), cancel, controller, folder, path: Mutex::default() }
     }
 
     fn save(&self, recap: &Recap) {
@@ -31,10 +39,11 @@ impl RetryFiles {
         }
         let path = self.path.lock().unwrap_or_else(PoisonError::into_inner);
         match self.controller.write(&path, names.as_bytes(), 0o644) {
-            Ok(()) => console().print(&format!("\tto retry, use: --limit @{}", path.display())),
-            Err(error) => {
-                console().report(&Error::io("cannot write", path.display(), &error).with_severity(Severity::Warning))
-            }
+            Ok(()) => self.printer.lock().print(&format!("\tto retry, use: --limit @{}", path.display())),
+            Err(error) => self
+                .printer
+                .lock()
+                .report(&Error::io("cannot write", path.display(), &error).with_severity(Severity::Warning)),
         }
     }
 }
@@ -48,7 +57,7 @@ impl Observer for RetryFiles {
                 *self.path.lock().unwrap_or_else(PoisonError::into_inner) = elsewhere.unwrap_or(beside);
             }
             // The hosts that an interrupted run left unfinished are more than those that failed.
-            Event::Recap(recap) if !crate::signals::is_interrupted() => self.save(recap),
+            Event::Recap(recap) if !self.cancel.is_cancelled() => self.save(recap),
             _ => {}
         }
         self.output.observe(event);

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use playbox_runner::events::{Event, JobState};
+use playbox::events::{Event, JobState};
 use unicode_width::UnicodeWidthStr;
 
-use super::console;
+use super::Printer;
 use super::reports::{Finished, Report};
 use super::style::{Style, shorten};
 
@@ -17,7 +17,10 @@ const SLOW: Duration = Duration::from_millis(500);
 const MOST_HOSTS: usize = 5;
 const BAR_WIDTH: usize = 20;
 
-pub struct StatusArea(Arc<Mutex<State>>);
+pub struct StatusArea {
+    printer: Printer,
+    state: Arc<Mutex<State>>,
+}
 
 #[derive(Default)]
 struct State {
@@ -51,17 +54,17 @@ enum Activity {
 }
 
 impl StatusArea {
-    pub fn start() -> Self {
+    pub fn start(printer: &Printer) -> Self {
         let (state, began) = (Arc::<Mutex<State>>::default(), Instant::now());
-        console().open_footer();
-        let watched = Arc::downgrade(&state);
+        printer.lock().open_footer();
+        let (watched, drawer) = (Arc::downgrade(&state), printer.clone());
         std::thread::spawn(move || {
             while let Some(state) = watched.upgrade() {
                 std::thread::sleep(REFRESH);
-                lock(&state).draw(began);
+                lock(&state).draw(&drawer, began);
             }
         });
-        Self(state)
+        Self { printer: printer.clone(), state }
     }
 }
 
@@ -71,7 +74,7 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 
 impl Report for StatusArea {
     fn hear(&mut self, event: &Event) {
-        let state = &mut *lock(&self.0);
+        let state = &mut *lock(&self.state);
         match *event {
             Event::BatchStarted(ref batch) => {
                 state.play = Some(batch.name.into());
@@ -91,7 +94,7 @@ impl Report for StatusArea {
             Event::Retrying { result, retries_left: left, delay } => {
                 state.note(result.host, Activity::Retrying { left, since: Instant::now(), delay });
             }
-            Event::Progress { host, status, .. } => state.note(host, Activity::Saying(super::mask(status))),
+            Event::Progress { host, status, .. } => state.note(host, Activity::Saying(status.to_owned())),
             Event::Job { host, id, state: JobState::Running, .. } => {
                 state.note(host, Activity::Saying(format!("waiting for job {id}")));
             }
@@ -104,14 +107,14 @@ impl Report for StatusArea {
             Event::Included { hosts, .. } => hosts.iter().for_each(|host| drop(state.running.remove(*host))),
             Event::Recap(_) | Event::Aborted(_) | Event::Ended(_) => {
                 state.play = None;
-                console().set_footer(Vec::new());
+                self.printer.lock().set_footer(Vec::new());
             }
             _ => {}
         }
     }
 
     fn finish(&mut self, finished: &Finished) {
-        let state = &mut *lock(&self.0);
+        let state = &mut *lock(&self.state);
         state.running.remove(finished.result.host);
         state.failed += usize::from(finished.is_fatal());
         if let Some(task) = &mut state.task {
@@ -127,9 +130,9 @@ impl State {
         }
     }
 
-    fn draw(&self, began: Instant) {
+    fn draw(&self, printer: &Printer, began: Instant) {
         let Some(play) = self.play.as_ref().filter(|_| began.elapsed() >= SLOW) else { return };
-        let console = &mut console();
+        let console = &mut printer.lock();
         let fit = |text: &str, width| shorten(&super::printable(text), width);
         let (columns, rows) = super::footer::size();
         let failed = if self.failed > 0 { format!("{} failed", self.failed) } else { String::new() };

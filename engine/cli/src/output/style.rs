@@ -1,6 +1,6 @@
 //! The colours of Ansible's output, and fitting text to a width.
 
-use playbox_runner::events::Status;
+use playbox::events::Status;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

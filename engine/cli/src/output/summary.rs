@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use playbox_runner::events::Event;
+use playbox::events::Event;
 
-use super::console;
+use super::Printer;
 use super::diagnostic::without_password;
 use super::reports::{Finished, Report};
 use super::style::{Style, shorten};
@@ -13,8 +13,8 @@ const MOST_FAILURES: usize = 20;
 const MOST_HOSTS: usize = 8;
 const WIDEST_REASON: usize = 300;
 
-#[derive(Default)]
 pub struct Summary {
+    printer: Printer,
     /// Each failure's task and reason, and its hosts, in the order that they first came.
     failures: Vec<((String, String), Vec<String>)>,
     places: HashMap<(String, String), usize>,
@@ -28,7 +28,7 @@ impl Report for Summary {
             Event::BatchStarted(batch) => {
                 self.unstarted = (batch.name.into(), batch.count.saturating_sub(batch.index + 1));
             }
-            Event::Ended(outcome) if !outcome.failed_hosts.is_empty() => self.show(&outcome.failed_hosts),
+            Event::Ended(outcome) if !outcome.failed_hosts.is_empty() => self.show(outcome),
             _ => {}
         }
     }
@@ -49,8 +49,12 @@ impl Report for Summary {
 }
 
 impl Summary {
-    fn show(&mut self, failed_hosts: &[String]) {
-        let console = &mut console();
+    pub fn new(printer: &Printer) -> Self {
+        Self { printer: printer.clone(), failures: Vec::new(), places: HashMap::new(), unstarted: Default::default() }
+    }
+
+    fn show(&mut self, outcome: &playbox::Outcome) {
+        let console = &mut self.printer.lock();
         console.banner("FAILURES");
         let mut last_task = "";
         for ((task, reason), hosts) in self.failures.iter_mut().take(MOST_FAILURES) {
@@ -66,11 +70,14 @@ impl Summary {
         if self.failures.len() > MOST_FAILURES {
             console.print(&format!("and {} more", self.failures.len() - MOST_FAILURES));
         }
-        if crate::signals::is_interrupted() {
+        if outcome.exit_code() == playbox::exit::INTERRUPTED {
             return console.print("\nThe run was interrupted, so other hosts may be unfinished too.");
         }
         let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-        console.print(&format!("\nTo retry just the hosts that failed:\n  {}", retry_command(&words, failed_hosts)));
+        console.print(&format!(
+            "\nTo retry just the hosts that failed:\n  {}",
+            retry_command(&words, &outcome.failed_hosts, &self.printer.secrets)
+        ));
         if let (play, count @ 1..) = &self.unstarted {
             let batches = if *count == 1 { "batch" } else { "batches" };
             console.print(&format!("That leaves out {count} {batches} of \"{play}\" that never started."));
@@ -79,7 +86,7 @@ impl Summary {
 }
 
 /// The command line with another `--limit`. One that is spelt in a rarer way stays, and loses to the last.
-fn retry_command(words: &[String], hosts: &[String]) -> String {
+fn retry_command(words: &[String], hosts: &[String], secrets: &playbox::Secrets) -> String {
     let (flags, operands) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
     let (mut kept, mut flags) = (Vec::new(), flags.iter());
     while let Some(word) = flags.next() {
@@ -89,7 +96,7 @@ fn retry_command(words: &[String], hosts: &[String]) -> String {
             // Only variables hold secrets. The command would not work with a mask in a path or a name.
             let is_variables = word.contains(['{', '=']) && (!word.starts_with("--") || word.starts_with("--e"));
             kept.push(if is_variables || word.contains("://") || word.contains(": ") {
-                without_password(word)
+                without_password(word, secrets)
             } else {
                 word.clone()
             });

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use playbox_runner::events::Event;
+use playbox::events::Event;
 
-use super::console;
+use super::Printer;
 use super::reports::{Finished, Report};
 
 const MOST_TASKS: usize = 20;
 
-#[derive(Default)]
 pub struct Timing {
+    printer: Printer,
     began: Option<Instant>,
     /// Goes up whenever all hosts have met, so that the time between a task's batches isn't counted.
     round: u64,
@@ -61,10 +61,14 @@ impl Report for Timing {
 }
 
 impl Timing {
+    pub fn new(printer: &Printer) -> Self {
+        Self { printer: printer.clone(), began: None, round: 0, tasks: HashMap::new() }
+    }
+
     fn show(&self, whole: Duration) {
         let mut tasks: Vec<_> = self.tasks.iter().collect();
         tasks.sort_by_key(|(key, spent)| (Reverse(spent.total()), *key));
-        let console = &mut console();
+        let console = &mut self.printer.lock();
         console.banner("TIMING");
         for ((name, position), spent) in tasks.into_iter().take(MOST_TASKS) {
             let (total, (longest, host)) = (spent.total().as_secs_f64(), &spent.slowest);

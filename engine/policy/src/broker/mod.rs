@@ -71,13 +71,14 @@ pub fn supervise(policy: Policy, services: Services) -> Result<u8> {
         fault: OnceLock::new(),
     });
     broker.watch_signals_and_time()?;
+    let runtime = requests::runtime()?;
     let standard = (io::stdout(), io::stderr());
     thread::scope(|scope| {
         for (output, to) in outputs.iter().zip([standard.0.as_fd(), standard.1.as_fd()]) {
             let broker = &broker;
             scope.spawn(move || broker.relay(output, to));
         }
-        requests::serve(&broker);
+        requests::serve(&broker, runtime);
     });
     let status = child.wait()?;
     if let Some(Ok(askpass)) = broker.askpass.get() {

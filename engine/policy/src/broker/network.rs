@@ -6,15 +6,14 @@ use std::time::Duration;
 
 use super::Broker;
 use crate::address::{Endpoint, Resolved};
-use crate::audit::{Kind, Record};
-use crate::checks::of_engine;
+use crate::audit::{Asker, Kind, Record};
 use crate::refusal::Verdict;
 use crate::wire::Trouble;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub(super) fn connect(broker: &Broker, endpoint: &Endpoint) -> Result<TcpStream, Trouble> {
-    let record = of_engine("broker.connect", Kind::Connect, endpoint);
+pub(super) fn connect(broker: &Broker, endpoint: &Endpoint, asker: &Asker) -> Result<TcpStream, Trouble> {
+    let record = Record::on_runner("broker.connect", Kind::Connect, endpoint).asked_by(asker);
     let addresses = admitted(broker, endpoint, record, |resolved| broker.policy.admit_destination(endpoint, resolved))?;
     let mut failure = io::Error::from(io::ErrorKind::HostUnreachable);
     for address in addresses {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 
-use crate::folders::{self, CACHE_HOME, SCRATCH, is_within, resolve};
-use crate::policy::{expand, settle, split_vault};
+use crate::folders::{self, CACHE_HOME, SCRATCH, expand, is_within, resolve};
+use crate::policy::{settle, split_vault};
 use crate::wire::{PROXY, Terms};
 use crate::{Policy, Services};
 

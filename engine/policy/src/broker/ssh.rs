@@ -7,33 +7,36 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::task::{Context, Poll};
 
 use playbox_transport::Askpass;
-use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, PidfdFlags, Signal};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 
 use super::{Broker, network, preparation};
 use crate::Policy;
 use crate::address::{Endpoint, is_name};
-use crate::audit::Kind;
-use crate::checks::of_engine;
-use crate::folders::resolve;
+use crate::audit::{Asker, Kind, Record};
+use crate::folders::{expand, resolve};
 use crate::format::Ssh;
-use crate::policy::{Login, expand};
+use crate::policy::Login;
 use crate::refusal::{Refusal, require};
 use crate::ssh_options::Wishes;
 use crate::wire::{SshRequest, Trouble};
 
-/// Gives ssh, and with a password the mark of its questions.
-pub(super) fn start(
+/// Gives the command for ssh, and with a password the mark of its questions.
+pub(super) fn command(
     broker: &Broker,
     request: &SshRequest,
+    asker: &Asker,
     streams: Vec<OwnedFd>,
-) -> Result<(Child, Option<String>), Trouble> {
+) -> Result<(Command, Option<String>), Trouble> {
     let [stream, errors] =
         <[OwnedFd; 2]>::try_from(streams).map_err(|_| io::Error::from(io::ErrorKind::InvalidInput))?;
     let endpoint = Endpoint::new(&request.host, request.port);
-    let record = of_engine("broker.login", Kind::Other, format_args!("{}@{endpoint}", request.user));
+    let record =
+        Record::on_runner("broker.login", Kind::Other, format_args!("{}@{endpoint}", request.user)).asked_by(asker);
     let credentials = match choose(&broker.policy, request) {
         Ok(credentials) => credentials,
         Err(refusal) => {
@@ -59,7 +62,7 @@ pub(super) fn start(
     let askpass = request.has_password.then(|| askpass(broker)).transpose()?;
     command.envs(askpass.iter().flat_map(|askpass| askpass.variables()));
     command.stdin(stream.try_clone()?).stdout(stream).stderr(errors);
-    Ok((spawn_dependent(command)?, askpass.map(|askpass| askpass.mark.clone())))
+    Ok((command, askpass.map(|askpass| askpass.mark.clone())))
 }
 
 /// Checks what the project asks for, and gives the part of the policy's credentials that this login uses.
@@ -131,7 +134,7 @@ fn askpass(broker: &Broker) -> io::Result<&Askpass> {
 
 /// Starts a program without a terminal, which the kernel kills if this thread ends first.
 #[expect(unsafe_code)]
-fn spawn_dependent(mut command: Command) -> io::Result<Child> {
+pub(super) fn spawn_dependent(mut command: Command) -> io::Result<Child> {
     let detach = || {
         Ok(rustix::process::setsid()
             .and_then(|_| rustix::process::set_parent_process_death_signal(Some(Signal::KILL)))?)
@@ -140,13 +143,24 @@ fn spawn_dependent(mut command: Command) -> io::Result<Child> {
     unsafe { command.pre_exec(detach) }.spawn()
 }
 
+#[expect(unsafe_code)]
+fn watch(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
+    // SAFETY: it owns the descriptor, so nothing can close or replace that.
+    Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
+}
+
 /// Waits for ssh to end or the job to let go of it, and sends its status.
-pub(super) fn accompany(mut child: Child, mut line: &UnixStream) -> io::Result<()> {
-    if let Ok(ending) = rustix::process::pidfd_open(Pid::from_child(&child), PidfdFlags::empty()) {
+pub(super) async fn accompany(mut child: Child, mut line: UnixStream) -> io::Result<()> {
+    let either_ends = async {
+        let ending = rustix::process::pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
         let _ = ending.try_clone().map(playbox_transport::hasten_login);
-        let mut awaited = [PollFd::new(&ending, PollFlags::IN), PollFd::new(line, PollFlags::IN)];
-        let _ = rustix::io::retry_on_intr(|| rustix::event::poll(&mut awaited, None));
-    }
+        let (ending, line) = (watch(ending)?, watch(line.try_clone()?.into())?);
+        let is_ready =
+            |waker: &mut Context| ending.poll_read_ready(waker).is_ready() || line.poll_read_ready(waker).is_ready();
+        std::future::poll_fn(|waker| if is_ready(waker) { Poll::Ready(io::Result::Ok(())) } else { Poll::Pending })
+            .await
+    };
+    let _ = either_ends.await;
     child.kill()?;
     line.write_all(&[child.wait()?.code().map_or(255, |code| code as u8)])
 }

@@ -6,31 +6,26 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Output};
 use std::sync::Arc;
 
+use playbox_context::Context;
 use playbox_template::controller::{Controller, Program, Request, Unrestricted};
 
-use super::{CHECKS, Checks, of_engine};
+use super::Checks;
 use crate::address::Endpoint;
-use crate::audit::Kind;
+use crate::audit::{Kind, Record};
 use crate::folders::{is_looked_for, resolve};
 use crate::refusal::{Refusal, require};
 
-/// Puts the policy and the audit log, if there are any, on a controller.
-pub fn checked(inner: Unrestricted, warn: fn(&str)) -> Arc<dyn Controller> {
-    let Some(checks) = CHECKS.get() else { return Arc::new(inner) };
-    Arc::new(Checked { checks, inner, warn })
-}
-
-struct Checked {
-    checks: &'static Checks,
-    inner: Unrestricted,
-    warn: fn(&str),
+/// A controller with the policy and the audit log on it.
+pub(crate) struct Checked {
+    pub checks: Arc<Checks>,
+    pub inner: Unrestricted,
 }
 
 impl Checked {
     fn admit_program(&self, program: &Program) -> io::Result<()> {
         let name = program.path.to_string_lossy();
         let verdict = self.checks.ask(|policy| policy.admit_program(&name));
-        self.checks.settle(verdict, || of_engine("engine.run", Kind::Run, &name))?;
+        self.checks.settle(&self.inner.context, verdict, || Record::on_runner("engine.run", Kind::Run, &name))?;
         Ok(())
     }
 
@@ -42,22 +37,29 @@ impl Checked {
         }
         if let (Err(refusal), true) = (&verdict, call != "engine.open") {
             // `fileglob`, `is file` and every search take a refusal to mean that nothing is there.
-            (self.warn)(&refusal.to_string());
+            self.inner.context.warn(playbox_value::Diagnostic::warning(refusal.to_string()));
         }
         // A search tries many paths where there is nothing.
         let answer = if verdict.is_ok() { Some(read()?) } else { None };
-        self.checks.settle(verdict, || of_engine(call, Kind::Read, place.display()))?;
+        self.checks.settle(&self.inner.context, verdict, || Record::on_runner(call, Kind::Read, place.display()))?;
         answer.ok_or(io::ErrorKind::PermissionDenied.into())
     }
 
     fn admit_write(&self, call: &str, path: &Path, follow: bool) -> io::Result<()> {
         let place = resolve(path, follow).end;
         let verdict = self.checks.ask(|policy| policy.folders.admit_write(&place));
-        Ok(self.checks.settle(verdict, || of_engine(call, Kind::Write, place.display()))?)
+        Ok(self
+            .checks
+            .settle(&self.inner.context, verdict, || Record::on_runner(call, Kind::Write, place.display()))?)
     }
 }
 
 impl Controller for Checked {
+    fn within(&self, context: &Context) -> Option<Arc<dyn Controller>> {
+        let inner = Unrestricted { context: context.clone(), fetcher: self.inner.fetcher.clone() };
+        Some(Arc::new(Self { checks: self.checks.clone(), inner }))
+    }
+
     fn open(&self, path: &Path) -> io::Result<File> {
         self.reading("engine.open", path, true, || self.inner.open(path))
     }
@@ -109,7 +111,8 @@ impl Controller for Checked {
         // The engine reads these for itself, whatever the playbook does.
         let is_routine = ["HOME", "USER", "TERM", "NO_COLOR", "XDG_CACHE_HOME"].contains(&name);
         if !is_routine && (value.is_some() || verdict.is_err()) {
-            self.checks.settle(verdict, || of_engine("engine.variable", Kind::Variable, name))?;
+            self.checks
+                .settle(&self.inner.context, verdict, || Record::on_runner("engine.variable", Kind::Variable, name))?;
         }
         Ok(value)
     }
@@ -125,14 +128,15 @@ impl Controller for Checked {
     /// A query can carry data out, and a job has no resolver of its own.
     fn resolves(&self, name: &str) -> io::Result<bool> {
         let verdict = self.checks.ask(|_| Err(Refusal::for_good("network", format_args!("look up the name {name}"))));
-        self.checks.settle(verdict, || of_engine("engine.resolve", Kind::Other, name))?;
+        self.checks.settle(&self.inner.context, verdict, || Record::on_runner("engine.resolve", Kind::Other, name))?;
         self.inner.resolves(name)
     }
 
     fn fetch(&self, request: &Request) -> io::Result<Vec<u8>> {
         if let Some(endpoint) = Endpoint::from_url(&request.url) {
             let verdict = self.checks.ask(|policy| policy.admit_destination(&endpoint, None));
-            self.checks.settle(verdict, || of_engine("engine.fetch", Kind::Connect, &endpoint))?;
+            self.checks
+                .settle(&self.inner.context, verdict, || Record::on_runner("engine.fetch", Kind::Connect, &endpoint))?;
         }
         self.inner.fetch(request)
     }

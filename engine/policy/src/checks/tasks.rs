@@ -5,30 +5,37 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use playbox_agent::lock;
-use playbox_agent::spelling::to_path;
+use playbox_context::Context;
 use playbox_sandbox::Subject;
+use playbox_sandbox::manifest::Service;
+use playbox_spelling::text_path;
 use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Route};
-use playbox_transport::{Act, Connection, Container, Guard, Machine, Ssh};
+use playbox_transport::{Act, Connection, Container, Forbidden, Guard, Machine, Ssh};
 
-use super::{Checks, of_engine};
+use super::Checks;
 use crate::Policy;
 use crate::address::Endpoint;
 use crate::audit::{Kind, RUNNER, Record};
-use crate::folders::{is_looked_for, resolve};
+use crate::folders::{expand, is_looked_for, resolve};
 use crate::modules::Candidate;
-use crate::policy::{Login, expand};
+use crate::policy::Login;
 use crate::refusal::{Refusal, Verdict};
 use crate::ssh_options::{Wishes, arguments_of};
 
-pub(super) struct Warden {
-    pub checks: &'static Checks,
+pub(crate) struct Warden {
+    checks: Arc<Checks>,
+    fill_cache: Box<dyn Fn(&str) + Send + Sync>,
     /// The keys and ssh arguments that the audit log has been told of.
-    pub logins: Mutex<HashSet<(Option<String>, String)>>,
+    logins: Mutex<HashSet<(Option<String>, String)>>,
 }
 
 impl Warden {
+    pub fn new(checks: Arc<Checks>, fill_cache: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { checks, fill_cache: Box::new(fill_cache), logins: Mutex::default() }
+    }
+
     /// Without a policy, notes which of the runner's files a login names. With one, the broker decides that.
-    fn note_credentials(&self, ssh: &Ssh) -> Verdict {
+    fn note_credentials(&self, ssh: &Ssh, context: &Context) -> Verdict {
         let arguments = arguments_of(ssh);
         if self.checks.policy.is_some() || !lock(&self.logins).insert((ssh.private_key_file.clone(), arguments.clone()))
         {
@@ -37,17 +44,23 @@ impl Warden {
         let key = ssh.private_key_file.iter().map(|key| (Kind::Key, PathBuf::from(key)));
         let known_hosts = Wishes::read(&arguments).unwrap_or_default().known_hosts;
         key.chain(known_hosts.into_iter().map(|file| (Kind::KnownHosts, file))).try_for_each(|(kind, path)| {
-            self.checks.settle(Ok(()), || of_engine("ssh", kind, resolve(&expand(&path), true).end.display()))
+            self.checks
+                .settle(context, Ok(()), || Record::on_runner("ssh", kind, resolve(&expand(&path), true).end.display()))
         })
     }
 }
 
 impl playbox_sandbox::Warden for Warden {
-    fn admit(&self, subject: &Subject) -> Result<Arc<dyn Guard>, String> {
-        let (checks, base) = (self.checks, base_record(subject));
-        let (name, digest) = (subject.module.name(), subject.module.digest());
+    fn admit(&self, subject: &Subject) -> Result<Arc<dyn Guard>, Forbidden> {
+        let (checks, base, context) = (&self.checks, base_record(subject), subject.machine.context());
+        let (module, name) = (subject.module, subject.module.name());
         let verdict = checks.ask(|policy| {
-            policy.admit_module(&Candidate { name, digest, builtin: subject.builtin, granted: subject.granted })?;
+            policy.admit_module(&Candidate {
+                name,
+                digest: module.digest(),
+                builtin: module.is_builtin(),
+                granted: module.granted(),
+            })?;
             let settings = subject.machine.settings();
             let ssh = match &settings.connection {
                 Connection::Local { .. } => return Ok(()),
@@ -58,34 +71,29 @@ impl playbox_sandbox::Warden for Warden {
             policy.admit_login(&Login { endpoint: &endpoint_of(ssh), user: &user_of(ssh), becomes }, None)
         });
         let record = || Record {
-            grant: (!subject.builtin).then(|| subject.granted.clone()),
+            grant: (!module.is_builtin()).then(|| module.granted().clone()),
             ..record(&base, subject.machine, "module.run", Kind::Module, name)
         };
-        let verdict = if subject.machine.is_trial() { verdict } else { checks.settle(verdict, record) };
-        verdict.map_err(|refusal| refusal.to_string())?;
-        if let (Connection::Ssh(ssh), false) = (&subject.machine.settings().connection, subject.machine.is_trial()) {
-            self.note_credentials(ssh).map_err(|refusal| refusal.to_string())?;
+        checks.settle(context, verdict, record)?;
+        if let (Connection::Ssh(ssh), false) = (&subject.machine.settings().connection, context.is_trial()) {
+            self.note_credentials(ssh, context)?;
         }
-        Ok(Arc::new(TaskGuard { checks, base, takes_what_it_finds: subject.builtin && name == "setup" }))
+        Ok(Arc::new(TaskGuard { checks: checks.clone(), base, takes_what_it_finds: module.serves(Service::Facts) }))
     }
 
     fn note_denial(&self, subject: &Subject, call: &str, attempt: &str) {
-        if !subject.machine.is_trial() {
-            let record = || record(&base_record(subject), subject.machine, call, Kind::Other, attempt);
-            // The task has failed already.
-            let _ = self.checks.settle(Err(Refusal::for_good("grant", attempt)), record);
-        }
+        let record = || record(&base_record(subject), subject.machine, call, Kind::Other, attempt);
+        // The task has failed already.
+        let _ = self.checks.settle(subject.machine.context(), Err(Refusal::for_good("grant", attempt)), record);
     }
 
     fn fill_cache(&self, digest: &str) {
-        (self.checks.fill_cache)(digest);
+        (self.fill_cache)(digest);
     }
 }
 
 fn base_record(subject: &Subject) -> Record {
     Record {
-        task: Some(subject.task.to_owned()),
-        host: Some(subject.host.to_owned()),
         module: Some(subject.module.name().to_owned()),
         digest: Some(format!("sha256:{}", subject.module.digest())),
         ..Record::default()
@@ -121,14 +129,14 @@ pub(crate) fn user_of(ssh: &Ssh) -> String {
 }
 
 struct TaskGuard {
-    checks: &'static Checks,
+    checks: Arc<Checks>,
     base: Record,
     /// Gathering facts tries much, and makes do with what the kernel lets it see.
     takes_what_it_finds: bool,
 }
 
 impl Guard for TaskGuard {
-    fn admit(&self, machine: &Machine, act: Act) -> Result<(), String> {
+    fn admit(&self, machine: &Machine, act: Act) -> Result<(), Forbidden> {
         let directory = match &machine.settings().connection {
             Connection::Local { directory } => Some(directory),
             Connection::Ssh(_) | Connection::Container(_) if self.checks.audit.is_none() => return Ok(()),
@@ -147,8 +155,7 @@ impl Guard for TaskGuard {
             if verdict.is_err() && kind == Kind::Read && is_looked_for(Path::new(&target)) {
                 continue;
             }
-            let settled = self.checks.settle(verdict, || record(&self.base, machine, call, kind, &target));
-            settled.map_err(|refusal| refusal.to_string())?;
+            self.checks.settle(machine.context(), verdict, || record(&self.base, machine, call, kind, &target))?;
         }
         Ok(())
     }
@@ -166,7 +173,7 @@ impl Effect<'_> {
     /// On the runner, where paths start at `directory`, a path is given as where it leads.
     fn describe(&self, directory: Option<&PathBuf>) -> (Kind, String) {
         let place = |path: &str, follow: bool| match directory {
-            Some(directory) => resolve(&directory.join(to_path(path)), follow).end.display().to_string(),
+            Some(directory) => resolve(&directory.join(text_path(path)), follow).end.display().to_string(),
             None => path.to_owned(),
         };
         match self {

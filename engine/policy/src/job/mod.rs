@@ -7,96 +7,113 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use playbox_agent::process::Process;
-use playbox_template::activity::Activity;
+use playbox_context::Context;
 use playbox_transport::{Become, Connection, Failure, Ssh};
 use playbox_value::limits::FILE_SIZE;
 
 use crate::address::Endpoint;
-use crate::audit::Kind;
-use crate::checks::{Checks, Mask, endpoint_of, of_engine, refuse_container, user_of};
+use crate::audit::{Asker, Kind, Record, asker};
+use crate::checks::{Checks, endpoint_of, refuse_container, user_of};
 use crate::folders::resolve;
 use crate::policy::{Login, split_vault};
 use crate::refusal::Refusal;
-use crate::wire::{self, Answer, Asker, JOB_NAME, PROXY, Request, SshRequest, Terms, Trouble};
+use crate::wire::{self, Answer, JOB_NAME, PROXY, Request, SshRequest, Terms, Trouble};
 use crate::{kernel, ssh_options};
 
-struct Job {
-    lifeline: UnixStream,
-    vaults: Vec<PathBuf>,
+/// The confined process's way to its broker.
+#[derive(Clone)]
+pub struct Job {
+    lifeline: Arc<UnixStream>,
+    vaults: Arc<[PathBuf]>,
+    checks: Arc<Checks>,
 }
-
-static JOB: OnceLock<Job> = OnceLock::new();
 
 pub fn is_job() -> bool {
     std::env::args_os().next().is_some_and(|name| name == JOB_NAME)
 }
 
-/// If a broker started this process, confines it, and says so. There must be no other thread, and no open file.
-pub fn join_if_job(mask: Mask) -> Result<bool> {
-    if !is_job() {
-        return Ok(false);
+impl Job {
+    pub fn join() -> Result<Self> {
+        kernel::close_inherited().context("a policy needs Linux 5.13")?;
+        let lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        let terms: Terms = wire::receive(&lifeline).context("the broker sent no terms")?;
+        // Leaves the operator's terminal behind.
+        rustix::process::setsid()?;
+        kernel::confine(&terms, &lifeline)?;
+        // The old one is on a mount of the runner's, where its mode could be changed through /proc.
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+
+        let Terms { policy, hidden, is_audited, .. } = terms;
+        let vaults = policy.vault_sources().iter().map(|source| split_vault(source).1.to_owned()).collect();
+        let dialer = Dialer { lifeline: Arc::new(lifeline), asker: None };
+        if policy.has_network() && policy.allows_programs() {
+            proxy::start(dialer.clone()).context("cannot start the proxy for programs")?;
+        }
+        let audit = is_audited.then(|| ask(&dialer.lifeline, &Request::Audit, &None, &[])).transpose()?;
+        let audit = audit.map(|line| Mutex::new(OwnedFd::from(line).into()));
+        Ok(Self { lifeline: dialer.lifeline, vaults, checks: Arc::new(Checks { policy: Some(policy), hidden, audit }) })
     }
-    kernel::close_inherited().context("a policy needs Linux 5.13")?;
-    let lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-    let terms: Terms = wire::receive(&lifeline).context("the broker sent no terms")?;
-    // Leaves the operator's terminal behind.
-    rustix::process::setsid()?;
-    kernel::confine(&terms, &lifeline)?;
-    // The old one is on a mount of the runner's, where its mode could be changed through /proc.
-    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
 
-    let Terms { policy, hidden, is_audited, .. } = terms;
-    let vaults = policy.vault_sources().iter().map(|source| split_vault(source).1.to_owned()).collect();
-    JOB.get_or_init(|| Job { lifeline, vaults });
-    if policy.has_network() && policy.allows_programs() {
-        proxy::start().context("cannot start the proxy for programs")?;
+    pub(crate) fn checks(&self) -> Arc<Checks> {
+        self.checks.clone()
     }
-    let audit = is_audited.then(|| ask(&Request::Audit, &[])).transpose()?;
-    let audit = audit.map(|line| Mutex::new(OwnedFd::from(line).into()));
-    let checks = Checks { policy: Some(policy), hidden, audit, mask, fill_cache }.install();
-    playbox_transport::log_in_through(Box::new(Logins(checks)));
-    playbox_agent::dial_through(Box::new(Dialer));
-    Ok(true)
-}
 
-/// Whether a vault password's file is one that the broker holds.
-pub fn is_operators_vault(path: &Path) -> bool {
-    JOB.get().is_some_and(|job| job.vaults.contains(&resolve(path, true).end))
-}
+    pub fn broker(&self) -> Arc<dyn playbox_transport::Broker> {
+        Arc::new(self.clone())
+    }
 
-/// Has the broker decrypt vault text, if it holds any password.
-pub fn operators_vault(ciphertext: &str) -> Option<io::Result<Vec<u8>>> {
-    JOB.get().filter(|job| !job.vaults.is_empty())?;
-    Some(ask(&Request::Decrypt, &[]).and_then(|line| {
-        wire::send_frame(&line, ciphertext.as_bytes())?;
-        wire::receive::<Answer>(&line)??;
-        wire::receive_frame(&line, FILE_SIZE)
-    }))
+    pub fn holds_password(&self, path: &Path) -> bool {
+        self.vaults.contains(&resolve(path, true).end)
+    }
+
+    pub fn decrypt(&self, ciphertext: &str, context: &Context) -> Option<io::Result<Vec<u8>>> {
+        self.vaults.first()?;
+        Some(ask(&self.lifeline, &Request::Decrypt, &asker(context), &[]).and_then(|line| {
+            wire::send_frame(&line, ciphertext.as_bytes())?;
+            wire::receive::<Answer>(&line)??;
+            wire::receive_frame(&line, FILE_SIZE)
+        }))
+    }
+
+    pub fn fill_cache(&self, digest: &str) {
+        let line = ask(&self.lifeline, &Request::Compile { digest: digest.to_owned() }, &None, &[]);
+        // Without it, the job compiles the module for itself.
+        let _ = line.and_then(|line| wire::receive::<Answer>(&line));
+    }
 }
 
 /// Makes a request, and gives the socket on which it is answered.
-fn ask(request: &Request, streams: &[OwnedFd]) -> io::Result<UnixStream> {
-    let job = JOB.get().ok_or(io::ErrorKind::NotConnected)?;
+fn ask(lifeline: &UnixStream, request: &Request, asker: &Asker, streams: &[OwnedFd]) -> io::Result<UnixStream> {
     let (ours, theirs) = UnixStream::pair()?;
     let descriptors: Vec<_> = [theirs.as_fd()].into_iter().chain(streams.iter().map(AsFd::as_fd)).collect();
-    wire::send_descriptors(&job.lifeline, &descriptors)?;
+    wire::send_descriptors(lifeline, &descriptors)?;
     drop(theirs);
-    let asker: Asker = Activity::current();
     wire::send(&ours, &(request, asker)).map(|()| ours)
 }
 
-fn fill_cache(digest: &str) {
-    // Without it, the job compiles the module for itself.
-    let _ = ask(&Request::Compile { digest: digest.to_owned() }, &[]).and_then(|line| wire::receive::<Answer>(&line));
+#[derive(Clone, Debug)]
+struct Dialer {
+    lifeline: Arc<UnixStream>,
+    asker: Asker,
 }
 
-struct Dialer;
+impl Dialer {
+    fn request(&self, host: &str, port: u16) -> io::Result<UnixStream> {
+        ask(&self.lifeline, &Request::Connect { host: host.to_owned(), port }, &self.asker, &[])
+    }
+
+    /// After the broker's answer, the line leads to the server.
+    fn answer(line: UnixStream) -> io::Result<UnixStream> {
+        wire::receive::<Answer>(&line)??;
+        Ok(line)
+    }
+}
 
 impl playbox_agent::Dialer for Dialer {
     fn dial(
@@ -105,10 +122,9 @@ impl playbox_agent::Dialer for Dialer {
         port: u16,
         await_answer: &dyn Fn(&UnixStream) -> io::Result<()>,
     ) -> io::Result<UnixStream> {
-        let line = ask(&Request::Connect { host: host.to_owned(), port }, &[])?;
+        let line = self.request(host, port)?;
         await_answer(&line)?;
-        wire::receive::<Answer>(&line)??;
-        Ok(line)
+        Self::answer(line)
     }
 
     fn is_own_proxy(&self, url: &str) -> bool {
@@ -116,15 +132,18 @@ impl playbox_agent::Dialer for Dialer {
     }
 }
 
-struct Logins(&'static Checks);
+impl playbox_transport::Broker for Job {
+    fn dialer(&self, context: &Context) -> Arc<dyn playbox_agent::Dialer> {
+        Arc::new(Dialer { lifeline: self.lifeline.clone(), asker: asker(context) })
+    }
 
-impl playbox_transport::Broker for Logins {
     fn start_ssh(
         &self,
         ssh: &Ssh,
         text: &str,
         timeout: Duration,
         streams: [OwnedFd; 2],
+        context: &Context,
     ) -> Result<(Process, Option<String>), Failure> {
         let Endpoint { host, port } = endpoint_of(ssh);
         let request = Request::Ssh(SshRequest {
@@ -140,7 +159,7 @@ impl playbox_transport::Broker for Logins {
             text: text.to_owned(),
         });
         let start = || -> Result<_, Trouble> {
-            let line = ask(&request, &streams)?;
+            let line = ask(&self.lifeline, &request, &asker(context), &streams)?;
             let mark = wire::receive::<Answer>(&line)??;
             Ok((Process::brokered(line)?, mark))
         };
@@ -152,18 +171,19 @@ impl playbox_transport::Broker for Logins {
         })
     }
 
-    fn admit_escalation(&self, connection: &Connection, escalation: &Become) -> Result<(), Failure> {
+    fn admit_escalation(&self, connection: &Connection, escalation: &Become, context: &Context) -> Result<(), Failure> {
         let verdict = match connection {
             Connection::Local { .. } => {
                 Err(Refusal::for_good("hosts", format_args!("become {} on the runner", escalation.user)))
             }
             Connection::Container(container) => Err(refuse_container(container)),
-            Connection::Ssh(ssh) => self.0.ask(|policy| {
+            Connection::Ssh(ssh) => self.checks.ask(|policy| {
                 policy.admit_login(&Login { endpoint: &endpoint_of(ssh), user: &user_of(ssh), becomes: true }, None)
             }),
         };
-        let noted = verdict
-            .or_else(|refusal| self.0.settle(Err(refusal), || of_engine("become", Kind::Other, &escalation.user)));
+        let noted = verdict.or_else(|refusal| {
+            self.checks.settle(context, Err(refusal), || Record::on_runner("become", Kind::Other, &escalation.user))
+        });
         noted.map_err(|refusal| Failure::Forbidden(refusal.to_string()))
     }
 }

@@ -1,10 +1,10 @@
 //! An HTTP proxy inside the job, by which its programs reach what the broker allows. It decides nothing itself.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io;
 use std::thread;
 
-use playbox_agent::Dialer as _;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
+use tokio::net::{TcpListener, TcpStream};
 
 use super::Dialer;
 use crate::address::Endpoint;
@@ -12,38 +12,50 @@ use crate::wire::{self, PROXY};
 
 const HEAD_LIMIT: u64 = 64 << 10;
 
-pub fn start() -> io::Result<()> {
-    let listener = TcpListener::bind(PROXY)?;
-    let accept = move || {
-        for client in listener.incoming().flatten() {
-            // At the limit of processes, the program sees its connection closed.
-            let _ = thread::Builder::new().spawn(move || serve(&client));
+pub fn start(dialer: Dialer) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let listener = runtime.block_on(TcpListener::bind(PROXY))?;
+    let accept = async move {
+        loop {
+            if let Ok((client, _)) = listener.accept().await {
+                tokio::spawn(serve(client, dialer.clone()));
+            }
         }
     };
-    thread::Builder::new().name("proxy".into()).spawn(accept).map(drop)
+    thread::Builder::new().name("proxy".into()).spawn(move || runtime.block_on(accept)).map(drop)
 }
 
-fn serve(mut client: &TcpStream) -> io::Result<()> {
-    let mut reader = BufReader::new(client.take(HEAD_LIMIT));
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let dialled = interpret(&head)
-        .ok_or_else(|| io::Error::other("this is not a request for a proxy"))
-        .and_then(|(endpoint, forwarded)| Ok((Dialer.dial(&endpoint.host, endpoint.port, &|_| Ok(()))?, forwarded)));
-    let (mut line, forwarded) = match dialled {
+async fn serve(client: TcpStream, dialer: Dialer) -> io::Result<()> {
+    let (mut client, mut head) = (BufReader::new(client), Vec::new());
+    let mut lines = (&mut client).take(HEAD_LIMIT).lines();
+    while let Some(line) = lines.next_line().await.ok().flatten().filter(|line| !line.is_empty()) {
+        head.push(line);
+    }
+    let dial = async {
+        let (endpoint, forwarded) = interpret(&head).ok_or(io::Error::other("this is not a request for a proxy"))?;
+        let mut line = wire::awaited(dialer.request(&endpoint.host, endpoint.port)?)?;
+        // The answer is short, and whole once it has begun.
+        line.readable().await?;
+        let answered = line.into_std()?;
+        answered.set_nonblocking(false)?;
+        line = wire::awaited(Dialer::answer(answered)?)?;
+        io::Result::Ok((line, forwarded))
+    };
+    let (mut line, forwarded) = match dial.await {
         Ok(dialled) => dialled,
         Err(error) => {
             let status =
                 if error.kind() == io::ErrorKind::PermissionDenied { "403 Forbidden" } else { "502 Bad Gateway" };
-            return write!(client, "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n{error}\n");
+            return client
+                .write_all(format!("HTTP/1.1 {status}\r\nConnection: close\r\n\r\n{error}\n").as_bytes())
+                .await;
         }
     };
     match forwarded {
-        Some(head) => line.write_all(head.as_bytes())?,
-        None => client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?,
+        Some(head) => line.write_all(head.as_bytes()).await?,
+        None => client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?,
     }
-    line.write_all(reader.buffer())?;
-    wire::splice(&line, client);
-    Ok(())
+    copy_bidirectional(&mut client, &mut line).await.map(drop)
 }
 
 /// Where a request goes and, unless it asks for a tunnel, its head as the server should see it.

@@ -22,7 +22,7 @@ use file::File;
 use parse::Origin;
 pub use parse::absolute;
 pub use settings::{
-    Gathering, GroupNames, HashBehaviour, PasswordMechanism, ResultFormat, Settings, Sources, Strictness,
+    Gathering, GroupNames, HashBehaviour, InventorySources, PasswordMechanism, ResultFormat, Settings, Strictness,
     USUAL_REMOTE_TMP,
 };
 pub use table::{Names, Treatment, table};

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use playbox_template::controller::Controller;
 use playbox_value::Value;
 
-use super::Sources;
+use super::InventorySources;
 
 /// Where a setting's text came from.
 pub(super) struct Origin<'a> {
@@ -134,7 +134,7 @@ impl Setting for Vec<PathBuf> {
     }
 }
 
-impl Setting for Sources {
+impl Setting for InventorySources {
     fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
         Ok(Self(list(text).map(|path| origin.path(path).to_string_lossy().into_owned()).collect()))
     }

@@ -28,7 +28,7 @@ pub const USUAL_REMOTE_TMP: &str = "~/.ansible/tmp";
 
 /// Inventory sources: paths, or lists of hosts. Unlike search paths, they are separated by commas.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sources(pub Vec<String>);
+pub struct InventorySources(pub Vec<String>);
 
 macro_rules! settings {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr, $name:literal, $keys:literal, $variables:literal;)*) => {
@@ -184,7 +184,7 @@ settings! {
 
     // Inventory.
     /// Empty unless the user named a source.
-    inventory: Sources = Sources::default(), "DEFAULT_HOST_LIST", "defaults.inventory", "ANSIBLE_INVENTORY";
+    inventory: InventorySources = InventorySources::default(), "DEFAULT_HOST_LIST", "defaults.inventory", "ANSIBLE_INVENTORY";
     inventory_plugins: Vec<String> = words("host_list script auto yaml ini toml"), "INVENTORY_ENABLED",
         "inventory.enable_plugins", "ANSIBLE_INVENTORY_ENABLED";
     inventory_ignore_extensions: Vec<String> = words(".pyc .pyo .swp .bak ~ .rpm .md .txt .rst .orig .cfg .retry"),

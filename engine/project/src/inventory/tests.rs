@@ -8,10 +8,10 @@ use playbox_template::{Engine, Variables};
 use playbox_value::{Map, Result, Source, Span, Value};
 
 use super::{Inventory, address, ini, literal, pattern};
-use crate::config::{Settings, Sources};
+use crate::config::{InventorySources, Settings};
 
 fn from_ini(text: &str) -> Result<Inventory> {
-    let settings = Settings { inventory: Sources(vec![",".into()]), ..Settings::default() };
+    let settings = Settings { inventory: InventorySources(vec![",".into()]), ..Settings::default() };
     let mut inventory = Inventory::load(Arc::new(Engine::default()), Arc::new(settings), &Map::new())?;
     inventory.read_ini(&Source::new("hosts", text), &Map::new())?;
     inventory.graph.settle();

@@ -22,6 +22,10 @@ pub trait Modules: Send + Sync {
     fn names(&self) -> Vec<String>;
     /// The modules that say that they are in a `module_defaults` group.
     fn group(&self, group: &str) -> Vec<String>;
+    /// What a module makes of text that a task gives in the place of its arguments.
+    fn text_form(&self, _name: &str) -> TextForm {
+        TextForm::Pairs
+    }
     /// Told the folder of each playbook and role before its tasks are read, for its `library`.
     fn visit(&self, _folder: &Path) -> Result<()> {
         Ok(())
@@ -30,6 +34,16 @@ pub trait Modules: Send + Sync {
     fn visit_project(&self, _folder: &Path) -> Result<()> {
         Ok(())
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TextForm {
+    /// Only `key=value`. A template there is a map of arguments.
+    Pairs,
+    /// Other words too, which are one argument.
+    Free,
+    /// A command line, of which only a few options are taken out.
+    CommandLine,
 }
 
 /// The variables that exist before any host does. Imports, role names and tags may use them.
@@ -96,18 +110,25 @@ pub struct Salvaged {
 }
 
 /// One for a run. Warnings go to the template engine's sink.
+#[derive(Clone)]
 pub struct Loader {
     pub(super) engine: Arc<Engine>,
     pub(super) settings: Arc<Settings>,
     pub(super) modules: Arc<dyn Modules>,
     pub(super) options: LoadOptions,
-    parsed: Mutex<HashMap<PathBuf, Node>>,
-    role_keys: Mutex<Map>,
+    parsed: Arc<Mutex<HashMap<PathBuf, Node>>>,
+    role_keys: Arc<Mutex<Map>>,
 }
 
 impl Loader {
     pub fn new(engine: Arc<Engine>, settings: Arc<Settings>, modules: Arc<dyn Modules>, options: LoadOptions) -> Self {
-        Self { engine, settings, modules, options, parsed: Mutex::default(), role_keys: Mutex::default() }
+        Self { engine, settings, modules, options, parsed: Arc::default(), role_keys: Arc::default() }
+    }
+
+    /// The same loader, reading and rendering through a task's or a trial's engine.
+    #[must_use]
+    pub fn using(&self, engine: &Arc<Engine>) -> Self {
+        Self { engine: engine.clone(), ..self.clone() }
     }
 
     pub fn engine(&self) -> &Arc<Engine> {
@@ -155,7 +176,7 @@ impl Loader {
 
     /// A Python module counts only where no component has the name.
     pub(super) fn resolve_name(&self, name: &str) -> Option<String> {
-        let component = |name: &str| self.modules.resolve(name).filter(|name| name != playbox_python::COMPONENT);
+        let component = |name: &str| self.modules.resolve(name);
         component(name).or_else(|| Bridge::of(&self.engine)?.resolve_module(name, component))
     }
 

@@ -13,7 +13,7 @@ mod tags;
 mod task;
 
 pub use keywords::{Keywords, Setting};
-pub use loader::{IncludeTarget, Included, LoadError, LoadOptions, Loader, Modules, Salvaged};
+pub use loader::{IncludeTarget, Included, LoadError, LoadOptions, Loader, Modules, Salvaged, TextForm};
 pub use play::{Play, Playbook, Prompt};
 pub use role::{Role, RoleKey};
 pub use tags::TagFilter;

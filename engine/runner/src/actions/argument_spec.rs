@@ -6,14 +6,12 @@ use playbox_template::Scope;
 use playbox_value::{Args, Error, Map, Result, Value, bail};
 use serde_json::Value as Json;
 
+use crate::attempt::Attempt;
 use crate::keyword::one_or_many;
 use crate::result::TaskResult;
-use crate::task::Attempt;
 
 pub fn validate(attempt: &Attempt) -> Result<TaskResult> {
-    let spec =
-        attempt.read("argument_spec", "a mapping", Value::to_map)?.ok_or_else(|| attempt.missing("argument_spec"))?;
-    let provided = attempt.read("provided_arguments", "a mapping", Value::to_map)?.unwrap_or_default();
+    let (spec, provided) = (attempt.mapping("argument_spec"), attempt.mapping("provided_arguments"));
     let (scope, parameters) = (attempt.variables.scope(), parameters(&spec)?);
     let owner = attempt.task.role.as_ref().map_or("validate_argument_spec", |role| &role.name);
 

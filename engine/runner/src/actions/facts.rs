@@ -1,13 +1,14 @@
 //! `set_fact`, `set_stats` and `gather_facts`.
 
 use playbox_project::config::HashBehaviour;
+use playbox_sandbox::manifest::Service;
 use playbox_template::operators::Operator;
 use playbox_value::{Map, Result, Value, bail};
 
+use crate::attempt::Attempt;
 use crate::keyword::{one_or_many, variable_name};
 use crate::module::Call;
 use crate::result::{Rank, TaskResult};
-use crate::task::{self, Attempt};
 
 /// The fact by which `smart` gathering knows that a host has been seen.
 pub const FACTS_GATHERED: &str = "_ansible_facts_gathered";
@@ -24,16 +25,16 @@ pub fn set_fact(attempt: &Attempt) -> Result<TaskResult> {
         variable_name(name).map_err(|error| error.at(attempt.task.action.span_of(&name.to_str())))?;
     }
     let mut result = TaskResult::with([("ansible_facts", values.clone().into())]);
-    if attempt.flag("cacheable")?.unwrap_or(false) {
-        result = result.teaching(Rank::Fact, values.clone());
+    if attempt.flag("cacheable") {
+        result = result.assigning(Rank::Fact, values.clone());
     }
-    Ok(result.teaching(Rank::Set, values.iter().map(|(name, value)| (name, value.as_variable())).collect()))
+    Ok(result.assigning(Rank::Set, values.iter().map(|(name, value)| (name, value.as_variable())).collect()))
 }
 
 pub fn set_stats(attempt: &Attempt) -> Result<TaskResult> {
-    let given = attempt.read("data", "a mapping", Value::to_map)?.unwrap_or_default();
-    let per_host = attempt.flag("per_host")?.unwrap_or(false);
-    let aggregate = attempt.flag("aggregate")?.unwrap_or(true);
+    let given = attempt.mapping("data");
+    let per_host = attempt.flag("per_host");
+    let aggregate = attempt.flag("aggregate");
     let (scope, mut data) = (attempt.variables.scope(), Map::new());
     for (name, value) in &given {
         data.insert(variable_name(&scope.render(name)?)?, value);
@@ -65,32 +66,28 @@ fn accumulate(total: &mut Value, value: &Value) {
     }
 }
 
-/// Runs `setup`, or the modules that `ansible_facts_modules` names, one after another.
+/// Runs the module that gathers facts, or those that `ansible_facts_modules` names, one after another.
 pub fn gather(attempt: &Attempt) -> Result<TaskResult> {
     let scope = attempt.variables.scope();
     let names = scope.variable("ansible_facts_modules")?.unwrap_or_else(|| "smart".into());
-    let mut facts = Map::new();
+    let (catalogue, mut facts) = (attempt.run.sandbox.catalogue(), Map::new());
     let mut result = TaskResult::default();
     for name in one_or_many(&names).iter().map(Value::to_str) {
-        let name = if name == "smart" { "setup" } else { &name };
-        let module = attempt
-            .run
-            .sandbox
-            .catalogue()
-            .find(name)
-            .ok_or_else(|| crate::module::unknown(&attempt.run.sandbox, name))?;
-        let mut arguments = task::module_defaults(&scope, attempt.task, module.name())?;
+        let module = if name == "smart" { catalogue.serving(Service::Facts) } else { catalogue.find(&name) };
+        let module = module.ok_or_else(|| crate::known::unknown(&attempt.run.sandbox, &name))?;
+        let mut arguments = crate::arguments::module_defaults(&scope, attempt.task, module.name())?;
         let is_taken = |key: &Value| {
-            key != "parallel" && (module.name() == "setup" || module.spec().parameters.contains_key(&*key.to_str()))
+            key != "parallel"
+                && (module.serves(Service::Facts) || module.spec().parameters.contains_key(&*key.to_str()))
         };
         arguments.extend(attempt.arguments.iter().filter(|(key, value)| is_taken(key) && !value.is_none()));
-        result = Call::new(&Attempt { arguments: &arguments, ..*attempt }, name)?.run(attempt.cancel)?;
+        result = Call::new(&Attempt { arguments: &arguments, ..*attempt }, module.name())?.run(attempt.cancel)?;
         if result.failed || result.unreachable {
             return Ok(result);
         }
-        result.lessons.drain(..).for_each(|lesson| facts.extend(lesson.values));
+        result.assignments.drain(..).for_each(|assignment| facts.extend(assignment.values));
     }
     result.data.insert("ansible_facts", facts.clone());
     facts.insert(FACTS_GATHERED, true);
-    Ok(result.teaching(Rank::Fact, facts))
+    Ok(result.assigning(Rank::Fact, facts))
 }

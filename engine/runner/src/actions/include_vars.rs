@@ -8,16 +8,16 @@ use playbox_project::config::HashBehaviour;
 use playbox_value::key_value::RAW_PARAMS;
 use playbox_value::{Error, Map, Result, Value, bail};
 
+use crate::attempt::Attempt;
 use crate::keyword::variable_name;
 use crate::result::{Rank, TaskResult};
-use crate::task::Attempt;
 
 const FOR_FOLDERS: [&str; 6] =
     ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
 
 /// The one file that the task names, unless it names a folder.
-pub fn read_file(attempt: &Attempt) -> Result<Option<String>> {
-    let file = attempt.text("file")?.or(attempt.text(RAW_PARAMS)?);
+pub fn read_file<'a>(attempt: &'a Attempt) -> Result<Option<&'a Value>> {
+    let file = attempt.given("file").or(attempt.given(RAW_PARAMS));
     if let Some(name) = FOR_FOLDERS.iter().find(|name| file.is_some() && attempt.given(name).is_some()) {
         return Err(
             attempt.fault(name, format!("`{name}` is for a folder and a file is named: these are incompatible"))
@@ -27,11 +27,11 @@ pub fn read_file(attempt: &Attempt) -> Result<Option<String>> {
 }
 
 pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
-    let found = match (read_file(attempt)?, attempt.text("dir")?.filter(|folder| !folder.is_empty())) {
+    let found = match (read_file(attempt)?, attempt.text("dir").filter(|folder| !folder.is_empty())) {
         (Some(file), _) => {
-            attempt.variables.scope().find_file("vars", file.trim_end_matches('\n')).map(|path| vec![path])
+            attempt.variables.scope().find_file("vars", file.to_str().trim_end_matches('\n')).map(|path| vec![path])
         }
-        (None, Some(folder)) => Selection::new(attempt)?.files(&folder),
+        (None, Some(folder)) => Selection::new(attempt)?.files(folder),
         (None, None) => Err(attempt.fault("file", "Could not find file: neither `file` nor `dir` names one")),
     };
     let loaded = found.and_then(|paths| Ok((load(attempt, &paths)?, paths)));
@@ -43,7 +43,7 @@ pub fn perform(attempt: &Attempt) -> Result<TaskResult> {
     result.no_log =
         loaded.as_ref().is_ok_and(|(_, paths)| paths.iter().any(|path| attempt.run.vars_files.is_secret(path)));
     Ok(match loaded {
-        Ok(_) => result.teaching(Rank::Included, values),
+        Ok(_) => result.assigning(Rank::Included, values),
         Err(error) => {
             result.data.insert("message", &error.message);
             result.failing(error)
@@ -55,20 +55,21 @@ fn load(attempt: &Attempt, paths: &[PathBuf]) -> Result<Map> {
     let run = attempt.run;
     let mut values = Map::new();
     for path in paths {
-        run.settings.hash_behaviour.combine(&mut values, &run.vars_files.read(run, path)?);
+        run.settings
+            .hash_behaviour
+            .combine(&mut values, &run.vars_files.read(&run.settings, &attempt.variables.engine, path)?);
     }
     if let Some(name) = attempt.filled("name") {
         values = Map::from([(variable_name(name)?, values)]);
     }
-    match attempt.text("hash_behaviour")?.as_deref() {
-        None | Some("" | "replace") => Ok(values),
+    match attempt.text("hash_behaviour") {
         Some("merge") => {
             let existing = |name: &Value| Some((name.clone(), attempt.variables.defined(name.as_str()?)?));
             let mut merged: Map = values.keys().filter_map(existing).collect();
             HashBehaviour::Merge.combine(&mut merged, &values);
             Ok(merged)
         }
-        Some(other) => bail!("value of hash_behaviour must be one of: replace, merge, got: {other}"),
+        _ => Ok(values),
     }
 }
 
@@ -89,30 +90,24 @@ impl<'a> Selection<'a> {
         };
         let ignored: Vec<String> = match attempt.given("ignore_files").and_then(Value::as_str) {
             Some(text) => text.split_whitespace().map(String::from).collect(),
-            None => attempt.words("ignore_files")?.unwrap_or_default(),
+            None => attempt.words("ignore_files").unwrap_or_default(),
         };
         Ok(Self {
             attempt,
-            depth: attempt
-                .number("depth")?
-                .map(|depth| depth as usize)
-                .filter(|depth| *depth > 0)
-                .unwrap_or(usize::MAX),
-            matching: attempt.text("files_matching")?.map(|source| compile("files_matching", &source)).transpose()?,
+            depth: attempt.number("depth").map(|depth| depth as usize).filter(|depth| *depth > 0).unwrap_or(usize::MAX),
+            matching: attempt.text("files_matching").map(|source| compile("files_matching", source)).transpose()?,
             ignored: ignored
                 .iter()
                 .map(|source| compile("ignore_files", &format!("{source}$")))
                 .collect::<Result<_>>()?,
-            extensions: attempt
-                .words("extensions")?
-                .unwrap_or_else(|| ["yaml", "yml", "json"].map(String::from).into()),
-            skips_unknown: attempt.flag("ignore_unknown_extensions")?.unwrap_or(false),
+            extensions: attempt.words("extensions").unwrap_or_else(|| ["yaml", "yml", "json"].map(String::from).into()),
+            skips_unknown: attempt.flag("ignore_unknown_extensions"),
         })
     }
 
     /// In a role a relative folder is under its `vars`, and elsewhere beside the task's file.
     fn files(&self, name: &str) -> Result<Vec<PathBuf>> {
-        let (controller, task) = (&self.attempt.run.engine.controller, self.attempt.task);
+        let (controller, task) = (&self.attempt.variables.engine.controller, self.attempt.task);
         let relative = controller.expand_home(name);
         let folder = match &task.role {
             Some(role) if relative.starts_with("vars") => role.path.join(relative),
@@ -132,7 +127,7 @@ impl<'a> Selection<'a> {
     }
 
     fn walk(&self, folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
-        let controller = &self.attempt.run.engine.controller;
+        let controller = &self.attempt.variables.engine.controller;
         if depth > playbox_value::limits::NESTING {
             return Err(Error::limit(format!("{} is nested too deeply", folder.display())));
         }

@@ -3,28 +3,17 @@
 use playbox_template::Scope;
 use playbox_value::{Error, Map, Result, Value};
 
-use crate::keyword::{number, one_or_many};
+use crate::attempt::Attempt;
+use crate::keyword::one_or_many;
 use crate::result::TaskResult;
-use crate::task::Attempt;
-
-/// The `verbosity` of a `debug`, and its `var`.
-pub fn read_debug(attempt: &Attempt) -> Result<(f64, Option<Value>)> {
-    if attempt.arguments.contains_key("msg") && attempt.arguments.contains_key("var") {
-        return Err(attempt.fault("var", "parameters are mutually exclusive: msg|var"));
-    }
-    let verbosity = attempt
-        .read("verbosity", "a whole number", |value| number(value).filter(|level| level.fract() == 0.0))?
-        .unwrap_or(0.0);
-    Ok((verbosity, attempt.read("var", "a string", |value| value.as_str().map(|_| value.clone()))?))
-}
 
 pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
-    let (verbosity, expression) = read_debug(attempt)?;
+    let (verbosity, expression) = (attempt.number("verbosity").unwrap_or_default(), attempt.given("var"));
     if verbosity > attempt.run.settings.verbosity.into() {
         return Ok(TaskResult::with([("skipped_reason", "Verbosity threshold not met.".into())]).skipping());
     }
     let data = match expression {
-        Some(expression) => Map::from([(expression.untrusted(), inspect(attempt, &expression)?)]),
+        Some(expression) => Map::from([(expression.untrusted(), inspect(attempt, expression)?)]),
         None => Map::from([("msg", attempt.arguments.get("msg").cloned().unwrap_or_else(|| "Hello world!".into()))]),
     };
     Ok(TaskResult { data, always_shown: true, ..TaskResult::default() })
@@ -33,18 +22,13 @@ pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
 /// What is undefined is shown as a note in its place, since looking at such values is what `var` is for.
 fn inspect(attempt: &Attempt, expression: &Value) -> Result<Value> {
     let (value, errors) = attempt.variables.scope().evaluate_noting_errors(expression)?;
-    errors.into_iter().for_each(|error| attempt.run.engine.warn(error.at(attempt.task.action.span_of("var"))));
+    errors.into_iter().for_each(|error| attempt.variables.engine.warn(error.at(attempt.task.action.span_of("var"))));
     Ok(value)
 }
 
-/// The conditions of an `assert`, and whether its result is always shown.
-pub fn read_assert<'a>(attempt: &'a Attempt) -> Result<(&'a Value, bool)> {
-    let written = attempt.arguments.get("that").ok_or_else(|| attempt.missing("that"))?;
-    Ok((written, !attempt.flag("quiet")?.unwrap_or(false)))
-}
-
 pub fn assert(attempt: &Attempt) -> Result<TaskResult> {
-    let (scope, (written, always_shown)) = (attempt.variables.scope(), read_assert(attempt)?);
+    let (scope, always_shown) = (attempt.variables.scope(), !attempt.flag("quiet"));
+    let written = attempt.given("that").unwrap_or(&Value::None);
     for condition in one_or_many(&conditions(&scope, written)) {
         let span = condition.span().unwrap_or(attempt.task.action.span_of("that"));
         if !scope.condition(condition).map_err(|error| error.at(span))? {

@@ -1,4 +1,4 @@
-//! The actions that change the run itself, and so live in the engine and not in the sandbox.
+//! Performs the engine's own actions.
 
 mod argument_spec;
 mod facts;
@@ -8,137 +8,50 @@ mod messages;
 mod rehearsal;
 mod waiting;
 
-use playbox_project::playbook::Modules;
-use playbox_project::short_name;
-use playbox_sandbox::Sandbox;
+use playbox_sandbox::manifest::Type;
 use playbox_value::key_value::RAW_PARAMS;
-use playbox_value::{Error, Result, Value};
+use playbox_value::{Error, Map, Result, Value};
 
+use crate::action::Action;
+use crate::attempt::Attempt;
 use crate::keyword;
 use crate::result::TaskResult;
-use crate::task::Attempt;
 pub use facts::FACTS_GATHERED;
 pub use rehearsal::{included_variables, role_arguments_fault};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    AddHost,
-    Assert,
-    AsyncStatus,
-    Debug,
-    Fail,
-    GatherFacts,
-    GroupBy,
-    IncludeVars,
-    Pause,
-    SetFact,
-    SetStats,
-    ValidateArgumentSpec,
-    WaitForConnection,
-}
-
 impl Action {
-    pub const NAMED: [(&str, Action); 13] = [
-        ("add_host", Action::AddHost),
-        ("assert", Action::Assert),
-        ("async_status", Action::AsyncStatus),
-        ("debug", Action::Debug),
-        ("fail", Action::Fail),
-        ("gather_facts", Action::GatherFacts),
-        ("group_by", Action::GroupBy),
-        ("include_vars", Action::IncludeVars),
-        ("pause", Action::Pause),
-        ("set_fact", Action::SetFact),
-        ("set_stats", Action::SetStats),
-        ("validate_argument_spec", Action::ValidateArgumentSpec),
-        ("wait_for_connection", Action::WaitForConnection),
-    ];
-
-    /// By its short name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, action)| *action)
-    }
-
-    /// The names of its parameters, or `None` if it takes any.
-    pub fn parameters(self) -> Option<&'static [&'static str]> {
-        Some(match self {
-            Self::AddHost | Self::GatherFacts | Self::SetFact => return None,
-            Self::Assert => &["that", "fail_msg", "msg", "success_msg", "quiet"],
-            Self::AsyncStatus => &["jid", "mode"],
-            Self::Debug => &["msg", "var", "verbosity"],
-            Self::Fail => &["msg"],
-            Self::GroupBy => &["key", "parents"],
-            Self::IncludeVars => &[
-                RAW_PARAMS,
-                "file",
-                "dir",
-                "name",
-                "depth",
-                "files_matching",
-                "ignore_files",
-                "extensions",
-                "ignore_unknown_extensions",
-                "hash_behaviour",
-            ],
-            Self::Pause => &["echo", "minutes", "prompt", "seconds"],
-            Self::SetStats => &["data", "per_host", "aggregate"],
-            Self::ValidateArgumentSpec => &["argument_spec", "provided_arguments", "validate_args_context"],
-            Self::WaitForConnection => &["connect_timeout", "delay", "sleep", "timeout"],
-        })
-    }
-
-    /// Fails for a parameter that it does not have.
-    pub(crate) fn check_name(self, parameter: &str) -> Result<()> {
-        let Some(known) = self.parameters().filter(|known| !known.contains(&parameter)) else { return Ok(()) };
-        let own = Self::NAMED.iter().find(|(_, action)| *action == self).map_or("", |(name, _)| name);
-        let message = match self {
-            Self::IncludeVars => format!("{parameter} is not a valid option in {own}"),
-            Self::Fail | Self::GroupBy | Self::SetStats | Self::WaitForConnection => {
-                format!("Invalid options for {own}: {parameter}")
-            }
-            _ => format!("Unsupported parameters for ({own}) module: {parameter}"),
-        };
-        Err(Error::new(message).suggest(parameter, known))
-    }
-
-    /// Whether it needs its host's connection.
-    pub(crate) fn connects(self) -> bool {
-        matches!(self, Self::AsyncStatus | Self::GatherFacts | Self::WaitForConnection)
-    }
-
-    /// The parameters for which a null is a mistake. For the others, it is as if they were left out.
-    fn refuses_null(self) -> &'static [&'static str] {
-        match self {
-            Self::Assert => &["fail_msg", "msg", "success_msg", "quiet"],
-            Self::Debug => &["verbosity"],
-            Self::GroupBy => &["parents"],
-            Self::IncludeVars => &["extensions"],
-            Self::Pause => &["echo"],
-            Self::SetFact => &["cacheable"],
-            Self::SetStats => &["data"],
-            Self::ValidateArgumentSpec => &["provided_arguments"],
-            Self::WaitForConnection => &["connect_timeout", "delay", "sleep", "timeout"],
-            _ => &[],
+    /// The task's arguments as the manifest has them: checked, coerced, and with its defaults.
+    fn checked(self, attempt: &Attempt) -> Result<Map> {
+        let (spec, mut arguments) = (self.spec(), attempt.arguments.clone());
+        if let Some(parameter) = &spec.free_form
+            && let Some(text) = arguments.remove(RAW_PARAMS).filter(|_| !arguments.contains_key(parameter.as_str()))
+        {
+            arguments.insert(parameter, text);
         }
-    }
-
-    pub(crate) fn runs_on_first_host_only(self) -> bool {
-        matches!(self, Self::AddHost | Self::Pause)
-    }
-
-    pub(crate) fn never_waits(self) -> bool {
-        !matches!(self, Self::AsyncStatus | Self::GatherFacts | Self::Pause | Self::WaitForConnection)
+        // What the checker does not look into stays here, where it keeps its trust and its types.
+        let is_opaque = |name: &str, value: &Value| match spec.parameters.get(name).map(|parameter| parameter.kind) {
+            None | Some(Type::Raw) => !value.is_none(),
+            Some(kind) => kind == Type::Dict && value.is_mapping() || kind == Type::Str && value.as_str().is_some(),
+        };
+        let outline = |name: &str, value: &Value| match value {
+            _ if !is_opaque(name, value) || value.as_str().is_some_and(|text| text.len() < 100) => value.to_json(),
+            _ if value.as_str().is_some() => "...".into(),
+            _ => serde_json::Map::new().into(),
+        };
+        let declared = arguments.iter().map(|(name, value)| (name.to_str(), value));
+        let declared = declared.filter(|(name, _)| !spec.open || spec.parameters.contains_key(&**name));
+        let checked =
+            self.signature().check(declared.map(|(name, value)| (name.to_string(), outline(&name, value))).collect());
+        for (name, value) in checked.map_err(|fault| attempt.argument_fault(fault))? {
+            if !arguments.get(&name).is_some_and(|given| is_opaque(&name, given)) {
+                arguments.insert(name, &value);
+            }
+        }
+        Ok(arguments)
     }
 
     pub(crate) fn perform(self, attempt: &Attempt) -> Result<TaskResult> {
-        for name in attempt.arguments.keys().map(Value::to_str) {
-            self.check_name(&name).map_err(|error| error.at(attempt.task.action.span_of(&name)))?;
-        }
-        let is_null = |name: &&&str| attempt.arguments.get(name).is_some_and(Value::is_none);
-        if let Some(name) = self.refuses_null().iter().find(is_null) {
-            let error = attempt.fault(name, format!("the '{name}' option cannot be null"));
-            return Err(error.with_hint("`omit` leaves it out"));
-        }
+        let attempt = &Attempt { arguments: &self.checked(attempt)?, ..*attempt };
         match self {
             Self::AddHost => inventory::add_host(attempt),
             Self::Assert => messages::assert(attempt),
@@ -157,32 +70,7 @@ impl Action {
     }
 }
 
-/// Tells the loader which names are the engine's actions or the sandbox's modules.
-pub struct KnownModules(pub Sandbox);
-
-impl Modules for KnownModules {
-    fn resolve(&self, name: &str) -> Option<String> {
-        let action = Action::named(short_name(name)).map(|_| short_name(name).to_owned());
-        action.or_else(|| Some(self.0.catalogue().find(name)?.name().to_owned()))
-    }
-
-    fn group(&self, group: &str) -> Vec<String> {
-        let catalogue = self.0.catalogue();
-        // A group's defaults are often credentials, so a third party cannot join one by its own word.
-        let is_member = |name: &String| {
-            let module = catalogue.find(name).filter(|module| module.is_builtin());
-            module.is_some_and(|module| module.spec().groups.iter().any(|own| own == group))
-        };
-        catalogue.names().filter(is_member).collect()
-    }
-
-    fn names(&self) -> Vec<String> {
-        let actions = Action::NAMED.iter().flat_map(|(name, _)| [name.to_string(), format!("ansible.builtin.{name}")]);
-        self.0.catalogue().names().chain(actions).collect()
-    }
-}
-
-/// An action's arguments. One that is null counts as not given.
+/// An action's checked arguments. One that is null counts as not given.
 impl Attempt<'_> {
     fn fault(&self, name: &str, message: impl Into<String>) -> Error {
         Error::new(message).at(self.task.action.span_of(name))
@@ -197,35 +85,25 @@ impl Attempt<'_> {
         self.given(name).filter(|value| value.is_truthy())
     }
 
-    fn read<T>(&self, name: &str, kind: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
-        let wrong =
-            |value: &Value| self.fault(name, format!("the '{name}' option must be {kind}, got: {}", value.repr()));
-        self.given(name).map(|value| convert(value.defined()?).ok_or_else(|| wrong(value))).transpose()
+    fn flag(&self, name: &str) -> bool {
+        self.filled(name).is_some()
     }
 
-    fn missing(&self, name: &str) -> Error {
-        self.fault(name, format!("missing required arguments: {name}"))
+    fn text(&self, name: &str) -> Option<&str> {
+        self.given(name)?.as_str()
     }
 
-    fn flag(&self, name: &str) -> Result<Option<bool>> {
-        self.read(name, "true or false", Value::to_boolean)
+    fn number(&self, name: &str) -> Option<f64> {
+        self.given(name)?.as_f64()
     }
 
-    fn text(&self, name: &str) -> Result<Option<String>> {
-        self.read(name, "a string", keyword::scalar_text)
+    fn mapping(&self, name: &str) -> Map {
+        self.given(name).and_then(Value::to_map).unwrap_or_default()
     }
 
-    fn number(&self, name: &str) -> Result<Option<f64>> {
-        self.read(name, "a number", keyword::number)
-    }
-
-    /// A list of strings, or one string with commas between them.
-    fn words(&self, name: &str) -> Result<Option<Vec<String>>> {
-        self.read(name, "a list of strings", |value| match value.as_str() {
-            Some(text) => {
-                Some(text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(String::from).collect())
-            }
-            None => value.as_list()?.iter().map(keyword::scalar_text).collect(),
-        })
+    /// A list's items as text. One string may have commas between them.
+    fn words(&self, name: &str) -> Option<Vec<String>> {
+        let items = keyword::one_or_many(self.given(name)?).iter().map(Value::to_str);
+        Some(items.map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect())
     }
 }

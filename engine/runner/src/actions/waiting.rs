@@ -5,41 +5,23 @@ use std::time::{Duration, Instant};
 use playbox_transport::Cancel;
 use playbox_value::{DateTime, Error, Result, Value};
 
+use crate::attempt::Attempt;
 use crate::events::Event;
 use crate::result::TaskResult;
-use crate::task::{Attempt, cancelled};
+use crate::run::cancelled;
 use crate::{connection, keyword};
 
 fn now() -> Value {
     DateTime::naive(jiff::ZonedDateTime::now().datetime()).isoformat(' ').into()
 }
 
-pub struct Pause {
-    echo: bool,
-    prompt: Option<String>,
-    seconds: Option<f64>,
-    /// What the time is reported in, with its seconds.
-    unit: (&'static str, f64),
-}
-
-pub fn read_pause(attempt: &Attempt) -> Result<Pause> {
-    if attempt.given("minutes").is_some() && attempt.given("seconds").is_some() {
-        return Err(attempt.fault("seconds", "parameters are mutually exclusive: minutes|seconds"));
-    }
-    let (seconds, unit) = match attempt.number("seconds")? {
-        Some(seconds) => (Some(seconds), ("seconds", 1.0)),
-        None => (attempt.number("minutes")?.map(|minutes| minutes.trunc() * 60.0), ("minutes", 60.0)),
-    };
-    Ok(Pause {
-        echo: attempt.flag("echo")?.unwrap_or(true),
-        prompt: attempt.given("prompt").map(Value::to_string),
-        seconds,
-        unit,
-    })
-}
-
 pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
-    let (run, Pause { echo, prompt, seconds, unit }) = (attempt.run, read_pause(attempt)?);
+    let (run, echo, prompt) = (attempt.run, attempt.flag("echo"), attempt.given("prompt").map(Value::to_string));
+    // What the time is reported in, with its seconds.
+    let (seconds, unit) = match attempt.number("seconds") {
+        Some(seconds) => (Some(seconds), ("seconds", 1.0)),
+        None => (attempt.number("minutes").map(|minutes| minutes.trunc() * 60.0), ("minutes", 60.0)),
+    };
     let (start, started, mut typed) = (now(), Instant::now(), String::new());
     let mut warnings = None;
     let heading = format!("[{}]", attempt.name);
@@ -79,13 +61,8 @@ pub fn pause(attempt: &Attempt) -> Result<TaskResult> {
 }
 
 pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {
-    let seconds = |name, default| {
-        Ok::<_, Error>(
-            attempt.read(name, "a number of seconds", keyword::seconds)?.unwrap_or(Duration::from_secs(default)),
-        )
-    };
-    let (delay, timeout) = (seconds("delay", 0)?, seconds("timeout", 600)?);
-    let (interval, patience) = (seconds("sleep", 1)?, seconds("connect_timeout", 5)?);
+    let seconds = |name| attempt.given(name).and_then(keyword::seconds).unwrap_or(Duration::MAX);
+    let [delay, timeout, interval, patience] = ["delay", "timeout", "sleep", "connect_timeout"].map(seconds);
     if attempt.check {
         return Ok(TaskResult::default().skipping());
     }
@@ -115,17 +92,7 @@ pub fn wait_for_connection(attempt: &Attempt) -> Result<TaskResult> {
     })
 }
 
-/// The job that `async_status` names, and whether to remove its file.
-pub fn read_job(attempt: &Attempt) -> Result<(String, bool)> {
-    let id = attempt.text("jid")?.ok_or_else(|| attempt.missing("jid"))?;
-    match attempt.text("mode")?.as_deref() {
-        None | Some("status") => Ok((id, false)),
-        Some("cleanup") => Ok((id, true)),
-        Some(mode) => Err(attempt.fault("mode", format!("value of mode must be one of: status, cleanup, got: {mode}"))),
-    }
-}
-
 pub fn async_status(attempt: &Attempt) -> Result<TaskResult> {
-    let (id, cleans_up) = read_job(attempt)?;
-    attempt.run.jobs.status(attempt, id, cleans_up)
+    let id = attempt.text("jid").unwrap_or_default().to_owned();
+    attempt.run.jobs.status(attempt, id, attempt.text("mode") == Some("cleanup"))
 }

@@ -8,7 +8,7 @@ use playbox_template::Scope;
 
 use super::settle::Dispatch;
 use super::{Flow, Once, in_stage};
-use crate::actions::Action;
+use crate::action::Action;
 use crate::batch::{Halt, Member, Stage};
 use crate::events::{Event, TaskRef};
 use crate::host::Standing;
@@ -43,7 +43,7 @@ impl Rules {
 }
 
 impl Flow {
-    pub(super) fn task(&mut self, task: &Arc<Task>, members: &[Arc<Member>]) {
+    pub(super) fn start(&mut self, task: &Arc<Task>, members: &[Arc<Member>]) {
         let Some(first) = members.first() else { return };
         self.batch.refresh_rosters();
         if let Some(refusal) = self.batch.run.slicing.as_ref().and_then(|_| crate::slice::task_refusals(task).pop()) {
@@ -53,7 +53,7 @@ impl Flow {
             return self.meta(task, meta, members);
         }
         let (name, rules) =
-            self.with_scope(task, first, |scope| (task::banner_name(scope, task), self.rules(scope, task)));
+            self.with_scope(task, first, |scope| (crate::names::banner_name(scope, task), self.rules(scope, task)));
         let rules = match rules {
             Ok(rules) if self.is_confirmed(task, &name) => rules,
             Ok(_) => return,
@@ -63,11 +63,11 @@ impl Flow {
         let action = Action::named(&task.action.name);
         let is_single = rules.once.is_some() || action.is_some_and(Action::runs_on_first_host_only);
         let chosen = if is_single { &members[..1] } else { members };
-        let occasion = (rules.once == Some(Once::InPlay)).then(|| self.next_occasion(task));
-        let earlier = occasion.as_ref().and_then(|occasion| self.batch.plan.ledger.find(occasion));
+        let identity = (rules.once == Some(Once::InPlay)).then(|| self.next_identity(task));
+        let earlier = identity.as_ref().and_then(|identity| self.batch.plan.ledger.find(identity));
         let upcoming = std::mem::take(&mut self.upcoming);
         let dispatch = Arc::new(Dispatch {
-            occasion,
+            identity,
             upcoming,
             debugger: rules.debugger.clone(),
             ..self.dispatch(task, name, rules.once)
@@ -76,7 +76,7 @@ impl Flow {
             // A failure that was rescued is one for later batches too, or they would go on as if all were well.
             if dispatch.recall(first, &earlier) {
                 self.announce(task, &dispatch.name, 1);
-                dispatch.record(first, &earlier.result, self.is_rescuable);
+                dispatch.record(first, &earlier.result, self.place.is_rescuable);
                 self.after_failure(&rules, members);
             }
             return;
@@ -88,19 +88,19 @@ impl Flow {
             self.after_failure(&rules, members);
         }
         for (steps, members) in included {
-            self.steps(&steps, &members);
+            crate::walk::steps(self, &steps, &members);
         }
     }
 
     pub(super) fn dispatch(&self, task: &Arc<Task>, name: String, once: Option<Once>) -> Dispatch {
-        let (batch, is_rescuable) = (self.batch.clone(), self.is_rescuable);
+        let (batch, is_rescuable) = (self.batch.clone(), self.place.is_rescuable);
         Dispatch {
             batch,
             task: task.clone(),
             name,
             is_rescuable,
             once,
-            occasion: None,
+            identity: None,
             debugger: None,
             upcoming: Vec::new(),
         }
@@ -108,10 +108,10 @@ impl Flow {
 
     /// Looks at a task as one host sees it.
     pub(super) fn with_scope<R>(&self, task: &Arc<Task>, member: &Member, look: impl FnOnce(&Scope) -> R) -> R {
-        let mut variables = Variables::of_task(&self.batch, task, Some(&member.host));
+        let mut variables = Variables::of_task(&self.batch, &self.batch.run.engine, task, Some(&member.host));
         // A file that cannot be loaded fails the task itself, on each host that needs it.
         let _ = variables.load_files();
-        look(&self.batch.run.engine.scope(&variables))
+        look(&variables.scope())
     }
 
     pub(super) fn announce(&self, task: &Task, name: &str, hosts: usize) {
@@ -185,7 +185,7 @@ impl Flow {
     pub(super) fn after_failure(&self, rules: &Rules, members: &[Arc<Member>]) {
         let batch = &self.batch;
         // What runs once is done for all, also for the hosts that did not include or notify it.
-        let is_fatal = rules.is_fatal || rules.once.is_some() && !self.is_rescuable;
+        let is_fatal = rules.is_fatal || rules.once.is_some() && !self.place.is_rescuable;
         let dragged_down = if is_fatal {
             &batch.members
         } else if rules.once.is_some() {
@@ -194,9 +194,9 @@ impl Flow {
             &[]
         };
         for member in in_stage(dragged_down, Stage::Running) {
-            batch.fail(&member, self.is_rescuable);
+            batch.fail(&member, self.place.is_rescuable);
         }
-        if is_fatal && !self.is_rescuable {
+        if is_fatal && !self.place.is_rescuable {
             // Hosts that `end_host` took out would otherwise carry the playbook on.
             let retired = batch.members.iter().filter(|member| member.host.standing() == Standing::Retired);
             retired.for_each(|member| batch.set_standing(&member.host, Standing::Failed));

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use playbox_project::playbook::{Included, LoadError, Step};
-use playbox_value::{Diagnostic, ErrorKind, Value};
+use playbox_project::playbook::{IncludeTarget, Included, LoadError, Step, Task};
+use playbox_value::{Diagnostic, ErrorKind, Map, Value};
 
 use super::settle::Dispatch;
 use super::{Flow, Members};
 use crate::batch::{Batch, Halt, Member, Stage};
 use crate::events::Event;
 use crate::result::TaskResult;
+use crate::run::Run;
 use crate::task::Inclusion;
 
 impl Flow {
@@ -55,9 +56,9 @@ impl Flow {
             None => Diagnostic::new(error.to_string()),
         };
         let target = inclusion.target.as_ref().map_err(first_fault)?;
-        let included = run.loader.include(task, target, &inclusion.variables).map_err(|error| first_fault(&error))?;
+        let included = follow(run, std::slice::from_ref(batch), task, target, &inclusion.variables);
+        let included = included.map_err(|error| first_fault(&error))?;
 
-        take_in(batch, &included);
         members.iter().for_each(|member| member.host.counts.lock().ok += 1);
         let hosts: Vec<&str> = members.iter().map(|member| member.host.name.as_str()).collect();
         let censored = Value::from(crate::result::CENSORED_ITEM);
@@ -67,12 +68,22 @@ impl Flow {
     }
 }
 
-/// Gives a batch the handlers and the roles that an include brings.
-pub fn take_in(batch: &Batch, included: &Included) {
-    batch.handlers.lock().extend(&included.handlers);
-    if !included.roles.is_empty() {
-        Arc::make_mut(&mut batch.variables.write()).add_roles(&batch.run, &included.roles);
+/// Loads what a dynamic include names, and gives the handlers and the roles that it brings to the `batches` that run it.
+pub fn follow(
+    run: &Run,
+    batches: &[Arc<Batch>],
+    task: &Arc<Task>,
+    target: &IncludeTarget,
+    variables: &Map,
+) -> Result<Included, LoadError> {
+    let included = run.loader.include(task, target, variables)?;
+    for batch in batches {
+        batch.handlers.lock().extend(&included.handlers);
+        if !included.roles.is_empty() {
+            Arc::make_mut(&mut batch.variables.write()).add_roles(run, &included.roles);
+        }
     }
+    Ok(included)
 }
 
 /// Groups are in the order that they are first asked for. A host that asks for the same twice is in two.

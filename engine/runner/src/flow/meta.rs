@@ -35,7 +35,7 @@ impl Flow {
     fn applies(&self, task: &Arc<Task>, member: &Member) -> Result<bool> {
         let run = &self.batch.run;
         self.with_scope(task, member, |scope| {
-            let name = task::banner_name(scope, task);
+            let name = crate::names::banner_name(scope, task);
             self.announce(task, &name, 1);
             if task::ignores_conditions(task) {
                 if !task.keywords.when.is_empty() {
@@ -45,7 +45,7 @@ impl Flow {
             }
             let Some(skipped) = task::skipped_by_condition(scope, task)? else { return Ok(true) };
             let reference = TaskRef { definition: task, name: &name };
-            skipped.report(reference, &member.host.name, None, |report| run.emit(Event::HostFinished(report)));
+            skipped.report(run, reference, &member.host.name, None, |report| run.emit(Event::HostFinished(report)));
             Ok(false)
         })
     }
@@ -54,7 +54,9 @@ impl Flow {
         let (batch, run) = (&self.batch, &self.batch.run);
         match meta {
             Meta::Noop | Meta::FlushHandlers => {}
-            Meta::ClearFacts => batch.members.iter().for_each(|member| run.hosts.clear_facts(run, &member.host)),
+            Meta::ClearFacts => batch.members.iter().for_each(|member| {
+                run.hosts.clear_facts(&member.host).unwrap_or_else(|error| run.warn(&error.message))
+            }),
             Meta::ClearHostErrors => self.clear_host_errors(),
             Meta::EndBatch => batch.stop(Halt::EndBatch),
             Meta::EndPlay => batch.stop(Halt::EndPlay),
@@ -62,7 +64,7 @@ impl Flow {
             Meta::EndHost => batch.retire(member),
             Meta::RefreshInventory => batch.refresh_inventory()?,
             Meta::ResetConnection => {
-                let mut variables = Variables::of_task(batch, task, Some(&member.host));
+                let mut variables = Variables::of_task(batch, &batch.run.engine, task, Some(&member.host));
                 variables.load_files()?;
                 connection::machine(&variables)?.reset();
             }
@@ -76,7 +78,7 @@ impl Flow {
         let mut stragglers: Vec<(Vec<Step>, Members)> = Vec::new();
         for member in &self.batch.members {
             let mut progress = member.progress.lock();
-            progress.pardons += 1;
+            progress.errors_cleared += 1;
             if !matches!(member.host.standing(), Standing::Failed | Standing::Unreachable) {
                 continue;
             }
@@ -94,7 +96,7 @@ impl Flow {
             }
         }
         self.batch.forget_failures();
-        stragglers.iter().for_each(|(steps, members)| self.steps(steps, members));
+        stragglers.iter().for_each(|(steps, members)| crate::walk::steps(self, steps, members));
     }
 }
 

@@ -15,32 +15,38 @@ use crate::events::Event;
 use crate::keyword::until_holds;
 use crate::result::TaskResult;
 use crate::retries::Retries;
-use crate::run::tasks_of;
 use crate::task;
+use crate::walk::tasks_of;
 
 impl Flow {
     /// Runs the `block` section. Those who are left failed go on to the `rescue`.
-    pub(super) fn retry_block(&mut self, block: &Block, retry: &Arc<Task>, members: &[Arc<Member>]) {
+    pub(super) fn retry_block(
+        &mut self,
+        block: &Block,
+        retry: &Arc<Task>,
+        members: &Members,
+        steps: impl Fn(&mut Self, &Members),
+    ) {
         // A block that is passed over has registered nothing to judge. A faulty `when` fails its tasks.
-        let is_selected = tasks_of(&block.block).iter().any(|task| self.batch.run.tags.selects(task));
+        let is_selected = tasks_of(&block.block).any(|task| self.batch.run.tags.selects(task));
         let is_skipped = |member: &&Arc<Member>| {
             self.with_scope(retry, member, |scope| matches!(task::skipped_by_condition(scope, retry), Ok(Some(_))))
         };
         let mut judged: Members = members.iter().filter(|member| is_selected && !is_skipped(member)).cloned().collect();
-        let Some(first) = judged.first() else { return self.steps(&block.block, members) };
+        let Some(first) = judged.first() else { return steps(self, members) };
         let read = |scope: &Scope| Retries::of(retry, scope).map(|retries| (retries, self.rules(scope, retry)));
         let (retries, rules) = match self.with_scope(retry, first, read) {
             Ok((retries, Ok(rules))) => (retries, rules),
             Ok((_, Err(error))) | Err(error) => return self.batch.stop(Halt::Aborted(error)),
         };
 
-        let (was_rescuable, mut entering) = (self.is_rescuable, members.to_vec());
+        let (was_rescuable, mut entering) = (self.place.is_rescuable, members.to_vec());
         for attempt in 1.. {
             let is_last = attempt > retries.count;
-            self.is_rescuable = was_rescuable || !is_last;
-            self.steps(&block.block, &entering);
-            self.is_rescuable = was_rescuable;
-            if self.first_task.is_some() || self.batch.halt().is_some() {
+            self.place.is_rescuable = was_rescuable || !is_last;
+            steps(self, &entering);
+            self.place.is_rescuable = was_rescuable;
+            if self.place.first_task.is_some() || self.batch.halt().is_some() {
                 return;
             }
             let failed = if is_last { Vec::new() } else { in_stage(&judged, Stage::Failed) };
@@ -81,7 +87,7 @@ impl Flow {
         self.announce(retry, &dispatch.name, faults.len());
         for (member, error) in faults {
             let result = self.with_scope(retry, member, |scope| dispatch.execution(member).finish(scope, Err(error)));
-            any_failed |= dispatch.record(member, &result, self.is_rescuable);
+            any_failed |= dispatch.record(member, &result, self.place.is_rescuable);
         }
         (unmet, any_failed)
     }
@@ -90,7 +96,7 @@ impl Flow {
         let (run, dispatch) = (&self.batch.run, self.block_dispatch(retry, &members[0]));
         let result = TaskResult::failure(Error::new("the block will be tried again"));
         for member in members {
-            result.report(dispatch.reference(), &member.host.name, None, |result| {
+            result.report(run, dispatch.reference(), &member.host.name, None, |result| {
                 run.emit(Event::Retrying { result, retries_left, delay });
             });
         }
@@ -100,6 +106,6 @@ impl Flow {
     }
 
     fn block_dispatch(&self, retry: &Arc<Task>, member: &Member) -> Dispatch {
-        self.dispatch(retry, self.with_scope(retry, member, |scope| task::banner_name(scope, retry)), None)
+        self.dispatch(retry, self.with_scope(retry, member, |scope| crate::names::banner_name(scope, retry)), None)
     }
 }

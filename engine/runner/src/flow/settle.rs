@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use playbox_project::playbook::Task;
 
-use super::once::{Entry, Occasion, Once};
+use super::once::Once;
 use crate::batch::{Batch, Halt, Member, Stage};
 use crate::events::{Event, HostResult, Status, TaskRef};
 use crate::host::{Host, Standing};
-use crate::result::{Lesson, Rank, TaskResult};
+use crate::ledger::{Entry, TaskIdentity};
+use crate::result::{Assignment, Rank, TaskResult};
 use crate::task::{self, Execution, Inclusion};
+use crate::walk::Reach;
 
 /// A task that has been started on some hosts.
 pub struct Dispatch {
@@ -19,7 +21,7 @@ pub struct Dispatch {
     pub is_rescuable: bool,
     pub once: Option<Once>,
     /// Under `run_once: play`, how later batches will know the task.
-    pub occasion: Option<Occasion>,
+    pub identity: Option<TaskIdentity>,
     pub upcoming: Vec<Arc<Task>>,
     /// The `debugger` keyword, rendered.
     pub debugger: Option<String>,
@@ -47,12 +49,12 @@ impl Dispatch {
         }
     }
 
-    /// Teaches again what the task taught in an earlier batch. Returns whether it failed there.
-    pub fn recall(&self, member: &Member, Entry { result, lessons }: &Entry) -> bool {
-        for lesson in lessons.iter().filter(|lesson| lesson.recipient.is_none()) {
-            self.batch.members.iter().for_each(|member| self.give(&member.host, lesson));
+    /// Sets again what the task set in an earlier batch. Returns whether it failed there.
+    pub fn recall(&self, member: &Member, Entry { result, assignments }: &Entry) -> bool {
+        for assignment in assignments.iter().filter(|assignment| assignment.recipient.is_none()) {
+            self.batch.members.iter().for_each(|member| self.give(&member.host, assignment));
         }
-        member.progress.lock().roles_begun.extend(self.task.role.as_ref().map(|role| role.key));
+        member.progress.lock().roles.note_task(&self.task, Reach::Sure);
         result.failed && !result.is_ignored()
     }
 
@@ -68,16 +70,16 @@ impl Dispatch {
         if !succeeded {
             inclusions.clear();
         }
-        let registered = registered.map(|values| Lesson { rank: Rank::Set, values, recipient: None });
-        let lessons = result.lessons.iter().filter(|_| succeeded).chain(&registered);
-        lessons.clone().for_each(|lesson| self.teach(host, lesson));
+        let registered = registered.map(|values| Assignment { rank: Rank::Set, values, recipient: None });
+        let assignments = result.assignments.iter().filter(|_| succeeded).chain(&registered);
+        assignments.clone().for_each(|assignment| self.assign(host, assignment));
         // A task that was skipped, or never reached its host, has its chance in the next batch.
-        if let Some(occasion) = self.occasion.as_ref().filter(|_| !result.skipped && !result.unreachable) {
-            let entry = Entry { result: result.clone(), lessons: lessons.cloned().collect() };
-            entry.lessons.iter().filter(|lesson| lesson.recipient.is_none()).for_each(|lesson| {
-                self.batch.plan.hosts.iter().for_each(|host| self.give(host, lesson));
+        if let Some(identity) = self.identity.as_ref().filter(|_| !result.skipped && !result.unreachable) {
+            let entry = Entry { result: result.clone(), assignments: assignments.cloned().collect() };
+            entry.assignments.iter().filter(|assignment| assignment.recipient.is_none()).for_each(|assignment| {
+                self.batch.plan.hosts.iter().for_each(|host| self.give(host, assignment));
             });
-            self.batch.plan.ledger.keep(occasion, entry);
+            self.batch.plan.ledger.keep(identity, entry);
         }
         if result.status() == Status::Changed
             && let Err(error) = super::handlers::notify(&self.batch, member, &result.notify)
@@ -85,31 +87,37 @@ impl Dispatch {
             self.batch.stop(Halt::Aborted(error.at(self.task.keywords.notify.as_ref().map(|notify| &notify.span))));
             return Settled::default();
         }
-        if let Some(role) = self.task.role.as_ref().filter(|_| !result.skipped && !result.unreachable) {
-            member.progress.lock().roles_begun.insert(role.key);
+        if !result.skipped && !result.unreachable {
+            member.progress.lock().roles.note_task(&self.task, Reach::Sure);
         }
         let has_failed = inclusions.is_empty() && self.record(member, &result, self.is_rescuable);
         self.stop_at_breakpoint(&host.name, &result);
         Settled { has_failed, inclusions }
     }
 
-    fn teach(&self, host: &Host, lesson: &Lesson) {
-        match &lesson.recipient {
-            Some(recipient) => self.give(recipient, lesson),
-            None if self.once.is_some() => self.batch.members.iter().for_each(|member| self.give(&member.host, lesson)),
-            None => self.give(host, lesson),
+    fn assign(&self, host: &Host, assignment: &Assignment) {
+        match &assignment.recipient {
+            Some(recipient) => self.give(recipient, assignment),
+            None if self.once.is_some() => {
+                self.batch.members.iter().for_each(|member| self.give(&member.host, assignment))
+            }
+            None => self.give(host, assignment),
         }
     }
 
-    fn give(&self, host: &Host, lesson: &Lesson) {
+    fn give(&self, host: &Host, assignment: &Assignment) {
         let run = &self.batch.run;
         if let Some(slicing) = &run.slicing {
-            slicing.note_learnt(&lesson.values);
+            slicing.note_learnt(&assignment.values);
         }
-        match lesson.rank {
-            Rank::Fact => run.hosts.add_facts(run, host, &lesson.values),
-            Rank::Included => run.settings.hash_behaviour.combine(&mut host.learnt.write().included, &lesson.values),
-            Rank::Set => host.learnt.write().set.extend(&lesson.values),
+        match assignment.rank {
+            Rank::Fact => {
+                run.hosts.add_facts(host, &assignment.values).unwrap_or_else(|error| run.warn(&error.message))
+            }
+            Rank::Included => {
+                run.settings.hash_behaviour.combine(&mut host.learnt.write().included, &assignment.values)
+            }
+            Rank::Set => host.learnt.write().set.extend(&assignment.values),
         }
     }
 
@@ -133,7 +141,7 @@ impl Dispatch {
         drop(counts);
         let rescued = stops_host && counts_as_rescued && result.status() == Status::Failed;
         let send = |report: HostResult<'_>| batch.run.emit(Event::HostFinished(HostResult { rescued, ..report }));
-        result.report(self.reference(), &host.name, None, send);
+        result.report(&batch.run, self.reference(), &host.name, None, send);
 
         if stops_host && result.unreachable {
             member.set_stage(Stage::Unreachable);
@@ -142,7 +150,7 @@ impl Dispatch {
             if self.is_rescuable {
                 let task = super::description::of(&self.batch.run, &self.task, &self.name, result.arguments.as_ref());
                 let failure = [("ansible_failed_task", task), ("ansible_failed_result", result.to_map())];
-                self.teach(host, &Lesson { rank: Rank::Set, values: failure.into(), recipient: None });
+                self.assign(host, &Assignment { rank: Rank::Set, values: failure.into(), recipient: None });
             }
             batch.fail(member, self.is_rescuable && !batch.run.cancel.is_cancelled());
         }

@@ -5,39 +5,26 @@
 
 mod record;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use playbox_transport::wait::Deadline;
-use playbox_transport::{Cancel, Disturbance, Handover, Interrupted, JOB_TIMED_OUT, JobReport};
+use playbox_transport::{Cancel, Handover, Interrupted, JOB_TIMED_OUT, JobReport};
 use playbox_value::{Error, Map, Result, Value};
 
 use self::record::{Record, Trouble, require, settle};
+use crate::attempt::Attempt;
 use crate::events::{Event, JobState};
 use crate::module::Call;
 use crate::result::TaskResult;
-use crate::run::Run;
-use crate::task::{Attempt, cancelled};
+use crate::run::{Jobs, Run, cancelled};
 use crate::{connection, workers};
-
-/// The modules whose whole work is one program.
-const HANDED_OVER: [&str; 2] = ["command", "shell"];
 
 /// A task's `async` and `poll`, in seconds.
 pub struct Terms {
     pub limit: u64,
     pub poll: u64,
-}
-
-#[derive(Default)]
-pub struct Jobs {
-    /// By id, the jobs that may be changing their hosts.
-    on_hosts: Mutex<HashMap<String, Disturbance>>,
-    carried: Mutex<Vec<JoinHandle<()>>>,
 }
 
 /// Where a job's result will come from.
@@ -55,7 +42,7 @@ impl Jobs {
                 (Record::locate(attempt, call.machine.clone(), id)?, Duration::from_secs(terms.limit));
             // A host's job keeps its output to itself until it ends.
             let is_watched = terms.poll > 0 && call.streams();
-            let progress = match HANDED_OVER.contains(&call.module.name()) && !is_watched {
+            let progress = match call.module.spec().detaches && !is_watched {
                 true => self.hand_over(attempt, call, &record, limit)?,
                 false => self.carry(attempt, call, &record, limit)?,
             };

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use playbox_template::splitlines;
 use playbox_transport::protocol::Info;
-use playbox_transport::{Answer, Cancel, Failure, JobFile, JobReport, Machine, is_under_policy};
+use playbox_transport::{Answer, Cancel, Failure, JobFile, JobReport, Machine};
 use playbox_value::{Error, Map, Result, Value, expand};
 use serde_json::Value as Json;
 
+use crate::attempt::Attempt;
 use crate::keyword;
 use crate::result::{Rank, TaskResult};
-use crate::task::{Attempt, cancelled};
+use crate::run::cancelled;
 
 const USUAL_FOLDER: &str = "~/.ansible_async";
 /// A policy's job has no home, and a temporary folder of its own.
@@ -77,11 +78,11 @@ impl Record {
             variables.defined("ansible_async_dir").map(|value| variables.scope().render(&value)).transpose()?;
         let named = written.filter(|value| !value.is_omit()).as_ref().and_then(keyword::scalar_text);
         let folder = match named.as_ref().or(attempt.run.settings.async_dir.as_ref()) {
-            Some(folder) if is_under_policy() && folder != USUAL_FOLDER => {
+            Some(folder) if machine.is_under_policy() && folder != USUAL_FOLDER => {
                 let message = "Under a policy, `async_dir` cannot be set: it would let any task write in any folder";
                 return Err(Error::new(message).into());
             }
-            _ if is_under_policy() && machine.is_local() => CONFINED_FOLDER,
+            _ if machine.is_under_policy() && machine.is_local() => CONFINED_FOLDER,
             folder => folder.map_or(USUAL_FOLDER, String::as_str),
         };
         let folder = resolve(folder, &machine, &*machine.info(attempt.cancel)?, attempt.cancel)?;
@@ -185,6 +186,6 @@ fn revive(mut data: Map) -> TaskResult {
     let message = data.get("msg").map_or_else(|| "The job failed".into(), |message| message.to_str().into_owned());
     let facts = data.get("ansible_facts").and_then(Value::to_map);
     let result = TaskResult { changed, skipped, data, ..TaskResult::default() };
-    let result = facts.into_iter().fold(result, |result, facts| result.teaching(Rank::Fact, facts));
+    let result = facts.into_iter().fold(result, |result, facts| result.assigning(Rank::Fact, facts));
     if failed { result.failing(Error::new(message)) } else { result }
 }

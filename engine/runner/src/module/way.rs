@@ -12,7 +12,8 @@ pub(super) fn to_host(variables: &Variables) -> Result<Way> {
     let mut own = variables.clone();
     own.delegate = None;
     let host = connection::machine(&own)?;
-    let login = variables.run.machines.machine(&Settings { escalation: None, ..host.settings().clone() });
+    let login =
+        variables.run.machines.machine(&Settings { escalation: None, ..host.settings().clone() }, variables.context());
     let rsync = own.defined("ansible_rsync_path").map(|path| own.scope().render(&path)).transpose()?;
     Ok(Way {
         host,

@@ -6,42 +6,24 @@ use std::time::Duration;
 
 use playbox_project::playbook::{ActionKind, Task};
 use playbox_template::{Scope, Variables as _};
-use playbox_transport::{Cancel, Interrupted};
+use playbox_transport::Interrupted;
 use playbox_value::{Error, Map, Result, Value};
 
-use super::{Execution, arguments, interpreter};
-use crate::actions::Action;
-use crate::events::{Event, TaskRef};
+use super::Execution;
+use crate::action::Action;
+use crate::attempt::Attempt;
+use crate::events::Event;
 use crate::host::{Facts, Host};
 use crate::keyword::{self, Keyword, Render, verdict};
+use crate::module::{self, interpreter};
 use crate::result::{NO_TRACEBACK, Rank, TaskResult};
 use crate::retries::Retries;
 use crate::run::Run;
 use crate::variables::Variables;
-use crate::{jobs, module};
+use crate::{arguments, jobs};
 
 /// Ansible's limit, in seconds.
 const LONGEST_TIMEOUT: u64 = 100_000_000;
-
-/// One execution of an action or a module.
-pub struct Attempt<'a> {
-    pub run: &'a Arc<Run>,
-    pub task: &'a Arc<Task>,
-    pub name: &'a str,
-    pub host: &'a Arc<Host>,
-    pub variables: &'a Variables,
-    pub arguments: &'a Map,
-    pub check: bool,
-    pub diff: bool,
-    /// Ends at the task's `timeout`.
-    pub cancel: &'a Cancel,
-}
-
-impl Attempt<'_> {
-    pub fn reference(&self) -> TaskRef<'_> {
-        TaskRef { definition: self.task, name: self.name }
-    }
-}
 
 /// What is rendered once for all of a task's attempts.
 pub struct Orders<'a> {
@@ -102,9 +84,9 @@ impl Execution<'_> {
             if orders.retries.count > 0 && !result.unreachable {
                 result.data.insert("attempts", attempt);
             }
-            result.lessons.iter_mut().for_each(|lesson| lesson.recipient.clone_from(&recipient));
+            result.assignments.iter_mut().for_each(|assignment| assignment.recipient.clone_from(&recipient));
             if recipient.is_none() && (is_judged || task.repeat.is_some()) {
-                preview_lessons(variables, &result);
+                preview_assignments(variables, &result);
             }
             if result.unreachable || !is_judged || result.data.contains_key("timedout") {
                 return Ok(result);
@@ -134,7 +116,7 @@ impl Execution<'_> {
             result.delegate = variables.delegate.as_deref().and_then(|delegate| self.delegate_label(delegate));
             let retrying =
                 |result: crate::events::HostResult<'_>| run.emit(Event::Retrying { result, retries_left, delay });
-            result.report(self.reference(), &self.host.name, None, retrying);
+            result.report(run, self.reference(), &self.host.name, None, retrying);
             run.wait(delay, &run.cancel)?;
         }
     }
@@ -152,9 +134,9 @@ impl Execution<'_> {
                 run.loader
                     .resolve_module(&name, &self.task.keywords.collections)
                     .map(Cow::Owned)
-                    .ok_or_else(|| module::unknown(&run.sandbox, &name))
+                    .ok_or_else(|| crate::known::unknown(&run.sandbox, &name))
             }
-            ActionKind::Unknown => Err(module::unknown(&run.sandbox, &action.written)),
+            ActionKind::Unknown => Err(crate::known::unknown(&run.sandbox, &action.written)),
             _ => Ok(Cow::Borrowed(action.name.as_str())),
         }
         .map_err(|error| error.at(&action.span))
@@ -167,8 +149,6 @@ impl Execution<'_> {
         let Orders { arguments, check, diff, module, .. } = orders;
         let Self { task, name, host, .. } = *self;
         let attempt = Attempt { run, task, name, host, variables, arguments, check: *check, diff: *diff, cancel };
-        let completed = interpreter::arguments(&attempt, module)?.or(arguments::after_asking_host(&attempt, module)?);
-        let attempt = Attempt { arguments: completed.as_ref().unwrap_or(arguments), ..attempt };
         let discover = |result| interpreter::discover(&attempt, module, result);
         let outcome = match (Action::named(module), &orders.job) {
             (Some(action @ Action::GatherFacts), _) => action.perform(&attempt).map(discover),
@@ -239,17 +219,17 @@ fn timed_out(seconds: u64) -> TaskResult {
 }
 
 /// The task's own conditions and its later items see what it has set, though its host may never keep that.
-fn preview_lessons(variables: &mut Variables, result: &TaskResult) {
-    for lesson in &result.lessons {
-        if lesson.rank != Rank::Fact {
-            variables.locals.extend(&lesson.values);
+fn preview_assignments(variables: &mut Variables, result: &TaskResult) {
+    for assignment in &result.assignments {
+        if assignment.rank != Rank::Fact {
+            variables.locals.extend(&assignment.values);
             continue;
         }
         let namespaced = variables.get("ansible_facts").and_then(|facts| facts.to_map()).unwrap_or_default();
         let mut facts = Facts { namespaced, reported: Map::new() };
-        facts.extend(&lesson.values);
+        facts.extend(&assignment.values);
         let injected = variables.run.settings.inject_facts_as_vars;
-        let visible = lesson.values.iter().filter(|(name, _)| facts.variable(&name.to_str(), injected).is_some());
+        let visible = assignment.values.iter().filter(|(name, _)| facts.variable(&name.to_str(), injected).is_some());
         variables.locals.extend(visible);
         variables.locals.insert("ansible_facts", Value::from(facts.namespaced));
     }

@@ -6,13 +6,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use playbox_context::Tried;
 use playbox_project::playbook::{ActionKind, Step, Task};
-use playbox_template::trial;
-use playbox_transport::{Trial, Tried};
 use playbox_value::List;
 
-use super::{Attempt, Execution, repeat, skipped_by_condition};
-use crate::actions::Action;
+use super::{Execution, repeat, skipped_by_condition};
+use crate::action::Action;
+use crate::attempt::Attempt;
+use crate::host::{Lookahead, Turn};
 use crate::keyword::Keyword;
 use crate::module::Call;
 use crate::variables::Variables;
@@ -23,22 +24,6 @@ const WIDEST: usize = 64;
 /// How many reads deep a task is followed.
 const ROUNDS: usize = 3;
 
-/// A task, by its address, and one of its items.
-type Turn = (usize, usize);
-
-/// What has been tried for one host.
-#[derive(Default)]
-pub struct Lookahead {
-    /// The epoch that their reads were fetched in. It is `None` while those have yet to ride behind a change.
-    epoch: Option<u64>,
-    /// The turns that have been tried and have not come yet.
-    tried: VecDeque<Turn>,
-    /// How many of them came before the epoch ended.
-    used: usize,
-    /// How often in a row none did. Each time quarters the next try, so that a run full of changes wastes little.
-    wasted: u32,
-}
-
 /// How far a task got in its last trial, and what it read on the way.
 struct Guess {
     tried: Tried,
@@ -46,29 +31,23 @@ struct Guess {
 }
 
 impl Guess {
-    fn of(call: &Call, trial: &Arc<Trial>) -> Self {
-        Self { tried: call.try_out(trial), reads: trial.take_reads() }
+    fn of(call: &Call) -> Self {
+        let (tried, reads) = call.try_out();
+        Self { tried, reads }
     }
 }
 
 /// The tasks that follow, if nothing fails.
-pub fn upcoming(steps: &[Step], tasks: &mut Vec<Arc<Task>>) {
-    for step in steps {
-        match step {
-            _ if tasks.len() == WIDEST => return,
-            Step::Task(task) => tasks.push(task.clone()),
-            Step::Block(block) => [&block.block, &block.always].into_iter().for_each(|steps| upcoming(steps, tasks)),
-            Step::Role(role) => upcoming(&role.steps, tasks),
-        }
-    }
+pub fn upcoming(steps: &[Step]) -> Vec<Arc<Task>> {
+    crate::walk::tasks_without_failure(steps).take(WIDEST).cloned().collect()
 }
 
 impl Execution<'_> {
     /// Called before `call` runs.
     pub(super) fn look_ahead(&self, call: &Call, variables: &Variables) {
         let (run, machine) = (&self.batch.run, &call.machine);
-        let rivals = (self.batch.members.len().min(run.forks) - 1) / crate::workers::cores();
-        if !machine.wants_prefetching(rivals as u32) {
+        let other_hosts = (self.batch.members.len().min(run.forks) - 1) / crate::workers::cores();
+        if !machine.wants_prefetching(other_hosts as u32) {
             return;
         }
         run.heed_lookups();
@@ -89,8 +68,9 @@ impl Execution<'_> {
         if machine.connect(&run.cancel).is_err() {
             return;
         }
-        let trial = Arc::new(Trial::default());
-        let own = trial::run(|| Guess::of(call, &trial));
+        let variables = &variables.using(&variables.engine.on_trial());
+        let call = &call.using(&variables.engine);
+        let own = Guess::of(call);
         // Another host's change would make the answers behind this one's useless.
         let is_alone = self.batch.members.len() == 1;
         match own.tried {
@@ -100,11 +80,11 @@ impl Execution<'_> {
             Tried::Disturbing | Tried::Missed => {}
         }
         let wasted = if state.used == 0 && had_tried { (state.wasted + 1).min(3) } else { 0 };
-        let (tried, is_fetched) = trial::run(|| {
-            let (tried, later) = self.try_later(call, variables, WIDEST >> (2 * wasted), &trial);
+        let (tried, is_fetched) = 'fetch: {
+            let (tried, later) = self.try_later(call, variables, WIDEST >> (2 * wasted));
             if own.tried == Tried::Disturbing {
                 machine.plan_reads(later.into_iter().flat_map(|(_, guess)| guess.reads).collect(), true);
-                return (tried, false);
+                break 'fetch (tried, false);
             }
             let (calls, guesses): (Vec<Call>, Vec<Guess>) = later.into_iter().unzip();
             let mut guesses: Vec<_> = [call].into_iter().chain(&calls).zip([own].into_iter().chain(guesses)).collect();
@@ -117,31 +97,25 @@ impl Execution<'_> {
                     break;
                 }
                 for (call, guess) in guesses.iter_mut().filter(|(_, guess)| guess.tried == Tried::Missed) {
-                    *guess = Guess::of(call, &trial);
+                    *guess = Guess::of(call);
                     if guess.tried == Tried::Disturbing {
                         break;
                     }
                 }
             }
             (tried, true)
-        });
+        };
         *state = Lookahead { epoch: is_fetched.then_some(epoch), tried, used: 0, wasted };
     }
 
     /// Tries up to `width` of the turns after `call`, as far as the first that will change something.
-    fn try_later(
-        &self,
-        call: &Call,
-        variables: &Variables,
-        width: usize,
-        trial: &Arc<Trial>,
-    ) -> (VecDeque<Turn>, Vec<(Call, Guess)>) {
+    fn try_later(&self, call: &Call, variables: &Variables, width: usize) -> (VecDeque<Turn>, Vec<(Call, Guess)>) {
         let (mut turns, mut guesses) = (VecDeque::new(), Vec::new());
         for (turn, later) in self.later_calls(variables).take(width) {
             let Some(later) = later.filter(|later| later.machine.settings() == call.machine.settings()) else {
                 continue;
             };
-            let guess = Guess::of(&later, trial);
+            let guess = Guess::of(&later);
             let is_last = guess.tried == Tried::Disturbing;
             if !is_last || !guess.reads.is_empty() {
                 turns.push_back(turn);
@@ -155,7 +129,7 @@ impl Execution<'_> {
     }
 
     /// The rest of this task's items, and then the tasks to come. A call is `None` where it cannot be foreseen.
-    fn later_calls<'a>(&'a self, variables: &Variables) -> impl Iterator<Item = (Turn, Option<Call>)> + 'a {
+    fn later_calls<'a>(&'a self, variables: &'a Variables) -> impl Iterator<Item = (Turn, Option<Call>)> + 'a {
         let rest = variables
             .item
             .clone()
@@ -166,7 +140,7 @@ impl Execution<'_> {
             matches!(task.action.kind, ActionKind::Module) && Action::named(&task.action.name).is_none()
         });
         let later = modules.filter_map(|task| {
-            let mut variables = Variables::of_task(self.batch, task, Some(self.host));
+            let mut variables = Variables::of_task(self.batch, &variables.engine, task, Some(self.host));
             variables.load_files().ok()?;
             let items =
                 task.repeat.as_ref().map(|repeat| repeat::items(&variables.scope(), repeat)).transpose().ok()?;

@@ -1,10 +1,7 @@
 //! One task on one host, from its conditions to its result.
 
-mod arguments;
 mod attempts;
-pub mod interpreter;
 mod lookahead;
-mod name;
 mod repeat;
 
 use std::sync::Arc;
@@ -13,16 +10,15 @@ use playbox_project::playbook::{ActionKind, IncludeTarget, LoadError, Meta, Task
 use playbox_template::Scope;
 use playbox_value::{Error, Map, Result, Value};
 
+use crate::arguments;
 use crate::batch::Batch;
 use crate::events::TaskRef;
 use crate::host::Host;
 use crate::keyword::{self, Keyword, Render, one_or_many};
 use crate::result::TaskResult;
 use crate::variables::Variables;
-pub use arguments::{WrittenArguments, module_defaults, render as render_arguments};
-pub use attempts::{Attempt, Orders};
-pub use lookahead::{Lookahead, upcoming};
-pub use name::{banner_name, full_name, lenient_text};
+pub use attempts::Orders;
+pub(crate) use lookahead::upcoming;
 pub use repeat::{Control, items as loop_items};
 
 pub struct Execution<'a> {
@@ -55,8 +51,9 @@ pub struct Inclusion {
 
 impl Execution<'_> {
     pub fn run(&self) -> Finished {
-        let _activity = playbox_template::activity::Activity::begin(self.name, &self.host.name);
-        let mut variables = Variables::of_task(self.batch, self.task, Some(self.host));
+        let engine = &self.batch.run.engine;
+        let engine = engine.within(engine.context.for_task(self.name, &self.host.name));
+        let mut variables = Variables::of_task(self.batch, &engine, self.task, Some(self.host));
         let mut inclusions = Vec::new();
         let outcome = variables.load_files().and_then(|()| match &self.task.repeat {
             Some(repeat) => self.repeat(repeat, &mut variables, &mut inclusions),
@@ -93,7 +90,7 @@ impl Execution<'_> {
         }
         check_flags(self.task, &scope)?;
         if let ActionKind::Include(_) = self.task.action.kind {
-            inclusions.push(self.inclusion(&scope)?);
+            inclusions.push(self.inclusion(&scope, &variables.engine)?);
             return Ok(TaskResult::default());
         }
         let notify = notifications(self.task, &scope)?;
@@ -110,10 +107,10 @@ impl Execution<'_> {
         Ok(result)
     }
 
-    fn inclusion(&self, scope: &Scope) -> Result<Inclusion> {
+    fn inclusion(&self, scope: &Scope, engine: &Arc<playbox_template::Engine>) -> Result<Inclusion> {
         let arguments = arguments::render(scope, self.task, &self.task.action.name)?;
         Ok(Inclusion {
-            target: self.batch.run.loader.locate(self.task, &arguments),
+            target: self.batch.run.loader.using(engine).locate(self.task, &arguments),
             variables: Map::new(),
             item: Value::None,
             label: None,
@@ -203,8 +200,4 @@ pub fn assigned_names(task: &Task) -> impl Iterator<Item = &str> {
     let facts = task.action.arguments.keys().filter(|name| task.action.name == "set_fact" && !name.needs_rendering());
     let facts = facts.filter_map(Value::as_str).filter(|name| *name != "cacheable");
     task.register.iter().map(|register| register.name.as_str()).chain(facts)
-}
-
-pub fn cancelled() -> Error {
-    Error::new("the run was interrupted")
 }

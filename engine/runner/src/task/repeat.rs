@@ -129,7 +129,7 @@ impl Execution<'_> {
         variables.results.items = Some(Default::default());
         let mut gathered = TaskResult::default();
         for index in 0..items.len() {
-            self.batch.run.cancel.check().map_err(|_| super::cancelled())?;
+            self.batch.run.cancel.check().map_err(|_| crate::run::cancelled())?;
             if index > 0 && !control.pause.is_zero() {
                 self.batch.run.wait(control.pause, &self.batch.run.cancel)?;
             }
@@ -183,7 +183,7 @@ impl Execution<'_> {
         if let Some(inclusion) = inclusions.get_mut(included_before).filter(|_| !result.failed) {
             (inclusion.variables, inclusion.item, inclusion.label) = (own, item.clone(), Some(label));
         } else {
-            result.report(self.reference(), &self.host.name, Some(&label), |report| {
+            result.report(run, self.reference(), &self.host.name, Some(&label), |report| {
                 run.emit(Event::ItemFinished(report))
             });
         }
@@ -216,14 +216,14 @@ fn no_items() -> TaskResult {
 
 /// Adds what an item leaves behind to what the whole task does.
 fn gather(whole: &mut TaskResult, item: TaskResult) {
-    for lesson in item.lessons {
-        let recipient = lesson.recipient.as_ref().map(|host| &host.name);
-        let mut recent = whole.lessons.iter_mut().rev().take(2);
+    for assignment in item.assignments {
+        let recipient = assignment.recipient.as_ref().map(|host| &host.name);
+        let mut recent = whole.assignments.iter_mut().rev().take(2);
         match recent
-            .find(|other| other.rank == lesson.rank && other.recipient.as_ref().map(|host| &host.name) == recipient)
+            .find(|other| other.rank == assignment.rank && other.recipient.as_ref().map(|host| &host.name) == recipient)
         {
-            Some(other) => other.values.extend(lesson.values),
-            None => whole.lessons.push(lesson),
+            Some(other) => other.values.extend(assignment.values),
+            None => whole.assignments.push(assignment),
         }
     }
     if !whole.notify.ends_with(&item.notify) {

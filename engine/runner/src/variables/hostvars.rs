@@ -2,37 +2,41 @@
 
 use std::sync::Arc;
 
+use playbox_template::Engine;
 use playbox_value::{LazyMap, Text, Value};
 
 use super::Variables;
 use crate::run::Run;
 
-struct HostVars(Arc<Run>);
+struct HostVars {
+    run: Arc<Run>,
+    engine: Arc<Engine>,
+}
 
-pub fn value(run: &Arc<Run>) -> Value {
-    Value::Lazy(Arc::new(HostVars(run.clone())))
+pub fn value(Variables { run, engine, .. }: &Variables) -> Value {
+    Value::Lazy(Arc::new(HostVars { run: run.clone(), engine: engine.clone() }))
 }
 
 impl LazyMap for HostVars {
     fn get(&self, name: &str) -> Option<Value> {
-        let host = self.0.hosts.named(name)?;
-        let variables = Variables::of_host(&self.0, Some(&host));
-        Some(match self.0.slicing.as_ref().is_some_and(|slicing| !slicing.slice.holds(&host.name)) {
-            true => self.0.engine.variables_value(Arc::new(Foreign(variables))),
-            false => self.0.engine.variables_value(Arc::new(variables)),
+        let host = self.run.hosts.named(name)?;
+        let variables = Variables::of_host(&self.run, &self.engine, Some(&host));
+        Some(match self.run.slicing.as_ref().is_some_and(|slicing| !slicing.slice.holds(&host.name)) {
+            true => self.engine.variables_value(Arc::new(Foreign(variables))),
+            false => self.engine.variables_value(Arc::new(variables)),
         })
     }
 
     fn keys(&self) -> Vec<Text> {
-        self.0.hosts.inventory.read().hosts().filter(|host| !host.is_implicit).map(|host| host.name.clone()).collect()
+        self.run.hosts.inventory.read().hosts().filter(|host| !host.is_implicit).map(|host| host.name.clone()).collect()
     }
 
     fn contains(&self, name: &str) -> bool {
-        self.0.hosts.inventory.read().host(name).is_some()
+        self.run.hosts.inventory.read().host(name).is_some()
     }
 
     fn len(&self) -> usize {
-        self.0.hosts.inventory.read().hosts().filter(|host| !host.is_implicit).count()
+        self.run.hosts.inventory.read().hosts().filter(|host| !host.is_implicit).count()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The variables that the run itself supplies.
 
+use playbox_project::ANSIBLE_VERSION;
 use playbox_project::config::Settings;
 use playbox_project::playbook::Setting;
 use playbox_template::Variables as _;
@@ -7,11 +8,8 @@ use playbox_value::{Map, Text, Value};
 
 use super::{Variables, hostvars};
 use crate::batch::Roster;
-use crate::run::DEFAULT_FORKS;
-use crate::{RunOptions, slice};
-
-/// The release of ansible-core whose behaviour playbox matches.
-pub const ANSIBLE_VERSION: [u32; 3] = [2, 21, 5];
+use crate::run::{DEFAULT_FORKS, RunOptions};
+use crate::slice;
 
 /// Those that [`Variables::magic`] and [`Variables::implied`] work out. `hostvars` and `_task` are
 /// left out, so that listing a host's variables ends.
@@ -48,7 +46,7 @@ pub fn run_variables(settings: &Settings, options: &RunOptions) -> Map {
 
 impl Variables {
     /// A variable that nothing overrides.
-    pub(super) fn magic(&self, name: &str) -> Option<Value> {
+    pub fn magic(&self, name: &str) -> Option<Value> {
         let (hosts, play) = (&self.run.hosts, self.play.as_deref());
         let roster = |roster| self.batch.as_ref().map(|batch| batch.roster(roster));
         match name {
@@ -56,7 +54,7 @@ impl Variables {
                 Some(Value::deferred(slice::partial_roster(name)))
             }
             "groups" => Some(hosts.inventory.read().groups_value()),
-            "hostvars" => Some(hostvars::value(&self.run)),
+            "hostvars" => Some(hostvars::value(self)),
             "playbook_dir" => Some(hosts.folder.read().clone()),
             "_task" => self.task.as_ref().map(|_| self.results.value()),
             "role_name" | "role_path" | "role_uuid" => self.of_role(name),
@@ -66,7 +64,7 @@ impl Variables {
             "ansible_play_hosts" => roster(Roster::HealthyInPlay),
             "ansible_play_hosts_all" if self.batch.is_some() => roster(Roster::AllInPlay),
             "ansible_delegated_vars" => {
-                let variables = self.run.engine.variables_value(std::sync::Arc::new(self.delegate.as_deref()?.clone()));
+                let variables = self.engine.variables_value(std::sync::Arc::new(self.delegate.as_deref()?.clone()));
                 Some(Map::from([(self.target().host_name()?.clone(), variables)]).into())
             }
             "ansible_failed_hosts" => roster(Roster::FailedInBatch),
@@ -85,7 +83,7 @@ impl Variables {
     }
 
     /// A variable that holds unless the project sets it.
-    pub(super) fn implied(&self, name: &str) -> Option<Value> {
+    pub fn implied(&self, name: &str) -> Option<Value> {
         let (hosts, host) = (&self.run.hosts, self.host.as_ref()?);
         match name {
             "inventory_hostname" => Some(host.name.clone().into()),

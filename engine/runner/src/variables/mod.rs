@@ -2,83 +2,41 @@
 
 mod files;
 mod hostvars;
+mod ladder;
 mod magic;
-mod origins;
 mod results;
 
-use std::iter::once_with;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use playbox_context::Context;
 use playbox_project::config::HashBehaviour;
 use playbox_project::inventory::HostVariables;
-use playbox_project::playbook::{Play, Role, Task};
-use playbox_template::Scope;
+use playbox_project::playbook::Task;
+use playbox_template::{Engine, Scope};
 use playbox_value::{Map, Result, Text, Value};
 
 use crate::batch::Batch;
-use crate::host::{Host, Learnt};
+use crate::host::Host;
+use crate::play_variables::PlayVariables;
 use crate::run::Run;
-pub use files::VarsFiles;
-pub use magic::{ANSIBLE_VERSION, run_variables};
-pub use origins::{Definition, View};
+pub use ladder::{Layer, Level};
+pub use magic::run_variables;
 pub use results::Results;
-
-/// What all the hosts of a play share.
-#[derive(Clone)]
-pub struct PlayVariables {
-    pub play: Arc<Play>,
-    /// `vars`, the answers to prompts, and the `vars_files` that are the same for every host.
-    pub vars: Map,
-    /// How many of the `vars_files` are in `vars`.
-    files_loaded: usize,
-    role_defaults: Map,
-    role_vars: Map,
-    /// Once for each use.
-    role_names: Vec<String>,
-    dependency_names: IndexSet<String>,
-    pub magic: Map,
-}
-
-impl PlayVariables {
-    pub fn new(run: &Run, play: &Arc<Play>) -> Self {
-        let mut variables = Self {
-            play: play.clone(),
-            vars: play.vars.clone(),
-            files_loaded: 0,
-            role_defaults: Map::new(),
-            role_vars: Map::new(),
-            role_names: Vec::new(),
-            dependency_names: IndexSet::new(),
-            magic: Map::new(),
-        };
-        variables.add_roles(run, &play.roles);
-        variables
-    }
-
-    pub fn add_roles(&mut self, run: &Run, roles: &[Arc<Role>]) {
-        for role in roles {
-            self.role_names.push(role.full_name.clone());
-            self.dependency_names.extend(role.dependency_names.iter().cloned());
-            if role.public {
-                run.settings.hash_behaviour.combine(&mut self.role_defaults, &role.exported_defaults);
-                run.settings.hash_behaviour.combine(&mut self.role_vars, &role.exported_vars);
-            }
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Variables {
     pub run: Arc<Run>,
+    /// It carries the context of whoever reads them: a task, a trial, or the run itself.
+    pub engine: Arc<Engine>,
     /// `None` in `hostvars`, which holds only what belongs to the host.
-    play: Option<Arc<PlayVariables>>,
+    pub play: Option<Arc<PlayVariables>>,
     batch: Option<Arc<Batch>>,
     pub task: Option<Arc<Task>>,
     pub host: Option<Arc<Host>>,
     /// What `delegate_to` called the host, as `localhost` may stand for a listed `127.0.0.1`.
     called: Option<Text>,
-    inventory: Option<Result<HostVariables>>,
+    pub inventory: Option<Result<HostVariables>>,
     /// The `vars_files` that depend on the host.
     files: Vec<Map>,
     /// The name of such a file sees nothing that ranks above it, except extra variables.
@@ -87,15 +45,16 @@ pub struct Variables {
     pub locals: Map,
     /// In a loop, its items and the position of this one.
     pub item: Option<(playbox_value::List, usize)>,
-    pub results: Results,
+    pub(crate) results: Results,
     /// The variables of the host that the task is delegated to.
     pub delegate: Option<Box<Variables>>,
 }
 
 impl Variables {
-    pub fn of_host(run: &Arc<Run>, host: Option<&Arc<Host>>) -> Self {
+    pub fn of_host(run: &Arc<Run>, engine: &Arc<Engine>, host: Option<&Arc<Host>>) -> Self {
         Self {
             run: run.clone(),
+            engine: engine.clone(),
             play: None,
             batch: None,
             task: None,
@@ -111,14 +70,14 @@ impl Variables {
         }
     }
 
-    pub fn of_play(run: &Arc<Run>, play: Arc<PlayVariables>) -> Self {
-        Self { play: Some(play), ..Self::of_host(run, None) }
+    pub fn of_play(run: &Arc<Run>, engine: &Arc<Engine>, play: Arc<PlayVariables>) -> Self {
+        Self { play: Some(play), ..Self::of_host(run, engine, None) }
     }
 
     /// Call [`Variables::load_files`] before using them.
-    pub fn of_task(batch: &Arc<Batch>, task: &Arc<Task>, host: Option<&Arc<Host>>) -> Self {
+    pub fn of_task(batch: &Arc<Batch>, engine: &Arc<Engine>, task: &Arc<Task>, host: Option<&Arc<Host>>) -> Self {
         let play = Some(batch.variables.read().clone());
-        Self { play, batch: Some(batch.clone()), task: Some(task.clone()), ..Self::of_host(&batch.run, host) }
+        Self { play, batch: Some(batch.clone()), task: Some(task.clone()), ..Self::of_host(&batch.run, engine, host) }
     }
 
     /// The same task, as another host would see it.
@@ -140,7 +99,18 @@ impl Variables {
     }
 
     pub fn scope(&self) -> Scope<'_> {
-        self.run.engine.scope(self)
+        self.engine.scope(self)
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.engine.context
+    }
+
+    /// The same variables, as read through another engine.
+    #[must_use]
+    pub fn using(&self, engine: &Arc<Engine>) -> Self {
+        let delegate = self.delegate.as_ref().map(|delegate| Box::new(delegate.using(engine)));
+        Self { engine: engine.clone(), delegate, ..self.clone() }
     }
 
     /// The variables of the host that the task runs on.
@@ -151,36 +121,6 @@ impl Variables {
     /// The name of the host that the task is delegated to.
     pub fn delegated_to(&self) -> Option<&str> {
         Some(&self.delegate.as_ref()?.host.as_ref()?.name)
-    }
-
-    /// The layers above the play's own variables, strongest first.
-    fn above_files<'a>(&'a self, learnt: Option<&'a Learnt>) -> [(&'static str, Option<&'a Map>); 8] {
-        let (play, task) = (self.play.as_deref(), self.task.as_deref());
-        let role = task.and_then(|task| task.role.as_deref());
-        [
-            ("extra variables", Some(&self.run.options.extra_vars)),
-            ("include parameters", task.map(|task| &task.include_params)),
-            ("role parameters", role.map(|role| &role.params)),
-            ("set_fact or register", learnt.map(|learnt| &learnt.set)),
-            ("include_vars", learnt.map(|learnt| &learnt.included)),
-            ("task or block vars", task.map(|task| &task.vars)),
-            ("role vars", role.map(|role| &role.vars)),
-            ("role vars", play.map(|play| &play.role_vars)),
-        ]
-    }
-
-    /// The layers above facts, strongest first.
-    fn upper_layers<'a>(&'a self, learnt: Option<&'a Learnt>) -> impl Iterator<Item = &'a Map> {
-        let above_files = self.above_files(learnt);
-        let visible = if self.is_naming_files { 1 } else { above_files.len() };
-        let above_files = above_files.into_iter().take(visible).filter_map(|(_, layer)| layer);
-        above_files.chain(self.files.iter().rev()).chain(self.play.as_ref().map(|play| &play.vars))
-    }
-
-    /// The layers below the inventory, strongest first.
-    fn role_defaults(&self) -> impl Iterator<Item = &Map> {
-        let own = self.task.as_ref().and_then(|task| task.role.as_ref()).map(|role| &role.defaults);
-        own.into_iter().chain(self.play.as_ref().map(|play| &play.role_defaults))
     }
 
     fn in_inventory(&self, name: &str) -> Option<Value> {
@@ -195,7 +135,7 @@ impl Variables {
         let is_gathered =
             |host: &Arc<Host>| host.learnt.read().facts.reported.contains_key(&*format!("ansible_{name}"));
         self.in_inventory(name).is_some()
-            || self.role_defaults().any(|defaults| defaults.contains_key(name))
+            || self.role_defaults().any(|(_, defaults)| defaults.contains_key(name))
             || self.host.as_ref().is_some_and(is_gathered)
     }
 
@@ -205,11 +145,13 @@ impl Variables {
             return Some(value.clone());
         }
         let (settings, learnt) = (&self.run.settings, self.host.as_ref().map(|host| host.learnt.read()));
-        let in_layer = |layer: &Map| if layer.is_empty() { None } else { layer.get(name).cloned() };
-        let fact = || learnt.as_ref()?.facts.variable(name, settings.inject_facts_as_vars).cloned();
-        let of_host = once_with(fact).chain(once_with(|| self.in_inventory(name)));
-        let layers = self.upper_layers(learnt.as_deref()).map(in_layer).chain(of_host);
-        let mut values = layers.chain(self.role_defaults().map(in_layer)).flatten();
+        let in_layer = |layer| match layer {
+            Layer::Map(_, map) if map.is_empty() => None,
+            Layer::Map(_, map) => map.get(name).cloned(),
+            Layer::Facts(facts) => facts.variable(name, settings.inject_facts_as_vars).cloned(),
+            Layer::Inventory => self.in_inventory(name),
+        };
+        let mut values = self.ladder(learnt.as_deref()).filter_map(in_layer);
 
         let strongest = values.next()?;
         let (Value::Map(strongest), HashBehaviour::Merge) = (&strongest, settings.hash_behaviour) else {
@@ -237,18 +179,22 @@ impl playbox_template::Variables for Variables {
     }
 
     fn names(&self) -> Vec<Text> {
-        let mut names: IndexSet<Text> = self.role_defaults().flat_map(Map::names).collect();
-        if let Some(Ok(inventory)) = &self.inventory {
-            names.extend(inventory.names());
+        let (learnt, mut names) = (self.host.as_ref().map(|host| host.learnt.read()), IndexSet::new());
+        let injected = self.run.settings.inject_facts_as_vars;
+        let mut layers: Vec<Layer> = self.ladder(learnt.as_deref()).collect();
+        let defaults = layers.split_off(layers.len() - self.role_defaults().count());
+        for layer in defaults.into_iter().chain(layers.into_iter().rev()) {
+            match layer {
+                Layer::Map(_, map) => names.extend(map.names()),
+                Layer::Facts(facts) => names
+                    .extend(facts.reported.names().into_iter().filter(|name| facts.variable(name, injected).is_some())),
+                Layer::Inventory => {
+                    names.extend(self.inventory.iter().flatten().flat_map(|inventory| inventory.names()))
+                }
+            }
         }
-        let learnt = self.host.as_ref().map(|host| host.learnt.read());
-        if let Some(facts) = learnt.as_ref().map(|learnt| &learnt.facts) {
-            let injected = self.run.settings.inject_facts_as_vars;
-            names.extend(facts.reported.names().into_iter().filter(|name| facts.variable(name, injected).is_some()));
-        }
-        let layers: Vec<&Map> = self.upper_layers(learnt.as_deref()).collect();
-        names.extend(layers.into_iter().rev().chain([&self.locals]).flat_map(Map::names));
         drop(learnt);
+        names.extend(self.locals.names());
         names.extend(self.magic_names());
         names.into_iter().collect()
     }

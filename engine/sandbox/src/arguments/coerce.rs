@@ -24,6 +24,16 @@ pub fn to(kind: Type, value: Value) -> Result<Value, Value> {
     converted.ok_or(value)
 }
 
+/// What `kind` wants, in words, if the value is of another kind altogether.
+pub fn other_kind(kind: Type, value: &Value) -> Option<&'static str> {
+    match (kind, value) {
+        (Type::Str, Value::Array(_) | Value::Object(_)) => Some("a string"),
+        (Type::List, Value::Null | Value::Bool(_) | Value::Number(_) | Value::Object(_)) => Some("a list"),
+        (Type::Dict, _) if !value.is_object() => Some("a mapping"),
+        _ => None,
+    }
+}
+
 fn boolean(value: &Value) -> Option<bool> {
     playbox_value::Value::from(value).to_boolean()
 }

@@ -7,7 +7,6 @@ use std::collections::HashSet;
 use playbox_manifest::{self as manifest, IfNull, Parameter, Parameters, Type};
 use serde_json::{Map, Value};
 
-use crate::Module;
 pub(crate) use coerce::python_text;
 
 const NULL_HINT: &str = "a null does not leave an argument out, but `omit` does";
@@ -35,13 +34,22 @@ pub(crate) struct Arguments {
     pub supplied: HashSet<String>,
 }
 
-impl Module {
+/// The parameters and rules of a module, or of one of the engine's own actions.
+#[derive(Clone, Copy)]
+pub struct Signature<'a>(pub &'a manifest::Module);
+
+impl<'a> Signature<'a> {
+    /// The arguments under their own names, coerced, with defaults filled in.
+    pub fn check(self, given: Map<String, Value>) -> Result<Map<String, Value>, ArgumentError> {
+        Ok(check(self.0, given)?.values)
+    }
+
     /// Checks one argument before a run. `value` is `None` where it is still a template.
-    pub fn check_argument(&self, name: &str, value: Option<&Value>) -> Result<(), ArgumentError> {
-        let spec = self.spec();
+    pub fn check_argument(self, name: &str, value: Option<&Value>) -> Result<(), ArgumentError> {
+        let spec = self.0;
         match (lookup(&spec.parameters, name), value) {
             (None, _) if spec.open => Ok(()),
-            (None, _) => Err(unknown(&spec.name, &spec.parameters, name)),
+            (None, _) => Err(unknown_to(spec, name)),
             (Some((_, parameter)), Some(value)) => read(name, parameter, value.clone()).map(drop),
             (Some(_), _) => Ok(()),
         }
@@ -50,13 +58,13 @@ impl Module {
     /// Checks, before a run, that arguments are enough and go together. `templates` have values that are not known
     /// yet, and those in `doubtful` may also turn out not to be given.
     pub fn check_together(
-        &self,
+        self,
         literals: Map<String, Value>,
         templates: &[&str],
         doubtful: &[&str],
     ) -> Result<(), ArgumentError> {
-        let spec = self.spec();
-        let mut converted = convert_all(&spec.name, &spec.parameters, spec.open, literals)?;
+        let spec = self.0;
+        let mut converted = convert_for(spec, literals)?;
         for spelling in templates.iter().chain(doubtful) {
             let Some((name, parameter)) = self.parameter(spelling) else { continue };
             if templates.contains(spelling) || !converted.values.contains_key(name) {
@@ -69,14 +77,14 @@ impl Module {
     }
 
     /// By its name or an alias.
-    pub fn parameter(&self, name: &str) -> Option<(&String, &Parameter)> {
-        lookup(&self.spec().parameters, name)
+    pub fn parameter(self, name: &str) -> Option<(&'a String, &'a Parameter)> {
+        lookup(&self.0.parameters, name)
     }
 }
 
 /// Checks values against parameters that belong to no module, such as a role's.
 pub fn check_parameters(owner: &str, parameters: &Parameters, given: Map<String, Value>) -> Result<(), ArgumentError> {
-    fill_defaults(parameters, &mut convert_all(owner, parameters, false, given)?.values)
+    fill_defaults(parameters, &mut convert_closed(owner, parameters, given)?.values)
 }
 
 /// Checks which of some values may go together, by the rules of `spec`. As in Ansible, a null meets any rule.
@@ -98,7 +106,7 @@ fn check_with(
     given: Map<String, Value>,
     null_is_enough: fn(&Parameter) -> bool,
 ) -> Result<Arguments, ArgumentError> {
-    check_converted(spec, convert_all(&spec.name, &spec.parameters, spec.open, given)?, null_is_enough)
+    check_converted(spec, convert_for(spec, given)?, null_is_enough)
 }
 
 fn check_converted(
@@ -117,7 +125,7 @@ fn check_converted(
     let has = |name: &String| {
         values.contains_key(name) || nulls.contains(&name) && spec.parameters.get(name).is_some_and(null_is_enough)
     };
-    check_combinations(spec, &values, &doubtful, has).map_err(|message| ArgumentError::new(message, None))?;
+    check_combinations(spec, &values, &doubtful, has)?;
     Ok(Arguments { values, supplied })
 }
 
@@ -126,19 +134,26 @@ fn check_combinations(
     values: &Map<String, Value>,
     doubtful: &[&String],
     has: impl Fn(&String) -> bool + Copy,
-) -> Result<(), String> {
+) -> Result<(), ArgumentError> {
+    let broken = |message| Err(ArgumentError::new(message, None));
     let surely_has = |name: &String| has(name) && !doubtful.contains(&name);
     if let Some(set) = spec.together.iter().find(|set| set.iter().any(surely_has) && !set.iter().all(has)) {
-        return Err(format!("parameters are required together: {}", set.join(", ")));
+        return broken(format!("parameters are required together: {}", set.join(", ")));
     }
     if let Some(set) = spec.one_of.iter().find(|set| !set.iter().any(has)) {
-        return Err(format!("one of the following is required: {}", set.join(", ")));
+        return broken(format!("one of the following is required: {}", set.join(", ")));
+    }
+    for (name, others) in spec.required_by.iter().filter(|(name, _)| surely_has(name)) {
+        let missing: Vec<&str> = others.iter().filter(|other| !has(other)).map(String::as_str).collect();
+        if !missing.is_empty() {
+            return broken(format!("missing parameter(s) required by '{name}': {}", missing.join(", ")));
+        }
     }
     for rule in spec.required_if.iter().filter(|rule| values.get(&rule.parameter) == Some(&rule.value)) {
         let missing: Vec<&str> = rule.requires.iter().filter(|name| !has(name)).map(String::as_str).collect();
         if if rule.any { missing.len() == rule.requires.len() } else { !missing.is_empty() } {
             let (value, amount) = (python_text(&rule.value), if rule.any { "any" } else { "all" });
-            return Err(format!(
+            return broken(format!(
                 "{} is {value} but {amount} of the following are missing: {}",
                 rule.parameter,
                 missing.join(", ")
@@ -162,11 +177,23 @@ struct Converted<'a> {
     doubtful: Vec<&'a String>,
 }
 
-fn convert_all<'a>(
+fn convert_for(spec: &manifest::Module, given: Map<String, Value>) -> Result<Converted<'_>, ArgumentError> {
+    convert_all(&spec.parameters, given, |name| (!spec.open).then(|| unknown_to(spec, name)))
+}
+
+/// For parameters that take no others, and have no manifest around them.
+fn convert_closed<'a>(
     owner: &str,
     parameters: &'a Parameters,
-    open: bool,
     given: Map<String, Value>,
+) -> Result<Converted<'a>, ArgumentError> {
+    convert_all(parameters, given, |name| Some(unknown(owner, parameters, name)))
+}
+
+fn convert_all<'a>(
+    parameters: &'a Parameters,
+    given: Map<String, Value>,
+    refuse_other: impl Fn(&str) -> Option<ArgumentError>,
 ) -> Result<Converted<'a>, ArgumentError> {
     // Of several spellings of one parameter, Ansible takes the last of its aliases.
     let is_overridden = |spelling: &&String| {
@@ -177,8 +204,8 @@ fn convert_all<'a>(
     let mut converted = Converted::default();
     for (spelling, value) in given.into_iter().filter(|(spelling, _)| !overridden.contains(spelling)) {
         match lookup(parameters, &spelling) {
-            None if open => drop(converted.values.insert(spelling, value)),
-            None => return Err(unknown(owner, parameters, &spelling)),
+            None if let Some(error) = refuse_other(&spelling) => return Err(error),
+            None => drop(converted.values.insert(spelling, value)),
             Some((name, parameter)) => match read(&spelling, parameter, value)? {
                 Some(value) => drop(converted.values.insert(name.clone(), value)),
                 None => converted.nulls.push(name),
@@ -244,6 +271,10 @@ fn convert(name: &str, parameter: &Parameter, value: Value) -> Result<Value, Arg
 }
 
 fn coerce_argument(name: &str, parameter: &Parameter, kind: Type, value: Value) -> Result<Value, ArgumentError> {
+    if let Some(wanted) = coerce::other_kind(kind, &value).filter(|_| parameter.strict) {
+        let message = format!("the '{name}' option must be {wanted}, got: {}", shown(parameter, &value));
+        return Err(ArgumentError::new(message, Some(name)));
+    }
     coerce::to(kind, value).map_err(|value| {
         let given = match &value {
             Value::Null => "NoneType",
@@ -270,7 +301,7 @@ fn refine(name: &str, parameter: &Parameter, value: Value) -> Result<Value, Argu
     match value {
         Value::Object(given) if !parameter.options.is_empty() => {
             let nested =
-                convert_all(name, &parameter.options, false, given).and_then(|Converted { mut values, .. }| {
+                convert_closed(name, &parameter.options, given).and_then(|Converted { mut values, .. }| {
                     fill_defaults(&parameter.options, &mut values)?;
                     Ok(Value::Object(values))
                 });
@@ -292,6 +323,14 @@ fn refine(name: &str, parameter: &Parameter, value: Value) -> Result<Value, Argu
 
 fn shown(parameter: &Parameter, value: &Value) -> String {
     if parameter.secret { "a secret value".to_owned() } else { python_text(value) }
+}
+
+fn unknown_to(spec: &manifest::Module, name: &str) -> ArgumentError {
+    let error = unknown(&spec.name, &spec.parameters, name);
+    match &spec.if_unknown {
+        Some(message) => ArgumentError { message: message.replace("{parameter}", name), ..error },
+        None => error,
+    }
 }
 
 fn unknown(owner: &str, parameters: &Parameters, name: &str) -> ArgumentError {

@@ -63,6 +63,8 @@ pub struct Open(Handle);
 /// What one module may do in one task.
 pub(crate) struct Terms {
     pub module: String,
+    /// As in the manifest.
+    pub streams: Vec<String>,
     pub builtin: bool,
     pub grant: Grant,
     /// The arguments that may select credentials.
@@ -76,6 +78,7 @@ pub(crate) struct Gate {
     wasi: Option<Box<Wasi>>,
     task: Task,
     module: String,
+    streams: Vec<String>,
     builtin: bool,
     grant: Grant,
     selection: serde_json::Map<String, serde_json::Value>,
@@ -94,6 +97,7 @@ impl Gate {
             allowance: Allowance::new(task.sandbox.0.limits),
             wasi: None,
             module: terms.module,
+            streams: terms.streams,
             builtin: terms.builtin,
             grant: terms.grant,
             selection: terms.selection,

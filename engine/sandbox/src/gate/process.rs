@@ -48,7 +48,12 @@ impl process::Host for Gate {
         const CALL: &str = "process.run";
         let commands =
             commands.into_iter().map(|command| self.admit_command(CALL, command)).collect::<Result<Vec<_>, _>>()?;
-        let outputs = match self.task.observer.as_deref().filter(|observer| observer.wants_output()) {
+        // Other programs may print what the module marks as secret only when it ends.
+        let is_shown = |command: &protocol::Command| {
+            self.streams.iter().any(|word| word == "*" || Some(word) == command.arguments.get(1))
+        };
+        let observer = self.task.observer.as_deref().filter(|observer| observer.wants_output());
+        let outputs = match observer.filter(|_| commands.iter().all(is_shown)) {
             Some(observer) => {
                 let mut live = LiveOutput::new(observer);
                 let outputs = self.machine.run(commands, Some(&mut |event| live.take(event)));

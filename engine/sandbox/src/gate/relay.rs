@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use playbox_agent::spelling::{from_path, to_path};
 use playbox_manifest::Privilege;
+use playbox_spelling::{path_text, text_path};
 use playbox_transport::protocol::SessionSettings;
 use playbox_transport::{Cancel, Connection, Machine};
 use playbox_value::expand;
@@ -85,18 +85,18 @@ impl relay::Host for Gate {
         if path.starts_with('/') {
             return Ok(path);
         }
-        let (name, machine) = (to_path(&path), self.owner_of_paths());
+        let (name, machine) = (text_path(&path), self.owner_of_paths());
         let exists = |candidate: &PathBuf| candidate.symlink_metadata().is_ok();
         let bases = way.search_path.iter().filter(|_| search && machine.is_local());
-        let candidates: Vec<_> = bases.map(|base| to_path(base).join(&name)).collect();
+        let candidates: Vec<_> = bases.map(|base| text_path(base).join(&name)).collect();
         // Ansible tidies all but the first by their text. That decides what `site/.` and `../site` mean.
         if let Some(first) = candidates.first().filter(|first| exists(first)) {
-            return Ok(from_path(first));
+            return Ok(path_text(first));
         }
-        let folder = to_path(&machine.info(&self.task.cancel).map_err(Stop::from)?.directory);
+        let folder = text_path(&machine.info(&self.task.cancel).map_err(Stop::from)?.directory);
         let found = candidates.iter().map(|candidate| tidy(candidate)).find(exists);
         let whole = found.unwrap_or_else(|| tidy(&folder.join(name)));
-        Ok(from_path(&whole) + if path.ends_with('/') { "/" } else { "" })
+        Ok(path_text(&whole) + if path.ends_with('/') { "/" } else { "" })
     }
 
     fn run(&mut self, command: Command, shell: Option<RemoteShell>) -> Answer<Output> {

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
+use playbox_context::Context;
 use playbox_value::{Diagnostic, Error, LazyMap, Result, Source, Text, Value};
 
 use super::compile::Template;
@@ -14,40 +15,34 @@ use super::{Foreign, ForeignPlugin, Kind, Options, Scope, Variables};
 use crate::controller::Controller;
 
 /// The vault passwords of a run.
-pub trait Secrets: Send + Sync {
+pub trait Vaults: Send + Sync {
     /// Decrypts text that starts with `$ANSIBLE_VAULT;`.
-    fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>>;
+    fn decrypt(&self, ciphertext: &str, context: &Context) -> Result<Vec<u8>>;
 }
 
-impl Secrets for playbox_value::vault::Keyring {
-    fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
+impl Vaults for playbox_value::vault::Keyring {
+    fn decrypt(&self, ciphertext: &str, _: &Context) -> Result<Vec<u8>> {
         Ok(Self::decrypt(self, ciphertext)?)
     }
 }
 
-/// Where warnings raised while rendering go.
-pub type WarningSink = Arc<dyn Fn(Diagnostic) + Send + Sync>;
-
-/// Where text goes that turns out to be secret while it is rendered.
-pub type SecretSink = Arc<dyn Fn(&str) + Send + Sync>;
-
-/// Made once for a run, with its fields set, and then shared in an `Arc`.
+/// Made once for a run, with its fields set, and then shared in an `Arc`. [`Engine::within`] gives each task its own.
+#[derive(Clone)]
 pub struct Engine {
     pub controller: Arc<dyn Controller>,
-    library: Library,
-    pub secrets: Option<Arc<dyn Secrets>>,
+    pub context: Context,
+    library: Arc<Library>,
+    pub vaults: Option<Arc<dyn Vaults>>,
     pub plugins: Option<Arc<dyn Plugins>>,
     pub foreign: Option<Arc<dyn Foreign>>,
-    pub on_warning: Option<WarningSink>,
-    pub on_secret: Option<SecretSink>,
     /// Ansible's `ALLOW_BROKEN_CONDITIONALS`: a condition that is not a boolean warns instead of failing.
     pub allow_broken_conditionals: bool,
     /// What `ansible_managed` is in template files, unless a variable of that name is set.
     pub ansible_managed: Text,
     /// Set by each lookup that reaches outside, for the runner to take.
-    pub has_looked_outside: AtomicBool,
+    pub has_looked_outside: Arc<AtomicBool>,
     /// By content, since a play may rewrite a template between two uses of it.
-    files: Mutex<HashMap<FileKey, CompiledFile>>,
+    files: Arc<Mutex<HashMap<FileKey, CompiledFile>>>,
 }
 
 type FileKey = (std::path::PathBuf, Options, bool);
@@ -55,20 +50,38 @@ type CompiledFile = (Vec<u8>, Arc<Template>);
 
 impl Engine {
     pub fn new(controller: Arc<dyn Controller>, library: Library) -> Engine {
-        let files = Mutex::default();
+        let files = Arc::default();
         Engine {
             controller,
-            has_looked_outside: AtomicBool::new(false),
-            library,
-            secrets: None,
+            has_looked_outside: Arc::default(),
+            context: Context::default(),
+            library: library.into(),
+            vaults: None,
             plugins: None,
             foreign: None,
-            on_warning: None,
-            on_secret: None,
             allow_broken_conditionals: false,
             ansible_managed: "Ansible managed".into(),
             files,
         }
+    }
+
+    /// The same engine, acting for a task or in a trial.
+    pub fn within(&self, context: Context) -> Arc<Engine> {
+        let controller = self.controller.within(&context).unwrap_or_else(|| self.controller.clone());
+        Arc::new(Engine { controller, context, ..self.clone() })
+    }
+
+    pub fn on_trial(&self) -> Arc<Engine> {
+        self.within(self.context.on_trial())
+    }
+
+    /// Notes a call whose result may differ the next time, which a trial must not make.
+    pub(super) fn admit_volatile(&self) -> Result<()> {
+        if self.context.is_trial() {
+            return Err(Error::new("a trial stops here"));
+        }
+        super::budget::note_volatile();
+        Ok(())
     }
 
     /// Starts rendering against a set of variables. This is cheap.
@@ -83,14 +96,12 @@ impl Engine {
     }
 
     pub fn warn(&self, warning: Diagnostic) {
-        if let Some(sink) = self.on_warning.as_ref().filter(|_| !super::trial::is_under_way()) {
-            sink(warning.with_severity(playbox_value::Severity::Warning));
-        }
+        self.context.warn(warning);
     }
 
     pub fn decrypt(&self, ciphertext: &str) -> Result<Vec<u8>> {
-        match &self.secrets {
-            Some(secrets) => secrets.decrypt(ciphertext),
+        match &self.vaults {
+            Some(vaults) => vaults.decrypt(ciphertext, &self.context),
             None => Err(playbox_value::vault::VaultError::NoPassword.into()),
         }
     }
@@ -167,7 +178,7 @@ impl Engine {
         name: &str,
         table: &'a Table<P>,
         supplied: impl FnOnce(&dyn Plugins) -> Option<P>,
-        callable: fn(Arc<dyn Foreign>, ForeignPlugin) -> Result<P>,
+        callable: fn(Arc<dyn Foreign>, ForeignPlugin, &Context) -> Result<P>,
     ) -> Result<Cow<'a, P>> {
         let redirected = || self.foreign.as_ref()?.aliases(kind, name).iter().find_map(|alias| table.get(alias));
         let built_in = table.get(name).or_else(redirected);
@@ -175,7 +186,7 @@ impl Engine {
             && (built_in.is_none() || foreign.own_plugin(kind, name).is_some())
             && let Some(plugin) = self.foreign_plugin(kind, name)
         {
-            return callable(foreign.clone(), plugin).map(Cow::Owned);
+            return callable(foreign.clone(), plugin, &self.context).map(Cow::Owned);
         }
         let found = built_in.map(Cow::Borrowed).or_else(|| supplied(self.plugins.as_deref()?).map(Cow::Owned));
         let short = name.rsplit('.').next().unwrap_or(name);

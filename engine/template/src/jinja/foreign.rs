@@ -4,6 +4,7 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use playbox_context::Context;
 use playbox_value::Result;
 
 use super::{Filter, Lookup, Test};
@@ -44,7 +45,7 @@ pub trait Foreign: Any + Send + Sync {
     fn other_plugin(&self, kind: Kind, name: &str) -> Option<ForeignPlugin>;
     /// The names that a collection redirects this one of its own to, in order.
     fn aliases(&self, kind: Kind, name: &str) -> Vec<String>;
-    fn filter(self: Arc<Self>, plugin: ForeignPlugin) -> Result<Filter>;
-    fn test(self: Arc<Self>, plugin: ForeignPlugin) -> Result<Test>;
-    fn lookup(self: Arc<Self>, plugin: ForeignPlugin) -> Result<Lookup>;
+    fn filter(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Filter>;
+    fn test(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Test>;
+    fn lookup(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Lookup>;
 }

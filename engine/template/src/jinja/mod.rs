@@ -21,11 +21,10 @@ pub mod support;
 mod syntax;
 #[cfg(test)]
 mod tests;
-pub mod trial;
 mod variables;
 
 pub use compile::{Hyphen, Name, Usage, check, check_expression, check_file};
-pub use engine::{Engine, SecretSink, Secrets, WarningSink};
+pub use engine::{Engine, Vaults};
 pub use foreign::{Foreign, ForeignPlugin, Kind};
 pub use format::percent_format;
 pub use library::{Filter, Library, Lookup, Plugin, Plugins, Takes, Test};
@@ -34,7 +33,6 @@ pub(crate) use methods::strptime;
 pub use options::Options;
 pub(crate) use output::materialise;
 pub use scope::Scope;
-pub use secrets::is_password_variable;
 pub use syntax::is_space;
 pub use variables::{Overlay, Variables};
 

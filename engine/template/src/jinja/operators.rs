@@ -46,22 +46,22 @@ impl Operator {
         }
         match (self, left, right) {
             (Add, Value::Str(first), Value::Str(second)) if first.is_markup() || second.is_markup() => {
-                playbox_value::limits::check_text(first.len() + second.len())?;
+                playbox_value::check_text(first.len() + second.len())?;
                 Ok(Text::markup([left, right].map(markup::escape_once).concat()).into())
             }
             (Modulo, Value::Str(format), _) if format.is_markup() => {
                 percent_format(format, &markup::escaped(right)?).map(|text| Text::markup(text).into())
             }
             (Add, Value::Str(left), Value::Str(right)) => {
-                playbox_value::limits::check_text(left.len() + right.len())?;
+                playbox_value::check_text(left.len() + right.len())?;
                 Ok([left.as_str(), right].concat().into())
             }
             (Add, Value::Bytes(left), Value::Bytes(right)) => {
-                playbox_value::limits::check_text(left.len() + right.len())?;
+                playbox_value::check_text(left.len() + right.len())?;
                 Ok(Value::Bytes([&left[..], right].concat().into()))
             }
             (Add, Value::List(first), Value::List(second)) | (Add, Value::Tuple(first), Value::Tuple(second)) => {
-                playbox_value::limits::check_items(first.len() + second.len())?;
+                playbox_value::check_items(first.len() + second.len())?;
                 Ok(same_kind(left, first.iter().chain(second)))
             }
             (Multiply, Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_), _)
@@ -218,12 +218,12 @@ fn repeat(value: &Value, times: i128) -> Result<Value> {
     let times = usize::try_from(times.max(0)).unwrap_or(usize::MAX);
     if let Some(items) = value.as_list() {
         let length = items.len().saturating_mul(times);
-        playbox_value::limits::check_items(length)?;
+        playbox_value::check_items(length)?;
         budget::spend(length / 8)?;
         return budget::bounded(same_kind(value, items.iter().cycle().take(length)));
     }
     let length = if let Value::Bytes(bytes) = value { bytes.len() } else { value.to_str().len() };
-    playbox_value::limits::check_text(length.saturating_mul(times))?;
+    playbox_value::check_text(length.saturating_mul(times))?;
     budget::spend(length * times / 256)?;
     Ok(match value {
         Value::Bytes(bytes) => Value::Bytes(bytes.repeat(times).into()),

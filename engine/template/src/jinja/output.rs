@@ -23,7 +23,7 @@ impl Output {
         match self {
             Output::Joined(joined) => {
                 joined.push_str(text);
-                playbox_value::limits::check_text(joined.len())
+                playbox_value::check_text(joined.len())
             }
             _ => self.push(Value::Str(text.clone())),
         }
@@ -66,7 +66,7 @@ pub fn append(mut text: String, value: &Value) -> Result<String> {
             let _ = write!(text, "{}", finish_within(value, &mut Err, Kept::Groups, 0)?);
         }
     }
-    playbox_value::limits::check_text(text.len()).map(|()| text)
+    playbox_value::check_text(text.len()).map(|()| text)
 }
 
 fn not_data(value: &Value) -> Error {

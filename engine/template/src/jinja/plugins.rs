@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use playbox_value::{Args, Error, ErrorKind, Result, Value, bail};
 
 use super::library::{Plugin, Takes};
-use super::{Scope, budget, methods, output, trial};
+use super::{Scope, budget, methods, output};
 
 impl<F: ?Sized> Plugin<F> {
     fn admit(&self, value: &Value) -> Result<Value> {
@@ -21,13 +21,15 @@ impl<F: ?Sized> Plugin<F> {
         self.admit(if input.is_undefined() || input.ciphertext().is_some() { input } else { input.defined()? })
     }
 
-    fn note_call(&self) -> Result<()> {
-        if self.volatile {
-            trial::refuse()?;
-            budget::note_volatile();
-        }
-        Ok(())
+    fn note_call(&self, scope: &Scope) -> Result<()> {
+        if self.volatile { scope.engine().admit_volatile() } else { Ok(()) }
     }
+}
+
+/// The lookups that only rearrange their terms or the variables, as most `with_*` loops do. A trial may call them.
+fn is_pure_lookup(name: &str) -> bool {
+    let pure = "dict flattened indexed_items items list nested sequence subelements together varnames vars";
+    pure.split(' ').any(|pure| pure == name.strip_prefix("ansible.builtin.").unwrap_or(name))
 }
 
 /// Names the plug-in, unless the error is only passing through it.
@@ -53,7 +55,7 @@ impl Scope<'_> {
         }
         let call = || {
             let (input, args) = (filter.admit_input(input)?, args.try_map(|value| filter.admit(value))?);
-            filter.note_call()?;
+            filter.note_call(self)?;
             budget::with_stack(|| (filter.function)(self, &input, &args)).map_err(|error| blame(error, "filter", name))
         };
         defer_undefined(call()).and_then(budget::bounded)
@@ -63,7 +65,7 @@ impl Scope<'_> {
     pub fn call_test(&self, name: &str, input: &Value, args: &Args) -> Result<bool> {
         let test = self.engine().test(name)?;
         let (input, args) = (test.admit_input(input)?, args.try_map(|value| test.admit(value))?);
-        test.note_call()?;
+        test.note_call(self)?;
         (test.function)(self, &input, &args).map_err(|error| blame(error, "test", name))
     }
 
@@ -93,11 +95,11 @@ impl Scope<'_> {
         args.keywords.retain(|(name, value)| name.as_str() == "default" || !value.is_omit());
         let result = self.watched(|| {
             let call = || budget::descend(|| (lookup.function)(self, &args));
-            if trial::is_pure_lookup(name) {
+            if is_pure_lookup(name) {
                 budget::note_volatile();
                 return call();
             }
-            lookup.note_call()?;
+            lookup.note_call(self)?;
             let result = call();
             self.engine().has_looked_outside.store(true, Ordering::SeqCst);
             result

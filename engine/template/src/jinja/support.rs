@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use playbox_pattern::{Flags, Pattern};
-use playbox_value::limits::{check_items, check_text};
-use playbox_value::{Args, Error, List, Map, Result, Value};
+use playbox_value::{Args, Error, List, Map, Result, Value, check_items, check_text};
 
 use crate::jinja::{Filter, Library, Scope};
 

@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use nix::unistd::{Gid, Group, Uid, User};
 use playbox_pattern::Pattern;
-use playbox_value::limits::check_items;
-use playbox_value::{Args, Diagnostic, Error, Map, Result, Value, path_text, text_path};
+use playbox_value::{Args, Diagnostic, Error, Map, Result, Value, check_items, path_text, text_path};
 
 use super::files::find;
 use super::options::{Options, text_terms};

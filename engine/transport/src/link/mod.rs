@@ -187,8 +187,7 @@ impl Link {
     /// If no call is in flight, leaves ssh to deliver the coming `hang_up` by itself, which saves a round trip.
     pub fn leave_if_idle(&self) {
         let mut state = self.state();
-        // A broker ends its ssh with the job.
-        state.is_unattended = state.calls.is_empty() && !crate::is_under_policy();
+        state.is_unattended = state.calls.is_empty();
     }
 
     /// After `hang_up` at `since`, waits for the agent to end.

@@ -8,9 +8,9 @@ use std::time::Instant;
 use playbox_agent::lock;
 use playbox_agent::protocol::{Call, Freshness, Info};
 use playbox_agent::remote::{Stall, escalate};
+use playbox_context::Context;
 
 use super::{Endpoint, LOCAL_SILENCE, Login, become_failure};
-use crate::guard::BROKER;
 use crate::guests::Seat;
 use crate::link::Link;
 use crate::remote::{Remote, Start};
@@ -51,12 +51,15 @@ impl Login {
     pub(super) fn behind(&self, own: Endpoint, machine: &Machine, cancel: &Cancel) -> Result<Endpoint, Failure> {
         let is_needed = |escalation: &Become| !is_needless(escalation, own.info());
         // A job must outlive the controller's process. Under a policy nothing does.
-        let is_apart = machine.is_detached() && matches!(own, Endpoint::Local(_)) && BROKER.get().is_none();
+        let is_apart = machine.is_detached() && matches!(own, Endpoint::Local(_)) && self.shared.broker.is_none();
         let apart = || is_apart.then(|| by_shell(&machine.settings));
         let Some(escalation) = escalations(&machine.settings).find(is_needed).or_else(apart) else { return Ok(own) };
         // On a host, a shell is no more than any task may run. On the controller, it would hide a task's programs.
         if escalation.method != BecomeMethod::Shell || matches!(own, Endpoint::Local(_)) {
-            BROKER.get().map_or(Ok(()), |broker| broker.admit_escalation(&self.connection, &escalation))?;
+            self.shared
+                .broker
+                .iter()
+                .try_for_each(|broker| broker.admit_escalation(&self.connection, &escalation, &machine.context))?;
         }
         let other = lock(&self.others).entry(escalation.clone()).or_default().clone();
         let attempt = machine.attempt.as_deref();
@@ -95,7 +98,7 @@ impl Login {
             (Endpoint::Remote(own), Some(last)) => Ok(own.escalate_again(escalation, self.silence(), last)?),
             (Endpoint::Remote(own), None) => own.escalate(escalation, self.silence(), cancel)?,
             (Endpoint::Local(own), _) => {
-                self.escalate_locally(escalation, &playbox_agent::spelling::to_path(&own.info().directory), cancel)
+                self.escalate_locally(escalation, &playbox_spelling::text_path(&own.info().directory), cancel)
             }
         };
         let agent = started.map_err(|stall| become_failure(escalation, stall, cancel))?;
@@ -174,10 +177,10 @@ impl Login {
     }
 
     /// Has later tasks get another login than that of `link`, unless that has been seen to.
-    pub fn log_in_again(self: &Arc<Self>, link: &Weak<Link>, cancel: &Cancel) {
+    pub fn log_in_again(self: &Arc<Self>, link: &Weak<Link>, context: &Context, cancel: &Cancel) {
         let _turn = lock(&self.replacing);
         if self.own.is_on(link) && !self.is_last.load(Ordering::Relaxed) {
-            match self.enter(cancel) {
+            match self.enter(context, cancel) {
                 Ok(new) => {
                     self.log_out();
                     self.own.put(new);

@@ -45,6 +45,20 @@ impl Style {
     }
 }
 
+/// With sorted keys, as Ansible prints data.
+pub fn display(value: &Value, indent: Option<usize>) -> String {
+    let style = |sort_keys| Style {
+        indent: indent.map(|width| " ".repeat(width)),
+        item_separator: if indent.is_some() { "," } else { ", " }.into(),
+        sort_keys,
+        ensure_ascii: false,
+        ..Style::default()
+    };
+    // Keys of mixed types cannot be sorted, and some values have no form in JSON.
+    let dumped = dump(value, &style(true)).or_else(|_| dump(value, &style(false)));
+    dumped.unwrap_or_else(|_| value.to_json().to_string())
+}
+
 pub fn dump(value: &Value, style: &Style) -> Result<String> {
     let mut writer = Writer { style, output: String::new(), depth: 0 };
     writer.value(value)?;
@@ -116,7 +130,7 @@ impl Writer<'_> {
         self.output.push(open);
         self.depth += 1;
         for (index, item) in items.iter().enumerate() {
-            crate::limits::check_text(self.output.len())?;
+            crate::check_text(self.output.len())?;
             if index > 0 {
                 self.output += &self.style.item_separator;
             }

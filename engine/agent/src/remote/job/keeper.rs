@@ -9,13 +9,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use playbox_spelling::text_path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Report, claim, replace};
 use crate::process::Launch;
 use crate::protocol::{Call, Command, Error, Output, Reply, SessionSettings, Timestamp, decode};
-use crate::spelling::to_path;
 use crate::wait::Deadline;
 use crate::{Agent, Cancel, NoSources, Session, system};
 
@@ -84,11 +84,11 @@ pub fn keep(starter: UnixStream) -> io::Result<()> {
         let _ = (&starter).write_all(&postcard::to_stdvec(&answer).unwrap_or_default());
         let _ = starter.shutdown(Shutdown::Both);
     };
-    let path = to_path(&file);
+    let path = text_path(&file);
     let claimed = claim(&path).map_err(|error| Error::from_io(format_args!("create {file}"), error));
     let Ok(_lock) = claimed.map_err(|error| tell(Err(error))) else { return Ok(()) };
     let Orders { settings, command, directory, limit, known, strips } = orders;
-    let agent = Arc::new(Agent::new(to_path(&directory)));
+    let agent = Arc::new(Agent::new(text_path(&directory)));
     let session = Session::new(agent, SessionSettings { detached: true, ..settings });
     let mut has_started = false;
     let mut note_start = |_| {

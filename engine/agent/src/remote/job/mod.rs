@@ -12,12 +12,12 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
+use playbox_spelling::text_path;
 use serde::{Deserialize, Serialize};
 
 pub use self::keeper::{FLAG, Keeping, Orders, TIMED_OUT, keep};
 use crate::Cancel;
 use crate::protocol::Error;
-use crate::spelling::to_path;
 use crate::wait::Deadline;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
@@ -58,7 +58,7 @@ pub fn answer(
     lock: &mut Option<File>,
     cancel: &Cancel,
 ) -> Result<Report, Error> {
-    let path = to_path(file);
+    let path = text_path(file);
     let (verb, outcome) = match request {
         Request::Start(orders) => ("start the job of", keeper::start(file, *orders, keeping)),
         Request::Claim => ("create", claim(&path).map(|held| *lock = Some(held)).map(|()| Ok(Report::Done))),

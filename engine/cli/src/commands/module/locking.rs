@@ -3,17 +3,14 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use playbox_sandbox::manifest::Needs;
-use playbox_sandbox::{Digest, Grants, LOCK_FILE, Locked, Package};
-use playbox_value::{Error, Result, bail};
+use playbox::manifest::Needs;
+use playbox::packages::Source;
+use playbox::value::{Error, Result, bail};
+use playbox::{Digest, LOCK_FILE, Package, Workshop};
+use playbox_devkit::built;
 
-use super::{Folder, Workshop};
-use crate::components::lockfile::{self, LockFile};
-use crate::components::source::Source;
-use crate::components::{self};
-use crate::output::{console, mask};
-use crate::project::current_folder;
-use crate::{needs, prompt};
+use crate::output::{Printer, needs};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Add {
@@ -30,145 +27,86 @@ pub struct Add {
     digest: Option<Digest>,
 }
 
-impl Workshop {
-    fn lock(&self) -> Result<LockFile> {
-        LockFile::open(self.controller.clone(), &current_folder()?)
+pub fn add(workshop: &Workshop, terminal: &Terminal, arguments: &Add) -> Result<()> {
+    let (printer, source) = (&terminal.printer, built(Source::given(&arguments.source)?)?);
+    let proposal = workshop.propose(source, arguments.digest.as_ref(), arguments.update)?;
+    describe(printer, &proposal.package);
+    if let Some(more) = proposal.more.as_ref().filter(|more| !more.is_empty()) {
+        printer.print(&format!("This is more than {LOCK_FILE} grants:"));
+        more.iter().for_each(|(module, needs)| show_needs(printer, module, needs));
     }
-
-    fn obtain(&self, source: Source) -> Result<(Source, Package)> {
-        let current = current_folder()?;
-        let source = match source {
-            Source::File(path) => {
-                let path = if path.is_dir() { Folder::open(&path)?.output } else { path };
-                // A path within the project must hold in every checkout.
-                Source::File(path.strip_prefix(&current).or(path.strip_prefix(".")).unwrap_or(&path).to_owned())
-            }
-            remote => remote,
-        };
-        let package = components::package(source.read(&*self.controller, &current, None)?, &source)?;
-        Ok((source, package))
+    if proposal.more.as_ref().is_none_or(|more| !more.is_empty()) && !arguments.yes {
+        confirm(terminal)?;
     }
+    let name = proposal.package.name.clone();
+    workshop.record(proposal).map(|()| printer.print(&format!("Recorded {name} in {LOCK_FILE}")))
 }
 
-pub fn add(workshop: &Workshop, arguments: &Add) -> Result<()> {
-    let mut file = workshop.lock()?;
-    let (source, package) = workshop.obtain(Source::given(&arguments.source)?)?;
-    let (name, digest, origin) = (package.name.clone(), package.locked_digest(), source.to_string());
-    if let Some(expected) = arguments.digest.as_ref().filter(|expected| **expected != digest) {
-        bail!("{origin} has the digest {digest}, not {expected}");
-    }
-    let before = file.lock.components.remove(&name);
-    if let Some(before) = before.as_ref().filter(|before| before.digest != digest && !arguments.update) {
-        return Err(lockfile::changed(&origin, &digest, &before.digest));
-    }
-    // Another entry that has changed must not stand in the way of updating this one.
-    for (other, locked) in &file.lock.components {
-        if let Ok(package) = file.package(other) {
-            workshop.components.add(package, &locked.source, None)?;
-        }
-    }
-    workshop.components.add(package.clone(), &origin, None)?;
-
-    describe(&package);
-    let grants = package.needs();
-    let asked = before.as_ref().map_or_else(|| grants.clone(), |before| beyond(&grants, &before.grants));
-    if before.is_some() && !asked.is_empty() {
-        console().print(&format!("This is more than {LOCK_FILE} grants:"));
-        asked.iter().for_each(|(module, needs)| show_needs(module, needs));
-    }
-    if (before.is_none() || !asked.is_empty()) && !arguments.yes {
-        confirm()?;
-    }
-    workshop.compile(&package)?;
-    file.keep(&source, &package)?;
-    file.lock.components.insert(name.clone(), Locked { source: origin, digest, grants });
-    file.save()?;
-    console().print(&format!("Recorded {name} in {LOCK_FILE}"));
-    Ok(())
-}
-
-fn beyond(asked: &Grants, granted: &Grants) -> Grants {
-    let nothing = Needs::default();
-    let rest =
-        asked.iter().map(|(module, needs)| (module.clone(), needs.beyond(granted.get(module).unwrap_or(&nothing))));
-    rest.filter(|(_, needs)| *needs != nothing).collect()
-}
-
-fn confirm() -> Result<()> {
+fn confirm(terminal: &Terminal) -> Result<()> {
     if !std::io::stdin().is_terminal() {
         return Err(Error::new("nothing was granted, as there is no terminal to ask on").with_hint("use --yes"));
     }
-    match prompt::answer("Grant this? [y/N] ", true, "--yes")?.trim().to_lowercase().as_str() {
+    match terminal.prompts.answer("Grant this? [y/N] ", true, "--yes")?.trim().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
         _ => bail!("nothing was granted"),
     }
 }
 
-fn describe(package: &Package) {
-    console().print(&format!("{} {}", package.name, package.locked_digest()));
-    package.manifest.modules.iter().for_each(|module| show_needs(&module.name, &module.needs));
+fn describe(printer: &Printer, package: &Package) {
+    printer.print(&format!("{} {}", package.name, package.locked_digest()));
+    package.manifest.modules.iter().for_each(|module| show_needs(printer, &module.name, &module.needs));
     for (kind, names) in [("filter", &package.manifest.filters), ("test", &package.manifest.tests)] {
-        names.keys().for_each(|name| console().print(&format!("The {kind} {name} can touch nothing.")));
+        names.keys().for_each(|name| printer.print(&format!("The {kind} {name} can touch nothing.")));
     }
 }
 
-fn show_needs(module: &str, needs: &Needs) {
+fn show_needs(printer: &Printer, module: &str, needs: &Needs) {
     let lines = needs::describe(needs);
-    console().print(&format!("The module {module} {}", if lines.is_empty() { "can touch nothing." } else { "may:" }));
+    printer.print(&format!("The module {module} {}", if lines.is_empty() { "can touch nothing." } else { "may:" }));
     // The author's own text must not pass for more lines, or push these off the screen.
     lines
         .iter()
-        .for_each(|line| console().print(&format!("  - {}", line.escape_debug().to_string().replace("\\'", "'"))));
+        .for_each(|line| printer.print(&format!("  - {}", line.escape_debug().to_string().replace("\\'", "'"))));
 }
 
-pub fn list(workshop: &Workshop) -> Result<()> {
+pub fn list(workshop: &Workshop, printer: &Printer) -> Result<()> {
     for (name, locked) in &workshop.lock()?.lock.components {
-        console().print(&format!("{name}  {}  {}", locked.digest, mask(&locked.source)));
+        printer.print(&format!("{name}  {}  {}", locked.digest, printer.secrets.mask(&locked.source)));
     }
     Ok(())
 }
 
-pub fn inspect(workshop: &Workshop, source: &str) -> Result<()> {
+pub fn inspect(workshop: &Workshop, printer: &Printer, source: &str) -> Result<()> {
     let file = workshop.lock()?;
     let Some(locked) = file.lock.components.get(source) else {
-        return workshop.obtain(Source::given(source)?).map(|(_, package)| describe(&package));
+        return workshop.obtain(&built(Source::given(source)?)?).map(|package| describe(printer, &package));
     };
     let package = file.package(source)?;
-    describe(&package);
+    describe(printer, &package);
     if locked.grants != package.needs() {
-        console().print(&format!("{LOCK_FILE} grants this instead:"));
-        locked.grants.iter().for_each(|(module, needs)| show_needs(module, needs));
+        printer.print(&format!("{LOCK_FILE} grants this instead:"));
+        locked.grants.iter().for_each(|(module, needs)| show_needs(printer, module, needs));
     }
     Ok(())
 }
 
-pub fn remove(workshop: &Workshop, name: &str) -> Result<()> {
-    let mut file = workshop.lock()?;
-    file.entry(name)?;
-    file.lock.components.remove(name);
-    file.save()?;
-    console().print(&format!("Removed {name} from {LOCK_FILE}"));
-    Ok(())
+pub fn remove(workshop: &Workshop, printer: &Printer, name: &str) -> Result<()> {
+    workshop.remove(name).map(|()| printer.print(&format!("Removed {name} from {LOCK_FILE}")))
 }
 
-pub fn fetch(workshop: &Workshop) -> Result<()> {
+pub fn fetch(workshop: &Workshop, printer: &Printer) -> Result<()> {
     let file = workshop.lock()?;
     for name in file.lock.components.keys() {
         workshop.compile(&file.package(name)?)?;
-        console().print(&format!("{name} is ready"));
+        printer.print(&format!("{name} is ready"));
     }
     Ok(())
 }
 
-pub fn push(workshop: &Workshop, path: &Path, reference: &str) -> Result<()> {
-    let (_, package) = workshop.obtain(Source::File(path.to_owned()))?;
-    let destination = Source::given(reference)?;
-    destination.push(&*workshop.controller, &package)?;
-    console().print(&format!(
-        "Pushed {} {} to {}",
-        package.name,
-        package.locked_digest(),
-        mask(&destination.to_string())
-    ));
+pub fn push(workshop: &Workshop, printer: &Printer, path: &Path, reference: &str) -> Result<()> {
+    let (package, destination) = (workshop.obtain(&built(Source::File(path.to_owned()))?)?, Source::given(reference)?);
+    workshop.push(&package, &destination)?;
+    let destination = printer.secrets.mask(&destination.to_string());
+    printer.print(&format!("Pushed {} {} to {destination}", package.name, package.locked_digest()));
     Ok(())
 }

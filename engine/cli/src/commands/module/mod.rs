@@ -1,27 +1,34 @@
 //! `playbox module`: writing, building, testing, sharing and installing components.
 
-mod build;
-mod fixtures;
-mod kit;
 mod locking;
 mod test;
-mod toolchain;
-mod types;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use playbox_sandbox::manifest::Manifest;
-use playbox_sandbox::{Limits, Package, Sandbox};
-use playbox_template::controller::Controller;
-use playbox_value::{Error, Result};
+use playbox::Result;
+use playbox_devkit::{self as devkit, Folder};
 
-use crate::components::Components;
-use crate::output::console;
-use crate::project::Setup;
-use crate::{execution, failure};
-use kit::Language;
+use crate::terminal::Terminal;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Language {
+    Rust,
+    Python,
+    #[value(alias = "javascript")]
+    Js,
+    C,
+}
+
+impl From<Language> for devkit::Language {
+    fn from(language: Language) -> Self {
+        match language {
+            Language::Rust => Self::Rust,
+            Language::Python => Self::Python,
+            Language::Js => Self::Js,
+            Language::C => Self::C,
+        }
+    }
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -77,69 +84,29 @@ enum Command {
     },
 }
 
-pub fn run(arguments: Arguments) -> failure::Result<u8> {
-    let workshop = || Workshop::new(&[]);
+pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
+    let (workshop, printer) = (|| terminal.setup().map(|setup| setup.workshop(&[])), &terminal.printer);
     match arguments.command {
-        Command::Test(arguments) => return test::run(*arguments),
-        Command::New { name, lang } => kit::scaffold(&name, lang)?,
-        Command::Build { folder, component } => build::run(&workshop()?, &folder, component.as_deref())?,
-        Command::Sdk { folder } => build::prepare(&Folder::open(&folder)?).map(drop)?,
-        Command::Wit => console().print(kit::interface().trim_end()),
-        Command::Add(arguments) => locking::add(&workshop()?, &arguments)?,
-        Command::List => locking::list(&workshop()?)?,
-        Command::Inspect { source } => locking::inspect(&workshop()?, &source)?,
-        Command::Remove { name } => locking::remove(&workshop()?, &name)?,
-        Command::Fetch => locking::fetch(&workshop()?)?,
-        Command::Push { file, reference } => locking::push(&workshop()?, &file, &reference)?,
+        Command::Test(arguments) => return test::run(*arguments, terminal),
+        Command::New { name, lang } => {
+            devkit::scaffold(&name, lang.into())?;
+            printer.print(&format!(
+                "Made {0}. Next:\n  playbox module build {0}\n  playbox module test {0}",
+                name.display()
+            ));
+        }
+        Command::Build { folder, component } => {
+            let (file, size) = devkit::build(&workshop()?, &folder, component.as_deref())?;
+            printer.print(&format!("Built {} ({} kB)", file.display(), size.div_ceil(1000)));
+        }
+        Command::Sdk { folder } => devkit::prepare(&Folder::open(&folder)?).map(drop)?,
+        Command::Wit => printer.print(devkit::interface().trim_end()),
+        Command::Add(arguments) => locking::add(&workshop()?, terminal, &arguments)?,
+        Command::List => locking::list(&workshop()?, printer)?,
+        Command::Inspect { source } => locking::inspect(&workshop()?, printer, &source)?,
+        Command::Remove { name } => locking::remove(&workshop()?, printer, &name)?,
+        Command::Fetch => locking::fetch(&workshop()?, printer)?,
+        Command::Push { file, reference } => locking::push(&workshop()?, printer, &file, &reference)?,
     }
     Ok(0)
-}
-
-/// What the commands that run no play work with.
-pub struct Workshop {
-    controller: Arc<dyn Controller>,
-    pub sandbox: Sandbox,
-    pub components: Components,
-}
-
-impl Workshop {
-    pub fn new(libraries: &[PathBuf]) -> failure::Result<Self> {
-        let Setup { controller, configuration, .. } = Setup::new()?;
-        let sandbox = execution::sandbox(&*controller, Limits::default());
-        let libraries = [libraries, &configuration.settings.library].concat();
-        Ok(Self { components: Components::new(sandbox.clone(), controller.clone(), libraries), controller, sandbox })
-    }
-
-    fn compile(&self, package: &Package) -> Result<()> {
-        self.sandbox.compile(package).map_err(|stop| Error::new(stop.to_string()))
-    }
-}
-
-/// A module's source folder.
-struct Folder {
-    path: PathBuf,
-    text: String,
-    manifest: Manifest,
-    /// Where its component is written.
-    output: PathBuf,
-}
-
-impl Folder {
-    fn open(path: &Path) -> Result<Self> {
-        let file = path.join("module.yml");
-        let text = fs::read_to_string(&file).map_err(|error| Error::io("cannot read", file.display(), &error))?;
-        let wrong = |problem: &dyn std::fmt::Display| Error::new(format!("{}: {problem}", file.display()));
-        let manifest = Manifest::parse(&text).map_err(|error| wrong(&error))?;
-        let name = manifest.name().ok_or_else(|| wrong(&"it lists no module, filter or test"))?;
-        Ok(Self { output: path.join(format!("{name}.wasm")), path: path.to_owned(), text, manifest })
-    }
-}
-
-/// Leaves a file that is already right alone, so that a toolchain does not build it again.
-pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    if fs::read(path).is_ok_and(|existing| existing == content.as_ref()) {
-        return Ok(());
-    }
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content));
-    written.map_err(|error| Error::io("cannot write", path.display(), &error))
 }

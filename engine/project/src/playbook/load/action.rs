@@ -8,22 +8,10 @@ use super::vocabulary::Place;
 use super::{Reader, given, malformed, text_of, wrong_type};
 use crate::names::short_name;
 use crate::playbook::scope::Scope;
-use crate::playbook::{Action, ActionKind, Meta, Setting};
+use crate::playbook::{Action, ActionKind, Meta, Setting, TextForm};
 
-/// The modules whose free-form text is a command line.
-const COMMAND_LINES: [&str; 8] = [
-    "command",
-    "shell",
-    "raw",
-    "script",
-    "win_command",
-    "win_shell",
-    "ansible.windows.win_command",
-    "ansible.windows.win_shell",
-];
-/// The other actions that take free-form text. For the rest, a template there is a map of arguments.
-const FREE_FORM: [&str; 7] =
-    ["add_host", "group_by", "import_tasks", "include_tasks", "include_vars", "meta", "set_fact"];
+/// Those of the loader's own actions that take free-form text.
+const FREE_FORM: [&str; 3] = ["import_tasks", "include_tasks", "meta"];
 /// The actions that the loader itself knows.
 const STRUCTURAL: [&str; 5] = ["import_role", "import_tasks", "include_role", "include_tasks", "meta"];
 
@@ -32,6 +20,7 @@ pub(super) struct Call<'n> {
     pub action: Action,
     /// The key of the task that holds it.
     pub key: &'n Node,
+    form: TextForm,
     /// The arguments that were written as YAML.
     pub nodes: Vec<(&'n str, &'n Node)>,
 }
@@ -44,8 +33,10 @@ impl Reader<'_> {
         let written = module.value.as_str().map_or_else(|| module.value.to_string(), str::to_owned);
         let span = module.span.clone();
         let kind = if module.value.needs_rendering() { ActionKind::Templated(module) } else { ActionKind::Unknown };
+        let module = short_name(&written);
+        let form = if FREE_FORM.contains(&module) { TextForm::Free } else { self.loader.modules.text_form(module) };
         let action = Action::bare(written, span, kind);
-        let mut call = Call { action, key, nodes: Vec::new() };
+        let mut call = Call { action, key, form, nodes: Vec::new() };
 
         match given(task.get("args")) {
             Some(args) if matches!(args.as_scalar(), Some(Value::Template(_))) => {
@@ -135,9 +126,7 @@ impl<'n> Call<'n> {
     }
 
     fn add_text(&mut self, text: &Text, span: &Span) -> Result<()> {
-        let module = short_name(&self.action.written);
-        let is_command_line = COMMAND_LINES.contains(&module);
-        let takes_text = is_command_line || FREE_FORM.contains(&module);
+        let (is_command_line, takes_text) = (self.form == TextForm::CommandLine, self.form != TextForm::Pairs);
         for (key, value) in split_key_values(text, is_command_line).map_err(|error| unsplittable(&error, span))? {
             let is_all_template =
                 ["{{", "{%"].iter().any(|open| value.starts_with(open)) && value.trim_end().ends_with('}');

@@ -29,7 +29,7 @@ impl Formatter<'_> {
             }
             let end = closing_brace(rest).ok_or_else(|| Error::new("unmatched brace in format string"))?;
             text.push_str(&self.field(&rest[1..end], nested)?);
-            playbox_value::limits::check_text(text.len())?;
+            playbox_value::check_text(text.len())?;
             rest = &rest[end + 1..];
         }
         Ok(text + rest)

@@ -24,7 +24,7 @@ pub fn percent_format(format: &str, values: &Value) -> Result<String> {
         let named = take_named(&mut rest, values)?;
         let specification = take_specification(&mut rest, &mut next)?;
         text.push_str(&convert(specification, &output::materialise(&named.map_or_else(&mut next, Ok)?)?)?);
-        playbox_value::limits::check_text(text.len())?;
+        playbox_value::check_text(text.len())?;
     }
     // Python excuses anything that can be indexed, taking it for a mapping.
     if remaining.next().is_some() && !values.is_mapping() && !matches!(values, Value::List(_)) {

@@ -42,7 +42,7 @@ impl Specification {
     }
 
     fn pad(&self, prefix: &str, body: &str, default_align: char) -> Result<String> {
-        playbox_value::limits::check_text(self.width)?;
+        playbox_value::check_text(self.width)?;
         let missing = self.width.saturating_sub(prefix.len() + body.chars().count());
         let fill = |count| self.fill.unwrap_or(if self.zero { '0' } else { ' ' }).to_string().repeat(count);
         Ok(match self.align.unwrap_or(default_align) {
@@ -130,7 +130,7 @@ impl Specification {
     }
 
     fn number(&self, negative: bool, base: &str, digits: &str, tail: &str, group: usize) -> Result<String> {
-        playbox_value::limits::check_text(self.width)?;
+        playbox_value::check_text(self.width)?;
         let mut prefix: String =
             if negative { Some('-') } else { self.sign.filter(|sign| *sign != '-') }.into_iter().collect();
         prefix.push_str(base);

@@ -59,6 +59,9 @@ impl Interpreter<'_> {
             let callee = self.open(methods::member(&receiver, &name.clone().into(), true));
             return self.call_value(&callee, args);
         }
+        if methods::reads_clock(name) {
+            self.scope.engine().admit_volatile()?;
+        }
         let defined = args.values().try_for_each(|value| value.defined().map(drop));
         let result = match name.as_str() {
             // The result of these is dropped as a rule, so a failure that was put off would never show.

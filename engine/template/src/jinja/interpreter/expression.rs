@@ -277,7 +277,7 @@ impl Interpreter<'_> {
         let mut text = String::new();
         for (value, part) in self.evaluate_all(parts)?.into_iter().zip(parts) {
             text.push_str(&output::materialise(&self.checked(value, part)?)?.to_str());
-            playbox_value::limits::check_text(text.len())?;
+            playbox_value::check_text(text.len())?;
         }
         Ok(text.into())
     }

@@ -45,7 +45,7 @@ impl Interpreter<'_> {
                 read_entries(&args).and_then(|()| methods::dictionary(&args)).map(Value::Map).and_then(budget::bounded)
             }
             "namespace" => methods::dictionary(&args).map(|names| object(Namespace(Mutex::new(names).into()))),
-            "now" => crate::jinja::trial::refuse().and_then(|()| now(&args)),
+            "now" => self.scope.engine().admit_volatile().and_then(|()| now(&args)),
             "undef" => {
                 let hint = given(args.bind(["hint"])?[0]).map(Value::to_string);
                 Ok(Value::undefined(hint.unwrap_or_else(|| "Mandatory variable has not been overridden".to_owned())))
@@ -114,7 +114,7 @@ fn range(args: &Args) -> Result<Value> {
     }
     let count = num_integer::Integer::div_ceil(&(stop - &start), &step).max(BigInt::ZERO);
     let count = usize::try_from(count).unwrap_or(usize::MAX);
-    playbox_value::limits::check_items(count)?;
+    playbox_value::check_items(count)?;
     budget::spend(count / 8 * (1 + (start.bits() + step.bits()) as usize / 128))?;
     let step = Value::integer(step)?;
     let numbers = std::iter::successors(Some(Value::integer(start)?), |number| Operator::Add.apply(number, &step).ok());

@@ -7,7 +7,6 @@ use playbox_value::{Args, DateTime, Error, Result, Value, bail};
 use super::time::{at_instant, out_of_range};
 use super::{integer, string, strptime, zone};
 use crate::jinja::support::{number, required};
-use crate::jinja::{budget, trial};
 
 /// Those of dates come first.
 #[rustfmt::skip]
@@ -16,8 +15,11 @@ pub const METHODS: [&str; 10] = [
     "now", "utcnow", "utcfromtimestamp", "strptime", "combine",
 ];
 
+pub fn reads_clock(name: &str) -> bool {
+    matches!(name, "today" | "now" | "utcnow")
+}
+
 pub fn call(name: &str, args: &Args) -> Result<DateTime> {
-    let now = || trial::refuse().map(|()| budget::note_volatile()).map(|()| Timestamp::now());
     let instant = |seconds: &Value| {
         Timestamp::from_microsecond((number(seconds)? * 1e6).round_ties_even() as i64).map_err(out_of_range)
     };
@@ -26,8 +28,8 @@ pub fn call(name: &str, args: &Args) -> Result<DateTime> {
     };
     let midnight = |date: Result<civil::Date, jiff::Error>| Ok(DateTime::naive(date.map_err(out_of_range)?.into()));
     match name {
-        "today" | "now" => in_zone(now()?, args.bind(["tz"])?[0]),
-        "utcnow" => args.bind([]).and_then(|[]| Ok(DateTime::naive_in(&TimeZone::UTC, now()?))),
+        "today" | "now" => in_zone(Timestamp::now(), args.bind(["tz"])?[0]),
+        "utcnow" => args.bind([]).and_then(|[]| Ok(DateTime::naive_in(&TimeZone::UTC, Timestamp::now()))),
         "fromtimestamp" => {
             let [seconds, zone] = args.bind(["timestamp", "tz"])?;
             in_zone(instant(required(seconds, "timestamp")?)?, zone)

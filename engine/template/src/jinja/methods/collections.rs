@@ -103,7 +103,7 @@ fn mutate_list(items: &mut Vec<Value>, name: &str, args: &Args) -> Result<Value>
         "reverse" => items.reverse(),
         _ => items.clear(),
     }
-    playbox_value::limits::check_items(items.len()).map(|()| Value::None)
+    playbox_value::check_items(items.len()).map(|()| Value::None)
 }
 
 fn sort(items: &mut [Value], reverse: bool) -> Result<()> {
@@ -131,5 +131,5 @@ fn mutate_dictionary(entries: &mut Entries, name: &str, args: &Args) -> Result<V
         }
         _ => entries.clear(),
     }
-    playbox_value::limits::check_items(entries.len()).map(|()| Value::None)
+    playbox_value::check_items(entries.len()).map(|()| Value::None)
 }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use playbox_value::{Args, Error, Object, Result, Text, Value, bail};
 
 use super::budget;
+pub use calendar::reads_clock;
 pub use collections::{dictionary, mutate, mutates};
 pub use text::splitlines;
 

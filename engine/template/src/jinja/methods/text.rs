@@ -150,7 +150,7 @@ fn replace(text: &str, args: &Args) -> Result<String> {
     let [old, new, count] = args.bind(["old", "new", "count"])?;
     let (old, new, count) = (string(old.unwrap_or(&Value::None))?, string(new.unwrap_or(&Value::None))?, most(count)?);
     if new.len() > old.len() {
-        playbox_value::limits::check_text(
+        playbox_value::check_text(
             text.len() + text.matches(old).take(count).count().saturating_mul(new.len() - old.len()),
         )?;
     }
@@ -160,7 +160,7 @@ fn replace(text: &str, args: &Args) -> Result<String> {
 fn join(separator: &str, items: &Value) -> Result<String> {
     let items = items.iterate()?;
     let parts = items.iter().map(string).collect::<Result<Vec<_>>>()?;
-    playbox_value::limits::check_text(parts.iter().map(|part| part.len() + separator.len()).sum())?;
+    playbox_value::check_text(parts.iter().map(|part| part.len() + separator.len()).sum())?;
     Ok(parts.join(separator))
 }
 
@@ -180,7 +180,7 @@ fn pad(text: &str, name: &str, args: &Args) -> Result<String> {
     if fill.chars().count() != 1 {
         bail!("the fill must be exactly one character");
     }
-    playbox_value::limits::check_text(width)?;
+    playbox_value::check_text(width)?;
     let missing = width.saturating_sub(text.chars().count());
     let left = match name {
         "zfill" => {
@@ -196,7 +196,7 @@ fn pad(text: &str, name: &str, args: &Args) -> Result<String> {
 }
 
 fn expand_tabs(text: &str, stop: usize) -> Result<String> {
-    playbox_value::limits::check_text(text.matches('\t').count().saturating_mul(stop))?;
+    playbox_value::check_text(text.matches('\t').count().saturating_mul(stop))?;
     let (mut output, mut column) = (String::new(), 0_usize);
     for character in text.chars() {
         let (written, count) = if character == '\t' {
@@ -241,7 +241,7 @@ fn translate(text: &str, table: &Value) -> Result<String> {
             ),
             Some(other) => output.push_str(string(&other)?),
         }
-        playbox_value::limits::check_text(output.len())?;
+        playbox_value::check_text(output.len())?;
     }
     Ok(output)
 }

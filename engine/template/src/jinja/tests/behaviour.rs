@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use playbox_value::{Error, ErrorKind, LazyMap, Map, Result, Source, Text, Value};
 
 use super::{parse, render_file, trusted, variables};
-use crate::jinja::{self, Engine, Filter, Lookup, Options, Plugins, Secrets};
+use crate::jinja::{self, Engine, Filter, Lookup, Options, Plugins, Vaults};
 
 fn render(template: &str) -> Result<Value> {
     Engine::default().scope(&variables()).render(&trusted(template))
@@ -94,8 +94,8 @@ impl Plugins for Counter {
     }
 }
 
-impl Secrets for Counter {
-    fn decrypt(&self, _: &str) -> Result<Vec<u8>> {
+impl Vaults for Counter {
+    fn decrypt(&self, _: &str, _: &playbox_context::Context) -> Result<Vec<u8>> {
         Ok(format!("{{{{ {} }}}}", self.0.fetch_add(1, Relaxed)).into_bytes())
     }
 }
@@ -104,7 +104,7 @@ impl Secrets for Counter {
 fn counted(variables: &str, templates: &[&str]) -> Vec<String> {
     let (mut engine, counter) = (Engine::default(), Arc::new(Counter(Arc::default())));
     engine.plugins = Some(counter.clone());
-    engine.secrets = Some(counter);
+    engine.vaults = Some(counter);
     let variables = parse(variables);
     let scope = engine.scope(&variables);
     templates.iter().map(|template| scope.render(&trusted(template)).unwrap().to_string()).collect()

@@ -1,0 +1,87 @@
+//! `playbox install`: the flags of `ansible-galaxy`.
+
+use std::path::PathBuf;
+
+use playbox::Result;
+use playbox::packages::{self, Order};
+
+use crate::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Galaxy names, git repositories, archives or folders. They are roles unless --type says otherwise
+    #[arg(value_name = "NAME", required_unless_present = "requirements", conflicts_with = "requirements")]
+    names: Vec<String>,
+    /// Install what this file lists
+    #[arg(short, long = "requirements-file", alias = "role-file", value_name = "FILE")]
+    requirements: Option<PathBuf>,
+    /// Install only roles, or only collections
+    #[arg(short = 't', long = "type", value_name = "TYPE")]
+    only: Option<Kind>,
+    /// Install here instead of in the first folder of roles_path or collections_path
+    #[arg(short, long, aliases = ["roles-path", "collections-path"], value_name = "FOLDER")]
+    path: Option<PathBuf>,
+    /// Replace what is named, even if it is installed
+    #[arg(short, long)]
+    force: bool,
+    /// Replace its dependencies too
+    #[arg(long, conflicts_with = "no_deps")]
+    force_with_deps: bool,
+    /// Leave dependencies out
+    #[arg(short, long)]
+    no_deps: bool,
+    /// Take the newest collections that fit, even where older ones are installed
+    #[arg(short = 'U', long)]
+    upgrade: bool,
+    /// Consider pre-releases of collections
+    #[arg(long)]
+    pre: bool,
+    /// The Galaxy server: an address, or a name from server_list
+    #[arg(short, long)]
+    server: Option<String>,
+    /// The API token for that server
+    #[arg(long, alias = "api-key")]
+    token: Option<String>,
+    /// Do not check servers' TLS certificates
+    #[arg(short = 'c', long)]
+    ignore_certs: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Kind {
+    Role,
+    Collection,
+}
+
+pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
+    let Arguments {
+        names,
+        requirements,
+        only,
+        path,
+        force,
+        force_with_deps,
+        no_deps,
+        upgrade,
+        pre,
+        server,
+        token,
+        ignore_certs,
+    } = arguments;
+    let only = only.map(|kind| if kind == Kind::Role { packages::Kind::Role } else { packages::Kind::Collection });
+    let order = Order {
+        names,
+        requirements,
+        only,
+        path,
+        force,
+        force_with_deps,
+        no_deps,
+        upgrade,
+        pre,
+        server,
+        token,
+        ignore_certs,
+    };
+    terminal.setup()?.install(&order).map(|()| 0)
+}
