@@ -10,6 +10,16 @@ use crate::{Arguments, State, Upgrade};
 const POLICY: &str = "/usr/sbin/policy-rc.d";
 const SAVED_POLICY: &str = "/usr/sbin/policy-rc.d.playbox";
 const POLICY_MARK: &str = "#!/bin/sh\n# Written by playbox, for the length of one task.\n";
+/// What a simulation calls the origin of a package that was given as a file.
+const FILE_ORIGIN: &str = "local-deb";
+/// Hides every repository, and keeps that view out of apt's cache.
+const WITHOUT_REPOSITORIES: [&str; 5] = [
+    "Dir::Etc::SourceList=/dev/null",
+    "Dir::Etc::SourceParts=/dev/null",
+    "Dir::Cache::pkgcache=",
+    "Dir::Cache::srcpkgcache=",
+    "APT::Default-Release=",
+];
 
 pub struct AptGet<'a>(&'a Arguments);
 
@@ -22,9 +32,33 @@ impl<'a> AptGet<'a> {
         if packages.is_empty() {
             return Ok(());
         }
+        self.run(task, self.installing(task, recommends).operands(packages)).map(drop)
+    }
+
+    /// apt takes a file for a repository's package if their version, size and relations agree, and then downloads that
+    /// one instead. So what such a file needs is installed first, and then the file with no repository in sight.
+    pub fn install_files(&self, task: &mut Task, paths: Vec<String>, recommends: Option<bool>) -> Result {
+        if paths.is_empty() || task.check {
+            return self.install(task, paths, recommends);
+        }
+        let plan = self.installing(task, recommends).argument("--simulate").operands(paths.iter().cloned()).output()?;
+        let plan = plan.stdout_text();
+        let additions = plan.lines().filter_map(|line| line.strip_prefix("Inst ")?.split_once(' '));
+        let (files, needed): (Vec<_>, Vec<_>) = additions.partition(|(_, origins)| origins.contains(FILE_ORIGIN));
+        if !files.iter().any(|(_, origins)| origins.contains(", ")) {
+            return self.install(task, paths, recommends);
+        }
+        if !needed.is_empty() {
+            let command = self.adding(task, Some(false)).arguments(["-o", "APT::Get::Mark-Auto=true", "install"]);
+            self.run(task, command.operands(needed.into_iter().map(|(name, _)| name)))?;
+        }
+        let hiding = WITHOUT_REPOSITORIES.into_iter().flat_map(|setting| ["-o", setting]);
+        self.run(task, self.installing(task, Some(false)).arguments(hiding).operands(paths)).map(drop)
+    }
+
+    fn installing(&self, task: &Task, recommends: Option<bool>) -> Command {
         let command = self.adding(task, recommends).flag("--only-upgrade", self.0.only_upgrade);
-        let command = command.flag("--fix-broken", self.0.state == State::Fixed).argument("install");
-        self.run(task, command.operands(packages)).map(drop)
+        command.flag("--fix-broken", self.0.state == State::Fixed).argument("install")
     }
 
     /// The packages that `install` or `satisfy` would remove to make room. What apt cannot do removes none.

@@ -39,7 +39,7 @@ pub fn install(task: &mut Task, apt: &AptGet, arguments: &Arguments, locations: 
     task.set("stdout", "");
     task.set("stderr", "");
     // Ansible gives a file to dpkg, which pays no heed to what it recommends.
-    apt.install(task, wanted, arguments.install_recommends.or(Some(false)))
+    apt.install_files(task, wanted, arguments.install_recommends.or(Some(false)))
 }
 
 /// apt makes room for a file by removing whatever is in its way. dpkg only removes what the file replaces.

@@ -186,6 +186,20 @@ fn wildcards_and_pins_choose_the_version() {
 }
 
 #[test]
+fn a_file_is_installed_though_a_repository_has_its_twin() {
+    with_repository()
+        .shell(
+            "cd /srv; dpkg-deb -R packages/shop-web_1.deb own; echo 2 >own/etc/shop-web.conf; dpkg-deb -Znone -b own",
+        )
+        .shell("test $(wc -c </srv/own.deb) = $(wc -c </srv/packages/shop-web_1.deb)")
+        .converges("apt: {deb: /srv/own.deb}")
+        .shell("grep -x 2 /etc/shop-web.conf")
+        .shell("test $(apt-mark showauto) = shop-lib")
+        .converges("apt: {name: shop}")
+        .run();
+}
+
+#[test]
 fn a_file_only_removes_what_it_replaces() {
     let rival = |fields: &str| {
         format!(
