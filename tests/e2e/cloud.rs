@@ -88,8 +88,9 @@ fn terraform_and_opentofu_plan_apply_and_destroy() {
         let project = (aws.project().file("stack/main.tf", STACK).file("stack/three.tfvars", r#"names = ["three"]"#))
             .file("site.yml", include_str!("playbooks/terraform.yml"))
             .script("logged", &format!("#!/bin/sh\necho \"$@\" >>\"$0.log\"\nexec {binary} \"$@\""));
-        let run = project.playbox(&format!("run -v site.yml -e binary={}", project.path("logged").display()));
-        run.succeeds().shows(r#"terraform_data.named["two"] will be created"#).hides("canary");
+        let run = project.playbox(&format!("run -v --stream site.yml -e binary={}", project.path("logged").display()));
+        let run = run.succeeds().shows(r#"terraform_data.named["two"] will be created"#).hides("canary");
+        run.shows("localhost | Apply complete!");
         assert!(!project.read("logged.log").contains("canary"));
     }
 

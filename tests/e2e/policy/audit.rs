@@ -67,3 +67,28 @@ fn nothing_happens_that_cannot_be_logged() {
     runner.freely("run site.yml --audit /dev/full").shows("without its audit log");
     assert!(!runner.project.path("made").exists());
 }
+
+#[test]
+fn what_is_only_tried_ahead_is_not_logged() {
+    let logs = ["never", "always"].map(|prefetch| {
+        let runner = Runner::new("");
+        runner.write("templates/first.j2", "first");
+        runner.write("templates/second.j2", "second");
+        runner.write("first", "first");
+        runner.write("second", "second");
+        runner.tasks(&[
+            "{name: One, template: {src: first.j2, dest: first}}",
+            "{name: Two, template: {src: second.j2, dest: second}}",
+        ]);
+        runner.freely(&format!("run site.yml --prefetch {prefetch} --audit ../log")).recaps("localhost", "changed=0");
+        let root = runner.project.root().to_str().unwrap().to_owned();
+        let entry = |line: &str| {
+            let record: Value = serde_json::from_str(&line.replace(&root, "")).unwrap();
+            json!([record["task"], record["call"], record["target"]])
+        };
+        let log = runner.project.read("../log");
+        log.lines().map(entry).filter(|entry| !entry[0].is_null()).collect::<Vec<_>>()
+    });
+    assert!(logs[0].contains(&json!(["Two", "engine.open", "/templates/second.j2"])), "{logs:#?}");
+    assert_eq!(logs[0], logs[1]);
+}

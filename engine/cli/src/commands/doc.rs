@@ -118,7 +118,8 @@ fn rules(module: &Module) -> Vec<String> {
         let amount = if rule.any { "one of " } else { "" };
         format!("When `{}` is `{}`, give {amount}{}.", rule.parameter, rule.value, quoted(&rule.requires))
     });
-    sets.chain(conditions).collect()
+    let dependents = module.required_by.iter().map(|(name, others)| format!("With `{name}`, give {}.", quoted(others)));
+    sets.chain(conditions).chain(dependents).collect()
 }
 
 fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
