@@ -184,7 +184,7 @@ def with_named_backups(side: Side) -> Side:
             host: {path + names.get(path, ""): entry for path, entry in entries.items()}
             for host, entries in each["files"].items()
         }
-    return side | {"passes": passes}
+    return {**side, "passes": passes}
 
 
 def between(ansible: Side, playbox: Side, ignored: list[str]) -> list[Difference]:
