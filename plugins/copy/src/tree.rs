@@ -87,7 +87,10 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     let mut copies = Copies::default();
     let wanted = Wanted { mode, ..job.folders.clone() };
     match is_copy && existing.is_none() {
-        true => copies.make(&mut plan, &items[0], top, wanted)?,
+        true => {
+            copies.setgid = files::nearest_above(top).map_or(0, |folder| folder.mode & 0o2000);
+            copies.make(&mut plan, &items[0], top, wanted)?;
+        }
         false => plan.directory(top, existing, &Wanted { inode_flags: None, ..wanted })?,
     }
     for target in targets.iter().skip(usize::from(goes_inside || source.ends_with('/'))) {
@@ -120,21 +123,25 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
 
 /// The folders that are made as copies of others. Each is private until it is full.
 #[derive(Default)]
-struct Copies<'a>(Vec<(&'a Item, &'a str, Wanted)>);
+struct Copies<'a> {
+    folders: Vec<(&'a Item, &'a str, Wanted)>,
+    /// The bit, if they inherit it. They keep it while they are filled, so that what they hold gets the group.
+    setgid: u32,
+}
 
 impl<'a> Copies<'a> {
     fn make(&mut self, plan: &mut Plan, item: &'a Item, path: &'a str, wanted: Wanted) -> Result {
         // What it holds would inherit its flags.
-        let private = Wanted { mode: Some(Mode::Exact(0o700)), inode_flags: None, ..wanted.clone() };
+        let private = Wanted { mode: Some(Mode::Exact(0o700 | self.setgid)), inode_flags: None, ..wanted.clone() };
         plan.directory(path, None, &private)?;
         plan.note(path, "mode", Value::Null, wanted.for_new(true, None).mode.map(files::octal));
-        self.0.push((item, path, wanted));
+        self.folders.push((item, path, wanted));
         Ok(())
     }
 
     /// Filling a folder changes its times, and would hand its default access list to what it holds.
     fn finish(self, plan: &mut Plan) {
-        for (item, path, wanted) in self.0.into_iter().rev() {
+        for (item, path, wanted) in self.folders.into_iter().rev() {
             let attributes = item.dated(wanted).for_new(true, None);
             // The top may have been made through a link to nothing.
             plan.push(Change::Update(Update { path: path.to_owned(), attributes, follow: item.below.is_empty() }));

@@ -55,3 +55,13 @@
     copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/link", remote_src: true}
   verify:
     - shell: test $(stat -c %a {{ scratch }}/real) = 751
+
+- name: copy of a tree into a setgid folder gives that folder's group
+  system: true
+  given: {tree/deep/a: text, shared/: null}
+  setup:
+    - file: {path: "{{ scratch }}/shared", group: "4321", mode: "02775"}
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/shared/new", remote_src: true}
+  verify:
+    - shell: test $(stat -c %g {{ scratch }}/shared/new/deep/a) = 4321

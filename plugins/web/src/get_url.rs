@@ -33,9 +33,7 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
     task.set("elapsed", 0);
     task.set("checksum_src", Value::Null);
     task.set("checksum_dest", Value::Null);
-    if let Some(folder) = arguments.tmp_dest.as_ref().filter(|_| !temporary.as_ref().is_some_and(Entry::is_directory)) {
-        fail!(parameter: "tmp_dest", "{folder} directory does not exist.");
-    }
+    let missing = arguments.tmp_dest.as_ref().filter(|_| !temporary.as_ref().is_some_and(Entry::is_directory));
     if existing.is_none() && (parent.is_none() || dest.ends_with('/')) {
         let folder = if dest.ends_with('/') { dest } else { path::parent(dest) };
         task.missing(Failure::of("dest", format!("Destination {folder} does not exist")))?;
@@ -60,6 +58,9 @@ pub fn get_url(task: &mut Task, arguments: GetUrl) -> Result {
     let mut reply = sent.map_err(|error| crate::reply::unanswered(&error))?;
     task.set("status_code", Some(reply.head.status).filter(|_| !client.url.starts_with("file:")));
     task.set("msg", reply.message());
+    if let Some(folder) = missing.filter(|_| reply.head.status == 200) {
+        fail!(parameter: "tmp_dest", "{folder} directory does not exist.");
+    }
     match reply.head.status {
         200 => target.download(task, &mut reply, expected.as_ref())?,
         304 if dated.is_some() => target.keep(task)?,

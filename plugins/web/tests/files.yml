@@ -26,3 +26,13 @@
     uri: {url: "file://{{ scratch }}/note", dest: "{{ scratch }}/missing/note"}
   fails: Could not write
   assert: [result is not changed, result.status == 200]
+
+- name: get_url needs no tmp_dest when it has nothing to download
+  given: {tool: abc}
+  task:
+    get_url:
+      url: file://{{ scratch }}/nothing
+      dest: "{{ scratch }}/tool"
+      tmp_dest: "{{ scratch }}/missing"
+      checksum: md5:900150983cd24fb0d6963f7d28e17f72
+  changed: false
