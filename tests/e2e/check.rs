@@ -52,6 +52,26 @@ fn each_trap_is_real_and_run_warns_of_it_first() {
 }
 
 #[test]
+fn an_include_that_starts_at_the_projects_own_folders_is_looked_into() {
+    let includes = "
+- include_tasks: '{{ role_path }}/tasks/inner.yml'
+- include_role: {name: '{{ role_path }}/roles/nested'}
+- include_tasks: '{{ playbook_dir }}/beside.yml'
+- include_tasks: '{{ role_path }}/tasks/{{ family | default(\"inner\") }}.yml'
+- include_tasks: '{{ role_path }}/tasks/{{ lookup(\"pipe\", \"touch ran\") }}inner.yml'
+";
+    let project = Project::new()
+        .file("site.yml", "- {hosts: localhost, gather_facts: false, roles: [outer]}")
+        .file("roles/outer/tasks/main.yml", includes)
+        .file("roles/outer/tasks/inner.yml", "- {name: Inner, debug: {msg: '{{ 1 | uper }}'}}")
+        .file("roles/outer/roles/nested/tasks/main.yml", "- {name: Nested, ping: }")
+        .file("beside.yml", "- {name: Beside, ping: }");
+    project.playbox("check site.yml").exits(1).shows("did you mean `upper`?").shows("2 dynamic includes");
+    project.playbox("plan site.yml").succeeds().shows("Inner").shows("Nested").shows("Beside");
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
 fn everything_is_reported_at_once_with_the_share_that_can_run() {
     let project = Project::new()
         .file("templates/broken.j2", "fine\n{% if x %}\n")

@@ -205,11 +205,8 @@ impl Walk<'_> {
     }
 
     fn follow(&mut self, task: &Arc<Task>) -> Result<(), Unseen> {
-        let (run, arguments) = (self.sight.run.clone(), &task.action.arguments);
-        if Value::Map(arguments.clone()).needs_rendering() {
-            return Err(Unseen::Undecided);
-        }
-        let target = run.loader.locate(task, arguments).map_err(Unseen::Faulty)?;
+        let (run, arguments) = (self.sight.run.clone(), self.sight.settled_arguments(task).ok_or(Unseen::Undecided)?);
+        let target = run.loader.locate(task, &arguments).map_err(Unseen::Faulty)?;
         let key = format!("{target:?} {}", self.position.reach == Reach::Never);
         let is_repeat = !self.followed_includes.insert(key.clone());
         let takes_repeats = self.visitor.is_thorough() && self.tasks_walked < REPEAT_LIMIT;

@@ -14,6 +14,9 @@ use playbox_runner::variables::Variables;
 use playbox_template::{Scope, Usage, check};
 use playbox_value::{Error, Map, Result, Text, Value};
 
+/// Variables that are the same on every host, whatever its tasks have done.
+const FOLDERS: [&str; 2] = ["role_path", "playbook_dir"];
+
 pub struct Sight {
     pub run: Arc<Run>,
     /// All that is seen ahead is rendered by this, so that no lookup runs.
@@ -75,6 +78,16 @@ impl Sight {
             }
         }
         variables
+    }
+
+    /// A task's arguments, if they are written out or made only from the project's own folders.
+    pub(super) fn settled_arguments(&self, task: &Arc<Task>) -> Option<Map> {
+        let written = Value::Map(task.action.arguments.clone());
+        if !written.needs_rendering() {
+            return Some(task.action.arguments.clone());
+        }
+        let is_settled = check(&written).ok()?.variables.iter().all(|used| FOLDERS.contains(&used.name.as_str()));
+        is_settled.then(|| self.foresee(task, |scope| scope.render(&written)))??.as_map().cloned()
     }
 
     /// Renders something as the first host of every batch would, if they agree. No lookup runs.
