@@ -304,3 +304,9 @@ fn a_roles_arguments_are_checked_as_far_as_they_are_known() {
         assert_eq!(findings(&project, &play("", tasks)), [""; 0], "{tasks:?}");
     }
 }
+
+#[test]
+fn a_group_that_the_run_will_make_is_no_cause_for_a_warning() {
+    let playbook = play("", &["add_host: {name: new, groups: made}"]) + "- {hosts: made, tasks: []}\n";
+    Project::new().file("site.yml", playbook).playbox("check site.yml -i one,").succeeds().hides("Could not match");
+}

@@ -202,3 +202,14 @@ fn a_policy_forbids_python_or_confines_it_and_the_audit_log_shows_it() {
     assert!(["python_bridge", "\"greeting\"", "\"shout\""].iter().all(|entry| audit.contains(entry)), "{audit}");
     run(&project, "--allow-python", &tasks[1..2]).succeeds().shows("canary");
 }
+
+#[test]
+fn what_a_plugin_prints_is_masked() {
+    let source = "from ansible.utils.display import Display\n\
+        class FilterModule:\n    def filters(self): return {'loud': lambda text: [print(text), Display().display(text)]}\n";
+    let project =
+        project().file("filter_plugins/loud.py", source).file("password", "x").file("vault", "a: hunter2-Xk9");
+    project.playbox("vault encrypt --vault-password-file password vault").succeeds();
+    let flags = "--allow-python -e @vault --vault-password-file password";
+    run(&project, flags, &["debug: {var: a | loud}"]).succeeds().shows("printed: ********").hides("hunter2");
+}

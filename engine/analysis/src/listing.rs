@@ -32,7 +32,10 @@ impl Listing<'_> {
         let mut lines =
             vec![format!("\n  play #{number} ({joined}): {name}\tTAGS: [{}]", play.keywords.tags.join(","))];
         if self.hosts {
-            let hosts = self.inventory.select_value(&hosts).map_err(|error| error.at(&play.hosts.span))?;
+            let hosts = self
+                .inventory
+                .select_value(&hosts, self.inventory.engine())
+                .map_err(|error| error.at(&play.hosts.span))?;
             lines.push(format!("    pattern: {}\n    hosts ({}):", Value::List(patterns).repr(), hosts.len()));
             lines.extend(hosts.iter().map(|host| format!("      {}", host.name)));
         }

@@ -38,14 +38,14 @@ impl Examination {
             Coverage::default()
         });
         groups.extend(warnings.try_iter().map(Group::from));
+        let errors = findings(&groups).filter(|finding| finding.severity == Severity::Error);
+        errors.filter_map(|error| error.span.as_ref()).for_each(|span| coverage.blame(span));
         for finding in groups.iter_mut().flat_map(|group| [&mut group.first].into_iter().chain(&mut group.others)) {
             *finding = secrets.mask_diagnostic(finding);
         }
         let mut seen = HashSet::new();
         groups.retain(|Group { first, .. }| seen.insert(format!("{:?} {}", first.span, first.message)));
         groups.sort_by_key(|group| std::cmp::Reverse(group.first.severity));
-        let errors = findings(&groups).filter(|finding| finding.severity == Severity::Error);
-        errors.filter_map(|error| error.span.as_ref()).for_each(|span| coverage.blame(span));
         Self { groups, coverage }
     }
 

@@ -71,7 +71,7 @@ fn host_names(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
         }
     }
     Ok(inventory
-        .select_value(&args.positional.iter().filter(|term| !term.is_none()).collect())?
+        .select_value(&args.positional.iter().filter(|term| !term.is_none()).collect(), scope.engine())?
         .iter()
         .map(|host| host.name.untrusted().into())
         .collect())

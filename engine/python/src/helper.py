@@ -5,9 +5,11 @@ Each line of input is a request. Before its reply, this may ask for variables, a
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import functools
 import importlib
+import io
 import json
 import math
 import os
@@ -26,6 +28,8 @@ INPUT, OUTPUT = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
 OLDEST = (2, 19)
 FETCH = "_playbox_variable"
 pending_warnings: list[str] = []
+# What plugins print goes through playbox, which masks it.
+printed = io.BytesIO()
 
 
 def ansible(name: str) -> Any:
@@ -33,9 +37,12 @@ def ansible(name: str) -> Any:
 
 
 def send(message: Message) -> None:
+    if text := printed.getvalue().decode(errors="replace").strip():
+        pending_warnings.append(f"a Python plugin printed: {text}")
     OUTPUT.write(json.dumps({**message, "warnings": pending_warnings}) + "\n")
     OUTPUT.flush()
     pending_warnings.clear()
+    printed.truncate(printed.seek(0))
 
 
 def serve() -> Message:
@@ -209,4 +216,6 @@ os.dup2(2, 1)
 os.environ.setdefault("ANSIBLE_LOCAL_TEMP", tempfile.gettempdir())
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 print(file=OUTPUT, flush=True)
-serve()
+capture = io.TextIOWrapper(printed, "utf-8", "replace", write_through=True)
+with contextlib.redirect_stdout(capture), contextlib.redirect_stderr(capture):
+    serve()

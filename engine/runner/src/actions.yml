@@ -7,8 +7,8 @@ modules:
     open: true
     parameters:
       name: {strict: true, description: "The host, perhaps with a port after a colon."}
-      hostname: {strict: true, description: The same as `name`.}
-      host: {strict: true, description: "The same as `name`, and a variable too."}
+      hostname: {type: raw, description: The same as `name`.}
+      host: {type: raw, description: "The same as `name`, and a variable too."}
       groups: {type: raw, description: "Its groups, as a list or with commas between them."}
       groupname: {type: raw, description: The same as `groups`.}
       group: {type: raw, description: "The same as `groups`, and a variable too."}
@@ -35,7 +35,7 @@ modules:
     check_mode: true
     parameters:
       msg: {type: raw, description: What to show.}
-      var: {strict: true, description: An expression to show the value of.}
+      var: {type: raw, description: An expression to show the value of.}
       verbosity: {type: int, default: 0, description: Skip the task unless `-v` is given this often.}
     exclusive: [[msg, var]]
 
@@ -118,7 +118,7 @@ modules:
       validate_args_context: {type: raw, description: What the result says was checked.}
 
   - name: wait_for_connection
-    summary: Waits until the host can be logged in to. It is skipped in check mode.
+    summary: Waits until the host can be logged in to.
     if_unknown: "Invalid options for wait_for_connection: {parameter}"
     parameters:
       delay: {type: float, default: 0, description: The seconds before the first try.}

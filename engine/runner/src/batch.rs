@@ -161,7 +161,7 @@ impl Batch {
 
     pub fn refresh_inventory(&self) -> Result<()> {
         self.run.hosts.inventory.write().reload()?;
-        *self.plan.refreshed.write() = Some(self.run.hosts.select(&self.plan.patterns)?);
+        *self.plan.refreshed.write() = Some(self.run.hosts.select(&self.plan.patterns, &self.run.engine)?);
         self.retire_unlisted();
         self.rosters.lock().stale = true;
         Ok(())

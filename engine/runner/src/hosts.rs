@@ -45,8 +45,14 @@ impl Hosts {
     }
 
     /// The hosts of a play.
-    pub fn select(&self, patterns: &Value) -> Result<Vec<Arc<Host>>> {
-        Ok(self.inventory.read().select_value(patterns)?.into_iter().map(|host| self.state_of(&host.name)).collect())
+    pub fn select(&self, patterns: &Value, engine: &playbox_template::Engine) -> Result<Vec<Arc<Host>>> {
+        Ok(self
+            .inventory
+            .read()
+            .select_value(patterns, engine)?
+            .into_iter()
+            .map(|host| self.state_of(&host.name))
+            .collect())
     }
 
     /// A host of the inventory, or the controller.

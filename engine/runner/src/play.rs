@@ -94,7 +94,7 @@ fn plan(run: &Run, play: &Play, scope: &Scope) -> Result<Plan> {
     {
         return Err(Error::new("`serial` came out as null").at(&serial.span).with_hint("0 means all hosts at once"));
     }
-    let hosts = run.hosts.select(&patterns).map_err(|error| error.at(&play.hosts.span))?;
+    let hosts = run.hosts.select(&patterns, scope.engine()).map_err(|error| error.at(&play.hosts.span))?;
     Ok(Plan {
         name: match &play.name {
             Some(name) => crate::names::lenient_text(scope, &name.value).into(),

@@ -112,8 +112,9 @@ impl Run {
             Event::Progress { task, host, status } => {
                 send(Event::Progress { task, host, status: &secrets.mask(status) })
             }
-            Event::Included { task, target, hosts, item: Some(item) } => {
-                send(Event::Included { task, target, hosts, item: Some(&secrets.mask_value(item)) })
+            Event::Included { task, target, hosts, item } => {
+                let item = item.map(|item| secrets.mask_value(item));
+                send(Event::Included { task, target: &secrets.mask(target), hosts, item: item.as_ref() })
             }
             Event::Notice(text) => send(Event::Notice(&secrets.mask_notice(text))),
             Event::Warning(text) => send(Event::Warning(&secrets.mask(text))),

@@ -148,6 +148,16 @@ impl Span {
         self.source.text[line_start..self.start as usize].chars().count() + 1
     }
 
+    /// The same place. If its file is secret, the file's text cannot be reached from it.
+    pub fn without_secret_text(&self) -> Span {
+        if !self.source.secret || self.source.text.is_empty() {
+            return self.clone();
+        }
+        let blank = "\n".repeat(self.line() - 1) + &" ".repeat(self.column());
+        let end = blank.len();
+        Source::secret(self.path(), blank).span(end - 1..end)
+    }
+
     /// The whole first line of the span, unless the file is secret.
     pub fn source_line(&self) -> Option<&str> {
         let (_, line_start) = self.source.line_at(self.start as usize);

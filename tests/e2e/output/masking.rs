@@ -233,3 +233,17 @@ fn a_vaulted_template_is_masked_as_it_is_rendered() {
     let vault = "one: '{% raw %}aB{{9x-Zq7{% endraw %}'\ntwo: \"{{ '{{' }}aB9-x7Q\"\n";
     assert_eq!(shown(vault, &json!("{{ one }} and {{ two }}")), "******** and ********");
 }
+
+#[test]
+fn the_path_of_an_include_is_masked() {
+    let project =
+        project("part: hunter2-Xk9", "    - include_tasks: '{{ part }}.yml'").file("hunter2-Xk9.yml", "- fail:");
+    let run = project.playbox(&format!("{RUN} --output json")).exits(2);
+    assert!(records(&run, "include")[0].to_string().contains("/********.yml"), "{run}");
+}
+
+#[test]
+fn a_short_secret_is_masked_in_an_arguments_error() {
+    let project = project("pin: abc", "    - debug: {verbosity: '{{ pin }}'}");
+    project.playbox(RUN).exits(2).shows("cannot be converted").hides("abc");
+}

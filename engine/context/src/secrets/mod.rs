@@ -125,6 +125,7 @@ impl Secrets {
         let (mut masked, message) = (diagnostic.clone(), diagnostic.message.trim_end());
         masked.message = self.mask(message) + &diagnostic.message[message.len()..];
         masked.hint = diagnostic.hint.as_deref().map(|hint| self.mask(hint));
+        masked.span = diagnostic.span.as_ref().map(|span| span.without_secret_text());
         masked
     }
 

@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use playbox_pattern::{Flags, compile, glob_to_regex};
+use playbox_template::Engine;
 use playbox_value::{Diagnostic, Error, Result, Source, Text, Value};
 
 use super::address::{is_address, is_number};
@@ -11,21 +12,26 @@ use crate::config::Strictness;
 impl Inventory {
     /// The hosts that a play would run on: those that match and are within the limit.
     pub fn select(&self, pattern: &str) -> Result<Vec<&Host>> {
-        self.select_terms(&split(pattern))
+        self.select_terms(&split(pattern), &self.engine)
     }
 
     /// As [`Inventory::select`], for a play's rendered `hosts`, which may be a list of patterns.
-    pub fn select_value(&self, patterns: &Value) -> Result<Vec<&Host>> {
+    /// `engine` warns of what matches nothing.
+    pub fn select_value(&self, patterns: &Value, engine: &Engine) -> Result<Vec<&Host>> {
         let mut terms = Vec::new();
         if !patterns.is_none() {
             split_value(patterns, &mut terms)?;
         }
-        self.select_terms(&terms)
+        self.select_terms(&terms, engine)
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     /// The hosts that match, whatever the limit.
     pub fn matching(&self, pattern: &str) -> Result<Vec<&Host>> {
-        Ok(self.evaluate(&split(pattern))?.iter().filter_map(|name| self.host(name)).collect())
+        Ok(self.evaluate(&split(pattern), &self.engine)?.iter().filter_map(|name| self.host(name)).collect())
     }
 
     /// `--limit`. A term `@file` stands for the lines of that file.
@@ -47,10 +53,11 @@ impl Inventory {
         Ok(())
     }
 
-    fn select_terms(&self, terms: &[String]) -> Result<Vec<&Host>> {
-        let mut names = self.evaluate(terms)?;
+    fn select_terms(&self, terms: &[String], engine: &Engine) -> Result<Vec<&Host>> {
+        let mut names = self.evaluate(terms, engine)?;
         if let Some(limit) = &self.limit {
-            let limited = self.cache.limited.get_or_init(|| self.evaluate(limit)).as_ref().map_err(Error::clone)?;
+            let limited =
+                self.cache.limited.get_or_init(|| self.evaluate(limit, &self.engine)).as_ref().map_err(Error::clone)?;
             names.retain(|name| limited.contains(name));
         }
         if let Some(slice) = self.slice {
@@ -60,7 +67,7 @@ impl Inventory {
     }
 
     /// Unions come first, then intersections, then exclusions, in whatever order they are written.
-    fn evaluate(&self, terms: &[String]) -> Result<IndexSet<Text>> {
+    fn evaluate(&self, terms: &[String], engine: &Engine) -> Result<IndexSet<Text>> {
         // As from `all:!{{ spared }}` with nothing in the variable, which must not mean every host.
         if let Some(sign) = terms.iter().find(|term| matches!(term.as_str(), "!" | "&")) {
             return Err(Error::new(format!("in a host pattern, a name must follow `{sign}`")));
@@ -68,30 +75,30 @@ impl Inventory {
         let mut hosts = IndexSet::new();
         let unions: Vec<_> = terms.iter().filter(|term| !term.starts_with(['&', '!'])).collect();
         if unions.is_empty() && !terms.is_empty() {
-            hosts = self.term("all")?;
+            hosts = self.term("all", engine)?;
         }
         for term in unions {
             // A host hides a group of the same name.
             match self.graph.hosts.get(term.as_str()) {
                 Some(host) => hosts.extend([host.name.clone()]),
-                None => hosts.extend(self.term(term)?),
+                None => hosts.extend(self.term(term, engine)?),
             }
         }
         for term in terms.iter().filter_map(|term| term.strip_prefix('&')) {
-            let kept = self.term(term)?;
+            let kept = self.term(term, engine)?;
             hosts.retain(|host| kept.contains(host));
         }
         let mut excluded = IndexSet::new();
         for term in terms.iter().filter_map(|term| term.strip_prefix('!')) {
-            excluded.extend(self.term(term)?);
+            excluded.extend(self.term(term, engine)?);
         }
         hosts.retain(|host| !excluded.contains(host));
         Ok(hosts)
     }
 
-    fn term(&self, term: &str) -> Result<IndexSet<Text>> {
-        let Some((name, subscript)) = Subscript::split_off(term) else { return self.named(term) };
-        let hosts = self.named(name)?;
+    fn term(&self, term: &str, engine: &Engine) -> Result<IndexSet<Text>> {
+        let Some((name, subscript)) = Subscript::split_off(term) else { return self.named(term, engine) };
+        let hosts = self.named(name, engine)?;
         let count = hosts.len() as i64;
         let (first, last) = match subscript {
             _ if hosts.is_empty() => return Ok(hosts),
@@ -105,7 +112,7 @@ impl Inventory {
     }
 
     /// The hosts of the groups that a name, a wildcard or a regular expression matches, and the hosts that it matches.
-    fn named(&self, pattern: &str) -> Result<IndexSet<Text>> {
+    fn named(&self, pattern: &str, engine: &Engine) -> Result<IndexSet<Text>> {
         let graph = &self.graph;
         let (groups, listed): (Vec<usize>, Vec<usize>) = if pattern.starts_with('~')
             || pattern.contains(['*', '?', '['])
@@ -132,7 +139,7 @@ impl Inventory {
         if hosts.is_empty() && groups.is_empty() {
             let message = format!("Could not match supplied host pattern, ignoring: {pattern}");
             match self.settings.host_pattern_mismatch {
-                Strictness::Warn => self.engine.warn(Diagnostic::warning(message)),
+                Strictness::Warn => engine.warn(Diagnostic::warning(message)),
                 Strictness::Error => return Err(Error::new(format!("no host or group matches `{pattern}`"))),
                 Strictness::Ignore => {}
             }

@@ -88,9 +88,12 @@ impl<'a> Selection<'a> {
         let compile = |name, source: &str| {
             playbox_pattern::compile(source, Flags::default()).map_err(|error| attempt.fault(name, error.to_string()))
         };
-        let ignored: Vec<String> = match attempt.given("ignore_files").and_then(Value::as_str) {
-            Some(text) => text.split_whitespace().map(String::from).collect(),
-            None => attempt.words("ignore_files").unwrap_or_default(),
+        let ignored: Vec<String> = match attempt.filled("ignore_files") {
+            Some(Value::Str(text)) => text.split_whitespace().map(String::from).collect(),
+            Some(other) if other.as_list().is_none() => {
+                return Err(attempt.wrong_kind("ignore_files", "a list", other));
+            }
+            _ => attempt.words("ignore_files").unwrap_or_default(),
         };
         Ok(Self {
             attempt,

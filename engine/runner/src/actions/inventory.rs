@@ -12,15 +12,16 @@ const GROUPS: [&str; 3] = ["groupname", "groups", "group"];
 
 /// The host that `add_host` names.
 pub fn host_name<'a>(attempt: &'a Attempt) -> Result<&'a Value> {
-    let name = NAME.into_iter().find_map(|name| attempt.given(name)).filter(|name| name.as_str() != Some(""));
-    name.ok_or_else(|| attempt.fault("name", "missing required arguments: name"))
+    match NAME.into_iter().find_map(|parameter| Some((parameter, attempt.given(parameter)?))) {
+        Some((parameter, name)) if scalar_text(name).is_none() => Err(attempt.wrong_kind(parameter, "a string", name)),
+        Some((_, name)) if name.as_str() != Some("") => Ok(name),
+        _ => Err(attempt.fault("name", "missing required arguments: name")),
+    }
 }
 
 /// Ansible takes a name or a list of them, and makes nonsense of anything else.
 fn names(attempt: &Attempt, parameter: &str, value: &Value) -> Result<Vec<String>> {
-    let wrong = || {
-        attempt.fault(parameter, format!("the '{parameter}' option must be a list of strings, got: {}", value.repr()))
-    };
+    let wrong = || attempt.wrong_kind(parameter, "a list of strings", value);
     one_or_many(value).iter().map(scalar_text).collect::<Option<_>>().ok_or_else(wrong)
 }
 
@@ -31,7 +32,8 @@ pub fn add_host(attempt: &Attempt) -> Result<TaskResult> {
         Some((_, Value::Str(text))) => {
             text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
         }
-        Some((parameter, groups)) => names(attempt, parameter, groups)?,
+        Some((parameter, groups)) if groups.as_list().is_some() => names(attempt, parameter, groups)?,
+        Some((parameter, other)) => return Err(attempt.wrong_kind(parameter, "a list", other)),
         None => Vec::new(),
     };
     // Ansible keeps the two shortest spellings as variables too.

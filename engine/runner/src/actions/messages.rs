@@ -9,6 +9,9 @@ use crate::result::TaskResult;
 
 pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
     let (verbosity, expression) = (attempt.number("verbosity").unwrap_or_default(), attempt.given("var"));
+    if let Some(other) = expression.filter(|expression| expression.as_str().is_none()) {
+        return Err(attempt.wrong_kind("var", "a string", other));
+    }
     if verbosity > attempt.run.settings.verbosity.into() {
         return Ok(TaskResult::with([("skipped_reason", "Verbosity threshold not met.".into())]).skipping());
     }

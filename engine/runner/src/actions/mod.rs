@@ -76,6 +76,10 @@ impl Attempt<'_> {
         Error::new(message).at(self.task.action.span_of(name))
     }
 
+    fn wrong_kind(&self, name: &str, wanted: &str, value: &Value) -> Error {
+        self.fault(name, format!("the '{name}' option must be {wanted}, got: {}", value.repr()))
+    }
+
     fn given(&self, name: &str) -> Option<&Value> {
         self.arguments.get(name).filter(|value| !value.is_none())
     }

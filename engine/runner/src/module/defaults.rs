@@ -66,7 +66,9 @@ impl Defaults<'_> {
     fn under_those_of(&self, PassesTo { parameter, modules }: &PassesTo, mut arguments: Map) -> Result<Map> {
         let (Attempt { run, task, variables, .. }, spec) = (self.attempt, &self.module.spec().parameters[parameter]);
         let mut chosen = arguments.get(parameter).filter(|name| is_given(spec, name)).cloned();
-        if chosen.is_none() && modules.iter().any(|name| task.keywords.defaults_for(name).next().is_some()) {
+        let is_blank = arguments.get(parameter).is_some_and(|name| name.is_none() || *name == *"");
+        if chosen.is_none() && !is_blank && modules.iter().any(|name| task.keywords.defaults_for(name).next().is_some())
+        {
             chosen = self.ask_host(spec)?;
         }
         let Some(chosen) = chosen else { return Ok(arguments) };

@@ -272,7 +272,7 @@ fn convert(name: &str, parameter: &Parameter, value: Value) -> Result<Value, Arg
 
 fn coerce_argument(name: &str, parameter: &Parameter, kind: Type, value: Value) -> Result<Value, ArgumentError> {
     if let Some(wanted) = coerce::other_kind(kind, &value).filter(|_| parameter.strict) {
-        let message = format!("the '{name}' option must be {wanted}, got: {}", shown(parameter, &value));
+        let message = format!("the '{name}' option must be {wanted}, got: {}", quoted(parameter, &value));
         return Err(ArgumentError::new(message, Some(name)));
     }
     coerce::to(kind, value).map_err(|value| {
@@ -285,7 +285,7 @@ fn coerce_argument(name: &str, parameter: &Parameter, kind: Type, value: Value) 
             Value::Array(_) => "list",
             Value::Object(_) => "dict",
         };
-        let (wanted, value) = (kind.name(), shown(parameter, &value));
+        let (wanted, value) = (kind.name(), quoted(parameter, &value));
         let article = if wanted.starts_with('i') { "an" } else { "a" };
         // Playbooks look for these words.
         let message = format!(
@@ -313,7 +313,8 @@ fn refine(name: &str, parameter: &Parameter, value: Value) -> Result<Value, Argu
         }
         value if parameter.choices.is_empty() || parameter.choices.contains(&value) => Ok(value),
         value => coerce::boolean_choice(&value, &parameter.choices).ok_or_else(|| {
-            let choices: Vec<String> = parameter.choices.iter().map(python_text).collect();
+            let choices: Vec<String> =
+                parameter.choices.iter().map(python_text).filter(|choice| !choice.is_empty()).collect();
             let message =
                 format!("value of {name} must be one of: {}, got: {}", choices.join(", "), shown(parameter, &value));
             ArgumentError::new(message, Some(name))
@@ -369,4 +370,9 @@ fn leaves(value: &Value, found: &mut Vec<String>) {
         Value::Object(entries) => entries.values().for_each(|entry| leaves(entry, found)),
         _ => {}
     }
+}
+
+/// Quotes show an empty text, and let a short secret be masked.
+fn quoted(parameter: &Parameter, value: &Value) -> String {
+    if parameter.secret { shown(parameter, value) } else { playbox_value::Value::from(value).repr() }
 }

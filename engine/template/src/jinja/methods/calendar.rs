@@ -29,7 +29,7 @@ pub fn call(name: &str, args: &Args) -> Result<DateTime> {
     let midnight = |date: Result<civil::Date, jiff::Error>| Ok(DateTime::naive(date.map_err(out_of_range)?.into()));
     match name {
         "today" | "now" => in_zone(Timestamp::now(), args.bind(["tz"])?[0]),
-        "utcnow" => args.bind([]).and_then(|[]| Ok(DateTime::naive_in(&TimeZone::UTC, Timestamp::now()))),
+        "utcnow" => args.bind([]).map(|[]| DateTime::naive_in(&TimeZone::UTC, Timestamp::now())),
         "fromtimestamp" => {
             let [seconds, zone] = args.bind(["timestamp", "tz"])?;
             in_zone(instant(required(seconds, "timestamp")?)?, zone)
