@@ -46,6 +46,7 @@ lint: setup
 	@scripts/require clippy rustfmt shellcheck python node
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	scripts/check-layers
 	scripts/check-macos
 	shellcheck $(SHELL_SCRIPTS)
 	scripts/lint-guests

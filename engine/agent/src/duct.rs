@@ -14,10 +14,10 @@ use rustix::event::PollFlags;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
+use crate::context::Context;
 use crate::halt::{Describe, Outcome};
 use crate::protocol::DUCT_PIECE;
-use crate::session::Context;
-use crate::{TICK, files, lock, wait};
+use crate::{TICK, lock, wait};
 
 /// How far the program may print ahead of the calls that read.
 const BACKLOG: usize = 8 * DUCT_PIECE;
@@ -53,7 +53,7 @@ struct Input {
 impl Duct {
     /// Gives a path too. The program must open PATH.out to write, and then PATH.in to read.
     pub fn open(context: Context) -> Outcome<(Self, String)> {
-        let (_, path) = files::scratch_file(context)?;
+        let (_, path) = crate::context::scratch_file(context)?;
         let [output, input] =
             [".out", ".in"].map(|end| PathBuf::from(text_path(&format!("{path}{end}")).into_os_string()));
         let shared = Arc::new(Shared::default());

@@ -3,12 +3,15 @@
 mod agent;
 mod archives;
 mod cancel;
+mod context;
 mod digest;
 mod duct;
 mod files;
 mod halt;
+mod host;
+mod launch;
 mod net;
-mod prefetch;
+mod paths;
 pub mod process;
 pub mod protocol;
 pub mod remote;

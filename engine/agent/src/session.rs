@@ -1,17 +1,20 @@
 //! One task's calls, and what they leave open.
 
+mod prefetch;
+
 use std::collections::HashMap;
 use std::fs::File;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::context::{self, Context, Scratch};
 use crate::duct::Duct;
-use crate::files::{self, Held, Scopes, Scratch};
+use crate::files::{self, Held};
 use crate::halt::{Halt, Outcome, fail};
 use crate::net::{self, Connections, Response, Socket};
+use crate::paths::scope::Scopes;
 use crate::process::{self, Program};
-use crate::protocol::{Call, ErrorKind, Escorted, Event, Findings, Handle, Premise, Reply, SessionSettings};
+use crate::protocol::{Call, ErrorKind, Escorted, Event, Findings, Handle, Reply, SessionSettings};
 use crate::wait::Deadline;
 use crate::{Agent, Cancel, Sources, archives, lock, system};
 
@@ -37,44 +40,6 @@ enum Resource {
     Duct(Arc<Duct>),
     Response(Response),
     Socket(Socket),
-}
-
-/// What a call runs with.
-#[derive(Clone, Copy)]
-pub(crate) struct Context<'a> {
-    pub agent: &'a Agent,
-    pub settings: &'a SessionSettings,
-    pub scopes: &'a Arc<Scopes>,
-    pub scratch: &'a Mutex<Option<Scratch>>,
-    pub connections: &'a Connections,
-    pub cancel: &'a Cancel,
-    /// What the task saw, and the call rests on.
-    pub premises: &'a [Premise],
-}
-
-impl Context<'_> {
-    /// Fails once the call is cancelled or the agent is closing.
-    pub fn check(&self) -> Outcome<()> {
-        self.cancel.check()?;
-        Ok(self.agent.closing.check()?)
-    }
-
-    /// A variable of the task, or else of the login.
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        let mut variables = self.settings.environment.iter().rev().chain(&self.agent.info.environment);
-        variables.find(|(key, _)| key == name).map(|(_, value)| value.as_str())
-    }
-
-    /// Waits for another thread's next message. Gives `None` at the deadline, or if that thread is gone.
-    pub fn receive<T>(&self, receiver: &Receiver<T>, deadline: Deadline) -> Outcome<Option<T>> {
-        loop {
-            match receiver.recv_timeout(deadline.within(self.cancel.tick())) {
-                Ok(message) => return Ok(Some(message)),
-                Err(RecvTimeoutError::Timeout) if !deadline.passed() => self.check()?,
-                Err(_) => return Ok(None),
-            }
-        }
-    }
 }
 
 /// Runs `$body` on the resource behind a handle, if it is of the expected kind.
@@ -113,13 +78,12 @@ impl Session {
     /// Answers one call. `live` gets the output of a `Run` that asks for it.
     pub fn call(&self, call: Call, sources: &mut dyn Sources, live: &mut dyn FnMut(Event), cancel: &Cancel) -> Reply {
         // Before any effect, so that nothing that the task does can move its scopes.
-        let scopes = self.scopes.get_or_init(|| Arc::new(Scopes::resolve(&self.agent, &self.settings)));
+        let scopes = self.scopes.get_or_init(|| Arc::new(Scopes::resolve(&self.agent.host, &self.settings)));
         let context = Context {
-            agent: &self.agent,
+            host: &self.agent.host,
             settings: &self.settings,
             scopes,
             scratch: &self.scratch,
-            connections: &self.connections,
             cancel,
             premises: &[],
         };
@@ -138,6 +102,7 @@ impl Session {
         live: &mut dyn FnMut(Event),
     ) -> Outcome<Reply> {
         context.check()?;
+        let reach = net::Reach { connections: &self.connections, clients: &self.agent.clients };
         Ok(match call {
             Call::Inspect(queries) => Reply::Inspected(files::inspect(context, &queries)?),
             Call::Prefetch => Reply::Done,
@@ -162,9 +127,9 @@ impl Session {
                 archives::extract(context, &path, &changes)?.map_or_else(Reply::Stopped, Reply::Applied)
             }
             Call::Pack(format, members) => Reply::Path(archives::pack(context, format, &members)?),
-            Call::Scratch => Reply::Path(files::scratch(context)?),
+            Call::Scratch => Reply::Path(context::scratch(context)?),
             Call::Run { commands, live: wanted } => {
-                Reply::Ran(process::run_all(context, commands, wanted.then_some(live))?)
+                Reply::Ran(process::run_all(context, &self.agent.residents, commands, wanted.then_some(live))?)
             }
             Call::Find(programs) => Reply::Found(process::find_all(context, &programs)?),
             Call::ChildSpawn(command) => {
@@ -187,13 +152,12 @@ impl Session {
                 self.duct(duct)?.write(context, number, &piece).map(|()| Reply::Done)?
             }
             Call::Fetch(request) => {
-                net::fetch(context, &request, None, sources).map(|(head, body)| Reply::Fetched(head, body))?
+                net::fetch(context, reach, &request, None, sources).map(|(head, body)| Reply::Fetched(head, body))?
             }
-            Call::FetchTyped(request, words) => {
-                net::fetch(context, &request, Some(&words), sources).map(|(head, body)| Reply::Fetched(head, body))?
-            }
+            Call::FetchTyped(request, words) => net::fetch(context, reach, &request, Some(&words), sources)
+                .map(|(head, body)| Reply::Fetched(head, body))?,
             Call::ResponseOpen(request) => {
-                let (head, response) = Response::open(context, &request, sources)?;
+                let (head, response) = Response::open(context, reach, &request, sources)?;
                 Reply::Responding(head, self.hold(|| Ok(Resource::Response(response)))?)
             }
             Call::ResponseRead(response, timeout) => {
@@ -202,9 +166,9 @@ impl Session {
             Call::ResponseSave(response, timeout) => {
                 using!(self, response, Resource::Response(response) => Reply::Path(response.save(context, timeout)?))
             }
-            Call::SocketConnect { host, port, timeout } => {
-                Reply::Opened(self.hold(|| Socket::connect(context, &host, port, timeout).map(Resource::Socket))?)
-            }
+            Call::SocketConnect { host, port, timeout } => Reply::Opened(
+                self.hold(|| Socket::connect(context, reach, &host, port, timeout).map(Resource::Socket))?,
+            ),
             Call::SocketSend(socket, data) => {
                 using!(self, socket, Resource::Socket(socket) => socket.send(context, &data).map(|()| Reply::Done)?)
             }
@@ -217,18 +181,18 @@ impl Session {
                 Reply::Done
             }
             Call::Accounts { users, groups } => {
-                let (users, groups) = self.agent.accounts.load().look_up(&users, &groups);
+                let (users, groups) = context.host.accounts.load().look_up(&users, &groups);
                 Reply::Accounts(users, groups)
             }
-            Call::Identify => Reply::Identity(Box::new(system::identify(&self.agent))),
-            Call::DescribeNetwork => Reply::Network(system::describe_network(context)?),
+            Call::Identify => Reply::Identity(Box::new(crate::host::identify(context.host))),
+            Call::DescribeNetwork => Reply::Network(net::describe_network(context)?),
             Call::FromLocal(seconds) => Reply::Seconds(system::from_local(seconds)),
             Call::Survey { inspect, measure, network } => Reply::Findings(Box::new(Findings {
-                identity: system::identify(&self.agent),
+                identity: crate::host::identify(context.host),
                 time: system::now(),
                 entries: files::inspect(context, &inspect)?,
                 usages: if measure.is_empty() { Vec::new() } else { files::measure(context, &measure)? },
-                network: if network { crate::halt::item(system::describe_network(context))?.ok() } else { None },
+                network: if network { crate::halt::item(net::describe_network(context))?.ok() } else { None },
             })),
             Call::Now => Reply::Time(system::now()),
         })
@@ -252,7 +216,7 @@ impl Session {
         let stands_alone = call == Call::Prefetch;
         let reply = self.answer(Context { premises: &turn.premises, ..context }, call, sources, live)?;
         drop(borrowed);
-        Ok(crate::prefetch::follow(&self.agent, reply, &behind, stands_alone, context.cancel))
+        Ok(prefetch::follow(&self.agent, reply, &behind, stands_alone, context.cancel))
     }
 
     /// Whether dropping it has anything to clean up.

@@ -4,11 +4,9 @@
 //! bytes, usually UTF-8: each byte that is not counts as one character and survives unchanged. All
 //! positions are byte offsets.
 
-mod class;
 mod glob;
 mod pattern;
 mod subject;
-mod template;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -17,8 +15,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 pub use glob::{fnmatch, glob_to_regex};
-pub use pattern::{Match, Matches, Pattern};
-pub use template::Template;
+pub use pattern::{Match, Matches, Pattern, Template};
 
 /// Python's `re` flags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

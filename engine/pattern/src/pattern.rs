@@ -1,13 +1,16 @@
 //! A compiled pattern and the searches of Python's `re`.
 
+mod template;
+
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use fancy_regex::{CompileError, Regex, RegexBuilder, RegexInput};
 
+pub use self::template::Template;
 use crate::subject::Subject;
 use crate::translate::{Peculiarities, Translation, translate};
-use crate::{Error, Flags, Result, Template};
+use crate::{Error, Flags, Result};
 
 /// Backtracking steps allowed in one search, by the subject's greatest length. Moving on to the next
 /// start counts as a step, so long subjects need more.

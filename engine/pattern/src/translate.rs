@@ -1,6 +1,9 @@
 //! Reads Python's syntax and writes the same pattern for `fancy-regex`, with numbered groups only.
 
-use crate::class::{Member, literal};
+mod class;
+
+pub(crate) use self::class::control_character;
+use self::class::{Member, literal};
 use crate::subject::Subject;
 use crate::{Error, Flags, Result};
 

@@ -122,11 +122,15 @@ pub fn is_name(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
-impl TryFrom<String> for Destination {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not like example.org:443, *.example.org:*, 10.0.0.0/24:22 or [::1]:80")]
+pub struct NoDestination(String);
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let invalid = || format!("`{text}` is not like example.org:443, *.example.org:*, 10.0.0.0/24:22 or [::1]:80");
+impl TryFrom<String> for Destination {
+    type Error = NoDestination;
+
+    fn try_from(text: String) -> Result<Self, NoDestination> {
+        let invalid = || NoDestination(text.clone());
         let (host, port) = text.rsplit_once(':').ok_or_else(invalid)?;
         let port = if port == "*" { None } else { Some(port.parse().map_err(|_| invalid())?) };
         if host.contains(':') && !host.starts_with('[') {

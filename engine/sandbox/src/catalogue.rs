@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use playbox_manifest::{self as manifest, Manifest, Needs, Service};
 
-use crate::runtime::Prepared;
-use crate::{Grants, Package, Stop, jinja};
+use crate::{Grants, Package};
 
 /// A component that is carried in the binary.
 pub struct Builtin {
@@ -32,9 +31,6 @@ pub(crate) struct Component {
     origin: String,
     /// For each module, in the manifest's order.
     grants: Vec<Needs>,
-    pub prepared: OnceLock<Result<Prepared, Stop>>,
-    pub pooled: OnceLock<Result<Prepared, Stop>>,
-    pub jinja: OnceLock<Result<jinja::Prepared, Stop>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -176,9 +172,6 @@ impl Catalogue {
             wasm: package.wasm.into(),
             builtin: false,
             origin,
-            prepared: OnceLock::new(),
-            pooled: OnceLock::new(),
-            jinja: OnceLock::new(),
         });
         added.extend(names.into_iter().map(|key| (key, component.clone())));
         Ok(())
@@ -224,9 +217,6 @@ impl Catalogue {
                 builtin: true,
                 uses_wasi: false,
                 origin: String::new(),
-                prepared: OnceLock::new(),
-                pooled: OnceLock::new(),
-                jinja: OnceLock::new(),
             }
         };
         self.components[index].get_or_init(|| Arc::new(load())).clone()

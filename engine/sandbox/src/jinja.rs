@@ -1,84 +1,16 @@
 //! Jinja filters and tests from components. Each call gets a fresh instance, with no capabilities.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use playbox_value::{Args, Error, Value};
 use serde_json::Value as Json;
-use wasmtime::StoreContextMut;
-use wasmtime::component::types::ComponentItem;
-use wasmtime::component::{Component as Compiled, ComponentType, InstancePre, Lift, Linker, ResourceType};
-use wasmtime_wasi::{WasiCtxView, WasiView};
+use wasmtime::component::{ComponentType, Lift};
 
 use crate::catalogue::{Component, Kind};
+use crate::guest::{Allowance, stop_of};
 use crate::log::Log;
-use crate::runtime::{self, Allowance, Guest};
-use crate::wasi::{self, Wasi};
+use crate::pure::Pure;
 use crate::{Sandbox, Stop, outcome};
-
-pub(crate) type Prepared = InstancePre<Pure>;
-
-pub(crate) struct Pure {
-    allowance: Allowance,
-    log: Log,
-    wasi: Option<Box<Wasi>>,
-}
-
-impl WasiView for Pure {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        self.wasi.get_or_insert_with(|| Wasi::new(&self.log)).view()
-    }
-}
-
-impl Guest for Pure {
-    fn allowance(&mut self) -> &mut Allowance {
-        &mut self.allowance
-    }
-
-    fn check_cancelled(&self) -> Result<(), Stop> {
-        Ok(())
-    }
-
-    fn sleep(&mut self, _: Duration) -> Result<(), Stop> {
-        Err(refusal("sleep"))
-    }
-}
-
-fn refusal(call: &str) -> Stop {
-    Stop::Trapped(format!("denied: a filter or a test has no capabilities, and this one called `{call}`"))
-}
-
-/// Links a component so that every call to playbox ends it, except to log.
-pub(crate) fn link(compiled: &Compiled, uses_wasi: bool) -> wasmtime::Result<Prepared> {
-    let engine = compiled.engine();
-    let mut linker = Linker::new(engine);
-    if uses_wasi {
-        wasi::add_to_linker(&mut linker)?;
-    }
-    for (interface, import) in compiled.component_type().imports(engine) {
-        let (Some(short), ComponentItem::ComponentInstance(items)) =
-            (interface.strip_prefix("playbox:module/"), import.ty)
-        else {
-            continue;
-        };
-        let mut instance = linker.instance(interface)?;
-        for (name, item) in items.exports(engine) {
-            let call = format!("{}.{name}", short.split('@').next().unwrap_or(short));
-            match item.ty {
-                _ if call == "log.write" => instance
-                    .func_wrap(name, |store: StoreContextMut<Pure>, (line,): (String,)| {
-                        Ok(store.data().log.write_line(&line)?)
-                    })?,
-                ComponentItem::ComponentFunc(_) => {
-                    instance.func_new(name, move |_, _, _, _| Err(refusal(&call).into()))?
-                }
-                ComponentItem::Resource(_) => instance.resource(name, ResourceType::host::<()>(), |_, _| Ok(()))?,
-                _ => {}
-            }
-        }
-    }
-    linker.instantiate_pre(compiled)
-}
 
 /// A component's filter or test.
 pub struct Function {
@@ -122,13 +54,13 @@ impl Function {
     ) -> Result<Result<T, String>, Stop> {
         let (runtime, log) = (self.sandbox.runtime()?, Log::default());
         let prepared = runtime.prepare_jinja(&self.component)?;
-        let pure = Pure { allowance: Allowance::new(self.sandbox.0.limits), log: log.clone(), wasi: None };
+        let pure = Pure::new(Allowance::new(self.sandbox.0.limits), log.clone());
         let mut store = runtime.store(pure);
         store.set_hostcall_fuel(outcome::LARGEST_RESULT);
         let returned = prepared.instantiate(&mut store).and_then(|instance| {
             let function = instance.get_typed_func::<_, (Result<T, String>,)>(&mut store, self.kind.name())?;
             function.call(&mut store, (self.name.as_str(), positional, keywords))
         });
-        returned.map(|(answer,)| answer).map_err(|error| runtime::stop_of(error, &log.lines()))
+        returned.map(|(answer,)| answer).map_err(|error| stop_of(error, &log.lines()))
     }
 }

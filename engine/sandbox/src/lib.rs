@@ -1,11 +1,13 @@
 //! The WebAssembly sandbox: the module catalogue, argument checking, and the gate that every effect passes.
 
 mod arguments;
+mod bindings;
 mod cache;
 mod catalogue;
 mod credentials;
 mod gate;
 mod grant;
+mod guest;
 mod invocation;
 mod jinja;
 mod lock;
@@ -13,7 +15,9 @@ mod log;
 mod outcome;
 mod package;
 mod pool;
+mod pure;
 mod relay;
+mod run;
 mod runtime;
 mod sources;
 mod task;
@@ -25,13 +29,14 @@ use std::sync::{Arc, OnceLock};
 
 pub use arguments::{ArgumentError, Signature, check_parameters, check_rules};
 pub use catalogue::{Builtin, Catalogue, Clash, Kind, Module};
+pub use guest::Limits;
 pub use invocation::{Invocation, Observer, Project, SourceFinder, Way};
 pub use jinja::Function;
 pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use package::{Package, PackageError};
 pub use playbox_manifest as manifest;
-pub use runtime::{Limits, precompile};
+pub use runtime::precompile;
 pub use warden::{Subject, Warden};
 
 use pool::{Pool, Slot};

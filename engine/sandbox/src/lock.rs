@@ -90,14 +90,18 @@ impl crate::Package {
     }
 }
 
-impl TryFrom<String> for Digest {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not `sha256:` and 64 hexadecimal digits")]
+pub struct NoDigest(String);
 
-    fn try_from(text: String) -> Result<Self, String> {
+impl TryFrom<String> for Digest {
+    type Error = NoDigest;
+
+    fn try_from(text: String) -> Result<Self, NoDigest> {
         let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
         match text.strip_prefix("sha256:") {
             Some(digits) if digits.len() == 64 && digits.bytes().all(is_digit) => Ok(Self(text)),
-            _ => Err(format!("`{text}` is not `sha256:` and 64 hexadecimal digits")),
+            _ => Err(NoDigest(text)),
         }
     }
 }

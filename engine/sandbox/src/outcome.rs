@@ -3,7 +3,7 @@
 use playbox_value::{Map, Value, json};
 
 use crate::ArgumentError;
-use crate::gate::wit::task;
+use crate::bindings::wit::task;
 
 /// The keys of a result that the engine acts on. A module sets them only through its typed outcome.
 const RESERVED: [&str; 11] = [

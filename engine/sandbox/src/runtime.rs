@@ -1,58 +1,35 @@
-//! wasmtime: compiling a component once, and bounding what each instance may use.
+//! wasmtime: compiling and linking each component once, and making stores for its instances.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
 use wasmtime::component::{Component as Compiled, HasSelf, Linker};
-use wasmtime::{
-    Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, ResourceLimiter, Store, UpdateDeadline,
-    WasmBacktrace,
-};
-use wasmtime_wasi::WasiView;
+use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Store, UpdateDeadline};
 
 use crate::cache::Cache;
 use crate::catalogue::{Component, Precompiled};
-use crate::gate::{self, Gate};
-use crate::{Package, Stop, jinja, wasi};
+use crate::gate::Gate;
+use crate::guest::Guest;
+use crate::{Package, Stop, bindings, pure, wasi};
 
 /// How often a running module is checked against its CPU limit and for cancellation.
 const TICK: Duration = Duration::from_millis(50);
 
-const TABLE_ELEMENTS: usize = 1 << 20;
+pub(crate) type Prepared = bindings::ModulePre<Gate>;
 
-/// What one run of a module may use.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    /// Bytes of Wasm memory.
-    pub memory: usize,
-    /// Time spent computing. Waiting for the machine does not count.
-    pub cpu: Duration,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { memory: 1 << 30, cpu: Duration::from_secs(60) }
-    }
-}
-
-/// What a store holds: the state of a module's task, or of a filter's call.
-pub(crate) trait Guest: WasiView + 'static {
-    fn allowance(&mut self) -> &mut Allowance;
-    fn check_cancelled(&self) -> Result<(), Stop>;
-    fn sleep(&mut self, duration: Duration) -> Result<(), Stop>;
-}
-
-pub(crate) type Prepared = gate::ModulePre<Gate>;
+/// By the digests of their components.
+type Linked<T> = Mutex<HashMap<String, Arc<OnceLock<Result<T, Stop>>>>>;
 
 pub(crate) struct Runtime {
     engine: Engine,
     linker: Linker<Gate>,
     cache: Option<Cache>,
     precompiled: Precompiled,
-    is_pooled: bool,
+    modules: Linked<Prepared>,
+    functions: Linked<pure::Prepared>,
 }
 
 fn config() -> Config {
@@ -70,15 +47,14 @@ pub fn precompile(wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
 impl Runtime {
     pub fn new(
         cache: Option<PathBuf>,
-        warden: Option<std::sync::Arc<dyn crate::Warden>>,
+        warden: Option<Arc<dyn crate::Warden>>,
         precompiled: Precompiled,
         pool: Option<PoolingAllocationConfig>,
     ) -> wasmtime::Result<Self> {
-        let is_pooled = pool.is_some();
         let engine =
             Engine::new(config().allocation_strategy(pool.map_or(InstanceAllocationStrategy::OnDemand, Into::into)))?;
         let mut linker = Linker::new(&engine);
-        gate::Module::add_to_linker::<_, HasSelf<_>>(&mut linker, |gate| gate)?;
+        bindings::Module::add_to_linker::<_, HasSelf<_>>(&mut linker, |gate| gate)?;
         let ticking = engine.weak();
         std::thread::Builder::new().name("epoch".into()).spawn(move || {
             while let Some(engine) = ticking.upgrade() {
@@ -88,28 +64,38 @@ impl Runtime {
             }
         })?;
         let cache = cache.and_then(|folder| Cache::open(folder, &engine, warden));
-        Ok(Self { engine, linker, cache, precompiled, is_pooled })
+        Ok(Self { engine, linker, cache, precompiled, modules: Mutex::default(), functions: Mutex::default() })
     }
 
     /// Compiles and links a component, unless that is done or under way on another thread.
-    pub fn prepare<'a>(&self, component: &'a Component) -> Result<&'a Prepared, Stop> {
-        let prepared = if self.is_pooled { &component.pooled } else { &component.prepared };
-        once(prepared, || self.link(&self.compile(&component.digest, &component.wasm)?, component.uses_wasi))
+    pub fn prepare(&self, component: &Component) -> Result<Prepared, Stop> {
+        self.once(&self.modules, component, |compiled| self.link(compiled, component.uses_wasi))
     }
 
-    pub fn prepare_jinja<'a>(&self, component: &'a Component) -> Result<&'a jinja::Prepared, Stop> {
-        once(&component.jinja, || jinja::link(&self.compile(&component.digest, &component.wasm)?, component.uses_wasi))
+    pub fn prepare_jinja(&self, component: &Component) -> Result<pure::Prepared, Stop> {
+        self.once(&self.functions, component, |compiled| pure::link(compiled, component.uses_wasi))
+    }
+
+    fn once<T: Clone>(
+        &self,
+        linked: &Linked<T>,
+        component: &Component,
+        link: impl FnOnce(&Compiled) -> wasmtime::Result<T>,
+    ) -> Result<T, Stop> {
+        let mut cells = linked.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = cells.entry(component.digest.clone()).or_default().clone();
+        drop(cells);
+        let compiled = || self.compile(&component.digest, &component.wasm);
+        cell.get_or_init(|| compiled().and_then(|compiled| link(&compiled)).map_err(unloadable)).clone()
     }
 
     pub fn check(&self, package: &Package) -> Result<(), Stop> {
-        let link = || {
-            let compiled = self.compile(&package.digest, &package.wasm)?;
-            match package.manifest.modules.is_empty() {
-                true => jinja::link(&compiled, package.uses_wasi()).map(drop),
-                false => self.link(&compiled, package.uses_wasi()).map(drop),
-            }
-        };
-        once(&OnceLock::new(), link).copied()
+        let compiled = self.compile(&package.digest, &package.wasm).map_err(unloadable)?;
+        match package.manifest.modules.is_empty() {
+            true => pure::link(&compiled, package.uses_wasi()).map(drop),
+            false => self.link(&compiled, package.uses_wasi()).map(drop),
+        }
+        .map_err(unloadable)
     }
 
     /// `None` also where wasmtime finds that the code doesn't suit this machine.
@@ -170,74 +156,6 @@ impl Runtime {
     }
 }
 
-fn once<T>(cell: &OnceLock<Result<T, Stop>>, link: impl FnOnce() -> wasmtime::Result<T>) -> Result<&T, Stop> {
-    let failed = |error| Stop::Trapped(format!("the component cannot be loaded: {error:#}"));
-    cell.get_or_init(|| link().map_err(failed)).as_ref().map_err(Stop::clone)
-}
-
-/// Why a call into a guest did not return. A crash comes with the end of the log, and the functions that have names.
-pub(crate) fn stop_of(error: wasmtime::Error, log: &[String]) -> Stop {
-    error.downcast::<Stop>().unwrap_or_else(|error| {
-        let mut lines = vec![format!("the module crashed: {}", error.root_cause())];
-        lines.extend_from_slice(&log[log.len().saturating_sub(20)..]);
-        let trace = error.downcast_ref::<WasmBacktrace>();
-        let is_named = |trace: &&WasmBacktrace| trace.frames().iter().any(|frame| frame.func_name().is_some());
-        lines.extend(trace.filter(is_named).map(WasmBacktrace::to_string));
-        Stop::Trapped(lines.join("\n"))
-    })
-}
-
-fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
-}
-
-/// What an instance has used of its limits. All its memories count together, since a component can have many.
-pub(crate) struct Allowance {
-    limits: Limits,
-    memory: usize,
-    table_elements: usize,
-    cpu: Duration,
-    last_charged: Duration,
-}
-
-impl Allowance {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, memory: 0, table_elements: 0, cpu: Duration::ZERO, last_charged: thread_time() }
-    }
-
-    /// Counts this thread's CPU time since the last charge, up to `most`.
-    pub fn charge(&mut self, most: Duration) -> Result<(), Stop> {
-        let now = thread_time();
-        self.cpu += now.saturating_sub(std::mem::replace(&mut self.last_charged, now)).min(most);
-        if self.cpu > self.limits.cpu {
-            let seconds = self.limits.cpu.as_secs_f64();
-            return Err(Stop::Trapped(format!("the module computed for longer than its limit of {seconds} s")));
-        }
-        Ok(())
-    }
-}
-
-impl ResourceLimiter for Allowance {
-    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.memory = self.memory.saturating_add(desired - current);
-        if self.memory > self.limits.memory {
-            let message =
-                format!("the module asked for more memory than its limit of {} MiB", self.limits.memory >> 20);
-            return Err(Stop::Trapped(message).into());
-        }
-        Ok(true)
-    }
-
-    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.table_elements = self.table_elements.saturating_add(desired - current);
-        Ok(self.table_elements <= TABLE_ELEMENTS)
-    }
-
-    fn instances(&self) -> usize {
-        256
-    }
-
-    fn memories(&self) -> usize {
-        16
-    }
+fn unloadable(error: wasmtime::Error) -> Stop {
+    Stop::Trapped(format!("the component cannot be loaded: {error:#}"))
 }

@@ -14,7 +14,7 @@ use playbox_manifest::{self as manifest, Parameter, SourceKind};
 use serde_json::Value;
 
 use crate::arguments::Arguments;
-use crate::gate::wit::sources::{Description, Member, MemberKind, Source, SourceFile};
+use crate::bindings::wit::sources::{Description, Member, MemberKind, Source, SourceFile};
 use crate::{Project, SourceFinder, Stop};
 
 const VAULT_HEADER: &[u8] = b"$ANSIBLE_VAULT;";

@@ -12,8 +12,8 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 use wasmtime_wasi::{WasiCtx, WasiCtxView};
 
+use crate::guest::Guest;
 use crate::log::Log;
-use crate::runtime::Guest;
 
 /// The interface as wasmtime-wasi defines it. A guest's older 0.2 resolves to it.
 const MONOTONIC_CLOCK: &str = "wasi:clocks/monotonic-clock@0.2.12";

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use playbox_agent::lock;
-use playbox_agent::remote::Peer;
+use playbox_agent::remote::{Peer, Refusal};
 use rustix::event::PollFlags;
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 use tempfile::TempDir;
@@ -119,7 +119,7 @@ impl<'a> Answers<'a> {
         !self.answered.is_empty()
     }
 
-    pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, String> {
+    pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, Refusal> {
         // Questions come before the command runs, so there is no need to search all that it prints.
         let mark = self.mark.as_ref().filter(|_| peer.said.len() < 64 << 10);
         let Some(question) = mark.and_then(|mark| question(mark, &mut peer.said)) else { return Ok(false) };
@@ -133,10 +133,10 @@ impl<'a> Answers<'a> {
         let confirmation = kind == "confirm" || question.contains("(yes/no");
         let answer = match self.password_for(question).filter(|_| !confirmation) {
             Some(_) if self.answered.iter().any(|answered| answered == question) => {
-                return Err("Invalid/incorrect password: Permission denied, please try again.".into());
+                return Err(Refusal::WrongLoginPassword);
             }
             Some(password) if password.0.contains('\n') => {
-                return Err("The connection password holds a line break".into());
+                return Err(Refusal::LineBreak("connection"));
             }
             Some(password) => {
                 self.answered.push(question.to_owned());

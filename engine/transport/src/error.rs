@@ -35,3 +35,7 @@ impl From<Interrupted> for Failure {
         }
     }
 }
+
+pub(crate) fn interruption(cancel: &playbox_agent::Cancel) -> Failure {
+    cancel.check().err().map_or(Failure::Cancelled, Failure::from)
+}

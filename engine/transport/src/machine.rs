@@ -1,11 +1,21 @@
 //! One user on one host.
 
+pub(crate) mod guard;
+pub(crate) mod guests;
+pub(crate) mod job;
+pub(crate) mod login;
+pub(crate) mod prefetch;
+mod raw;
+mod renewal;
+pub(crate) mod session;
+pub(crate) mod shared;
+
 use std::sync::Arc;
 
 use playbox_agent::protocol::{Info, SessionSettings};
 use playbox_context::Context;
 
-use crate::login::{Endpoint, Login};
+use crate::machine::login::{Endpoint, Login};
 use crate::{Cancel, Connection, Failure, Session, Settings};
 
 /// A cheap handle on one user's agent. It connects when first used, and again after a loss.
@@ -14,9 +24,9 @@ pub struct Machine {
     pub(crate) settings: Arc<Settings>,
     pub(crate) login: Arc<Login>,
     pub(crate) context: Context,
-    pub(crate) role: Option<crate::job::Role>,
+    pub(crate) role: Option<crate::machine::job::Role>,
     pub(crate) guard: Option<Arc<dyn crate::Guard>>,
-    pub(crate) attempt: Option<Arc<crate::renewal::Attempt>>,
+    pub(crate) attempt: Option<Arc<crate::machine::renewal::Attempt>>,
     pub(crate) imitates_terminal: bool,
 }
 

@@ -1,39 +1,24 @@
 //! The machines of one run.
 
 use std::collections::HashMap;
-use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use playbox_agent::lock;
-use playbox_agent::remote::bootstrap::Offer;
 use playbox_context::Context;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::askpass::Helper;
-use crate::epochs::{Cause, Disturbance, Epochs};
-use crate::guard::Broker;
-use crate::guests::Guests;
-use crate::login::Login;
-use crate::prefetch::Prefetching;
+use crate::epochs::{Cause, Disturbance};
+use crate::machine::guard::Broker;
+use crate::machine::login::Login;
+use crate::machine::prefetch::Prefetching;
+use crate::machine::shared::{AgentBinary, Shared, Warn};
 use crate::{Connection, Machine, Settings};
 
 /// A login keeps two open, and has more while it starts.
 const FILES_PER_LOGIN: u64 = 4;
 const FILES_BESIDE_LOGINS: u64 = 200;
-/// What the tasks under way may need beside the logins that are kept.
-const FILES_FOR_TASKS: u64 = 400;
-
-/// The agent, built for one platform.
-#[derive(Debug, Clone, Copy)]
-pub struct AgentBinary {
-    /// As in `std::env::consts::OS`, such as `linux`.
-    pub system: &'static str,
-    /// As in `std::env::consts::ARCH`, such as `x86_64` or `aarch64`.
-    pub architecture: &'static str,
-    pub bytes: &'static [u8],
-}
 
 #[derive(Default)]
 pub struct PoolOptions {
@@ -49,50 +34,6 @@ pub struct PoolOptions {
 pub struct Pool {
     shared: Arc<Shared>,
     logins: Mutex<HashMap<Connection, Arc<Login>>>,
-}
-
-/// What every login needs. It is made when first wanted, so a local run pays for none of it.
-pub(crate) struct Shared {
-    agents: Vec<AgentBinary>,
-    offers: OnceLock<Vec<Offer>>,
-    askpass: OnceLock<io::Result<Helper>>,
-    /// The logins that may be open, oldest first.
-    pub open: Mutex<Vec<Weak<Login>>>,
-    pub guests: Arc<Guests>,
-    pub closed: AtomicBool,
-    pub prefetching: Prefetching,
-    pub epochs: Arc<Epochs>,
-    pub warn: Option<Warn>,
-    pub broker: Option<Arc<dyn Broker>>,
-}
-
-type Warn = Box<dyn Fn(&str) + Send + Sync>;
-
-impl Shared {
-    pub fn offers(&self) -> &[Offer] {
-        self.offers.get_or_init(|| {
-            self.agents.iter().map(|agent| Offer::new(agent.system, agent.architecture, agent.bytes)).collect()
-        })
-    }
-
-    pub fn askpass(&self) -> Result<&Helper, &io::Error> {
-        self.askpass.get_or_init(Helper::create).as_ref()
-    }
-
-    /// Ends an idle login if the hard limit on open files has no room for another. It takes the newest, since hosts
-    /// come in the same order for each task, and the oldest is the next to be needed.
-    pub fn make_way(&self) {
-        let Some(most) = getrlimit(Resource::Nofile).maximum else { return };
-        let each = if self.broker.is_some() { 3 } else { 2 };
-        let mut open = lock(&self.open);
-        if open.len() as u64 * each < most - FILES_FOR_TASKS.min(most / 3 * 2) {
-            return;
-        }
-        // Only the pool holds one that no task is using.
-        let idle = open.iter().rposition(|login| login.strong_count() <= 1).map(|position| open.remove(position));
-        drop(open);
-        idle.and_then(|login| login.upgrade()).inspect(|login| login.log_out());
-    }
 }
 
 impl Pool {

@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use playbox_agent::remote::Stall;
+use playbox_agent::remote::{Refusal, Stall};
 
-use crate::link::was_cut;
 use crate::{Failure, Ssh};
 
 /// ssh's own status when it fails, as opposed to the command's.
 pub(crate) const FAILED: i32 = 255;
 
 /// The words that run `text` on the host. A `fresh` login never goes through a shared one of the user's.
-pub(crate) fn command(ssh: &Ssh, text: &str, timeout: Duration, fresh: bool) -> Result<Vec<String>, String> {
-    let split = |name: &str, words: &str| shlex::split(words).ok_or(format!("{name} has a quote that is never closed"));
+pub(crate) fn command(ssh: &Ssh, text: &str, timeout: Duration, fresh: bool) -> Result<Vec<String>, Refusal> {
+    let split = |name, words: &str| shlex::split(words).ok_or(Refusal::OpenQuote(name));
     let option = |setting: String| ["-o".to_owned(), setting];
     let seconds = timeout.as_secs().max(1);
     // Where an option is given twice, ssh takes the first. A master of ours would outlive the run.
@@ -111,4 +110,22 @@ fn was_throttled(stall: &Stall) -> bool {
         "authentication failures",
     ];
     was_closed.iter().any(|sign| words.contains(sign)) && !has_another_cause.iter().any(|sign| words.contains(sign))
+}
+
+/// Trying again after one of these would only lock the account.
+pub(crate) const REFUSALS: [&str; 3] =
+    ["Permission denied", "Host key verification failed", "Too many authentication failures"];
+
+/// Whether a login that reached its host broke off. Nothing has run by then, so it can be tried again.
+fn was_cut(stall: &Stall) -> bool {
+    const SIGNS: [&str; 4] = ["Connection closed by", "closed by remote host", "Connection reset by", "Broken pipe"];
+    let words = match stall {
+        Stall::Ended(Some(FAILED), words) => words,
+        // ssh was killed.
+        Stall::Ended(Some(..0), _) => return true,
+        _ => return false,
+    };
+    // A jump host that cannot reach the host closes the connection too, but before there is any greeting.
+    SIGNS.iter().any(|sign| words.contains(sign))
+        && !REFUSALS.iter().chain(&["UNKNOWN port", "_exchange_identification"]).any(|sign| words.contains(sign))
 }

@@ -8,10 +8,10 @@ use std::os::fd::{AsFd, BorrowedFd};
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 
+use crate::context::Context;
 use crate::halt::{Describe, Outcome, fail};
 use crate::process::{Launch, Process, search_in};
 use crate::protocol::{Compression, ErrorKind};
-use crate::session::Context;
 use crate::wait::Deadline;
 
 pub fn detect(start: &[u8]) -> Compression {
@@ -137,7 +137,7 @@ impl Filter {
             Compression::Xz => "xz",
             _ => "zstd",
         };
-        let Some(program) = search_in(context.variable("PATH"), &context.agent.directory, name) else {
+        let Some(program) = search_in(context.variable("PATH"), &context.host.directory, name) else {
             return fail(ErrorKind::NotFound, format!("The archive needs the program {name}, which the host lacks"));
         };
         let (errors, their_errors) = io::pipe().describe("create", "a pipe")?;

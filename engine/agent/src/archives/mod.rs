@@ -9,11 +9,11 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 
+use crate::context::Context;
 use crate::halt::{Describe, Halt, Outcome, item};
 use crate::protocol::{
     Algorithm, Applied, Change, Compression, Container, Entry, Error, ErrorKind, Format, Kind, Member, Query, Stopped,
 };
-use crate::session::Context;
 use crate::{digest, files};
 
 const MOST_MEMBERS: usize = 2_000_000;
@@ -41,7 +41,7 @@ pub(crate) fn examine(context: Context, path: &str) -> Outcome<(Format, Vec<Memb
     let (format, read) = match open(context, path)? {
         Opened::Zip(file) => {
             let format = Format { container: Container::Zip, compression: Compression::None };
-            (format, zip::examine(file, context.agent.umask, &mut add))
+            (format, zip::examine(file, context.host.umask, &mut add))
         }
         Opened::Stream(format, stream) if format.container == Container::Tar => {
             (format, tar::examine(stream, &mut add))
@@ -83,7 +83,7 @@ pub(crate) fn pack(context: Context, format: Format, members: &[(String, String)
     let queries: Vec<_> =
         members.iter().map(|(path, _)| Query { path: path.clone(), details, checksum: None }).collect();
     let entries = files::inspect(context, &queries)?;
-    let (file, path) = files::scratch_file(context)?;
+    let (file, path) = crate::context::scratch_file(context)?;
     let compressor = compression::Compressor::new(context, format.compression, file)?;
     let output = BufWriter::with_capacity(BUFFER, compressor);
     let mut packer = match format.container {

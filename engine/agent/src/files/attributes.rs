@@ -1,19 +1,17 @@
 //! Setting a file's owner, mode, times and flags.
 
 use std::ffi::OsStr;
-use std::io;
 use std::path::Path;
 
 use cap_std::fs::Dir;
-use nix::sys::stat::{FchmodatFlags, fchmodat};
-use rustix::fs::{AtFlags, Gid, OFlags, Timespec, Timestamps, UTIME_OMIT, Uid, chownat, fchmod, utimensat};
+use rustix::fs::{AtFlags, Gid, OFlags, Timespec, Timestamps, UTIME_OMIT, Uid, chownat, utimensat};
 
-use super::extended;
-use super::place::{open_in, permissions};
-use super::scope::deny;
+use crate::context::Context;
 use crate::halt::{Describe, Outcome, fail};
+use crate::paths::extended;
+use crate::paths::place::{open_in, set_mode};
+use crate::paths::scope::deny;
 use crate::protocol::{Attributes, ErrorKind, Kind, Need, Timestamp};
-use crate::session::Context;
 use crate::system::Accounts;
 
 pub(super) const SETUID_BITS: u32 = 0o6000;
@@ -106,14 +104,13 @@ fn timespec(time: Option<Timestamp>) -> Timespec {
     })
 }
 
-/// Changes a mode without following a link that may have been swapped in.
-pub(super) fn set_mode((folder, name): (&Dir, &OsStr), kind: Kind, mode: u32) -> io::Result<()> {
-    // The C library's way needs /proc, which a chroot may lack, so it is only for what cannot be opened.
-    if matches!(kind, Kind::File | Kind::Directory)
-        && let Ok(file) = open_in(folder, name, OFlags::RDONLY, 0)
-    {
-        return Ok(fchmod(file, permissions(mode))?);
-    }
-    let mode = nix::sys::stat::Mode::from_bits_truncate(permissions(mode).bits());
-    Ok(fchmodat(folder, name, mode, FchmodatFlags::NoFollowSymlink)?)
+/// What a copy takes on from its original. An access list comes last, as it may take away the right to set the others.
+pub(super) fn of_original(context: Context, attributes: &Attributes) -> Outcome<Vec<(Vec<u8>, Vec<u8>)>> {
+    let Some(asked) = &attributes.original else { return Ok(Vec::new()) };
+    let place = context.scopes.to_change(asked, true, Need::Read)?;
+    let mut all = extended::read_all(&place.open(OFlags::RDONLY).describe("read", asked)?);
+    all.retain(|(name, _)| name != extended::CONTEXT.as_bytes());
+    all.sort_by_key(|(name, _)| name.starts_with(b"system."));
+    require_setuid(context, all.iter().any(|(name, _)| name == extended::CAPABILITIES), asked, &place.path)?;
+    Ok(all)
 }

@@ -14,14 +14,15 @@ use super::attributes::{SETUID_BITS, Wanted, require_setuid};
 use super::flush::Unflushed;
 use super::inspect::{Describer, kind};
 use super::labels::{self, Labels, Making};
-use super::place::{Place, open_folder, permissions};
-use super::scope::deny;
-use super::scratch::Temporary;
-use super::{extended, links, write};
+use super::{links, write};
 use crate::Sources;
+use crate::context::Context;
 use crate::halt::{Describe, Halt, Outcome, fail};
+use crate::paths::extended;
+use crate::paths::place::{Place, open_folder, permissions};
+use crate::paths::scope::deny;
+use crate::paths::unfinished::Temporary;
 use crate::protocol::{Applied, Attributes, Change, Error, ErrorKind, Kind, Link, Need, Node, Stopped, Update};
-use crate::session::Context;
 
 /// What the changes of one call share.
 pub(super) struct Batch<'a> {
@@ -255,9 +256,9 @@ fn update(describer: &mut Describer, update: &Update) -> Outcome<Place> {
         asked,
         &place.path,
     )?;
-    let copied = super::extended::of_original(context, &update.attributes)?;
+    let copied = super::attributes::of_original(context, &update.attributes)?;
     if !copied.is_empty() && matches!(kind, Kind::File | Kind::Directory) {
-        super::extended::write_all(&place.open(rustix::fs::OFlags::RDONLY).describe("update", asked)?, &copied);
+        crate::paths::extended::write_all(&place.open(rustix::fs::OFlags::RDONLY).describe("update", asked)?, &copied);
     }
     wanted.set(at, kind)?;
     Ok(place)

@@ -6,7 +6,7 @@ use cap_std::fs::Dir;
 use rustix::fs::{OFlags, fstat};
 use rustix::io::{Errno, Result};
 
-use super::place::open_in;
+use crate::paths::place::open_in;
 
 /// Each flush waits for the disk. For more than this many, flushing the whole file system is quicker.
 const MOST_SINGLY: usize = 32;

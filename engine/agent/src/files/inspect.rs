@@ -11,15 +11,16 @@ use playbox_spelling::path_text;
 use rustix::fs::{AtFlags, FileType, OFlags, accessat};
 use rustix::io::Errno;
 
-use super::place::{HANDLE, Place, asks_for_folder, link_text, open_in};
-use super::scope::Scopes;
-use super::{extended, labels};
+use super::labels;
+use crate::context::Context;
 use crate::digest;
 use crate::halt::{Describe, Halt, Outcome, fail, item};
+use crate::paths::extended;
+use crate::paths::place::{HANDLE, Place, asks_for_folder, link_text, open_in};
+use crate::paths::scope::Scopes;
 use crate::protocol::{
     Access, Algorithm, Entry, Error, ErrorKind, Extended, Kind, Need, Query, READ_LIMIT, Timestamp, Usage, WHOLE_LIMIT,
 };
-use crate::session::Context;
 use crate::system::Accounts;
 use crate::wait::Deadline;
 
@@ -43,7 +44,7 @@ pub(super) struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        Self { context, accounts: context.agent.accounts.load(), content_left: 2 * WHOLE_LIMIT as u64, last: None }
+        Self { context, accounts: context.host.accounts.load(), content_left: 2 * WHOLE_LIMIT as u64, last: None }
     }
 
     fn inspect(&mut self, query: &'a Query) -> Outcome<Option<Entry>> {

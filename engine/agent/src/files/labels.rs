@@ -9,11 +9,11 @@ use cap_std::fs::Dir;
 use playbox_spelling::path_text;
 use rustix::io::Errno;
 
-use super::extended;
-use super::place::Place;
+use crate::context::Context;
 use crate::halt::{Describe, Outcome, fail};
+use crate::paths::extended;
+use crate::paths::place::Place;
 use crate::protocol::{Change, ErrorKind, Kind};
-use crate::session::Context;
 use crate::system;
 
 /// A static binary cannot load libselinux, and this is its own program for asking.
@@ -65,7 +65,7 @@ impl Labels {
             wanted.remove(&Kind::Directory);
         }
         if let Some(path) = wanted.values().filter_map(BTreeSet::last).max()
-            && crate::process::search_in(None, "/".as_ref(), PROGRAM).is_none()
+            && crate::launch::search_in(None, "/".as_ref(), PROGRAM).is_none()
         {
             let path = path_text(path);
             let reason = format!("SELinux is on, and playbox needs {PROGRAM} to give a new file its context");

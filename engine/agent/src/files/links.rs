@@ -5,12 +5,11 @@ use std::path::{Component, Path};
 
 use cap_std::fs::Dir;
 
-use super::place::{link_text, names, open_folder};
-use super::scope::deny;
-use super::walk::MOST_LEVELS;
+use crate::context::Context;
 use crate::halt::{Describe, Outcome};
+use crate::paths::place::{MOST_LEVELS, link_text, names, open_folder};
+use crate::paths::scope::deny;
 use crate::protocol::Need;
-use crate::session::Context;
 
 fn is_unrestricted(context: Context) -> bool {
     context.settings.outside_links || context.scopes.cover(Path::new("/"), Need::WriteTree)

@@ -1,18 +1,11 @@
 //! The WIT's `files`. Every path goes through `scope`, and is then acted on relative to an open folder.
 
-mod access;
 mod attributes;
 mod change;
-mod extended;
 mod flush;
 mod inspect;
 mod labels;
 mod links;
-mod place;
-mod planted;
-mod scope;
-mod scratch;
-mod temporary;
 mod turns;
 mod walk;
 mod write;
@@ -20,8 +13,6 @@ mod write;
 pub(crate) use change::{apply, unpack};
 pub(crate) use inspect::{inspect, measure, open, read};
 pub(crate) use labels::default_context;
-pub(crate) use scope::Scopes;
-pub(crate) use scratch::{Scratch, scratch, scratch_file};
 pub(crate) use turns::{Held, take_turn, verify};
 pub(crate) use walk::{glob, walk};
 pub(crate) use write::Incoming;

@@ -11,10 +11,10 @@ use playbox_spelling::path_text;
 use sha1::{Digest, Sha1};
 
 use super::inspect::inspect;
+use crate::context::Context;
 use crate::halt::{Halt, Outcome};
 use crate::lock;
 use crate::protocol::{Error, Premise, Seen, Subject, Turn};
-use crate::session::Context;
 
 /// How often a lock of another process is tried.
 const POLL: Duration = Duration::from_millis(2);

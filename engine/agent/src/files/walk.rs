@@ -8,13 +8,11 @@ use glob::{MatchOptions, Pattern};
 use playbox_spelling::path_text;
 
 use super::inspect::Describer;
-use super::place::{is_absent, names, open_folder};
+use crate::context::Context;
 use crate::halt::{Describe, Halt, Outcome, fail, item};
+use crate::paths::place::{MOST_LEVELS, is_absent, names, open_folder};
 use crate::protocol::{ErrorKind, Listing, Need, Query};
-use crate::session::Context;
 
-/// Each level holds a descriptor and a stack frame.
-pub(super) const MOST_LEVELS: usize = 256;
 const MOST_ENTRIES: usize = 2_000_000;
 
 pub(crate) fn walk(context: Context, root: &Query, depth: Option<u32>) -> Outcome<Listing> {

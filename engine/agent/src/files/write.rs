@@ -16,12 +16,13 @@ use super::change::Batch;
 use super::flush::settle;
 use super::inspect::{kind, open_regular};
 use super::labels::Making;
-use super::place::{Place, open_in, permissions};
-use super::scratch::{Temporary, Unnamed, create_private, open_scratch};
-use super::{access, extended, turns};
+use super::turns;
+use crate::context::{Context, open_scratch};
 use crate::halt::{Describe, Halt, Outcome, fail};
+use crate::paths::place::{Place, open_in, permissions};
+use crate::paths::unfinished::{Temporary, Unnamed, create_private};
+use crate::paths::{access, extended};
 use crate::protocol::{Applied, Command, Content, Error, ErrorKind, Kind, Need, Rejection, Write};
-use crate::session::Context;
 use crate::{Sources, process, system};
 
 /// Content that is ready to be read.
@@ -255,7 +256,7 @@ impl Job<'_> {
         if let Some(old) = &self.old {
             extended::write_all(file, &old.extended);
         }
-        extended::write_all(file, &extended::of_original(self.context, &self.write.attributes)?);
+        extended::write_all(file, &super::attributes::of_original(self.context, &self.write.attributes)?);
         match (fchmod(file, permissions(self.write.attributes.mode.unwrap_or(kept_mode))), self.write.attributes.mode) {
             // FAT and some network file systems have no modes, which only matters if one was asked for.
             (Err(Errno::PERM | Errno::NOTSUP), None) => Ok(()),
@@ -265,7 +266,7 @@ impl Job<'_> {
 
     /// Leaves a new file what it gets of its folder's default access list under Ansible, and gives its mode.
     fn inherit(&self, file: &File) -> rustix::io::Result<u32> {
-        let (usual, folder) = (0o666 & !self.context.agent.umask, self.at.0);
+        let (usual, folder) = (0o666 & !self.context.host.umask, self.at.0);
         let Some(allowed) = access::default_mode(folder) else { return Ok(usual) };
         if self.making == Making::InPlace {
             return Ok(0o666 & allowed);
@@ -275,7 +276,7 @@ impl Job<'_> {
         }
         // Ansible makes it below the home. Only to another file system is it copied, and so made in the folder.
         let home = Dir::open_ambient_dir(
-            text_path(&self.context.agent.info.home).into_os_string(),
+            text_path(&self.context.host.info.home).into_os_string(),
             cap_std::ambient_authority(),
         );
         let device = |folder: &Dir| folder.dir_metadata().ok().map(|metadata| metadata.dev());

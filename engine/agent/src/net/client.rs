@@ -20,6 +20,7 @@ use ureq::{Agent, Proxy};
 
 use super::stream::{Dialer, Patience, Stream};
 use super::tls;
+use super::unusable::Unusable;
 use crate::protocol::Tls;
 use crate::wait::Deadline;
 use crate::{Cancel, lock};
@@ -66,9 +67,15 @@ pub(crate) struct Connections {
     pub dialer: Option<Arc<dyn Dialer>>,
 }
 
+/// What a task connects through.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach<'a> {
+    pub connections: &'a Connections,
+    pub clients: &'a Clients,
+}
+
 impl Connections {
-    /// An error is the reason, for the user.
-    pub(super) fn client(&self, way: &Way, clients: &Clients) -> Result<Agent, String> {
+    pub(super) fn client(&self, way: &Way, clients: &Clients) -> Result<Agent, Unusable> {
         let store: Vec<_> = way.store.iter().map(|(path, _)| path.clone()).collect();
         let configure = || way.tls.as_ref().map(|tls| tls::configure(tls, &store)).transpose();
         kept(&self.clients, way, || build(way, kept(&clients.0, way, configure)?, self.dialer.clone()))
@@ -78,8 +85,8 @@ impl Connections {
 fn kept<T: Clone>(
     known: &Mutex<HashMap<Way, T>>,
     way: &Way,
-    make: impl FnOnce() -> Result<T, String>,
-) -> Result<T, String> {
+    make: impl FnOnce() -> Result<T, Unusable>,
+) -> Result<T, Unusable> {
     if let Some(found) = lock(known).get(way) {
         return Ok(found.clone());
     }
@@ -91,15 +98,15 @@ fn kept<T: Clone>(
     Ok(known.entry(way.clone()).or_insert(made).clone())
 }
 
-fn build(way: &Way, tls: Option<Arc<ClientConfig>>, dialer: Option<Arc<dyn Dialer>>) -> Result<Agent, String> {
+fn build(way: &Way, tls: Option<Arc<ClientConfig>>, dialer: Option<Arc<dyn Dialer>>) -> Result<Agent, Unusable> {
     let proxy = way.proxy.as_deref().filter(|url| !dialer.as_ref().is_some_and(|dialer| dialer.is_own_proxy(url)));
     // The proxy's URL may hold a password, so it is never quoted.
-    let proxy = proxy.map(Proxy::new).transpose().map_err(|_| "the proxy's URL is not valid")?;
+    let proxy = proxy.map(Proxy::new).transpose().map_err(|_| Unusable::ProxyUrl)?;
     if proxy
         .as_ref()
         .is_some_and(|proxy| !matches!(proxy.protocol(), ureq::ProxyProtocol::Http | ureq::ProxyProtocol::Https))
     {
-        return Err("SOCKS proxies are not supported".into());
+        return Err(Unusable::Socks);
     }
     let secure = Secure {
         configuration: tls,

@@ -7,13 +7,13 @@ use std::time::Duration;
 use ureq::SendBody;
 use ureq::http::{self, Uri, header};
 
-use super::client::{Way, set_terms};
+use super::client::{Reach, Way, set_terms};
 use super::stream::Patience;
 use super::tls;
-use crate::files::{self, Incoming};
+use crate::context::Context;
+use crate::files::Incoming;
 use crate::halt::{Describe, Halt, Outcome, fail};
 use crate::protocol::{Error, ErrorKind, Head, Milliseconds, Request, Route, WHOLE_LIMIT};
-use crate::session::Context;
 use crate::wait::Deadline;
 use crate::{Cancel, Sources};
 
@@ -22,11 +22,12 @@ type Body = Box<dyn Read + Send>;
 /// With `words`, the body is only read if its type holds one of them.
 pub(crate) fn fetch(
     context: Context,
+    reach: Reach,
     request: &Request,
     words: Option<&[String]>,
     sources: &mut dyn Sources,
 ) -> Outcome<(Head, Vec<u8>)> {
-    let (head, body, shown) = send(context, request, sources)?;
+    let (head, body, shown) = send(context, reach, request, sources)?;
     let mut bytes = Vec::new();
     let kind = head.headers.iter().find(|(name, _)| name == "content-type").map(|(_, kind)| kind.to_ascii_lowercase());
     if words.is_some_and(|words| !words.iter().any(|word| kind.as_ref().is_some_and(|kind| kind.contains(word)))) {
@@ -42,7 +43,7 @@ pub(crate) fn fetch(
 }
 
 /// Gives the response, and its URL as it may be shown: without the credentials and query.
-fn send(context: Context, request: &Request, sources: &mut dyn Sources) -> Outcome<(Head, Body, String)> {
+fn send(context: Context, reach: Reach, request: &Request, sources: &mut dyn Sources) -> Outcome<(Head, Body, String)> {
     let address = request.url.split('#').next().unwrap_or_default().parse::<Uri>().ok();
     let Some(uri) = address.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some())
     else {
@@ -52,7 +53,10 @@ fn send(context: Context, request: &Request, sources: &mut dyn Sources) -> Outco
     let shown = format!("{}://{authority}{}", uri.scheme_str().unwrap_or_default(), uri.path());
     let invalid =
         |reason: String| Halt::Failed(Error::new(ErrorKind::Invalid, format!("Could not request {shown}: {reason}")));
-    let client = context.connections.client(&way(context, request, &uri)?, &context.agent.clients).map_err(invalid)?;
+    let client = reach
+        .connections
+        .client(&way(context, request, &uri)?, reach.clients)
+        .map_err(|reason| invalid(reason.to_string()))?;
     let mut builder = http::Request::builder().method(request.method.as_str()).uri(uri);
     let framing =
         |name: &str| name.eq_ignore_ascii_case("content-length") || name.eq_ignore_ascii_case("transfer-encoding");
@@ -202,10 +206,10 @@ pub(crate) struct Response {
 }
 
 impl Response {
-    pub fn open(context: Context, request: &Request, sources: &mut dyn Sources) -> Outcome<(Head, Self)> {
-        let (head, mut body, shown) = send(context, request, sources)?;
+    pub fn open(context: Context, reach: Reach, request: &Request, sources: &mut dyn Sources) -> Outcome<(Head, Self)> {
+        let (head, mut body, shown) = send(context, reach, request, sources)?;
         let (sender, parts) = mpsc::sync_channel(8);
-        let reading = context.agent.closing.child();
+        let reading = context.host.closing.child();
         let token = reading.clone();
         let read_ahead = move || {
             set_terms(vec![token], None);
@@ -238,7 +242,7 @@ impl Response {
     }
 
     pub fn save(&mut self, context: Context, timeout: Milliseconds) -> Outcome<String> {
-        let (mut file, path) = files::scratch_file(context)?;
+        let (mut file, path) = crate::context::scratch_file(context)?;
         loop {
             let part = self.read(context, timeout)?;
             if part.is_empty() {

@@ -3,9 +3,9 @@
 use std::io::{Read, Write};
 
 use super::stream::{Patience, Stream};
+use crate::context::Context;
 use crate::halt::{Describe, Outcome};
 use crate::protocol::Milliseconds;
-use crate::session::Context;
 use crate::wait::Deadline;
 
 pub(crate) struct Socket {
@@ -14,10 +14,16 @@ pub(crate) struct Socket {
 }
 
 impl Socket {
-    pub fn connect(context: Context, host: &str, port: u16, timeout: Milliseconds) -> Outcome<Self> {
+    pub fn connect(
+        context: Context,
+        reach: super::Reach,
+        host: &str,
+        port: u16,
+        timeout: Milliseconds,
+    ) -> Outcome<Self> {
         let address = format!("{host}:{port}");
         let patience = Patience::of(context, Deadline::from_timeout(timeout));
-        let stream = Stream::dial(context.connections.dialer.as_deref(), host, port, &patience);
+        let stream = Stream::dial(reach.connections.dialer.as_deref(), host, port, &patience);
         Ok(Self { stream: stream.describe("connect to", &address)?, address })
     }
 

@@ -36,8 +36,8 @@ pub(super) struct Patience {
 }
 
 impl Patience {
-    pub fn of(context: crate::session::Context, deadline: Deadline) -> Self {
-        Self { tokens: vec![context.cancel.clone(), context.agent.closing.clone()], deadline }
+    pub fn of(context: crate::context::Context, deadline: Deadline) -> Self {
+        Self { tokens: vec![context.cancel.clone(), context.host.closing.clone()], deadline }
     }
 
     fn check_tokens(&self) -> io::Result<()> {

@@ -14,8 +14,9 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore, SignatureScheme};
 
 use super::p521;
+use super::unusable::Unusable;
+use crate::context::Context;
 use crate::protocol::Tls;
-use crate::session::Context;
 
 /// Where Debian and Alpine, Red Hat, SUSE and macOS keep their authorities.
 const BUNDLES: [&str; 5] = [
@@ -32,7 +33,7 @@ pub(super) fn store_files(context: Context) -> Vec<PathBuf> {
         context
             .variable(name)
             .filter(|path| !path.is_empty())
-            .map(|path| context.agent.directory.join(text_path(path).into_os_string()))
+            .map(|path| context.host.directory.join(text_path(path).into_os_string()))
     };
     let bundle =
         named("SSL_CERT_FILE").or_else(|| BUNDLES.iter().map(Path::new).find(|path| path.exists()).map(Into::into));
@@ -50,8 +51,7 @@ pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
     PROVIDER.clone()
 }
 
-/// An error is the reason, for the user.
-pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig>, String> {
+pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig>, Unusable> {
     let provider = crypto_provider();
     let mut verifier = Verifier { trusted: None, algorithms: provider.signature_verification_algorithms };
     if tls.verify {
@@ -68,15 +68,14 @@ pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig
         let chains =
             WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider.clone()).build().map_err(|_| {
                 match tls.authorities {
-                    Some(_) => "the given authorities hold no PEM certificate",
-                    None => "the machine has no certificate authorities: install its ca-certificates package",
+                    Some(_) => Unusable::NoAuthorityGiven,
+                    None => Unusable::NoAuthorityInstalled,
                 }
             })?;
         verifier.trusted = Some((chains, certificates));
     }
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?;
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(Unusable::Tls)?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let mut configuration = match &tls.client_certificate {
         Some(certificate) => {
@@ -91,16 +90,14 @@ pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig
     Ok(Arc::new(configuration))
 }
 
-fn identity(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, String> {
+fn identity(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, Unusable> {
     let chain: Vec<_> = CertificateDer::pem_slice_iter(certificate).flatten().collect();
-    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the client key is not an unencrypted PEM private key")?;
+    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| Unusable::KeyForm)?;
     let signer = ring::sign::any_supported_type(&key).ok().or_else(|| p521::signing_key(&key));
-    let identity = CertifiedKey::new(chain, signer.ok_or("the client key is not RSA, Ed25519, P-256, P-384 or P-521")?);
+    let identity = CertifiedKey::new(chain, signer.ok_or(Unusable::KeyKind)?);
     match identity.keys_match() {
-        _ if identity.cert.is_empty() => Err("the client certificate is not a PEM certificate".into()),
-        Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
-            Err("the client key does not belong to the client certificate".into())
-        }
+        _ if identity.cert.is_empty() => Err(Unusable::CertificateForm),
+        Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => Err(Unusable::KeyMismatch),
         // It is for the server to judge the certificate. webpki cannot even read one of version 1, as MicroK8s makes.
         _ => Ok(identity),
     }

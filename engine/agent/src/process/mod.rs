@@ -3,33 +3,36 @@
 mod locale;
 mod program;
 mod resident;
-mod spawn;
-mod sweeper;
 mod terminal;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use playbox_spelling::{path_text, text_path};
 
+use crate::context::Context;
 use crate::halt::{Outcome, fail, item};
+use crate::launch::is_program;
+pub use crate::launch::{Launch, Process, Sweeper, dismiss_peers, is_ignored, search_in};
 use crate::protocol::{Command, Error, ErrorKind, Event, Output, WHOLE_LIMIT};
-use crate::session::Context;
 use crate::system;
 use crate::wait::Deadline;
 pub(crate) use program::Program;
 pub(crate) use resident::Residents;
-pub use spawn::{Launch, Process, dismiss_peers, is_ignored};
-pub use sweeper::Sweeper;
-
-const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
-const SYSTEM_FOLDERS: [&str; 3] = ["/sbin", "/usr/sbin", "/usr/local/sbin"];
 
 type Live<'a, 'b> = Option<&'a mut (dyn FnMut(Event) + 'b)>;
 
-pub(crate) fn run_all(context: Context, commands: Vec<Command>, mut live: Live) -> Outcome<Vec<Result<Output, Error>>> {
+pub(crate) fn run_all(
+    context: Context,
+    residents: &Residents,
+    commands: Vec<Command>,
+    mut live: Live,
+) -> Outcome<Vec<Result<Output, Error>>> {
     let mut kept = 0;
-    let mut run_one = |command| {
-        let output = run(context, command, live.as_deref_mut())?;
+    let mut run_one = |command: Command| {
+        let output = match command.request {
+            Some(_) => resident::consult(context, residents, command, live.as_deref_mut())?,
+            None => run(context, command, live.as_deref_mut())?,
+        };
         kept += output.stdout.len() + output.stderr.len();
         if kept > 2 * WHOLE_LIMIT {
             return fail(ErrorKind::TooLarge, "The programs printed more than 512 MiB in all".to_owned());
@@ -41,9 +44,6 @@ pub(crate) fn run_all(context: Context, commands: Vec<Command>, mut live: Live) 
 
 pub(crate) fn run(context: Context, command: Command, mut live: Live) -> Outcome<Output> {
     context.check()?;
-    if command.request.is_some() {
-        return resident::consult(context, command, live);
-    }
     let mut output = Output { started: system::timestamp(), ..Output::default() };
     let mut program = Program::start(context, command)?;
     program.write(&[], true)?;
@@ -72,7 +72,7 @@ pub(crate) fn run(context: Context, command: Command, mut live: Live) -> Outcome
 
 pub(crate) fn find_all(context: Context, programs: &[String]) -> Outcome<Vec<Option<String>>> {
     let find = |program: &String| match program.contains('/') {
-        true => Some(context.agent.directory.join(text_path(program).into_os_string())).filter(|path| is_program(path)),
+        true => Some(context.host.directory.join(text_path(program).into_os_string())).filter(|path| is_program(path)),
         false => search(context, program),
     };
     Ok(programs.iter().map(|program| find(program).map(path_text)).collect())
@@ -80,21 +80,5 @@ pub(crate) fn find_all(context: Context, programs: &[String]) -> Outcome<Vec<Opt
 
 /// Looks on the task's `PATH`. A `PATH` that the command sets plays no part, or it could swap a granted program.
 fn search(context: Context, name: &str) -> Option<PathBuf> {
-    search_in(context.variable("PATH"), &context.agent.directory, name)
-}
-
-/// Looks for a program on `path`, whose relative folders start at `directory`, and then in the `sbin` folders.
-pub fn search_in(path: Option<&str>, directory: &Path, name: &str) -> Option<PathBuf> {
-    let folders = path.unwrap_or(DEFAULT_PATH).split(':').filter(|folder| !folder.is_empty()).chain(SYSTEM_FOLDERS);
-    let name = text_path(name).into_os_string();
-    folders.map(|folder| directory.join(text_path(folder).into_os_string()).join(&name)).find(|path| is_program(path))
-}
-
-pub(crate) fn find_python(directory: &Path) -> Option<String> {
-    let path = std::env::var_os("PATH").map(path_text);
-    crate::protocol::PYTHONS.iter().find_map(|name| search_in(path.as_deref(), directory, name)).map(path_text)
-}
-
-fn is_program(path: &Path) -> bool {
-    rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok() && path.is_file()
+    search_in(context.variable("PATH"), &context.host.directory, name)
 }

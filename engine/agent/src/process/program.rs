@@ -12,12 +12,12 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
 
-use super::spawn::{EXIT_POLL, Launch, Process};
 use super::{Sweeper, terminal};
 use crate::Cancel;
+use crate::context::Context;
 use crate::halt::{Describe, Outcome, fail};
+use crate::launch::spawn::{EXIT_POLL, Launch, Process};
 use crate::protocol::{Command, Effect, ErrorKind, Event, WHOLE_LIMIT};
-use crate::session::Context;
 use crate::wait::{self, Deadline};
 
 /// How long a program gets between SIGTERM and SIGKILL.
@@ -99,7 +99,7 @@ impl Program {
             sweeper: None,
             spared: detached,
             is_uninterruptible,
-            closing: context.agent.closing.clone(),
+            closing: context.host.closing.clone(),
         }
         .fed())
     }
@@ -279,7 +279,7 @@ impl Drop for Drain {
 }
 
 fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
-    let home = &context.agent.directory;
+    let home = &context.host.directory;
     let directory = match &command.directory {
         Some(asked) => {
             let directory = home.join(text_path(asked).into_os_string());
@@ -290,12 +290,12 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
         None if rustix::fs::access(home, rustix::fs::Access::EXEC_OK).is_ok() => Some(home.clone()),
         // After `become`, the user may be in a folder that it cannot enter, where `git` and `find` fail.
         // In an empty one, a relative path can harm nothing.
-        None => crate::files::scratch(context).ok().map(|scratch| text_path(&scratch).into_os_string().into()),
+        None => crate::context::scratch(context).ok().map(|scratch| text_path(&scratch).into_os_string().into()),
     };
     let program =
         if name.contains('/') { Some(text_path(name).into_os_string().into()) } else { super::search(context, name) };
     let program = program.ok_or(Errno::NOENT).describe("run", name)?;
-    let layers = context.agent.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
+    let layers = context.host.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
     let mut variables: BTreeMap<_, _> = layers.map(|(name, value)| (name.as_str(), value.as_str())).collect();
     super::locale::prefer_utf8(&mut variables);
     if let Some(name) = variables.keys().find(|name| name.contains('=')) {

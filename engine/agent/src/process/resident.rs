@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 
 use super::{Live, Program};
+use crate::context::Context;
 use crate::halt::{Outcome, fail};
 use crate::protocol::{Command, ErrorKind, Event, Output, WHOLE_LIMIT};
-use crate::session::Context;
 use crate::wait::Deadline;
 use crate::{lock, system};
 
@@ -48,7 +48,13 @@ impl Residents {
 }
 
 /// `live` hears only that the program has begun to answer, and so has read the request.
-pub(super) fn consult(context: Context, mut command: Command, mut live: Live) -> Outcome<Output> {
+pub(super) fn consult(
+    context: Context,
+    residents: &Residents,
+    mut command: Command,
+    mut live: Live,
+) -> Outcome<Output> {
+    context.check()?;
     let mut output = Output { started: system::timestamp(), ..Output::default() };
     let request = command.request.take().unwrap_or_default();
     let identity = Identity {
@@ -59,7 +65,6 @@ pub(super) fn consult(context: Context, mut command: Command, mut live: Live) ->
         first_input: command.stdin.clone(),
         detached: context.settings.detached,
     };
-    let residents = &context.agent.residents;
     let start = || Program::start(context, Command { timeout: None, ..command });
     let mut program = residents.take(&identity).map_or_else(start, Ok)?;
     program.spare(identity.detached);

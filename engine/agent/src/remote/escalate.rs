@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::bootstrap::{self, Offer};
-use super::peer::{Peer, Stall, Watch};
-use crate::agent::Start;
+use super::origin::Start;
+use super::peer::{Peer, Refusal, Stall, Watch};
 use crate::process::Launch;
 use crate::protocol::{Become, BecomeMethod, Info, quote};
 use crate::{Cancel, system};
@@ -70,7 +70,7 @@ fn start_shell(
     // su wants its terminal as its input. The output is a socket, so the shell can read from that.
     let as_input = on_terminal && escalation.method == BecomeMethod::Su;
     let text = format!("{}; exec /bin/sh{}", bootstrap::announcement("started"), if as_input { " 0<&1" } else { "" });
-    let words = command(escalation, &text).map_err(Stall::Refused)?;
+    let words = command(escalation, &text)?;
     let started = Launch::spelled(&words).and_then(|launch| {
         let launch = Launch { directory: Some(directory.into()), ..launch };
         if on_terminal { Peer::start_on_terminal(launch, as_input) } else { Peer::start(launch) }
@@ -84,14 +84,14 @@ fn start_shell(
     Ok(peer)
 }
 
-/// The words that give `text` to a shell as the other user. An error is a message for the user.
-pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, String> {
-    let split = |name: &str, words: &str| shlex::split(words).ok_or(format!("{name} has a quote that is never closed"));
+/// The words that give `text` to a shell as the other user.
+pub fn command(escalation: &Become, text: &str) -> Result<Vec<String>, Refusal> {
+    let split = |name, words: &str| shlex::split(words).ok_or(Refusal::OpenQuote(name));
     let Become { method, user, password, flags, executable, directory, shell, .. } = escalation;
     if *method == BecomeMethod::Shell {
         return Ok(shell.running(text));
     } else if user.starts_with('-') {
-        return Err(format!("`{user}` is not a user that can be become"));
+        return Err(Refusal::User(user.clone()));
     }
     let mut words =
         split("become_exe", executable.as_deref().filter(|words| !words.trim().is_empty()).unwrap_or(method.name()))?;
@@ -167,14 +167,14 @@ impl<'a> Prompts<'a> {
         !sudo && is_prompt(&line) && self.printed_at.replace(start) != Some(start)
     }
 
-    pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, String> {
+    pub fn answer(&mut self, peer: &mut Peer) -> Result<bool, Refusal> {
         if !self.is_asked(peer) {
             return Ok(false);
         }
         match &self.escalation.password {
             Some(password) if !self.answered => {
                 if password.0.contains('\n') {
-                    return Err("The become password holds a line break".into());
+                    return Err(Refusal::LineBreak("become"));
                 }
                 peer.type_line(&password.0, self.escalation.method != BecomeMethod::Sudo);
                 self.answered = true;
@@ -184,8 +184,9 @@ impl<'a> Prompts<'a> {
         }
     }
 
-    fn refusal(&self) -> String {
-        format!("{} {} password", if self.answered { "Incorrect" } else { "Missing" }, self.escalation.method.name())
+    fn refusal(&self) -> Refusal {
+        let method = self.escalation.method.name();
+        if self.answered { Refusal::WrongBecomePassword(method) } else { Refusal::NoBecomePassword(method) }
     }
 
     /// Words a failure over a password as Ansible does.
@@ -203,7 +204,7 @@ impl<'a> Prompts<'a> {
                 if SIGNS.iter().any(|sign| words.contains(sign))
                     && (self.answered || self.escalation.password.is_none()) =>
             {
-                Stall::Refused(self.refusal())
+                self.refusal().into()
             }
             _ => stall,
         }

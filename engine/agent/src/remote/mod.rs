@@ -5,6 +5,7 @@ pub mod escalate;
 pub mod job;
 mod ledger;
 mod line;
+mod origin;
 mod peer;
 #[cfg_attr(not(target_os = "linux"), path = "no_rendezvous.rs")]
 mod rendezvous;
@@ -13,5 +14,5 @@ mod sources;
 pub mod wire;
 
 pub use ledger::Ledger;
-pub use peer::{Peer, Stall, Watch};
+pub use peer::{Peer, Refusal, Stall, Watch};
 pub use serve::serve;

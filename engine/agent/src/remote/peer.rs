@@ -42,13 +42,36 @@ pub enum Stall {
     Cancelled,
 }
 
+/// Why a program cannot be started as the user set it up, or its prompt be answered.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0} has a quote that is never closed")]
+    OpenQuote(&'static str),
+    #[error("`{0}` is not a user that can be become")]
+    User(String),
+    #[error("The {0} password holds a line break")]
+    LineBreak(&'static str),
+    #[error("Missing {0} password")]
+    NoBecomePassword(&'static str),
+    #[error("Incorrect {0} password")]
+    WrongBecomePassword(&'static str),
+    #[error("Invalid/incorrect password: Permission denied, please try again.")]
+    WrongLoginPassword,
+}
+
+impl From<Refusal> for Stall {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal.to_string())
+    }
+}
+
 /// The terms of a dialogue with a peer.
 pub struct Watch<'a> {
     pub cancel: &'a Cancel,
     /// The longest wait for each step.
     pub patience: Duration,
     /// Answers any prompt in `Peer::said`, and says whether there was one. An error is the reason to give up.
-    pub answer: &'a mut dyn FnMut(&mut Peer) -> Result<bool, String>,
+    pub answer: &'a mut dyn FnMut(&mut Peer) -> Result<bool, Refusal>,
 }
 
 /// Dropping it stops the child.
@@ -197,7 +220,7 @@ impl Peer {
             return Err(Stall::Silent(self.words()));
         }
         self.listen(deadline.within(watch.cancel.tick()), writing);
-        if (watch.answer)(self).map_err(Stall::Refused)? {
+        if (watch.answer)(self)? {
             *deadline = Deadline::after(watch.patience);
         }
         Ok(())

@@ -209,7 +209,7 @@ impl Server {
                 Box::new(move |server| server.answer(id, (number, &session), call, pieces, &cancel))
             }
             ToAgent::Job { id, session, file, request } => {
-                let cancel = self.agent.closing.child();
+                let cancel = self.agent.host.closing.child();
                 state.calls.insert(id, Pending { cancel: cancel.clone(), ..Pending::default() });
                 Box::new(move |server| server.answer_for_job(id, session, &file, request, &cancel))
             }
@@ -227,7 +227,7 @@ impl Server {
                 Box::new(move |server| server.escalate_again(route, &escalation, patience, &info))
             }
             ToAgent::Become { id, route, escalation, patience } => {
-                let cancel = self.agent.closing.child();
+                let cancel = self.agent.host.closing.child();
                 state.calls.insert(id, Pending { cancel: cancel.clone(), ..Pending::default() });
                 Box::new(move |server| server.escalate(id, route, &escalation, patience, &cancel))
             }

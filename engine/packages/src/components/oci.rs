@@ -105,7 +105,7 @@ impl<'a> Registry<'a> {
         let Some(digest) = layer.and_then(|layer| layer["digest"].as_str()) else {
             bail!("it has no layer of type {LAYER}")
         };
-        Digest::try_from(digest.to_owned()).map_err(Error::new)
+        Digest::try_from(digest.to_owned()).map_err(|fault| Error::new(fault.to_string()))
     }
 
     pub fn push(&mut self, package: &Package) -> Result<()> {

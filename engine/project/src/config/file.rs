@@ -15,13 +15,13 @@ pub(super) struct File(IndexMap<String, IndexMap<String, Entry>>);
 
 impl File {
     /// The error has the number of the line at fault.
-    pub fn parse(text: &str) -> Result<Self, (usize, String)> {
+    pub fn parse(text: &str) -> Result<Self, (usize, Malformed)> {
         let mut file = Self::default();
         // How far the last key was indented: a line that is indented further continues its value.
         let mut key_indent = None;
         for (index, raw) in text.lines().enumerate() {
             if raw.trim_end().contains('\r') {
-                return Err((index + 1, "lines must end with LF or CRLF, not with CR alone".into()));
+                return Err((index + 1, Malformed::LoneReturn));
             }
             let line = without_comment(raw).trim();
             if line.is_empty() {
@@ -41,19 +41,19 @@ impl File {
     }
 
     /// Adds a section or a key, and says whether it was a key.
-    fn add(&mut self, line: &str, number: usize) -> Result<bool, String> {
+    fn add(&mut self, line: &str, number: usize) -> Result<bool, Malformed> {
         if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
             return match self.0.insert(name.to_owned(), IndexMap::new()) {
-                Some(_) => Err(format!("the section [{name}] appears twice")),
+                Some(_) => Err(Malformed::SectionTwice(name.to_owned())),
                 None => Ok(false),
             };
         }
-        let (_, section) = self.0.last_mut().ok_or("a setting must follow a section's name, such as [defaults]")?;
+        let (_, section) = self.0.last_mut().ok_or(Malformed::NoSection)?;
         let pair = line.split_once(['=', ':']).filter(|(key, _)| !key.is_empty());
-        let (key, value) = pair.ok_or("expected `name = value`")?;
+        let (key, value) = pair.ok_or(Malformed::NoPair)?;
         let key = key.trim().to_lowercase();
         match section.insert(key.clone(), Entry { text: value.trim().to_owned(), line: number }) {
-            Some(first) => Err(format!("`{key}` is already set on line {}", first.line)),
+            Some(first) => Err(Malformed::KeyTwice(key, first.line)),
             None => Ok(true),
         }
     }
@@ -62,6 +62,21 @@ impl File {
     pub fn get(&self, section: &str, key: &str) -> Option<&Entry> {
         self.0.get(section)?.get(key).or_else(|| self.0.get("DEFAULT")?.get(key))
     }
+}
+
+/// What is wrong with a line.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Malformed {
+    #[error("the section [{0}] appears twice")]
+    SectionTwice(String),
+    #[error("a setting must follow a section's name, such as [defaults]")]
+    NoSection,
+    #[error("expected `name = value`")]
+    NoPair,
+    #[error("lines must end with LF or CRLF, not with CR alone")]
+    LoneReturn,
+    #[error("`{0}` is already set on line {1}")]
+    KeyTwice(String, usize),
 }
 
 /// `#` starts a comment only at the start of a line; `;` also after white space.

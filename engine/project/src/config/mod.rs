@@ -197,7 +197,7 @@ fn read_file(controller: &dyn Controller, path: &Path) -> Result<(File, Arc<Sour
     let source = Source::from_bytes(path, bytes, false)?;
     match File::parse(source.text()) {
         Ok(file) => Ok((file, source)),
-        Err((line, message)) => Err(Error::syntax(message).at(&line_span(&source, line))),
+        Err((line, fault)) => Err(Error::syntax(fault.to_string()).at(&line_span(&source, line))),
     }
 }
 

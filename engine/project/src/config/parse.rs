@@ -56,15 +56,23 @@ pub(super) fn list(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(|item| unquote(item.trim())).filter(|item| !item.is_empty())
 }
 
+/// What a setting's text should have been.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Expected {
+    #[error("a whole number, not negative and not too large")]
+    WholeNumber,
+    #[error("one of {}", .0.join(", "))]
+    OneOf(&'static [&'static str]),
+}
+
 /// A type that a setting can have.
 pub(super) trait Setting: Sized {
-    /// The error says what was expected.
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String>;
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected>;
     fn to_value(&self) -> Value;
 }
 
 impl Setting for bool {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
         let before_remark = text.split('#').next().unwrap_or_default();
         if boolean(text).is_none() && !text.is_empty() && boolean(before_remark) != Some(false) {
             origin.doubt.set(Some("is not a boolean, so it counts as false"));
@@ -80,9 +88,9 @@ impl Setting for bool {
 macro_rules! whole_numbers {
     ($($type:ty),*) => {$(
         impl Setting for $type {
-            fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+            fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
                 let number = origin.text(text).trim().parse();
-                number.map_err(|_| "a whole number, not negative and not too large".into())
+                number.map_err(|_| Expected::WholeNumber)
             }
 
             fn to_value(&self) -> Value {
@@ -95,7 +103,7 @@ macro_rules! whole_numbers {
 whole_numbers!(u8, u16, u32, u64, usize);
 
 impl Setting for String {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
         Ok(origin.text(text).to_owned())
     }
 
@@ -105,7 +113,7 @@ impl Setting for String {
 }
 
 impl Setting for PathBuf {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
         Ok(origin.path(text))
     }
 
@@ -115,7 +123,7 @@ impl Setting for PathBuf {
 }
 
 impl Setting for Vec<String> {
-    fn parse(text: &str, _: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, _: &Origin) -> Result<Self, Expected> {
         Ok(list(text).map(String::from).collect())
     }
 
@@ -125,7 +133,7 @@ impl Setting for Vec<String> {
 }
 
 impl Setting for Vec<PathBuf> {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
         Ok(origin.text(text).split(':').map(|path| origin.path(path)).collect())
     }
 
@@ -135,7 +143,7 @@ impl Setting for Vec<PathBuf> {
 }
 
 impl Setting for InventorySources {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
         Ok(Self(list(text).map(|path| origin.path(path).to_string_lossy().into_owned()).collect()))
     }
 
@@ -145,7 +153,7 @@ impl Setting for InventorySources {
 }
 
 impl<T: Setting> Setting for Option<T> {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, String> {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Expected> {
         (!origin.text(text).is_empty()).then(|| T::parse(text, origin)).transpose()
     }
 
@@ -164,10 +172,10 @@ macro_rules! choices {
         }
 
         impl Setting for $name {
-            fn parse(text: &str, _: &Origin) -> Result<Self, String> {
+            fn parse(text: &str, _: &Origin) -> Result<Self, super::parse::Expected> {
                 match super::parse::unquote(text).to_lowercase().as_str() {
                     $($word $(| $alias)* => Ok(Self::$variant),)*
-                    _ => Err(format!("one of {}", [$($word),*].join(", "))),
+                    _ => Err(super::parse::Expected::OneOf(&[$($word),*])),
                 }
             }
 

@@ -63,7 +63,7 @@ macro_rules! settings {
     }
 
 
-            pub(super) fn set(&mut self, name: &str, text: &str, origin: &Origin) -> Result<(), String> {
+            pub(super) fn set(&mut self, name: &str, text: &str, origin: &Origin) -> Result<(), super::parse::Expected> {
                 match name {
                     $($name => self.$field = Setting::parse(text, origin)?,)*
                     _ => {}

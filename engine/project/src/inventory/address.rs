@@ -2,6 +2,8 @@
 
 use std::net::Ipv6Addr;
 
+use playbox_value::{Error, bail};
+
 /// The most hosts that one entry's ranges may stand for, and that an inventory may hold.
 pub const MAX_HOSTS: usize = 1_000_000;
 
@@ -61,22 +63,23 @@ fn without_ranges(text: &str) -> Option<String> {
 }
 
 /// The names that an entry stands for, the last range turning fastest, and its port.
-pub(super) fn expand(entry: &str) -> Result<(Vec<String>, Option<u16>), String> {
+pub(super) fn expand(entry: &str) -> Result<(Vec<String>, Option<u16>), Error> {
     let (mut rest, port) = split_port(entry);
     if rest.len() > 1024 {
-        return Err("a host's name can have at most 1024 bytes".into());
+        bail!("a host's name can have at most 1024 bytes");
     }
     let mut parts = Vec::new();
     let mut count = 1usize;
     while let Some((head, tail)) = rest.split_once('[') {
-        let (text, tail) = tail.split_once(']').ok_or_else(|| format!("the range in `{entry}` has no closing `]`"))?;
-        let range = Range::parse(text).map_err(|reason| format!("the range `[{text}]` {reason}"))?;
+        let (text, tail) =
+            tail.split_once(']').ok_or_else(|| Error::new(format!("the range in `{entry}` has no closing `]`")))?;
+        let range = Range::parse(text).map_err(|reason| Error::new(format!("the range `[{text}]` {reason}")))?;
         count = count.saturating_mul(range.len());
         parts.push((head, range));
         rest = tail;
     }
     if count > MAX_HOSTS {
-        return Err(format!("`{entry}` stands for more than {MAX_HOSTS} hosts"));
+        bail!("`{entry}` stands for more than {MAX_HOSTS} hosts");
     }
     let name = |number: usize| {
         let mut name = String::new();

@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
             Ok((Value::trusted(key, span.clone()), literal::read(value, span)))
         };
         let vars = assignments.iter().map(assignment).collect::<Result<Map>>()?;
-        let (names, port) = address::expand(entry).map_err(Error::new)?;
+        let (names, port) = address::expand(entry)?;
         self.inventory.add_hosts(&names, port, self.group, &vars, self.origin)
     }
 }

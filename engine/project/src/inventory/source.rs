@@ -51,8 +51,7 @@ impl Inventory {
         let origin = Map::from([("inventory_file", Value::from(list)), ("inventory_dir", Value::from(""))]);
         for entry in list.split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
             let (name, port) = address::split_port(entry);
-            let (names, port) =
-                if takes_ranges { address::expand(entry).map_err(Error::new)? } else { (vec![name.into()], port) };
+            let (names, port) = if takes_ranges { address::expand(entry)? } else { (vec![name.into()], port) };
             self.add_hosts(&names, port, UNGROUPED, &Map::new(), &origin)?;
         }
         Ok(())

@@ -31,7 +31,8 @@ impl Inventory {
                 Some("vars") => self.graph.set_group_vars(group, mapping(content, "`vars`")?)?,
                 Some("hosts") => {
                     for (entry, vars) in members(content, "`hosts`")? {
-                        let (names, port) = address::expand(&key_text(&entry)).map_err(|reason| entry.error(reason))?;
+                        let (names, port) =
+                            address::expand(&key_text(&entry)).map_err(|error| entry.error(&error.message))?;
                         let added = self.add_hosts(&names, port, group, &mapping(&vars, "a host's variables")?, origin);
                         added.map_err(|error| error.at(&entry.span))?;
                     }

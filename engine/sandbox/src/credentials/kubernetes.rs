@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::kubeconfig::{self, Exec, Kubeconfig, User};
 use super::{Finder, Result, invalid, is_on};
-use crate::gate::wit::credentials::Cluster;
-use crate::gate::wit::net::{Route, Tls};
+use crate::bindings::wit::credentials::Cluster;
+use crate::bindings::wit::net::{Route, Tls};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 

@@ -13,21 +13,22 @@ impl charsets::Host for Gate {
     fn convert(&mut self, text: Vec<u8>, source: String, target: String) -> Answer<Vec<u8>> {
         // No character set needs more than four bytes for one of another's.
         self.admit_size(text.len().saturating_mul(4))?;
-        Ok(convert(&text, &source, &target).map_err(|message| Error { kind: ErrorKind::Invalid, message, code: None }))
+        Ok(convert(&text, &source, &target))
     }
 }
 
-fn convert(text: &[u8], source: &str, target: &str) -> Result<Vec<u8>, String> {
+fn convert(text: &[u8], source: &str, target: &str) -> Result<Vec<u8>, Error> {
+    let invalid = |message| Error { kind: ErrorKind::Invalid, message, code: None };
     let open = |source: &str, target: &str| {
         spellings(source).find_map(|source| spellings(target).find_map(|target| Converter::open(&source, &target)))
     };
     let Some(mut converter) = open(source, target) else {
         let unknown = if open(source, "UTF-8").is_some() { target } else { source };
-        return Err(format!("unknown encoding: {unknown}"));
+        return Err(invalid(format!("unknown encoding: {unknown}")));
     };
     converter
         .run(text)
-        .map_err(|offset| format!("the text cannot be converted from {source} to {target} at byte {offset}"))
+        .map_err(|offset| invalid(format!("the text cannot be converted from {source} to {target} at byte {offset}")))
 }
 
 /// Python is lax about `-` and `_` in a name, as in `latin-1`, `utf_16_le` and `shift_jis`.
@@ -86,9 +87,9 @@ mod tests {
     #[test]
     fn text_is_converted_whole_or_not_at_all() {
         assert_eq!(convert(&[0xe9; 100_000], "latin-1", "utf-8").unwrap(), "é".repeat(100_000).as_bytes());
-        assert!(convert("a€".as_bytes(), "utf-8", "latin_1").unwrap_err().ends_with("at byte 1"));
+        assert!(convert("a€".as_bytes(), "utf-8", "latin_1").unwrap_err().message.ends_with("at byte 1"));
         for name in ["", "nonsense", "ascii//IGNORE"] {
-            assert!(convert(b"a", "utf-8", name).unwrap_err().contains("unknown encoding"), "{name}");
+            assert!(convert(b"a", "utf-8", name).unwrap_err().message.contains("unknown encoding"), "{name}");
         }
     }
 }

@@ -11,7 +11,7 @@ use super::wit::pattern::{self, Groups};
 use super::wit::types::{Algorithm, Error, ErrorKind};
 use super::{Answer, Call, Gate};
 use crate::Stop;
-use crate::runtime::Guest;
+use crate::guest::Guest;
 
 /// Gives the module a pattern's fault as its answer.
 macro_rules! valid {

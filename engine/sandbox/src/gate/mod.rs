@@ -26,39 +26,21 @@ use playbox_transport::{Failure, Session, Side};
 use wasmtime::component::{Resource, ResourceTable};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
+use crate::bindings::{Open, wit};
 use crate::grant::Grant;
+use crate::guest::{Allowance, Guest};
 use crate::log::Log;
-use crate::runtime::{Allowance, Guest};
 use crate::sources::Found;
 use crate::task::Task;
 use crate::wasi::Wasi;
 use crate::{Denial, Stop};
-pub(crate) use bindings::playbox::module as wit;
-pub(crate) use bindings::{Module, ModulePre};
 use convert::Convert;
-
-mod bindings {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "module",
-        imports: { default: trappable },
-        with: {
-            "playbox:module/files.reader": super::Open,
-            "playbox:module/process.child": super::Open,
-            "playbox:module/net.response": super::Open,
-            "playbox:module/net.socket": super::Open,
-        },
-    });
-}
 
 /// The error ends the task. It is a [`Stop`].
 type Call<T> = wasmtime::Result<T>;
 
 /// The inner error is the machine's, and the module sees it.
 type Answer<T> = Call<Result<T, wit::types::Error>>;
-
-/// Something that is open on the machine.
-pub struct Open(Handle);
 
 /// What one module may do in one task.
 pub(crate) struct Terms {

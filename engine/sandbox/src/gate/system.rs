@@ -98,7 +98,7 @@ impl clock::Host for Gate {
     }
 
     fn sleep(&mut self, duration: u64) -> Call<()> {
-        Ok(crate::runtime::Guest::sleep(self, Duration::from_millis(duration))?)
+        Ok(crate::guest::Guest::sleep(self, Duration::from_millis(duration))?)
     }
 
     fn random(&mut self, length: u32) -> Call<Vec<u8>> {

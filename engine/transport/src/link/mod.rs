@@ -17,7 +17,7 @@ use playbox_agent::lock;
 use playbox_agent::remote::wire::{self, FRAME_LIMIT, FromAgent, Key, Message, PIECE, Route, ToAgent};
 use playbox_agent::remote::{Ledger, Peer};
 
-pub(crate) use self::resume::{Redial, was_cut};
+pub(crate) use self::resume::Redial;
 use crate::{Cancel, Failure};
 
 /// How long an agent gets to stop its programs, beyond the grace that they were promised.

@@ -21,13 +21,25 @@ const MOST_FRUITLESS: u32 = 10;
 /// A silence counts as this many, for the time that it takes.
 const SILENCE_WEIGHT: u32 = 4;
 
-/// Trying again after one of these would only lock the account.
-const REFUSALS: [&str; 3] = ["Permission denied", "Host key verification failed", "Too many authentication failures"];
-
 const SHARED_JUMP_HOST: &str = "If the connection to its jump host is shared by ControlMaster, give that a \
     ServerAliveInterval, so that ssh drops it when it is dead. ";
 
 type LogIn = dyn Fn(bool, &Cancel) -> Result<Peer, Failure> + Send + Sync;
+
+/// Why a link has no new connection.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Lost {
+    #[error("Its agent is gone, as after a reboot, so the task could not go on")]
+    AgentGone,
+    #[error("A new login failed. {0}")]
+    Login(Failure),
+    #[error("It did not come back within {0} seconds.{1}")]
+    StayedAway(u64, String),
+    #[error("Its agent has lost count of what it was sent")]
+    Count,
+    #[error("Each new login was lost in turn, before anything got through")]
+    Fruitless,
+}
 
 /// How to make a link's connection again.
 pub(crate) struct Redial {
@@ -52,20 +64,6 @@ fn effort(silence: Duration) -> Duration {
     (silence / 2).saturating_mul(3)
 }
 
-/// Whether a login that reached its host broke off. Nothing has run by then, so it can be tried again.
-pub(crate) fn was_cut(stall: &Stall) -> bool {
-    const SIGNS: [&str; 4] = ["Connection closed by", "closed by remote host", "Connection reset by", "Broken pipe"];
-    let words = match stall {
-        Stall::Ended(Some(ssh::FAILED), words) => words,
-        // ssh was killed.
-        Stall::Ended(Some(..0), _) => return true,
-        _ => return false,
-    };
-    // A jump host that cannot reach the host closes the connection too, but before there is any greeting.
-    SIGNS.iter().any(|sign| words.contains(sign))
-        && !REFUSALS.iter().chain(&["UNKNOWN port", "_exchange_identification"]).any(|sign| words.contains(sign))
-}
-
 pub(super) struct Resumption {
     redial: Redial,
     /// How far the link had got at the last cut: the bytes received, and those confirmed.
@@ -78,8 +76,8 @@ impl Resumption {
         Self { redial, reached: (0, 0), fruitless: 0 }
     }
 
-    /// Gives the link a new connection. An error is a sentence on why it has none.
-    pub async fn resume(&mut self, link: &Arc<Shared>, key: Key, was_silent: bool) -> Result<Peer, String> {
+    /// Gives the link a new connection.
+    pub async fn resume(&mut self, link: &Arc<Shared>, key: Key, was_silent: bool) -> Result<Peer, Lost> {
         let received = self.take_stock(link, was_silent)?;
         let (cancel, mut pause) = (link.quit.with_timeout(effort(link.silence)), FIRST_PAUSE);
         let mut last_failure = String::new();
@@ -88,19 +86,20 @@ impl Resumption {
             let is_last = lock(&link.state).is_leaving;
             match blocking(move || ask(log_in(was_silent, &attempt)?, key, received, silence, &attempt)).await {
                 Ok(Some(resumed)) => break resumed,
-                Ok(None) => return Err("Its agent is gone, as after a reboot, so the task could not go on".into()),
-                Err(Failure::Unreachable(reason)) if !is_last && !REFUSALS.iter().any(|sign| reason.contains(sign)) => {
+                Ok(None) => return Err(Lost::AgentGone),
+                Err(Failure::Unreachable(reason))
+                    if !is_last && !ssh::REFUSALS.iter().any(|sign| reason.contains(sign)) =>
+                {
                     last_failure = reason;
                 }
                 Err(Failure::TimedOut) => {}
-                Err(failure) => return Err(format!("A new login failed. {failure}")),
+                Err(failure) => return Err(Lost::Login(failure)),
             }
             if cancel.is_cancelled() {
                 let seconds = effort(link.silence).as_secs();
                 // ssh knows no port behind a jump host.
                 let hint = if was_silent && last_failure.contains("UNKNOWN port") { SHARED_JUMP_HOST } else { "" };
-                let reason = format!("It did not come back within {seconds} seconds. {hint}{last_failure}");
-                return Err(reason.trim_end().into());
+                return Err(Lost::StayedAway(seconds, format!(" {hint}{last_failure}").trim_end().into()));
             }
             // Hosts that were cut together do not all come back at once.
             let _ = tokio::time::timeout(pause.mul_f32(0.5 + fastrand::f32()), leaving(link)).await;
@@ -108,7 +107,7 @@ impl Resumption {
         };
         let mut state = lock(&link.state);
         if !state.ledger.rewind(delivered) {
-            return Err("Its agent has lost count of what it was sent".into());
+            return Err(Lost::Count);
         }
         (state.stream, state.phase, state.has_resumed) = (Some(peer.stream.clone()), Phase::Connected, true);
         // Its answer shows that the connection works, however quiet the task is.
@@ -120,7 +119,7 @@ impl Resumption {
     }
 
     /// Gives how much has been received, unless too many connections in a row have achieved nothing.
-    fn take_stock(&mut self, link: &Shared, was_silent: bool) -> Result<u64, String> {
+    fn take_stock(&mut self, link: &Shared, was_silent: bool) -> Result<u64, Lost> {
         let state = lock(&link.state);
         let (received, confirmed) = (state.ledger.received(), state.ledger.confirmed());
         // Pings are confirmed even if the agent behind a route never answers them.
@@ -131,7 +130,7 @@ impl Resumption {
         self.fruitless += if was_silent { SILENCE_WEIGHT } else { 1 };
         match self.fruitless < MOST_FRUITLESS {
             true => Ok(received),
-            false => Err("Each new login was lost in turn, before anything got through".into()),
+            false => Err(Lost::Fruitless),
         }
     }
 }
@@ -156,7 +155,7 @@ fn ask(
     let delivered = asked.and_then(|()| peer.receive(&mut watch, answer)).map_err(|stall| {
         peer.process.dismiss();
         match stall {
-            Stall::Cancelled => crate::login::interruption(cancel),
+            Stall::Cancelled => crate::error::interruption(cancel),
             Stall::Ended(_, words) | Stall::Silent(words) | Stall::Refused(words) | Stall::NoAgent(words) => {
                 Failure::Unreachable(words)
             }

@@ -85,7 +85,7 @@ impl Server {
     }
 
     fn start(&self, escalation: &Become, patience: Duration, cancel: &Cancel) -> Result<(Peer, Info), Stall> {
-        let started = escalate::start_agent(escalation, &[Offer::own()], &self.agent.directory, patience, cancel);
+        let started = escalate::start_agent(escalation, &[Offer::own()], &self.agent.host.directory, patience, cancel);
         started.inspect(|(peer, _)| self.forward(&peer.stream, &wire::frame(0, &ToAgent::Await(None))))
     }
 
@@ -111,7 +111,7 @@ impl Server {
 
     /// The same for a controller that has gone ahead, taking the agent to be as `expected`.
     pub(super) fn escalate_again(&self, route: Route, escalation: &Become, patience: Duration, expected: &Info) {
-        let started = self.start(escalation, patience, &self.agent.closing).ok();
+        let started = self.start(escalation, patience, &self.agent.host.closing).ok();
         let peer = started.filter(|(_, info)| info.is_like(expected)).map(|(peer, _)| peer);
         loop {
             let mut state = lock(&self.state);

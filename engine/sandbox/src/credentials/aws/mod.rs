@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::{Finder, Result, invalid, is_fresh, is_on};
-use crate::gate::wit::files::Content;
-use crate::gate::wit::net::{Request, Route, Tls};
+use crate::bindings::wit::files::Content;
+use crate::bindings::wit::net::{Request, Route, Tls};
 use endpoints::Variant;
 use keys::Keys;
 use profiles::Section;

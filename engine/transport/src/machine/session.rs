@@ -14,9 +14,10 @@ use playbox_agent::remote::wire::Culprit;
 
 use crate::edits::{Edit, Ledger, Side};
 use crate::epochs::Cause;
-use crate::login::{Endpoint, interruption};
+use crate::error::interruption;
+use crate::machine::login::Endpoint;
+use crate::machine::renewal::Terms;
 use crate::remote::RemoteSession;
-use crate::renewal::Terms;
 use crate::{Cancel, Failure, Machine, NoSources, Sources};
 
 /// What the machine answered, for the module to see, unless something ended the task.

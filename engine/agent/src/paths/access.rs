@@ -10,9 +10,9 @@ use super::extended;
 const OF_FILE: &str = "system.posix_acl_access";
 const DEFAULT: &str = "system.posix_acl_default";
 
-pub(super) const READ: u32 = 4;
-pub(super) const WRITE: u32 = 2;
-pub(super) const SEARCH: u32 = 1;
+pub(crate) const READ: u32 = 4;
+pub(crate) const WRITE: u32 = 2;
+pub(crate) const SEARCH: u32 = 1;
 
 const OWNER: u16 = 0x1;
 const USER: u16 = 0x2;
@@ -43,14 +43,14 @@ fn rights(rules: &[Rule], tag: u16) -> Option<u32> {
 }
 
 /// The mode bits that a folder's default list lets new things have. It takes the place of the umask.
-pub(super) fn default_mode(folder: &Dir) -> Option<u32> {
+pub(crate) fn default_mode(folder: &Dir) -> Option<u32> {
     let rules = rules(folder, ".".as_ref(), DEFAULT)?;
     let group = rights(&rules, MASK).or(rights(&rules, OWN_GROUP))?;
     Some(rights(&rules, OWNER)? << 6 | group << 3 | rights(&rules, OTHERS)?)
 }
 
 /// Takes away the list that a new file got from its folder.
-pub(super) fn disinherit(file: &File) -> rustix::io::Result<()> {
+pub(crate) fn disinherit(file: &File) -> rustix::io::Result<()> {
     // Each system has its own error for a list that is not there.
     match rustix::fs::fgetxattr(file, OF_FILE, &mut [0u8; 0]) {
         Ok(_) => rustix::fs::fremovexattr(file, OF_FILE),
@@ -59,7 +59,7 @@ pub(super) fn disinherit(file: &File) -> rustix::io::Result<()> {
 }
 
 /// A user other than root.
-pub(super) struct Person {
+pub(crate) struct Person {
     pub uid: u32,
     pub groups: Vec<u32>,
 }

@@ -7,14 +7,11 @@ use std::io;
 use cap_std::fs::Dir;
 use rustix::fs::{OFlags, XattrFlags};
 
-use super::attributes::require_setuid;
 use super::place::open_in;
-use crate::halt::{Describe, Outcome};
-use crate::protocol::{Attributes, Extended, Kind, Need};
-use crate::session::Context;
+use crate::protocol::{Extended, Kind};
 
 /// Grants privileges to whoever runs the file, as setuid does.
-pub(super) const CAPABILITIES: &[u8] = b"security.capability";
+pub(crate) const CAPABILITIES: &[u8] = b"security.capability";
 
 /// In the order that `lsattr` prints them.
 const FLAGS: [(char, u32); 22] = [
@@ -45,7 +42,7 @@ const FLAGS: [(char, u32); 22] = [
 /// The flags that describe how a file is stored, and that `=` therefore leaves: `E`, `I`, `e`, `N` and `V`.
 const INHERENT: u32 = 0x800 | 0x1000 | 0x8_0000 | 0x1000_0000 | 0x10_0000;
 
-pub(super) fn describe(folder: &Dir, name: &OsStr, kind: Kind) -> Extended {
+pub(crate) fn describe(folder: &Dir, name: &OsStr, kind: Kind) -> Extended {
     let file =
         matches!(kind, Kind::File | Kind::Directory).then(|| open_in(folder, name, OFlags::RDONLY, 0).ok()).flatten();
     let letters = |flags: u32| FLAGS.iter().filter(|(_, bit)| flags & bit != 0).map(|(letter, _)| letter).collect();
@@ -57,7 +54,7 @@ pub(super) fn describe(folder: &Dir, name: &OsStr, kind: Kind) -> Extended {
 }
 
 /// Applies `+i`, `-i` or `=i`. No sign means `=`.
-pub(super) fn set_flags(file: &File, change: &str) -> io::Result<()> {
+pub(crate) fn set_flags(file: &File, change: &str) -> io::Result<()> {
     let mut bits = 0;
     for letter in change.trim_start_matches(['+', '-', '=']).chars() {
         let unknown = || io::Error::new(io::ErrorKind::InvalidInput, format!("there is no flag `{letter}`"));
@@ -72,16 +69,16 @@ pub(super) fn set_flags(file: &File, change: &str) -> io::Result<()> {
     if new == old { Ok(()) } else { platform::set_flags(file, new) }
 }
 
-pub(super) use platform::{read, set_context};
+pub(crate) use platform::{read, set_context};
 
-const CONTEXT: &str = "security.selinux";
+pub(crate) const CONTEXT: &str = "security.selinux";
 
-pub(super) fn context(folder: &Dir, name: &OsStr) -> Option<String> {
+pub(crate) fn context(folder: &Dir, name: &OsStr) -> Option<String> {
     Some(playbox_spelling::into_text(read(folder, name, CONTEXT)?).trim_end_matches('\0').to_owned())
 }
 
 /// A file's extended attributes, which include its access control list and its SELinux context.
-pub(super) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
+pub(crate) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
     // Linux allows no longer list of names, and no longer value.
     let mut buffer = vec![0; 64 << 10];
     let mut sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
@@ -93,19 +90,8 @@ pub(super) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
     kept.filter_map(|name| Some((name.to_vec(), sized(&|buffer| rustix::fs::fgetxattr(file, name, buffer))?))).collect()
 }
 
-/// What a copy takes on from its original. An access list comes last, as it may take away the right to set the others.
-pub(super) fn of_original(context: Context, attributes: &Attributes) -> Outcome<Vec<(Vec<u8>, Vec<u8>)>> {
-    let Some(asked) = &attributes.original else { return Ok(Vec::new()) };
-    let place = context.scopes.to_change(asked, true, Need::Read)?;
-    let mut all = read_all(&place.open(OFlags::RDONLY).describe("read", asked)?);
-    all.retain(|(name, _)| name != CONTEXT.as_bytes());
-    all.sort_by_key(|(name, _)| name.starts_with(b"system."));
-    require_setuid(context, all.iter().any(|(name, _)| name == CAPABILITIES), asked, &place.path)?;
-    Ok(all)
-}
-
 /// Sets those attributes that the user and the file system allow.
-pub(super) fn write_all(file: &File, attributes: &[(Vec<u8>, Vec<u8>)]) {
+pub(crate) fn write_all(file: &File, attributes: &[(Vec<u8>, Vec<u8>)]) {
     for (name, value) in attributes {
         let _ = rustix::fs::fsetxattr(file, name.as_slice(), value, XattrFlags::empty());
     }

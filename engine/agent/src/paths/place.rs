@@ -9,39 +9,42 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
+use nix::sys::stat::{FchmodatFlags, fchmodat};
 use playbox_spelling::text_path;
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, openat, readlinkat, statat};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, fchmod, openat, readlinkat, statat};
 use rustix::io::Errno;
+
+use crate::protocol::Kind;
 
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
 /// Opens something only to name it, which needs no permission to read it.
 #[cfg(target_os = "linux")]
-pub(super) const HANDLE: OFlags = OFlags::PATH;
+pub(crate) const HANDLE: OFlags = OFlags::PATH;
 #[cfg(not(target_os = "linux"))]
-pub(super) const HANDLE: OFlags = OFlags::RDONLY;
+pub(crate) const HANDLE: OFlags = OFlags::RDONLY;
 
 /// Opens `name` in `folder`, never through a link, and without waiting on a fifo.
-pub(super) fn open_in(folder: impl AsFd, name: &OsStr, flags: OFlags, mode: u32) -> Result<File, Errno> {
+pub(crate) fn open_in(folder: impl AsFd, name: &OsStr, flags: OFlags, mode: u32) -> Result<File, Errno> {
     let flags = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
     openat(folder, name, flags, permissions(mode)).map(File::from)
 }
 
-pub(super) fn open_folder(folder: impl AsFd, name: &OsStr) -> Result<Dir, Errno> {
+pub(crate) fn open_folder(folder: impl AsFd, name: &OsStr) -> Result<Dir, Errno> {
     open_in(folder, name, HANDLE | OFlags::DIRECTORY, 0).map(Dir::from_std_file)
 }
 
-pub(super) fn permissions(mode: u32) -> Mode {
+pub(crate) fn permissions(mode: u32) -> Mode {
     Mode::from_bits_truncate((mode & 0o7777) as _)
 }
 
-pub(super) fn link_text(folder: &Dir, name: &OsStr) -> Result<PathBuf, Errno> {
+pub(crate) fn link_text(folder: &Dir, name: &OsStr) -> Result<PathBuf, Errno> {
     Ok(OsString::from_vec(readlinkat(folder, name, Vec::new())?.into_bytes()).into())
 }
 
 /// The names in a folder, sorted.
-pub(super) fn names(folder: &Dir) -> io::Result<Vec<OsString>> {
+pub(crate) fn names(folder: &Dir) -> io::Result<Vec<OsString>> {
     let listing: OwnedFd = open_in(folder, ".".as_ref(), OFlags::RDONLY | OFlags::DIRECTORY, 0)?.into();
     let mut names = Vec::new();
     for entry in rustix::fs::Dir::new(listing)? {
@@ -55,33 +58,33 @@ pub(super) fn names(folder: &Dir) -> io::Result<Vec<OsString>> {
     Ok(names)
 }
 
-pub(super) fn is_absent(error: &io::Error) -> bool {
+pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// As for the kernel, a last slash asks for a folder, even through a link.
-pub(super) fn asks_for_folder(path: &[u8]) -> bool {
+pub(crate) fn asks_for_folder(path: &[u8]) -> bool {
     path.ends_with(b"/") || path.ends_with(b"/.")
 }
 
 /// Where a path leads, whether or not anything is there.
 pub(crate) struct Place {
     /// The deepest folder on the way that could be opened.
-    pub(super) folder: Dir,
+    pub(crate) folder: Dir,
     /// The names below `folder`. Without an obstacle, there is exactly one.
-    pub(super) tail: Vec<OsString>,
+    pub(crate) tail: Vec<OsString>,
     /// Absolute, with no link or `..` in it.
     pub path: PathBuf,
     /// What stopped the way short.
-    pub(super) obstacle: Option<Errno>,
+    pub(crate) obstacle: Option<Errno>,
     /// The links that were followed.
-    pub(super) links: Vec<PathBuf>,
+    pub(crate) links: Vec<PathBuf>,
     /// Those of them that belong neither to root, the acting user nor the owner of their target.
-    pub(super) foreign_links: Vec<ForeignLink>,
+    pub(crate) foreign_links: Vec<ForeignLink>,
 }
 
 #[derive(Clone)]
-pub(super) struct ForeignLink {
+pub(crate) struct ForeignLink {
     pub path: PathBuf,
     pub owner: u32,
     /// Resolved.
@@ -90,7 +93,7 @@ pub(super) struct ForeignLink {
 
 impl Place {
     /// Finds the absolute `path` for the user `uid`. `follow` says whether a link at its end is followed.
-    pub(super) fn find(path: &Path, follow: bool, uid: u32) -> io::Result<Self> {
+    pub(crate) fn find(path: &Path, follow: bool, uid: u32) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
         if let Some(place) = Self::find_directly(path, follow) {
             return Ok(place);
@@ -125,7 +128,7 @@ impl Place {
     }
 
     /// The place of `name` in the same folder. This one must have been found without following its own last name.
-    pub(super) fn beside(mut self, name: &str) -> Self {
+    pub(crate) fn beside(mut self, name: &str) -> Self {
         let name = text_path(name).into_os_string();
         self.path.set_file_name(&name);
         self.tail.pop();
@@ -134,25 +137,25 @@ impl Place {
     }
 
     /// The folder and the name to act on.
-    pub(super) fn at(&self) -> Result<(&Dir, &OsStr), Errno> {
+    pub(crate) fn at(&self) -> Result<(&Dir, &OsStr), Errno> {
         match (self.obstacle, self.tail.as_slice()) {
             (None, [name]) => Ok((&self.folder, name)),
             (obstacle, _) => Err(obstacle.unwrap_or(Errno::NOENT)),
         }
     }
 
-    pub(super) fn open(&self, flags: OFlags) -> Result<File, Errno> {
+    pub(crate) fn open(&self, flags: OFlags) -> Result<File, Errno> {
         let (folder, name) = self.at()?;
         open_in(folder, name, flags, 0o666)
     }
 
-    pub(super) fn enter(&self) -> Result<Dir, Errno> {
+    pub(crate) fn enter(&self) -> Result<Dir, Errno> {
         let (folder, name) = self.at()?;
         open_folder(folder, name)
     }
 
     /// What is there, if anything. A link is not followed.
-    pub(super) fn metadata(&self) -> io::Result<Option<Metadata>> {
+    pub(crate) fn metadata(&self) -> io::Result<Option<Metadata>> {
         match self.at().map_err(io::Error::from).and_then(|(folder, name)| folder.symlink_metadata(name)) {
             Ok(metadata) => Ok(Some(metadata)),
             Err(error) if is_absent(&error) => Ok(None),
@@ -266,4 +269,19 @@ impl Way {
         }
         self.place
     }
+}
+
+/// Each level holds a descriptor and a stack frame.
+pub(crate) const MOST_LEVELS: usize = 256;
+
+/// Changes a mode without following a link that may have been swapped in.
+pub(crate) fn set_mode((folder, name): (&Dir, &OsStr), kind: Kind, mode: u32) -> io::Result<()> {
+    // The C library's way needs /proc, which a chroot may lack, so it is only for what cannot be opened.
+    if matches!(kind, Kind::File | Kind::Directory)
+        && let Ok(file) = open_in(folder, name, OFlags::RDONLY, 0)
+    {
+        return Ok(fchmod(file, permissions(mode))?);
+    }
+    let mode = nix::sys::stat::Mode::from_bits_truncate(permissions(mode).bits());
+    Ok(fchmodat(folder, name, mode, FchmodatFlags::NoFollowSymlink)?)
 }

@@ -1,9 +1,8 @@
 //! Character classes and the escapes that stand for characters.
 
+use super::Translator;
 use crate::Result;
 use crate::subject::stand_in;
-use crate::template::control_character;
-use crate::translate::Translator;
 
 pub(crate) enum Member {
     Character(char),
@@ -102,4 +101,19 @@ fn category(letter: char, ascii: bool) -> Option<&'static str> {
         _ => return None,
     };
     Some(if ascii { narrow } else { wide })
+}
+
+/// What a backslash and this letter stand for, in a replacement or a character class.
+pub(crate) fn control_character(letter: char) -> Option<u8> {
+    Some(match letter {
+        'a' => 7,
+        'b' => 8,
+        't' => b'\t',
+        'n' => b'\n',
+        'v' => 11,
+        'f' => 12,
+        'r' => b'\r',
+        '\\' => b'\\',
+        _ => return None,
+    })
 }

@@ -1,6 +1,8 @@
 //! Replacement templates: `\1`, `\g<name>` and Python's escapes.
 
-use crate::{Error, Match, Pattern, Result};
+use super::{Match, Pattern};
+use crate::translate::control_character;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
 enum Part {
@@ -19,7 +21,7 @@ impl Template {
         while let Some(backslash) = rest.iter().position(|&byte| byte == b'\\') {
             parts.push(Part::Literal(rest[..backslash].to_vec()));
             rest = &rest[backslash + 1..];
-            let (part, length) = read_escape(rest, pattern).map_err(Error::Replacement)?;
+            let (part, length) = read_escape(rest, pattern)?;
             if let Part::Group(index) = part
                 && index > pattern.group_count()
             {
@@ -50,21 +52,22 @@ impl Template {
 }
 
 /// Reads what follows a backslash, and says how long it was.
-fn read_escape(rest: &[u8], pattern: &Pattern) -> std::result::Result<(Part, usize), String> {
+fn read_escape(rest: &[u8], pattern: &Pattern) -> Result<(Part, usize)> {
+    let invalid = |reason: &str| Error::Replacement(reason.to_owned());
     let number =
         |length: usize, radix| rest[..length].iter().fold(0, |sum, digit| sum * radix + usize::from(digit - b'0'));
     let octal_digits = rest.iter().take(3).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
     Ok(match rest {
-        [] => return Err("it ends with a backslash".into()),
+        [] => return Err(invalid("it ends with a backslash")),
         [b'g', b'<', name @ ..] => {
-            let length = name.iter().position(|&byte| byte == b'>').ok_or(r"\g< is not closed")?;
+            let length = name.iter().position(|&byte| byte == b'>').ok_or_else(|| invalid(r"\g< is not closed"))?;
             let name = String::from_utf8_lossy(&name[..length]);
             let is_number = name.bytes().all(|byte| byte.is_ascii_digit());
             let index = if is_number { name.parse().ok() } else { pattern.group_index(&name) };
-            (Part::Group(index.ok_or_else(|| format!("the pattern has no group '{name}'"))?), length + 3)
+            (Part::Group(index.ok_or_else(|| invalid(&format!("the pattern has no group '{name}'")))?), length + 3)
         }
         [first, ..] if *first == b'0' || octal_digits == 3 => {
-            let code = u8::try_from(number(octal_digits, 8)).map_err(|_| r"an octal escape is above \377")?;
+            let code = u8::try_from(number(octal_digits, 8)).map_err(|_| invalid(r"an octal escape is above \377"))?;
             let bytes = if pattern.flags.bytes { vec![code] } else { char::from(code).to_string().into_bytes() };
             (Part::Literal(bytes), octal_digits)
         }
@@ -72,23 +75,10 @@ fn read_escape(rest: &[u8], pattern: &Pattern) -> std::result::Result<(Part, usi
         [b'1'..=b'9', ..] => (Part::Group(number(1, 10)), 1),
         [letter, ..] => match control_character(char::from(*letter)) {
             Some(control) => (Part::Literal(vec![control]), 1),
-            None if letter.is_ascii_alphabetic() => return Err(format!(r"unknown escape \{}", char::from(*letter))),
+            None if letter.is_ascii_alphabetic() => {
+                return Err(invalid(&format!(r"unknown escape \{}", char::from(*letter))));
+            }
             None => (Part::Literal(vec![b'\\', *letter]), 1),
         },
-    })
-}
-
-/// What a backslash and this letter stand for, in a replacement or a character class.
-pub(crate) fn control_character(letter: char) -> Option<u8> {
-    Some(match letter {
-        'a' => 7,
-        'b' => 8,
-        't' => b'\t',
-        'n' => b'\n',
-        'v' => 11,
-        'f' => 12,
-        'r' => b'\r',
-        '\\' => b'\\',
-        _ => return None,
     })
 }

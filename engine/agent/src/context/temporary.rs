@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use playbox_spelling::text_path;
 use rustix::fs::{StatVfs, statvfs};
 
+use crate::context::Context;
 use crate::protocol::Folder;
-use crate::session::Context;
 
 /// With less room than this, a folder counts as full.
 const LEAST_ROOM: u64 = 4 << 20;
@@ -31,35 +31,35 @@ enum Standing {
 
 /// The folders to try, best first. One may have yet to be made.
 pub(super) fn parents(context: Context) -> Vec<PathBuf> {
-    let (agent, folders) = (context.agent, &context.settings.temporary);
-    let locate = |path: &str| agent.directory.join(text_path(path).into_os_string());
+    let (host, folders) = (context.host, &context.settings.temporary);
+    let locate = |path: &str| host.directory.join(text_path(path).into_os_string());
     // After `become`, `HOME` may still be the login's, so the account is asked.
     let home = |user: &str| match user {
-        "" => Some(agent.accounts.load().user_by_id(agent.info.uid).map_or(agent.info.home.clone(), |user| user.home)),
-        user => Some(agent.accounts.load().user_by_name(user)?.home),
+        "" => Some(host.accounts.load().user_by_id(host.info.uid).map_or(host.info.home.clone(), |user| user.home)),
+        user => Some(host.accounts.load().user_by_name(user)?.home),
     };
     let expand = |folder: &Folder| Some(locate(&folder.expand(home, |name| context.variable(name))?));
     let own = folders.own.as_ref().and_then(expand);
     let own = own.filter(|path| DirBuilder::new().recursive(true).mode(0o700).create(path).is_ok());
     let named = own.map(|path| (path, Standing::RemoteTmp)).into_iter();
     let named = named.chain(folders.system.iter().filter_map(expand).map(|path| (path, Standing::Named)));
-    let named = named.filter(|(path, _)| is_safe(path, agent.info.uid));
+    let named = named.filter(|(path, _)| is_safe(path, host.info.uid));
     let of_task = context.variable("TMPDIR").filter(|path| !path.is_empty());
     // /var/tmp is on disk where /tmp is often memory, and downloads can be large.
     let usual = ["/var/tmp", "/tmp"].into_iter().filter(|_| folders.system.is_empty());
     let own_home = home("").and_then(|path| locate(&path).canonicalize().ok());
-    let own_home = own_home.filter(|path| folders.system.is_empty() && is_safe(path, agent.info.uid));
+    let own_home = own_home.filter(|path| folders.system.is_empty() && is_safe(path, host.info.uid));
     let choices = (of_task.map(|path| (locate(path), Standing::Named)).into_iter().chain(named))
         .chain(usual.map(|path| (locate(path), Standing::Usual)))
         .chain(own_home.clone().map(|path| (path, Standing::Usual)))
-        .chain([&agent.info.home, "/dev/shm"].map(|path| (locate(path), Standing::LastResort)));
+        .chain([&host.info.home, "/dev/shm"].map(|path| (locate(path), Standing::LastResort)));
     let mut choices: Vec<_> =
         choices.filter_map(|(path, standing)| Some((path.canonicalize().ok()?, standing))).collect();
     // Each file system is measured once, so that folders on the same one keep their order.
     let mut rooms = BTreeMap::new();
     choices.sort_by_cached_key(|(path, standing)| {
         let status = statvfs(path).ok();
-        let room = status.as_ref().map_or(AMPLE_ROOM, |status| room(status, agent.info.uid == 0));
+        let room = status.as_ref().map_or(AMPLE_ROOM, |status| room(status, host.info.uid == 0));
         let room = *rooms.entry(path.metadata().map(|status| status.dev()).ok()).or_insert(room);
         // Scripts are run from here.
         let is_noexec = *standing != Standing::RemoteTmp && status.as_ref().is_some_and(forbids_programs);

@@ -24,7 +24,7 @@ impl Sweeper {
     }
 
     /// Sends a process group the signal of that name, and kills what is left of it after `patience`.
-    pub(super) fn of_group(group: Pid, signal: &str, patience: Duration) -> io::Result<Self> {
+    pub(crate) fn of_group(group: Pid, signal: &str, patience: Duration) -> io::Result<Self> {
         let work = format!(
             "kill -{signal} -$1; left={}; while kill -0 -$1; do \
              [ $left -gt 0 ] || {{ kill -KILL -$1; exit; }}; left=$((left - 1)); command -p sleep 1; done",

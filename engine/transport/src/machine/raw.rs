@@ -8,7 +8,7 @@ use playbox_agent::remote::escalate::{self, Prompts};
 use playbox_agent::remote::{Peer, Stall, Watch, bootstrap};
 use playbox_agent::system;
 
-use crate::login::become_failure;
+use crate::machine::login::become_failure;
 use crate::{Answer, Cancel, Connection, Failure, Machine, ssh};
 
 const NO_TERMINAL: &str = "playbox has no terminal for `become` on a host where its agent cannot run";
@@ -115,7 +115,9 @@ impl Machine {
         let mut text =
             if announced { format!("{}; {text}", bootstrap::announcement("started")) } else { text.to_owned() };
         if let Some(escalation) = escalation {
-            text = escalate::join(escalate::command(escalation, &text).map_err(Failure::Become)?);
+            text = escalate::join(
+                escalate::command(escalation, &text).map_err(|refusal| Failure::Become(refusal.to_string()))?,
+            );
         }
         let (mut peer, mut answers) = self.login.start(&text, timeout, &self.context, cancel)?;
         peer.keeps_all = true;

@@ -8,7 +8,7 @@ use playbox_agent::lock;
 use playbox_agent::protocol::{Call, Command, Effect, Error, Output, Reply, SessionSettings};
 use playbox_agent::remote::job::{self, Keeping, Orders, Report, Request};
 
-use crate::login::Endpoint;
+use crate::machine::login::Endpoint;
 use crate::remote::RemoteSession;
 use crate::{Answer, Cancel, Failure, Machine};
 

@@ -11,7 +11,7 @@ use playbox_agent::protocol::{Freshness, Info, SessionSettings};
 use playbox_agent::remote::wire::Culprit;
 
 use crate::link::Link;
-use crate::login::Endpoint;
+use crate::machine::login::Endpoint;
 use crate::{Cancel, Failure, Machine, Settings};
 
 /// A try at a task, which can be given up until the task's first call has been answered.

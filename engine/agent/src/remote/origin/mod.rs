@@ -1,15 +1,21 @@
 //! What an agent's process was made from, to tell when a new one would differ: the account, the files that PAM or sudo
 //! read for it, and its login's profile.
 
+#[cfg(target_os = "linux")]
+mod memory;
+mod profile;
+mod session_files;
+mod versions;
+
 use std::ffi::CString;
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use playbox_spelling::{path_text, text_path};
 
-use super::profile::Profile;
-use super::session_files;
-use super::versions::Versions;
+use self::profile::Profile;
+use self::versions::Versions;
+use crate::agent::{Agent, Aging};
 use crate::lock;
 use crate::protocol::{Freshness, Info, Timestamp, User};
 use crate::system::AccountFiles;
@@ -30,6 +36,42 @@ pub(crate) struct Origin {
     profile: Option<Profile>,
 }
 
+impl Agent {
+    /// The agent of a process that does nothing else, and has no other thread yet. It lets go of every mount.
+    pub(crate) fn of_process() -> Self {
+        #[cfg(target_os = "linux")]
+        memory::leave_mount();
+        let (start, here) = (Start::of_process(), std::env::current_dir().unwrap_or("/".into()));
+        let meant = start.as_ref().filter(|_| here == Path::new("/")).map(|start| start.directory.clone());
+        let mut agent = Self::new(meant.unwrap_or(here));
+        let _ = std::env::set_current_dir("/");
+        let origin = Origin::of(&agent.host.info, &agent.host.accounts, start.as_ref());
+        agent.host.info = Arc::new(Info { has_profile: origin.has_active_profile(), ..(*agent.host.info).clone() });
+        Self { origin: Some(Box::new(origin)), ..agent }
+    }
+}
+
+impl Aging for Origin {
+    /// Whether a file has changed that every task asks after.
+    fn is_due(&self, accounts: &AccountFiles) -> bool {
+        let is_edited = self.profile.as_ref().is_some_and(|profile| !profile.is_unedited());
+        is_edited || (!self.is_login && !self.session_holds(accounts))
+    }
+
+    fn holds(&self, freshness: Freshness, accounts: &AccountFiles) -> bool {
+        let profile_holds = |epoch| self.profile.as_ref().is_none_or(|profile| profile.holds(epoch));
+        match freshness {
+            Freshness::Any => true,
+            Freshness::New(epoch) => {
+                self.profile.iter().for_each(|profile| profile.date(epoch));
+                true
+            }
+            Freshness::Profile(epoch) => profile_holds(epoch),
+            Freshness::Session(epoch) => self.session_holds(accounts) && profile_holds(epoch),
+        }
+    }
+}
+
 impl Origin {
     /// `start` is `None` for a login's own agent.
     pub fn of(info: &Info, accounts: &AccountFiles, start: Option<&Start>) -> Self {
@@ -47,25 +89,6 @@ impl Origin {
 
     pub fn has_active_profile(&self) -> bool {
         self.profile.as_ref().is_some_and(Profile::is_active)
-    }
-
-    /// Whether a file has changed that every task asks after.
-    pub fn is_due(&self, accounts: &AccountFiles) -> bool {
-        let is_edited = self.profile.as_ref().is_some_and(|profile| !profile.is_unedited());
-        is_edited || (!self.is_login && !self.session_holds(accounts))
-    }
-
-    pub fn holds(&self, freshness: Freshness, accounts: &AccountFiles) -> bool {
-        let profile_holds = |epoch| self.profile.as_ref().is_none_or(|profile| profile.holds(epoch));
-        match freshness {
-            Freshness::Any => true,
-            Freshness::New(epoch) => {
-                self.profile.iter().for_each(|profile| profile.date(epoch));
-                true
-            }
-            Freshness::Profile(epoch) => profile_holds(epoch),
-            Freshness::Session(epoch) => self.session_holds(accounts) && profile_holds(epoch),
-        }
     }
 
     fn session_holds(&self, accounts: &AccountFiles) -> bool {
@@ -110,7 +133,7 @@ pub(crate) struct Start {
 }
 
 impl Start {
-    pub const VARIABLE: &str = "PLAYBOX_AGENT_START";
+    pub const VARIABLE: &str = crate::host::START_VARIABLE;
 
     pub fn text(&self) -> String {
         let Self { time, directory } = self;

@@ -6,9 +6,9 @@ use std::time::Duration;
 use nix::ifaddrs::{InterfaceAddress, getifaddrs};
 use nix::sys::socket::SockaddrStorage;
 
+use crate::context::Context;
 use crate::halt::{Describe, Outcome};
 use crate::protocol::{Address, Network};
-use crate::session::Context;
 use crate::wait::Deadline;
 
 /// How long a resolver gets before the node name stands in for the full one.
@@ -30,14 +30,14 @@ pub(crate) fn describe_network(context: Context) -> Outcome<Network> {
 
 /// As Python's `getfqdn`: the first name with a dot that the node's address has, or else its first name.
 fn full_name(node: &str) -> Option<String> {
-    let address = crate::net::resolve(node, 0).ok()?.first()?.ip();
+    let address = super::stream::resolve(node, 0).ok()?.first()?.ip();
     let hosts = std::fs::read_to_string("/etc/hosts").unwrap_or_default();
     let listed = |line: &&str| line.split_whitespace().next().and_then(|first| first.parse().ok()) == Some(address);
     let line = hosts
         .lines()
         .find(listed)
         .map(str::to_owned)
-        .or_else(|| super::ask("getent", &["hosts", &address.to_string()]))?;
+        .or_else(|| crate::system::ask("getent", &["hosts", &address.to_string()]))?;
     let names: Vec<_> = line.split(['#', '\n']).next()?.split_whitespace().skip(1).collect();
     names.iter().find(|name| name.contains('.')).or(names.first()).map(|name| (*name).to_owned())
 }

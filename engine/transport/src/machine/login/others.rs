@@ -11,10 +11,10 @@ use playbox_agent::remote::{Stall, escalate};
 use playbox_context::Context;
 
 use super::{Endpoint, LOCAL_SILENCE, Login, become_failure};
-use crate::guests::Seat;
 use crate::link::Link;
+use crate::machine::guests::Seat;
+use crate::machine::renewal::Attempt;
 use crate::remote::{Remote, Start};
-use crate::renewal::Attempt;
 use crate::slot::Slot;
 use crate::{Become, BecomeMethod, Cancel, Connection, Failure, Machine, Settings};
 

@@ -26,7 +26,7 @@ const NEW_SESSION: c_int = 0x80;
 const NEW_SESSION: c_int = 0x400;
 
 /// How often a process is asked after, where nothing signals its end.
-pub(super) const EXIT_POLL: Duration = Duration::from_millis(2);
+pub(crate) const EXIT_POLL: Duration = Duration::from_millis(2);
 
 /// The children that lead to agents, until each has been reaped.
 static PEERS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
@@ -94,7 +94,7 @@ impl Launch {
 
     /// With a `terminal`, that is its input instead. Opening it in the new session makes it the controlling one.
     #[allow(unsafe_code)]
-    pub(super) fn start_on(self, terminal: Option<&CStr>, streams: [BorrowedFd; 3]) -> io::Result<Process> {
+    pub(crate) fn start_on(self, terminal: Option<&CStr>, streams: [BorrowedFd; 3]) -> io::Result<Process> {
         let text = |text: OsString| {
             CString::new(text.into_vec())
                 .map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, "an argument or variable holds a NUL byte"))
@@ -180,7 +180,7 @@ impl Process {
     }
 
     /// Its process group, while it is a child of ours that has not been reaped.
-    pub(super) fn group(&self) -> Option<Pid> {
+    pub(crate) fn group(&self) -> Option<Pid> {
         if let (Handle::Own(pid), None) = (&self.handle, self.status) { Some(*pid) } else { None }
     }
 

@@ -15,9 +15,10 @@ use playbox_context::Context;
 
 use self::others::Other;
 use crate::askpass::{self, Answers, Helper};
-use crate::guests::Seat;
+use crate::error::interruption;
 use crate::link::{Link, Redial};
-use crate::pool::Shared;
+use crate::machine::guests::Seat;
+use crate::machine::shared::Shared;
 use crate::remote::Remote;
 use crate::slot::Slot;
 use crate::{Become, BecomeMethod, Cancel, Connection, Failure, Machine, Settings, Ssh, ssh};
@@ -46,7 +47,7 @@ pub(crate) struct Login {
     /// Says where its agent is kept.
     shell: Shell,
     pub shared: Arc<Shared>,
-    pub prefetched: crate::prefetch::Prefetched,
+    pub prefetched: crate::machine::prefetch::Prefetched,
     local: OnceLock<Arc<Agent>>,
     own: Slot,
     /// When the latest login began.
@@ -325,10 +326,6 @@ impl Login {
         links.iter().for_each(|link| link.hang_up());
         links
     }
-}
-
-pub(crate) fn interruption(cancel: &Cancel) -> Failure {
-    cancel.check().err().map_or(Failure::Cancelled, Failure::from)
 }
 
 pub(crate) fn become_failure(escalation: &Become, stall: Stall, cancel: &Cancel) -> Failure {

@@ -10,7 +10,7 @@ use playbox_agent::protocol::Info;
 
 use crate::Cancel;
 use crate::link::Link;
-use crate::login::Login;
+use crate::machine::login::Login;
 use crate::slot::Slot;
 
 /// How long an agent is kept for its user's next task. Others than this run may want the account.

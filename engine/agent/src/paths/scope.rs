@@ -8,8 +8,8 @@ use rustix::io::Errno;
 
 use super::place::Place;
 use super::planted::Planters;
-use crate::Agent;
 use crate::halt::{Describe, Halt, Outcome};
+use crate::host::Host;
 use crate::protocol::{Denial, Need, Scope, SessionSettings};
 
 /// A session's scopes, each resolved once to a path without links.
@@ -20,8 +20,8 @@ pub(crate) struct Scopes {
     /// The links that lead to the scopes, which may be inspected like the folders above them.
     approaches: Vec<PathBuf>,
     read_only: bool,
-    pub(super) planters: Planters,
-    pub(super) scratch: OnceLock<PathBuf>,
+    pub(crate) planters: Planters,
+    pub(crate) scratch: OnceLock<PathBuf>,
 }
 
 struct Granted {
@@ -30,15 +30,15 @@ struct Granted {
     writable: bool,
 }
 
-pub(super) fn deny<T>(asked: &str, resolved: &Path, need: Need) -> Outcome<T> {
+pub(crate) fn deny<T>(asked: &str, resolved: &Path, need: Need) -> Outcome<T> {
     Err(Halt::Denied(Denial { path: asked.into(), resolved: path_text(resolved), need }))
 }
 
 impl Scopes {
-    pub fn resolve(agent: &Agent, settings: &SessionSettings) -> Self {
+    pub fn resolve(host: &Host, settings: &SessionSettings) -> Self {
         let mut scopes = Self {
-            directory: agent.directory.clone(),
-            uid: agent.info.uid,
+            directory: host.directory.clone(),
+            uid: host.info.uid,
             granted: Vec::new(),
             approaches: Vec::new(),
             read_only: settings.read_only,
@@ -70,7 +70,7 @@ impl Scopes {
     }
 
     /// Finds a path, without checking it.
-    pub(super) fn find(&self, asked: &str, follow: bool) -> Outcome<Place> {
+    pub(crate) fn find(&self, asked: &str, follow: bool) -> Outcome<Place> {
         let mut place = self.find_absolute(&self.directory.join(text_path(asked).into_os_string()), follow)?;
         if asked.is_empty() {
             place.obstacle = Some(Errno::NOENT);
@@ -78,16 +78,16 @@ impl Scopes {
         Ok(place)
     }
 
-    pub(super) fn find_absolute(&self, path: &Path, follow: bool) -> Outcome<Place> {
+    pub(crate) fn find_absolute(&self, path: &Path, follow: bool) -> Outcome<Place> {
         Place::find(path, follow, self.uid).describe("open", "/")
     }
 
-    pub(super) fn in_scratch(&self, path: &Path) -> bool {
+    pub(crate) fn in_scratch(&self, path: &Path) -> bool {
         self.scratch.get().is_some_and(|scratch| path.starts_with(scratch))
     }
 
     /// Whether the scopes meet `need` at the resolved `path`, check mode aside.
-    pub(super) fn cover(&self, path: &Path, need: Need) -> bool {
+    pub(crate) fn cover(&self, path: &Path, need: Need) -> bool {
         let (writing, whole) =
             (matches!(need, Need::Write | Need::WriteTree), matches!(need, Need::ReadTree | Need::WriteTree));
         let covers = |granted: &Granted| match granted.tree {
@@ -97,7 +97,7 @@ impl Scopes {
         self.granted.iter().any(|granted| (granted.writable || !writing) && covers(granted)) || self.in_scratch(path)
     }
 
-    pub(super) fn require(&self, asked: &str, path: &Path, need: Need) -> Outcome<()> {
+    pub(crate) fn require(&self, asked: &str, path: &Path, need: Need) -> Outcome<()> {
         if !self.cover(path, need) {
             return deny(asked, path, need);
         }
@@ -107,35 +107,35 @@ impl Scopes {
         }
     }
 
-    pub(super) fn require_changes(&self, asked: &str, path: &Path) -> Outcome<()> {
+    pub(crate) fn require_changes(&self, asked: &str, path: &Path) -> Outcome<()> {
         if self.read_only && !self.in_scratch(path) { deny(asked, path, Need::Changes) } else { Ok(()) }
     }
 
     /// Whether `path` is a folder above something writable, which may be created.
-    pub(super) fn is_above_writable(&self, path: &Path) -> bool {
+    pub(crate) fn is_above_writable(&self, path: &Path) -> bool {
         self.granted.iter().any(|granted| granted.writable && granted.path.starts_with(path))
     }
 
     /// Finds a path whose metadata alone is wanted.
-    pub(super) fn to_describe(&self, asked: &str, follow: bool) -> Outcome<Place> {
+    pub(crate) fn to_describe(&self, asked: &str, follow: bool) -> Outcome<Place> {
         let place = self.find(asked, follow)?;
         self.require_describable(asked, &place.path).map(|()| place)
     }
 
-    pub(super) fn require_describable(&self, asked: &str, path: &Path) -> Outcome<()> {
+    pub(crate) fn require_describable(&self, asked: &str, path: &Path) -> Outcome<()> {
         let mut known =
             self.granted.iter().map(|granted| &granted.path).chain(&self.approaches).chain(self.scratch.get());
         if known.any(|known| known.starts_with(path)) { Ok(()) } else { self.require(asked, path, Need::Read) }
     }
 
-    pub(super) fn to_observe(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
+    pub(crate) fn to_observe(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
         let place = self.find(asked, follow)?;
         self.require(asked, &place.path, need)?;
         Ok(place)
     }
 
     /// Finds a path that takes part in a change.
-    pub(super) fn to_change(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
+    pub(crate) fn to_change(&self, asked: &str, follow: bool, need: Need) -> Outcome<Place> {
         let place = self.to_observe(asked, follow, need)?;
         self.planters.refuse(asked, &place)?;
         Ok(place)

@@ -19,7 +19,7 @@ use crate::system::AccountFiles;
 const STICKY: u32 = 0o1000;
 
 /// The owners of the links that a session has met.
-pub(super) struct Planters {
+pub(crate) struct Planters {
     /// The user who logged in, and who is trusted to have become the acting one.
     login: Option<u32>,
     known: Mutex<HashMap<u32, Person>>,
