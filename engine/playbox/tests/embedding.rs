@@ -75,14 +75,14 @@ fn run(meeting: &str, own: &str, other: &str) -> String {
 fn an_error_in_a_vault_has_its_position_and_not_the_vaults_text() {
     let folder = tempfile::tempdir().unwrap();
     let [playbook, password] = ["site.yml", "password"].map(|name| folder.path().join(name).display().to_string());
-    let text = format!("- name: {}\n  hostss: all\n", token("shop"));
+    let text = format!("- name: {}\n  hosts: all\n  taskss: []\n", token("shop"));
     fs::write(&playbook, Secret::new("default", "open".to_owned()).encrypt(text.as_bytes()).unwrap()).unwrap();
     fs::write(&password, "open").unwrap();
     let vault = VaultOptions { password_files: vec![password], ..VaultOptions::default() };
     let options = Options { playbooks: vec![playbook], vault, ..Options::default() };
     let failure = Setup::new(Surroundings::default()).unwrap().open(options).unwrap().load().err().unwrap();
     let spans: Vec<_> = failure.diagnostics.iter().filter_map(|error| error.span.as_ref()).collect();
-    assert!(spans.iter().any(|span| (span.line(), span.column()) == (2, 3)), "{spans:?}");
+    assert!(spans.iter().any(|span| (span.line(), span.column()) == (3, 3)), "{spans:?}");
     assert!(spans.iter().all(|span| span.source().text().trim().is_empty()));
 }
 
