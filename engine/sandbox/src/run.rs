@@ -15,7 +15,7 @@ use crate::gate::{Gate, Terms};
 use crate::grant::{self, Grant};
 use crate::sources::Found;
 use crate::task::Task;
-use crate::{Denial, Module, Observer, Outcome, Project, SourceFinder, Stop, Subject};
+use crate::{Denial, Module, Outcome, SourceFinder, Stop, Subject};
 
 /// How long to wait for a module that does not say whether it takes turns. One that is busy for longer is not editing.
 const BRIEF_PATIENCE: Duration = Duration::from_secs(5);

@@ -1,4 +1,4 @@
-# What the controller's own actions do with a value of another kind than they ask for.
+# What the controller's own actions do with a value of another kind than they ask for, or an empty one.
 - hosts: all
   gather_facts: false
   ignore_errors: true
@@ -12,3 +12,7 @@
     - include_vars: {dir: v, ignore_files: 1}
     - include_vars: {dir: v, ignore_files: {a.yml: 1}}
     - debug: {var: 0}
+    - include_vars: {dir: bare, extensions: ["", yml]}
+    - assert: {that: bare == 1}
+    - include_vars: {dir: v, ignore_files: [""]}
+    - assert: {that: a is undefined}

@@ -152,7 +152,7 @@ impl<'a> Selection<'a> {
         if is_ignored || self.matching.as_ref().map(is_found).transpose()? == Some(false) {
             return Ok(false);
         }
-        let is_known = self.extensions.iter().any(|known| path.extension().unwrap_or_default() == known.as_str());
+        let is_known = self.extensions.iter().any(|known| path.extension().unwrap_or_default() == known.trim());
         if !is_known && !self.skips_unknown {
             bail!("{} does not have a valid extension: {}", path.display(), self.extensions.join(", "));
         }

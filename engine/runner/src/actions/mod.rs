@@ -14,7 +14,6 @@ use playbox_value::{Error, Map, Result, Value};
 
 use crate::action::Action;
 use crate::attempt::Attempt;
-use crate::keyword;
 use crate::result::TaskResult;
 pub use facts::FACTS_GATHERED;
 pub use rehearsal::{included_variables, role_arguments_fault};
@@ -105,9 +104,8 @@ impl Attempt<'_> {
         self.given(name).and_then(Value::to_map).unwrap_or_default()
     }
 
-    /// A list's items as text. One string may have commas between them.
+    /// A list's items as text, empty ones too.
     fn words(&self, name: &str) -> Option<Vec<String>> {
-        let items = keyword::one_or_many(self.given(name)?).iter().map(Value::to_str);
-        Some(items.map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect())
+        Some(self.given(name)?.as_list()?.iter().map(|item| item.to_str().into_owned()).collect())
     }
 }
