@@ -34,7 +34,7 @@ impl Listing<'_> {
         if self.hosts {
             let hosts = self
                 .inventory
-                .select_value(&hosts, self.inventory.engine())
+                .select_value(&hosts, self.loader.engine())
                 .map_err(|error| error.at(&play.hosts.span))?;
             lines.push(format!("    pattern: {}\n    hosts ({}):", Value::List(patterns).repr(), hosts.len()));
             lines.extend(hosts.iter().map(|host| format!("      {}", host.name)));

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::bootstrap::{self, Offer};
 use super::origin::Start;
 use super::peer::{Peer, Refusal, Stall, Watch};
+use crate::host::START_VARIABLE;
 use crate::process::Launch;
 use crate::protocol::{Become, BecomeMethod, Info, quote};
 use crate::{Cancel, system};
@@ -37,7 +38,7 @@ pub fn start_agent(
     // braces make the shell read all of it before it runs any.
     let mut watch = Watch { cancel, patience, answer: &mut |_| Ok(false) };
     let script = bootstrap::become_script(&escalation.shell, offers);
-    let script = format!("{{ export {}={}; {script}; exit; }}\n", Start::VARIABLE, quote(&start.text()));
+    let script = format!("{{ export {START_VARIABLE}={}; {script}; exit; }}\n", quote(&start.text()));
     peer.tell(&playbox_spelling::bytes(&script), &mut watch)?;
     let info = bootstrap::complete(&mut peer, offers, &mut watch)?;
     Ok((peer, info))

@@ -25,10 +25,6 @@ impl Inventory {
         self.select_terms(&terms, engine)
     }
 
-    pub fn engine(&self) -> &Engine {
-        &self.engine
-    }
-
     /// The hosts that match, whatever the limit.
     pub fn matching(&self, pattern: &str) -> Result<Vec<&Host>> {
         Ok(self.evaluate(&split(pattern), &self.engine)?.iter().filter_map(|name| self.host(name)).collect())

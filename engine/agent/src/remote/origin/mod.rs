@@ -16,6 +16,7 @@ use playbox_spelling::{path_text, text_path};
 use self::profile::Profile;
 use self::versions::Versions;
 use crate::agent::{Agent, Aging};
+use crate::host::START_VARIABLE;
 use crate::lock;
 use crate::protocol::{Freshness, Info, Timestamp, User};
 use crate::system::AccountFiles;
@@ -133,15 +134,13 @@ pub(crate) struct Start {
 }
 
 impl Start {
-    pub const VARIABLE: &str = crate::host::START_VARIABLE;
-
     pub fn text(&self) -> String {
         let Self { time, directory } = self;
         format!("{} {} {}", time.seconds, time.nanoseconds, path_text(directory))
     }
 
     pub fn of_process() -> Option<Self> {
-        let text = path_text(std::env::var_os(Self::VARIABLE)?);
+        let text = path_text(std::env::var_os(START_VARIABLE)?);
         let [seconds, nanoseconds, directory] = text.splitn(3, ' ').collect::<Vec<_>>()[..] else {
             return None;
         };
