@@ -3,8 +3,8 @@ modules:
   - name: python_bridge
     summary: Runs a module that was written for Ansible, outside the sandbox.
     description: >-
-      A playbook does not name it. The engine hands it the tasks whose module has no component, where Python is
-      allowed. The module that it starts can do anything that the task's user can.
+      A playbook does not name it. The engine hands it the tasks whose module `--allow-python` or the lock
+      allows outside the sandbox. The module that it starts can do anything that the task's user can.
     serves: python
     edits: files
     check_mode: true
@@ -42,7 +42,9 @@ modules:
         default: []
         description: Interpreters to choose among. The first that the host has goes before `interpreter`.
     returns:
-      result: What the module returned, whole.
+      status: The module's exit status.
+      stdout: What it printed, with its result in it.
+      stderr: Its errors.
       interpreter: The candidate that was chosen.
     examples: |
       # playbox run --allow-python site.yml

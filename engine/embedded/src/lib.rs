@@ -5,7 +5,7 @@ mod attachments;
 use std::env::consts;
 use std::io::{self, Write};
 
-use playbox_sandbox::Builtin;
+use playbox_sandbox::{Builtin, python};
 use playbox_transport::AgentBinary;
 
 /// One component for each folder of `plugins/` that has a `module.yml`.
@@ -33,9 +33,9 @@ pub fn write_release(output: impl Write, agents: Vec<(String, Vec<u8>)>) -> io::
     let is_kept = |name: &str| name.starts_with("agent/") && files.iter().all(|(new, _)| new != name);
     let kept: Vec<_> = attachments::own().iter().filter(|(name, _)| is_kept(name)).collect();
     files.extend(kept.into_iter().map(|(name, bytes)| (name.clone(), bytes.to_vec())));
-    for builtin in BUILTINS {
-        let code = playbox_sandbox::precompile(builtin.wasm).map_err(io::Error::other)?;
-        files.push((format!("code/{}", builtin.digest), code));
+    let builtins = BUILTINS.iter().map(|builtin| (builtin.digest, builtin.wasm));
+    for (digest, wasm) in builtins.chain([(python::DIGEST, python::WASM)]) {
+        files.push((format!("code/{digest}"), playbox_sandbox::precompile(wasm).map_err(io::Error::other)?));
     }
     attachments::write(output, &files)
 }

@@ -89,6 +89,8 @@ fn compiler(cache: Option<PathBuf>) -> Box<dyn Fn(&str) + Send + Sync> {
         if let Some(module) = builtin.and_then(|builtin| sandbox.catalogue().find(builtin.names.first()?)) {
             // The job then tries for itself, and reports what is wrong.
             let _ = sandbox.compile_now(&module);
+        } else if digest == playbox_sandbox::python::DIGEST {
+            let _ = sandbox.start_python();
         }
     })
 }

@@ -38,7 +38,11 @@ pub struct Code {
     pub digest: String,
     /// Of ansible-core, if that is installed.
     pub version: Option<String>,
+    /// For Python, the same files by the names that they are imported by.
+    pub(super) files: Files,
 }
+
+pub(super) type Files = BTreeMap<String, Arc<File>>;
 
 impl Code {
     pub const MARKER: &str = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>";
@@ -48,10 +52,14 @@ impl Code {
 pub(super) struct Cache {
     code: HashMap<String, Arc<Code>>,
     files: HashMap<String, Option<Arc<File>>>,
+    pub sandboxed: HashMap<String, playbox_sandbox::Module>,
 }
 
-struct File {
-    line: String,
+pub(super) struct File {
+    /// It is `None` for one that is made up.
+    pub path: Option<PathBuf>,
+    pub source: String,
+    is_package: bool,
     /// Every name that it might import. Those that are no file of Ansible's or of a collection's are the host's affair.
     imports: Vec<String>,
 }
@@ -59,11 +67,19 @@ struct File {
 impl File {
     fn new(name: &str, is_package: bool, source: &str) -> Self {
         let source = source.trim_start_matches('\u{feff}');
-        let json = serde_json::json!([name, is_package, source]).to_string();
         let package = if is_package { name } else { parent(name).unwrap_or_default() };
         let mut imports = imports(source, package);
         imports.extend(parent(name).map(String::from));
-        Self { line: format!("{} {json}\n", digest(json.as_bytes())), imports }
+        Self { path: None, source: source.into(), is_package, imports }
+    }
+
+    fn at(self, path: &Path) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    fn line(&self, name: &str) -> String {
+        let json = serde_json::json!([name, self.is_package, self.source]).to_string();
+        format!("{} {json}\n", digest(json.as_bytes()))
     }
 }
 
@@ -84,24 +100,37 @@ impl Bridge {
         } else if shebang.is_empty() && !is_binary {
             return Err(Error::new(format!("{} has no `#!` line to say what runs it", module.path.display())));
         }
+        let files = match style {
+            Style::Python => self.bundle(&mut cache, &module.name, Some((module, &text)))?,
+            _ => Files::new(),
+        };
         let content = match style {
-            Style::Python => self.bundle(&mut cache, module, &text)?,
+            Style::Python if !self.is_bridged(module) => Vec::new(),
+            Style::Python => files.iter().map(|(name, file)| file.line(name)).collect::<String>().into(),
             _ if is_binary => bytes,
             _ => text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into(),
         };
         let version = self.installation().map(|found| found.version.clone());
-        let code = Arc::new(Code { style, shebang, main, digest: digest(&content), content, version });
+        let code = Arc::new(Code { style, shebang, main, digest: digest(&content), content, version, files });
         cache.code.insert(module.name.clone(), code.clone());
         Ok(code)
     }
 
-    fn bundle(&self, cache: &mut Cache, module: &Module, text: &str) -> Result<Vec<u8>> {
-        let package = &self.required_installation(&module.name)?.package;
-        let main = Arc::new(File::new(&module.import_name(), false, text));
-        let mut wanted = [&main.imports[..], &[BASIC.into()]].concat();
+    /// What every module imports.
+    pub(super) fn common_files(&self, wanted_by: &str) -> Result<Files> {
+        self.bundle(&mut self.bundles.lock(), wanted_by, None)
+    }
+
+    fn bundle(&self, cache: &mut Cache, wanted_by: &str, main: Option<(&Module, &str)>) -> Result<Files> {
+        let package = &self.required_installation(wanted_by)?.package;
+        let (mut wanted, mut files) = (vec![BASIC.to_owned()], BTreeMap::new());
         // Parts of this are imported by names that are worked out on the host.
         self.names_under(&package.join("module_utils/_internal"), &format!("{UTILITIES}._internal"), &mut wanted);
-        let mut files = BTreeMap::from([(module.import_name(), Some(main))]);
+        if let Some((module, text)) = main {
+            let main = File::new(&module.import_name(), false, text).at(&module.path);
+            wanted.extend(main.imports.iter().cloned());
+            files.insert(module.import_name(), Some(Arc::new(main)));
+        }
         while let Some(name) = wanted.pop() {
             if files.contains_key(&name) {
                 continue;
@@ -117,7 +146,7 @@ impl Bridge {
             cache.files.insert(name.clone(), file.clone());
             files.insert(name, file);
         }
-        Ok(files.values().flatten().map(|file| file.line.as_str()).collect::<String>().into())
+        Ok(files.into_iter().filter_map(|(name, file)| Some((name, file?))).collect())
     }
 
     fn names_under(&self, folder: &Path, package: &str, names: &mut Vec<String>) {
@@ -160,7 +189,7 @@ impl Bridge {
             stems.iter().flat_map(|stem| [(stem.join("__init__.py"), true), (stem.with_extension("py"), false)]);
         if let Some((path, is_package)) = { candidates }.find(|(path, _)| self.controller.is_file(path)) {
             let text = self.controller.read(&path).map_err(|error| Error::io("cannot read", path.display(), &error))?;
-            return Ok(Some(File::new(name, is_package, &String::from_utf8_lossy(&text))));
+            return Ok(Some(File::new(name, is_package, &String::from_utf8_lossy(&text)).at(&path)));
         }
         if stems.iter().any(|stem| self.controller.is_dir(stem)) {
             return Ok(Some(File::new(name, true, "")));

@@ -5,9 +5,11 @@
 mod bundle;
 mod helper;
 mod installation;
+mod library;
 mod module;
 mod modules;
 mod plugins;
+mod sandboxed;
 mod search;
 mod wire;
 
@@ -25,8 +27,9 @@ use playbox_value::{Denial, Error, ErrorKind, Map, Result};
 pub use bundle::{Code, Style};
 use installation::Installation;
 pub use module::Module;
+pub use sandboxed::request_to_run;
 
-/// What may run. The default is nothing.
+/// What may run outside the sandbox. The default is nothing.
 #[derive(Clone, Default)]
 pub struct Permission {
     pub everything: bool,
@@ -44,10 +47,13 @@ impl Permission {
         self.everything || !self.granted.is_empty()
     }
 
-    fn admit(&self, kind: &str, name: &str, context: &Context) -> Result<()> {
+    fn covers(&self, name: &str) -> bool {
         let collection = search::split(name).map(|(collection, _)| collection);
-        let is_granted = |grant: &String| grant == name || Some(grant.as_str()) == collection;
-        let verdict = match self.everything || self.granted.iter().any(is_granted) {
+        self.everything || self.granted.iter().any(|grant| grant == name || Some(grant.as_str()) == collection)
+    }
+
+    fn admit(&self, kind: &str, name: &str, context: &Context) -> Result<()> {
+        let verdict = match self.covers(name) {
             true => self.policy.as_ref().map_or(Ok(()), |policy| policy(name, context)),
             false => Err(Denial(format!(
                 "the {kind} `{name}` was written for Ansible and would run outside the sandbox: \
@@ -86,11 +92,13 @@ pub struct Bridge {
     /// Spares every call of a built-in filter the lock above.
     has_own_plugins: AtomicBool,
     helper: helper::Slot,
+    library: Arc<playbox_sandbox::python::Library>,
+    roots: Mutex<Option<Arc<[library::Root]>>>,
 }
 
 impl Bridge {
     pub fn new(controller: Arc<dyn Controller>, configured: Folders, permission: Permission) -> Arc<Self> {
-        let bridge = Self {
+        let bridge = Arc::new_cyclic(|bridge| Self {
             controller,
             configured,
             permission,
@@ -102,9 +110,11 @@ impl Bridge {
             plugins: RwLock::default(),
             has_own_plugins: AtomicBool::new(false),
             helper: helper::Slot::default(),
-        };
+            library: library::of(bridge.clone()),
+            roots: Mutex::default(),
+        });
         bridge.index_plugins(None);
-        Arc::new(bridge)
+        bridge
     }
 
     /// The bridge that an engine gets its foreign plug-ins from.
@@ -121,6 +131,7 @@ impl Bridge {
         }
         folders.push(folder.clone());
         drop(folders);
+        self.roots.lock().take();
         self.modules.lock().retain(|_, module| module.is_some());
         self.routes.lock().retain(|_, routes| !routes.is_empty());
         if self.controller.is_dir(&folder.join("module_utils")) {

@@ -7,7 +7,7 @@ use playbox_context::Context;
 use playbox_value::{Error, Result};
 
 use super::search::{BUILTIN, plain, split};
-use super::{Bridge, Code};
+use super::{Bridge, Code, Style};
 use crate::module::Module;
 
 /// Files that may lie beside a module under its name.
@@ -46,8 +46,19 @@ impl Bridge {
         if let Some(obstacle) = &module.obstacle {
             return Err(Error::new(format!("playbox cannot run the module `{}`: {obstacle}", module.name)));
         }
-        self.permission.admit("module", &module.name, context)?;
-        self.code(module)
+        if self.is_bridged(module) {
+            self.permission.admit("module", &module.name, context)?;
+        }
+        let code = self.code(module)?;
+        if code.style != Style::Python && !self.is_bridged(module) {
+            self.permission.admit("module", &module.name, context)?;
+        }
+        Ok(code)
+    }
+
+    /// Whether it is to run outside the sandbox.
+    pub fn is_bridged(&self, module: &Module) -> bool {
+        self.permission.covers(&module.name)
     }
 
     fn own_module(&self, name: &str) -> Option<Module> {

@@ -152,8 +152,9 @@ fn named_modules(playbooks: &[Playbook], sandbox: &Sandbox, engine: &Engine, tag
     }
     let catalogue = sandbox.catalogue();
     let bridge = |name| {
-        playbox_python::Bridge::of(engine)?.known_module(name)?;
-        catalogue.serving(Service::Python)
+        let bridge = playbox_python::Bridge::of(engine)?;
+        let module = bridge.known_module(name)?;
+        if bridge.is_bridged(&module) { catalogue.serving(Service::Python) } else { bridge.sandboxed(&module).ok() }
     };
     let named = names.into_iter().filter_map(|name| catalogue.find(name).or_else(|| bridge(name)));
     gathers.then(|| catalogue.serving(Service::Facts)).flatten().into_iter().chain(named).collect()

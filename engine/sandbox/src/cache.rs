@@ -1,15 +1,14 @@
-//! Compiled components on disk. They are native code, so only a private folder is trusted with them.
+//! Compiled code on disk. Some of it is native, so only a private folder is trusted with it.
 
 use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
-use wasmtime::component::Component;
 
 use crate::Warden;
 
@@ -33,41 +32,31 @@ impl Cache {
         private.then(|| Self { folder, compiler: hasher.finish(), warden })
     }
 
-    pub fn get_or_compile(
-        &self,
-        engine: &Engine,
-        digest: &str,
-        compile: impl FnOnce() -> wasmtime::Result<Component>,
-    ) -> wasmtime::Result<Component> {
-        let path = self.folder.join(format!("{digest}-{:016x}", self.compiler));
-        let through_warden = || {
-            self.warden.as_ref()?.fill_cache(digest);
-            load(engine, &path)
-        };
-        if let Some(component) = load(engine, &path).or_else(through_warden) {
-            return Ok(component);
-        }
-        let component = compile()?;
-        // A full or read-only disk costs only the next run's time.
-        let _ = self.store(&path, &component.serialize()?);
-        Ok(component)
+    fn path(&self, digest: &str) -> PathBuf {
+        self.folder.join(format!("{digest}-{:016x}", self.compiler))
     }
 
-    fn store(&self, path: &Path, code: &[u8]) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(code)?;
-        file.write_all(&Sha256::digest(code))?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+    /// The bytes that `put` was given, if they are still whole.
+    pub fn get(&self, digest: &str) -> Option<Vec<u8>> {
+        let mut file = fs::read(self.path(digest)).ok()?;
+        let (content, checksum) = file.split_last_chunk::<CHECKSUM_LENGTH>()?;
+        let length = (Sha256::digest(content)[..] == checksum[..]).then_some(content.len())?;
+        file.truncate(length);
+        Some(file)
     }
-}
 
-#[expect(unsafe_code, reason = "wasmtime cannot check native code")]
-fn load(engine: &Engine, path: &Path) -> Option<Component> {
-    let file = fs::read(path).ok()?;
-    let (code, checksum) = file.split_last_chunk::<CHECKSUM_LENGTH>()?;
-    if Sha256::digest(code)[..] != checksum[..] {
-        return None;
+    /// Like `get`, after asking for the entry to be put where this process cannot write.
+    pub fn get_through_warden(&self, digest: &str) -> Option<Vec<u8>> {
+        self.warden.as_ref()?.fill_cache(digest);
+        self.get(digest)
     }
-    // SAFETY: the folder is private, and the checksum shows that these are the bytes that `store` wrote.
-    unsafe { Component::deserialize(engine, code) }.ok()
+
+    /// A full or read-only disk costs only the next run's time.
+    pub fn put(&self, digest: &str, content: &[u8]) {
+        let _ = tempfile::NamedTempFile::new_in(&self.folder).and_then(|mut file| {
+            file.write_all(content)?;
+            file.write_all(&Sha256::digest(content))?;
+            Ok(file.persist(self.path(digest))?)
+        });
+    }
 }

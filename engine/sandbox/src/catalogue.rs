@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use playbox_manifest::{self as manifest, Manifest, Needs, Service};
 
+use crate::python::Program;
 use crate::{Grants, Package};
 
 /// A component that is carried in the binary.
@@ -31,6 +32,8 @@ pub(crate) struct Component {
     origin: String,
     /// For each module, in the manifest's order.
     grants: Vec<Needs>,
+    /// What the Python interpreter runs in the place of `wasm`.
+    program: Option<Program>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,6 +70,27 @@ pub struct Module {
 }
 
 impl Module {
+    /// A module or a plugin that was written for Ansible. It checks its own arguments, and says itself if it has no check mode.
+    pub fn python(name: &str, digest: String, origin: String, program: Program, needs: Needs) -> Self {
+        let spec = manifest::Module { name: name.into(), check_mode: true, ..manifest::Module::default() };
+        let (shared, filters, tests) = Default::default();
+        let component = Component {
+            manifest: Manifest { format: 1, shared, modules: vec![spec], filters, tests },
+            digest,
+            wasm: Cow::default(),
+            builtin: false,
+            uses_wasi: false,
+            origin,
+            grants: vec![needs],
+            program: Some(program),
+        };
+        Self { component: Arc::new(component), index: 0 }
+    }
+
+    pub fn program(&self) -> Option<&Program> {
+        self.component.program.as_ref()
+    }
+
     /// What its manifest says.
     pub fn spec(&self) -> &manifest::Module {
         &self.component.manifest.modules[self.index]
@@ -172,6 +196,7 @@ impl Catalogue {
             wasm: package.wasm.into(),
             builtin: false,
             origin,
+            program: None,
         });
         added.extend(names.into_iter().map(|key| (key, component.clone())));
         Ok(())
@@ -217,6 +242,7 @@ impl Catalogue {
                 builtin: true,
                 uses_wasi: false,
                 origin: String::new(),
+                program: None,
             }
         };
         self.components[index].get_or_init(|| Arc::new(load())).clone()

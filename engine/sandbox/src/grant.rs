@@ -5,6 +5,8 @@ use std::path::Path;
 use playbox_manifest::{Needs, Privilege, Reach, Scope};
 use serde_json::Value;
 
+use crate::Denial;
+
 /// Variables that any module may set for a program, to choose its language.
 const LOCALE: [&str; 3] = ["LANG", "LANGUAGE", "LC_*"];
 
@@ -77,6 +79,19 @@ impl Grant {
 
     pub fn allows_module(&self, name: &str) -> bool {
         self.needs.modules.iter().any(|pattern| name_matches(pattern, name))
+    }
+}
+
+/// Without the `facts` grant, a module may set only facts that are named after it.
+pub(crate) fn check_facts<'a>(module: &str, mut names: impl Iterator<Item = &'a str>) -> Result<(), Denial> {
+    let own = |name: &str| name.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+    match names.find(|name| !own(name) || name.starts_with("ansible_")) {
+        Some(name) => Err(Denial::Grant {
+            call: "run",
+            attempt: format!("set the fact `{name}`"),
+            grant: "allow: [facts]".into(),
+        }),
+        None => Ok(()),
     }
 }
 

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 use wasmtime::{ResourceLimiter, WasmBacktrace};
-use wasmtime_wasi::WasiView;
 
 use crate::Stop;
 
@@ -26,7 +25,7 @@ impl Default for Limits {
 }
 
 /// What a store holds: the state of a module's task, or of a filter's call.
-pub(crate) trait Guest: WasiView + 'static {
+pub(crate) trait Guest: 'static {
     fn allowance(&mut self) -> &mut Allowance;
     fn check_cancelled(&self) -> Result<(), Stop>;
     fn sleep(&mut self, duration: Duration) -> Result<(), Stop>;

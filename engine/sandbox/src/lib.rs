@@ -12,10 +12,12 @@ mod invocation;
 mod jinja;
 mod lock;
 mod log;
+mod native;
 mod outcome;
 mod package;
 mod pool;
 mod pure;
+pub mod python;
 mod relay;
 mod run;
 mod runtime;
@@ -55,6 +57,7 @@ struct Shared {
     /// Started on first use, so that a run with no module pays nothing for it.
     runtime: OnceLock<Result<Runtime, Stop>>,
     pool: OnceLock<Pool>,
+    python: OnceLock<Result<python::Interpreter, Stop>>,
     checksums: sources::Checksums,
     issued: credentials::Issued,
 }
@@ -69,6 +72,7 @@ impl Sandbox {
             warden,
             runtime: OnceLock::new(),
             pool: OnceLock::new(),
+            python: OnceLock::new(),
             checksums: Default::default(),
             issued: Default::default(),
         }))
@@ -92,7 +96,12 @@ impl Sandbox {
         // Whatever fails here fails again, and is reported, in the task that needs the module.
         let _ = std::thread::Builder::new().name("compile".into()).spawn(move || {
             for module in modules {
-                let _ = sandbox.runtime_for(&module).and_then(|(runtime, _)| runtime.prepare(&module.component));
+                let _ = match module.program() {
+                    Some(_) => sandbox.start_python(),
+                    None => sandbox
+                        .runtime_for(&module)
+                        .and_then(|(runtime, _)| runtime.prepare(&module.component).map(drop)),
+                };
             }
         });
     }
@@ -111,6 +120,40 @@ impl Sandbox {
     pub fn run(&self, module: &Module, invocation: Invocation) -> Result<Outcome, Stop> {
         let (task, arguments, sources) = Task::begin(self.clone(), invocation);
         task.run(module, arguments, Some(sources))
+    }
+
+    /// Runs Python under the module's grant, which `invocation.arguments` scope. Calls that the gate does not know go to `more`.
+    pub fn run_python(
+        &self,
+        module: &Module,
+        invocation: Invocation,
+        request: &python::Message,
+        more: Option<&mut dyn python::Answers>,
+    ) -> Result<python::Reply, Stop> {
+        let (task, arguments, _) = Task::begin(self.clone(), invocation);
+        task.run_python(module, arguments, request, more)
+    }
+
+    /// Runs Python with no gate: `answers` gets every call.
+    pub fn run_pure_python(
+        &self,
+        program: &python::Program,
+        request: &python::Message,
+        answers: &mut dyn python::Answers,
+    ) -> Result<python::Reply, Stop> {
+        self.python()?.run(program, request, answers)
+    }
+
+    /// Compiles the Python interpreter into the cache, unless it is there, and boots it.
+    pub fn start_python(&self) -> Result<(), Stop> {
+        self.python().map(drop)
+    }
+
+    fn python(&self) -> Result<&python::Interpreter, Stop> {
+        let Shared { cache, warden, catalogue, limits, .. } = &*self.0;
+        let start = || python::Interpreter::start(cache.clone(), warden.clone(), catalogue.precompiled, *limits);
+        let failed = |error| Stop::Trapped(format!("Python did not start: {error:#}"));
+        self.0.python.get_or_init(|| start().map_err(failed)).as_ref().map_err(Stop::clone)
     }
 
     fn start(&self, pool: Option<wasmtime::PoolingAllocationConfig>) -> wasmtime::Result<Runtime> {

@@ -11,8 +11,9 @@ use serde_json::{Map, Value};
 
 use crate::arguments::{self, Arguments};
 use crate::bindings::wit;
-use crate::gate::{Gate, Terms};
+use crate::gate::{Gate, PythonGate, Terms};
 use crate::grant::{self, Grant};
+use crate::python::{Answers, Message, Reply};
 use crate::sources::Found;
 use crate::task::Task;
 use crate::{Denial, Module, Outcome, SourceFinder, Stop, Subject};
@@ -47,6 +48,26 @@ impl Task {
         result
     }
 
+    pub fn run_python(
+        self,
+        module: &Module,
+        given: Map<String, Value>,
+        request: &Message,
+        mut more: Option<&mut dyn Answers>,
+    ) -> Result<Reply, Stop> {
+        let program = module.program().ok_or_else(|| Stop::Trapped(format!("`{}` is not Python", module.name())))?;
+        let arguments = Arguments { supplied: given.keys().cloned().collect(), values: given };
+        let sandbox = self.sandbox.clone();
+        oversee(self, module, |task| {
+            task.machine.connect(&task.cancel)?;
+            task.in_turn(module, &arguments, |task, terms| {
+                let mut gate = PythonGate::new(Gate::new(task, terms, Found::default()), more.as_deref_mut());
+                let reply = sandbox.run_pure_python(program, request, &mut gate)?;
+                Ok(Reply { facts: gate.facts, ..reply })
+            })
+        })
+    }
+
     fn may_relay(&self, module: &Module) -> bool {
         let relays = |module: &Module| module.granted().allow.contains(&Privilege::Relay);
         let names_one = |name: &String| self.sandbox.catalogue().find(name).is_some_and(|other| relays(&other));
@@ -64,7 +85,7 @@ impl Task {
         if self.check && !spec.check_mode {
             return Ok(Outcome::skipped(format!("remote module ({}) does not support check mode", spec.name)));
         }
-        let found = match sources {
+        let mut found = match sources {
             Some(sources) => Found::resolve(spec, &arguments, sources, module.component.builtin)?,
             None => Found::default(),
         };
@@ -75,9 +96,10 @@ impl Task {
         self.expand_paths(module, &mut arguments)?;
         let may_set_facts = module.granted().allow.contains(&Privilege::Facts);
         let keep_diffs = self.diff;
-        let mut outcome = self.call_in_turn(module, &arguments, found)?;
+        let mut outcome =
+            self.in_turn(module, &arguments, |task, terms| task.call(module, &arguments.values, terms, &mut found))?;
         if !may_set_facts {
-            check_facts(spec, &outcome)?;
+            grant::check_facts(&spec.name, outcome.fact_names())?;
         }
         if !keep_diffs {
             outcome.diffs.clear();
@@ -86,7 +108,12 @@ impl Task {
     }
 
     /// Runs the module again for as long as another's edit gets in the way of its first change.
-    fn call_in_turn(mut self, module: &Module, arguments: &Arguments, mut found: Found) -> Result<Outcome, Stop> {
+    fn in_turn<T>(
+        mut self,
+        module: &Module,
+        arguments: &Arguments,
+        mut call: impl FnMut(Self, Terms) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
         let programs = match module.spec().takes_turns {
             Some(takes_turns) => takes_turns.then_some(PATIENCE),
             None => (!module.component.builtin).then_some(BRIEF_PATIENCE),
@@ -101,7 +128,7 @@ impl Task {
         }
         loop {
             let terms = self.terms(module, arguments)?;
-            let outcome = self.clone().call(module, &arguments.values, terms, &mut found);
+            let outcome = call(self.clone(), terms);
             match self.edit.next_try() {
                 Some(next) => self.edit = Arc::new(next),
                 None => return outcome,
@@ -209,18 +236,6 @@ impl Task {
 /// Whether an argument may widen a grant. A third party could name any path in its own defaults.
 fn counts(module: &Module, arguments: &Arguments, name: &str) -> bool {
     module.component.builtin || arguments.supplied.contains(name)
-}
-
-fn check_facts(spec: &manifest::Module, outcome: &Outcome) -> Result<(), Denial> {
-    let own = |name: &str| name.strip_prefix(&spec.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
-    match outcome.fact_names().find(|name| !own(name) || name.starts_with("ansible_")) {
-        Some(name) => Err(Denial::Grant {
-            call: "run",
-            attempt: format!("set the fact `{name}`"),
-            grant: "allow: [facts]".into(),
-        }),
-        None => Ok(()),
-    }
 }
 
 /// Runs a task's module under the warden, if there is one.

@@ -13,7 +13,7 @@ use crate::cache::Cache;
 use crate::catalogue::{Component, Precompiled};
 use crate::gate::Gate;
 use crate::guest::Guest;
-use crate::{Package, Stop, bindings, pure, wasi};
+use crate::{Package, Stop, bindings, native, pure, wasi};
 
 /// How often a running module is checked against its CPU limit and for cancellation.
 const TICK: Duration = Duration::from_millis(50);
@@ -32,16 +32,35 @@ pub(crate) struct Runtime {
     functions: Linked<pure::Prepared>,
 }
 
-fn config() -> Config {
+pub(crate) fn config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).native_unwind_info(false);
     config
 }
 
-/// Compiles a component for Linux on any processor of this one's kind.
+/// An engine whose guests are interrupted at each tick.
+pub(crate) fn start(config: &Config) -> wasmtime::Result<Engine> {
+    let engine = Engine::new(config)?;
+    let ticking = engine.weak();
+    std::thread::Builder::new().name("epoch".into()).spawn(move || {
+        while let Some(engine) = ticking.upgrade() {
+            engine.increment_epoch();
+            drop(engine);
+            std::thread::sleep(TICK);
+        }
+    })?;
+    Ok(engine)
+}
+
+/// Compiles a component, or the Python interpreter, for Linux on any processor of this one's kind.
 pub fn precompile(wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
     // Naming a target keeps this processor's optional instructions out.
-    Engine::new(config().target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?)?.precompile_component(wasm)
+    let engine = Engine::new(config().target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?)?;
+    if wasmparser::Parser::is_component(wasm) {
+        engine.precompile_component(wasm)
+    } else {
+        engine.precompile_module(wasm)
+    }
 }
 
 impl Runtime {
@@ -52,17 +71,9 @@ impl Runtime {
         pool: Option<PoolingAllocationConfig>,
     ) -> wasmtime::Result<Self> {
         let engine =
-            Engine::new(config().allocation_strategy(pool.map_or(InstanceAllocationStrategy::OnDemand, Into::into)))?;
+            start(config().allocation_strategy(pool.map_or(InstanceAllocationStrategy::OnDemand, Into::into)))?;
         let mut linker = Linker::new(&engine);
         bindings::Module::add_to_linker::<_, HasSelf<_>>(&mut linker, |gate| gate)?;
-        let ticking = engine.weak();
-        std::thread::Builder::new().name("epoch".into()).spawn(move || {
-            while let Some(engine) = ticking.upgrade() {
-                engine.increment_epoch();
-                drop(engine);
-                std::thread::sleep(TICK);
-            }
-        })?;
         let cache = cache.and_then(|folder| Cache::open(folder, &engine, warden));
         Ok(Self { engine, linker, cache, precompiled, modules: Mutex::default(), functions: Mutex::default() })
     }
@@ -98,38 +109,8 @@ impl Runtime {
         .map_err(unloadable)
     }
 
-    /// `None` also where wasmtime finds that the code doesn't suit this machine.
-    #[expect(unsafe_code, reason = "wasmtime cannot check native code")]
-    fn load_precompiled(&self, digest: &str) -> Option<Compiled> {
-        let code = (self.precompiled)(digest)?;
-        // SAFETY: `precompile` made the code, and it is carried in this program's own file.
-        self.map_code(code).or_else(|| unsafe { Compiled::deserialize(&self.engine, code) }.ok())
-    }
-
-    /// The kernel fills a file in memory several times as fast as wasmtime fills fresh pages with its own copy.
-    #[cfg(target_os = "linux")]
-    #[expect(unsafe_code, reason = "wasmtime cannot check native code")]
-    fn map_code(&self, code: &[u8]) -> Option<Compiled> {
-        use std::io::Write;
-        use std::os::fd::AsRawFd;
-        let mut file = std::fs::File::from(rustix::fs::memfd_create("module", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
-        file.write_all(code).ok()?;
-        // SAFETY: the code is as for `load_precompiled`, and nothing writes to the file again.
-        unsafe { Compiled::deserialize_file(&self.engine, format!("/proc/self/fd/{}", file.as_raw_fd())) }.ok()
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn map_code(&self, _: &[u8]) -> Option<Compiled> {
-        None
-    }
-
     fn compile(&self, digest: &str, wasm: &[u8]) -> wasmtime::Result<Compiled> {
-        let compile = || Compiled::new(&self.engine, wasm);
-        match (self.load_precompiled(digest), &self.cache) {
-            (Some(compiled), _) => Ok(compiled),
-            (None, Some(cache)) => cache.get_or_compile(&self.engine, digest, compile),
-            (None, None) => compile(),
-        }
+        native::load(&self.engine, self.precompiled, self.cache.as_ref(), digest, wasm)
     }
 
     fn link(&self, compiled: &Compiled, uses_wasi: bool) -> wasmtime::Result<Prepared> {
@@ -140,20 +121,24 @@ impl Runtime {
         Prepared::new(linker.instantiate_pre(compiled)?)
     }
 
-    pub fn store<T: Guest>(&self, mut guest: T) -> Store<T> {
-        let memory = guest.allowance().limits.memory;
-        let mut store = Store::new(&self.engine, guest);
-        store.limiter(|guest| guest.allowance());
-        store.set_hostcall_fuel(memory);
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|mut store| {
-            store.data().check_cancelled()?;
-            // More than a tick since the last check was a local machine's work, not the module's.
-            store.data_mut().allowance().charge(TICK * 2)?;
-            Ok(UpdateDeadline::Continue(1))
-        });
-        store
+    pub fn store<T: Guest>(&self, guest: T) -> Store<T> {
+        store(&self.engine, guest)
     }
+}
+
+pub(crate) fn store<T: Guest>(engine: &Engine, mut guest: T) -> Store<T> {
+    let memory = guest.allowance().limits.memory;
+    let mut store = Store::new(engine, guest);
+    store.limiter(|guest| guest.allowance());
+    store.set_hostcall_fuel(memory);
+    store.set_epoch_deadline(1);
+    store.epoch_deadline_callback(|mut store| {
+        store.data().check_cancelled()?;
+        // More than a tick since the last check was a local machine's work, not the module's.
+        store.data_mut().allowance().charge(TICK * 2)?;
+        Ok(UpdateDeadline::Continue(1))
+    });
+    store
 }
 
 fn unloadable(error: wasmtime::Error) -> Stop {

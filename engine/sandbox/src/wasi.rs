@@ -10,7 +10,7 @@ use wasmtime_wasi::clocks::WasiClocksView;
 use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host as _;
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
-use wasmtime_wasi::{WasiCtx, WasiCtxView};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::guest::Guest;
 use crate::log::Log;
@@ -42,7 +42,7 @@ impl Wasi {
     }
 }
 
-pub(crate) fn add_to_linker<T: Guest>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+pub(crate) fn add_to_linker<T: Guest + WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_sync(linker)?;
     // A wait on WASI's own timers could not be cancelled. Nothing else here is ever pending, so the
     // guest sleeps when it asks for a timer, and gets one that is due.

@@ -1,6 +1,5 @@
-//! Runs a module that was written for Ansible, and reads its result.
+//! Runs a module that was written for Ansible, and gives what it printed.
 
-mod reply;
 mod script;
 mod warm;
 
@@ -35,7 +34,9 @@ fn bridge(task: &mut Task, mut module: PythonBridge) -> Result {
         PythonBridgeStyle::Python => warm::run(&module, effect)?,
         _ => script::run(&module, effect)?,
     };
-    task.set("result", reply::read(ended));
+    task.set("status", ended.status);
+    task.set("stdout", ended.stdout);
+    task.set("stderr", ended.stderr);
     Ok(())
 }
 

@@ -57,8 +57,8 @@ impl Call {
             match catalogue.find(name).filter(|module| !module.serves(Service::Python)) {
                 Some(module) => (module, None, attempt.arguments.clone()),
                 None => {
-                    let found = catalogue.serving(Service::Python).zip(Bridged::new(attempt, name, is_silent)?);
-                    let (module, (bridged, arguments)) = found.ok_or_else(|| unknown(&run.sandbox, name))?;
+                    let found = Bridged::new(attempt, name, is_silent)?;
+                    let (bridged, module, arguments) = found.ok_or_else(|| unknown(&run.sandbox, name))?;
                     (module, Some(bridged), arguments)
                 }
             };
@@ -138,6 +138,9 @@ impl Call {
     /// For a call on trial: runs the module, throws the outcome away, and gives how far it got and what it read.
     pub fn try_out(&self) -> (Tried, Vec<Vec<u8>>) {
         let Some(trial) = self.variables.context().trial() else { return (Tried::Ended, Vec::new()) };
+        if self.bridged.as_ref().is_some_and(Bridged::is_sandboxed) {
+            return (Tried::Disturbing, Vec::new());
+        }
         let (run, sources) = (&self.reporter.run, self.sources());
         let mut invocation = self.invocation(&sources, run.cancel.with_timeout(LONGEST_TRIAL));
         // What it asks of the controller is a trial of its own, and is not to be fetched from the host.
@@ -173,12 +176,20 @@ impl Call {
         run.heed_lookups();
         let outcome = self.machine.run_task(cancel, |machine| {
             let (observer, invocation) = (Arc::new(self.reporter.clone()), self.invocation(&sources, cancel.clone()));
-            run.sandbox.run(&self.module, Invocation { machine, observer: Some(observer), ..invocation })
+            let invocation = Invocation { machine, observer: Some(observer), ..invocation };
+            match &self.bridged {
+                Some(python) => python.run(&run.sandbox, &self.module, invocation),
+                None => run.sandbox.run(&self.module, invocation),
+            }
         });
-        match outcome.and_then(|outcome| self.admit_facts(outcome)) {
-            Ok(mut outcome) => {
-                let host = self.variables.delegated_to().unwrap_or(&self.reporter.host.name);
-                let verbatim = self.bridged.as_ref().map(|bridged| bridged.unwrap(&mut outcome, host));
+        let mut verbatim = None;
+        let admitted = outcome.and_then(|mut outcome| {
+            let host = self.variables.delegated_to().unwrap_or(&self.reporter.host.name);
+            verbatim = self.bridged.as_ref().map(|bridged| bridged.unwrap(&mut outcome, host));
+            self.admit_facts(outcome)
+        });
+        match admitted {
+            Ok(outcome) => {
                 let mut result = self.reporter.read(outcome, self.diff);
                 python::restore(&mut result.data, verbatim.unwrap_or_default());
                 Ok(result)

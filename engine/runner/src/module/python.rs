@@ -1,9 +1,11 @@
-//! Hands a module that was written for Ansible to the bridge's component, and reads what it returned.
+//! Hands a module that was written for Ansible to the sandbox's Python or to the bridge, and reads what it returned.
 
 use std::sync::Arc;
 
 use playbox_python::{Code, Style};
-use playbox_sandbox::{Failure, Outcome};
+use playbox_sandbox::manifest::Service;
+use playbox_sandbox::python::{Message, Reply};
+use playbox_sandbox::{Failure, Invocation, Module, Outcome, Sandbox, Stop};
 use playbox_template::Scope;
 use playbox_transport::protocol::PYTHONS;
 use playbox_value::{Error, Map, Result, Value, json};
@@ -20,6 +22,8 @@ const DROPPED: [&str; 7] =
 #[derive(Clone)]
 pub struct Bridged {
     pub code: Arc<Code>,
+    /// What the sandbox's interpreter is asked, unless the bridge runs the module.
+    request: Option<Arc<Message>>,
     /// Whether to say which interpreter was discovered.
     warns: bool,
     /// A fact would land on the task's own host, or with `run_once` on all, so those tasks discover each time.
@@ -27,19 +31,23 @@ pub struct Bridged {
 }
 
 impl Bridged {
-    /// Gives the component's arguments too, or `None` if no Python module has this name.
-    pub fn new(attempt: &Attempt, name: &str, is_silent: bool) -> Result<Option<(Self, Map)>> {
+    /// Also gives what the sandbox is to run, with its arguments. It is `None` if no Python module has this name.
+    pub fn new(attempt: &Attempt, name: &str, is_silent: bool) -> Result<Option<(Self, Module, Map)>> {
         let Some(bridge) = playbox_python::Bridge::of(&attempt.run.engine) else { return Ok(None) };
         let Some(module) = bridge.module(name) else { return Ok(None) };
         let code = bridge
             .admit_module(&module, attempt.variables.context())
             .map_err(|error| error.at(&attempt.task.action.span))?;
         let remembers = attempt.variables.delegated_to().is_none() && attempt.task.keywords.run_once.is_none();
-        let mut bridged = Self { code: code.clone(), warns: false, remembers };
+        let mut bridged = Self { code: code.clone(), request: None, warns: false, remembers };
 
         let mut given = attempt.arguments.clone();
         given.extend(settings(attempt, &attempt.variables.target().scope(), &code, is_silent)?);
         let (style, input) = input(&code, given)?;
+        if !bridge.is_bridged(&module) {
+            bridged.request = Some(Arc::new(playbox_python::request_to_run(input)));
+            return Ok(Some((bridged, bridge.sandboxed(&module)?, attempt.arguments.clone())));
+        }
         let mut arguments =
             Map::from([("code", name), ("digest", &code.digest), ("main", &code.main), ("style", style)]);
         arguments.insert("input", input);
@@ -47,7 +55,24 @@ impl Bridged {
         let files = ["path", "dest", "file"].iter().filter_map(|name| attempt.arguments.get(name)?.as_str());
         arguments.insert("files", files.collect::<Value>());
         bridged.choose_interpreter(attempt, &mut arguments)?;
-        Ok(Some((bridged, arguments)))
+        Ok(attempt.run.sandbox.catalogue().serving(Service::Python).map(|component| (bridged, component, arguments)))
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.request.is_some()
+    }
+
+    /// Either way, the outcome holds how the module ended and what it printed.
+    pub fn run(&self, sandbox: &Sandbox, module: &Module, invocation: Invocation) -> Result<Outcome, Stop> {
+        let Some(request) = &self.request else { return sandbox.run(module, invocation) };
+        let Reply { message: Message { head, body }, log, facts } =
+            sandbox.run_python(module, invocation, request, None)?;
+        let (stdout, stderr) = body.split_at(body.len().min(head["stdout"].as_u64().unwrap_or(0) as usize));
+        let text = |bytes| Value::from(&*playbox_spelling::text(bytes));
+        let data = [("status", Value::from(&head["status"])), ("stdout", text(stdout)), ("stderr", text(stderr))];
+        let mut data = Map::from(data);
+        data.insert("allowed_facts", facts.iter().collect::<Value>());
+        Ok(Outcome { data, log, ..Outcome::default() })
     }
 
     /// The `#!` line names the interpreter, unless `ansible_NAME_interpreter` is set. Plain `python` is discovered.
@@ -79,7 +104,7 @@ impl Bridged {
     /// Turns the component's outcome into the module's. Also gives the keys that `register` gets as they came.
     pub fn unwrap(&self, outcome: &mut Outcome, host: &str) -> Map {
         let mut carried = std::mem::take(&mut outcome.data);
-        let Some(Value::Map(mut result)) = carried.remove("result") else { return Map::new() };
+        let Some(mut result) = printed_result(&carried) else { return Map::new() };
         let cause = result.get("exception").filter(|cause| cause.is_mapping()).map(message);
         let is_dropped = |key: &str| DROPPED.contains(&key) || key.starts_with("_ansible");
         result.make_mut().retain(|key, _| !is_dropped(&key.to_str()));
@@ -96,6 +121,9 @@ impl Bridged {
         outcome.diffs = each(result.get("diff").cloned()).iter().flat_map(diffs).collect();
         if let Some(Value::Map(mut facts)) = result.remove("ansible_facts") {
             facts.remove(DISCOVERED);
+            if let Some(allowed) = carried.get("allowed_facts").and_then(Value::as_list) {
+                facts.make_mut().retain(|name, _| allowed.contains(name));
+            }
             outcome.facts = Some(facts);
         }
         let mut verbatim: Map = result.iter().filter(|(key, _)| matches!(key.as_str(), Some("diff" | "msg"))).collect();
@@ -114,6 +142,27 @@ impl Bridged {
         outcome.data = result;
         verbatim
     }
+}
+
+/// The result is the object that first begins a line. Libraries print around it.
+fn printed_result(ended: &Map) -> Option<Map> {
+    let (stdout, stderr) = (ended.get("stdout")?.as_str()?, ended.get("stderr")?.as_str()?);
+    let before: usize =
+        stdout.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with('{')).map(str::len).sum();
+    let Ok((Value::Map(mut result), rest)) = json::load_leading(&stdout[before..]) else {
+        let last = stderr.lines().rfind(|line| !line.trim().is_empty()).map(|line| format!(": {line}"));
+        let message = format!("the module printed no result{}", last.unwrap_or_default());
+        let mut result =
+            Map::from([("failed", true.into()), ("msg", message.into()), ("rc", ended.get("status")?.clone())]);
+        result.extend([("module_stdout", stdout), ("module_stderr", stderr)]);
+        return Some(result);
+    };
+    if !rest.trim().is_empty() {
+        let more = "the module printed more after its result, which is ignored".into();
+        let warnings: Value = each(result.remove("warnings")).into_iter().chain([more]).collect();
+        result.insert("warnings", warnings);
+    }
+    Some(result)
 }
 
 /// Lays [`Bridged::unwrap`]'s keys over a result. As in Ansible, empty lists of notices are left out.

@@ -13,6 +13,7 @@ mod helpers;
 mod live;
 mod net;
 mod process;
+mod python;
 mod relay;
 mod sources;
 mod system;
@@ -35,6 +36,7 @@ use crate::task::Task;
 use crate::wasi::Wasi;
 use crate::{Denial, Stop};
 use convert::Convert;
+pub(crate) use python::PythonGate;
 
 /// The error ends the task. It is a [`Stop`].
 type Call<T> = wasmtime::Result<T>;

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use crate::value::{float_repr, sort_by_keys};
 use crate::{Map, Result, Value, bail};
 pub(crate) use read::leading_string;
-pub use read::load;
+pub use read::{load, load_leading};
 
 /// The options of `json.dumps`, with its defaults.
 #[derive(Clone, Debug)]

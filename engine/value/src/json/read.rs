@@ -14,6 +14,12 @@ pub fn load(text: &str) -> Result<Value> {
     if reader.rest.is_empty() { Ok(value) } else { Err(reader.expected("the end")) }
 }
 
+/// The value that `text` starts with, and what comes after it.
+pub fn load_leading(text: &str) -> Result<(Value, &str)> {
+    let mut reader = Reader { text, rest: text, keys: HashMap::default() };
+    Ok((reader.value(0)?, reader.rest))
+}
+
 /// The string that `text` starts with, and the length that it is written in.
 pub(crate) fn leading_string(text: &str) -> Option<(String, usize)> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();

@@ -1,0 +1,32 @@
+"""Puts the stand-ins in place, once, and has each request begin and end with them."""
+
+import gc
+import sys
+
+from playbox import boot, importing, machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from playbox.boot import Head, Reply
+
+
+def start(_head: Head, _body: bytes) -> Reply:
+    importing.install()
+    machine.install()
+    import site
+
+    site.setquit()
+    boot.handlers.append(handle)
+    return None
+
+
+def handle(head: Head, body: bytes) -> Reply:
+    # Looking at what the image holds would copy each of its pages.
+    gc.freeze()
+    if random := sys.modules.get("random"):
+        random.seed()
+    machine.begin()
+    try:
+        return boot.enter(head, body)
+    finally:
+        machine.end()

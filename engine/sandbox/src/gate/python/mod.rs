@@ -1,0 +1,56 @@
+//! The calls of sandboxed Python. They pass the same checks as a component's.
+
+use std::time::Duration;
+
+use playbox_manifest::Privilege;
+
+use super::Gate;
+use crate::guest::Guest;
+use crate::python::{Answers, Message};
+use crate::{Stop, grant};
+
+pub(crate) struct PythonGate<'a, 'b> {
+    gate: Gate,
+    /// Gets the calls that the gate does not know.
+    more: Option<&'a mut (dyn Answers + 'b)>,
+    /// The facts that the module has asked to set, and may.
+    pub facts: Vec<String>,
+}
+
+impl<'a, 'b> PythonGate<'a, 'b> {
+    pub fn new(gate: Gate, more: Option<&'a mut (dyn Answers + 'b)>) -> Self {
+        Self { gate, more, facts: Vec::new() }
+    }
+
+    fn admit_facts(&mut self, request: &Message) -> Result<Message, Stop> {
+        let names: Vec<String> = Message::of(&request.head["names"]).fields()?;
+        if !self.gate.grant.allows(Privilege::Facts) {
+            let short = self.gate.module.rsplit('.').next().unwrap_or_default();
+            grant::check_facts(short, names.iter().map(String::as_str))?;
+        }
+        self.facts = names;
+        Ok(Message::default())
+    }
+}
+
+impl Answers for PythonGate<'_, '_> {
+    fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
+        match (call.split_once('.').unwrap_or_default(), &mut self.more) {
+            (("task", "facts"), _) => self.admit_facts(request),
+            (_, Some(more)) => more.answer(call, request),
+            (_, None) => Err(unknown(call)),
+        }
+    }
+
+    fn check_cancelled(&self) -> Result<(), Stop> {
+        self.gate.check_cancelled()
+    }
+
+    fn sleep(&mut self, duration: Duration) -> Result<(), Stop> {
+        self.gate.sleep(duration)
+    }
+}
+
+fn unknown(call: &str) -> Stop {
+    Stop::Trapped(format!("there is no call `{call}`"))
+}

@@ -1,0 +1,54 @@
+//! One request to an interpreter: hands it over, answers for the code, and passes on every other call.
+
+use std::time::Duration;
+
+use super::library::{Compiler, Library};
+use super::message::{Answers, Message};
+use crate::Stop;
+use crate::log::Log;
+
+pub(super) struct Conversation<'a> {
+    pub request: &'a Message,
+    pub reply: Option<Message>,
+    pub library: Option<&'a Library>,
+    pub compiler: &'a dyn Compiler,
+    pub outside: &'a mut dyn Answers,
+    pub log: &'a Log,
+}
+
+impl Answers for Conversation<'_> {
+    fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
+        let text = || String::from_utf8_lossy(&request.body).into_owned();
+        match call {
+            "task.request" => return Ok(self.request.clone()),
+            "task.reply" => self.reply = Some(request.clone()),
+            "task.log" => self.log.write_line(&text())?,
+            "task.refuse" => return Err(Stop::Trapped(text())),
+            "code.embedded" => return super::library::embedded(self.compiler, request),
+            _ => {
+                return match self.library.filter(|_| call.starts_with("code.")) {
+                    Some(library) => library.answer(self.compiler, call, request),
+                    None => self.outside.answer(call, request),
+                };
+            }
+        }
+        Ok(Message::default())
+    }
+
+    fn check_cancelled(&self) -> Result<(), Stop> {
+        self.outside.check_cancelled()
+    }
+
+    fn sleep(&mut self, duration: Duration) -> Result<(), Stop> {
+        self.outside.sleep(duration)
+    }
+}
+
+/// For the interpreter's own start, which must ask nothing of any machine.
+pub(super) struct Silence;
+
+impl Answers for Silence {
+    fn answer(&mut self, call: &str, _: &Message) -> Result<Message, Stop> {
+        Err(Stop::Trapped(format!("the interpreter called `{call}` before it had a task")))
+    }
+}
