@@ -1,6 +1,7 @@
 //! One task's calls, and what they leave open.
 
 mod prefetch;
+mod sockets;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -166,11 +167,18 @@ impl Session {
             Call::ResponseSave(response, timeout) => {
                 using!(self, response, Resource::Response(response) => Reply::Path(response.save(context, timeout)?))
             }
-            Call::SocketConnect { host, port, timeout } => Reply::Opened(
-                self.hold(|| Socket::connect(context, reach, &host, port, timeout).map(Resource::Socket))?,
-            ),
+            Call::SocketConnect(destination, timeout) => {
+                let socket = Socket::connect(context, reach, &destination, timeout)?;
+                let ends = socket.ends();
+                Reply::Connected(self.hold(|| Ok(Resource::Socket(socket)))?, ends)
+            }
+            Call::SocketSecure(socket, asked) => {
+                using!(self, socket, Resource::Socket(socket) => Reply::Secured(socket.secure(context, *asked)?))
+            }
+            Call::SocketTransfer(transfer) => Reply::Transferred(self.transfer(context, transfer)?),
+            Call::LookUp(lookup) => Reply::Resolved(net::look_up(context, reach, &lookup)?),
             Call::SocketSend(socket, data) => {
-                using!(self, socket, Resource::Socket(socket) => socket.send(context, &data).map(|()| Reply::Done)?)
+                using!(self, socket, Resource::Socket(socket) => socket.send(context, &data, None).map(|()| Reply::Done)?)
             }
             Call::SocketReceive(socket, timeout) => {
                 using!(self, socket, Resource::Socket(socket) => Reply::Bytes(socket.receive(context, timeout)?))

@@ -51,6 +51,11 @@ pub enum Request {
         host: String,
         port: u16,
     },
+    /// The answer holds the host's addresses, with spaces between them.
+    LookUp {
+        host: String,
+        port: u16,
+    },
     /// It comes with ssh's streams. ssh's status follows the answer.
     Ssh(SshRequest),
 }

@@ -152,9 +152,11 @@ impl Ledger {
                 request.effect == Effect::Changes
             }
             Call::Scratch | Call::Pack(..) | Call::Close(_) | Call::ChildWrite { .. } | Call::ChildRead(..) => false,
-            Call::ResponseRead(..) | Call::ResponseSave(..) | Call::SocketConnect { .. } | Call::SocketReceive(..) => {
+            Call::ResponseRead(..) | Call::ResponseSave(..) | Call::SocketConnect(..) | Call::SocketReceive(..) => {
                 false
             }
+            Call::SocketTransfer(transfer) => transfer.send.as_ref().is_some_and(|send| !send.data.is_empty()),
+            Call::SocketSecure(..) => false,
             call => !call.only_reads(),
         }
     }
@@ -190,7 +192,7 @@ impl Ledger {
 
         let queries = queries.to_vec();
         let names_scratch = matches!(call, Call::Scratch);
-        if matches!(call, Call::Fetch(_) | Call::FetchTyped(..) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
+        if matches!(call, Call::Fetch(_) | Call::FetchTyped(..) | Call::ResponseOpen(_) | Call::SocketConnect(..)) {
             self.edit.has_requested.store(true, SeqCst);
         }
         let reply = send(call, Some(turn).filter(|turn| !turn.keep.is_empty()))?;

@@ -30,16 +30,20 @@ pub(crate) fn describe_network(context: Context) -> Outcome<Network> {
 
 /// As Python's `getfqdn`: the first name with a dot that the node's address has, or else its first name.
 fn full_name(node: &str) -> Option<String> {
-    let address = super::stream::resolve(node, 0).ok()?.first()?.ip();
+    let names = names_of(super::stream::resolve(node, 0).ok()?.first()?.ip());
+    names.iter().find(|name| name.contains('.')).or(names.first()).cloned()
+}
+
+pub(super) fn names_of(address: IpAddr) -> Vec<String> {
     let hosts = std::fs::read_to_string("/etc/hosts").unwrap_or_default();
     let listed = |line: &&str| line.split_whitespace().next().and_then(|first| first.parse().ok()) == Some(address);
     let line = hosts
         .lines()
         .find(listed)
         .map(str::to_owned)
-        .or_else(|| crate::system::ask("getent", &["hosts", &address.to_string()]))?;
-    let names: Vec<_> = line.split(['#', '\n']).next()?.split_whitespace().skip(1).collect();
-    names.iter().find(|name| name.contains('.')).or(names.first()).map(|name| (*name).to_owned())
+        .or_else(|| crate::system::ask("getent", &["hosts", &address.to_string()]))
+        .unwrap_or_default();
+    line.split(['#', '\n']).take(1).flat_map(str::split_whitespace).skip(1).map(str::to_owned).collect()
 }
 
 /// Connecting a datagram socket only consults the routing table. Nothing is sent.

@@ -24,6 +24,14 @@ pub trait Dialer: std::fmt::Debug + Send + Sync {
         await_answer: &dyn Fn(&UnixStream) -> io::Result<()>,
     ) -> io::Result<UnixStream>;
 
+    /// The addresses of a host that may be reached on that port.
+    fn look_up(
+        &self,
+        host: &str,
+        port: u16,
+        await_answer: &dyn Fn(&UnixStream) -> io::Result<()>,
+    ) -> io::Result<Vec<IpAddr>>;
+
     /// Whether a proxy is the one by which programs reach this dialer, and so a detour.
     fn is_own_proxy(&self, url: &str) -> bool;
 }
@@ -74,7 +82,7 @@ pub(crate) fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
 }
 
 /// The C library's look-up cannot be interrupted, so it gets a thread that can be left behind.
-fn resolve_within(host: &str, port: u16, patience: &Patience) -> io::Result<Vec<SocketAddr>> {
+pub(super) fn resolve_within(host: &str, port: u16, patience: &Patience) -> io::Result<Vec<SocketAddr>> {
     let host = host.trim_start_matches('[').trim_end_matches(']').to_owned();
     if let Ok(address) = host.parse::<IpAddr>() {
         return Ok(vec![SocketAddr::new(address, port)]);
@@ -89,16 +97,20 @@ fn resolve_within(host: &str, port: u16, patience: &Patience) -> io::Result<Vec<
 
 #[derive(Debug)]
 pub(super) struct Stream {
-    socket: Socket,
+    pub socket: Socket,
     pub patience: Patience,
 }
 
 impl Stream {
     pub fn dial(dialer: Option<&dyn Dialer>, host: &str, port: u16, patience: &Patience) -> io::Result<Self> {
         let Some(dialer) = dialer else { return Self::tcp(&resolve_within(host, port, patience)?, patience) };
-        let line = dialer.dial(host, port, &|line| Self::wait_on(line, PollFlags::IN, patience))?;
+        let line = dialer.dial(host, port, &|line| Self::await_answer(line, patience))?;
         line.set_nonblocking(true)?;
         Ok(Self { socket: OwnedFd::from(line).into(), patience: patience.clone() })
+    }
+
+    pub fn await_answer(line: &UnixStream, patience: &Patience) -> io::Result<()> {
+        Self::wait_on(line, PollFlags::IN, patience)
     }
 
     fn wait_on(socket: impl AsFd, flags: PollFlags, patience: &Patience) -> io::Result<()> {
@@ -106,7 +118,7 @@ impl Stream {
     }
 
     /// Tries each address in turn.
-    fn tcp(addresses: &[SocketAddr], patience: &Patience) -> io::Result<Self> {
+    pub fn tcp(addresses: &[SocketAddr], patience: &Patience) -> io::Result<Self> {
         let mut failure = io::ErrorKind::HostUnreachable.into();
         for (index, address) in addresses.iter().enumerate() {
             // A silent address must leave time for the others, as when IPv6 is not routed.

@@ -41,6 +41,10 @@ pub(super) fn store_files(context: Context) -> Vec<PathBuf> {
     bundle.into_iter().chain(folder.into_iter().flatten().flatten().map(|entry| entry.path())).collect()
 }
 
+pub(super) fn read_store(files: &[PathBuf]) -> Vec<CertificateDer<'static>> {
+    files.iter().flat_map(CertificateDer::pem_file_iter).flat_map(|file| file.map_while(Result::ok)).collect()
+}
+
 #[allow(deprecated, reason = "the other provider is far larger, and slow to build")]
 pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
     static PROVIDER: LazyLock<Arc<rustls::crypto::CryptoProvider>> = LazyLock::new(|| {
@@ -57,11 +61,7 @@ pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig
     if tls.verify {
         let certificates: Vec<_> = match &tls.authorities {
             Some(pem) => CertificateDer::pem_slice_iter(pem).flatten().collect(),
-            None => store
-                .iter()
-                .flat_map(CertificateDer::pem_file_iter)
-                .flat_map(|file| file.map_while(Result::ok))
-                .collect(),
+            None => read_store(store),
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(certificates.iter().cloned());
@@ -90,7 +90,7 @@ pub(super) fn configure(tls: &Tls, store: &[PathBuf]) -> Result<Arc<ClientConfig
     Ok(Arc::new(configuration))
 }
 
-fn identity(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, Unusable> {
+pub(super) fn identity(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, Unusable> {
     let chain: Vec<_> = CertificateDer::pem_slice_iter(certificate).flatten().collect();
     let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| Unusable::KeyForm)?;
     let signer = ring::sign::any_supported_type(&key).ok().or_else(|| p521::signing_key(&key));

@@ -57,11 +57,10 @@ pub enum Call {
     ResponseOpen(Box<Request>),
     ResponseRead(Handle, Milliseconds),
     ResponseSave(Handle, Milliseconds),
-    SocketConnect {
-        host: String,
-        port: u16,
-        timeout: Milliseconds,
-    },
+    SocketConnect(super::Destination, Option<Milliseconds>),
+    SocketSecure(Handle, Box<super::Handshake>),
+    SocketTransfer(super::Transfer),
+    LookUp(super::Lookup),
     SocketSend(Handle, #[serde(with = "serde_bytes")] Vec<u8>),
     SocketReceive(Handle, Milliseconds),
     Close(Handle),
@@ -133,6 +132,7 @@ impl Call {
                 | Self::Glob(_)
                 | Self::Measure(_)
                 | Self::DescribeNetwork
+                | Self::LookUp(_)
                 | Self::Prefetch
                 | Self::DefaultContext(..)
                 | Self::ExamineArchive(_)
@@ -170,7 +170,7 @@ impl Call {
                     | Self::ChildSpawn(_)
                     | Self::DuctOpen
                     | Self::ResponseOpen(_)
-                    | Self::SocketConnect { .. }
+                    | Self::SocketConnect(..)
             ),
         }
     }
@@ -219,6 +219,10 @@ pub enum Reply {
     Piece(u64, #[serde(with = "serde_bytes")] Vec<u8>),
     Fetched(Head, #[serde(with = "serde_bytes")] Vec<u8>),
     Responding(Head, Handle),
+    Connected(Handle, super::Ends),
+    Secured(Result<super::Secured, super::TlsFailure>),
+    Transferred(super::Transferred),
+    Resolved(super::Resolution),
     Accounts(
         #[serde(deserialize_with = "super::bounded::list")] Vec<Option<User>>,
         #[serde(deserialize_with = "super::bounded::list")] Vec<Option<Group>>,

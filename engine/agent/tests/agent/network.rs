@@ -202,7 +202,8 @@ fn certificates_and_names_are_checked() {
 fn sockets_send_and_receive() {
     both(|bench| {
         let ((port, _server), session) = (serve(vec![b"pong".into()]), bench.open());
-        let socket = session.socket_connect("127.0.0.1".into(), port, 60_000).unwrap().unwrap();
+        let destination = Destination::Tcp { host: "127.0.0.1".into(), address: None, port };
+        let (socket, _) = session.socket_connect(destination, Some(60_000)).unwrap().unwrap();
         let receive = |timeout| session.socket_receive(socket, timeout).unwrap();
         assert_eq!(receive(1).unwrap_err().kind, ErrorKind::TimedOut);
         session.socket_send(socket, b"ping\r\n\r\n".into()).unwrap().unwrap();

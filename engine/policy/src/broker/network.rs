@@ -8,7 +8,7 @@ use super::Broker;
 use crate::address::{Endpoint, Resolved};
 use crate::audit::{Asker, Kind, Record};
 use crate::refusal::Verdict;
-use crate::wire::Trouble;
+use crate::wire::{Answer, Trouble};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -23,6 +23,16 @@ pub(super) fn connect(broker: &Broker, endpoint: &Endpoint, asker: &Asker) -> Re
         }
     }
     Err(failure.into())
+}
+
+/// A job may know the addresses of what it may connect to.
+pub(super) fn look_up(broker: &Broker, endpoint: &Endpoint, asker: &Asker) -> Answer {
+    let record = Record::on_runner("broker.look-up", Kind::Connect, endpoint).asked_by(asker);
+    match admitted(broker, endpoint, record, |resolved| broker.policy.admit_destination(endpoint, resolved)) {
+        // The resolver's errors have no number.
+        Err(Trouble::Failed(None, _)) => Ok(None),
+        found => Ok(Some(found?.iter().map(IpAddr::to_string).collect::<Vec<_>>().join(" "))),
+    }
 }
 
 /// Looks an endpoint up, if `admit` allows its name, and gives its addresses, if it allows them all. The caller must use

@@ -113,6 +113,7 @@ fn decide(
             Ok(server) => reply(Ok(None)).map(|_| Rest::Relay(server)),
             Err(trouble) => reply(Err(trouble)),
         },
+        Request::LookUp { host, port } => reply(network::look_up(broker, &Endpoint::new(&host, port), asker)),
         Request::Ssh(request) => match ssh::command(broker, &request, asker, streams) {
             Ok((command, mark)) => Ok(Rest::Login(command.into(), mark)),
             Err(trouble) => reply(Err(trouble)),

@@ -9,7 +9,7 @@ use playbox_context::Context;
 use playbox_sandbox::Subject;
 use playbox_sandbox::manifest::Service;
 use playbox_spelling::text_path;
-use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Route};
+use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Destination, Route};
 use playbox_transport::{Act, Connection, Container, Forbidden, Guard, Machine, Ssh};
 
 use super::Checks;
@@ -223,8 +223,12 @@ fn effects(call: &Call) -> (&'static str, Vec<Effect<'_>>) {
             };
             ("net.fetch", reached.into_iter().chain(request.body.as_ref().and_then(source)).collect())
         }
-        Call::SocketConnect { host, port, .. } => {
+        Call::SocketConnect(Destination::Tcp { host, port, .. }, _) => {
             ("net.socket.connect", vec![Effect::Connect(Endpoint::new(host, *port))])
+        }
+        Call::SocketConnect(Destination::Unix(path), _) => ("net.socket.connect", vec![Effect::Write(path, true)]),
+        Call::LookUp(lookup) if !lookup.is_own => {
+            ("net.look-up", vec![Effect::Connect(Endpoint::new(&lookup.host, lookup.port))])
         }
         _ => ("", Vec::new()),
     }

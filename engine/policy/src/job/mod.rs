@@ -127,6 +127,18 @@ impl playbox_agent::Dialer for Dialer {
         Self::answer(line)
     }
 
+    fn look_up(
+        &self,
+        host: &str,
+        port: u16,
+        await_answer: &dyn Fn(&UnixStream) -> io::Result<()>,
+    ) -> io::Result<Vec<std::net::IpAddr>> {
+        let line = ask(&self.lifeline, &Request::LookUp { host: host.to_owned(), port }, &self.asker, &[])?;
+        await_answer(&line)?;
+        let listed = wire::receive::<Answer>(&line)??.unwrap_or_default();
+        Ok(listed.split(' ').flat_map(str::parse).collect())
+    }
+
     fn is_own_proxy(&self, url: &str) -> bool {
         Endpoint::from_url(url).is_some_and(|endpoint| endpoint.to_string() == PROXY)
     }

@@ -108,7 +108,9 @@ impl net::HostSocket for Gate {
     fn connect(&mut self, host: String, port: u16, timeout: u64) -> Answer<Resource<Open>> {
         const CALL: &str = "net.socket.connect";
         self.admit_address(CALL, &host, port)?;
-        self.keep_answer(CALL, self.machine.socket_connect(host, port, timeout))
+        let answer =
+            self.machine.socket_connect(protocol::Destination::Tcp { host, address: None, port }, Some(timeout));
+        self.keep_answer(CALL, answer.map(|answer| answer.map(|(socket, _)| socket)))
     }
 
     fn send(&mut self, socket: Resource<Open>, data: Vec<u8>, effect: Effect) -> Answer<()> {

@@ -10,6 +10,9 @@ use playbox_agent::protocol::{
     Listing, LocalTime, Member, Milliseconds, Network, Output, Path, Query, Reply, Request, SessionSettings, Stopped,
     Turn, Usage, User,
 };
+use playbox_agent::protocol::{
+    Destination, Ends, Handshake, Lookup, Resolution, Secured, TlsFailure, Transfer, Transferred,
+};
 use playbox_agent::remote::wire::Culprit;
 
 use crate::edits::{Edit, Ledger, Side};
@@ -127,7 +130,7 @@ impl Session {
         let cause = if call.only_asks() { Cause::Question } else { Cause::Change };
         let _disturbance = if only_reads { None } else { Some(self.machine.disturb_by(cause)?) };
         let Some(ride) = ride else { return Err(Failure::Cancelled) };
-        if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect { .. }) {
+        if matches!(call, Call::ChildSpawn(_) | Call::ResponseOpen(_) | Call::SocketConnect(..)) {
             drop(self.lasting.set(self.machine.disturb()?));
         }
         let begun = self.begun.get_or_init(|| self.begin()).as_ref().map_err(Failure::clone)?;
@@ -327,8 +330,20 @@ impl Session {
         answer!(self.call(Call::ResponseSave(response, timeout)), Reply::Path(path) => path)
     }
 
-    pub fn socket_connect(&self, host: String, port: u16, timeout: Milliseconds) -> Answer<Handle> {
-        answer!(self.call(Call::SocketConnect { host, port, timeout }), Reply::Opened(socket) => socket)
+    pub fn look_up(&self, lookup: Lookup) -> Answer<Resolution> {
+        answer!(self.call(Call::LookUp(lookup)), Reply::Resolved(found) => found)
+    }
+
+    pub fn socket_connect(&self, destination: Destination, timeout: Option<Milliseconds>) -> Answer<(Handle, Ends)> {
+        answer!(self.call(Call::SocketConnect(destination, timeout)), Reply::Connected(socket, ends) => (socket, ends))
+    }
+
+    pub fn socket_secure(&self, socket: Handle, handshake: Handshake) -> Answer<Result<Secured, TlsFailure>> {
+        answer!(self.call(Call::SocketSecure(socket, Box::new(handshake))), Reply::Secured(secured) => secured)
+    }
+
+    pub fn socket_transfer(&self, transfer: Transfer) -> Answer<Transferred> {
+        answer!(self.call(Call::SocketTransfer(transfer)), Reply::Transferred(transferred) => transferred)
     }
 
     pub fn socket_send(&self, socket: Handle, data: Vec<u8>) -> Answer<()> {
