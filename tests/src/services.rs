@@ -27,6 +27,11 @@ impl Service {
         Self::start("aws", &[("LAB_AWS_PENDING", &polls), ("LAB_AWS_INITIALIZING", &polls)], r#"source "$1/env""#)
     }
 
+    /// AWS over TLS, with signatures checked. `AWS_CA_BUNDLE` names its certificate.
+    pub fn aws_over_tls() -> Self {
+        Self::start("aws", &[("LAB_AWS_TLS", "1")], r#"source "$1/env""#)
+    }
+
     fn start(name: &str, settings: &[(&str, &str)], exports: &str) -> Self {
         let script = crate::repository().join("tests/lab").join(name);
         let mut service =

@@ -57,6 +57,11 @@ impl Grant {
         self.addresses.any(|allowed| allowed.covers(host, port))
     }
 
+    /// Whether the host is granted on any port.
+    pub fn allows_host(&self, host: &str) -> bool {
+        self.addresses.any(|allowed| allowed.covers(host, allowed.port.unwrap_or(0)))
+    }
+
     /// Grants the address of a URL that the engine itself vouches for.
     pub fn add_url(&mut self, url: &str) {
         if let (Allowed::Only(allowed), Some(address)) = (&mut self.addresses, Address::from_argument(url))

@@ -70,6 +70,7 @@ pub(crate) struct Gate {
     machine: Session,
     controller: Session,
     sources: Found,
+    sockets: python::Sockets,
     table: ResourceTable,
     log: Log,
     started: Instant,
@@ -92,6 +93,7 @@ impl Gate {
                 .session(terms.controller, task.cancel.clone())
                 .editing(&task.edit, Side::Controller),
             sources,
+            sockets: python::Sockets::default(),
             table: ResourceTable::new(),
             log: Log::default(),
             started: Instant::now(),

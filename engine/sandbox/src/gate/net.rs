@@ -14,7 +14,7 @@ use crate::Stop;
 use crate::grant::Address;
 
 impl Gate {
-    fn admit_address(&self, call: &'static str, host: &str, port: u16) -> Result<(), Stop> {
+    pub(super) fn admit_address(&self, call: &'static str, host: &str, port: u16) -> Result<(), Stop> {
         if self.grant.allows_address(host, port) {
             return Ok(());
         }

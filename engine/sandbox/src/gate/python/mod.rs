@@ -1,9 +1,12 @@
 //! The calls of sandboxed Python. They pass the same checks as a component's.
 
+mod net;
+
 use std::time::Duration;
 
 use playbox_manifest::Privilege;
 
+pub(super) use self::net::Sockets;
 use super::Gate;
 use crate::guest::Guest;
 use crate::python::{Answers, Message};
@@ -35,6 +38,10 @@ impl<'a, 'b> PythonGate<'a, 'b> {
 
 impl Answers for PythonGate<'_, '_> {
     fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
+        if call.starts_with("net.") {
+            return self.gate.answer_net(call, request);
+        }
+        self.gate.send_held()?;
         match (call.split_once('.').unwrap_or_default(), &mut self.more) {
             (("task", "facts"), _) => self.admit_facts(request),
             (_, Some(more)) => more.answer(call, request),
@@ -47,6 +54,7 @@ impl Answers for PythonGate<'_, '_> {
     }
 
     fn sleep(&mut self, duration: Duration) -> Result<(), Stop> {
+        self.gate.send_held()?;
         self.gate.sleep(duration)
     }
 }
