@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 use wasmparser::{
-    ConstExpr, Data, DataKind, Dylink0Subsection, ElementItems, ExternalKind, FuncType, FunctionBody, Global, KnownCustom, Name, Operator, Parser,
-    Payload, TypeRef,
+    ConstExpr, Data, DataKind, Dylink0Subsection, ElementItems, ExternalKind, FuncType, FunctionBody, Global,
+    KnownCustom, Name, Operator, Parser, Payload, TypeRef,
 };
 
 #[derive(Default)]

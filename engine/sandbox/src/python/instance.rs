@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 use wasmtime::error::Context;
-use wasmtime::{Caller, InstancePre, Linker, Memory, Module, Result, Store, WasmParams, WasmResults, ensure};
+use wasmtime::{Caller, Extern, InstancePre, Linker, Memory, Module, Result, Store, WasmParams, WasmResults, ensure};
 
 use super::image::Image;
 use super::message::{Answers, Message};
@@ -180,10 +180,6 @@ pub(super) fn link(module: &Module) -> Result<Prepared> {
     })?;
     // So that Python starts without standard streams.
     linker.func_wrap("env", "fstat", |_: i32, _: u32| -1)?;
-    linker.func_wrap("env", "getentropy", |mut caller: Caller<State>, start: u32, length: u32| {
-        ensure!(getrandom::fill(span(&mut caller, start, length)?.0).is_ok(), "the system has no random bytes");
-        Ok(0)
-    })?;
     for (interface, name) in
         [("wasi:cli/environment@0.2.0", "get-environment"), ("wasi:filesystem/preopens@0.2.0", "get-directories")]
     {
@@ -191,9 +187,32 @@ pub(super) fn link(module: &Module) -> Result<Prepared> {
             span(&mut caller, list, 8).map(|(list, _)| list.fill(0))
         })?;
     }
+    link_chance(&mut linker)?;
     link_clocks(&mut linker)?;
     linker.define_unknown_imports_as_traps(module)?;
     linker.instantiate_pre(module)
+}
+
+fn link_chance(linker: &mut Linker<State>) -> Result<()> {
+    let fill = |caller: &mut Caller<State>, start, length| {
+        ensure!(getrandom::fill(span(caller, start, length)?.0).is_ok(), "the system has no random bytes");
+        Ok(0)
+    };
+    linker.func_wrap("env", "getentropy", move |mut caller: Caller<State>, start, length| {
+        fill(&mut caller, start, length)
+    })?;
+    linker.func_wrap(
+        "wasi:random/random@0.2.0",
+        "get-random-bytes",
+        move |mut caller: Caller<State>, length: u64, list| {
+            let (malloc, length) = (caller.get_export("malloc").and_then(Extern::into_func), u32::try_from(length)?);
+            let start: u32 = malloc.context("it has no `malloc`")?.typed(&caller)?.call(&mut caller, length)?;
+            fill(&mut caller, start, length)?;
+            span(&mut caller, list, 8)
+                .map(|(list, _)| list.copy_from_slice([start, length].map(u32::to_le_bytes).as_flattened()))
+        },
+    )?;
+    Ok(())
 }
 
 fn link_clocks(linker: &mut Linker<State>) -> Result<()> {
