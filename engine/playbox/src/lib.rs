@@ -37,6 +37,7 @@ pub use playbox_project::inventory::Slice;
 pub use playbox_project::playbook::Playbook;
 pub use playbox_project::{ANSIBLE_VERSION, config};
 pub use playbox_runner::{Event, Observer, Outcome, Prompter, events};
+pub use playbox_sandbox::python::LICENSE as PYTHON_LICENSE;
 pub use playbox_sandbox::{Digest, Grants, LOCK_FILE, Limits, Package, manifest};
 pub use playbox_template::controller::Controller;
 pub use playbox_transport::{Cancel, Prefetching, dismiss_peers, is_ignored};

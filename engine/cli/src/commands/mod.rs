@@ -43,6 +43,8 @@ pub enum Command {
     Completions(release::Completions),
     /// Write playbox's man pages
     Manuals(release::Manuals),
+    /// Print the licence of the CPython that this binary carries
+    Licenses,
     /// Write a copy of this binary that carries its modules precompiled, and more agents (Linux)
     Bundle(release::Bundle),
     /// Draft a policy for untrusted playbooks
@@ -66,6 +68,7 @@ impl Command {
             Self::Install(arguments) => install::run(arguments, terminal),
             Self::Completions(arguments) => release::completions(&arguments, terminal),
             Self::Manuals(arguments) => release::manuals(&arguments),
+            Self::Licenses => release::licenses(terminal),
             Self::Bundle(arguments) => release::bundle(arguments),
             Self::Policy(action) => policy::run(action, terminal),
         }

@@ -1,4 +1,4 @@
-//! What packaging asks of the binary: shell completions, man pages, and the release binary itself.
+//! What packaging asks of the binary: shell completions, man pages, licences, and the release binary itself.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -34,6 +34,11 @@ pub fn completions(arguments: &Completions, terminal: &Terminal) -> Result<u8> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut crate::command_line(), "playbox", &mut script);
     terminal.printer.print(&String::from_utf8_lossy(&script));
+    Ok(0)
+}
+
+pub fn licenses(terminal: &Terminal) -> Result<u8> {
+    terminal.printer.print(playbox::PYTHON_LICENSE);
     Ok(0)
 }
 

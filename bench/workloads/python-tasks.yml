@@ -1,0 +1,8 @@
+- community.general.git_config: {name: "alias.{{ word }}", value: status, scope: global}
+- community.general.git_config: {name: "{{ word }}.colour", value: auto, scope: global}
+- community.general.git_config_info: {name: "alias.{{ word }}", scope: global}
+- community.general.kernel_blacklist: {name: "{{ word }}_soft", blacklist_file: /srv/blacklist.conf}
+- community.general.kernel_blacklist: {name: "{{ word }}_hard", blacklist_file: /srv/blacklist.conf}
+- community.general.dpkg_divert: {path: "/srv/{{ word }}.conf"}
+- community.general.file_remove: {path: /srv, pattern: "{{ word }}*.old"}
+- community.general.read_csv: {path: /etc/group, delimiter: ":", fieldnames: [name, password, id, members]}
