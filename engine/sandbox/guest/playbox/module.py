@@ -21,12 +21,16 @@ class Shipped:
 
     def __init__(self) -> None:
         self.files: dict[str, dict[str, str]] = {}
+        # Where the packages that have no file seem to be. Ansible tells its own code by that.
+        self.root = ""
 
     def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:
         if (file := self.files.get(name)) is None:
             return None
         if "source" in file:
-            return ModuleSpec(name, self, is_package=True)
+            spec = ModuleSpec(name, self, origin=f"{self.root}/{name.replace('.', '/')}/__init__.py", is_package=True)
+            spec.has_location = True
+            return spec
         spec = importing.spec_of(name, file["path"])
         if spec.submodule_search_locations:
             spec.submodule_search_locations = []
@@ -57,6 +61,7 @@ def prepare(head: Head, _body: bytes) -> Reply:
     """The stage that all modules share."""
     sys.path[:] = head["path"]
     shipped.files.update(head["files"])
+    shipped.root = shipped.files[BASIC]["path"].rpartition("/ansible/module_utils/")[0]
     sys.meta_path.insert(sys.meta_path.index(PathFinder), shipped)
     sys.stdout = vars(sys)["__stdout__"] = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
     sys.stderr = vars(sys)["__stderr__"] = io.TextIOWrapper(stderr, "utf-8", "backslashreplace", write_through=True)
