@@ -12,6 +12,7 @@ mod host;
 mod launch;
 mod net;
 mod paths;
+mod posix;
 pub mod process;
 pub mod protocol;
 pub mod remote;

@@ -1,5 +1,18 @@
 //! One task's calls, and what they leave open.
 
+/// Runs `$body` on the resource behind a handle, if it is of the expected kind.
+macro_rules! using {
+    ($session:expr, $handle:expr, $pattern:pat => $body:expr) => {{
+        let resource = lock(&$session.handles).get(&$handle).cloned();
+        let mut held = resource.as_deref().map(lock);
+        match held.as_deref_mut() {
+            Some($pattern) => $body,
+            _ => fail(ErrorKind::Invalid, "The handle is not open")?,
+        }
+    }};
+}
+
+mod posix;
 mod prefetch;
 mod sockets;
 
@@ -36,23 +49,12 @@ pub struct Session {
 
 enum Resource {
     Reader(File, String),
+    Descriptor(crate::posix::descriptors::Descriptor),
     Child(Program),
     /// Shared, so that its calls do not wait for one another.
     Duct(Arc<Duct>),
     Response(Response),
     Socket(Socket),
-}
-
-/// Runs `$body` on the resource behind a handle, if it is of the expected kind.
-macro_rules! using {
-    ($session:expr, $handle:expr, $pattern:pat => $body:expr) => {{
-        let resource = lock(&$session.handles).get(&$handle).cloned();
-        let mut held = resource.as_deref().map(lock);
-        match held.as_deref_mut() {
-            Some($pattern) => $body,
-            _ => fail(ErrorKind::Invalid, "The handle is not open")?,
-        }
-    }};
 }
 
 impl Session {
@@ -121,6 +123,7 @@ impl Session {
             Call::Apply(changes) => {
                 files::apply(context, &changes, sources)?.map_or_else(Reply::Stopped, Reply::Applied)
             }
+            Call::Posix(operation) => self.answer_posix(context, *operation)?,
             Call::ExamineArchive(path) => {
                 archives::examine(context, &path).map(|(format, members)| Reply::Archive(format, members))?
             }

@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use playbox_agent::lock;
+use playbox_agent::protocol::posix::{Opening, Operation};
 use playbox_agent::protocol::{
-    Call, Change, Command, Details, Effect, Entry, Premise, Query, Reply, Scope, Seen, Subject, Turn,
+    Attributes, Call, Change, Command, Details, Effect, Entry, Premise, Query, Reply, Scope, Seen, Subject, Turn,
 };
 
 use crate::Failure;
@@ -129,16 +130,15 @@ impl Ledger {
 
     /// Has `send` make the call, with the turn that it needs.
     pub fn oversee(&self, call: Call, send: Send) -> Result<Reply, Failure> {
-        if self.is_change(&call) {
-            return self.change(call, send);
-        }
-        if let Call::ReaderOpen(path) = &call
-            && self.is_writable(path)
-        {
+        let piecemeal = match (&call, call.operation()) {
+            (Call::ReaderOpen(path), _) | (_, Some(Operation::Open(Opening { path, read: true, .. }))) => Some(path),
+            _ => None,
+        };
+        if let Some(path) = piecemeal.filter(|path| self.is_writable(path)) {
             let details = Details { follow: true, ..Details::default() };
             self.look(Call::Inspect(vec![Query { path: path.clone(), details, checksum: None }]), true, send)?;
         }
-        self.look(call, false, send)
+        if self.is_change(&call) { self.change(call, send) } else { self.look(call, false, send) }
     }
 
     fn is_change(&self, call: &Call) -> bool {
@@ -147,7 +147,11 @@ impl Ledger {
                 let state = lock(&self.state);
                 changes.iter().flat_map(paths).any(|path| !state.in_scratch(path))
             }
-            Call::Run { .. } | Call::ChildSpawn(_) => commands(call).iter().any(|it| it.effect == Effect::Changes),
+            Call::Run { .. } | Call::ChildSpawn(_) => call.runs_changing_program(),
+            // What is written through a handle was overseen when that was opened.
+            Call::Posix(operation) => {
+                call.runs_changing_program() || operation.changed().any(|(path, _)| !lock(&self.state).in_scratch(path))
+            }
             Call::Fetch(request) | Call::FetchTyped(request, _) | Call::ResponseOpen(request) => {
                 request.effect == Effect::Changes
             }
@@ -171,6 +175,10 @@ impl Ledger {
         let mut queries = match &call {
             Call::Inspect(queries) | Call::Survey { inspect: queries, .. } => queries.as_slice(),
             Call::Walk(root, _) if root.details.content => std::slice::from_ref(root),
+            Call::Posix(operation) => match operation.as_ref() {
+                Operation::Describe(query) => std::slice::from_ref(query),
+                _ => &[],
+            },
             _ => &[],
         };
         let reads = |query: &Query| query.details.content || is_stamped;
@@ -191,13 +199,15 @@ impl Ledger {
         drop(state);
 
         let queries = queries.to_vec();
-        let names_scratch = matches!(call, Call::Scratch);
+        let (names_scratch, is_posix) = (matches!(call, Call::Scratch), call.operation().is_some());
         if matches!(call, Call::Fetch(_) | Call::FetchTyped(..) | Call::ResponseOpen(_) | Call::SocketConnect(..)) {
             self.edit.has_requested.store(true, SeqCst);
         }
         let reply = send(call, Some(turn).filter(|turn| !turn.keep.is_empty()))?;
         let mut state = lock(&self.state);
         match &reply {
+            // A file that is too long to come whole is stamped when it is opened.
+            Reply::Inspected(entries) if is_posix && has_read && lacks_content(entries) => {}
             Reply::Inspected(entries) => state.remember_all(queries, entries, is_stamped),
             Reply::Findings(found) => state.remember_all(queries, &found.entries, is_stamped),
             Reply::Listing(listing) => {
@@ -210,7 +220,7 @@ impl Ledger {
             }
             Reply::Path(path) if names_scratch => state.scratch = Some(path.clone()),
             // A saved response or a packed archive, which is in the scratch folder.
-            Reply::Path(path) => state.scratch = path.rsplit_once('/').map(|(folder, _)| folder.to_owned()),
+            Reply::Path(path) if !is_posix => state.scratch = path.rsplit_once('/').map(|(folder, _)| folder.to_owned()),
             _ => {}
         }
         Ok(reply)
@@ -222,7 +232,7 @@ impl Ledger {
         match call {
             _ if self.edit.programs.is_none() => Vec::new(),
             Call::Accounts { .. } => vec![Subject::Accounts],
-            call => commands(call).iter().filter_map(name).map(Subject::Program).collect(),
+            call => call.commands().iter().filter_map(name).map(Subject::Program).collect(),
         }
     }
 
@@ -239,8 +249,11 @@ impl Ledger {
     }
 
     fn change(&self, call: Call, send: Send) -> Result<Reply, Failure> {
-        let changes =
-            if let Call::Apply(changes) | Call::Extract(_, changes) = &call { changes.as_slice() } else { &[] };
+        let equivalent = call.operation().and_then(equivalent);
+        let changes = match &call {
+            Call::Apply(changes) | Call::Extract(_, changes) => changes.as_slice(),
+            _ => equivalent.as_slice(),
+        };
         let (edit, told) = (&self.edit, self.programs(&call));
         let mut state = lock(&self.state);
         // Whether it is worth running again for something that the change only might rest on.
@@ -267,7 +280,7 @@ impl Ledger {
         let detours = state.sights.iter().filter(|((path, _), sight)| sight.resolved.as_ref() != Some(path));
         let ways = detours.filter(|((_, follow), _)| *follow).map(|((path, _), _)| path.clone()).collect();
         let mut premises = Vec::new();
-        state.sights.retain(|(path, _), Sight { premise, resolved, has_content }| {
+        let is_spent = |(path, _): &(String, bool), Sight { premise, resolved, has_content }: &mut Sight| {
             let target = [Some(path), resolved.as_ref()].into_iter().find_map(|path| targets.get(Path::new(path?)));
             let is_edited = *has_content && (target.is_some() || self.is_writable(path));
             wanted.extend(is_edited.then(|| Subject::File(path.clone())));
@@ -279,8 +292,10 @@ impl Ledger {
                 _ => {}
             }
             // Anything else may be what changes the path.
-            target.is_none() && plain == changes.len() && plain > 0
-        });
+            target.is_some() || plain != changes.len() || plain == 0
+        };
+        let spent: Vec<_> = state.sights.extract_if(.., is_spent).collect();
+        let is_single = changes.len() + call.commands().len() == 1;
         let written = targets.keys().filter(|_| targets.len() <= MOST_PATHS);
         let borrow: Vec<_> = written.filter_map(|path| Some(Subject::File(path.to_str()?.to_owned()))).collect();
         let turn = Turn { borrow, premises, ways, ..self.turn(&mut state, wanted) };
@@ -289,6 +304,11 @@ impl Ledger {
 
         let has_premises = !turn.premises.is_empty();
         let reply = send(call, Some(turn).filter(|turn| !contested.is_empty() || !turn.ways.is_empty()));
+        if matches!(reply, Err(Failure::Denied(_))) && is_single {
+            // Nothing has happened, and the call may come again with a wider grant.
+            lock(&self.state).sights.extend(spent);
+            return reply;
+        }
         let is_stale = match &reply {
             Ok(Reply::Failed(error)) => error.is_stale(),
             Ok(Reply::Stopped(stopped)) => stopped.error.is_stale() && stopped.index as usize <= folders,
@@ -341,16 +361,21 @@ fn add<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
     }
 }
 
+fn lacks_content<E>(entries: &[Result<Option<Entry>, E>]) -> bool {
+    matches!(entries, [Ok(Some(Entry { content: None, .. }))])
+}
+
 fn is_file(subject: &Subject) -> bool {
     matches!(subject, Subject::File(_))
 }
 
-fn commands(call: &Call) -> &[Command] {
-    match call {
-        Call::Run { commands, .. } => commands,
-        Call::ChildSpawn(command) => std::slice::from_ref(command),
-        _ => &[],
-    }
+/// What an operation counts as, among the changes of `files.apply`.
+fn equivalent(operation: &Operation) -> Option<Change> {
+    let path = operation.changed().next()?.0.to_owned();
+    Some(match operation {
+        Operation::MakeFolder { .. } => Change::MakeDirectory((path, Attributes::default())),
+        _ => Change::Append((path, Vec::new())),
+    })
 }
 
 /// The paths at which a change leaves something else than there was.

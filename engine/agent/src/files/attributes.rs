@@ -14,10 +14,10 @@ use crate::paths::scope::deny;
 use crate::protocol::{Attributes, ErrorKind, Kind, Need, Timestamp};
 use crate::system::Accounts;
 
-pub(super) const SETUID_BITS: u32 = 0o6000;
+pub(crate) const SETUID_BITS: u32 = 0o6000;
 
 /// Refuses to leave a privileged file at `path` without the grant.
-pub(super) fn require_setuid(context: Context, privileged: bool, asked: &str, path: &Path) -> Outcome<()> {
+pub(crate) fn require_setuid(context: Context, privileged: bool, asked: &str, path: &Path) -> Outcome<()> {
     if privileged && !context.settings.setuid { deny(asked, path, Need::Setuid) } else { Ok(()) }
 }
 

@@ -97,7 +97,6 @@ impl<'a> Describer<'a> {
         query: &Query,
     ) -> Outcome<Entry> {
         let kind = kind(metadata);
-        let time = |seconds, nanoseconds: i64| Timestamp { seconds, nanoseconds: nanoseconds as u32 };
         let content = match kind == Kind::File && query.details.content {
             true => Some(self.content(folder, name, metadata.len(), &path)?),
             false => None,
@@ -112,23 +111,8 @@ impl<'a> Describer<'a> {
         };
         let may = |access| accessat(folder, name, access, AtFlags::empty()).is_ok();
         Ok(Entry {
-            path,
-            kind,
-            mode: metadata.mode() & 0o7777,
-            uid: metadata.uid(),
-            gid: metadata.gid(),
             owner: self.accounts.user_name(metadata.uid()),
             group: self.accounts.group_name(metadata.gid()),
-            size: metadata.len(),
-            inode: metadata.ino(),
-            device: metadata.dev(),
-            special_device: metadata.rdev(),
-            links: metadata.nlink(),
-            blocks: metadata.blocks(),
-            block_size: metadata.blksize(),
-            accessed: time(metadata.atime(), metadata.atime_nsec()),
-            modified: time(metadata.mtime(), metadata.mtime_nsec()),
-            status_changed: time(metadata.ctime(), metadata.ctime_nsec()),
             link_target: (kind == Kind::Symlink).then(|| link_text(folder, name).ok().map(path_text)).flatten(),
             checksum,
             content,
@@ -143,6 +127,7 @@ impl<'a> Describer<'a> {
                 false => labels::is_enabled()
                     .then(|| Extended { selinux_context: extended::context(folder, name), ..Extended::default() }),
             },
+            ..plain_entry(metadata, path)
         })
     }
 
@@ -168,6 +153,28 @@ impl<'a> Describer<'a> {
         let checksum = digest(algorithm, &mut Watched(self.context, content)).ok();
         self.context.check().map(|()| checksum)
     }
+}
+
+/// What the metadata alone says.
+pub(crate) fn plain_entry(metadata: &Metadata, path: String) -> Entry {
+        let time = |seconds, nanoseconds: i64| Timestamp { seconds, nanoseconds: nanoseconds as u32 };
+Entry {
+            path,
+            kind: kind(metadata),
+            mode: metadata.mode() & 0o7777,
+            uid: metadata.uid(),
+            gid: metadata.gid(),
+            size: metadata.len(),
+            inode: metadata.ino(),
+            device: metadata.dev(),
+            special_device: metadata.rdev(),
+            links: metadata.nlink(),
+            blocks: metadata.blocks(),
+            block_size: metadata.blksize(),
+            accessed: time(metadata.atime(), metadata.atime_nsec()),
+            modified: time(metadata.mtime(), metadata.mtime_nsec()),
+            status_changed: time(metadata.ctime(), metadata.ctime_nsec()),
+owner: None, group: None, link_target: None, checksum: None, content: None, access: None, extended: None }
 }
 
 /// The last name of `path`, if it differs from `other` in that alone.

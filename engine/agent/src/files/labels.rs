@@ -136,6 +136,11 @@ impl Labels {
     }
 }
 
+/// Labels one thing that was made in its place.
+pub(crate) fn label_new(context: Context, place: &Place, kind: Kind) -> Outcome<()> {
+    Labels::default().give_at(context, place, kind)
+}
+
 fn type_of(context: &str) -> Option<&str> {
     context.split(':').nth(2)
 }

@@ -16,7 +16,7 @@ fn is_unrestricted(context: Context) -> bool {
 }
 
 /// Checks a link with the text `target`, which is to be at the resolved path `link`.
-pub(super) fn check_target(context: Context, asked: &str, link: &Path, target: &Path) -> Outcome<()> {
+pub(crate) fn check_target(context: Context, asked: &str, link: &Path, target: &Path) -> Outcome<()> {
     if is_unrestricted(context) {
         return Ok(());
     }

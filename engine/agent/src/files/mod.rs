@@ -10,9 +10,11 @@ mod turns;
 mod walk;
 mod write;
 
+pub(crate) use attributes::{SETUID_BITS, require_setuid};
 pub(crate) use change::{apply, unpack};
-pub(crate) use inspect::{inspect, measure, open, read};
-pub(crate) use labels::default_context;
+pub(crate) use inspect::{inspect, measure, open, plain_entry, read};
+pub(crate) use labels::{default_context, label_new};
+pub(crate) use links::check_target;
 pub(crate) use turns::{Held, take_turn, verify};
 pub(crate) use walk::{glob, walk};
 pub(crate) use write::Incoming;

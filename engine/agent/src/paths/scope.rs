@@ -30,6 +30,14 @@ struct Granted {
     writable: bool,
 }
 
+/// Whether `path` is `original` followed by `.PID.DATE@TIME~`, which is how Ansible names backups.
+fn is_backup(path: &Path, original: &Path) -> bool {
+    let added = path.as_os_str().as_encoded_bytes().strip_prefix(original.as_os_str().as_encoded_bytes());
+    added.is_some_and(|added| {
+        added.starts_with(b".") && added.ends_with(b"~") && added.iter().filter(|it| !it.is_ascii_digit()).eq(b"..--@::~")
+    })
+}
+
 pub(crate) fn deny<T>(asked: &str, resolved: &Path, need: Need) -> Outcome<T> {
     Err(Halt::Denied(Denial { path: asked.into(), resolved: path_text(resolved), need }))
 }
@@ -92,7 +100,7 @@ impl Scopes {
             (matches!(need, Need::Write | Need::WriteTree), matches!(need, Need::ReadTree | Need::WriteTree));
         let covers = |granted: &Granted| match granted.tree {
             true => path.starts_with(&granted.path),
-            false => !whole && path == granted.path,
+            false => !whole && (path == granted.path || (granted.writable && is_backup(path, &granted.path))),
         };
         self.granted.iter().any(|granted| (granted.writable || !writing) && covers(granted)) || self.in_scratch(path)
     }

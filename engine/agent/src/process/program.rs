@@ -10,7 +10,7 @@ use std::time::Duration;
 use playbox_spelling::text_path;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
-use rustix::process::Signal;
+use rustix::process::{Signal, kill_process};
 
 use super::{Sweeper, terminal};
 use crate::Cancel;
@@ -34,6 +34,7 @@ const UNSWEPT: Duration = Duration::from_millis(100);
 pub(crate) struct Program {
     pub name: String,
     process: Process,
+    pid: i32,
     watch: Option<OwnedFd>,
     stdin: Option<File>,
     input: VecDeque<u8>,
@@ -77,12 +78,14 @@ impl Program {
             let drain = detached.then(|| Drain::start(&stdout, &stderr)).transpose().describe("run", "/bin/sh")?;
             let (their_stdin, stdin) = pipe().describe("run", &name)?;
             ioctl_fionbio(&stdin, true).describe("run", &name)?;
-            let streams = [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
+            let errors = if command.merges_errors { &their_stdout } else { &their_stderr };
+            let streams = [their_stdin.as_fd(), their_stdout.as_fd(), errors.as_fd()];
             (launch.start(streams).describe("run", &name)?, stdin, [Some(stdout), Some(stderr)], drain)
         };
         Ok(Self {
             name,
             watch: process.watch(),
+            pid: process.group().map_or(0, |pid| pid.as_raw_nonzero().get()),
             process,
             stdin: Some(stdin),
             input: std::mem::take(&mut command.stdin).into(),
@@ -106,6 +109,27 @@ impl Program {
 
     pub fn is_running(&mut self) -> bool {
         self.process.status().is_none()
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.pid
+    }
+
+    /// Signals the program alone, and not its group. One that has ended is left alone.
+    pub fn signal(&mut self, number: i32) -> Outcome<()> {
+        let signal = Signal::from_named_raw(number).ok_or(Errno::INVAL).describe("signal", &self.name)?;
+        self.process.group().map_or(Ok(()), |pid| kill_process(pid, signal)).describe("signal", &self.name)
+    }
+
+    /// Lets it go on after it is dropped.
+    pub fn release(&mut self) -> Outcome<()> {
+        if let Some(any) = self.outputs.iter().flatten().next() {
+            let [stdout, stderr] = self.outputs.each_ref().map(|output| output.as_ref().unwrap_or(any));
+            self._drain = Some(Drain::start(stdout, stderr).describe("run", "/bin/sh")?);
+        }
+        self.spare(true);
+        self.is_uninterruptible = true;
+        Ok(())
     }
 
     /// Says whether it outlives the agent from now on.
@@ -298,6 +322,7 @@ fn launch(context: Context, command: &Command, name: &str) -> Outcome<Launch> {
     let layers = context.host.info.environment.iter().chain(&context.settings.environment).chain(&command.environment);
     let mut variables: BTreeMap<_, _> = layers.map(|(name, value)| (name.as_str(), value.as_str())).collect();
     super::locale::prefer_utf8(&mut variables);
+    variables.retain(|name, _| !command.unset.iter().any(|unset| unset == name));
     if let Some(name) = variables.keys().find(|name| name.contains('=')) {
         return fail(ErrorKind::Invalid, format!("`{name}` cannot be the name of an environment variable"));
     }

@@ -30,6 +30,7 @@ pub enum Call {
         length: u32,
     },
     Apply(Vec<Change>),
+    Posix(Box<super::posix::Operation>),
     Scratch,
     ExamineArchive(Path),
     /// Here, each `Content::Source` is the number of a member of the archive.
@@ -107,10 +108,20 @@ impl Call {
 
     /// Whether it starts a program that may change its machine.
     pub fn runs_changing_program(&self) -> bool {
+        self.commands().iter().any(|command| command.effect == Effect::Changes)
+    }
+
+    pub fn operation(&self) -> Option<&super::posix::Operation> {
+        if let Self::Posix(operation) = self.bare() { Some(operation) } else { None }
+    }
+
+    /// The programs that it starts.
+    pub fn commands(&self) -> &[Command] {
         match self.bare() {
-            Self::Run { commands, .. } => commands.iter().any(|command| command.effect == Effect::Changes),
-            Self::ChildSpawn(command) => command.effect == Effect::Changes,
-            _ => false,
+            Self::Run { commands, .. } => commands,
+            Self::ChildSpawn(command) => std::slice::from_ref(command),
+            Self::Posix(operation) => operation.command().map_or(&[], std::slice::from_ref),
+            _ => &[],
         }
     }
 
@@ -140,17 +151,13 @@ impl Call {
         );
         lists
             || self.can_be_prefetched()
+            || matches!(self, Self::Posix(operation) if operation.only_reads())
             || matches!(self, Self::ReaderOpen(_) | Self::ReaderRead { .. } | Self::Now | Self::Survey { .. })
     }
 
     /// If the call waits on programs, the longest grace that any of them gets when it is stopped.
     pub fn grace(&self) -> Option<Duration> {
-        let grace = |command: &Command| Duration::from_millis(command.grace.unwrap_or(0));
-        match self.bare() {
-            Self::Run { commands, .. } => commands.iter().map(grace).max(),
-            Self::ChildSpawn(command) => Some(grace(command)),
-            _ => None,
-        }
+        self.commands().iter().map(|command| Duration::from_millis(command.grace.unwrap_or(0))).max()
     }
 
     /// Whether the call may leave something that lasts until its session ends.
@@ -162,6 +169,7 @@ impl Call {
             Self::Apply(changes) | Self::Extract(_, changes) => {
                 changes.iter().any(|change| matches!(change, Change::Write(write) if write.in_place_fallback))
             }
+            Self::Posix(operation) => operation.may_hold(),
             call => matches!(
                 call,
                 Self::Scratch
@@ -208,6 +216,9 @@ pub enum Reply {
     Paths(#[serde(deserialize_with = "super::bounded::list")] Vec<Path>),
     Measured(#[serde(deserialize_with = "super::bounded::list")] Vec<Result<Usage, Error>>),
     Opened(Handle),
+    Described(Handle, Box<Entry>),
+    Number(u64),
+    Progress(super::posix::Progress),
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     Applied(#[serde(deserialize_with = "super::bounded::list")] Vec<Applied>),
     Stopped(Stopped),

@@ -8,6 +8,7 @@ mod call;
 mod escalation;
 mod files;
 mod net;
+pub mod posix;
 mod process;
 mod session;
 mod shell;

@@ -24,6 +24,10 @@ pub struct Command {
     pub request: Option<Vec<u8>>,
     /// Makes this the WIT's `spawn-on-terminal`.
     pub terminal: Option<Terminal>,
+    /// Variables of the login or the task that the program does not get.
+    pub unset: Vec<String>,
+    /// Its errors go where its output does.
+    pub merges_errors: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -22,6 +22,7 @@ use super::job::{self, Keeping};
 use super::line::{self, Input, Output};
 use super::sources::Arriving;
 use super::wire::{self, Culprit, FromAgent, Message, Piece, Route, ToAgent};
+use crate::protocol::posix::Progress;
 use crate::protocol::{Call, Error, ErrorKind, Handle, Reply, decode};
 use crate::{Agent, Cancel, Session, lock};
 
@@ -253,7 +254,8 @@ impl Server {
             cancel,
         );
         let mut state = lock(&self.state);
-        if let (Some(Pending { changes: true, .. }), Reply::Opened(child)) = (state.calls.remove(&id), &reply)
+        if let Some(Pending { changes: true, .. }) = state.calls.remove(&id)
+            && let Reply::Opened(child) | Reply::Progress(Progress { child, status: None, .. }) = &reply
             && let Some(begun) = state.sessions.get_mut(&number)
         {
             begun.changing_children.push(*child);

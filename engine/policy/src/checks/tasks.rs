@@ -10,6 +10,7 @@ use playbox_sandbox::Subject;
 use playbox_sandbox::manifest::Service;
 use playbox_spelling::text_path;
 use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Destination, Route};
+use playbox_transport::protocol::posix::Operation;
 use playbox_transport::{Act, Connection, Container, Forbidden, Guard, Machine, Ssh};
 
 use super::Checks;
@@ -206,6 +207,7 @@ fn effects(call: &Call) -> (&'static str, Vec<Effect<'_>>) {
         Call::Measure(paths) => ("files.measure", paths.iter().map(|path| read(path)).collect()),
         Call::ReaderOpen(path) => ("files.reader.open", vec![read(path)]),
         Call::Apply(changes) => ("files.apply", changes.iter().flat_map(changed).collect()),
+        Call::Posix(operation) => posix_effects(operation),
         Call::ExamineArchive(archive) => ("archives.examine", vec![read(archive)]),
         Call::Extract(archive, changes) => {
             ("archives.extract", [read(archive)].into_iter().chain(changes.iter().flat_map(changed)).collect())
@@ -231,6 +233,16 @@ fn effects(call: &Call) -> (&'static str, Vec<Effect<'_>>) {
             ("net.look-up", vec![Effect::Connect(Endpoint::new(&lookup.host, lookup.port))])
         }
         _ => ("", Vec::new()),
+    }
+}
+
+/// Each goes by the name of the WIT's call that has the same effect.
+fn posix_effects(operation: &Operation) -> (&'static str, Vec<Effect<'_>>) {
+    let changed: Vec<_> = operation.changed().map(|(path, follow)| Effect::Write(path, follow)).collect();
+    match (operation.command(), operation.observed()) {
+        (Some(command), _) => ("process.run", vec![run(command)]),
+        (_, Some((path, follow))) => ("files.inspect", vec![Effect::Read(path, follow)]),
+        _ => ("files.apply", changed),
     }
 }
 

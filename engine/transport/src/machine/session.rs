@@ -253,6 +253,15 @@ impl Session {
         answer!(self.call(Call::Pack(format, members)), Reply::Path(path) => path)
     }
 
+    /// Each operation says which reply it gives.
+    pub fn posix(&self, operation: playbox_agent::protocol::posix::Operation) -> Answer<Reply> {
+        let reply = self.call(Call::Posix(Box::new(operation)))?;
+        if matches!(&reply, Reply::Progress(progress) if progress.status.is_none()) {
+            drop(self.lasting.set(self.machine.disturb()?));
+        }
+        Ok(if let Reply::Failed(error) = reply { Err(error) } else { Ok(reply) })
+    }
+
     pub fn scratch(&self) -> Answer<Path> {
         answer!(self.call(Call::Scratch), Reply::Path(path) => path)
     }
