@@ -220,7 +220,9 @@ impl Ledger {
             }
             Reply::Path(path) if names_scratch => state.scratch = Some(path.clone()),
             // A saved response or a packed archive, which is in the scratch folder.
-            Reply::Path(path) if !is_posix => state.scratch = path.rsplit_once('/').map(|(folder, _)| folder.to_owned()),
+            Reply::Path(path) if !is_posix => {
+                state.scratch = path.rsplit_once('/').map(|(folder, _)| folder.to_owned())
+            }
             _ => {}
         }
         Ok(reply)

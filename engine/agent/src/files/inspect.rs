@@ -157,24 +157,31 @@ impl<'a> Describer<'a> {
 
 /// What the metadata alone says.
 pub(crate) fn plain_entry(metadata: &Metadata, path: String) -> Entry {
-        let time = |seconds, nanoseconds: i64| Timestamp { seconds, nanoseconds: nanoseconds as u32 };
-Entry {
-            path,
-            kind: kind(metadata),
-            mode: metadata.mode() & 0o7777,
-            uid: metadata.uid(),
-            gid: metadata.gid(),
-            size: metadata.len(),
-            inode: metadata.ino(),
-            device: metadata.dev(),
-            special_device: metadata.rdev(),
-            links: metadata.nlink(),
-            blocks: metadata.blocks(),
-            block_size: metadata.blksize(),
-            accessed: time(metadata.atime(), metadata.atime_nsec()),
-            modified: time(metadata.mtime(), metadata.mtime_nsec()),
-            status_changed: time(metadata.ctime(), metadata.ctime_nsec()),
-owner: None, group: None, link_target: None, checksum: None, content: None, access: None, extended: None }
+    let time = |seconds, nanoseconds: i64| Timestamp { seconds, nanoseconds: nanoseconds as u32 };
+    Entry {
+        path,
+        kind: kind(metadata),
+        mode: metadata.mode() & 0o7777,
+        uid: metadata.uid(),
+        gid: metadata.gid(),
+        size: metadata.len(),
+        inode: metadata.ino(),
+        device: metadata.dev(),
+        special_device: metadata.rdev(),
+        links: metadata.nlink(),
+        blocks: metadata.blocks(),
+        block_size: metadata.blksize(),
+        accessed: time(metadata.atime(), metadata.atime_nsec()),
+        modified: time(metadata.mtime(), metadata.mtime_nsec()),
+        status_changed: time(metadata.ctime(), metadata.ctime_nsec()),
+        owner: None,
+        group: None,
+        link_target: None,
+        checksum: None,
+        content: None,
+        access: None,
+        extended: None,
+    }
 }
 
 /// The last name of `path`, if it differs from `other` in that alone.

@@ -34,7 +34,9 @@ struct Granted {
 fn is_backup(path: &Path, original: &Path) -> bool {
     let added = path.as_os_str().as_encoded_bytes().strip_prefix(original.as_os_str().as_encoded_bytes());
     added.is_some_and(|added| {
-        added.starts_with(b".") && added.ends_with(b"~") && added.iter().filter(|it| !it.is_ascii_digit()).eq(b"..--@::~")
+        added.starts_with(b".")
+            && added.ends_with(b"~")
+            && added.iter().filter(|it| !it.is_ascii_digit()).eq(b"..--@::~")
     })
 }
 

@@ -72,7 +72,8 @@ pub(crate) fn remove(context: Context, asked: &str, is_folder: bool) -> Outcome<
 
 /// Opens a file or a folder for its attributes. Opening anything else can have effects.
 fn holder(place: &Place, asked: &str) -> Outcome<Option<File>> {
-    let metadata = place.metadata().describe("inspect", asked)?.ok_or_else(|| absence(place)).describe("find", asked)?;
+    let metadata =
+        place.metadata().describe("inspect", asked)?.ok_or_else(|| absence(place)).describe("find", asked)?;
     let open = || place.open(OFlags::RDONLY).or_else(|error| place.open(OFlags::WRONLY).map_err(|_| error));
     (metadata.is_file() || metadata.is_dir()).then(open).transpose().describe("open", asked)
 }

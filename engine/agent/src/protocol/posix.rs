@@ -45,7 +45,11 @@ pub enum Operation {
     /// Gives `Inspected`, with one entry.
     Status(Handle),
     /// Gives `Bytes`. Without an offset, it reads what cannot seek.
-    Read { file: Handle, offset: Option<u64>, length: u32 },
+    Read {
+        file: Handle,
+        offset: Option<u64>,
+        length: u32,
+    },
     /// Gives `Number`: the position after it. `truncate` empties the file first.
     Write {
         file: Handle,
@@ -55,27 +59,63 @@ pub enum Operation {
         bytes: Vec<u8>,
     },
     /// Gives `Number`: how many bytes it copied.
-    Copy { from: (Handle, u64), to: (Handle, u64), length: u64 },
+    Copy {
+        from: (Handle, u64),
+        to: (Handle, u64),
+        length: u64,
+    },
     Truncate(Handle, u64),
     Sync(Handle),
     /// Never waits. With a start and a length it is `fcntl`'s lock, and otherwise `flock`'s.
-    Lock { file: Handle, locking: Locking, range: Option<(i64, i64)> },
-    MakeFolder { path: Path, mode: u32, umask: Option<u32> },
+    Lock {
+        file: Handle,
+        locking: Locking,
+        range: Option<(i64, i64)>,
+    },
+    MakeFolder {
+        path: Path,
+        mode: u32,
+        umask: Option<u32>,
+    },
     Symlink(Link),
     HardLink(Link),
-    Remove { path: Path, is_folder: bool },
+    Remove {
+        path: Path,
+        is_folder: bool,
+    },
     /// Gives `Paths`: their names.
-    ListAttributes { path: Path, follow: bool },
+    ListAttributes {
+        path: Path,
+        follow: bool,
+    },
     /// Gives `Bytes`.
-    GetAttribute { path: Path, follow: bool, name: String },
+    GetAttribute {
+        path: Path,
+        follow: bool,
+        name: String,
+    },
     /// No value removes it. The flags are Linux's.
-    SetAttribute { path: Path, follow: bool, name: String, value: Option<Vec<u8>>, flags: u32 },
+    SetAttribute {
+        path: Path,
+        follow: bool,
+        name: String,
+        value: Option<Vec<u8>>,
+        flags: u32,
+    },
     /// Gives `Bytes`: the rules of a time zone, or of the machine's own.
     Zone(Option<String>),
     /// Gives `Progress`, as soon as `Watch` would. `input_ends` says whether the command's `stdin` is all there is.
-    Start { command: Command, input_ends: bool, patience: Milliseconds },
+    Start {
+        command: Command,
+        input_ends: bool,
+        patience: Milliseconds,
+    },
     /// Gives `Progress`: all that the child does within `patience`, or with `is_eager`, the first that it does.
-    Watch { child: Handle, patience: Milliseconds, is_eager: bool },
+    Watch {
+        child: Handle,
+        patience: Milliseconds,
+        is_eager: bool,
+    },
     Signal(Handle, i32),
     /// Lets a child outlive the session. What it prints from now on is discarded.
     Release(Handle),

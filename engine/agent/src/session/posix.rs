@@ -72,8 +72,7 @@ impl Session {
     }
 
     fn watch(&self, context: Context, child: Handle, patience: Milliseconds, is_eager: bool) -> Outcome<Reply> {
-        let progress =
-            using!(self, child, Resource::Child(program) => children::watch(context, (child, program), patience, is_eager)?);
+        let progress = using!(self, child, Resource::Child(program) => children::watch(context, (child, program), patience, is_eager)?);
         if progress.status.is_some() {
             lock(&self.handles).remove(&child);
         }

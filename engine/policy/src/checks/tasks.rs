@@ -9,8 +9,8 @@ use playbox_context::Context;
 use playbox_sandbox::Subject;
 use playbox_sandbox::manifest::Service;
 use playbox_spelling::text_path;
-use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Destination, Route};
 use playbox_transport::protocol::posix::Operation;
+use playbox_transport::protocol::{Attributes, Call, Change, Command, Content, Destination, Route};
 use playbox_transport::{Act, Connection, Container, Forbidden, Guard, Machine, Ssh};
 
 use super::Checks;

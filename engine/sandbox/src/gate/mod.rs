@@ -68,6 +68,7 @@ pub(crate) struct Gate {
     selection: serde_json::Map<String, serde_json::Value>,
     aws: Option<crate::credentials::aws::Account>,
     machine: Session,
+    machine_state: python::MachineState,
     controller: Session,
     sources: Found,
     sockets: python::Sockets,
@@ -87,6 +88,7 @@ impl Gate {
             grant: terms.grant,
             selection: terms.selection,
             aws: None,
+            machine_state: python::MachineState::default(),
             machine: task.machine.session(terms.machine, task.cancel.clone()).editing(&task.edit, Side::Machine),
             controller: task
                 .controller

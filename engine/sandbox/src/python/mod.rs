@@ -10,6 +10,7 @@ mod instance;
 mod interpreter;
 mod library;
 mod message;
+mod nowhere;
 mod stages;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub(crate) use interpreter::Interpreter;
 pub use library::{Files, Library};
 pub use message::{Answers, Message};
+pub use nowhere::Nowhere;
 pub use playbox_cpython::{DIGEST, LICENSE, WASM};
 
 /// What an interpreter does before its request.

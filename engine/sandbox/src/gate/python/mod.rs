@@ -1,6 +1,10 @@
 //! The calls of sandboxed Python. They pass the same checks as a component's.
 
+mod files;
 mod net;
+mod process;
+mod state;
+mod system;
 
 use std::time::Duration;
 
@@ -11,6 +15,7 @@ use super::Gate;
 use crate::guest::Guest;
 use crate::python::{Answers, Message};
 use crate::{Stop, grant};
+pub(super) use state::MachineState;
 
 pub(crate) struct PythonGate<'a, 'b> {
     gate: Gate,
@@ -44,6 +49,9 @@ impl Answers for PythonGate<'_, '_> {
         self.gate.send_held()?;
         match (call.split_once('.').unwrap_or_default(), &mut self.more) {
             (("task", "facts"), _) => self.admit_facts(request),
+            (("files", _), _) => self.gate.answer_files(call, request),
+            (("process", _), _) => self.gate.answer_process(call, request),
+            (("system", _), _) => self.gate.answer_system(call, request),
             (_, Some(more)) => more.answer(call, request),
             (_, None) => Err(unknown(call)),
         }

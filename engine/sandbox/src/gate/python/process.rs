@@ -22,12 +22,27 @@ const SYSTEM_FOLDERS: [&str; 6] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/u
 #[serde(rename_all = "snake_case")]
 enum Request {
     /// Says which of the paths are programs. They all end in `name`.
-    Find { name: String, paths: Vec<String> },
+    Find {
+        name: String,
+        paths: Vec<String>,
+    },
     Start(Start),
-    Watch { child: Handle, patience: Milliseconds, is_eager: bool },
-    Write { child: Handle, close: bool },
-    Signal { child: Handle, signal: i32 },
-    Release { child: Handle },
+    Watch {
+        child: Handle,
+        patience: Milliseconds,
+        is_eager: bool,
+    },
+    Write {
+        child: Handle,
+        close: bool,
+    },
+    Signal {
+        child: Handle,
+        signal: i32,
+    },
+    Release {
+        child: Handle,
+    },
 }
 
 #[derive(Deserialize)]

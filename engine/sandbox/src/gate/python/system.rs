@@ -19,7 +19,9 @@ const ACCOUNTS: &str = "system.accounts";
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Request {
-    Variable { name: String },
+    Variable {
+        name: String,
+    },
     /// Those that the module may read.
     Variables {},
     Uid {},
@@ -27,14 +29,25 @@ enum Request {
     Groups {},
     Umask {},
     Directory {},
-    Name { part: Part },
+    Name {
+        part: Part,
+    },
     Processors {},
     /// By name, or else by number.
-    User { key: String },
-    Group { key: String },
-    AllAccounts { of_groups: bool },
+    User {
+        key: String,
+    },
+    Group {
+        key: String,
+    },
+    AllAccounts {
+        of_groups: bool,
+    },
     /// `zone` is the value of `TZ`.
-    Offset { seconds: i64, zone: Option<String> },
+    Offset {
+        seconds: i64,
+        zone: Option<String>,
+    },
 }
 
 #[derive(Deserialize, PartialEq)]
