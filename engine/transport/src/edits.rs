@@ -134,7 +134,12 @@ impl Ledger {
             (Call::ReaderOpen(path), _) | (_, Some(Operation::Open(Opening { path, read: true, .. }))) => Some(path),
             _ => None,
         };
-        if let Some(path) = piecemeal.filter(|path| self.is_writable(path)) {
+        // A new stamp must not take the place of content that was read before.
+        let is_read = |path: &String| {
+            call.operation().is_some()
+                && lock(&self.state).sights.get(&(path.clone(), true)).is_some_and(|sight| sight.has_content)
+        };
+        if let Some(path) = piecemeal.filter(|path| self.is_writable(path) && !is_read(path)) {
             let details = Details { follow: true, ..Details::default() };
             self.look(Call::Inspect(vec![Query { path: path.clone(), details, checksum: None }]), true, send)?;
         }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use playbox_spelling::text_path;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, ioctl_fionbio};
-use rustix::process::{Signal, kill_process};
+use rustix::process::{Signal, kill_process, kill_process_group};
 
 use super::{Sweeper, terminal};
 use crate::Cancel;
@@ -115,10 +115,12 @@ impl Program {
         self.pid
     }
 
-    /// Signals the program alone, and not its group. One that has ended is left alone.
+    /// A negative number is for its whole group. One that has ended is left alone.
     pub fn signal(&mut self, number: i32) -> Outcome<()> {
-        let signal = Signal::from_named_raw(number).ok_or(Errno::INVAL).describe("signal", &self.name)?;
-        self.process.group().map_or(Ok(()), |pid| kill_process(pid, signal)).describe("signal", &self.name)
+        let signal =
+            Signal::from_named_raw(number.saturating_abs()).ok_or(Errno::INVAL).describe("signal", &self.name)?;
+        let kill = if number < 0 { kill_process_group } else { kill_process };
+        self.process.group().map_or(Ok(()), |pid| kill(pid, signal)).describe("signal", &self.name)
     }
 
     /// Lets it go on after it is dropped.

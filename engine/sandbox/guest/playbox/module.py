@@ -96,7 +96,7 @@ def run(_head: Head, arguments: bytes) -> Reply:
     vars(sys.modules[BASIC]).update(_ANSIBLE_ARGS=arguments, _ANSIBLE_PROFILE="legacy")
     code = rest
     status = code if isinstance(code, int) else status_of(lambda: exec(code, vars(sys.modules["__main__"])))
-    machine.end()
+    machine.leave()
     printed = stdout.getvalue()
     if b'"ansible_facts"' in printed:
         call("task.facts", names=fact_names(printed))

@@ -77,7 +77,9 @@ impl Gate {
             Request::Readlink { path } => Message::of(self.existing(path, plain(false))?.link_target),
             Request::Read { path } => {
                 let entry = self.existing(path, Details { content: true, ..plain(true) })?;
-                Message::of(entry.content.is_some()).with(entry.content.unwrap_or_default())
+                let what =
+                    entry.content.as_ref().map(|_| "whole").or((entry.kind == Kind::Directory).then_some("folder"));
+                Message::of(what).with(entry.content.unwrap_or_default())
             }
             Request::List { path } => {
                 let Reply::Listing(listing) = self.posix("files.walk", Operation::List(path))? else {
@@ -188,6 +190,7 @@ impl Gate {
     }
 
     /// The module may believe that a file of the scratch folder is beside its destination, so that must not fail.
+    /// The answer says whether it was copied.
     fn rename(&mut self, from: String, to: String) -> Answered {
         let is_scratch = self.machine_state.scratch.as_ref().is_some_and(|scratch| from.starts_with(scratch));
         let error = match self.change(vec![Change::Rename((from.clone(), to.clone()))]) {
@@ -217,7 +220,7 @@ impl Gate {
             }),
             _ => return Err(error.into()),
         };
-        self.change(vec![replacement, Change::Remove(from)])
+        self.change(vec![replacement, Change::Remove(from)]).map(|_| Message::of(true))
     }
 }
 

@@ -1,0 +1,1 @@
+"""Empty, so that `stat` keeps its own definitions, which are Linux's. WASI's differ."""

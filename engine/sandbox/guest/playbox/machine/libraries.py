@@ -1,0 +1,41 @@
+"""What is changed in the standard library and in Ansible's own, as each part is imported."""
+
+import _locale
+
+from playbox.host import refuse
+from playbox.machine import pools, programs, system, temporary, threads
+from playbox.machine.patches import after_import, substitutes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+set_locale = _locale.setlocale
+
+
+def setlocale(category: int, locale: str | None = None, /) -> str:
+    """The C library here takes any name, and formats as in English whatever it is."""
+    names = [part.rpartition("=")[2] for part in (locale or "").split(";")]
+    if not all(name in ("", "C", "POSIX") or name.startswith(("C.", "en_US")) for name in names):
+        refuse(f"it set the locale {locale}, which sandboxed Python does not have")
+    return set_locale(category, locale)
+
+
+def install() -> None:
+    vars(_locale).update(setlocale=setlocale)
+    substitutes["ansible.module_utils.compat.selinux"] = "playbox.machine.selinux"
+    substitutes["multiprocessing.pool"] = "playbox.machine.pools"
+    patches: dict[str, Any] = {
+        "ansible.module_utils.basic": temporary.patch_module_class,
+        "ansible.module_utils.common.process": programs.patch_get_bin_path,
+        "concurrent.futures.thread": pools.patch_executor,
+        "platform": system.patch_platform,
+        "queue": lambda queue: vars(queue).update(SimpleQueue=queue._PySimpleQueue),
+        "shutil": programs.patch_which,
+        "subprocess": lambda subprocess: vars(subprocess).update(_USE_POSIX_SPAWN=False),
+        "sysconfig": lambda it: vars(it).update(_get_sysconfigdata_name=lambda: "_sysconfigdata__wasi_wasm32-wasi"),
+        "tempfile": temporary.patch_tempfile,
+        "threading": threads.patch_threading,
+    }
+    for name, patch in patches.items():
+        after_import(name, patch)
