@@ -23,6 +23,7 @@ mod plan;
 mod policy;
 mod prefetch;
 mod python;
+mod python_machine;
 mod release;
 mod renewal;
 mod reports;

@@ -14,6 +14,7 @@ pub(super) struct Conversation<'a> {
     pub compiler: &'a dyn Compiler,
     pub outside: &'a mut dyn Answers,
     pub log: &'a Log,
+    pub streams: super::compression::Streams,
 }
 
 impl Answers for Conversation<'_> {
@@ -24,6 +25,7 @@ impl Answers for Conversation<'_> {
             "task.reply" => self.reply = Some(request.clone()),
             "task.log" => self.log.write_line(&text())?,
             "task.refuse" => return Err(Stop::Trapped(text())),
+            "compression.step" | "compression.close" => return self.streams.answer(call, request),
             "code.embedded" => return super::library::embedded(self.compiler, request),
             _ => {
                 return match self.library.filter(|_| call.starts_with("code.")) {

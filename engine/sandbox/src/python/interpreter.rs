@@ -112,7 +112,7 @@ impl Interpreter {
         outside: &'a mut dyn Answers,
         log: &'a Log,
     ) -> Conversation<'a> {
-        Conversation { request, reply: None, library, compiler: self, outside, log }
+        Conversation { request, reply: None, library, compiler: self, outside, log, streams: Default::default() }
     }
 }
 

@@ -4,6 +4,7 @@
 //! the system into calls, which are named and carry JSON and bytes. They are as untrusted as the module.
 
 mod calls;
+mod compression;
 mod conversation;
 mod image;
 mod instance;

@@ -111,7 +111,11 @@ def strftime(format: str, fields: Any = None, /) -> str:
             return str(int(mktime(fields)))
         if letter == "z":
             offset = zone()[0]
-            return "" if fields[8] < 0 else f"{'-' if offset < 0 else '+'}{abs(offset) // 3600:02}{abs(offset) // 60 % 60:02}"
+            return (
+                ""
+                if fields[8] < 0
+                else f"{'-' if offset < 0 else '+'}{abs(offset) // 3600:02}{abs(offset) // 60 % 60:02}"
+            )
         hour = fields[3] if letter == "k" else (fields[3] + 11) % 12 + 1
         return ("am", "pm")[fields[3] >= 12] if letter == "P" else f"{hour:2}"
 

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE = 0, 1, 2, 3
-O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_NONBLOCK = 0o100, 0o200, 0o1000, 0o2000, 0o4000
+O_CREAT = 0o100
+O_EXCL = 0o200
+O_TRUNC = 0o1000
+O_APPEND = 0o2000
+O_NONBLOCK = 0o4000
 O_DIRECTORY, O_NOFOLLOW, O_CLOEXEC, O_PATH = 0o200000, 0o400000, 0o2000000, 0o10000000
 
 urandom = posix.urandom
@@ -84,7 +88,7 @@ def nothing(_size: int) -> bytes:
     return b""
 
 
-DEVICES = {"/dev/null": nothing, "/dev/zero": bytes, "/dev/random": urandom, "/dev/urandom": urandom}
+DEVICES: dict[str, Callable[[int], bytes]] = {"/dev/null": nothing, "/dev/zero": bytes, "/dev/random": urandom, "/dev/urandom": urandom}
 
 table: dict[int, Description] = {}
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 CONSTANTS = {
     **{name: value for name, value in vars(descriptors).items() if name.startswith("O_")},
     **dict(O_NOCTTY=0o400, O_NDELAY=0o4000, O_DSYNC=0o10000, O_SYNC=0o4010000, O_RSYNC=0o4010000, O_NOATIME=0o1000000),
-    **dict(O_LARGEFILE=0, F_OK=0, X_OK=1, W_OK=2, R_OK=4, WNOHANG=1, WUNTRACED=2, WCONTINUED=8, ST_RDONLY=1, ST_NOSUID=2),
+    **dict(
+        O_LARGEFILE=0, F_OK=0, X_OK=1, W_OK=2, R_OK=4, WNOHANG=1, WUNTRACED=2, WCONTINUED=8, ST_RDONLY=1, ST_NOSUID=2
+    ),
     **dict(XATTR_CREATE=1, XATTR_REPLACE=2, XATTR_SIZE_MAX=65536, EX_OK=0),
 }
 

@@ -77,7 +77,9 @@ class File(Description):
         self.handle, self.fetched = handle, b""
         self.format, self.identity = status.st_mode & FORMAT, (status.st_dev, status.st_ino)
         settle(self.identity)
-        self.is_to_empty = bool(flags & O_TRUNC) and access != O_RDONLY and self.format == REGULAR and status.st_size > 0
+        self.is_to_empty = (
+            bool(flags & O_TRUNC) and access != O_RDONLY and self.format == REGULAR and status.st_size > 0
+        )
         return int(handle)
 
     def reconnect(self) -> None:
@@ -253,7 +255,9 @@ def pwrite(fd: int, data: bytes, offset: int, /) -> int:
         return write(fd, data)
 
 
-def copy_file_range(src: int, dst: int, count: int, offset_src: int | None = None, offset_dst: int | None = None) -> int:
+def copy_file_range(
+    src: int, dst: int, count: int, offset_src: int | None = None, offset_dst: int | None = None
+) -> int:
     """The bytes stay on the machine, unless they are here already."""
     source, destination = file_of(src), file_of(dst)
     with moved(src, offset_src), moved(dst, offset_dst):

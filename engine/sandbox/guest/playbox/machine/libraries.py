@@ -30,10 +30,10 @@ def install() -> None:
         "ansible.module_utils.common.process": programs.patch_get_bin_path,
         "concurrent.futures.thread": pools.patch_executor,
         "platform": system.patch_platform,
-        "queue": lambda queue: vars(queue).update(SimpleQueue=queue._PySimpleQueue),
+        "queue": lambda queue: setattr(queue, "SimpleQueue", queue._PySimpleQueue),
         "shutil": programs.patch_which,
-        "subprocess": lambda subprocess: vars(subprocess).update(_USE_POSIX_SPAWN=False),
-        "sysconfig": lambda it: vars(it).update(_get_sysconfigdata_name=lambda: "_sysconfigdata__wasi_wasm32-wasi"),
+        "subprocess": lambda subprocess: setattr(subprocess, "_USE_POSIX_SPAWN", False),
+        "sysconfig": lambda it: setattr(it, "_get_sysconfigdata_name", lambda: "_sysconfigdata__wasi_wasm32-wasi"),
         "tempfile": temporary.patch_tempfile,
         "threading": threads.patch_threading,
     }

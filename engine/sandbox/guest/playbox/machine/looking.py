@@ -67,7 +67,7 @@ def kind(path: Path | int, follow: bool) -> str | None:
         else:
             found: str | None = ask("files.kind", path=place, follow=follow)
             return found
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     kinds = {files.REGULAR: "File", files.FOLDER: "Directory"}
     return None if status is None else kinds.get(status.st_mode & files.FORMAT, "Other")

@@ -91,16 +91,13 @@ def task_path() -> list[str]:
 
 def prepared(prepare: Callable[[], object] | None, given: dict[str, str] | None) -> dict[str, Any]:
     """A program's folder, umask and variables. `prepare` is meant for the new process, so its effects are undone."""
-    before = Chosen.directory, Chosen.umask, dict(variables.changes), dict(clock.handlers)
+    before = Chosen.directory, Chosen.umask, variables.changes.copy(), clock.handlers.copy()
     try:
         if prepare is not None:
             prepare()
         return {"directory": Chosen.directory, "umask": Chosen.umask, **variables.for_program(given)}
     finally:
-        Chosen.directory, Chosen.umask = before[:2]
-        for table, items in ((variables.changes, before[2]), (clock.handlers, before[3])):
-            table.clear()
-            table.update(items)
+        Chosen.directory, Chosen.umask, variables.changes, clock.handlers = before
 
 
 def fork_exec(args: Sequence[Path], executables: Sequence[bytes], _close: bool, kept: Sequence[int], *rest: Any) -> int:
@@ -143,7 +140,11 @@ def kill(pid: int, signal: int, /) -> None:
 
     # Another's process is reached by a program, so that it takes a grant.
     try:
-        done = subprocess.run(["kill", f"-{int(signal)}", "--", str(pid)], capture_output=True, env={"LC_ALL": "C", "PATH": ":".join(task_path())})
+        done = subprocess.run(
+            ["kill", f"-{int(signal)}", "--", str(pid)],
+            capture_output=True,
+            env={"LC_ALL": "C", "PATH": ":".join(task_path())},
+        )
     except OSError:
         refuse("it signalled a process that it had not started, which takes the program `kill` on the host")
     if done.returncode:

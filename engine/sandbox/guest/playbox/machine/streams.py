@@ -180,7 +180,7 @@ def flush_all() -> None:
     for stream in list(writing):
         try:
             stream.flush()
-        except (ValueError, BrokenPipeError):
+        except ValueError, BrokenPipeError:
             # It is closed, or has given up its buffer, or nothing reads it.
             continue
 

@@ -80,7 +80,10 @@ def patch_platform(platform: Any) -> None:
     # It would run `uname -p`, which says no more on Linux.
     platform._Processor.get = staticmethod(lambda: "")
     platform.libc_ver = lambda *_, **__: ("", "")
-    platform.architecture = lambda *_, **__: ("64bit" if "64" in name("machine") or name("machine") == "s390x" else "32bit", "ELF")
+    platform.architecture = lambda *_, **__: (
+        "64bit" if "64" in name("machine") or name("machine") == "s390x" else "32bit",
+        "ELF",
+    )
 
 
 def keeping(current: Callable[[], int], function: str) -> Callable[..., None]:

@@ -139,10 +139,11 @@ impl Gate {
         };
         let program = command.arguments.first().cloned().unwrap_or_default();
         let Some(name) = self.bare_name(&program)? else { return Err(denial.into()) };
-        if name == "lsattr"
-            && let Some(admitted) = self.admit_listing_flags(&command)?
-        {
-            return Ok(admitted);
+        if self.is_harmless(&name, &command)? {
+            let Command { arguments, directory, mut environment, .. } = command;
+            environment.retain(|(name, value)| self.grant.allows_setting_variable(name, value));
+            let (effect, plain) = (protocol::Effect::Observes, protocol::Command::default());
+            return Ok(protocol::Command { arguments, directory, environment, effect, ..plain });
         }
         command.arguments[0] = name;
         let mut admitted = self.admit_command(RUN, command)?;
@@ -150,21 +151,19 @@ impl Gate {
         Ok(admitted)
     }
 
-    /// Ansible runs `lsattr` on each file that it backs up. That tells no more than a component's `files.inspect`.
-    fn admit_listing_flags(&mut self, command: &Command) -> Answered<Option<protocol::Command>> {
-        let [_, options, path] = &command.arguments[..] else { return Ok(None) };
-        if !matches!(options.as_str(), "-d" | "-vd") || path.starts_with('-') {
-            return Ok(None);
+    /// Ansible's own helpers run these for any module. `lsattr` tells no more than a component's `files.inspect`.
+    fn is_harmless(&mut self, name: &str, command: &Command) -> Result<bool, Stop> {
+        let arguments: Vec<_> = command.arguments.iter().skip(1).map(String::as_str).collect();
+        match (name, &arguments[..]) {
+            ("locale", ["-a"]) => Ok(true),
+            ("lsattr", ["-d" | "-vd", path]) if !path.starts_with('-') => {
+                let place = Path::new(command.directory.as_deref().unwrap_or_default()).join(path);
+                match self.describe(place.display().to_string(), Details::default()) {
+                    Err(Fault::Stop(stop)) => Err(stop),
+                    _ => Ok(true),
+                }
+            }
+            _ => Ok(false),
         }
-        let place = Path::new(command.directory.as_deref().unwrap_or_default()).join(path);
-        if let Err(Fault::Stop(stop)) = self.describe(place.display().to_string(), Details::default()) {
-            return Err(stop.into());
-        }
-        Ok(Some(protocol::Command {
-            arguments: command.arguments.clone(),
-            directory: command.directory.clone(),
-            effect: protocol::Effect::Observes,
-            ..protocol::Command::default()
-        }))
     }
 }
