@@ -3,11 +3,12 @@
 import _locale
 
 from playbox.host import refuse
-from playbox.machine import pools, programs, system, temporary, threads
-from playbox.machine.patches import after_import, substitutes
+from playbox.machine import looking, pools, programs, system, temporary, threads
+from playbox.machine.patches import after_import, substitutes, surrounding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 set_locale = _locale.setlocale
@@ -21,10 +22,27 @@ def setlocale(category: int, locale: str | None = None, /) -> str:
     return set_locale(category, locale)
 
 
+def import_distro(execute: Callable[[Any], None], distro: Any) -> None:
+    """It looks for `os-release` as it is imported, which would cost every task a round trip. So that waits for a use."""
+
+    class Unread:
+        def __getattr__(self, name: str) -> Any:
+            distro._distro = distro.LinuxDistribution()
+            return getattr(distro._distro, name)
+
+    looking.foreseen.update(dict.fromkeys(("/etc/os-release", "/usr/lib/os-release")))
+    try:
+        execute(distro)
+    finally:
+        looking.foreseen.clear()
+    distro._distro = Unread()
+
+
 def install() -> None:
     vars(_locale).update(setlocale=setlocale)
     substitutes["ansible.module_utils.compat.selinux"] = "playbox.machine.selinux"
     substitutes["multiprocessing.pool"] = "playbox.machine.pools"
+    surrounding.update(dict.fromkeys(("ansible.module_utils.distro._distro", "distro.distro"), import_distro))
     patches: dict[str, Any] = {
         "ansible.module_utils.basic": temporary.patch_module_class,
         "ansible.module_utils.common.process": programs.patch_get_bin_path,

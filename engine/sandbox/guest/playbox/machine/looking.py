@@ -18,7 +18,7 @@ statvfs_result = namedtuple(
     "statvfs_result", "f_bsize f_frsize f_blocks f_bfree f_bavail f_files f_ffree f_favail f_flag f_namemax"
 )
 
-# While a search for a program runs, its answers: the mode of each path that it will ask about, or None.
+# While some code runs whose questions are known, the mode of each path that it will ask about, or None.
 foreseen: dict[str, int | None] = {}
 
 

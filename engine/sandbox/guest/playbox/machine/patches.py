@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 waiting: dict[str, list[Callable[[Any], object]]] = {}
+# Each of these gets the function that runs the module, and the module.
+surrounding: dict[str, Callable[[Callable[[Any], None], Any], None]] = {}
 # The module of ours that is imported in the place of each of these.
 substitutes: dict[str, str] = {}
 
@@ -32,14 +34,17 @@ class Patching:
 
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self.spec.loader = self.loader
-        self.loader.exec_module(module)
-        for patch in waiting[self.spec.name]:
+        if self.spec.name in surrounding:
+            surrounding[self.spec.name](self.loader.exec_module, module)
+        else:
+            self.loader.exec_module(module)
+        for patch in waiting.get(self.spec.name, ()):
             patch(module)
 
 
 class Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in waiting and name not in substitutes:
+        if name not in waiting and name not in surrounding and name not in substitutes:
             return None
         found = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
         spec: Any = next(filter(None, found), None)
