@@ -74,7 +74,6 @@ impl Gate {
             _ => self.send_held()?,
         }
         match call {
-            "net.flush" => Ok(Message::default()),
             "net.look_up" => self.look_up(request.fields()?),
             "net.connect" => self.connect_socket(request.fields()?),
             "net.secure" => {

@@ -1,0 +1,1 @@
+"""What the stand-ins for `_socket`, `_ssl` and `select` share."""
