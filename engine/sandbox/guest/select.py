@@ -1,9 +1,11 @@
 """Waiting for sockets, pipes and files."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
 from playbox.machine import descriptors
+from playbox.net.line import Line, receive
 
 error = OSError
 PIPE_BUF = 4096
@@ -22,7 +24,23 @@ def _number(file: Any) -> int:
     return number
 
 
-_wait = descriptors.wait
+def _wait(readers: list[int], writers: list[int], timeout: float | None) -> tuple[list[int], list[int]]:
+    lines = {number: line for number in readers + writers if isinstance(line := descriptors.get(number), Line)}
+    if not lines:
+        return descriptors.wait(readers, writers, timeout)
+    others = [[number for number in numbers if number not in lines] for numbers in (readers, writers)]
+    awaited = {number: lines[number] for number in readers if number in lines}
+    deadline = None if timeout is None else time.monotonic() + timeout
+    while True:
+        readable, writable = descriptors.wait(others[0], others[1], 0) if any(others) else ([], [])
+        writable += [number for number in writers if number in lines]
+        left = None if deadline is None else max(deadline - time.monotonic(), 0)
+        if awaited and not any(line.has_arrived() for line in awaited.values()):
+            turn = min(_TURN, _TURN if left is None else left) if any(others) else left
+            receive(list(awaited.values()), 0 if readable or writable else turn)
+        readable += [number for number, line in awaited.items() if line.has_arrived()]
+        if readable or writable or left == 0 or not any(others):
+            return readable, writable
 
 
 def select(

@@ -63,6 +63,7 @@ impl Task {
             task.in_turn(module, &arguments, |task, terms| {
                 let mut gate = PythonGate::new(Gate::new(task, terms, Found::default()), more.as_deref_mut());
                 let reply = sandbox.run_pure_python(program, request, &mut gate)?;
+                gate.finish()?;
                 Ok(Reply { facts: gate.facts, ..reply })
             })
         })

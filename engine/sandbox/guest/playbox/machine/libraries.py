@@ -5,6 +5,7 @@ import _locale
 from playbox.host import refuse
 from playbox.machine import looking, pools, programs, system, temporary, threads
 from playbox.machine.patches import after_import, substitutes, surrounding
+from playbox.net import keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def install() -> None:
         "ansible.module_utils.basic": temporary.patch_module_class,
         "ansible.module_utils.common.process": programs.patch_get_bin_path,
         "concurrent.futures.thread": pools.patch_executor,
+        "hashlib": keys.patch_hashlib,
         "platform": system.patch_platform,
         "queue": lambda queue: setattr(queue, "SimpleQueue", queue._PySimpleQueue),
         "shutil": programs.patch_which,

@@ -30,6 +30,11 @@ impl<'a, 'b> PythonGate<'a, 'b> {
         Self { gate, more, facts: Vec::new() }
     }
 
+    /// Sends what is still held back.
+    pub fn finish(&mut self) -> Result<(), Stop> {
+        self.gate.send_held()
+    }
+
     fn admit_facts(&mut self, request: &Message) -> Result<Message, Stop> {
         let names: Vec<String> = Message::of(&request.head["names"]).fields()?;
         if !self.gate.grant.allows(Privilege::Facts) {
