@@ -11,6 +11,7 @@ from playbox.machine.errors import error, strerror
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from os import PathLike
     from typing import Any
 
@@ -25,6 +26,15 @@ class Chosen:
 
     directory: str | None = None
     umask: int | None = None
+    # Work that may set the directory, and that waits until a relative path needs it.
+    postponed: Callable[[], object] | None = None
+
+
+def chosen_directory() -> str | None:
+    work, Chosen.postponed = Chosen.postponed, None
+    if work is not None:
+        work()
+    return Chosen.directory
 
 
 def text(path: Path) -> str:
@@ -49,7 +59,7 @@ def locate(path: Path | int, dir_fd: int | None = None) -> str:
         raise ValueError("embedded null byte")
     if not name or name[0] == "/":
         return name
-    start = Chosen.directory if dir_fd is None else locate(dir_fd)
+    start = chosen_directory() if dir_fd is None else locate(dir_fd)
     return name if start is None else f"{start.rstrip('/')}/{name}"
 
 

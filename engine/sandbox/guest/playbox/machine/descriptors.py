@@ -88,7 +88,12 @@ def nothing(_size: int) -> bytes:
     return b""
 
 
-DEVICES: dict[str, Callable[[int], bytes]] = {"/dev/null": nothing, "/dev/zero": bytes, "/dev/random": urandom, "/dev/urandom": urandom}
+DEVICES: dict[str, Callable[[int], bytes]] = {
+    "/dev/null": nothing,
+    "/dev/zero": bytes,
+    "/dev/random": urandom,
+    "/dev/urandom": urandom,
+}
 
 table: dict[int, Description] = {}
 

@@ -144,7 +144,12 @@ def strerror(code: int, /) -> str:
     return messages.get(code, f"Unknown error {code}")
 
 
+class Number(int):
+    """Linux's `EFBIG` is WASI's `EINTR`, after which a buffer would write again for ever. It looks for a plain `int`."""
+
+
 def error(code: int, name: object = None, other: object = None) -> OSError:
+    code = Number(code) if code == errno.EFBIG else code
     if name is None:
         return OSError(code, strerror(code))
     return OSError(code, strerror(code), name, None, other)

@@ -4,6 +4,7 @@ import _locale
 
 from playbox.host import refuse
 from playbox.machine import looking, pools, programs, system, temporary, threads
+from playbox.machine.calls import Chosen
 from playbox.machine.patches import after_import, substitutes, surrounding
 from playbox.net import keys
 
@@ -39,19 +40,39 @@ def import_distro(execute: Callable[[Any], None], distro: Any) -> None:
     distro._distro = Unread()
 
 
+def patch_basic(basic: Any) -> None:
+    """Each module checks that it can read its folder. That is a round trip, and matters only to relative paths."""
+    enter = basic.AnsibleModule._set_cwd
+    basic.AnsibleModule._set_cwd = lambda module: setattr(Chosen, "postponed", lambda: enter(module))
+    temporary.patch_module_class(basic)
+
+
+def patch_sqlite(sqlite: Any) -> None:
+    """SQLite opens files in C, where there are none. Its own error would pass for a fault of the database."""
+    connect = sqlite.connect
+
+    def connect_in_memory(database: Any, *rest: Any, **named: Any) -> Any:
+        if ":memory:" not in str(database) and "mode=memory" not in str(database):
+            refuse(f"it opened the SQLite database {database}, which sandboxed Python cannot do. Use `--allow-python`")
+        return connect(database, *rest, **named)
+
+    sqlite.connect = connect_in_memory
+
+
 def install() -> None:
     vars(_locale).update(setlocale=setlocale)
     substitutes["ansible.module_utils.compat.selinux"] = "playbox.machine.selinux"
     substitutes["multiprocessing.pool"] = "playbox.machine.pools"
     surrounding.update(dict.fromkeys(("ansible.module_utils.distro._distro", "distro.distro"), import_distro))
     patches: dict[str, Any] = {
-        "ansible.module_utils.basic": temporary.patch_module_class,
+        "ansible.module_utils.basic": patch_basic,
         "ansible.module_utils.common.process": programs.patch_get_bin_path,
         "concurrent.futures.thread": pools.patch_executor,
         "hashlib": keys.patch_hashlib,
         "platform": system.patch_platform,
         "queue": lambda queue: setattr(queue, "SimpleQueue", queue._PySimpleQueue),
         "shutil": programs.patch_which,
+        "sqlite3.dbapi2": patch_sqlite,
         "subprocess": lambda subprocess: setattr(subprocess, "_USE_POSIX_SPAWN", False),
         "sysconfig": lambda it: setattr(it, "_get_sysconfigdata_name", lambda: "_sysconfigdata__wasi_wasm32-wasi"),
         "tempfile": temporary.patch_tempfile,

@@ -5,7 +5,19 @@ import posix
 from collections import namedtuple
 
 from playbox.machine import descriptors, files
-from playbox.machine.calls import Chosen, Path, ask, exchange, is_code, like, locate, missing, read_status, text
+from playbox.machine.calls import (
+    Chosen,
+    Path,
+    ask,
+    chosen_directory,
+    exchange,
+    is_code,
+    like,
+    locate,
+    missing,
+    read_status,
+    text,
+)
 from playbox.machine.descriptors import DEVICES, made_up_status
 from playbox.machine.errors import error
 
@@ -232,7 +244,7 @@ def getxattr(path: Path | int, attribute: Path, *, follow_symlinks: bool = True)
 
 
 def getcwd() -> str:
-    return Chosen.directory or str(ask("system.directory"))
+    return chosen_directory() or str(ask("system.directory"))
 
 
 def getcwdb() -> bytes:
@@ -244,4 +256,4 @@ def chdir(path: Path | int) -> None:
     if not access(f"{place}/" if place else place, 1):
         is_folder = stat(path).st_mode & files.FORMAT == files.FOLDER
         raise error(errno.EACCES if is_folder else errno.ENOTDIR, path)
-    Chosen.directory = realpath(place)
+    Chosen.directory, Chosen.postponed = realpath(place), None

@@ -5,6 +5,7 @@ import builtins
 import errno
 import io
 import posix
+import sys
 from _weakrefset import WeakSet
 
 from playbox.machine import descriptors, files
@@ -191,3 +192,4 @@ def install() -> None:
     vars(builtins).update(open=opening["open"])
     for module in (_io, io):
         vars(module).update(opening, FileIO=FileIO)
+    vars(sys).update(dict.fromkeys(("stdin", "__stdin__"), open(0, encoding="utf-8", closefd=False)))

@@ -26,7 +26,10 @@ def folder_for(asked: Any) -> Any:
     if Known.scratch and f"{place}/".startswith(f"{Known.scratch}/"):
         return asked
     folder = ask("files.folder_for_temporary", asked, path=place)
-    return asked if folder == place else like(asked, folder)
+    if folder == place:
+        return asked
+    Known.scratch = folder
+    return like(asked, folder)
 
 
 def patch_tempfile(tempfile: Any) -> None:
