@@ -109,6 +109,10 @@ impl Session {
         Ok(match call {
             Call::Inspect(queries) => Reply::Inspected(files::inspect(context, &queries)?),
             Call::Prefetch => Reply::Done,
+            Call::Widen(denial) => {
+                context.scopes.widen(&denial);
+                Reply::Done
+            }
             Call::Escorted(escorted) => self.answer_escorted(context, *escorted, sources, live)?,
             Call::DefaultContext(path, kind) => Reply::Context(files::default_context(context, &path, kind)?),
             Call::Walk(root, depth) => Reply::Listing(files::walk(context, &root, depth)?),

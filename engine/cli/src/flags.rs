@@ -28,6 +28,9 @@ pub struct ProjectFlags {
     /// Run modules and plugins that were written for Ansible, outside the sandbox
     #[arg(long)]
     pub allow_python: bool,
+    /// Allow what sandboxed Python asks for, and record the narrowest grants for it in playbox.lock
+    #[arg(long)]
+    pub learn: bool,
     /// Show more; repeat for more still
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
@@ -48,6 +51,7 @@ impl ProjectFlags {
             flush_cache: self.flush_cache,
             waive: self.waive.clone(),
             allow_python: self.allow_python,
+            learn: self.learn,
             vault: self.vault.options(),
             ..Options::default()
         }

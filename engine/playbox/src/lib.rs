@@ -17,6 +17,7 @@ mod components;
 pub mod confinement;
 mod extra_vars;
 mod failure;
+mod grants;
 mod options;
 mod passwords;
 mod project;

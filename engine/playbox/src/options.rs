@@ -19,6 +19,7 @@ pub struct Options {
     /// The settings and plugins to go on without, though playbox does not support them.
     pub waive: Vec<String>,
     pub allow_python: bool,
+    pub learn: bool,
     pub flush_cache: bool,
     pub check: bool,
     pub start_at_task: Option<String>,

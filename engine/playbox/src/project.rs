@@ -23,10 +23,13 @@ use playbox_value::{Diagnostic, Error, Map};
 use crate::components::{Components, Extensions};
 use crate::failure::exit::BAD_INPUT;
 use crate::failure::{Failure, Result};
+use crate::grants::{Manner, PythonGrants};
 use crate::options::Options;
 use crate::setup::Setup;
 use crate::surroundings::current_folder;
 use crate::{extra_vars, passwords};
+
+const NO_LEARNING: &str = "learn the grants in a run without one, and commit playbox.lock";
 
 pub struct Project {
     pub(crate) setup: Setup,
@@ -47,21 +50,33 @@ impl Setup {
         Project::open(self, options).map_err(|failure| failure.masked(&secrets))
     }
 
-    fn bridge(&self, options: &Options, playbook_dir: Option<&PathBuf>) -> Result<Arc<Bridge>> {
+    fn bridge(&self, options: &Options, sandbox: &Sandbox, playbook_dir: Option<&PathBuf>) -> Result<Arc<Bridge>> {
         // The inventory may need the plugins beside a playbook before any is loaded.
         let files = options.playbooks.iter().filter_map(|name| std::path::absolute(name).ok());
         let folders: Vec<PathBuf> =
             files.filter_map(|file| Some(file.parent()?.to_owned())).chain(playbook_dir.cloned()).collect();
         // A lock that cannot be used grants nothing. The loader says why.
         let (current, oversight) = (current_folder()?, self.surroundings.oversight.clone());
-        let locks = folders.iter().chain([&current]).flat_map(|folder| LockFile::open(&self.outside, folder));
+        let locked: Vec<_> = [current].into_iter().chain(folders.clone()).collect();
+        let locks: Vec<_> = locked.iter().flat_map(|folder| LockFile::open(&self.outside, folder)).collect();
+        let manner = match (oversight.has_policy(), options.learn) {
+            (true, true) => {
+                return Err(Failure::options(Error::new("a policy refuses `--learn`").with_hint(NO_LEARNING)));
+            }
+            (true, false) => Manner::Refuse,
+            (false, true) => Manner::Learn,
+            (false, false) => Manner::Ask,
+        };
         let permission = Permission {
             everything: options.allow_python,
-            granted: locks.flat_map(|file| file.lock.python).collect(),
+            granted: locks.iter().flat_map(|file| file.lock.python.clone()).collect(),
+            grants: locks.iter().flat_map(|file| file.lock.grants.clone()).map(|(name, it)| (name, it.needs)).collect(),
             policy: Some(Arc::new(move |name, context| oversight.admit_python(name, context))),
         };
         let bridge = Bridge::new(self.controller().clone(), self.configuration.settings.python_folders(), permission);
         folders.iter().for_each(|folder| bridge.visit(folder));
+        let (outside, frontend) = (self.outside.clone(), self.surroundings.frontend.clone());
+        sandbox.consult(Box::new(PythonGrants::new(manner, locked, outside, frontend, Arc::downgrade(&bridge))));
         Ok(bridge)
     }
 
@@ -78,7 +93,7 @@ impl Setup {
         engine.vaults = Some(Arc::new(passwords::Vaults { keyring, oversight: self.surroundings.oversight.clone() }));
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.ansible_managed = settings.ansible_managed.as_str().into();
-        engine.foreign = Some(self.bridge(options, playbook_dir)?);
+        engine.foreign = Some(self.bridge(options, sandbox, playbook_dir)?);
         engine.plugins = Some(Arc::new(Extensions(sandbox.clone())));
         Ok(engine)
     }

@@ -27,6 +27,9 @@ pub struct Record {
     /// What a third-party module is granted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grant: Option<Needs>,
+    /// Python looked for a file on the runner that its task did not name, and nothing was there.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub missing: bool,
     pub denied: bool,
     /// The policy's key that refused it, or `grant`.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -21,6 +21,8 @@ pub struct Candidate<'a> {
     pub name: &'a str,
     pub digest: &'a str,
     pub builtin: bool,
+    /// Whether it is Python, in the sandbox. A plugin's name begins with its kind, as in `lookup/NAME`.
+    pub python: bool,
     pub granted: &'a Needs,
 }
 
@@ -30,7 +32,7 @@ impl ModuleRule {
             Some(("sha256", digest)) => digest == candidate.digest,
             // A third party chooses its module's name, so that is never taken for a built-in's.
             Some(("library", name)) => !candidate.builtin && name_matches(name, candidate.name),
-            Some(_) => false,
+            Some(_) => candidate.python && self.covers_python(candidate.name.rsplit('/').next().unwrap_or_default()),
             None => candidate.builtin && ["builtin", candidate.name].contains(&self.module.as_str()),
         }
     }
@@ -43,12 +45,14 @@ impl ModuleRule {
 pub fn admit(rules: &[ModuleRule], candidate: &Candidate) -> Verdict {
     let name = candidate.name;
     // A rule for the one module comes before a rule for many, so that it can be the tighter one.
-    let is_general = |rule: &&ModuleRule| rule.module == "builtin" || rule.module.ends_with('*');
-    let Some(rule) = rules.iter().filter(|rule| rule.covers(candidate)).min_by_key(is_general) else {
+    let is_unsandboxed = |rule: &ModuleRule| rule.module.starts_with("python:");
+    let rank = |rule: &&ModuleRule| (rule.module == "builtin" || rule.module.ends_with('*'), is_unsandboxed(rule));
+    let Some(rule) = rules.iter().filter(|rule| rule.covers(candidate)).min_by_key(rank) else {
         let entry = if candidate.builtin { name.to_owned() } else { format!("sha256:{}", candidate.digest) };
         return Err(Refusal::lacking("modules", format_args!("run the module {name}"), entry));
     };
-    if candidate.builtin && rule.ceiling.is_none() {
+    // What may run outside the sandbox gains nothing by a grant inside it.
+    if (candidate.builtin && rule.ceiling.is_none()) || is_unsandboxed(rule) {
         return Ok(());
     }
     let above = excess(candidate.granted, &rule.ceiling.clone().unwrap_or_default());
@@ -64,7 +68,8 @@ pub fn excess(granted: &Needs, ceiling: &Needs) -> Needs {
     let (mut above, ceiling) = (json!(granted.beyond(&granted.scoped_to_arguments())), json!(ceiling));
     for (list, items) in above.as_object_mut().into_iter().flatten() {
         let limits = || ceiling[list].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let is_within = |item: &str| limits().any(|limit| covers(limit, item));
+        let is_within =
+            |item: &str| limits().any(|limit| covers(limit, item) || (list == "run" && begins(limit, item)));
         if let Some(items) = items.as_array_mut() {
             items.retain(|item| !item.as_str().is_some_and(is_within));
         }
@@ -77,6 +82,11 @@ fn covers(limit: &str, item: &str) -> bool {
         Some(tree) => item.strip_prefix(tree).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
         None => name_matches(limit, item),
     }
+}
+
+/// Whether `command` only fixes more arguments than `limit` does. A path may have a space in it, and so be another program.
+fn begins(limit: &str, command: &str) -> bool {
+    !limit.starts_with('/') && command.strip_prefix(limit).is_some_and(|rest| rest.starts_with(' '))
 }
 
 impl TryFrom<Value> for ModuleRule {
@@ -121,7 +131,13 @@ mod tests {
         let rules: Vec<ModuleRule> = serde_yaml::from_str(rules).unwrap();
         admit(
             &rules,
-            &Candidate { name: "motd", digest: "ab12", builtin, granted: &serde_yaml::from_str(granted).unwrap() },
+            &Candidate {
+                name: "motd",
+                digest: "ab12",
+                builtin,
+                python: false,
+                granted: &serde_yaml::from_str(granted).unwrap(),
+            },
         )
     }
 
@@ -137,7 +153,7 @@ mod tests {
     #[test]
     fn a_grant_must_stay_under_its_ceiling() {
         let rules = "[{module: 'library:motd', ceiling: {read: [/etc/**], run: [id]}}]";
-        assert_eq!(verdict(rules, false, "{read: [/etc/motd, /etc/ssh/**], run: [id]}"), Ok(()));
+        assert_eq!(verdict(rules, false, "{read: [/etc/motd, /etc/ssh/**], run: [id, id -u]}"), Ok(()));
         for granted in [
             "{controller_write: [$dest]}",
             "{write: [$dest.gz]}",
@@ -146,6 +162,7 @@ mod tests {
             "{write: [/etc/motd]}",
             "{run: ['*']}",
             "{run: [$cmd]}",
+            "{run: [idle]}",
             "{allow: [facts]}",
         ] {
             assert!(verdict(rules, false, granted).is_err(), "{granted}");

@@ -31,6 +31,10 @@ impl Oversight {
         Ok(Self { checks: Some(job.checks()), job: Some(job) })
     }
 
+    pub fn has_policy(&self) -> bool {
+        self.job.is_some()
+    }
+
     pub fn controller(&self, inner: Unrestricted) -> Arc<dyn Controller> {
         match self.checks.clone() {
             Some(checks) => Arc::new(checks::Checked { checks, inner }),

@@ -42,7 +42,7 @@ struct Draft {
 
 impl Draft {
     fn add(&mut self, record: Record, gatherer: &str) {
-        if record.denied {
+        if record.denied || record.missing {
             return;
         }
         if let Some((user, address)) = record.machine.rsplit_once('@') {

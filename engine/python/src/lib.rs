@@ -3,6 +3,7 @@
 //! Finding a module or a plugin only reads files, so nothing runs before it is allowed.
 
 mod bundle;
+mod grants;
 mod helper;
 mod installation;
 mod library;
@@ -35,6 +36,8 @@ pub struct Permission {
     pub everything: bool,
     /// Names of modules, plugins and collections.
     pub granted: Vec<String>,
+    /// What the locks grant to Python in the sandbox, by its name.
+    pub grants: Vec<(String, playbox_sandbox::manifest::Needs)>,
     /// Has the last word.
     pub policy: Option<Policy>,
 }

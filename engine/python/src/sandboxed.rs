@@ -26,7 +26,8 @@ impl Bridge {
         ];
         let (program, origin) = (Program { library: self.library(), stages }, module.path.display().to_string());
         let digest = self.digest_of(&code.files);
-        let sandboxed = playbox_sandbox::Module::python(&module.name, digest, origin, program, Default::default());
+        let sandboxed =
+            playbox_sandbox::Module::python(&module.name, digest, origin, program, self.needs_of(&module.name));
         self.bundles.lock().sandboxed.insert(module.name.clone(), sandboxed.clone());
         Ok(sandboxed)
     }

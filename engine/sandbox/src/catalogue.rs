@@ -87,6 +87,11 @@ impl Module {
         Self { component: Arc::new(component), index: 0 }
     }
 
+    /// Whether it is Python for the controller, whose name begins with its kind, as in `lookup/NAME`.
+    pub fn is_plugin(&self) -> bool {
+        self.name().contains('/')
+    }
+
     pub fn program(&self) -> Option<&Program> {
         self.component.program.as_ref()
     }

@@ -1,18 +1,27 @@
 //! What one task's module may touch: its granted needs, with the task's arguments filled in.
 
+mod grantor;
+pub(crate) mod named;
+mod narrowest;
+pub(crate) mod pattern;
+
 use std::path::Path;
 
 use playbox_manifest::{Needs, Privilege, Reach, Scope};
+use playbox_transport::protocol::SessionSettings;
 use serde_json::Value;
 
 use crate::Denial;
+pub use grantor::{Grantor, Petition};
+pub(crate) use narrowest::Circumstances;
+pub use narrowest::{Entry, Want};
 
 /// Variables that any module may set for a program, to choose its language.
 const LOCALE: [&str; 3] = ["LANG", "LANGUAGE", "LC_*"];
 
 pub(crate) struct Grant {
     needs: Needs,
-    programs: Allowed<String>,
+    programs: Allowed<Program>,
     addresses: Allowed<Address>,
 }
 
@@ -20,6 +29,9 @@ enum Allowed<T> {
     Any,
     Only(Vec<T>),
 }
+
+/// For a program and each of its first arguments that is fixed, what it may be.
+struct Program(Vec<Vec<String>>);
 
 /// A host, which may begin with `*.` if `wild`, and a port or any.
 #[derive(Debug, PartialEq, Eq)]
@@ -32,13 +44,34 @@ pub(crate) struct Address {
 impl Grant {
     /// `argument` gives the value of a parameter, if it may scope a need.
     pub fn new<'a>(needs: &Needs, argument: impl Fn(&str) -> Option<&'a Value>) -> Self {
-        let programs = Allowed::new(&needs.run, |name| vec![name.to_owned()], |name| programs_in(argument(name)));
-        let addresses = Allowed::new(
-            &needs.connect,
-            |text| Vec::from_iter(Address::from_pattern(text)),
-            |name| texts(argument(name)).filter_map(Address::from_argument).collect(),
-        );
-        Self { needs: needs.clone(), programs, addresses }
+        let mut grant =
+            Self { needs: Needs::default(), programs: Allowed::Only(Vec::new()), addresses: Allowed::Only(Vec::new()) };
+        grant.add(needs, argument);
+        grant
+    }
+
+    pub fn add<'a>(&mut self, needs: &Needs, argument: impl Fn(&str) -> Option<&'a Value>) {
+        self.programs.add(&needs.run, |entry| Program::all_of(entry, &argument));
+        self.addresses.add(&needs.connect, |entry| Address::all_of(entry, &argument));
+        merge(&mut self.needs, needs);
+    }
+
+    pub fn add_addresses(&mut self, addresses: Vec<Address>) {
+        if let Allowed::Only(allowed) = &mut self.addresses {
+            allowed.extend(addresses);
+        }
+    }
+
+    /// Those of a session that has its privileges, and no path yet.
+    pub fn settings(&self, check: bool) -> SessionSettings {
+        SessionSettings {
+            outside_links: self.allows(Privilege::OutsideLinks),
+            hard_links: self.allows(Privilege::HardLinks),
+            devices: self.allows(Privilege::Devices),
+            setuid: self.allows(Privilege::Setuid),
+            read_only: check,
+            ..SessionSettings::default()
+        }
     }
 
     pub fn allows(&self, privilege: Privilege) -> bool {
@@ -49,8 +82,15 @@ impl Grant {
         matches!(self.programs, Allowed::Any)
     }
 
+    /// With any arguments.
     pub fn allows_program(&self, program: &str) -> bool {
-        self.programs.any(|allowed| allowed == program)
+        self.allows_command(&[program.to_owned()])
+    }
+
+    pub fn allows_command(&self, words: &[String]) -> bool {
+        self.programs.any(|Program(fixed)| {
+            fixed.len() <= words.len() && fixed.iter().zip(words).all(|(allowed, word)| allowed.contains(word))
+        })
     }
 
     pub fn allows_address(&self, host: &str, port: u16) -> bool {
@@ -91,13 +131,25 @@ impl Grant {
 pub(crate) fn check_facts<'a>(module: &str, mut names: impl Iterator<Item = &'a str>) -> Result<(), Denial> {
     let own = |name: &str| name.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
     match names.find(|name| !own(name) || name.starts_with("ansible_")) {
-        Some(name) => Err(Denial::Grant {
-            call: "run",
-            attempt: format!("set the fact `{name}`"),
-            grant: "allow: [facts]".into(),
-        }),
+        Some(name) => Err(Denial::lacking("run", format!("set the fact `{name}`"), "allow", Privilege::Facts.name())),
         None => Ok(()),
     }
+}
+
+/// Adds what `needs` lacks of `more`.
+pub fn merge(needs: &mut Needs, more: &Needs) {
+    let Needs { read, write, controller_write, run, connect, env, set_env, variables, modules, allow } =
+        more.beyond(needs);
+    needs.read.extend(read);
+    needs.write.extend(write);
+    needs.controller_write.extend(controller_write);
+    needs.run.extend(run);
+    needs.connect.extend(connect);
+    needs.env.extend(env);
+    needs.set_env.extend(set_env);
+    needs.variables.extend(variables);
+    needs.modules.extend(modules);
+    needs.allow.extend(allow);
 }
 
 /// The paths that a scope stands for in one task.
@@ -107,13 +159,16 @@ pub(crate) fn paths_of<'a>(scope: &Scope, argument: impl Fn(&str) -> Option<&'a 
     }
     let beside = scope.beside.as_ref().and_then(|parameter| argument(parameter)?.as_str());
     let folder = beside.and_then(|path| Path::new(path).parent()).unwrap_or(Path::new(""));
-    match &scope.parameter {
-        Some(parameter) => {
-            let paths = texts(argument(parameter)).filter_map(path_in);
-            paths.map(|path| format!("{}{}", folder.join(path).display(), scope.path)).collect()
-        }
-        None => vec![scope.path.clone()],
-    }
+    let mut endings = pattern::fill(&scope.path, &argument, is_file_name);
+    endings.retain(|ending| !ending.split('/').any(|part| matches!(part, "." | "..")));
+    let Some(parameter) = &scope.parameter else { return endings };
+    let paths = texts(argument(parameter)).filter_map(path_in).map(|path| folder.join(path));
+    paths.flat_map(|path| endings.iter().map(move |ending| format!("{}{ending}", path.display()))).collect()
+}
+
+/// Inside a path, a value stands for a part of one name, so that it cannot lead out of the folder.
+fn is_file_name(value: &str) -> bool {
+    !value.contains(['/', '$'])
 }
 
 /// The scheme of a URL, and what follows its `://`. A label may come first, as in `sha256:https://`.
@@ -125,20 +180,16 @@ fn split_url(text: &str) -> Option<(&str, &str)> {
 
 /// A `file` URL stands for its path, and any other URL for none.
 fn path_in(text: &str) -> Option<&str> {
-    split_url(text).map_or(Some(text), |(scheme, path)| (scheme == "file").then_some(path))
+    split_url(text).map_or(Some(text), |(scheme, path)| matches!(scheme, "file" | "unix").then_some(path))
 }
 
 impl<T> Allowed<T> {
-    fn new(reaches: &[Reach], fixed: impl Fn(&str) -> Vec<T>, scoped: impl Fn(&str) -> Vec<T>) -> Self {
-        let mut allowed = Vec::new();
-        for reach in reaches {
-            match reach {
-                Reach::Any => return Self::Any,
-                Reach::Fixed(text) => allowed.extend(fixed(text)),
-                Reach::Argument(parameter) => allowed.extend(scoped(parameter)),
-            }
+    fn add(&mut self, reaches: &[Reach], items: impl Fn(&str) -> Vec<T>) {
+        match self {
+            _ if reaches.contains(&Reach::Any) => *self = Self::Any,
+            Self::Any => {}
+            Self::Only(allowed) => allowed.extend(reaches.iter().flat_map(|reach| items(&reach.to_string()))),
         }
-        Self::Only(allowed)
     }
 
     fn any(&self, test: impl Fn(&T) -> bool) -> bool {
@@ -149,7 +200,42 @@ impl<T> Allowed<T> {
     }
 }
 
+/// The name, if an entry is `$name` and nothing more.
+fn lone_argument(entry: &str) -> Option<&str> {
+    entry.strip_prefix('$').filter(|name| !name.contains([' ', ':', '/', '.', '$']))
+}
+
+impl Program {
+    fn all_of<'a>(entry: &str, argument: impl Fn(&str) -> Option<&'a Value>) -> Vec<Self> {
+        let word = |(index, word): (usize, &String)| match lone_argument(word).filter(|_| index == 0) {
+            Some(name) => programs_in(argument(name)),
+            None => pattern::fill(word, &argument, |_| true),
+        };
+        let words = shlex::split(entry).filter(|words| !words.is_empty());
+        let fixed = words.map(|words| Self(words.iter().enumerate().map(word).collect()));
+        // A path with a space in it need not be quoted, if no argument follows.
+        let whole = entry.starts_with('/').then(|| Self(vec![vec![entry.to_owned()]]));
+        fixed.into_iter().chain(whole).collect()
+    }
+}
+
 impl Address {
+    fn all_of<'a>(entry: &str, argument: impl Fn(&str) -> Option<&'a Value>) -> Vec<Self> {
+        match lone_argument(entry) {
+            Some(name) => texts(argument(name)).filter_map(Self::from_argument).collect(),
+            None => {
+                let patterns = pattern::fill(entry, argument, |value| !value.contains('*'));
+                patterns.iter().filter_map(|text| Self::from_pattern(text)).collect()
+            }
+        }
+    }
+
+    /// Of a URL with any scheme. Only the module knows the usual port of one that is not HTTP's.
+    fn from_any_url(text: &str) -> Option<Self> {
+        let authority = split_url(text)?.1.split(['/', '?', '#']).next()?.rsplit('@').next()?;
+        Self::from_argument(text).or_else(|| Self::from_argument(authority)).filter(|address| !address.host.is_empty())
+    }
+
     /// Where a request for `url` connects. The agent reads URLs with the same parser.
     pub fn from_url(url: &str) -> Option<(String, u16)> {
         let uri: http::Uri = url.parse().ok()?;
@@ -163,7 +249,11 @@ impl Address {
 
     fn from_argument(text: &str) -> Option<Self> {
         let Some((scheme, rest)) = split_url(text) else {
-            return Some(Self { host: bare(text), port: None, wild: false });
+            let with_port = text.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+            return Some(match with_port {
+                Some((host, port)) => Self { host: bare(host), port: Some(port.parse().ok()?), wild: false },
+                None => Self { host: bare(text), port: None, wild: false },
+            });
         };
         // The rest of the URL may hold spaces and the like, which the module has yet to encode.
         let authority = rest.split(['/', '?', '#']).next()?;
@@ -191,7 +281,7 @@ fn bare(host: &str) -> String {
     host.trim_start_matches('[').trim_end_matches(']').to_ascii_lowercase()
 }
 
-fn name_matches(pattern: &str, name: &str) -> bool {
+pub(crate) fn name_matches(pattern: &str, name: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
 }
 
@@ -253,6 +343,15 @@ mod tests {
         assert!(grant.allows_address("eu.store.example", 443));
         assert!(!grant.allows_address("evilstore.example", 443));
         assert!(!grant.allows_address("eu.store.example", 22));
+    }
+
+    #[test]
+    fn a_grant_can_fix_a_programs_first_arguments() {
+        let grant = grant("run: [git -C $repo config, /opt/my app/run]", &json!({"repo": "/srv/a b"}));
+        let allows = |words: &[&str]| grant.allows_command(&Vec::from_iter(words.iter().map(|word| word.to_string())));
+        assert!(allows(&["git", "-C", "/srv/a b", "config", "--list"]) && allows(&["/opt/my app/run", "now"]));
+        assert!(!allows(&["git", "-C", "/srv/a b", "push"]) && !allows(&["git", "-C", "/srv", "config"]));
+        assert!(!allows(&["git", "-C"]) && !grant.allows_program("git"));
     }
 
     #[test]

@@ -18,6 +18,7 @@ mod package;
 mod pool;
 mod pure;
 pub mod python;
+mod python_terms;
 mod relay;
 mod run;
 mod runtime;
@@ -31,10 +32,11 @@ use std::sync::{Arc, OnceLock};
 
 pub use arguments::{ArgumentError, Signature, check_parameters, check_rules};
 pub use catalogue::{Builtin, Catalogue, Clash, Kind, Module};
+pub use grant::{Entry, Grantor, Petition, Want, merge};
 pub use guest::Limits;
 pub use invocation::{Invocation, Observer, Project, SourceFinder, Way};
 pub use jinja::Function;
-pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked};
+pub use lock::{Digest, Grants, LOCK_FILE, Lock, LockError, Locked, PythonGrant};
 pub use outcome::{Denial, Failure, Outcome, Stop};
 pub use package::{Package, PackageError};
 pub use playbox_manifest as manifest;
@@ -54,6 +56,7 @@ struct Shared {
     cache: Option<PathBuf>,
     limits: Limits,
     warden: Option<Arc<dyn Warden>>,
+    grantor: OnceLock<Box<dyn Grantor>>,
     /// Started on first use, so that a run with no module pays nothing for it.
     runtime: OnceLock<Result<Runtime, Stop>>,
     pool: OnceLock<Pool>,
@@ -70,12 +73,26 @@ impl Sandbox {
             cache,
             limits,
             warden,
+            grantor: OnceLock::new(),
             runtime: OnceLock::new(),
             pool: OnceLock::new(),
             python: OnceLock::new(),
             checksums: Default::default(),
             issued: Default::default(),
         }))
+    }
+
+    /// Has `grantor` decide what Python asks for beyond its grant. Only the first call counts.
+    pub fn consult(&self, grantor: Box<dyn Grantor>) {
+        let _ = self.0.grantor.set(grantor);
+    }
+
+    /// A module's grant, with what has been recorded for it during the run.
+    pub fn grant_of(&self, module: &Module) -> manifest::Needs {
+        let mut needs = module.granted().clone();
+        let grantor = self.0.grantor.get().filter(|_| module.program().is_some());
+        grantor.and_then(|grantor| grantor.recorded(module.name())).iter().for_each(|more| merge(&mut needs, more));
+        needs
     }
 
     pub fn catalogue(&self) -> &Catalogue {

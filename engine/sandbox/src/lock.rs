@@ -9,7 +9,8 @@ pub const LOCK_FILE: &str = "playbox.lock";
 
 const FORMAT: u32 = 1;
 
-const HEADING: &str = "# Written by `playbox module add`. A module may touch only what its grant lists.\n";
+const HEADING: &str =
+    "# Written by `playbox module add` and `--learn`. A module may touch only what its grant lists.\n";
 
 /// By module.
 pub type Grants = BTreeMap<String, Needs>;
@@ -28,6 +29,9 @@ pub struct Lock {
     format: u32,
     #[serde(default)]
     pub components: BTreeMap<String, Locked>,
+    /// What sandboxed Python may touch beyond what it has anyway, by a module's name or a plugin's `kind/name`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub grants: BTreeMap<String, PythonGrant>,
     /// The modules, plugins and collections that were written for Ansible and may run, outside the sandbox.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub python: Vec<String>,
@@ -44,6 +48,36 @@ pub struct Locked {
     pub grants: Grants,
 }
 
+/// Written as one mapping, with `digest` beside the lists of the grant.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(try_from = "serde_yaml::Mapping")]
+pub struct PythonGrant {
+    /// Of the code that it was recorded for. Other code has the grant too, but `--learn` adds nothing for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Digest>,
+    #[serde(flatten)]
+    pub needs: Needs,
+}
+
+impl TryFrom<serde_yaml::Mapping> for PythonGrant {
+    type Error = serde_yaml::Error;
+
+    // `flatten` would let an unknown key pass.
+    fn try_from(mut mapping: serde_yaml::Mapping) -> Result<Self, Self::Error> {
+        let digest = mapping.remove("digest").map(serde_yaml::from_value).transpose()?;
+        Ok(Self { digest, needs: serde_yaml::from_value(mapping.into())? })
+    }
+}
+
+impl PythonGrant {
+    /// Adds to it, and drops what that makes needless.
+    pub fn add(&mut self, more: &Needs) {
+        crate::grant::merge(&mut self.needs, more);
+        let Needs { read, write, .. } = &mut self.needs;
+        read.retain(|scope| !write.contains(scope));
+    }
+}
+
 /// A SHA-256, written as `sha256:` and 64 hexadecimal digits.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String")]
@@ -51,7 +85,7 @@ pub struct Digest(String);
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { format: FORMAT, components: BTreeMap::new(), python: Vec::new() }
+        Self { format: FORMAT, components: BTreeMap::new(), grants: BTreeMap::new(), python: Vec::new() }
     }
 }
 
@@ -76,6 +110,12 @@ impl Digest {
 
     pub fn hexadecimal(&self) -> &str {
         &self.0["sha256:".len()..]
+    }
+}
+
+impl crate::Module {
+    pub fn locked_digest(&self) -> Digest {
+        Digest(format!("sha256:{}", self.digest()))
     }
 }
 

@@ -4,6 +4,7 @@ use playbox_value::{Map, Value, json};
 
 use crate::ArgumentError;
 use crate::bindings::wit::task;
+use crate::grant::{Entry, Want};
 
 /// The keys of a result that the engine acts on. A module sets them only through its typed outcome.
 const RESERVED: [&str; 11] = [
@@ -73,11 +74,30 @@ pub enum Stop {
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Denial {
     #[error("denied: `{call}` may not {attempt}. The narrowest grant that allows it is `{grant}`")]
-    Grant { call: &'static str, attempt: String, grant: String },
+    Grant { call: &'static str, attempt: String, grant: String, want: Box<Want> },
+    /// Python lacked a grant, and the user has not given it.
+    #[error("denied: `{call}` may not {attempt}. {advice}")]
+    Refused { call: &'static str, attempt: String, advice: String },
     #[error("denied: `{call}` may not {attempt} in check mode")]
     CheckMode { call: &'static str, attempt: String },
     #[error("{0}")]
     Policy(String),
+}
+
+impl Denial {
+    /// `list` is the key under `needs`, and `item` the least that would have to be in it.
+    pub fn lacking(call: &'static str, attempt: String, list: &str, item: &str) -> Self {
+        let entry = Entry::new(list, item);
+        Self::Grant { call, attempt, grant: entry.to_string(), want: Want::Entry(entry).into() }
+    }
+
+    /// The same denial, with more about what was wanted.
+    pub(crate) fn wanting(mut self, precise: Want) -> Self {
+        if let Self::Grant { want, .. } = &mut self {
+            **want = precise;
+        }
+        self
+    }
 }
 
 impl Outcome {
@@ -143,7 +163,7 @@ impl Stop {
             | Self::Trapped(text)
             | Self::Machine(text)
             | Self::Unreachable(text) => mask(text, secrets),
-            Self::Denied(Denial::Grant { attempt, grant, .. }) => {
+            Self::Denied(Denial::Grant { attempt, grant, .. } | Denial::Refused { attempt, advice: grant, .. }) => {
                 mask(attempt, secrets);
                 mask(grant, secrets);
             }

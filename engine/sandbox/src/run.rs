@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use crate::arguments::{self, Arguments};
 use crate::bindings::wit;
 use crate::gate::{Gate, PythonGate, Terms};
+use crate::grant::named::Named;
 use crate::grant::{self, Grant};
 use crate::python::{Answers, Message, Reply};
 use crate::sources::Found;
@@ -40,7 +41,7 @@ impl Task {
         }
         // The longest first, so that masking one secret cannot leave part of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        let mut result = oversee(self, module, |task| task.run_unmasked(module, given, sources));
+        let mut result = oversee(self, module, &[], |task| task.run_unmasked(module, given, sources));
         match &mut result {
             Ok(outcome) => outcome.mask(&secrets),
             Err(stop) => stop.mask(&secrets),
@@ -58,10 +59,11 @@ impl Task {
         let program = module.program().ok_or_else(|| Stop::Trapped(format!("`{}` is not Python", module.name())))?;
         let arguments = Arguments { supplied: given.keys().cloned().collect(), values: given };
         let sandbox = self.sandbox.clone();
-        oversee(self, module, |task| {
+        let Named { read, write, .. } = Named::by(&arguments.values, module.is_plugin());
+        oversee(self, module, &[read, write].concat(), |task| {
             task.machine.connect(&task.cancel)?;
             task.in_turn(module, &arguments, |task, terms| {
-                let mut gate = PythonGate::new(Gate::new(task, terms, Found::default()), more.as_deref_mut());
+                let mut gate = PythonGate::new(Gate::new(task, terms, Found::default()), module, more.as_deref_mut());
                 let reply = sandbox.run_pure_python(program, request, &mut gate)?;
                 gate.finish()?;
                 Ok(Reply { facts: gate.facts, ..reply })
@@ -196,6 +198,9 @@ impl Task {
     }
 
     fn terms(&self, module: &Module, arguments: &Arguments) -> Result<Terms, Stop> {
+        if module.program().is_some() {
+            return self.python_terms(module, &arguments.values);
+        }
         let (needs, builtin) = (module.granted(), module.component.builtin);
         let argument = |name: &str| {
             let on_controller = crate::sources::kind(module.spec().parameters.get(name)?, arguments).is_some();
@@ -208,14 +213,6 @@ impl Task {
             paths.map(|(path, tree)| Ok(Scope { path: self.expand_home(machine, &path)?, tree })).collect()
         };
         let grant = Grant::new(needs, argument);
-        let common = || SessionSettings {
-            outside_links: grant.allows(Privilege::OutsideLinks),
-            hard_links: grant.allows(Privilege::HardLinks),
-            devices: grant.allows(Privilege::Devices),
-            setuid: grant.allows(Privilege::Setuid),
-            read_only: self.check,
-            ..SessionSettings::default()
-        };
         let folders = module.spec().parameters.iter().filter(|(_, parameter)| parameter.scratch);
         let scratch = folders.filter_map(|(name, _)| Some(("TMPDIR".to_owned(), argument(name)?.as_str()?.to_owned())));
         let machine = SessionSettings {
@@ -223,9 +220,10 @@ impl Task {
             read: scopes(&self.machine, &needs.read)?,
             write: scopes(&self.machine, &needs.write)?,
             uninterruptible: module.spec().uninterruptible,
-            ..common()
+            ..grant.settings(self.check)
         };
-        let controller = SessionSettings { write: scopes(&self.controller, &needs.controller_write)?, ..common() };
+        let controller =
+            SessionSettings { write: scopes(&self.controller, &needs.controller_write)?, ..grant.settings(self.check) };
         let selects = grant.allows(Privilege::Kubernetes) || grant.allows(Privilege::Aws);
         let selection = arguments.values.iter().filter(|(name, _)| selects && counts(module, arguments, name));
         let selection = selection.map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -240,10 +238,15 @@ fn counts(module: &Module, arguments: &Arguments, name: &str) -> bool {
 }
 
 /// Runs a task's module under the warden, if there is one.
-fn oversee<T>(mut task: Task, module: &Module, run: impl FnOnce(Task) -> Result<T, Stop>) -> Result<T, Stop> {
+fn oversee<T>(
+    mut task: Task,
+    module: &Module,
+    named: &[String],
+    run: impl FnOnce(Task) -> Result<T, Stop>,
+) -> Result<T, Stop> {
     let Some(warden) = task.sandbox.0.warden.clone() else { return run(task) };
     let machine = task.machine.clone();
-    let subject = Subject { module, machine: &machine };
+    let subject = Subject { module, machine: &machine, named };
     let guard = warden.admit(&subject).map_err(|Forbidden(reason)| Denial::Policy(reason))?;
     if let Some(way) = &mut task.way {
         // A delegated task reaches its own host too, so that login must be allowed as well.
@@ -257,7 +260,12 @@ fn oversee<T>(mut task: Task, module: &Module, run: impl FnOnce(Task) -> Result<
     }
     (task.machine, task.controller) = (task.machine.guarded(guard.clone()), task.controller.guarded(guard));
     run(task).inspect_err(|stop| {
-        if let Stop::Denied(Denial::Grant { call, attempt, .. } | Denial::CheckMode { call, attempt }) = stop {
+        if let Stop::Denied(
+            Denial::Grant { call, attempt, .. }
+            | Denial::Refused { call, attempt, .. }
+            | Denial::CheckMode { call, attempt },
+        ) = stop
+        {
             warden.note_denial(&subject, call, attempt);
         }
     })

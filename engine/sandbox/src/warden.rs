@@ -10,6 +10,8 @@ use crate::Module;
 pub struct Subject<'a> {
     pub module: &'a Module,
     pub machine: &'a Machine,
+    /// For Python, the paths that its arguments name, as they were written.
+    pub named: &'a [String],
 }
 
 pub trait Warden: Send + Sync {

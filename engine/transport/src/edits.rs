@@ -13,7 +13,8 @@ use std::time::Duration;
 use playbox_agent::lock;
 use playbox_agent::protocol::posix::{Opening, Operation};
 use playbox_agent::protocol::{
-    Attributes, Call, Change, Command, Details, Effect, Entry, Premise, Query, Reply, Scope, Seen, Subject, Turn,
+    Attributes, Call, Change, Command, Denial, Details, Effect, Entry, Need, Premise, Query, Reply, Scope, Seen,
+    Subject, Turn,
 };
 
 use crate::Failure;
@@ -126,6 +127,12 @@ type Send<'a> = &'a mut dyn FnMut(Call, Option<Turn>) -> Result<Reply, Failure>;
 impl Ledger {
     pub fn new(edit: Arc<Edit>, side: Side, writable: Vec<Scope>) -> Self {
         Self { edit, side, writable, state: Mutex::default() }
+    }
+
+    pub fn widen(&mut self, denial: &Denial) {
+        if matches!(denial.need, Need::Write | Need::WriteTree) {
+            self.writable.push(Scope::file(&denial.path));
+        }
     }
 
     /// Has `send` make the call, with the turn that it needs.

@@ -18,7 +18,7 @@ pub(crate) const SETUID_BITS: u32 = 0o6000;
 
 /// Refuses to leave a privileged file at `path` without the grant.
 pub(crate) fn require_setuid(context: Context, privileged: bool, asked: &str, path: &Path) -> Outcome<()> {
-    if privileged && !context.settings.setuid { deny(asked, path, Need::Setuid) } else { Ok(()) }
+    if privileged && !context.scopes.permit(Need::Setuid) { deny(asked, path, Need::Setuid) } else { Ok(()) }
 }
 
 /// Attributes whose names are resolved, so that a wrong one is found before anything is changed.

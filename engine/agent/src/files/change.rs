@@ -193,7 +193,7 @@ fn symlink(batch: &mut Batch, link: &Link) -> Outcome<Place> {
 
 fn hard_link(context: Context, link: &Link) -> Outcome<Place> {
     let place = context.scopes.to_change(&link.path, false, Need::Write)?;
-    if !context.settings.hard_links {
+    if !context.scopes.permit(Need::HardLinks) {
         return deny(&link.path, &place.path, Need::HardLinks);
     }
     // A second name is a way to change the file.
@@ -215,7 +215,7 @@ fn make_node(batch: &mut Batch, node: &Node) -> Outcome<Place> {
     let place = context.scopes.to_change(asked, false, Need::Write)?;
     match node.kind {
         Kind::Fifo => {}
-        Kind::CharacterDevice | Kind::BlockDevice if context.settings.devices => {}
+        Kind::CharacterDevice | Kind::BlockDevice if context.scopes.permit(Need::Devices) => {}
         Kind::CharacterDevice | Kind::BlockDevice => return deny(asked, &place.path, Need::Devices),
         _ => return fail(ErrorKind::Invalid, format!("Could not create {asked}: a node is a fifo or a device")),
     }

@@ -12,7 +12,7 @@ use crate::paths::scope::deny;
 use crate::protocol::Need;
 
 fn is_unrestricted(context: Context) -> bool {
-    context.settings.outside_links || context.scopes.cover(Path::new("/"), Need::WriteTree)
+    context.scopes.permit(Need::OutsideLinks) || context.scopes.cover(Path::new("/"), Need::WriteTree)
 }
 
 /// Checks a link with the text `target`, which is to be at the resolved path `link`.

@@ -16,7 +16,9 @@ use crate::protocol::{ErrorKind, Listing, Need, Query};
 const MOST_ENTRIES: usize = 2_000_000;
 
 pub(crate) fn walk(context: Context, root: &Query, depth: Option<u32>) -> Outcome<Listing> {
-    let place = context.scopes.to_observe(&root.path, true, Need::ReadTree)?;
+    let only_lists = depth == Some(1) && !root.details.content && root.checksum.is_none();
+    let need = if only_lists && context.scopes.is_probing() { Need::Read } else { Need::ReadTree };
+    let place = context.scopes.to_observe(&root.path, true, need)?;
     let folder = place.enter().describe("list", &root.path)?;
     let depth = depth.map_or(usize::MAX, |depth| depth as usize);
     let mut walk =

@@ -39,7 +39,7 @@ impl Descriptor {
         let existing = place.metadata().describe("open", asked)?;
         let admit = |metadata: &Metadata| {
             let is_device = metadata.file_type().is_char_device() || metadata.file_type().is_block_device();
-            if is_device && !context.settings.devices {
+            if is_device && !context.scopes.permit(Need::Devices) {
                 return deny(asked, &place.path, Need::Devices);
             }
             let is_privileged = opening.write && metadata.is_file() && metadata.mode() & SETUID_BITS != 0;

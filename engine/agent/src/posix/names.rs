@@ -50,7 +50,7 @@ pub(crate) fn symlink(context: Context, link: &Link) -> Outcome<()> {
 
 pub(crate) fn hard_link(context: Context, link: &Link) -> Outcome<()> {
     let place = context.scopes.to_change(&link.path, false, Need::Write)?;
-    if !context.settings.hard_links {
+    if !context.scopes.permit(Need::HardLinks) {
         return deny(&link.path, &place.path, Need::HardLinks);
     }
     // A second name is a way to change the file.

@@ -77,6 +77,8 @@ pub enum Call {
         network: bool,
     },
     Now,
+    /// Allows from now on what this refused.
+    Widen(Denial),
     /// Asks nothing itself, and is there for reads to ride behind.
     Prefetch,
     Escorted(Box<Escorted>),
@@ -145,6 +147,7 @@ impl Call {
                 | Self::DescribeNetwork
                 | Self::LookUp(_)
                 | Self::Prefetch
+                | Self::Widen(_)
                 | Self::DefaultContext(..)
                 | Self::ExamineArchive(_)
                 | Self::FromLocal(_)

@@ -36,6 +36,9 @@ pub struct SessionSettings {
     pub hard_links: bool,
     pub devices: bool,
     pub setuid: bool,
+    /// For code that looks about before it acts. Outside its scopes, it may see the metadata of programs and of the
+    /// folders that everyone knows. It may list a folder that it may read.
+    pub probing: bool,
     /// Check mode: only the scratch folder may change.
     pub read_only: bool,
     /// Programs outlive the session and the connection. Cancelling still stops them.
@@ -47,6 +50,12 @@ pub struct SessionSettings {
     /// Where the scratch folder should go.
     pub temporary: TemporaryFolders,
     pub freshness: Freshness,
+}
+
+/// The folders in which programs are looked for, given a `PATH`.
+pub fn program_folders(path: Option<&str>) -> impl Iterator<Item = &str> {
+    let standard = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
+    path.unwrap_or_default().split(':').filter(|folder| folder.starts_with('/')).chain(standard)
 }
 
 /// In what an agent must still be as a new one would, for a session to begin. The number names the present stretch of

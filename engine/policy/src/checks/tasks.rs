@@ -60,6 +60,7 @@ impl playbox_sandbox::Warden for Warden {
                 name,
                 digest: module.digest(),
                 builtin: module.is_builtin(),
+                python: module.program().is_some(),
                 granted: module.granted(),
             })?;
             let settings = subject.machine.settings();
@@ -79,7 +80,9 @@ impl playbox_sandbox::Warden for Warden {
         if let (Connection::Ssh(ssh), false) = (&subject.machine.settings().connection, context.is_trial()) {
             self.note_credentials(ssh, context)?;
         }
-        Ok(Arc::new(TaskGuard { checks: checks.clone(), base, takes_what_it_finds: module.serves(Service::Facts) }))
+        let named = module.program().map(|_| subject.named.iter().map(|path| expand(&text_path(path))).collect());
+        let takes_what_it_finds = module.serves(Service::Facts);
+        Ok(Arc::new(TaskGuard { checks: checks.clone(), base, takes_what_it_finds, named }))
     }
 
     fn note_denial(&self, subject: &Subject, call: &str, attempt: &str) {
@@ -134,6 +137,17 @@ struct TaskGuard {
     base: Record,
     /// Gathering facts tries much, and makes do with what the kernel lets it see.
     takes_what_it_finds: bool,
+    /// For Python, the paths that its task names.
+    named: Option<Vec<PathBuf>>,
+}
+
+impl TaskGuard {
+    /// Python and its libraries look for files in many places. What is not there for the job is simply not found,
+    /// unless the task named it: then the answer would be a wrong one.
+    fn is_vain_search(&self, directory: &Path, target: &Path) -> bool {
+        let is_named = |path: &PathBuf| target.starts_with(resolve(&directory.join(path), true).end);
+        self.named.as_ref().is_some_and(|named| target.symlink_metadata().is_err() && !named.iter().any(is_named))
+    }
 }
 
 impl Guard for TaskGuard {
@@ -156,7 +170,9 @@ impl Guard for TaskGuard {
             if verdict.is_err() && kind == Kind::Read && is_looked_for(Path::new(&target)) {
                 continue;
             }
-            self.checks.settle(machine.context(), verdict, || record(&self.base, machine, call, kind, &target))?;
+            let missing = kind == Kind::Read && directory.is_some_and(|it| self.is_vain_search(it, Path::new(&target)));
+            let record = || Record { missing, ..record(&self.base, machine, call, kind, &target) };
+            self.checks.settle(machine.context(), if missing { Ok(()) } else { verdict }, record)?;
         }
         Ok(())
     }

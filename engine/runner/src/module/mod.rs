@@ -151,7 +151,8 @@ impl Call {
 
     /// The sandbox holds a module to its own namespace, but only the run knows which names are in use there.
     fn admit_facts(&self, outcome: Outcome) -> Result<Outcome, Stop> {
-        if self.module.is_builtin() || self.module.granted().allow.contains(&Privilege::Facts) {
+        let is_allowed = || self.reporter.run.sandbox.grant_of(&self.module).allow.contains(&Privilege::Facts);
+        if self.module.is_builtin() || outcome.facts.is_none() || is_allowed() {
             return Ok(outcome);
         }
         let hides =
@@ -160,7 +161,7 @@ impl Call {
         match hiding {
             Some(name) => {
                 let attempt = format!("override the variable `{name}`");
-                Err(Denial::Grant { call: "run", attempt, grant: "allow: [facts]".into() }.into())
+                Err(Denial::lacking("run", attempt, "allow", Privilege::Facts.name()).into())
             }
             None => Ok(outcome),
         }

@@ -1,12 +1,14 @@
 //! Finds a Kubernetes cluster, and the credentials for it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use playbox_manifest::{Needs, Reach};
 use serde_json::{Value, json};
 
 use super::kubeconfig::{self, Exec, Kubeconfig, User};
 use super::{Finder, Result, invalid, is_on};
 use crate::bindings::wit::credentials::Cluster;
 use crate::bindings::wit::net::{Route, Tls};
+use crate::grant::Address;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -29,6 +31,32 @@ pub fn find(finder: &Finder, renew: bool) -> Result<Cluster> {
     headers.extend(user.impersonate.map(|name| ("Impersonate-User".to_owned(), name)));
     headers.extend(user.as_groups.into_iter().flatten().map(|name| ("Impersonate-Group".to_owned(), name)));
     Ok(Cluster { route: route(finder, &server, cluster.proxy_url), server, headers, tls })
+}
+
+/// What a client that reads the kubeconfig itself goes on to read, run and reach. Nothing is run to find that.
+pub fn needs(finder: &Finder) -> Result<Needs> {
+    let (mut cluster, mut user) = configured(finder)?;
+    override_with_task(finder, &mut cluster, &mut user);
+    let named = setting(finder, "kubeconfig").or_else(|| finder.variable(&["KUBECONFIG"])).unwrap_or_default();
+    let files = [cluster.certificate_authority, user.client_certificate, user.client_key, user.token_file];
+    let files = files.into_iter().flatten().chain(named.split(':').map(str::to_owned));
+    let usual = ["~/.kube/config".to_owned(), format!("{SERVICE_ACCOUNT}/**")];
+    let address = |url: String| {
+        let (host, port) = Address::from_url(&url).or_else(|| Address::from_url(&format!("https://{url}")))?;
+        Some(Reach::Fixed(format!("{host}:{port}"))).filter(|_| !host.contains('*'))
+    };
+    let helper = |exec: &Exec| {
+        let words = [&exec.command].into_iter().chain(exec.args.iter().flatten());
+        Some(Reach::Fixed(shlex::try_join(words.map(String::as_str)).ok()?.replace('$', "$$")))
+    };
+    let variables = user.exec.iter().flat_map(|exec| exec.env.iter().flatten()).map(|variable| variable.name.clone());
+    Ok(Needs {
+        read: files.chain(usual).filter_map(|path| path.try_into().ok()).collect(),
+        connect: [cluster.server, cluster.proxy_url].into_iter().flatten().filter_map(address).collect(),
+        run: user.exec.iter().filter_map(helper).collect(),
+        set_env: variables.chain(["KUBERNETES_EXEC_INFO".to_owned()]).collect(),
+        ..Needs::default()
+    })
 }
 
 /// `proxy` and `no_proxy` each take the place of their variable.

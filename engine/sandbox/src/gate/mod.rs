@@ -28,7 +28,7 @@ use wasmtime::component::{Resource, ResourceTable};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
 use crate::bindings::{Open, wit};
-use crate::grant::Grant;
+use crate::grant::{Grant, Want};
 use crate::guest::{Allowance, Guest};
 use crate::log::Log;
 use crate::sources::Found;
@@ -51,7 +51,7 @@ pub(crate) struct Terms {
     pub streams: Vec<String>,
     pub builtin: bool,
     pub grant: Grant,
-    /// The arguments that may select credentials.
+    /// The arguments that may select credentials. For Python, all that the task gave.
     pub selection: serde_json::Map<String, serde_json::Value>,
     pub machine: SessionSettings,
     pub controller: SessionSettings,
@@ -176,10 +176,7 @@ impl wit::task::Host for Gate {}
 
 /// `list` is the key under `needs`, and `item` the least that would have to be in it.
 fn denied(call: &'static str, attempt: String, list: &str, item: &str) -> Stop {
-    let plain = item.chars().all(|character| character.is_alphanumeric() || "/._-*".contains(character));
-    let item =
-        if plain && !item.starts_with('*') { item.to_owned() } else { serde_json::Value::from(item).to_string() };
-    Denial::Grant { call, attempt, grant: format!("{list}: [{item}]") }.into()
+    Denial::lacking(call, attempt, list, item).into()
 }
 
 /// Passes on what the machine gave for `call`.
@@ -204,7 +201,7 @@ impl From<Failure> for Stop {
 }
 
 fn explain(call: &'static str, denial: protocol::Denial) -> Stop {
-    let protocol::Denial { path, resolved, need } = denial;
+    let protocol::Denial { path, resolved, need } = denial.clone();
     let place = if resolved == path { path } else { format!("{path}, which leads to {resolved}") };
     let (read, write) =
         if call.starts_with("controller.") { ("controller_write", "controller_write") } else { ("read", "write") };
@@ -220,5 +217,5 @@ fn explain(call: &'static str, denial: protocol::Denial) -> Stop {
         Need::Setuid => ("leave a setuid or setgid file at", "allow", Privilege::Setuid.name()),
         Need::Changes => return Denial::CheckMode { call, attempt: format!("change {place}") }.into(),
     };
-    denied(call, format!("{action} {place}"), list, item)
+    Denial::lacking(call, format!("{action} {place}"), list, item).wanting(Want::Path(denial)).into()
 }

@@ -8,7 +8,8 @@ use super::live::LiveOutput;
 use super::wit::process::{self, Command, Event, Output};
 use super::wit::types::Error;
 use super::{Answer, Call, Gate, Open, denied, relay};
-use crate::Stop;
+use crate::grant::Want;
+use crate::{Denial, Stop};
 
 impl Gate {
     pub(super) fn admit_program(&self, call: &'static str, program: &str) -> Result<(), Stop> {
@@ -20,7 +21,10 @@ impl Gate {
 
     pub(super) fn admit_command(&self, call: &'static str, command: Command) -> Result<protocol::Command, Stop> {
         let program = command.arguments.first().map_or("", String::as_str);
-        self.admit_program(call, program)?;
+        if !self.grant.allows_command(&command.arguments) {
+            let denial = Denial::lacking(call, format!("run {program}"), "run", program);
+            return Err(denial.wanting(Want::Program(command.arguments)).into());
+        }
         let relative = program.contains('/') && !program.starts_with('/');
         if relative && command.directory.is_some() && !self.builtin && !self.grant.allows_any_program() {
             return Err(denied(

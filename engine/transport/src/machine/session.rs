@@ -179,6 +179,12 @@ impl Session {
         expect!(self.call(Call::Prefetch), Reply::Done => ())
     }
 
+    /// Allows from now on what `denial` refused.
+    pub fn widen(&mut self, denial: playbox_agent::protocol::Denial) -> Result<(), Failure> {
+        self.ledger.iter_mut().for_each(|ledger| ledger.widen(&denial));
+        expect!(self.call(Call::Widen(denial)), Reply::Done => ())
+    }
+
     pub fn default_context(&self, path: Path, kind: Kind) -> Answer<Option<String>> {
         answer!(self.call(Call::DefaultContext(path, kind)), Reply::Context(context) => context)
     }

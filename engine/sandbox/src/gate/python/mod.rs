@@ -5,6 +5,7 @@ mod net;
 mod process;
 mod state;
 mod system;
+mod widening;
 
 use std::time::Duration;
 
@@ -14,11 +15,12 @@ pub(super) use self::net::Sockets;
 use super::Gate;
 use crate::guest::Guest;
 use crate::python::{Answers, Message};
-use crate::{Stop, grant};
+use crate::{Denial, Module, Stop, grant};
 pub(super) use state::MachineState;
 
 pub(crate) struct PythonGate<'a, 'b> {
     gate: Gate,
+    module: Module,
     /// Gets the calls that the gate does not know.
     more: Option<&'a mut (dyn Answers + 'b)>,
     /// The facts that the module has asked to set, and may.
@@ -26,8 +28,8 @@ pub(crate) struct PythonGate<'a, 'b> {
 }
 
 impl<'a, 'b> PythonGate<'a, 'b> {
-    pub fn new(gate: Gate, more: Option<&'a mut (dyn Answers + 'b)>) -> Self {
-        Self { gate, more, facts: Vec::new() }
+    pub fn new(gate: Gate, module: &Module, more: Option<&'a mut (dyn Answers + 'b)>) -> Self {
+        Self { gate, module: module.clone(), more, facts: Vec::new() }
     }
 
     /// Sends what is still held back.
@@ -44,10 +46,8 @@ impl<'a, 'b> PythonGate<'a, 'b> {
         self.facts = names;
         Ok(Message::default())
     }
-}
 
-impl Answers for PythonGate<'_, '_> {
-    fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
+    fn dispatch(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
         if call.starts_with("net.") {
             return self.gate.answer_net(call, request);
         }
@@ -59,6 +59,22 @@ impl Answers for PythonGate<'_, '_> {
             (("system", _), _) => self.gate.answer_system(call, request),
             (_, Some(more)) => more.answer(call, request),
             (_, None) => Err(unknown(call)),
+        }
+    }
+}
+
+impl Answers for PythonGate<'_, '_> {
+    /// The call is made again after each denial that the user overrules.
+    fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
+        let mut allowed = Vec::new();
+        loop {
+            match self.dispatch(call, request) {
+                Err(Stop::Denied(Denial::Grant { call, attempt, want, .. })) if !allowed.contains(&want) => {
+                    self.gate.appeal(&self.module, call, &attempt, &want)?;
+                    allowed.push(want);
+                }
+                answer => return answer,
+            }
         }
     }
 

@@ -1,0 +1,90 @@
+//! What follows a denial: the grant is widened, if the user allows that, so that the call can be made again.
+
+use playbox_transport::protocol::{self, Need};
+use serde_json::{Map, Value};
+
+use super::Gate;
+use crate::grant::{Circumstances, Entry, Petition, Want, pattern};
+use crate::{Denial, Module, Stop};
+
+/// An argument is taken for a secret if its name has one of these. Python says which are only as it runs.
+const SECRET_NAMES: [&str; 5] = ["pass", "secret", "token", "_key", "credential"];
+
+/// Shorter values turn up in other text by chance.
+const SHORTEST_SECRET: usize = 4;
+
+impl Gate {
+    pub(super) fn appeal(
+        &mut self,
+        module: &Module,
+        call: &'static str,
+        attempt: &str,
+        want: &Want,
+    ) -> Result<(), Stop> {
+        // A trial asks nobody, and records nothing.
+        if self.task.machine.is_trial() {
+            return Err(Stop::Cancelled);
+        }
+        let entry = self.petition(module, call, attempt, want)?;
+        self.widen(want, &entry)
+    }
+
+    fn petition(&self, module: &Module, call: &'static str, attempt: &str, want: &Want) -> Result<Entry, Stop> {
+        let (task, grantor) = (&self.task, self.task.sandbox.0.grantor.get());
+        let home = task.expand_home(&task.machine, "~")?;
+        let is_in_code = |word: &str| grantor.is_some_and(|grantor| grantor.is_in_code(module, word));
+        let entry = Circumstances { arguments: &self.selection, home: &home, is_in_code: &is_in_code }.narrowest(want);
+        let (context, mut secrets) = (task.machine.context(), Vec::new());
+        secrets_in(&self.selection, &mut secrets);
+        let masked = |text: &str| {
+            secrets.iter().fold(context.secrets.mask(text), |text, secret| text.replace(secret, playbox_context::MASK))
+        };
+        let (attempt, shown) = (masked(attempt), Entry::new(&entry.list, &masked(&entry.item)));
+        let petition = Petition {
+            module,
+            attempt: &attempt,
+            is_detour: matches!(want, Want::Path(denial) if denial.path != denial.resolved),
+            is_unrecordable: shown != entry || entry.to_needs().is_none(),
+            entry: &shown,
+            context,
+        };
+        match grantor.map_or_else(|| Err(format!("It lacks `{shown}`")), |grantor| grantor.decide(&petition)) {
+            Ok(()) => Ok(entry),
+            Err(advice) => Err(Denial::Refused { call, attempt, advice }.into()),
+        }
+    }
+
+    fn widen(&mut self, want: &Want, entry: &Entry) -> Result<(), Stop> {
+        if let Some(needs) = entry.to_needs() {
+            self.grant.add(&needs, |name| self.selection.get(name));
+        }
+        let denial = match want {
+            Want::Path(denial) => denial.clone(),
+            Want::Entry(Entry { list, item }) if list == "read" || list == "write" => {
+                let tree = item.strip_suffix("/**");
+                let need = match (list == "write", tree.is_some()) {
+                    (false, false) => Need::Read,
+                    (false, true) => Need::ReadTree,
+                    (true, false) => Need::Write,
+                    (true, true) => Need::WriteTree,
+                };
+                let path = tree.unwrap_or(item).to_owned();
+                protocol::Denial { resolved: path.clone(), path, need }
+            }
+            Want::Entry(_) | Want::Program(_) => return Ok(()),
+        };
+        Ok(self.machine.widen(denial)?)
+    }
+}
+
+fn secrets_in(arguments: &Map<String, Value>, secrets: &mut Vec<String>) {
+    for (name, value) in arguments {
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        items.iter().filter_map(Value::as_object).for_each(|inner| secrets_in(inner, secrets));
+        if SECRET_NAMES.iter().any(|word| name.to_lowercase().contains(word)) {
+            // `key_file` says where a secret is.
+            let is_secret = |text: &String| text.len() >= SHORTEST_SECRET && !text.starts_with(['/', '~']);
+            secrets.extend(pattern::scalars(Some(value)).filter(is_secret));
+        }
+    }
+}

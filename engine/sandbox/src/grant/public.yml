@@ -1,0 +1,52 @@
+# What all sandboxed Python is granted, since any user of the machine can know it.
+read:
+  - /etc/os-release
+  - /usr/lib/os-release
+  - /etc/lsb-release
+  - /etc/debian_version
+  - /etc/redhat-release
+  - /etc/alpine-release
+  - /etc/mime.types
+  - /proc/mounts
+  - /etc/localtime
+  - /etc/timezone
+  - /usr/share/zoneinfo/**
+  # The authorities that TLS trusts.
+  - /etc/ssl/certs/**
+  - /etc/pki/ca-trust/extracted/**
+  - /etc/pki/tls/certs/ca-bundle.crt
+  - /usr/share/ca-certificates/**
+  - /usr/local/share/ca-certificates/**
+  - $SSL_CERT_FILE
+  - $SSL_CERT_DIR/**
+  - $REQUESTS_CA_BUNDLE
+  - $CURL_CA_BUNDLE
+env:
+  - HOME
+  - PATH
+  - PWD
+  - USER
+  - LOGNAME
+  - SUDO_USER
+  - SHELL
+  - HOSTNAME
+  - LANG
+  - LANGUAGE
+  - LC_*
+  - TZ
+  - TERM
+  - COLUMNS
+  - LINES
+  - NO_COLOR
+  - TMPDIR
+  - TEMP
+  - TMP
+  - XDG_*
+  - PYTHONPATH
+  - no_proxy
+  - NO_PROXY
+  - SSL_CERT_FILE
+  - SSL_CERT_DIR
+  - REQUESTS_CA_BUNDLE
+  - CURL_CA_BUNDLE
+allow: [system]
