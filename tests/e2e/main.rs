@@ -15,6 +15,7 @@ mod files;
 mod fitting_in;
 mod host;
 mod install;
+mod install_python;
 mod inventory;
 mod kubernetes;
 mod loading;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use playbox_context::Context;
+use playbox_sandbox::Digest;
 use playbox_template::controller::Controller;
 use playbox_transport::Broker;
 
@@ -27,4 +28,9 @@ impl Outside {
 pub fn cache_folder(controller: &dyn Controller) -> Option<PathBuf> {
     let folder = |name| controller.env(name).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("playbox"))
+}
+
+/// Where a wheel is kept, unpacked.
+pub fn wheel_folder(controller: &dyn Controller, digest: &Digest) -> Option<PathBuf> {
+    Some(cache_folder(controller)?.join("wheels").join(digest.hexadecimal()))
 }

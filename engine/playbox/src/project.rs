@@ -67,13 +67,15 @@ impl Setup {
             (false, true) => Manner::Learn,
             (false, false) => Manner::Ask,
         };
+        let mut configured = self.configuration.settings.python_folders();
+        locks.iter().for_each(|file| file.add_wheels(&mut configured.wheels));
         let permission = Permission {
             everything: options.allow_python,
             granted: locks.iter().flat_map(|file| file.lock.python.clone()).collect(),
             grants: locks.iter().flat_map(|file| file.lock.grants.clone()).map(|(name, it)| (name, it.needs)).collect(),
             policy: Some(Arc::new(move |name, context| oversight.admit_python(name, context))),
         };
-        let bridge = Bridge::new(self.controller().clone(), self.configuration.settings.python_folders(), permission);
+        let bridge = Bridge::new(self.controller().clone(), configured, permission);
         folders.iter().for_each(|folder| bridge.visit(folder));
         let (outside, frontend) = (self.outside.clone(), self.surroundings.frontend.clone());
         sandbox.consult(Box::new(PythonGrants::new(manner, locked, outside, frontend, Arc::downgrade(&bridge))));

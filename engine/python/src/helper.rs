@@ -45,7 +45,7 @@ impl Helper {
 
 impl Bridge {
     fn start_helper(&self, scope: &Scope, name: &str) -> Result<Helper> {
-        let interpreter = &self.required_installation(name)?.interpreter;
+        let interpreter = self.required_installation(name)?.interpreter(name)?;
         // The working folder must not shadow Python's own library.
         let start =
             format!("import sys;sys.path[:]=filter(None,sys.path);exec(sys.stdin.buffer.read({}))", SOURCE.len());

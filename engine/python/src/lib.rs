@@ -27,6 +27,7 @@ use playbox_value::{Denial, Error, ErrorKind, Map, Result};
 
 pub use bundle::{Code, Style};
 use installation::Installation;
+pub use installation::{Wheel, Wheels, has_own_ansible};
 pub use module::Module;
 pub use sandboxed::request_to_run;
 
@@ -78,6 +79,7 @@ pub struct Folders {
     pub lookup_plugins: Vec<PathBuf>,
     pub inventory_plugins: Vec<PathBuf>,
     pub collections: Vec<PathBuf>,
+    pub wheels: Wheels,
 }
 
 pub struct Bridge {
@@ -151,16 +153,12 @@ impl Bridge {
     }
 
     fn installation(&self) -> Option<&Installation> {
-        self.installation.get_or_init(|| Installation::find(&*self.controller, self.permission.allows_some())).as_ref()
+        let find = || Installation::find(&*self.controller, &self.configured.wheels, self.permission.allows_some());
+        self.installation.get_or_init(find).as_ref()
     }
 
     fn required_installation(&self, name: &str) -> Result<&Installation> {
-        self.installation().ok_or_else(|| {
-            Error::new(format!("`{name}` needs ansible-core, and none was found")).with_hint(format!(
-                "put its `ansible-doc` on the PATH, or set {} to the Python that has it",
-                installation::VARIABLE
-            ))
-        })
+        installation::complete(self.installation(), name)
     }
 
     fn has_own_plugins(&self) -> bool {

@@ -35,6 +35,8 @@ pub struct Lock {
     /// The modules, plugins and collections that were written for Ansible and may run, outside the sandbox.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub python: Vec<String>,
+    #[serde(default, skip_serializing_if = "crate::Libraries::is_empty")]
+    pub libraries: crate::Libraries,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -85,7 +87,13 @@ pub struct Digest(String);
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { format: FORMAT, components: BTreeMap::new(), grants: BTreeMap::new(), python: Vec::new() }
+        Self {
+            format: FORMAT,
+            components: BTreeMap::new(),
+            grants: BTreeMap::new(),
+            python: Vec::new(),
+            libraries: Default::default(),
+        }
     }
 }
 

@@ -9,13 +9,14 @@ use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Galaxy names, git repositories, archives or folders. They are roles unless --type says otherwise
-    #[arg(value_name = "NAME", required_unless_present = "requirements", conflicts_with = "requirements")]
+    /// Galaxy names, git repositories, archives or folders. They are roles unless --type says otherwise.
+    /// With none, the Python that the project needs is installed
+    #[arg(value_name = "NAME", conflicts_with = "requirements")]
     names: Vec<String>,
     /// Install what this file lists
     #[arg(short, long = "requirements-file", alias = "role-file", value_name = "FILE")]
     requirements: Option<PathBuf>,
-    /// Install only roles, or only collections
+    /// Install only roles, only collections, or only ansible-core and Python libraries
     #[arg(short = 't', long = "type", value_name = "TYPE")]
     only: Option<Kind>,
     /// Install here instead of in the first folder of roles_path or collections_path
@@ -27,10 +28,10 @@ pub struct Arguments {
     /// Replace its dependencies too
     #[arg(long, conflicts_with = "no_deps")]
     force_with_deps: bool,
-    /// Leave dependencies out
+    /// Leave dependencies out, also ansible-core and Python libraries
     #[arg(short, long)]
     no_deps: bool,
-    /// Take the newest collections that fit, even where older ones are installed
+    /// Take the newest collections or Python libraries that fit, even where older ones are installed
     #[arg(short = 'U', long)]
     upgrade: bool,
     /// Consider pre-releases of collections
@@ -51,6 +52,7 @@ pub struct Arguments {
 enum Kind {
     Role,
     Collection,
+    Python,
 }
 
 pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
@@ -68,7 +70,11 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
         token,
         ignore_certs,
     } = arguments;
-    let only = only.map(|kind| if kind == Kind::Role { packages::Kind::Role } else { packages::Kind::Collection });
+    let only = only.map(|kind| match kind {
+        Kind::Role => packages::Kind::Role,
+        Kind::Collection => packages::Kind::Collection,
+        Kind::Python => packages::Kind::Python,
+    });
     let order = Order {
         names,
         requirements,

@@ -4,11 +4,12 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use playbox_sandbox::{Digest, LOCK_FILE, Lock, Locked, Package};
+use playbox_python::{Wheel, Wheels};
+use playbox_sandbox::{Digest, LOCK_FILE, Lock, Locked, Package, Pins};
 use playbox_value::{Error, Result};
 
 use super::source::Source;
-use crate::outside::{Outside, cache_folder};
+use crate::outside::{Outside, cache_folder, wheel_folder};
 
 pub struct LockFile {
     pub lock: Lock,
@@ -63,6 +64,16 @@ impl LockFile {
         }
         self.keep(&parsed, &package)?;
         Ok(package)
+    }
+
+    /// Adds the Python libraries that it pins.
+    pub fn add_wheels(&self, wheels: &mut Wheels) {
+        let add = |pins: &Pins, list: &mut Vec<Wheel>| {
+            let folder = |digest| wheel_folder(&*self.outside.controller, digest).unwrap_or_default();
+            list.extend(pins.iter().map(|(file, digest)| Wheel { file: file.clone(), folder: folder(digest) }));
+        };
+        add(&self.lock.libraries.wheels, &mut wheels.named);
+        add(&self.lock.libraries.without_ansible, &mut wheels.without_ansible);
     }
 
     /// Keeps a downloaded component for later runs.

@@ -1,9 +1,10 @@
-//! Fetches roles and collections, and puts them where Ansible would.
+//! Fetches roles and collections, and puts them where Ansible would. Then it fetches the Python that they need.
 
 mod archive;
 mod collections;
 mod galaxy;
 mod git;
+mod libraries;
 mod requirements;
 mod retry;
 mod roles;
@@ -28,7 +29,7 @@ pub struct Order {
     pub names: Vec<String>,
     /// Install what this file lists.
     pub requirements: Option<PathBuf>,
-    /// Install only roles, or only collections.
+    /// Install only roles, only collections, or only Python libraries.
     pub only: Option<Kind>,
     /// Install here instead of in the first folder of roles_path or collections_path.
     pub path: Option<PathBuf>,
@@ -54,6 +55,13 @@ pub struct Order {
 pub enum Kind {
     Role,
     Collection,
+    Python,
+}
+
+impl Order {
+    fn is_for_python(&self) -> bool {
+        self.only == Some(Kind::Python) || self.names.is_empty() && self.requirements.is_none()
+    }
 }
 
 /// What installing roles and installing collections both work with.
@@ -83,6 +91,13 @@ impl Job<'_> {
 pub fn install(outside: &Outside, configuration: &Configuration, order: &Order) -> Result<()> {
     let (controller, context) = (&*outside.controller, &outside.context);
     let mut wanted = match &order.requirements {
+        Some(_) if order.is_for_python() => {
+            return Err(Error::new("a requirements file lists no Python libraries").with_hint("name them instead"));
+        }
+        None if order.is_for_python() && order.only.is_some_and(|kind| kind != Kind::Python) => {
+            return Err(Error::new("name what to install, or give a requirements file with -r"));
+        }
+        None if order.is_for_python() => Requirements::default(),
         Some(file) => Requirements::read(controller, file)?,
         None => Requirements::named(controller, &order.names, order.only == Some(Kind::Collection))?,
     };
@@ -93,16 +108,20 @@ pub fn install(outside: &Outside, configuration: &Configuration, order: &Order) 
             Diagnostic::new("with -p, only the roles are installed")
                 .with_hint("run again with `--type collection` for the collections"),
         ),
-        None => {}
+        None | Some(Kind::Python) => {}
     }
 
     let galaxy = Galaxy::new(outside, configuration, order)?;
     let job = Job { order, settings: &configuration.settings, controller, context, galaxy };
+    if order.is_for_python() {
+        return libraries::install(&job, outside);
+    }
     if wanted.roles.is_empty() && wanted.collections.is_empty() {
         context.say("There is nothing to install.");
     }
-    roles::install(&job, wanted.roles)?;
-    collections::install(&job, wanted.collections)
+    let roles = roles::install(&job, wanted.roles)?;
+    let users = libraries::Users { roles, collections: collections::install(&job, wanted.collections)? };
+    if order.no_deps { Ok(()) } else { libraries::install_for(&job, outside, &users) }
 }
 
 /// For `map_err`, as in `failed("cannot read", path)`.

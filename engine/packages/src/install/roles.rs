@@ -13,9 +13,10 @@ use super::{Job, archive, failed, git, read_yaml, tree};
 
 const INSTALL_INFO: &str = "meta/.galaxy_install_info";
 
-pub fn install(job: &Job, wanted: Vec<RoleRequirement>) -> Result<()> {
+/// Returns their folders.
+pub fn install(job: &Job, wanted: Vec<RoleRequirement>) -> Result<Vec<PathBuf>> {
     let mut pending: VecDeque<_> = wanted.into_iter().map(|role| (role, false)).collect();
-    let mut handled = HashSet::new();
+    let (mut handled, mut places) = (HashSet::new(), Vec::new());
     while let Some((role, is_dependency)) = pending.pop_front() {
         if handled.insert(role.name.clone()) {
             let place =
@@ -23,9 +24,10 @@ pub fn install(job: &Job, wanted: Vec<RoleRequirement>) -> Result<()> {
             if !job.order.no_deps {
                 pending.extend(dependencies(job, &place)?.into_iter().map(|role| (role, true)));
             }
+            places.push(place);
         }
     }
-    Ok(())
+    Ok(places)
 }
 
 /// Returns the role's folder.

@@ -59,6 +59,7 @@ macro_rules! settings {
             lookup_plugins: self.lookup_plugins.clone(),
             inventory_plugins: self.inventory_plugin_path.clone(),
             collections: self.collections_path.clone(),
+            wheels: Default::default(),
         }
     }
 

@@ -14,9 +14,10 @@ use super::requirements::CollectionRequirement;
 use super::{Job, failed, tree};
 use sources::{Candidate, Candidates, Place};
 
-pub fn install(job: &Job, wanted: Vec<CollectionRequirement>) -> Result<()> {
+/// Returns their folders.
+pub fn install(job: &Job, wanted: Vec<CollectionRequirement>) -> Result<Vec<PathBuf>> {
     if wanted.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let as_root = |folder: PathBuf| {
         if folder.ends_with("ansible_collections") { folder } else { folder.join("ansible_collections") }
@@ -30,8 +31,9 @@ pub fn install(job: &Job, wanted: Vec<CollectionRequirement>) -> Result<()> {
         needs.extend(sources.add(requirement).map_err(|error| error.at(&span))?);
     }
 
-    let mut staged = Vec::new();
+    let (mut staged, mut names) = (Vec::new(), Vec::new());
     for candidate in resolve::choose(&mut sources, needs)? {
+        names.push(candidate.package.name.clone());
         match stage(&mut sources, &candidate).map_err(|error| error.context(&candidate.package))? {
             Some(folder) => staged.push((candidate, folder)),
             None => job.context.say(&format!("The collection {} is already installed", candidate.package)),
@@ -43,7 +45,8 @@ pub fn install(job: &Job, wanted: Vec<CollectionRequirement>) -> Result<()> {
         record_source(&roots[0], &candidate)?;
         job.context.say(&format!("Installed the collection {} in {}", candidate.package, place.display()));
     }
-    Ok(())
+    let place = |name: &String| roots.iter().map(|root| package::folder(root, name)).find(|folder| folder.is_dir());
+    Ok(names.iter().filter_map(place).collect())
 }
 
 /// The folder that is to be put in place, unless the collection is there already.
