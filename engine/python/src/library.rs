@@ -98,7 +98,7 @@ impl Bridge {
     /// `PYTHONPATH` may name a folder that holds much else. A folder is let pass, as it may be a namespace.
     fn is_package(&self, top: &Path, is_for_folder: bool) -> bool {
         let is_installed = top.parent().is_some_and(|site| site.to_string_lossy().ends_with("-packages"));
-        let describes = top.extension().is_some_and(|end| end == "dist-info" || end == "egg-info");
+        let describes = top.extension().is_some_and(|end| end == "dist-info" || end == "egg-info" || end == "so");
         is_for_folder || is_installed || describes || self.controller.is_file(&top.join("__init__.py"))
     }
 }

@@ -7,6 +7,7 @@ from _frozen_importlib import BuiltinImporter, ModuleSpec, module_from_spec
 from _frozen_importlib_external import FileFinder, SourceFileLoader
 
 from playbox.boot import send, standard
+from playbox.compiled import COMPILED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ class Finder(FileFinder):
         self.path = path
 
     def find_spec(self, name: str, _target: object = None) -> ModuleSpec | None:
+        if name in COMPILED:
+            return None
         stem = f"{self.path}/{name.rpartition('.')[2]}"
         match send("code.find", {"path": stem})[0]:
             case "package":

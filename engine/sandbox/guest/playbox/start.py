@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from playbox import boot, importing, machine
+from playbox import boot, importing, libraries, machine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ def start(_head: Head, _body: bytes) -> Reply:
     import site
 
     site.setquit()
+    libraries.install()
     boot.handlers.append(handle)
     return None
 
