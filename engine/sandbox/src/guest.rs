@@ -61,6 +61,10 @@ impl Allowance {
         Self { limits, memory: 0, table_elements: 0, cpu: Duration::ZERO, last_charged: thread_time() }
     }
 
+    pub fn restart(&mut self) {
+        (self.cpu, self.last_charged) = (Duration::ZERO, thread_time());
+    }
+
     /// Counts this thread's CPU time since the last charge, up to `most`.
     pub fn charge(&mut self, most: Duration) -> Result<(), Stop> {
         let now = thread_time();

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from playbox.boot import Head, Reply
 
 
+# The free heap that a task starts with.
+ROOM = 8 << 20
+
+
 def start(_head: Head, _body: bytes) -> Reply:
     importing.install()
     machine.install()
@@ -21,9 +25,16 @@ def start(_head: Head, _body: bytes) -> Reply:
     return None
 
 
-def handle(head: Head, body: bytes) -> Reply:
-    # Looking at what the image holds would copy each of its pages.
+def settle(_head: Head, _body: bytes) -> Reply:
+    """Comes before an image is made."""
+    # A collection that looked at what the image holds would copy each of its pages.
     gc.freeze()
+    # Memory that has had to grow cannot be used again.
+    bytes(ROOM)
+    return None
+
+
+def handle(head: Head, body: bytes) -> Reply:
     if random := sys.modules.get("random"):
         random.seed()
     machine.begin()

@@ -38,6 +38,36 @@ impl Image {
         unsafe { mmap(start, size, access, flags, &self.file, 0) }?;
         Ok(())
     }
+
+    /// Undoes every write to a copy. Its pages stay in place, which spares the next task most of its page faults.
+    ///
+    /// The kernel knows which pages have been copied. Any that it does not vouch for is restored.
+    pub fn restore(&self, memory: &mut [u8], page_map: &File) -> io::Result<()> {
+        const PRESENT: u64 = 1 << 63;
+        const SWAPPED: u64 = 1 << 62;
+        const OF_FILE: u64 = 1 << 61;
+        let page = rustix::param::page_size();
+        let is_untouched = |entry: &[u8; 8]| {
+            let flags = u64::from_ne_bytes(*entry) & (PRESENT | SWAPPED | OF_FILE);
+            flags == 0 || flags == PRESENT | OF_FILE
+        };
+        // The first page shows whether the map tells the truth, which under an emulator it may not.
+        memory[0] = !memory[0];
+        let mut entries = vec![[0; 8]; self.size / page];
+        page_map.read_exact_at(entries.as_flattened_mut(), (memory.as_ptr().addr() / page * 8) as u64)?;
+        if memory.len() != self.size || is_untouched(&entries[0]) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        let mut start = 0;
+        for run in entries.chunk_by(|one, next| is_untouched(one) == is_untouched(next)) {
+            let end = start + run.len() * page;
+            if !is_untouched(&run[0]) {
+                self.file.read_exact_at(&mut memory[start..end], start as u64)?;
+            }
+            start = end;
+        }
+        Ok(())
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -1,5 +1,7 @@
 //! One running interpreter, and the few functions that it imports.
 
+use std::fs::File;
+use std::io;
 use std::ptr::NonNull;
 use std::time::Duration;
 
@@ -39,6 +41,10 @@ pub(super) struct State {
     answers: Option<NonNull<dyn Answers>>,
     answer: Vec<u8>,
 }
+
+// SAFETY: `answers` is set only during a call, which stays on its thread.
+#[expect(unsafe_code, reason = "a store cannot hold a borrow")]
+unsafe impl Send for State {}
 
 pub(super) type Prepared = InstancePre<State>;
 
@@ -121,6 +127,18 @@ impl Instance {
 
     pub fn image(&self) -> Result<Image> {
         Ok(Image::capture(self.memory.data(&self.store), self.server)?)
+    }
+
+    /// Makes it what `resume` gave. It must have returned from its request, so that its stack is empty.
+    pub fn restore(&mut self, image: &Image, page_map: &File) -> io::Result<()> {
+        self.store.data_mut().answer = Vec::new();
+        image.restore(self.memory.data_mut(&mut self.store), page_map)
+    }
+
+    /// Starts counting its CPU time anew, on this thread.
+    pub fn wake(&mut self) {
+        self.store.data_mut().allowance.restart();
+        self.store.set_epoch_deadline(1);
     }
 
     #[expect(unsafe_code, reason = "a store cannot hold a borrow")]

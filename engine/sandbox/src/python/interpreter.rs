@@ -7,6 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::conversation::{Conversation, Silence};
+use super::idle::Idle;
 use super::image::Image;
 use super::instance::{self, Instance, Prepared};
 use super::library::{self, Compiler, Library};
@@ -27,6 +28,7 @@ pub(crate) struct Interpreter {
     pristine: OnceLock<Image>,
     /// The same with the stand-ins in place, where all stages begin.
     first: OnceLock<Arc<Node>>,
+    idle: Idle,
 }
 
 impl Interpreter {
@@ -42,7 +44,7 @@ impl Interpreter {
         let module = native::load(&engine, precompiled, code.as_ref(), super::DIGEST, super::WASM)?;
         let bytecode = code.and(cache).and_then(|folder| Cache::open(folder.join("python"), &engine, None));
         let (pristine, first) = Default::default();
-        let this = Self { prepared: instance::link(&module)?, limits, bytecode, pristine, first };
+        let this = Self { prepared: instance::link(&module)?, limits, bytecode, pristine, first, idle: Idle::new() };
 
         let (request, log) = (Message::of(json!({"entry": "playbox.start:start"})), Log::default());
         let mut silence = Silence;
@@ -56,15 +58,24 @@ impl Interpreter {
 
     pub fn run(&self, program: &Program, request: &Message, outside: &mut dyn Answers) -> Result<Reply, Stop> {
         let log = Log::default();
-        let message = self
-            .prepare(program, outside, &log)
-            .and_then(|mut instance| self.serve(&mut instance, request, Some(&program.library), outside, &log));
+        let message = self.prepare(program, outside, &log).and_then(|(mut instance, node)| {
+            let message = self.serve(&mut instance, request, Some(&program.library), outside, &log)?;
+            if let Some(node) = node {
+                self.idle.put(node, instance);
+            }
+            Ok(message)
+        });
         let message = message.map_err(|error| stop_of(error, &log.lines()))?;
         Ok(Reply { message, log: log.lines(), facts: Vec::new() })
     }
 
-    /// An instance that has done the program's stages, or is as if it had.
-    fn prepare(&self, program: &Program, outside: &mut dyn Answers, log: &Log) -> wasmtime::Result<Instance> {
+    /// An instance that has done the program's stages, or that starts from the image of one that has.
+    fn prepare(
+        &self,
+        program: &Program,
+        outside: &mut dyn Answers,
+        log: &Log,
+    ) -> wasmtime::Result<(Instance, Option<Arc<Node>>)> {
         let (mut node, mut stages) = (self.first.wait().clone(), program.stages.iter());
         while let Some(request) = stages.next() {
             let stage = node.stage(request);
@@ -79,13 +90,19 @@ impl Interpreter {
                         for request in stages {
                             self.serve(&mut instance, &Message::of(request), Some(&program.library), outside, log)?;
                         }
-                        return Ok(instance);
+                        return Ok((instance, None));
                     }
+                    let settle = Message::of(json!({"entry": "playbox.start:settle"}));
+                    self.serve(&mut instance, &settle, Some(&program.library), &mut Silence, log)?;
                     stage.add(instance.image()?, recorder)
                 }
             };
         }
-        self.resume(&node.image)
+        Ok((self.instance_of(&node)?, Some(node)))
+    }
+
+    fn instance_of(&self, node: &Arc<Node>) -> wasmtime::Result<Instance> {
+        self.idle.take(node).map_or_else(|| self.resume(&node.image), Ok)
     }
 
     fn resume(&self, image: &Image) -> wasmtime::Result<Instance> {

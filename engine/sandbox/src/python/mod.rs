@@ -6,6 +6,7 @@
 mod calls;
 mod compression;
 mod conversation;
+mod idle;
 mod image;
 mod instance;
 mod interpreter;
