@@ -56,6 +56,11 @@ def send(name: str, fields: Head, body: bytes = b"") -> tuple[Any, bytes]:
     return scan(text.translate(UNSPELLED) if b"\xf4\x8f" in head else text, 0)[0], body
 
 
+def reserve(size: int) -> None:
+    """Grows the heap without touching it: reading makes room first, and there is nothing to read."""
+    _read(CHANNEL, size)
+
+
 class Embedded:
     """Finds and loads our own files, or the standard library's."""
 

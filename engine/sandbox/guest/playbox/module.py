@@ -65,7 +65,9 @@ def prepare(head: Head, _body: bytes) -> Reply:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), shipped)
     sys.stdout = vars(sys)["__stdout__"] = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
     sys.stderr = vars(sys)["__stderr__"] = io.TextIOWrapper(stderr, "utf-8", "backslashreplace", write_through=True)
-    __import__(BASIC)
+    # The codecs of arguments and results would otherwise be imported in each task.
+    for name in (BASIC, *filter(lambda name: "._json._profiles._module_legacy_" in name, shipped.files)):
+        __import__(name)
     return None
 
 

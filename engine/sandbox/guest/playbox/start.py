@@ -30,7 +30,7 @@ def settle(_head: Head, _body: bytes) -> Reply:
     # A collection that looked at what the image holds would copy each of its pages.
     gc.freeze()
     # Memory that has had to grow cannot be used again.
-    bytes(ROOM)
+    boot.reserve(ROOM)
     return None
 
 

@@ -2,6 +2,6 @@
 - hosts: fleet
   gather_facts: false
   tasks:
-    - include_tasks: python-tasks.yml
+    - include_tasks: tasks.yml
       loop: [one, two, three, four, five]
       loop_control: {loop_var: word}
