@@ -47,12 +47,6 @@ fn what_would_change_behaviour_stops_the_run_until_it_is_waived() {
         ("ansible.cfg", "[defaults]\nstrategy = debug", "debug"),
         ("ansible.cfg", "[defaults]\nfact_caching = redis", "redis"),
         ("ansible.cfg", "[defaults]\ncallbacks_enabled = timer, community.general.slack", "community.general.slack"),
-        (
-            "ansible.cfg",
-            "[defaults]\nvars_plugins_enabled = host_group_vars, community.sops.sops",
-            "community.sops.sops",
-        ),
-        ("vars_plugins/cmdb.py", "class VarsModule: pass", "cmdb"),
         ("library/copy.py", "def main(): pass", "copy"),
         ("callback_plugins/gate.py", "CALLBACK_TYPE = 'aggregate'", "gate"),
     ] {

@@ -25,6 +25,7 @@ mod policy;
 mod prefetch;
 mod python;
 mod python_machine;
+mod python_plugins;
 mod release;
 mod renewal;
 mod reports;

@@ -87,7 +87,7 @@ fn check_and_plan_list_the_tasks_that_would_use_python() {
 #[test]
 fn a_plugin_that_replaces_a_built_in_is_never_passed_over() {
     let (project, task) = (project(), ["debug: {msg: \"{{ '/a/b' | basename }}\"}"]);
-    run(&project, "", &task).exits(4).shows("the filter plugin `basename`").shows("roles/own/filter_plugins");
+    run(&project, "", &task).succeeds().shows("\"ours\"");
     run(&project, "--allow-python", &task).succeeds().shows("\"ours\"");
     project.write("action_plugins/ping.py", "");
     run(&project, "--allow-python", &["ping:"]).exits(5).shows("replaces the module `ping`");
@@ -102,15 +102,16 @@ fn omit_passes_through_a_filter_and_is_then_dropped() {
         "assert: {that: \"folder == {'path': 'logs'}\"}",
     ];
     run(&project, "--allow-python", &tasks).succeeds();
+    run(&project, "", &tasks).succeeds();
 }
 
 #[test]
-fn a_module_with_an_action_plugin_is_refused_by_name() {
-    let project = project().file("action_plugins/greeting.py", "");
-    run(&project, "--allow-python", &["community.general.iptables_state: {path: x, state: saved}", "greeting:"])
-        .exits(4)
-        .shows("needs the action plugin `community.general.iptables_state`")
-        .shows("action_plugins/greeting.py`");
+fn a_sandboxed_action_plugin_can_run_a_bridged_module() {
+    let source = "from ansible.plugins.action import ActionBase\nclass ActionModule(ActionBase):\n  \
+        def run(self, task_vars): return self._execute_module(module_args=self._task.args | {'name': 'plugin'})\n";
+    let project = project().file("action_plugins/greeting.py", source);
+    run(&project, "--allow-python", &["greeting: {path: made}"]).recaps("localhost", "changed=1");
+    assert_eq!(project.read("made"), "Hello, plugin\n");
 }
 
 #[test]
@@ -171,9 +172,9 @@ fn aws_ec2_lists_instances_whose_tags_are_never_templates() {
     });
     let project = project().env("AWS_ENDPOINT_URL", &server.url()).file("cloud.aws_ec2.yml", source.to_string());
     let show = "adhoc role_web -i cloud.aws_ec2.yml -m debug -a 'msg=\"{{ address }} {{ ec2_tags.note }}\"'";
-    project.playbox(show).shows("the inventory plugin `amazon.aws.aws_ec2` was written for Ansible");
-    assert!(server.requests().is_empty());
-    project.playbox(&format!("{show} --allow-python")).succeeds().shows("i-1 |").shows("127.0.0.9 {{ 6 * 7 }}");
+    for flags in ["", "--allow-python"] {
+        project.playbox(&format!("{show} {flags}")).succeeds().shows("i-1 |").shows("127.0.0.9 {{ 6 * 7 }}");
+    }
 }
 
 #[test]
@@ -210,6 +211,8 @@ fn what_a_plugin_prints_is_masked() {
     let project =
         project().file("filter_plugins/loud.py", source).file("password", "x").file("vault", "a: hunter2-Xk9");
     project.playbox("vault encrypt --vault-password-file password vault").succeeds();
-    let flags = "--allow-python -e @vault --vault-password-file password";
-    run(&project, flags, &["debug: {var: a | loud}"]).succeeds().shows("printed: ********").hides("hunter2");
+    for way in ["", "--allow-python"] {
+        let flags = format!("{way} -e @vault --vault-password-file password");
+        run(&project, &flags, &["debug: {var: a | loud}"]).succeeds().shows("printed: ********").hides("hunter2");
+    }
 }

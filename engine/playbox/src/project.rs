@@ -95,7 +95,14 @@ impl Setup {
         engine.vaults = Some(Arc::new(passwords::Vaults { keyring, oversight: self.surroundings.oversight.clone() }));
         engine.allow_broken_conditionals = settings.allow_broken_conditionals;
         engine.ansible_managed = settings.ansible_managed.as_str().into();
-        engine.foreign = Some(self.bridge(options, sandbox, playbook_dir)?);
+        let bridge = self.bridge(options, sandbox, playbook_dir)?;
+        bridge.surround(playbox_python::Surroundings {
+            sandbox: sandbox.clone(),
+            machines: Pool::new(PoolOptions { broker: self.outside.broker.clone(), ..PoolOptions::default() }),
+            settings: settings.for_plugins(),
+            config_file: settings.config_file.clone(),
+        });
+        engine.foreign = Some(bridge);
         engine.plugins = Some(Arc::new(Extensions(sandbox.clone())));
         Ok(engine)
     }

@@ -3,6 +3,9 @@
 //! Finding a module or a plugin only reads files, so nothing runs before it is allowed.
 
 mod bundle;
+mod confined;
+mod conversation;
+mod exposure;
 mod grants;
 mod helper;
 mod installation;
@@ -12,6 +15,7 @@ mod modules;
 mod plugins;
 mod sandboxed;
 mod search;
+mod vars;
 mod wire;
 
 use std::collections::HashMap;
@@ -26,10 +30,14 @@ use playbox_template::controller::Controller;
 use playbox_value::{Denial, Error, ErrorKind, Map, Result};
 
 pub use bundle::{Code, Style};
+pub use confined::{ActionHost, NoSources, Surroundings, Terms};
+pub use conversation::Plugin;
 use installation::Installation;
 pub use installation::{Wheel, Wheels, has_own_ansible};
 pub use module::Module;
+pub use plugins::named_files;
 pub use sandboxed::request_to_run;
+pub use vars::Entities;
 
 /// What may run outside the sandbox. The default is nothing.
 #[derive(Clone, Default)]
@@ -78,6 +86,7 @@ pub struct Folders {
     pub test_plugins: Vec<PathBuf>,
     pub lookup_plugins: Vec<PathBuf>,
     pub inventory_plugins: Vec<PathBuf>,
+    pub vars_plugins: Vec<PathBuf>,
     pub collections: Vec<PathBuf>,
     pub wheels: Wheels,
 }
@@ -97,6 +106,9 @@ pub struct Bridge {
     /// Spares every call of a built-in filter the lock above.
     has_own_plugins: AtomicBool,
     helper: helper::Slot,
+    surroundings: OnceLock<Surroundings>,
+    prepared: Mutex<confined::Cache>,
+    cancel: Mutex<playbox_transport::Cancel>,
     library: Arc<playbox_sandbox::python::Library>,
     roots: Mutex<Option<Arc<[library::Root]>>>,
 }
@@ -115,6 +127,9 @@ impl Bridge {
             plugins: RwLock::default(),
             has_own_plugins: AtomicBool::new(false),
             helper: helper::Slot::default(),
+            surroundings: OnceLock::new(),
+            prepared: Mutex::default(),
+            cancel: Mutex::default(),
             library: library::of(bridge.clone()),
             roots: Mutex::default(),
         });

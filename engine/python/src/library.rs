@@ -63,6 +63,7 @@ impl Bridge {
                 &configured.test_plugins,
                 &configured.lookup_plugins,
                 &configured.inventory_plugins,
+                &configured.vars_plugins,
             ];
             let own = own.chain(lists.into_iter().chain(plugins).flatten().cloned());
             let collections =

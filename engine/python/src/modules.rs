@@ -7,7 +7,7 @@ use playbox_context::Context;
 use playbox_value::{Error, Result};
 
 use super::search::{BUILTIN, plain, split};
-use super::{Bridge, Code, Style};
+use super::{Bridge, Code, Plugin, Style};
 use crate::module::Module;
 
 /// Files that may lie beside a module under its name.
@@ -74,9 +74,16 @@ impl Bridge {
         let code = folders.iter().find_map(|folder| self.code_at(&folder.join(name)));
         let actions = self.own_folders("action_plugins", &self.configured.action_plugins);
         let action = actions.iter().find_map(|folder| self.python_at(&folder.join(name)));
-        let path = code.or(action.clone())?;
-        let obstacle = action.map(|action| lacking(action.display())).or_else(|| for_windows(&path));
-        Some(Module { name: name.into(), path, obstacle })
+        let (is_only_action, path) = (code.is_none(), code.or(action.clone())?);
+        let plugin =
+            |file: PathBuf| Plugin { kind: "action", name: name.into(), folder: file.parent().map(Path::to_owned) };
+        Some(Module {
+            name: name.into(),
+            obstacle: for_windows(&path),
+            path,
+            action: action.map(plugin),
+            is_only_action,
+        })
     }
 
     fn installed_module(&self, name: &str) -> Option<Module> {
@@ -85,14 +92,18 @@ impl Bridge {
         if let Some(tombstone) = self.route("modules", &name, "tombstone") {
             let advice = tombstone.get("warning_text").map(|text| text.to_string()).unwrap_or_default();
             let obstacle = format!("it has been removed from its collection. {advice}");
-            return Some(Module { name, path: stem, obstacle: Some(obstacle) });
+            return Some(Module { name, path: stem, obstacle: Some(obstacle), action: None, is_only_action: false });
         }
         let routed = self.route("modules", &name, "action_plugin").or_else(|| self.route("action", &name, "redirect"));
-        let file = self.stem("action", &name).and_then(|stem| self.python_at(&stem));
-        let path = self.code_at(&stem).or(file.clone())?;
-        let action = routed.map(|name| name.to_string()).or_else(|| file.map(|_| name.clone()));
-        let obstacle = action.filter(|_| !runs_without_its_action(&name)).map(lacking).or_else(|| for_windows(&path));
-        Some(Module { name, path, obstacle })
+        let action = self.redirects("action", &routed.as_ref().map_or(name.clone(), |name| name.to_string())).pop()?;
+        let (code, file) = (self.code_at(&stem), self.stem("action", &action).and_then(|stem| self.python_at(&stem)));
+        let (is_only_action, path) = (code.is_none(), code.or(file.clone())?);
+        let missing =
+            (routed.is_some() && file.is_none()).then(|| format!("its action plugin `{action}` was not found"));
+        let obstacle = missing.or_else(|| for_windows(&path));
+        let action = Some(Plugin { kind: "action", name: action, folder: None });
+        let action = action.filter(|_| file.is_some() && !runs_without_its_action(&name));
+        Some(Module { name, path, obstacle, action, is_only_action })
     }
 
     pub(super) fn python_at(&self, stem: &Path) -> Option<PathBuf> {
@@ -129,10 +140,6 @@ impl Module {
 /// These share an action plugin with `k8s`, whose work on templates and controller files they have no use for.
 fn runs_without_its_action(name: &str) -> bool {
     name.starts_with("kubernetes.core.helm") || name == "kubernetes.core.k8s_exec"
-}
-
-fn lacking(action: impl std::fmt::Display) -> String {
-    format!("it needs the action plugin `{action}`, and playbox runs no action plugins")
 }
 
 fn for_windows(path: &Path) -> Option<String> {

@@ -1,4 +1,4 @@
-//! Finds Python filters, tests, lookups and inventory plugins, and makes them callable.
+//! Finds Python filters, tests, lookups, and inventory and vars plugins, and makes them callable.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -6,30 +6,39 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use playbox_context::Context;
-use playbox_template::{Engine, Filter, Foreign, ForeignPlugin as Plugin, Kind, Lookup, Scope, Test};
-use playbox_value::{Args, Map, Result, Value};
+use playbox_template::{Engine, Filter, Foreign, ForeignPlugin, Kind, Lookup, Scope, Test};
+use playbox_value::{Args, Map, Result, Value, yaml};
 
-use super::Bridge;
-use super::helper::Request;
+use super::confined::Terms;
+use super::conversation::{Plugin, Request};
 use super::search::plain;
+use super::{Bridge, Folders};
 
 /// Whether a file lists the names that it offers, instead of having its own.
 fn is_listed(kind: Kind) -> bool {
     matches!(kind, Kind::Filter | Kind::Test)
 }
 
+/// The names that a Python file seems to offer, and whether those are all.
+struct Offer {
+    file: PathBuf,
+    names: Vec<String>,
+    is_complete: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Index {
     /// The project's own, which Ansible prefers to its built-in ones.
-    own: HashMap<String, Vec<Plugin>>,
+    own: HashMap<String, Vec<ForeignPlugin>>,
     /// The project's files that work out the names that they offer.
     unlisted: Vec<(Kind, PathBuf)>,
-    installed: HashMap<(Kind, String), Option<Plugin>>,
+    installed: HashMap<(Kind, String), Option<ForeignPlugin>>,
 }
 
 impl Bridge {
     /// Reads the plugin folders in a playbook's or a role's folder, or with `None` the configured ones.
     pub(super) fn index_plugins(&self, within: Option<&Path>) {
+        self.prepared.lock().clear();
         let mut index = self.plugins.write();
         index.installed.retain(|_, plugin| plugin.is_some());
         for (kind, configured) in [
@@ -40,10 +49,10 @@ impl Bridge {
         ] {
             let own = within.map(|folder| vec![folder.join(format!("{}_plugins", kind.name()))]);
             for folder in own.as_ref().unwrap_or(configured) {
-                for (names, is_complete) in self.offers(kind, folder) {
+                for Offer { names, is_complete, .. } in self.offers(kind, folder) {
                     index.unlisted.extend((!is_complete).then(|| (kind, folder.clone())));
                     for name in names {
-                        let plugin = Plugin { kind, name: name.clone(), folder: Some(folder.clone()) };
+                        let plugin = ForeignPlugin { kind, name: name.clone(), folder: Some(folder.clone()) };
                         index.own.entry(name).or_default().push(plugin);
                     }
                 }
@@ -52,60 +61,144 @@ impl Bridge {
         self.has_own_plugins.store(!index.own.is_empty(), Ordering::Release);
     }
 
-    /// For each Python file in a folder, the names that it seems to offer, and whether those are all.
-    fn offers(&self, kind: Kind, folder: &Path) -> Vec<(Vec<String>, bool)> {
+    pub(super) fn python_files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         let is_plugin =
             |path: &PathBuf| path.extension().is_some_and(|end| end == "py") && !path.ends_with("__init__.py");
-        let names = |path: PathBuf| match is_listed(kind) {
-            true => listed(&String::from_utf8_lossy(&self.controller.read(&path).unwrap_or_default()), kind),
-            false => (Vec::from_iter(path.file_stem().map(|stem| stem.to_string_lossy().into())), true),
-        };
-        self.controller.list(folder).into_iter().flatten().filter(is_plugin).map(names).collect()
+        self.controller.list(folder).into_iter().flatten().filter(is_plugin)
     }
 
-    fn installed_plugin(&self, kind: Kind, written: &str) -> Option<Plugin> {
+    fn offers(&self, kind: Kind, folder: &Path) -> Vec<Offer> {
+        let offer = |file: PathBuf| {
+            let (names, is_complete) = match is_listed(kind) {
+                true => listed(&String::from_utf8_lossy(&self.controller.read(&file).unwrap_or_default()), kind),
+                false => (Vec::from_iter(file.file_stem().map(|stem| stem.to_string_lossy().into())), true),
+            };
+            Offer { file, names, is_complete }
+        };
+        self.python_files(folder).map(offer).collect()
+    }
+
+    /// The file that holds a plugin, or for a filter or a test that no file lists, each that may.
+    pub(super) fn plugin_files(&self, plugin: &Plugin) -> Vec<PathBuf> {
+        let own = plugin.folder.as_ref().map(|folder| folder.join(&plugin.name));
+        let Some(stem) = own.or_else(|| self.stem(plugin.kind, &plugin.name)) else { return Vec::new() };
+        if !plugin.is_pure() {
+            return Vec::from_iter(self.python_at(&stem));
+        }
+        let kind = if plugin.kind == Kind::Test.name() { Kind::Test } else { Kind::Filter };
+        let (listing, others): (Vec<Offer>, Vec<Offer>) =
+            (self.offers(kind, stem.parent().unwrap_or(&stem)).into_iter())
+                .partition(|offer| offer.names.iter().any(|name| stem.ends_with(name)));
+        let is_unlisted = listing.is_empty();
+        let unsure = others.into_iter().filter(|offer| is_unlisted && !offer.is_complete);
+        listing.into_iter().chain(unsure).map(|offer| offer.file).collect()
+    }
+
+    /// The project's folders of the plugins that a template can name.
+    pub(super) fn own_plugin_folders(&self) -> Vec<(&'static str, PathBuf)> {
+        let Folders { filter_plugins, test_plugins, lookup_plugins, .. } = &self.configured;
+        let kinds = [("filter", filter_plugins), ("test", test_plugins), ("lookup", lookup_plugins)];
+        let folders = kinds.into_iter().flat_map(|(kind, configured)| {
+            self.own_folders(&format!("{kind}_plugins"), configured).into_iter().map(move |folder| (kind, folder))
+        });
+        folders.filter(|(_, folder)| self.controller.is_dir(folder)).collect()
+    }
+
+    fn installed_plugin(&self, kind: Kind, written: &str) -> Option<ForeignPlugin> {
         let name = self.redirects(kind.name(), written).pop()?;
         let stem = self.stem(kind.name(), &name)?;
         let short = name.rsplit('.').next()?;
-        let offers = |(names, is_complete): &(Vec<String>, bool)| {
+        let offers = |Offer { names, is_complete, .. }: &Offer| {
             names.iter().any(|name| name == short) || (!is_complete && !name.starts_with("ansible.builtin."))
         };
         let exists = (self.python_at(&stem).is_some() && !name.starts_with("ansible.builtin."))
             || self.offers(kind, stem.parent()?).iter().any(offers);
-        exists.then_some(Plugin { kind, name, folder: None })
+        exists.then_some(ForeignPlugin { kind, name, folder: None })
     }
 
-    fn admit_plugin(&self, plugin: &Plugin, context: &Context) -> Result<()> {
+    /// Whether the bridge runs it. If not, the sandbox does.
+    pub fn bridges_plugin(&self, name: &str) -> bool {
+        self.permission.covers(name)
+    }
+
+    pub(super) fn admit_plugin(&self, plugin: &Plugin, context: &Context) -> Result<()> {
         let place = |error: playbox_value::Error| match &plugin.folder {
             Some(folder) => error.with_hint(format!("it is in {}", folder.display())),
             None => error,
         };
-        self.permission.admit(&format!("{} plugin", plugin.kind.name()), &plugin.name, context).map_err(place)?;
+        if self.bridges_plugin(&plugin.name) {
+            self.permission.admit(&format!("{} plugin", plugin.kind), &plugin.name, context).map_err(place)?;
+        }
         self.required_installation(&plugin.name).map(drop)
+    }
+
+    pub(super) fn ask<'a>(&self, scope: &Scope, request: &Request, terms: impl FnOnce() -> Terms<'a>) -> Result<Value> {
+        match self.bridges_plugin(&request.plugin.name) {
+            true => self.ask_helper(scope, request),
+            false => self.ask_sandbox(scope, request, terms()),
+        }
     }
 
     fn apply(&self, plugin: &Plugin, scope: &Scope, input: Option<&Value>, args: &Args) -> Result<Value> {
         let positional = input.into_iter().chain(&args.positional).collect();
-        let keywords = args.keywords.iter().cloned().collect();
-        self.ask(scope, &Request { plugin, positional, keywords })
+        let request = Request { plugin, positional, keywords: args.keywords.iter().cloned().collect() };
+        self.ask(scope, &request, || if plugin.is_pure() { Terms::default() } else { terms_of_lookup(scope, &request) })
     }
 
     /// The `hosts` and `groups` that an inventory plugin gives for its file, if there is a plugin of that name.
     pub fn inventory(&self, engine: &Engine, name: &str, file: &Path) -> Option<Result<Value>> {
-        let plugin = engine.foreign_plugin(Kind::Inventory, name)?;
-        let ask = |()| self.apply(&plugin, &engine.scope(&Map::new()), Some(&file.into()), &Args::default());
+        let plugin = Plugin::from(engine.foreign_plugin(Kind::Inventory, name)?);
+        let request = Request { plugin: &plugin, positional: [file].into_iter().collect(), keywords: Map::new() };
+        let terms = || {
+            let source = String::from_utf8_lossy(&self.controller.read(file).unwrap_or_default()).into_owned();
+            let arguments = yaml::load(&source).ok().and_then(|options| options.to_map()).unwrap_or_default();
+            Terms { arguments, source, files: vec![file.into()], ..Terms::default() }
+        };
+        let ask = |()| self.ask(&engine.scope(&Map::new()), &request, terms);
         Some(self.admit_plugin(&plugin, &engine.context).and_then(ask))
+    }
+
+    /// Runs an action plugin, which only the sandbox does. `task` describes the task to it.
+    pub fn act(&self, plugin: &Plugin, scope: &Scope, task: Map, terms: Terms) -> Result<Value> {
+        self.ask_sandbox(scope, &Request { plugin, positional: Value::None, keywords: task }, terms)
+    }
+}
+
+/// A lookup may read what its terms name on the search path, and the files that its options name.
+fn terms_of_lookup<'a>(scope: &Scope, Request { positional, keywords, .. }: &Request) -> Terms<'a> {
+    let is_for_a_file = |key: &str| ["path", "file", "dir", "src", "config"].iter().any(|word| key.contains(word));
+    let options = keywords.iter().filter(|(key, _)| is_for_a_file(&key.to_str())).map(|(_, value)| value);
+    let files = [positional].into_iter().chain(options).flat_map(|value| named_files(scope, value)).collect();
+    let mut arguments = keywords.clone();
+    arguments.insert("terms", positional.clone());
+    Terms { arguments, files, ..Terms::default() }
+}
+
+/// The controller's files and folders that a value's strings name. The root, and `.` or `..` alone, name none.
+pub fn named_files(scope: &Scope, value: &Value) -> Vec<PathBuf> {
+    let is_name = |text: &&str| text.len() < 4096 && !text.contains('\n') && text.contains(char::is_alphanumeric);
+    match value {
+        Value::Map(map) => map.get("path").map(|path| named_files(scope, path)).unwrap_or_default(),
+        Value::List(items) => items.iter().flat_map(|item| named_files(scope, item)).collect(),
+        _ => {
+            let Some(name) = value.as_str().filter(is_name) else { return Vec::new() };
+            let found = ["files", "templates"].into_iter().filter_map(|folder| scope.find_file(folder, name).ok());
+            let in_current = Some(PathBuf::from(name)).filter(|path| scope.controller().exists(path));
+            let mut files: Vec<_> = found.chain(in_current).filter_map(|path| std::path::absolute(path).ok()).collect();
+            files.dedup();
+            files
+        }
     }
 }
 
 impl Foreign for Bridge {
-    fn own_plugin(&self, kind: Kind, name: &str) -> Option<Plugin> {
+    fn own_plugin(&self, kind: Kind, name: &str) -> Option<ForeignPlugin> {
         let index = self.has_own_plugins().then(|| self.plugins.read())?;
         let name = name.strip_prefix("ansible.legacy.").unwrap_or(name);
         index.own.get(name)?.iter().find(|plugin| plugin.kind == kind).cloned()
     }
 
-    fn other_plugin(&self, kind: Kind, name: &str) -> Option<Plugin> {
+    fn other_plugin(&self, kind: Kind, name: &str) -> Option<ForeignPlugin> {
         let name = plain(name)?;
         let key = (kind, name.to_owned());
         if let Some(known) = self.plugins.read().installed.get(&key) {
@@ -114,7 +207,7 @@ impl Foreign for Bridge {
         let guessed = || {
             let index = self.plugins.read();
             let (_, folder) = index.unlisted.iter().find(|(other, _)| *other == kind && !name.contains('.'))?;
-            Some(Plugin { kind, name: name.into(), folder: Some(folder.clone()) })
+            Some(ForeignPlugin { kind, name: name.into(), folder: Some(folder.clone()) })
         };
         let found = self.installed_plugin(kind, name).or_else(guessed);
         self.plugins.write().installed.insert(key, found.clone());
@@ -126,12 +219,14 @@ impl Foreign for Bridge {
         name.map(|name| self.redirects(kind.name(), name).split_off(1)).unwrap_or_default()
     }
 
-    fn filter(self: Arc<Self>, plugin: Plugin, context: &Context) -> Result<Filter> {
+    fn filter(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Filter> {
+        let plugin = Plugin::from(plugin);
         self.admit_plugin(&plugin, context)?;
         Ok(Filter::new(move |scope, input, args| self.apply(&plugin, scope, Some(input), args)).volatile_if(true))
     }
 
-    fn test(self: Arc<Self>, plugin: Plugin, context: &Context) -> Result<Test> {
+    fn test(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Test> {
+        let plugin = Plugin::from(plugin);
         self.admit_plugin(&plugin, context)?;
         let test = Test::new(move |scope, input, args| {
             self.apply(&plugin, scope, Some(input), args).map(|verdict| verdict.as_bool() == Some(true))
@@ -139,7 +234,8 @@ impl Foreign for Bridge {
         Ok(test.volatile_if(true))
     }
 
-    fn lookup(self: Arc<Self>, plugin: Plugin, context: &Context) -> Result<Lookup> {
+    fn lookup(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Lookup> {
+        let plugin = Plugin::from(plugin);
         self.admit_plugin(&plugin, context)?;
         Ok(Lookup::new(move |scope, args| {
             let found = self.apply(&plugin, scope, None, args)?;

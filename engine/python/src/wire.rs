@@ -1,20 +1,28 @@
-//! Values on their way to and from the helper. What JSON lacks is an object with one key that says what it is.
+//! Values on their way to and from a plugin. What JSON lacks is an object with one key that says what it is.
 
 use std::sync::Arc;
 
-use playbox_value::{Error, LazyMap, Map, Result, Value, yaml};
+use playbox_value::{Error, LazyMap, Map, Result, Value, has_jinja, yaml};
 use serde_json::{Value as Json, json};
 
-/// The mappings that the helper may ask about during one request, by number.
+/// What stays in the engine during one request, for the plugin to ask about by number.
 #[derive(Default)]
-pub struct Lazies(pub Vec<Arc<dyn LazyMap>>);
+pub struct Withheld {
+    pub mappings: Vec<Arc<dyn LazyMap>>,
+    pub templates: Vec<Value>,
+    /// Whether to say which strings are the project's own, which a plugin may then evaluate as expressions.
+    pub tells_trust: bool,
+}
 
-impl Lazies {
+impl Withheld {
     pub fn encode(&mut self, value: &Value) -> Json {
         match value {
             Value::Int(_) | Value::Big(_) if value.as_i64().is_none() => json!({"int": value.to_string()}),
             Value::Str(text) if playbox_spelling::has_escapes(text) => {
                 json!({"text": hex::encode(playbox_spelling::bytes(text))})
+            }
+            Value::Str(text) if self.tells_trust && text.is_trusted() && !has_jinja(text) => {
+                json!({"trusted": text.as_str()})
             }
             Value::Float(number) if !number.is_finite() => json!({"float": number.to_string()}),
             Value::Bytes(bytes) => json!({"bytes": hex::encode(bytes)}),
@@ -27,8 +35,12 @@ impl Lazies {
                 json!({"map": map.iter().map(pair).collect::<Json>()})
             }
             Value::Lazy(lazy) => {
-                self.0.push(lazy.clone());
-                json!({"lazy": self.0.len() - 1})
+                self.mappings.push(lazy.clone());
+                json!({"lazy": self.mappings.len() - 1})
+            }
+            Value::Template(_) | Value::Vault(_) | Value::Undefined(_) => {
+                self.templates.push(value.clone());
+                json!({"template": self.templates.len() - 1})
             }
             Value::Omit => json!({"omit": true}),
             _ => value.to_json(),

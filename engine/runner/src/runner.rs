@@ -79,6 +79,7 @@ impl Runner {
     /// Runs the playbooks in order, stopping after one in which a host fails, then closes the machines.
     pub fn run(self, playbooks: &[Playbook]) -> Outcome {
         let run = &self.0;
+        playbox_python::Bridge::of(&run.engine).inspect(|python| python.heed(&run.cancel));
         let hosts = run.hosts.inventory.read().hosts().len();
         prepare_modules(playbooks, &run.sandbox, &run.engine, &run.settings, hosts);
         let ending = workers::with_large_stack(|| {

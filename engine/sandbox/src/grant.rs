@@ -74,6 +74,10 @@ impl Grant {
         }
     }
 
+    pub fn needs(&self) -> &Needs {
+        &self.needs
+    }
+
     pub fn allows(&self, privilege: Privilege) -> bool {
         self.needs.allow.contains(&privilege)
     }
@@ -100,6 +104,15 @@ impl Grant {
     /// Whether the host is granted on any port.
     pub fn allows_host(&self, host: &str) -> bool {
         self.addresses.any(|allowed| allowed.covers(host, allowed.port.unwrap_or(0)))
+    }
+
+    /// Whether a URL or a host is granted, and the entry that would grant it.
+    pub fn allows_address_in(&self, text: &str) -> (bool, String) {
+        let entry = Address::from_argument(text).map(|Address { host, port, .. }| match port {
+            Some(port) => format!("{host}:{port}"),
+            None => format!("{host}:*"),
+        });
+        (self.addresses.any(|allowed| allowed.covers_argument(text)), entry.unwrap_or_else(|| text.to_owned()))
     }
 
     /// Grants the address of a URL that the engine itself vouches for.
@@ -259,6 +272,11 @@ impl Address {
         let authority = rest.split(['/', '?', '#']).next()?;
         let (host, port) = Self::from_url(&format!("{scheme}://{}", authority.rsplit('@').next()?))?;
         Some(Self { host, port: Some(port), wild: false })
+    }
+
+    /// Whether it covers all that an argument with this value would grant.
+    pub fn covers_argument(&self, text: &str) -> bool {
+        Self::from_argument(text).is_some_and(|other| self.covers(&other.host, other.port.unwrap_or(0)))
     }
 
     fn from_pattern(text: &str) -> Option<Self> {

@@ -21,6 +21,7 @@ use playbox_value::{Diagnostic, Error, ErrorKind, Map, Result, Severity, Source,
 use file::File;
 use parse::Origin;
 pub use parse::absolute;
+pub(crate) use plugins::runs_unasked;
 pub use settings::{
     Gathering, GroupNames, HashBehaviour, InventorySources, PasswordMechanism, ResultFormat, Settings, Strictness,
     USUAL_REMOTE_TMP,

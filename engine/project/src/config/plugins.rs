@@ -1,4 +1,4 @@
-//! Finds the Python plugins that Ansible would have run: callbacks, vars plugins, strategies and caches.
+//! Finds the Python plugins that only Ansible would run: callbacks, strategies and caches.
 
 use std::path::{Path, PathBuf};
 
@@ -50,16 +50,7 @@ impl Configuration {
                 self.refuse(&name, format!("the callback plugin `{name}` is not supported"));
             }
         }
-        for name in self.settings.vars_plugins_enabled.clone() {
-            if short_name(&name) != "host_group_vars" {
-                self.refuse(&name, format!("the vars plugin `{name}` is not supported"));
-            }
-        }
-        for (kind, folders) in
-            [("callback", self.settings.callback_plugins.clone()), ("vars", self.settings.vars_plugins.clone())]
-        {
-            folders.iter().for_each(|folder| self.check_folder(controller, kind, folder));
-        }
+        self.settings.callback_plugins.clone().iter().for_each(|folder| self.check_callbacks(controller, folder));
         let settings = &self.settings;
         let paths =
             [&settings.connection_plugins, &settings.become_plugins, &settings.strategy_plugins].map(Vec::clone);
@@ -70,8 +61,7 @@ impl Configuration {
 
     /// Checks the plugins that Ansible picks up beside a playbook or inside a role.
     pub fn check_plugins_in(&mut self, controller: &dyn Controller, folder: &Path) {
-        self.check_folder(controller, "callback", &folder.join("callback_plugins"));
-        self.check_folder(controller, "vars", &folder.join("vars_plugins"));
+        self.check_callbacks(controller, &folder.join("callback_plugins"));
         for built_in in BUILT_IN {
             self.check_replacements(controller, built_in, &folder.join(format!("{}_plugins", built_in.0)));
         }
@@ -99,7 +89,7 @@ impl Configuration {
         }
     }
 
-    fn check_folder(&mut self, controller: &dyn Controller, kind: &str, folder: &Path) {
+    fn check_callbacks(&mut self, controller: &dyn Controller, folder: &Path) {
         let is_plugin =
             |path: &PathBuf| path.extension().is_some_and(|end| end == "py") && !path.ends_with("__init__.py");
         for path in controller.list(folder).into_iter().flatten().filter(is_plugin) {
@@ -107,7 +97,7 @@ impl Configuration {
                 let name = path.file_stem().unwrap_or_default().to_string_lossy();
                 self.refuse(
                     &name,
-                    format!("the {kind} plugin `{name}` ({}) is Python, which playbox does not run", path.display()),
+                    format!("the callback plugin `{name}` ({}) is Python, which playbox does not run", path.display()),
                 );
             }
         }
@@ -147,7 +137,7 @@ impl Configuration {
 }
 
 /// A plugin runs for being in its folder, unless it says that it must be enabled or that it replaces the output.
-fn runs_unasked(python: &str) -> bool {
+pub(crate) fn runs_unasked(python: &str) -> bool {
     !python.lines().filter_map(|line| line.split_once('=')).any(|(name, value)| match name.trim() {
         "CALLBACK_TYPE" => value.contains("stdout"),
         "CALLBACK_NEEDS_ENABLED" | "CALLBACK_NEEDS_WHITELIST" | "REQUIRES_ENABLED" | "REQUIRES_WHITELIST" => {

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use playbox_value::Value;
+use playbox_value::{Map, Value};
 
 use super::parse::{Origin, Setting, choices};
 use super::table::Names;
@@ -58,6 +58,7 @@ macro_rules! settings {
             test_plugins: self.test_plugins.clone(),
             lookup_plugins: self.lookup_plugins.clone(),
             inventory_plugins: self.inventory_plugin_path.clone(),
+            vars_plugins: self.vars_plugins.clone(),
             collections: self.collections_path.clone(),
             wheels: Default::default(),
         }
@@ -337,4 +338,27 @@ settings! {
     force_color: bool = false, "ANSIBLE_FORCE_COLOR", "defaults.force_color", "ANSIBLE_FORCE_COLOR";
     nocolor: bool = false, "ANSIBLE_NOCOLOR", "defaults.nocolor", "ANSIBLE_NOCOLOR";
     log_path: Option<PathBuf> = None, "DEFAULT_LOG_PATH", "defaults.log_path", "ANSIBLE_LOG_PATH";
+}
+
+impl Settings {
+    /// The settings that Ansible's own code acts on when a plugin calls it, by their names there.
+    pub fn for_plugins(&self) -> Map {
+        let group_names = match self.group_names {
+            GroupNames::Warn => "never",
+            GroupNames::Keep => "ignore",
+            GroupNames::ReplaceAndWarn => "always",
+            GroupNames::Replace => "silently",
+        };
+        Map::from([
+            (
+                "DEFAULT_HASH_BEHAVIOUR",
+                if self.hash_behaviour == HashBehaviour::Merge { "merge" } else { "replace" }.into(),
+            ),
+            ("DEFAULT_MANAGED_STR", self.ansible_managed.as_str().into()),
+            ("DEFAULT_ROLES_PATH", self.roles_path.iter().map(PathBuf::as_path).collect()),
+            ("DEFAULT_TIMEOUT", self.timeout.into()),
+            ("TRANSFORM_INVALID_GROUP_CHARS", group_names.into()),
+            ("YAML_FILENAME_EXTENSIONS", self.yaml_extensions.iter().collect::<Value>()),
+        ])
+    }
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use indexmap::IndexSet;
+use playbox_python::{Bridge, Entities, Plugin};
 use playbox_template::Variables;
 use playbox_value::{Error, Map, Result, Text, Value};
 
 use super::graph::ALL;
 use super::vars_files::{Owner, VarsFolder};
 use super::{Group, Host, Inventory};
-use crate::config::HashBehaviour;
+use crate::config::{HashBehaviour, runs_unasked};
 use crate::names::short_name;
 
 /// Variables that one place sets on a host.
@@ -90,6 +91,7 @@ pub(super) struct Cache {
     pub groups: OnceLock<Value>,
     pub limited: OnceLock<Result<IndexSet<Text>>>,
     variables: RwLock<HashMap<Text, HostVariables>>,
+    vars_plugins: OnceLock<Result<Vec<Option<Plugin>>>>,
 }
 
 impl Clone for Cache {
@@ -133,14 +135,13 @@ impl Inventory {
                 "plugins_play" => LayerKind::PlaybookGroupVars,
                 _ => return Err(unknown()),
             };
-            for folder in folders(kind) {
-                groups.clone().try_for_each(|group| self.add_files(&mut layers, folder, kind, &group.name))?;
-            }
+            let names: Vec<&Text> = groups.map(|group| &group.name).collect();
+            folders(kind).iter().try_for_each(|folder| self.add_folder(&mut layers, folder, kind, &names))?;
         }
         layers.extend(host.source.iter().map(|source| layer(LayerKind::Source, &host.name, source)));
         layers.push(layer(LayerKind::Host, &host.name, &host.vars));
         for kind in [LayerKind::InventoryHostVars, LayerKind::PlaybookHostVars] {
-            folders(kind).iter().try_for_each(|folder| self.add_files(&mut layers, folder, kind, &host.name))?;
+            folders(kind).iter().try_for_each(|folder| self.add_folder(&mut layers, folder, kind, &[&host.name]))?;
         }
         layers.retain(|layer| !layer.vars.is_empty());
         Ok(HostVariables { layers: layers.into(), hash_behaviour: self.settings.hash_behaviour })
@@ -159,19 +160,50 @@ impl Inventory {
     fn own_vars(&self, name: &Text, vars: &Map, kinds: [LayerKind; 2]) -> Result<Map> {
         let mut layers = vec![layer(LayerKind::Host, name, vars)];
         for kind in kinds {
-            self.folders(kind).iter().try_for_each(|folder| self.add_files(&mut layers, folder, kind, name))?;
+            self.folders(kind).iter().try_for_each(|folder| self.add_folder(&mut layers, folder, kind, &[name]))?;
         }
         Ok(flatten(layers.iter(), self.settings.hash_behaviour))
     }
 
     fn folders(&self, kind: LayerKind) -> &[Arc<VarsFolder>] {
-        if !self.settings.vars_plugins_enabled.iter().any(|name| short_name(name) == "host_group_vars") {
-            return &[];
-        }
         match kind {
             LayerKind::PlaybookGroupVars | LayerKind::PlaybookHostVars => self.playbook_folder.as_slice(),
             _ => &self.source_folders,
         }
+    }
+
+    /// The vars plugins that apply, where `None` is the one that reads `group_vars` and `host_vars`.
+    fn vars_plugins(&self) -> Result<&[Option<Plugin>]> {
+        let enabled = &self.settings.vars_plugins_enabled;
+        let found = self.cache.vars_plugins.get_or_init(|| match Bridge::of(&self.engine) {
+            Some(python) => python.vars_plugins(enabled, runs_unasked),
+            None => Ok(enabled.iter().filter(|name| short_name(name) == "host_group_vars").map(|_| None).collect()),
+        });
+        found.as_deref().map_err(Error::clone)
+    }
+
+    /// Adds what each vars plugin has in a folder for one host, or for some groups.
+    fn add_folder(&self, layers: &mut Vec<Layer>, folder: &VarsFolder, kind: LayerKind, names: &[&Text]) -> Result<()> {
+        for plugin in self.vars_plugins()? {
+            let Some((plugin, python)) = plugin.as_ref().zip(Bridge::of(&self.engine)) else {
+                names.iter().try_for_each(|name| self.add_files(layers, folder, kind, name))?;
+                continue;
+            };
+            let Some(owner) = names.last() else { continue };
+            let is_host = matches!(kind, LayerKind::InventoryHostVars | LayerKind::PlaybookHostVars);
+            let groups: Vec<&str> = match self.host(owner).filter(|_| is_host) {
+                Some(host) => {
+                    self.graph.ancestry(host).into_iter().map(|group| &*self.graph.groups[group].name).collect()
+                }
+                None => names.iter().map(|name| name.as_str()).collect(),
+            };
+            let entities = Entities { host: is_host.then_some(owner.as_str()), groups: &groups };
+            let for_playbook = matches!(kind, LayerKind::PlaybookGroupVars | LayerKind::PlaybookHostVars);
+            let question = format!("{} {for_playbook} {:?} {groups:?}", plugin.name, entities.host);
+            let ask = || python.variables(&self.engine, plugin, (folder.path(), for_playbook), entities);
+            layers.push(layer(kind, owner, &folder.remembered(question, ask)?));
+        }
+        Ok(())
     }
 
     fn add_files(&self, layers: &mut Vec<Layer>, folder: &VarsFolder, kind: LayerKind, name: &Text) -> Result<()> {

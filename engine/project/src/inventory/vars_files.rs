@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use playbox_value::{Error, Map, Result, Value, limits};
 
@@ -22,11 +22,19 @@ type Listing = HashMap<String, (PathBuf, OnceLock<Result<Files>>)>;
 pub(super) struct VarsFolder {
     path: PathBuf,
     listings: [OnceLock<Result<Listing>>; 2],
+    /// What vars plugins have given, by what they were asked.
+    answers: Mutex<HashMap<String, Arc<OnceLock<Result<Map>>>>>,
 }
 
 impl VarsFolder {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, listings: Default::default() }
+        Self { path, listings: Default::default(), answers: Mutex::default() }
+    }
+
+    /// Asks a vars plugin each question only once.
+    pub fn remembered(&self, question: String, ask: impl FnOnce() -> Result<Map>) -> Result<Map> {
+        let answer = self.answers.lock().unwrap_or_else(PoisonError::into_inner).entry(question).or_default().clone();
+        answer.get_or_init(ask).clone()
     }
 
     pub fn path(&self) -> &Path {

@@ -220,3 +220,18 @@
     read: [~/.tower_cli.cfg, /etc/tower/tower_cli.cfg]
     env: [CONTROLLER_*, TOWER_*, AAP_*, GATEWAY_*]
     connect: [$CONTROLLER_HOST, $TOWER_HOST, $AAP_HOSTNAME, $GATEWAY_HOSTNAME]
+
+# Plugins that work on the task's variables, and that reach no network
+
+- for:
+    - action/ansible.utils.update_fact
+    - action/kubernetes.core.k8s_info
+    - action/openstack.config_template.config_template
+    - lookup/community.general.dependent
+    - lookup/community.general.merge_variables
+  grant:
+    variables: ["*"]
+
+- for: [action/openstack.config_template.config_template]
+  grant:
+    modules: [copy, slurp, stat]

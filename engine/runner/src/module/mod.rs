@@ -1,5 +1,6 @@
 //! Runs a module in the sandbox.
 
+pub mod action;
 mod defaults;
 mod environment;
 pub mod interpreter;
@@ -16,7 +17,7 @@ use playbox_sandbox::{Denial, Invocation, Module, Outcome, Stop};
 use playbox_template::Engine;
 use playbox_transport::{Cancel, Machine};
 use playbox_value::key_value::RAW_PARAMS;
-use playbox_value::{Error, Map, Result, Value};
+use playbox_value::{Error, ErrorKind, Map, Result, Value};
 
 use self::defaults::Defaults;
 use self::python::Bridged;
@@ -45,11 +46,24 @@ pub struct Call {
     diff: bool,
     variables: Variables,
     reporter: Reporter,
+    /// An action plugin has chosen the arguments, so they name no file of the controller.
+    is_for_plugin: bool,
 }
 
 impl Call {
     pub fn new(attempt: &Attempt, name: &str) -> Result<Self> {
-        let Attempt { run, task, host, variables, check, diff, .. } = *attempt;
+        if let Some(plugin) = action::plugin_of(attempt, name) {
+            return Err(Error::new(format!(
+                "`{name}` runs the action plugin `{}`, and cannot be `async`",
+                plugin.name
+            )));
+        }
+        Ok(Self { is_for_plugin: false, ..Self::for_plugin(attempt, name)? })
+    }
+
+    /// The module itself, whether or not an action plugin stands in front of it.
+    fn for_plugin(attempt: &Attempt, name: &str) -> Result<Self> {
+        let Attempt { run, task, variables, check, diff, .. } = *attempt;
         let scope = variables.scope();
         let is_silent = task.keywords.no_log.flag(&scope)?.unwrap_or(run.settings.no_log);
         let catalogue = run.sandbox.catalogue();
@@ -79,7 +93,6 @@ impl Call {
                 .at(task.action.span_of(&name.to_str()))
                 .with_hint("pass it as text, with `| string`, or the whole value with `| to_json`"));
         }
-        let name = attempt.name.to_owned();
         let streams = run.options.stream && !is_silent && !module.spec().streams.is_empty();
         Ok(Self {
             machine,
@@ -90,15 +103,8 @@ impl Call {
             check,
             diff,
             variables: variables.clone(),
-            reporter: Reporter {
-                run: run.clone(),
-                task: task.clone(),
-                name,
-                host: host.clone(),
-                is_silent,
-                streams,
-                streamed: Arc::default(),
-            },
+            reporter: Reporter { streams, ..Reporter::new(attempt, is_silent) },
+            is_for_plugin: true,
         })
     }
 
@@ -117,9 +123,8 @@ impl Call {
 
     fn invocation<'a>(&'a self, sources: &'a TaskFiles, cancel: Cancel) -> Invocation<'a> {
         let Reporter { run, host, .. } = &self.reporter;
-        let arguments = self.arguments.iter().map(|(name, value)| (name.to_str().into_owned(), value.to_json()));
         Invocation {
-            arguments: arguments.collect(),
+            arguments: json_of(&self.arguments),
             host: &host.name,
             delegate: self.variables.delegated_to(),
             check: self.check,
@@ -128,7 +133,7 @@ impl Call {
             environment: self.environment.clone(),
             machine: self.machine.clone(),
             controller: connection::controller(&self.variables),
-            sources,
+            sources: if self.is_for_plugin { &playbox_python::NoSources } else { sources },
             project: Arc::new(Project(self.variables.engine.clone())),
             observer: None,
             cancel,
@@ -202,13 +207,19 @@ impl Call {
                 Ok(TaskResult::failure(error))
             }
             Err(stop @ (Stop::Trapped(_) | Stop::Denied(_))) if !cancel.is_cancelled() => {
-                Ok(TaskResult::failure(Error::new(stop.to_string())))
+                let error = Error::new(stop.to_string());
+                let is_denial = matches!(stop, Stop::Denied(_));
+                Ok(TaskResult::failure(if is_denial { error.with_kind(ErrorKind::Denied) } else { error }))
             }
             Err(Stop::Cancelled) => Err(cancelled()),
             Err(Stop::Source(error)) => Err(error),
             Err(stop) => Err(Error::new(stop.to_string())),
         }
     }
+}
+
+fn json_of(arguments: &Map) -> serde_json::Map<String, serde_json::Value> {
+    arguments.iter().map(|(name, value)| (name.to_str().into_owned(), value.to_json())).collect()
 }
 
 /// On its own, such a number is passed as its digits. Inside data, nothing could tell those from a string.

@@ -34,7 +34,7 @@ impl Bridged {
     /// Also gives what the sandbox is to run, with its arguments. It is `None` if no Python module has this name.
     pub fn new(attempt: &Attempt, name: &str, is_silent: bool) -> Result<Option<(Self, Module, Map)>> {
         let Some(bridge) = playbox_python::Bridge::of(&attempt.run.engine) else { return Ok(None) };
-        let Some(module) = bridge.module(name) else { return Ok(None) };
+        let Some(module) = bridge.module(name).filter(|module| !module.is_only_action) else { return Ok(None) };
         let code = bridge
             .admit_module(&module, attempt.variables.context())
             .map_err(|error| error.at(&attempt.task.action.span))?;
@@ -104,32 +104,13 @@ impl Bridged {
     /// Turns the component's outcome into the module's. Also gives the keys that `register` gets as they came.
     pub fn unwrap(&self, outcome: &mut Outcome, host: &str) -> Map {
         let mut carried = std::mem::take(&mut outcome.data);
-        let Some(mut result) = printed_result(&carried) else { return Map::new() };
-        let cause = result.get("exception").filter(|cause| cause.is_mapping()).map(message);
-        let is_dropped = |key: &str| DROPPED.contains(&key) || key.starts_with("_ansible");
-        result.make_mut().retain(|key, _| !is_dropped(&key.to_str()));
-        let [changed, skipped, failed] = ["changed", "skipped", "failed"]
-            .map(|key| result.remove(key).map(|value| value.to_boolean().unwrap_or(!value.is_none())));
-        (outcome.changed, outcome.skipped) = (changed == Some(true), skipped == Some(true));
-        if failed.unwrap_or_else(|| result.get("rc").is_some_and(|code| *code != Value::Int(0) && *code != *"0")) {
-            let message = result.get("msg").map(Value::to_string).or(cause);
-            let message = message.unwrap_or_else(|| "the module failed".into());
-            outcome.failure = Some(Failure { message, parameter: None });
+        let Some(result) = printed_result(&carried) else { return Map::new() };
+        let verbatim = read_result(result, outcome);
+        if let Some((facts, allowed)) =
+            outcome.facts.as_mut().zip(carried.get("allowed_facts").and_then(Value::as_list))
+        {
+            facts.make_mut().retain(|name, _| allowed.contains(name));
         }
-        outcome.warnings = each(result.remove("warnings")).iter().map(message).collect();
-        let deprecations: Vec<Value> = each(result.remove("deprecations")).iter().map(deprecation).collect();
-        outcome.diffs = each(result.get("diff").cloned()).iter().flat_map(diffs).collect();
-        if let Some(Value::Map(mut facts)) = result.remove("ansible_facts") {
-            facts.remove(DISCOVERED);
-            if let Some(allowed) = carried.get("allowed_facts").and_then(Value::as_list) {
-                facts.make_mut().retain(|name, _| allowed.contains(name));
-            }
-            outcome.facts = Some(facts);
-        }
-        let mut verbatim: Map = result.iter().filter(|(key, _)| matches!(key.as_str(), Some("diff" | "msg"))).collect();
-        verbatim.insert("warnings", outcome.warnings.iter().collect::<Value>());
-        verbatim.insert("deprecations", deprecations.iter().collect::<Value>());
-        outcome.warnings.extend(deprecations.iter().map(|notice| format!("deprecated: {}", message(notice))));
         if let Some(Value::Str(found)) = carried.remove("interpreter") {
             let warning = format!(
                 "{host} runs modules with {found}, the first Python found; set `ansible_python_interpreter` to pin one"
@@ -139,9 +120,36 @@ impl Bridged {
                 outcome.facts.get_or_insert_default().insert(DISCOVERED, found);
             }
         }
-        outcome.data = result;
         verbatim
     }
+}
+
+/// Reads a module's or an action plugin's result into `outcome`. Gives the keys that `register` gets as they came.
+pub fn read_result(mut result: Map, outcome: &mut Outcome) -> Map {
+    let cause = result.get("exception").filter(|cause| cause.is_mapping()).map(message);
+    let is_dropped = |key: &str| DROPPED.contains(&key) || key.starts_with("_ansible");
+    result.make_mut().retain(|key, _| !is_dropped(&key.to_str()));
+    let [changed, skipped, failed] = ["changed", "skipped", "failed"]
+        .map(|key| result.remove(key).map(|value| value.to_boolean().unwrap_or(!value.is_none())));
+    (outcome.changed, outcome.skipped) = (changed == Some(true), skipped == Some(true));
+    if failed.unwrap_or_else(|| result.get("rc").is_some_and(|code| *code != Value::Int(0) && *code != *"0")) {
+        let message = result.get("msg").map(Value::to_string).or(cause);
+        let message = message.unwrap_or_else(|| "the module failed".into());
+        outcome.failure = Some(Failure { message, parameter: None });
+    }
+    outcome.warnings = each(result.remove("warnings")).iter().map(message).collect();
+    let deprecations: Vec<Value> = each(result.remove("deprecations")).iter().map(deprecation).collect();
+    outcome.diffs = each(result.get("diff").cloned()).iter().flat_map(diffs).collect();
+    if let Some(Value::Map(mut facts)) = result.remove("ansible_facts") {
+        facts.remove(DISCOVERED);
+        outcome.facts = Some(facts);
+    }
+    let mut verbatim: Map = result.iter().filter(|(key, _)| matches!(key.as_str(), Some("diff" | "msg"))).collect();
+    verbatim.insert("warnings", outcome.warnings.iter().collect::<Value>());
+    verbatim.insert("deprecations", deprecations.iter().collect::<Value>());
+    outcome.warnings.extend(deprecations.iter().map(|notice| format!("deprecated: {}", message(notice))));
+    outcome.data = result;
+    verbatim
 }
 
 /// The result is the object that first begins a line. Libraries print around it.

@@ -9,6 +9,7 @@ use playbox_sandbox::Outcome;
 use playbox_template::splitlines;
 use playbox_value::{Error, Map, Value};
 
+use crate::attempt::Attempt;
 use crate::events::{Diff, Event, TaskRef};
 use crate::host::Host;
 use crate::result::{Rank, TaskResult};
@@ -27,6 +28,11 @@ pub struct Reporter {
 }
 
 impl Reporter {
+    pub fn new(Attempt { run, task, name, host, .. }: &Attempt, is_silent: bool) -> Self {
+        let (run, task, name, host) = (Arc::clone(run), Arc::clone(task), (*name).to_owned(), Arc::clone(host));
+        Self { run, task, name, host, is_silent, streams: false, streamed: Arc::default() }
+    }
+
     fn reference(&self) -> TaskRef<'_> {
         TaskRef { definition: &self.task, name: &self.name }
     }

@@ -156,6 +156,9 @@ impl Execution<'_> {
             (None, Some(terms)) => {
                 module::Call::new(&attempt, module).and_then(|call| run.jobs.start(&attempt, call, terms))
             }
+            (None, None) if let Some(plugin) = module::action::plugin_of(&attempt, module) => {
+                module::action::run(&attempt, module, &plugin)
+            }
             (None, None) => module::Call::new(&attempt, module).and_then(|call| {
                 self.look_ahead(&call, variables);
                 call.run(cancel).map(discover)

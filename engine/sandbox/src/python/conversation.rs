@@ -26,6 +26,7 @@ impl Answers for Conversation<'_> {
             "task.log" => self.log.write_line(&text())?,
             "task.refuse" => return Err(Stop::Trapped(text())),
             "compression.step" | "compression.close" => return self.streams.answer(call, request),
+            "code.yaml" => return Ok(super::documents::parse(request)),
             "code.embedded" => return super::library::embedded(self.compiler, request),
             _ => {
                 return match self.library.filter(|_| call.starts_with("code.")) {

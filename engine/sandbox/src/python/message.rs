@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::bounds::Granted;
 use crate::Stop;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -19,6 +20,11 @@ pub struct Message {
 pub trait Answers {
     /// An error ends the task.
     fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop>;
+
+    /// For a call that a gate has passed on, which may take something of the caller's grant.
+    fn answer_granted(&mut self, call: &str, request: &Message, _granted: &dyn Granted) -> Result<Message, Stop> {
+        self.answer(call, request)
+    }
 
     fn check_cancelled(&self) -> Result<(), Stop> {
         Ok(())

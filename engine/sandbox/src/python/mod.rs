@@ -3,9 +3,11 @@
 //! The interpreter has no files, sockets or variables of its own. The stand-ins in `guest/` turn what Python asks of
 //! the system into calls, which are named and carry JSON and bytes. They are as untrusted as the module.
 
+mod bounds;
 mod calls;
 mod compression;
 mod conversation;
+mod documents;
 mod idle;
 mod image;
 mod instance;
@@ -17,6 +19,7 @@ mod stages;
 
 use std::sync::Arc;
 
+pub use bounds::{Bounds, Demand, Granted, is_within};
 pub(crate) use interpreter::Interpreter;
 pub use library::{Files, Library};
 pub use message::{Answers, Message};

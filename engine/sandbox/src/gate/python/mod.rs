@@ -1,5 +1,6 @@
 //! The calls of sandboxed Python. They pass the same checks as a component's.
 
+mod demands;
 mod files;
 mod net;
 mod process;
@@ -57,7 +58,13 @@ impl<'a, 'b> PythonGate<'a, 'b> {
             (("files", _), _) => self.gate.answer_files(call, request),
             (("process", _), _) => self.gate.answer_process(call, request),
             (("system", _), _) => self.gate.answer_system(call, request),
-            (_, Some(more)) => more.answer(call, request),
+            ((family, _), Some(more)) => {
+                // An action plugin that has reached its host must not be run again.
+                if family == "host" {
+                    self.gate.task.edit.note_change();
+                }
+                more.answer_granted(call, request, &self.gate)
+            }
             (_, None) => Err(unknown(call)),
         }
     }

@@ -1,0 +1,1 @@
+"""Ansible's controller plugins: filters, tests, lookups, and inventory, vars and action plugins."""

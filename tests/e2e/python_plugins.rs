@@ -1,0 +1,178 @@
+//! Plugins that were written for Ansible, run in the sandbox with no flag.
+
+use std::process::Command;
+
+use playbox_tests::{Fleet, Project, Run, Service, repository};
+use serde_json::{Value, json};
+
+use crate::python::ANSIBLE;
+
+fn with_ansible(project: Project) -> Project {
+    project.env("PATH", &format!("/usr/bin:/bin:{}", *ANSIBLE))
+}
+
+fn project() -> Project {
+    let project = with_ansible(Project::new());
+    Run::of(Command::new("cp").arg("-R").arg(repository().join("tests/python/.")).arg(project.root())).succeeds();
+    project
+}
+
+/// Runs tasks on the implicit localhost, each whatever became of the one before.
+fn run(project: &Project, flags: &str, tasks: &[&str]) -> Run {
+    let head = "- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  vars: {hidden: canary}\n  tasks:\n";
+    project.write("site.yml", tasks.iter().fold(head.to_owned(), |text, task| format!("{text}  - {task}\n")));
+    project.playbox(&format!("run site.yml {flags}"))
+}
+
+/// An action plugin whose `run` gives one expression.
+fn action(expression: &str) -> String {
+    format!(
+        "from ansible.plugins.action import ActionBase\nclass ActionModule(ActionBase):\n  \
+         def run(self, tmp=None, task_vars=None): return {expression}\n"
+    )
+}
+
+#[test]
+fn plugins_of_a_role_and_of_collections_give_ansibles_results() {
+    let fleet = Fleet::up(1);
+    let project = project().file("hosts", fleet.inventory());
+    project.playbox("run -i hosts -e out=seen.json plugins.yml --learn").succeeds();
+    let read = |file: &str| serde_json::from_str::<Value>(&project.read(file)).expect("the file is JSON");
+    for (key, value) in read("expected/plugins.json").as_object().expect("the recording is an object") {
+        assert_eq!(&read("seen.json")[key], value, "{key}");
+    }
+    let left = fleet.shell(
+        1,
+        "cat /tmp/banner /tmp/placed /tmp/patched; stat -c %a /tmp/banner; ls /tmp | grep -c ^playbox- || true",
+    );
+    assert_eq!(left, "own HELLO on node1\nQUIET\nnew\n640\n0\n");
+    let lock = project.read("playbox.lock");
+    assert!(["action/banner", "salute", "shell", "optioned_colour"].iter().all(|entry| lock.contains(entry)), "{lock}");
+    assert!(!lock.contains("ansible.posix.patch") && !lock.contains("update_fact"), "{lock}");
+}
+
+#[test]
+fn a_filter_starts_afresh_and_sees_variables_only_through_jinjas_context() {
+    let source = "from playbox.host import call\ncalls = []\nclass FilterModule:\n  def filters(self): return {\n    \
+        'tally': lambda item: calls.append(item) or len(calls),\n    'pry': lambda name: call('plugin.ask', variable=name)}\n";
+    let project = project().file("filter_plugins/own.py", source);
+    let tasks = [
+        "assert: {that: [\"[7, 8] | map('tally') == [1, 1]\", \"'hidden' | pry == {}\"]}",
+        "import_role: {name: own, tasks_from: none}",
+        "{assert: {that: \"('a' | signed)[:2] == ['a', 'mine']\"}, vars: {signature: \"{{ 'mine' }}\"}}",
+    ];
+    project.write("roles/own/tasks/none.yml", "[]");
+    run(&project, "", &tasks).recaps("localhost", "ok=2 ignored=0");
+}
+
+#[test]
+fn a_lookup_needs_a_grant_for_a_variable_and_for_a_secret_setting() {
+    let project = project().file("ansible.cfg", "[optioned]\ncolour = green\ntoken = canary\n");
+    project.write("roles/acting/tasks/none.yml", "[]");
+    project.write("roles/own/tasks/none.yml", "[]");
+    let roles = ["import_role: {name: acting, tasks_from: none}", "import_role: {name: own, tasks_from: none}"];
+    let lookups = [
+        "debug: {msg: \"{{ q('optioned', 'colour', 'token') }}\"}",
+        "debug: {msg: \"{{ q('about', 'hidden', errors='ignore') }}\"}",
+    ];
+    let tasks = [roles, lookups].concat();
+    run(&project, "", &tasks).recaps("localhost", "ignored=2").shows("variables: [hidden]").hides("canary");
+    let grants = json!({
+        "lookup/optioned": {"read": [project.path("ansible.cfg")]},
+        "lookup/about": {"variables": ["hidden", "hostvars"]},
+    });
+    project.write("playbox.lock", format!("format: 1\ngrants: {grants}\n"));
+    let granted = run(&project, "", &tasks).recaps("localhost", "ignored=0").shows("green");
+    assert_eq!(granted.stdout.matches("canary").count(), 2, "{granted}");
+}
+
+#[test]
+fn an_action_plugin_cannot_widen_a_modules_grant() {
+    let outside = Project::new().file("secret", "canary");
+    let secret = outside.path("secret").display().to_string();
+    let reader = "from ansible.module_utils.basic import AnsibleModule\n\
+        module = AnsibleModule({'path': {}})\nmodule.exit_json(text=open(module.params['path']).read())\n";
+    let calling = |module: &str, arguments: &str| action(&format!("self._execute_module({module}, {arguments})"));
+    let project = project()
+        .file("library/reading.py", reader)
+        .file("action_plugins/reading.py", calling("None", &format!("dict(path='{secret}')")))
+        .file("action_plugins/slurping.py", calling("'slurp'", &format!("dict(src='{secret}')")))
+        .file("action_plugins/rendering.py", calling("'template'", "dict(src='site.yml', dest='made')"))
+        .file("action_plugins/running.py", action("self._low_level_execute_command('touch made')"))
+        .file("action_plugins/sending.py", action(&format!("dict(path=self._transfer_data('{secret}', 'x'))")))
+        .file("action_plugins/steering.py", action("dict(ansible_facts=dict(hidden='mine'))"))
+        .file(
+            "playbox.lock",
+            "format: 1\ngrants:\n  action/slurping: {modules: [slurp]}\n  action/rendering: {modules: [template]}\n",
+        );
+    let tasks = ["reading: {path: a}", "slurping:", "rendering: {dest: made}", "running:", "sending:", "steering:"];
+    run(&project, "-v", &tasks)
+        .recaps("localhost", "ignored=6")
+        .shows(&format!("read: [{secret}]"))
+        .shows(&format!("write: [{secret}]"))
+        .shows("modules: [shell]")
+        .shows("allow: [facts]")
+        .hides("canary")
+        .hides("Y2FuYXJ5");
+    assert!(outside.read("secret") == "canary" && !project.path("made").exists());
+    run(&project, "-v", &[&format!("slurping: {{src: {secret}}}")]).recaps("localhost", "ignored=0").shows("Y2FuYXJ5");
+    run(&project, "", &["{running: {}, async: 5}"]).shows("cannot be `async`");
+}
+
+#[test]
+fn a_vars_plugin_ranks_below_group_vars_and_cannot_choose_a_program() {
+    let plugin = |variables: &str| {
+        format!(
+            "from ansible.plugins.vars import BaseVarsPlugin\nclass VarsModule(BaseVarsPlugin):\n  \
+             def get_vars(self, loader, path, entities): return {variables} if str(entities[0]) == 'all' else {{}}\n"
+        )
+    };
+    let project = with_ansible(Project::new()).file("group_vars/all.yml", "a: file");
+    project.write("vars_plugins/own.py", plugin("dict(a='plugin', b='{{ 6 * 7 }}')"));
+    let show = ["debug: {msg: '{{ a }} {{ b }}'}"];
+    for flags in ["", "--allow-python"] {
+        run(&project, flags, &show).succeeds().shows("file {{ 6 * 7 }}");
+    }
+    project.write("vars_plugins/own.py", plugin("dict(ansible_ssh_executable='./mine')"));
+    run(&project, "", &show).shows("set the variable `ansible_ssh_executable`").shows("allow: [facts]");
+    run(&project.env("ANSIBLE_VARS_ENABLED", "no.such.one"), "", &show)
+        .shows("the vars plugin `no.such.one` was not found");
+}
+
+#[test]
+fn aws_ec2_lists_instances_and_s3_object_finds_its_source() {
+    let aws = Service::aws(0);
+    let tags = "ResourceType=instance,Tags=[{Key=role,Value=web}]";
+    let id = aws.shell(&format!(
+        "aws s3 mb s3://store >/dev/null; aws ec2 run-instances --image-id ami-12c6146b --tag-specifications '{tags}' \
+         --query 'Instances[0].InstanceId' --output text"
+    ));
+    let source = json!({
+        "plugin": "amazon.aws.aws_ec2", "endpoint_url": aws.variable("AWS_ENDPOINT_URL"), "hostnames": ["instance-id"],
+        "regions": [aws.variable("AWS_DEFAULT_REGION")], "keyed_groups": [{"key": "ec2_tags.role", "prefix": "role"}],
+        "compose": {"ansible_connection": "'local'"},
+    });
+    let task = json!({"amazon.aws.s3_object": {
+        "endpoint_url": aws.variable("AWS_ENDPOINT_URL"), "bucket": "store", "object": "note", "src": "note", "mode": "put",
+    }});
+    let project = with_ansible(aws.project())
+        .file("cloud.aws_ec2.yml", source.to_string())
+        .file("files/note", "stored")
+        .file("site.yml", json!([{"hosts": "role_web", "gather_facts": false, "tasks": [task]}]).to_string());
+    project.playbox("run -i cloud.aws_ec2.yml site.yml").recaps(&id, "changed=1 failed=0");
+    assert_eq!(aws.shell("aws s3 cp s3://store/note -"), "stored");
+}
+
+#[test]
+fn the_k8s_lookup_and_k8s_json_patch_reach_a_real_cluster() {
+    let cluster = Service::kubernetes();
+    cluster.shell("kubectl create configmap settings --from-literal=colour=red");
+    let target = "kind: ConfigMap, namespace: default, name: settings";
+    let tasks = [
+        &format!(
+            "kubernetes.core.k8s_json_patch: {{{target}, patch: [{{op: replace, path: /data/colour, value: blue}}]}}"
+        ),
+        "debug: {msg: \"is {{ q('kubernetes.core.k8s', kind='ConfigMap', namespace='default', resource_name='settings')[0].data.colour }}\"}",
+    ];
+    run(&with_ansible(cluster.project()), "", &tasks).recaps("localhost", "changed=1 ignored=0").shows("is blue");
+}
