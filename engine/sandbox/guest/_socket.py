@@ -109,7 +109,9 @@ class socket:
     _protocol: int
     _timeout: float | None
 
-    def __init__(self, family: int = AF_INET, type: int = SOCK_STREAM, proto: int = 0, fileno: int | None = None) -> None:
+    def __init__(
+        self, family: int = AF_INET, type: int = SOCK_STREAM, proto: int = 0, fileno: int | None = None
+    ) -> None:
         if fileno is None:
             kind = type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)
             if family not in (AF_UNIX, AF_INET, AF_INET6):

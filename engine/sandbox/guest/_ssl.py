@@ -29,7 +29,9 @@ HOSTFLAG_NEVER_CHECK_SUBJECT = 0x20
 OP_NO_SSLv2 = OP_SINGLE_DH_USE = OP_SINGLE_ECDH_USE = 0
 OP_ALL, OP_LEGACY_SERVER_CONNECT, OP_IGNORE_UNEXPECTED_EOF, OP_NO_TICKET = 0x80000050, 4, 0x80, 0x4000
 OP_NO_COMPRESSION, OP_ENABLE_MIDDLEBOX_COMPAT, OP_CIPHER_SERVER_PREFERENCE = 1 << 17, 1 << 20, 1 << 22
-OP_NO_SSLv3, OP_NO_TLSv1, OP_NO_TLSv1_2, OP_NO_TLSv1_1, OP_NO_TLSv1_3, OP_NO_RENEGOTIATION = (1 << n for n in range(25, 31))
+OP_NO_SSLv3, OP_NO_TLSv1, OP_NO_TLSv1_2, OP_NO_TLSv1_1, OP_NO_TLSv1_3, OP_NO_RENEGOTIATION = (
+    1 << n for n in range(25, 31)
+)
 SSL_ERROR_SSL, SSL_ERROR_WANT_READ, SSL_ERROR_WANT_WRITE, SSL_ERROR_WANT_X509_LOOKUP = 1, 2, 3, 4
 SSL_ERROR_SYSCALL, SSL_ERROR_ZERO_RETURN, SSL_ERROR_WANT_CONNECT, SSL_ERROR_EOF = 5, 6, 7, 8
 ALERT_DESCRIPTION_CLOSE_NOTIFY, ALERT_DESCRIPTION_HANDSHAKE_FAILURE = 0, 40
@@ -147,7 +149,11 @@ class _SSLContext:
             "check_hostname": protocol == PROTOCOL_TLS_CLIENT,
             "verify_mode": CERT_REQUIRED if protocol == PROTOCOL_TLS_CLIENT else CERT_NONE,
             "verify_flags": VERIFY_X509_TRUSTED_FIRST,
-            "options": OP_ALL | OP_NO_SSLv3 | OP_NO_COMPRESSION | OP_CIPHER_SERVER_PREFERENCE | OP_ENABLE_MIDDLEBOX_COMPAT,
+            "options": OP_ALL
+            | OP_NO_SSLv3
+            | OP_NO_COMPRESSION
+            | OP_CIPHER_SERVER_PREFERENCE
+            | OP_ENABLE_MIDDLEBOX_COMPAT,
             "minimum_version": PROTO_TLSv1_2,
             "maximum_version": PROTO_MAXIMUM_SUPPORTED,
             "host_flags": 0,
@@ -236,7 +242,9 @@ class _SSLContext:
     cert_store_stats = _lacking("`SSLContext.cert_store_stats`")
     _wrap_bio = _lacking("`SSLContext.wrap_bio`")
 
-    def _wrap_socket(self, sock: Any, server_side: bool, server_hostname: str | None = None, **_: object) -> "_SSLSocket":
+    def _wrap_socket(
+        self, sock: Any, server_side: bool, server_hostname: str | None = None, **_: object
+    ) -> "_SSLSocket":
         if server_side:
             refuse("the sandbox does not support the server's side of TLS")
         if self._settings["protocol"] == PROTOCOL_TLS_SERVER:
@@ -260,7 +268,9 @@ class _SSLContext:
         texts = list(self._authorities)
         # OpenSSL sees only the files of a folder that are named by a hash.
         for folder in filter(os.path.isdir, map(os.fsdecode, self._folders)):
-            texts += [_read(f"{folder}/{name}") for name in os.listdir(folder) if re.fullmatch(r"[0-9a-f]{8}\.\d+", name)]
+            texts += [
+                _read(f"{folder}/{name}") for name in os.listdir(folder) if re.fullmatch(r"[0-9a-f]{8}\.\d+", name)
+            ]
         return {
             "authorities": "\n".join(texts),
             "machine": self._trusts_machine,
@@ -347,7 +357,9 @@ class _SSLSocket:
     def getpeercert(self, binary_form: bool = False) -> Any:
         if not self._agreed:
             raise ValueError("handshake not done yet")
-        return self._certificate if binary_form else certificates.describe(self._certificate) if self._is_verified else {}
+        return (
+            self._certificate if binary_form else certificates.describe(self._certificate) if self._is_verified else {}
+        )
 
     def cipher(self) -> tuple[str, str, int] | None:
         return suites.describe(self._agreed["suite"]) if self._agreed else None

@@ -10,6 +10,7 @@ import struct
 from typing import Any
 
 from playbox.net.certificates import signature_hash
+
 from psycopg2 import _settings, errors
 from psycopg2._settings import Settings
 from psycopg2._wire import LOST, Wire
@@ -30,7 +31,11 @@ _TARGETS = {
     "primary": ("SELECT pg_is_in_recovery()", b"f"),
     "standby": ("SELECT pg_is_in_recovery()", b"t"),
 }
-_CHOICES = {"sslmode": _TRIES, "channel_binding": ("disable", "prefer", "require"), "target_session_attrs": ("any", *_TARGETS)}
+_CHOICES = {
+    "sslmode": _TRIES,
+    "channel_binding": ("disable", "prefer", "require"),
+    "target_session_attrs": ("any", *_TARGETS),
+}
 
 
 class Refused(Exception):
@@ -101,7 +106,13 @@ def _try(server: Settings, family: int, address: Any, place: str, failures: list
             _expect(wire, b"Z")
         except (Refused, OSError, EOFError) as error:
             wire.line.close()
-            reason = str(error) if isinstance(error, Refused) else "timeout expired\n" if isinstance(error, TimeoutError) else LOST
+            reason = (
+                str(error)
+                if isinstance(error, Refused)
+                else "timeout expired\n"
+                if isinstance(error, TimeoutError)
+                else LOST
+            )
             failures.append(f"connection to server {place} failed: {reason}")
             if is_last or not isinstance(error, Refused) or reason.startswith("fe_sendauth"):
                 break
@@ -127,7 +138,10 @@ def _secure(wire: Wire, server: Settings) -> bytes | None:
     if os.path.exists(revoked := os.path.expanduser("~/.postgresql/root.crl")):
         raise errors.NotSupportedError(f"revocation lists, such as {revoked}, are not supported in the sandbox")
     try:
-        for key, limit in ("ssl_min_protocol_version", "minimum_version"), ("ssl_max_protocol_version", "maximum_version"):
+        for key, limit in (
+            ("ssl_min_protocol_version", "minimum_version"),
+            ("ssl_max_protocol_version", "maximum_version"),
+        ):
             if key in server:
                 setattr(context, limit, ssl.TLSVersion[server[key].replace(".", "_")])
         if (authorities := file("sslrootcert", "root.crt")) == "system":
@@ -205,9 +219,14 @@ def _prepared(password: str) -> str:
     import stringprep
     import unicodedata
 
-    kept = (" " if stringprep.in_table_c12(letter) else letter for letter in password if not stringprep.in_table_b1(letter))
+    kept = (
+        " " if stringprep.in_table_c12(letter) else letter for letter in password if not stringprep.in_table_b1(letter)
+    )
     text = unicodedata.normalize("NFKC", "".join(kept))
-    tables = [getattr(stringprep, f"in_table_{name}") for name in "a1 c12 c21_c22 c3 c4 c5 c6 c7 c8 c9".split()]
+    tables = [
+        getattr(stringprep, f"in_table_{name}")
+        for name in ["a1", "c12", "c21_c22", "c3", "c4", "c5", "c6", "c7", "c8", "c9"]
+    ]
     if not text or any(table(letter) for letter in text for table in tables):
         return password
     leftward = list(map(stringprep.in_table_d1, text))
@@ -225,7 +244,9 @@ def _scram(wire: Wire, password: str, header: bytes, binding: bytes) -> None:
     fields = dict(part.partition(b"=")[::2] for part in challenge.split(b","))
     if not fields.get(b"r", b"").startswith(nonce) or not fields.get(b"i", b"").isdigit() or b"s" not in fields:
         raise Refused("invalid SCRAM response\n")
-    salted = hashlib.pbkdf2_hmac("sha256", _encoded(_prepared(password)), base64.b64decode(fields[b"s"]), int(fields[b"i"]))
+    salted = hashlib.pbkdf2_hmac(
+        "sha256", _encoded(_prepared(password)), base64.b64decode(fields[b"s"]), int(fields[b"i"])
+    )
     final = b"c=" + base64.b64encode(header + binding) + b",r=" + fields[b"r"]
     transcript = b",".join((first, challenge, final))
     key = hmac.digest(salted, b"Client Key", "sha256")

@@ -82,7 +82,9 @@ def make_dsn(dsn: str | None = None, **more: Any) -> str:
         more["dbname"] = more.pop("database")
     settings = parse_dsn(dsn or "") | {key: str(value) for key, value in more.items() if value is not None}
     escaped = {key: re.sub(r"(['\\])", r"\\\1", value) for key, value in settings.items()}
-    return " ".join(f"{key}={value}" if re.fullmatch(r"\S+", value) else f"{key}='{value}'" for key, value in escaped.items())
+    return " ".join(
+        f"{key}={value}" if re.fullmatch(r"\S+", value) else f"{key}='{value}'" for key, value in escaped.items()
+    )
 
 
 def complete(given: Settings) -> Settings:

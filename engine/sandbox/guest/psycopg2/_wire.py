@@ -106,7 +106,9 @@ class Wire:
                 case b"E":
                     failures.append(errors.from_report(self.report(body), text))
                 case b"G" | b"H" | b"W":
-                    failures.append(errors.NotSupportedError("COPY to or from the client is not supported in the sandbox"))
+                    failures.append(
+                        errors.NotSupportedError("COPY to or from the client is not supported in the sandbox")
+                    )
                     if kind != b"H":
                         self.send(b"f", b"not supported\0")
                 case b"Z":

@@ -133,7 +133,9 @@ class connection:
             self._autocommit = bool(autocommit)
         # With no BEGIN to carry them, the modes are the session's.
         if (after := self._modes() if self._autocommit else "") != before:
-            resets = [f"RESET default_transaction_{name}" for name in ("isolation", "read_only", "deferrable") if before]
+            resets = [
+                f"RESET default_transaction_{name}" for name in ("isolation", "read_only", "deferrable") if before
+            ]
             self._wire.query(";".join(resets + [f"SET SESSION CHARACTERISTICS AS TRANSACTION{after}"] * bool(after)))
 
     def set_isolation_level(self, level: int | None) -> None:
@@ -184,7 +186,7 @@ class connection:
         self._is_entered = True
         return self
 
-    def __exit__(self, failure: type | None, *_: object) -> None:
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self._is_entered = False
         self._end("COMMIT" if failure is None else "ROLLBACK")
 
@@ -267,7 +269,9 @@ class cursor:
         readers = [_types.READERS.get(column.type_code, str) for column in self.description]
         codec = self.connection._wire.codec
         pairs = (zip(readers, _wire.cells(row), strict=True) for row in rows)
-        return [self._shaped([None if cell is None else read(cell.decode(codec)) for read, cell in row]) for row in pairs]
+        return [
+            self._shaped([None if cell is None else read(cell.decode(codec)) for read, cell in row]) for row in pairs
+        ]
 
     def fetchone(self) -> Any:
         return next(iter(self.fetchmany(1)), None)
