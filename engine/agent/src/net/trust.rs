@@ -97,6 +97,7 @@ impl Judge {
             let signed = |issuer: &Certificate| is_signed(self.algorithms.all, issuer, leaf);
             let mut issuers = ends.iter().filter(|(_, end)| end.subject == leaf.issuer && signed(end));
             let is_constrained = issuers.any(|(_, issuer)| passes(&[issuer])) && verdict.get()?;
+            // Nothing here would hold its subject to them.
             require(!is_constrained, OUTSIDE_CONSTRAINTS)?;
             return Ok(verdict.get()?);
         }
@@ -210,8 +211,12 @@ impl ServerCertVerifier for Judge {
         let (text, is_address) = (name.to_str(), matches!(name, ServerName::IpAddress(_)));
         let is_listed =
             || EndEntityCert::try_from(der).and_then(|it| it.verify_is_valid_for_subject_name(name)).is_ok();
-        // webpki holds only the listed names to an authority's constraints.
-        let falls_back = trust.common_name && !is_address && !is_constrained && !leaf.lists_dns_names();
+        // OpenSSL holds a common name to an authority's constraints, if no name is listed. webpki does not.
+        require(
+            !is_constrained || leaf.lists_dns_names() || leaf.common_names().next().is_none(),
+            OUTSIDE_CONSTRAINTS,
+        )?;
+        let falls_back = trust.common_name && !is_address && !leaf.lists_dns_names();
         if !trust.name || is_listed() || (falls_back && leaf.common_names().any(|it| name_matches(it, &text))) {
             return Ok(ServerCertVerified::assertion());
         }
