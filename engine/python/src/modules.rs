@@ -102,7 +102,7 @@ impl Bridge {
             (routed.is_some() && file.is_none()).then(|| format!("its action plugin `{action}` was not found"));
         let obstacle = missing.or_else(|| for_windows(&path));
         let action = Some(Plugin { kind: "action", name: action, folder: None });
-        let action = action.filter(|_| file.is_some() && !runs_without_its_action(&name));
+        let action = action.filter(|_| file.is_some() && obstacle.is_none() && !runs_without_its_action(&name));
         Some(Module { name, path, obstacle, action, is_only_action })
     }
 

@@ -47,8 +47,11 @@ impl Walk<'_> {
 impl Inspection<'_> {
     pub fn python_module(&mut self) {
         let action = &self.task.action;
-        let admitted = playbox_python::Bridge::of(self.engine)
-            .and_then(|bridge| Some(bridge.admit_module(&*bridge.module(&action.name)?, &self.engine.context)));
+        let admitted = playbox_python::Bridge::of(self.engine).and_then(|bridge| {
+            // An action plugin decides whether its module runs at all. Often that holds only documentation.
+            let module = bridge.module(&action.name).filter(|module| module.action.is_none())?;
+            Some(bridge.admit_module(&module, &self.engine.context))
+        });
         match admitted {
             // It needs only to be allowed, so it is not missing.
             Some(Err(refusal)) if refusal.kind == ErrorKind::Denied => {
