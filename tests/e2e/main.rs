@@ -13,6 +13,7 @@ mod extensions;
 mod faults;
 mod files;
 mod fitting_in;
+mod grants;
 mod host;
 mod install;
 mod install_python;

@@ -81,7 +81,7 @@ impl Bridge {
         let Ok(inner) = path.strip_prefix(folder) else { return false };
         let (parts, Ok(real)) = (Vec::from_iter(inner), self.controller.realpath(path)) else { return false };
         if !is_folder && [path, &real].iter().all(|path| path.extension().is_some_and(|end| end == "py")) {
-            return true;
+            return !self.is_lure(root, parts.len(), path, &real);
         }
         // A collection or a package may be a link, but no link within it leads out.
         let depth = match root {
@@ -94,6 +94,24 @@ impl Bridge {
         };
         let home = parts[..depth].iter().fold(folder.clone(), |home, part| home.join(part));
         self.controller.realpath(&home).is_ok_and(|home| real.starts_with(home))
+    }
+
+    /// Whether a link leads out of its role, project or collection, to Python that is none of Ansible's: an application's
+    /// settings, for one. `depth` is how far below `root` the `path` is.
+    fn is_lure(&self, root: &Root, depth: usize, path: &Path, real: &Path) -> bool {
+        let homes = match root {
+            Root::Own(folder) => [Some(folder.as_path()), folder.parent()],
+            Root::Collections(_) => [path.ancestors().nth(depth.saturating_sub(2)), None],
+            Root::Site(_) => return path.components().any(|part| part.as_os_str() == COLLECTIONS),
+        };
+        let holds = |home: &Path| real == path || self.controller.realpath(home).is_ok_and(|it| real.starts_with(it));
+        let is_ansibles = |source: Vec<u8>| {
+            let source = String::from_utf8_lossy(&source);
+            ["from ansible", "import ansible", "class FilterModule", "class TestModule"]
+                .iter()
+                .any(|it| source.contains(it))
+        };
+        !homes.into_iter().flatten().any(holds) && !self.controller.read(real).is_ok_and(is_ansibles)
     }
 
     /// `PYTHONPATH` may name a folder that holds much else. A folder is let pass, as it may be a namespace.

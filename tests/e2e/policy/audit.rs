@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Runner;
 
-fn has_record(runner: &Runner, wanted: Value) -> bool {
+pub fn has_record(runner: &Runner, wanted: Value) -> bool {
     let log = runner.project.read("../log");
     let mut records = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     records.any(|record| wanted.as_object().unwrap().iter().all(|(key, value)| record[key] == *value))

@@ -2,6 +2,7 @@
 
 mod audit;
 mod jobs;
+mod python;
 mod routes;
 mod secrets;
 mod ssh;

@@ -165,9 +165,9 @@ impl Scopes {
     pub(crate) fn cover(&self, path: &Path, need: Need) -> bool {
         let (writing, whole) =
             (matches!(need, Need::Write | Need::WriteTree), matches!(need, Need::ReadTree | Need::WriteTree));
-        let covers = |granted: &Granted| match granted.tree {
-            true => path.starts_with(&granted.path),
-            false => !whole && (path == granted.path || (granted.writable && is_backup(path, &granted.path))),
+        let covers = |granted: &Granted| {
+            (granted.tree && path.starts_with(&granted.path))
+                || (!whole && (path == granted.path || (granted.writable && is_backup(path, &granted.path))))
         };
         self.any_granted(|granted| (granted.writable || !writing) && covers(granted)) || self.in_scratch(path)
     }

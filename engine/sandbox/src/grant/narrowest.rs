@@ -89,8 +89,12 @@ impl Circumstances<'_> {
         };
         // As it was asked for, it holds on other machines too, and `/proc/self` in other tasks.
         let is_steady = !Path::new(path).components().any(|part| part == Component::ParentDir);
-        let is_usable = is_steady && (path.starts_with('/') || self.after_argument(path).is_some());
-        let place = if is_usable { path } else { resolved };
+        // But a link inside an argument's tree is not the task's doing, and the lock should show where it leads.
+        let is_usable = match self.after_argument(path) {
+            Some((_, rest)) => !rest.starts_with('/') || resolved.ends_with(rest.trim_end_matches('/')),
+            None => path.starts_with('/'),
+        };
+        let place = original_of(if is_steady && is_usable { path } else { resolved });
         let place: std::path::PathBuf = Path::new(place).components().collect();
         Entry::new(list, &self.scope(&format!("{}{end}", place.display())).replace("//", "/"))
     }
@@ -187,6 +191,12 @@ impl Circumstances<'_> {
     }
 }
 
+/// A backup is `ORIGINAL.PID.DATE@TIME~`, and whoever may write the original may write that.
+fn original_of(path: &str) -> &str {
+    let is_ending = |ending: &str| ending.chars().filter(|it| !it.is_ascii_digit()).eq("..--@::~".chars());
+    path.rmatch_indices('.').nth(1).filter(|(at, _)| is_ending(&path[*at..])).map_or(path, |(at, _)| &path[..at])
+}
+
 /// A shell would need `$` quoted too, which here is how an argument is written.
 fn quoted(word: &str) -> String {
     match word == "*" || word.contains(|character: char| character.is_whitespace() || "'\"\\#".contains(character)) {
@@ -225,6 +235,8 @@ mod tests {
         };
         assert_eq!(path("/srv/site.bak", Need::Write), "write: [$repo.bak]");
         assert_eq!(path("/home/me/.rc/", Need::ReadTree), r#"read: ["~/.rc/**"]"#);
+        assert_eq!(path("/etc/a.conf.71.2027-01-02@08:10:00~", Need::Write), "write: [/etc/a.conf]");
+        assert_eq!(path("/srv/site/link", Need::Read), "read: [/elsewhere]");
         assert_eq!(path("/srv/site/../x", Need::Read), "read: [/elsewhere]");
         let address = |item| narrowest(&Want::Entry(Entry::new("connect", item)));
         assert_eq!(address("localhost:3307"), r#"connect: ["localhost:$port"]"#);
