@@ -28,6 +28,15 @@ _write, _read = posix.write, posix.read
 SPELLED = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
 UNSPELLED = {spelled: surrogate for surrogate, spelled in SPELLED.items()}
 
+OLD_IMPORT = b"#<<INCLUDE_ANSIBLE_MODULE_COMMON>>"
+
+# Functions of clocks and chance. A project's or a collection's file that calls one as it is imported is imported for each task.
+CHANCE = {"now", "utcnow", "today", "time", "time_ns", "gmtime", "localtime", "strftime", "monotonic", "getpid", "urandom"}
+CHANCE |= {"random", "randint", "randrange", "getrandbits", "choice", "choices", "sample", "shuffle", "Random"}
+CHANCE |= {"uuid1", "uuid4", "uuid7", "token_bytes", "token_hex", "token_urlsafe"}
+# The last constant of such a file's code.
+VARIES = "playbox: differs between tasks"
+
 
 class Decoding:
     strict = True
@@ -96,34 +105,64 @@ class Embedded:
         exec(self.get_code(module.__spec__.name), vars(module))
 
 
+def called(node: object, functions: dict[str, _ast.AST]) -> set[str]:
+    """The last names of what a statement calls, also through `functions`, each of which is taken out once used."""
+    if isinstance(node, list):
+        return set().union(*(called(item, functions) for item in node))
+    if not isinstance(node, _ast.AST):
+        return set()
+    is_deferred = isinstance(node, (_ast.FunctionDef, _ast.Lambda))
+    names = called([getattr(node, field) for field in node._fields if not (is_deferred and field == "body")], functions)
+    if isinstance(node, _ast.Call):
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        names |= {name} | called(getattr(functions.pop(name, None), "body", None), functions)
+    return names
+
+
 def holds_import(node: _ast.stmt) -> bool:
     if isinstance(node, (_ast.Try, _ast.If)):
-        return any(map(holds_import, node.body + node.orelse)) and not is_main_guard(node)
+        return any(map(holds_import, node.body + node.orelse))
     return isinstance(node, (_ast.Import, _ast.ImportFrom))
 
 
-def is_main_guard(node: _ast.stmt) -> bool:
-    left = getattr(getattr(node, "test", None), "left", None)
-    return getattr(left, "id", None) == "__name__"
+def end_of_imports(body: list[_ast.stmt]) -> int:
+    """How many of a module's first statements do nothing but import, and so can be done once for all tasks."""
+    end = 0
+    for index, node in enumerate(body):
+        names, is_guard = called(node, {}), getattr(getattr(getattr(node, "test", None), "left", None), "id", "") == "__name__"
+        if is_guard or names & {"AnsibleModule", *CHANCE} or (names and not holds_import(node)):
+            break
+        if isinstance(node, (_ast.FunctionDef, _ast.ClassDef)):
+            break
+        if holds_import(node):
+            end = index + 1
+    return end
 
 
 def translate(head: Head, source: bytes) -> Reply:
-    """Compiles a file. A module can be split after the imports that come before its first definition."""
+    """Compiles a file. A module is split after its imports. A file that leaves something to chance is marked."""
     name = head["name"]
-    source = source.replace(b"#<<INCLUDE_ANSIBLE_MODULE_COMMON>>", b"from ansible.module_utils.basic import *", head["split"])
+
+    def to_code(source: bytes | _ast.Module) -> CodeType:
+        return compile(source, name, "exec", dont_inherit=True)
+
+    def parse() -> list[_ast.stmt]:
+        text = source.replace(OLD_IMPORT, b"from ansible.module_utils.basic import *", head["split"])
+        return compile(text, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True).body
+
     try:
-        if not head["split"]:
-            return {}, marshal.dumps(compile(source, name, "exec", dont_inherit=True))
-        body = compile(source, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True).body
-        end = 0
-        for index, node in enumerate(body):
-            if isinstance(node, (_ast.FunctionDef, _ast.ClassDef)) or is_main_guard(node):
-                break
-            if holds_import(node):
-                end = index + 1
-        futures = [node for node in body[:end] if getattr(node, "module", None) == "__future__"]
-        parts = [_ast.Module(part, []) for part in (body[:end], futures + body[end:])]
-        return {}, marshal.dumps([compile(part, name, "exec", dont_inherit=True) for part in parts])
+        if head["split"]:
+            body = parse()
+            end = end_of_imports(body)
+            futures = [node for node in body[:end] if getattr(node, "module", None) == "__future__"]
+            return {}, marshal.dumps([to_code(_ast.Module(part, [])) for part in (body[:end], futures + body[end:])])
+        code = to_code(source)
+        is_library = "-packages/" in name and "/ansible_collections/" not in name
+        if not is_library and any(part in name for part in ("/module_utils/", "plugins/")):
+            body = parse()
+            if called(body, {node.name: node for node in body if isinstance(node, _ast.FunctionDef)}) & CHANCE:
+                code = code.replace(co_consts=(*code.co_consts, VARIES))
+        return {}, marshal.dumps(code)
     except (SyntaxError, ValueError, RecursionError):
         return {}, b""
 

@@ -6,7 +6,7 @@ import sys
 from _frozen_importlib import BuiltinImporter, ModuleSpec, module_from_spec
 from _frozen_importlib_external import FileFinder, SourceFileLoader
 
-from playbox.boot import send, standard
+from playbox.boot import VARIES, send, standard
 from playbox.compiled import COMPILED
 
 TYPE_CHECKING = False
@@ -34,9 +34,12 @@ def read(path: str) -> bytes:
 
 
 def compiled(path: str) -> CodeType:
-    _, code = send("code.compile", {"path": path})
+    _, marshalled = send("code.compile", {"path": path})
     # Compiling it here raises what is wrong with it.
-    return marshal.loads(code) if code else compile(read(path), path, "exec", dont_inherit=True)
+    code: CodeType = marshal.loads(marshalled) if marshalled else compile(read(path), path, "exec", dont_inherit=True)
+    if code.co_consts[-1:] == (VARIES,):
+        send("task.vary", {})
+    return code
 
 
 class Loader(SourceFileLoader):

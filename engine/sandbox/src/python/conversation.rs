@@ -24,6 +24,7 @@ impl Answers for Conversation<'_> {
             "task.request" => return Ok(self.request.clone()),
             "task.reply" => self.reply = Some(request.clone()),
             "task.log" => self.log.write_line(&text())?,
+            "task.vary" => self.outside.vary(),
             "task.refuse" => return Err(Stop::Trapped(text())),
             "compression.step" | "compression.close" => return self.streams.answer(call, request),
             "code.yaml" => return Ok(super::documents::parse(request)),

@@ -30,6 +30,9 @@ pub trait Answers {
         Ok(())
     }
 
+    /// Hears that the code has done something that would come out differently another time.
+    fn vary(&mut self) {}
+
     fn sleep(&mut self, _duration: Duration) -> Result<(), Stop> {
         Err(Stop::Trapped("denied: this code has no capabilities, and it tried to sleep".into()))
     }

@@ -31,7 +31,7 @@ pub(super) struct Stage {
     variants: RwLock<Vec<Arc<Node>>>,
     /// Held while an image is made, so that hosts that come at once make only one.
     making: Mutex<()>,
-    /// It did more than observe.
+    /// It did more than observe, or left something to chance.
     is_spoiled: AtomicBool,
 }
 
@@ -115,18 +115,12 @@ impl<'a> Recorder<'a> {
     pub fn may_keep(&self) -> bool {
         self.right.is_some()
     }
-
-    /// Also lets other hosts go on, since what comes next may take long.
-    fn spoil(&mut self) {
-        self.stage.is_spoiled.store(true, Relaxed);
-        self.right = None;
-    }
 }
 
 impl Answers for Recorder<'_> {
     fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
         if !is_observation(call) || self.calls.len() >= MOST_CALLS {
-            self.spoil();
+            self.vary();
         }
         let answer = self.outside.answer(call, request)?;
         let is_known = |known: &Call| known.name == call && known.request == *request && known.answer == answer;
@@ -140,8 +134,14 @@ impl Answers for Recorder<'_> {
         self.outside.check_cancelled()
     }
 
+    /// Also lets other hosts go on, since what comes next may take long.
+    fn vary(&mut self) {
+        self.stage.is_spoiled.store(true, Relaxed);
+        self.right = None;
+    }
+
     fn sleep(&mut self, duration: Duration) -> Result<(), Stop> {
-        self.spoil();
+        self.vary();
         self.outside.sleep(duration)
     }
 }

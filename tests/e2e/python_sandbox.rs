@@ -1,0 +1,121 @@
+//! The interpreter that runs Python modules in the sandbox: what a task starts from, and how it can end.
+
+use playbox_tests::{Project, Run};
+
+use crate::python::ANSIBLE;
+
+const IMPORT: &str = "from ansible.module_utils.basic import AnsibleModule\n";
+
+fn project(module: &str) -> Project {
+    let path = format!("/usr/bin:/bin:{}", *ANSIBLE);
+    Project::new().env("PATH", &path).file("library/probe.py", format!("{IMPORT}{module}\n"))
+}
+
+fn run(project: &Project, tasks: &[&str]) -> Run {
+    let head = "- hosts: localhost\n  gather_facts: false\n  tasks:\n".to_owned();
+    project.write("site.yml", tasks.iter().fold(head, |text, task| format!("{text}  - {task}\n")));
+    project.playbox("run site.yml")
+}
+
+/// Asserts something of `seen`, the list of what a loop's items returned under that name.
+fn sees(project: &Project, task: &str, claim: &str) {
+    let seen = "\"{{ all.results | map(attribute='seen') }}\"";
+    let check = format!("{{assert: {{that: \"{claim}\", fail_msg: {seen}}}, vars: {{seen: {seen}}}}}");
+    run(project, &[&format!("{{{task}, register: all}}"), &check]).succeeds();
+}
+
+#[test]
+fn nothing_that_a_task_changes_in_memory_reaches_the_next() {
+    let module = "import json, sys\nfrom ansible.module_utils import kept\n\
+        module = AnsibleModule({'size': {'type': 'int'}})\n\
+        seen = [len(kept.items), hasattr(json, 'mark'), 'csv' in sys.modules, kept.block.count(1)]\n\
+        kept.items.append(bytearray(module.params['size']))\n\
+        kept.block[::4096] = b'\\1' * len(kept.block[::4096])\n\
+        json.mark = __import__('csv')\n\
+        module.exit_json(seen=seen)";
+    let project = project(module).file("module_utils/kept.py", "items = []\nblock = bytearray(3_000_000)\n");
+    // The large one makes the memory grow.
+    let task = "probe: {size: '{{ item }}'}, loop: [1, 1000, 50000000, 1, 1]";
+    sees(&project, task, "seen == [[0, false, false, 0]] * 5");
+}
+
+#[test]
+fn what_is_drawn_at_import_is_drawn_for_each_task() {
+    let module = "import random, uuid\nfrom ansible.module_utils.drawn import TOKEN\nOWN = uuid.uuid4().hex\nimport json\n\
+        AnsibleModule({}).exit_json(seen=[TOKEN, OWN, random.random()])";
+    let drawn = "import os\ndef draw():\n    return os.urandom(8).hex()\nclass Holder:\n    token = draw()\nTOKEN = Holder.token\n";
+    for drawn in [drawn, "TOKEN = None\n"] {
+        let project = project(module).file("module_utils/drawn.py", drawn);
+        let count = if drawn.contains("urandom") { 9 } else { 6 };
+        sees(&project, "probe: {}, loop: [1, 2, 3]", &format!("seen | flatten | unique | length == {count}"));
+    }
+}
+
+#[test]
+fn what_an_import_asks_of_the_machine_is_answered_for_each_task() {
+    let module = "from ansible.module_utils.asking import SEEN\nAnsibleModule({}).exit_json(seen=SEEN)";
+    let project = project(module).file("module_utils/asking.py", "import os\nSEEN = os.environ.get('COLOUR')\n");
+    // More kinds than there are images for.
+    let items = "(range(12) | map('string') | list) * 2";
+    let task = format!("probe: {{}}, environment: {{COLOUR: '{{{{ item }}}}'}}, loop: \"{{{{ {items} }}}}\"");
+    sees(&project, &task, &format!("seen == {items}"));
+}
+
+#[test]
+fn a_module_runs_however_its_file_is_saved_or_laid_out() {
+    let plain = format!("{IMPORT}AnsibleModule({{}}).exit_json(seen='é')");
+    let sources: [Vec<u8>; 5] = [
+        format!("\u{feff}#!/usr/bin/python\n{plain}\n").replace('\n', "\r\n").into(),
+        format!("# coding: latin-1\n{plain}").chars().map(|letter| letter as u8).collect(),
+        format!("{IMPORT}module = AnsibleModule({{}})\ntry:\n    import json\nfinally:\n    module.exit_json(seen='é')").into(),
+        format!("from __future__ import annotations\n{IMPORT}def main(a: no = 1): AnsibleModule({{}}).exit_json(seen='é')\nmain()").into(),
+        "def main(): AnsibleModule({}).exit_json(seen='é')\n#<<INCLUDE_ANSIBLE_MODULE_COMMON>>\nmain()".into(),
+    ];
+    for source in sources {
+        sees(&project("").file("library/probe.py", source), "probe: {}, loop: [1, 2]", "seen == ['é', 'é']");
+    }
+}
+
+#[test]
+fn large_integers_and_bytes_that_are_not_text_come_back_exactly() {
+    let project =
+        project("module = AnsibleModule({'given': {'type': 'raw'}})\nmodule.exit_json(seen=module.params['given'])");
+    let task = "probe: {given: '{{ item }}'}, loop: \"{{ [[2 ** 70], '/w==' | b64decode] }}\"";
+    sees(&project, task, "seen[0][0] == 2 ** 70 and seen[1] | b64encode == '/w=='");
+}
+
+#[test]
+fn a_module_that_goes_wrong_fails_its_task_and_the_next_runs() {
+    let module = "module = AnsibleModule({'way': {}, 'secret': {'no_log': True}})\nway = module.params['way']\n\
+        def deep(): return list(map(lambda _: deep(), [1]))\n\
+        if way == 'raise': raise ValueError('bad ' + module.params['secret'])\n\
+        if way == 'recurse': deep()\n\
+        if way == 'hoard': hoard = [bytearray(1 << 28) for _ in range(8)]\n\
+        if way == 'exit': exit('gave up')\n\
+        while way == 'spin': pass\n\
+        module.exit_json(changed=True)";
+    let project = project(module).file("library/broken.py", format!("{IMPORT}def (\n"));
+    let failing = |way| format!("{{probe: {{way: {way}, secret: hunter2}}, ignore_errors: true}}");
+    let [raises, recurses, hoards, exits] = ["raise", "recurse", "hoard", "exit"].map(failing);
+    let spins = "{probe: {way: spin}, timeout: 1, ignore_errors: true}";
+    let broken = "{broken: {}, ignore_errors: true}";
+    run(&project, &[&raises, &recurses, &hoards, &exits, spins, broken, "probe: {way: well}"])
+        .recaps("localhost", "ignored=6 changed=1")
+        .shows("bad ********")
+        .shows("recursion")
+        .shows("more memory than its limit")
+        .shows("gave up")
+        .shows("broken.py, line 2")
+        .hides("hunter2");
+}
+
+#[test]
+fn facts_beyond_its_own_name_need_a_grant() {
+    let project =
+        project("module = AnsibleModule({'name': {}})\nmodule.exit_json(ansible_facts={module.params['name']: 'set'})");
+    let tasks =
+        ["probe: {name: probe_colour}", "probe: {name: colour}", "debug: {msg: '{{ probe_colour }} and {{ colour }}'}"];
+    run(&project, &tasks).exits(2).shows("set the fact `colour`");
+    project.write("playbox.lock", "format: 1\ngrants: {probe: {allow: [facts]}}\n");
+    run(&project, &tasks).succeeds().shows("set and set");
+}
