@@ -243,3 +243,38 @@ fn pips_settings_choose_the_index() {
     project.playbox("install -t python local").succeeds().hides("sesame");
     assert_eq!(pinned(&project), "local-1.0 PyYAML-6.0 ansible_core-2.21.5");
 }
+
+#[test]
+fn a_controller_with_no_python_runs_modules_and_plugins_from_wheels() {
+    let mut index = Index::start();
+    let script = "import importlib.metadata as m, sys, zipfile\nd = m.distribution(sys.argv[1])\n\
+                  with zipfile.ZipFile(sys.argv[2], 'w') as wheel:\n for f in d.files:\n  \
+                  if f.parts[0] not in ('..', 'ansible_test') and f.suffix != '.pyc': wheel.write(f.locate(), str(f))\n\
+                  print(d.version)";
+    let project = index.project();
+    for (name, tag) in [("ansible-core", PURE), ("jinja2", PURE), ("packaging", PURE), ("resolvelib", PURE)]
+        .into_iter()
+        .chain([("pyyaml", COMPILED), ("markupsafe", COMPILED)])
+    {
+        let (mut python, file) = (Command::new(format!("{}/python", *crate::python::ANSIBLE)), project.path("built"));
+        let version = Run::of(python.args(["-c", script, name]).arg(&file)).succeeds().stdout;
+        index.list(&format!("{name} {}", version.trim()), tag, std::fs::read(file).unwrap(), json!({}));
+    }
+    index.publish("cryptography 50.0", COMPILED, &[], &[]);
+    index.publish("words 1.0", PURE, &[], &[("words.py", "GREETING = 'hello'")]);
+    let module = "import words, yaml\nfrom ansible.module_utils.basic import AnsibleModule\n\
+                  AnsibleModule({}).exit_json(said=yaml.safe_load(words.GREETING))";
+    let tasks = "[{greet: {}, register: it}, {debug: {msg: '{{ it.said | loud }}'}}]";
+    let project = project
+        .file("library/greet.py", module)
+        .file("filter_plugins/own.py", "class FilterModule:\n    def filters(self): return {'loud': str.upper}")
+        .file("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
+    project.playbox("run site.yml").exits(4).shows("needs ansible-core").shows("playbox install --type python");
+    project.playbox("install --type python words").succeeds();
+    project.playbox("run site.yml").succeeds().shows("HELLO");
+
+    let lock = project.read("playbox.lock");
+    let (_, digest) = lock.split_once("words-1.0-py3-none-any.whl: sha256:").unwrap();
+    project.write("playbox.lock", lock.replace(&digest[..64], &"0".repeat(64)));
+    project.playbox("run site.yml").exits(4).shows("pins words-1.0-py3-none-any.whl, which has not been fetched");
+}

@@ -10,15 +10,15 @@ STANDARD = """
 
 OF_DISTRIBUTIONS = """
     apt apt_inst apt_pkg aptsources augeas cups dbus dnf firewall gi gpg gpgme guestfs hawkey ldap ldapurl libcomps
-    libdnf libdnf5 libmount librepo libvirt libvirt_qemu lxc nftables parted rados rbd rpm samba selinux semanage seobject
-    sepolicy setools solv systemd yum
+    libdnf libdnf5 libmount librepo libvirt libvirt_qemu lxc nftables parted rados rbd rpm samba selinux semanage
+    seobject sepolicy setools solv systemd yum
 """
 
 FROM_AN_INDEX = """
-    Crypto Cryptodome M2Crypto MySQLdb OpenSSL PIL _cffi_backend _mysql aerospike argon2 awscrt bcrypt brotli brotlicffi
-    cffi confluent_kafka cryptography cx_Oracle gevent greenlet grpc gssapi ibm_db jq kerberos krb5 legacycrypt lmdb lxml
-    lz4 nacl netifaces numpy oracledb orjson pandas psutil pycurl pydantic_core pylibsshext pymssql pyodbc pyrfc rpds scipy
-    snappy ujson zmq zstandard
+    Crypto Cryptodome M2Crypto MySQLdb OpenSSL PIL _cffi_backend _mysql aerospike argon2 awscrt bcrypt brotli
+    brotlicffi cffi confluent_kafka cryptography cx_Oracle gevent greenlet grpc gssapi ibm_db jq kerberos krb5
+    legacycrypt lmdb lxml lz4 nacl netifaces numpy oracledb orjson pandas psutil pycurl pydantic_core pylibsshext
+    pymssql pyodbc pyrfc rpds scipy snappy ujson zmq zstandard
 """
 
 COMPILED = frozenset((STANDARD + OF_DISTRIBUTIONS + FROM_AN_INDEX).split())
@@ -27,9 +27,9 @@ COMPILED = frozenset((STANDARD + OF_DISTRIBUTIONS + FROM_AN_INDEX).split())
 SPEED_UPS = frozenset({"_yaml", "cjson", "markupsafe._speedups", "simplejson._speedups", "yaml._yaml"})
 
 # Windows has these, or Python 2 had them. No host would find them either.
-OF_OTHER_SYSTEMS = frozenset(
-    """
+ELSEWHERE = """
     ConfigParser Cookie HTMLParser Queue StringIO __builtin__ _winreg cPickle cStringIO commands cookielib httplib imp
     ordereddict pywintypes urllib2 urlparse win32api win32event win32file win32pipe xmlrpclib
-    """.split()
-)
+"""
+
+OF_OTHER_SYSTEMS = frozenset(ELSEWHERE.split())

@@ -76,8 +76,7 @@ def imported_by(statement: ast.Import | ast.ImportFrom, file: str, namespace: di
             lack, whole = libraries.lack_of(error, "" if level else name), watching.statement_at(file, statement.lineno)
             if lack and (lack.is_compiled or not (whole and watching.has_alternative(whole, statement.lineno))):
                 yield lack
-        except Exception:
-            # The run will tell.
+        except Exception:  # noqa: BLE001, S112 (the run will tell)
             continue
 
 
@@ -116,15 +115,20 @@ class Survey:
         while isinstance(function, FunctionType) and "__wrapped__" in vars(function):
             function = vars(function)["__wrapped__"]
         if isinstance(function, MethodType):
-            function, owner = function.__func__, type(function.__self__)
+            owner = type(function.__self__)
+            function = function.__func__
         if not isinstance(function, FunctionType) or (function, owner) in self.seen:
             return
         self.seen.add((function, owner))
         code = function.__code__
         if libraries.is_for_ansible(code.co_filename) or function.__module__ == "__main__":
             for node in ast.walk(watching.tree_of(code.co_filename)):
-                if isinstance(node, ast.FunctionDef) and (node.decorator_list or [node])[0].lineno == code.co_firstlineno:
+                if isinstance(node, ast.FunctionDef) and first_line(node) == code.co_firstlineno:
                     self.visit(node.body, code.co_filename, function.__globals__, owner)
+
+
+def first_line(function: ast.FunctionDef) -> int:
+    return function.decorator_list[0].lineno if function.decorator_list else function.lineno
 
 
 def scope_of(holder: object) -> dict[str, Any]:
@@ -144,7 +148,7 @@ def define(file: str, namespace: dict[str, Any]) -> None:
     for node in body:
         if isinstance(node, (*watching.DEFINITIONS, *IMPORTS)) or (isinstance(node, ast.Try) and only_imports(node)):
             with contextlib.suppress(Exception):
-                exec(compile(ast.Module([*futures, node], []), file, "exec", dont_inherit=True), namespace)
+                exec(compile(ast.Module([*futures, node], []), file, "exec", dont_inherit=True), namespace)  # noqa: S102
 
 
 def only_imports(node: ast.Try) -> bool:

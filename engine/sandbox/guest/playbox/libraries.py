@@ -124,7 +124,8 @@ def import_watched(name: str, globals: Any = None, locals: Any = None, fromlist:
 
 def lack_of(error: BaseException, asked: str) -> Lack | None:
     """A library may raise an error of its own for one that it has met."""
-    causes, link = [], error
+    causes: list[tuple[str, bool]] = []
+    link: BaseException | None = error
     while isinstance(link, ImportError) and len(causes) < 8:
         module = getattr(link, "module", None) if isinstance(link, CompiledError) else link.name
         if module and isinstance(link, ModuleNotFoundError) and module not in SPEED_UPS:
