@@ -25,6 +25,7 @@ mod plan;
 mod policy;
 mod prefetch;
 mod python;
+mod python_libraries;
 mod python_machine;
 mod python_plugins;
 mod python_sandbox;

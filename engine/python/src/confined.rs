@@ -118,6 +118,12 @@ impl Bridge {
         }
     }
 
+    /// What loads a plugin.
+    pub(super) fn program_of(&self, plugin: &Plugin) -> Result<Program> {
+        let surroundings = self.surroundings.get().ok_or_else(|| Error::new("Python plugins cannot run here"))?;
+        Ok(self.prepared(plugin, surroundings)?.program.clone())
+    }
+
     fn prepared(&self, plugin: &Plugin, surroundings: &Surroundings) -> Result<Arc<Prepared>> {
         let key = (plugin.kind, plugin.name.clone());
         if let Some(known) = self.prepared.lock().get(&key) {

@@ -5,6 +5,7 @@
 mod bundle;
 mod confined;
 mod conversation;
+mod examination;
 mod exposure;
 mod grants;
 mod helper;
@@ -32,6 +33,7 @@ use playbox_value::{Denial, Error, ErrorKind, Map, Result};
 pub use bundle::{Code, Style};
 pub use confined::{ActionHost, NoSources, Surroundings, Terms};
 pub use conversation::Plugin;
+pub use examination::{Verdict, Way};
 use installation::Installation;
 pub use installation::{Wheel, Wheels, has_own_ansible};
 pub use module::Module;
@@ -106,6 +108,7 @@ pub struct Bridge {
     /// Spares every call of a built-in filter the lock above.
     has_own_plugins: AtomicBool,
     helper: helper::Slot,
+    verdicts: Mutex<examination::Cache>,
     surroundings: OnceLock<Surroundings>,
     prepared: Mutex<confined::Cache>,
     cancel: Mutex<playbox_transport::Cancel>,
@@ -127,6 +130,7 @@ impl Bridge {
             plugins: RwLock::default(),
             has_own_plugins: AtomicBool::new(false),
             helper: helper::Slot::default(),
+            verdicts: Mutex::default(),
             surroundings: OnceLock::new(),
             prepared: Mutex::default(),
             cancel: Mutex::default(),

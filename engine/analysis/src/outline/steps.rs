@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use playbox_project::config::Gathering;
 use playbox_project::playbook::{ActionKind, Meta, Setting, Task};
+use playbox_python::{Bridge, Way};
 use playbox_runner::flow::Once;
 use playbox_runner::keyword::{Keyword, one_or_many};
 use playbox_runner::{Action, task};
@@ -13,7 +14,7 @@ use playbox_value::Value;
 
 use super::{Kind, Node, written_name};
 use crate::forecast::{self, Part, Position, Reach, Sight, Unseen, Visitor};
-use crate::preflight::Provider;
+use crate::preflight::{Provider, Python};
 
 /// What the plays so far leave to the next.
 #[derive(Default)]
@@ -116,12 +117,34 @@ impl Tree<'_> {
             }
             (_, Provider::Engine | Provider::Python | Provider::Undecided) => {}
         }
-        let python = crate::preflight::python_uses(task, sight);
-        node.remarks.extend((!python.is_empty()).then(|| "uses Python, outside the sandbox".into()));
-        python.iter().for_each(|name| self.grants("python", "outside the sandbox".into(), name));
+        for python in crate::preflight::python_uses(task, sight) {
+            let remark = self.python(&python, sight).filter(|remark| !node.remarks.contains(remark));
+            node.remarks.extend(remark);
+        }
         self.so_far.changes_inventory |= matches!(task.action.name.as_str(), "add_host" | "group_by");
         let is_spared = Arc::ptr_eq(task, &sight.play.gather) && sight.run.settings.gathering == Gathering::Smart;
         if is_spared { node.only("where they are not known yet") } else { node }
+    }
+
+    /// Returns the remark for its task.
+    fn python(&mut self, python: &Python, sight: &Sight) -> Option<String> {
+        let (verdict, name) = (python.verdict(&sight.run)?, python.label());
+        if verdict.way == Way::Sandboxed {
+            self.grants("python", "in the sandbox".into(), &name);
+            if let Python::Module(module) = python
+                && let Some(Ok(module)) = Bridge::of(&sight.run.engine).map(|bridge| bridge.sandboxed(module))
+            {
+                self.uses(&module, &sight.run.sandbox);
+            }
+        } else if verdict.way != Way::CannotRun {
+            self.grants("python", "outside the sandbox".into(), &name);
+        }
+        Some(match verdict.way {
+            Way::Sandboxed => "uses Python, sandboxed".into(),
+            Way::Bridged => "uses Python, outside the sandbox".into(),
+            Way::NeedsBridge => format!("uses Python, and {name} needs the bridge: {}", verdict.reason),
+            Way::CannotRun => format!("uses Python, and {name} cannot run: {}", verdict.reason),
+        })
     }
 
     fn uses(&mut self, module: &Module, sandbox: &Sandbox) {

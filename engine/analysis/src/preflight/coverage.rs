@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use playbox_project::playbook::{ActionKind, Task};
+use playbox_python::{Verdict, Way};
 use playbox_runner::Action;
 use playbox_sandbox::{Module, Sandbox};
 use playbox_value::Span;
@@ -11,7 +12,7 @@ use playbox_value::Span;
 pub enum Provider {
     Engine,
     Component(Module),
-    /// An Ansible module, outside the sandbox.
+    /// A module that was written for Ansible.
     Python,
     /// The module is named by a template.
     Undecided,
@@ -31,6 +32,45 @@ impl Provider {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runs {
+    BuiltIn,
+    Sandboxed,
+    /// It is allowed to run outside the sandbox.
+    Bridged,
+    NeedsBridge,
+    Never,
+}
+
+/// Where a module or a plugin would run, and why.
+#[derive(Clone, Debug)]
+pub struct Provision {
+    pub runs: Runs,
+    pub reason: String,
+    /// The Python libraries that stand in its way: compiled ones, or else those that are not installed.
+    pub libraries: Vec<String>,
+}
+
+impl Provision {
+    pub(super) fn built_in(reason: &str) -> Self {
+        Self { runs: Runs::BuiltIn, reason: reason.into(), libraries: Vec::new() }
+    }
+
+    pub(super) fn component() -> Self {
+        Self { runs: Runs::Sandboxed, reason: "it is a Wasm component".into(), libraries: Vec::new() }
+    }
+
+    pub(super) fn of(verdict: &Verdict) -> Self {
+        let runs = match verdict.way {
+            Way::Sandboxed => Runs::Sandboxed,
+            Way::Bridged => Runs::Bridged,
+            Way::NeedsBridge => Runs::NeedsBridge,
+            Way::CannotRun => Runs::Never,
+        };
+        Self { runs, reason: verdict.reason.clone(), libraries: verdict.libraries.clone() }
+    }
+}
+
 /// Something that a project uses and playbox does not have.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Lack {
@@ -46,7 +86,9 @@ pub struct Coverage {
     tasks: HashMap<String, (Span, bool)>,
     /// With the positions that use each.
     pub missing: BTreeMap<Lack, HashSet<String>>,
-    /// The tasks and variables that would use Python, each with its module or plugin.
+    /// Each module, and each Python plugin, by its kind and its name, with where it is first used.
+    pub provisions: BTreeMap<(&'static str, String), (Provision, Span)>,
+    /// The tasks and variables that would use Python outside the sandbox, each with its module or plugin.
     pub python: Vec<(String, Span)>,
     /// The positions of the includes whose target is known only during a run.
     pub unseen_includes: HashSet<String>,

@@ -27,10 +27,10 @@ use playbox_runner::{Runner, play, workers};
 use playbox_value::{Diagnostic, ErrorKind, Map, Result, Severity};
 
 use crate::forecast::{self, Part, Position, Reach, Sight, Unseen, Visitor, may_be_on};
-pub use coverage::{Coverage, Lack, Provider};
+pub use coverage::{Coverage, Lack, Provider, Provision, Runs};
 use faults::{Certainty, Fault, Inspection};
 pub use findings::{Findings, Group};
-pub(crate) use python::python_uses;
+pub(crate) use python::{Python, python_uses};
 use templates::Reading;
 
 #[derive(Clone, Copy)]
@@ -186,8 +186,7 @@ impl<'a> Walk<'a> {
         let (inspection, may_be_passed) = self.inspect(task, position, sight);
         let can_run = !self.play.is_faulty && !inspection.faults.iter().any(Fault::stops_task);
         if self.coverage.count(&task.span, can_run) && self.is_check() {
-            let uses = inspection.python_uses().into_iter();
-            self.coverage.python.extend(uses.map(|name| (name, task.action.span.clone())));
+            self.provisions(&inspection);
         }
         if self.run.tags.selects(task) {
             self.traps(&inspection);
@@ -231,6 +230,7 @@ impl<'a> Walk<'a> {
                 inspection.role_arguments();
             }
             inspection.variable_templates();
+            inspection.python_libraries();
             inspection.faults.extend(self.play.routes.faults(task, sight));
         }
         let (may_not_count, may_be_passed) = self.excuses(task, position);

@@ -24,7 +24,7 @@ pub struct Names {
     pub has_unknown: bool,
     pub hyphens: Vec<Hyphen>,
     /// The Python plugins that they name.
-    pub python: Vec<(String, Span)>,
+    pub python: Vec<(python::Python, Span)>,
 }
 
 impl Walk<'_> {

@@ -1,6 +1,6 @@
 //! `playbox check`: every fault and trap that can be seen without a host, and how much playbox can run.
 
-use playbox::analysis::preflight::{Coverage, Group};
+use playbox::analysis::preflight::{Coverage, Group, Provision, Runs};
 use playbox::exit::ERROR;
 use playbox::value::{Diagnostic, Severity};
 use playbox::{Examination, Result, Secrets};
@@ -70,6 +70,7 @@ fn summary([errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Vec<St
         let includes = counted(coverage.unseen_includes.len(), "dynamic include");
         lines.push(format!("That leaves out the content of {includes}, which only a run can load."));
     }
+    lines.extend(provisions(coverage));
     if !coverage.python.is_empty() {
         lines.push("Would use Python, outside the sandbox:".into());
         lines.extend(coverage.python.iter().map(|(module, span)| format!("  {module} at {}", place(span))));
@@ -83,6 +84,40 @@ fn summary([errors, warnings, notes]: [usize; 3], coverage: &Coverage) -> Vec<St
                 .iter()
                 .map(|(lack, places)| format!("  {} {} ({})", lack.kind, lack.name, counted(places.len(), "use"))),
         );
+    }
+    lines
+}
+
+/// Each way of running, with its word in JSON and its heading.
+const WAYS: [(Runs, &str, &str); 5] = [
+    (Runs::BuiltIn, "built_in", "Built in"),
+    (Runs::Sandboxed, "sandboxed", "Sandboxed"),
+    (Runs::Bridged, "bridged", "On the bridge"),
+    (Runs::NeedsBridge, "needs_bridge", "Needs the bridge"),
+    (Runs::Never, "cannot_run", "Cannot run"),
+];
+
+/// Nothing, if all is built in.
+fn provisions(Coverage { provisions, .. }: &Coverage) -> Vec<String> {
+    let mut lines = Vec::new();
+    if provisions.values().all(|(provision, _)| provision.runs == Runs::BuiltIn) {
+        return lines;
+    }
+    for (runs, _, heading) in WAYS {
+        let entries: Vec<_> = provisions.iter().filter(|(_, (provision, _))| provision.runs == runs).collect();
+        if entries.is_empty() {
+            continue;
+        }
+        if runs == Runs::BuiltIn {
+            let names: Vec<_> = entries.iter().map(|((_, name), _)| name.as_str()).collect();
+            lines.push(format!("{heading}: {}", names.join(", ")));
+            continue;
+        }
+        lines.push(format!("{heading}:"));
+        for ((kind, name), (Provision { reason, .. }, span)) in entries {
+            let kind = if *kind == "module" { String::new() } else { format!("the {kind} ") };
+            lines.push(format!("  {kind}{name} at {}: {reason}", place(span)));
+        }
     }
     lines
 }
@@ -110,6 +145,10 @@ fn report(
         .iter()
         .map(|(lack, places)| json!({"kind": lack.kind, "name": lack.name, "uses": places.len()}));
     let python = coverage.python.iter().map(|(module, span)| json!({"module": module, "place": place(span)}));
+    let modules = coverage.provisions.iter().map(|((kind, name), (Provision { runs, reason, libraries }, span))| {
+        let runs = WAYS.iter().find(|(known, ..)| known == runs).map(|(_, word, _)| word);
+        json!({"kind": kind, "name": name, "place": place(span), "runs": runs, "reason": reason, "libraries": libraries})
+    });
     json!({
         "findings": Json::from_iter(findings.iter().copied().map(finding)),
         "errors": errors,
@@ -118,6 +157,7 @@ fn report(
         "tasks": coverage.total(),
         "runnable": coverage.runnable(),
         "unseen_includes": coverage.unseen_includes.len(),
+        "modules": Json::from_iter(modules),
         "python": Json::from_iter(python),
         "missing": Json::from_iter(missing),
     })
