@@ -148,7 +148,7 @@ fn check_and_plan_say_where_each_module_runs() {
     playbox(&project, "check", &tasks)
         .exits(1)
         .shows("Built in: debug, ping\nSandboxed:\n  plain at site.yml:6: it is Python, and needs no compiled library\n  rare at ")
-        .shows("the module `rare` is refused if it comes to import the Python library `lxml`")
+        .shows("the module `rare` is refused if it comes to use the Python library `lxml`")
         .shows("Needs the bridge:\n  scripted at site.yml:8: it is a script for `/bin/sh`")
         .shows("outside the sandbox:\n  scripted at site.yml:8");
     playbox(&project, "plan", &tasks)

@@ -50,7 +50,7 @@ impl Bridge {
     pub fn examine_module(&self, module: &Module, sandbox: &Sandbox) -> Arc<Verdict> {
         let own = self.remembered("module", &module.name, || match &module.obstacle {
             Some(obstacle) => Verdict::new(Way::CannotRun, obstacle),
-            None if module.is_only_action => Verdict::new(Way::Sandboxed, HARMLESS),
+            None if self.is_all_action(module) => Verdict::new(Way::Sandboxed, HARMLESS),
             None if self.is_bridged(module) => Verdict::bridged(),
             None => {
                 self.load_module(module, sandbox).unwrap_or_else(|error| Verdict::new(Way::CannotRun, &error.message))
@@ -73,6 +73,15 @@ impl Bridge {
                 Err(error) => Verdict::new(Way::CannotRun, &error.message),
             }
         })
+    }
+
+    /// The module file beside an action plugin often holds only documentation.
+    fn is_all_action(&self, module: &Module) -> bool {
+        let is_prose = || {
+            module.path.extension().is_some_and(|end| end == "py")
+                && !self.code(module).is_ok_and(|code| code.style == Style::Python)
+        };
+        module.is_only_action || module.action.is_some() && is_prose()
     }
 
     fn remembered(&self, kind: &'static str, name: &str, find: impl FnOnce() -> Verdict) -> Arc<Verdict> {
@@ -144,7 +153,7 @@ fn examine(sandbox: &Sandbox, mut program: Program, request: Json, subject: &str
     let (mut verdict, has_failed) = (Verdict::new(Way::Sandboxed, HARMLESS), found["fault"].is_string());
     verdict.libraries = names(list("missing"));
     verdict.faults.extend(list("missing").iter().map(|lack| (fault("imports", lack), has_failed)));
-    verdict.faults.extend(list("late").iter().map(|lack| (fault("is refused if it comes to import", lack), false)));
+    verdict.faults.extend(list("late").iter().map(|lack| (fault("is refused if it comes to use", lack), false)));
     if !verdict.libraries.is_empty() {
         verdict.reason =
             format!("it is Python, and imports {}, which the controller lacks", quoted(&verdict.libraries));

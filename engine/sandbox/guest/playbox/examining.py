@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from playbox import libraries, watching
+from playbox import importing, libraries, watching
 from playbox.boot import Head, Reply
 from playbox.libraries import Lack
 
@@ -165,9 +165,12 @@ def late_imports(file: str, namespace: dict[str, Any]) -> Iterator[Lack]:
                 yield from (lack for lack in imported_by(node, file, namespace) if lack.is_compiled)
 
 
-def report(late: list[Lack], fault: str | None = None) -> Reply:
+def report(own: list[str], late: list[Lack], fault: str | None = None) -> Reply:
     """A compiled library that is sure to be needed has ended the request by now."""
-    tried = [lack for of_file in libraries.lacks.values() for lack in of_file if lack.is_compiled]
+    files = [file for file in libraries.lacks if file in own or not file.split("/")[-2].endswith("_plugins")]
+    tried = [lack for file in files for lack in libraries.lacks[file] if lack.is_compiled]
+    # Its own file names the library, if only in its documentation, so it is likely to come to it.
+    late += [lack for lack in tried if any(lack.library.encode() in importing.read(file) for file in own)]
     found = {"missing": libraries.noted or [], "late": late, "optional": late + tried}
     listed = {key: list({it.cause: it.described() for it in lacks}.values()) for key, lacks in found.items()}
     return {**listed, "fault": fault}, b""
@@ -182,10 +185,10 @@ def module(_head: Head, _body: bytes) -> Reply:
         printed = (loaded.stdout.getvalue() or loaded.stderr.getvalue()).decode(errors="replace").strip()
         with contextlib.suppress(ValueError, KeyError, TypeError):
             printed = str(json.loads(printed)["msg"])
-        return report([], printed or "its imports end it")
+        return report([], [], printed or "its imports end it")
     define(file, namespace)
     Survey().visit(watching.tree_of(file).body, file, namespace)
-    return report(list(late_imports(file, namespace)))
+    return report([file], list(late_imports(file, namespace)))
 
 
 def plugin(head: Head, _body: bytes) -> Reply:
@@ -196,7 +199,7 @@ def plugin(head: Head, _body: bytes) -> Reply:
         # Ansible has passed over the file, as it could not be imported.
         for lack in (lack for file in files for lack in libraries.lacks.get(file, [])[-1:]):
             libraries.meet(lack)
-        return report([], "it could not be imported" if files else None)
+        return report([], [], "it could not be imported" if files else None)
     late: list[Lack] = []
     for namespace in loaded:
         for title, method in ENTRIES.items():
@@ -206,4 +209,4 @@ def plugin(head: Head, _body: bytes) -> Reply:
             elif isinstance(owner, type) and owner.__module__ == namespace["__name__"]:
                 Survey().enter(inspect.getattr_static(owner, method, None), owner)
                 late.extend(late_imports(namespace["__file__"], namespace))
-    return report(late)
+    return report([namespace["__file__"] for namespace in loaded], late)

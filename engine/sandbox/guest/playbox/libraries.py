@@ -11,6 +11,7 @@ import sys
 from playbox.boot import send
 from playbox.compiled import COMPILED, OF_OTHER_SYSTEMS, SPEED_UPS
 from playbox.host import refuse
+from playbox.importing import read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 CODE = "/playbox-code/"
 # A file in one of these holds one plugin. One of filters or tests holds several.
 OF_ONE_PLUGIN = ("action", "inventory", "lookup", "vars")
+# A message that has one of these may be about a library.
+SIGNS = ("found", "import", "install", "librar", "missing", "need", "requir")
 
 
 class Lack:
@@ -210,6 +213,21 @@ def named_in(message: str) -> Lack | None:
     return None
 
 
+def explained(message: str, plugin: str | None = None) -> str:
+    """A failure's message, with advice if it is about a library that is lacking."""
+    text = message.lower()
+    if not lacks or "the sandbox" in text or not any(sign in text for sign in SIGNS):
+        return message
+    lack = named_in(message)
+    if plugin is None and ("python" in text or "librar" in text):
+        lack = lack or lacks.get(getattr(sys.modules["__main__"], "__file__", ""), [None])[0]
+    elif plugin and f"named {plugin!r}" in message:
+        # Ansible has passed over its file, which could not be imported.
+        name = plugin.rpartition(".")[2].encode()
+        lack = lack or next((found[-1] for file, found in lacks.items() if name in read(file)), None)
+    return f"{message} (It tried {lack}: {lack.advice()})" if lack else message
+
+
 def explain_failures(basic: ModuleType) -> None:
     """Ansible's own messages would have the user install the library on the host."""
     fail_json = basic.AnsibleModule.fail_json
@@ -224,12 +242,7 @@ def explain_failures(basic: ModuleType) -> None:
         return " ".join(filter(None, [f"Failed to import the required Python library ({library}).", *parts, advice]))
 
     def fail_with_advice(self: Any, /, msg: Any, **result: Any) -> Any:
-        signs = ("requir", "install", "import", "missing", "librar", "not found", "need")
-        if isinstance(msg, str) and lacks and "the sandbox" not in msg and any(it in msg.lower() for it in signs):
-            own = lacks.get(getattr(sys.modules["__main__"], "__file__", ""), [None])[0]
-            if lack := named_in(msg) or (own if "python" in msg.lower() or "librar" in msg.lower() else None):
-                msg = f"{msg} (It tried {lack}: {lack.advice()})"
-        return fail_json(self, msg, **result)
+        return fail_json(self, explained(msg) if isinstance(msg, str) else msg, **result)
 
     vars(basic)["missing_required_lib"] = missing_required_lib
     basic.AnsibleModule.fail_json = fail_with_advice

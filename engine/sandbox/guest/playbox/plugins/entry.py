@@ -11,6 +11,7 @@ import sys
 import tempfile
 from typing import Any
 
+from playbox import libraries
 from playbox.host import call, exchange
 from playbox.plugins import core, documents, shared
 from playbox.plugins.shared import Message, ansible
@@ -93,5 +94,7 @@ def perform(request: Message) -> Any:
 
 def run(request: Message, _body: bytes) -> None:
     reply = shared.attempt(perform, request)
+    if "error" in reply:
+        reply["error"] = libraries.explained(reply["error"], request["name"])
     sys.stdout.flush()
     exchange("plugin.reply", **reply, warnings=shared.take_warnings(core.printed.getvalue().decode(errors="replace")))
