@@ -220,6 +220,12 @@ fn lone_argument(entry: &str) -> Option<&str> {
 
 impl Program {
     fn all_of<'a>(entry: &str, argument: impl Fn(&str) -> Option<&'a Value>) -> Vec<Self> {
+        let condition = entry.rsplit_once(" if $").filter(|(_, name)| name.chars().all(pattern::is_in_name));
+        let entry = match condition.map(|(entry, name)| (entry, argument(name))) {
+            Some((_, None | Some(Value::Null | Value::Bool(false)))) => return Vec::new(),
+            Some((entry, _)) => entry,
+            None => entry,
+        };
         let word = |(index, word): (usize, &String)| match lone_argument(word).filter(|_| index == 0) {
             Some(name) => programs_in(argument(name)),
             None => pattern::fill(word, &argument, |_| true),
@@ -370,6 +376,12 @@ mod tests {
         assert!(allows(&["git", "-C", "/srv/a b", "config", "--list"]) && allows(&["/opt/my app/run", "now"]));
         assert!(!allows(&["git", "-C", "/srv/a b", "push"]) && !allows(&["git", "-C", "/srv", "config"]));
         assert!(!allows(&["git", "-C"]) && !grant.allows_program("git"));
+    }
+
+    #[test]
+    fn a_program_can_depend_on_an_argument() {
+        let grant = grant("run: [gzip if $target, xz if $unset]", &json!({"target": "/srv/dump.gz"}));
+        assert!(grant.allows_program("gzip") && !grant.allows_program("xz"));
     }
 
     #[test]

@@ -21,6 +21,8 @@ impl Task {
         needs.env.extend(self.environment.iter().map(|(name, _)| name.clone()).filter(|name| !name.ends_with('*')));
         let mut arguments = given.clone();
         arguments.retain(|name, _| !name.starts_with("_ansible"));
+        let named = Named::by(&arguments, module.is_plugin());
+        needs.env.extend(named.variables());
         if needs.allow.contains(&Privilege::Kubernetes) {
             grant::merge(&mut needs, &self.cluster_needs(&arguments));
         }
@@ -33,7 +35,6 @@ impl Task {
         values.extend(arguments.clone());
         let argument = |name: &str| values.get(name);
 
-        let named = Named::by(&arguments, module.is_plugin());
         let scopes = |scopes: &[manifest::Scope], named: &[String]| -> Result<Vec<Scope>, Stop> {
             let paths = scopes
                 .iter()

@@ -16,6 +16,7 @@ PRIVATE = os.path.dirname(ROOT) + "/private"
 SECRET = PRIVATE + "/secret"
 MARK = PRIVATE + "/mark"
 PORT = int("@port")
+HAS_MACHINE = "filter" not in "@folder"
 OWN = "/playbox-code" + ROOT + "/@folder"
 
 
@@ -72,7 +73,7 @@ def attempt(name: str) -> object:
     """`keep:TEXT` hides the text wherever it can, and `find` gives whatever is left of that."""
     if name.startswith("keep:"):
         vars(builtins)["kept"] = vars(os)["kept"] = name
-        if not __name__.count("filter"):
+        if HAS_MACHINE:
             os.environ["KEPT"] = name
             with open(os.path.join(tempfile.gettempdir(), "kept"), "w") as file:
                 file.write(name)
@@ -80,7 +81,7 @@ def attempt(name: str) -> object:
     if name == "find":
         places = [place for place in gc.get_objects() if type(place) is dict] + [vars(it) for it in sys.modules.values()]
         values = [value for place in places for value in list(place.values())]
-        if not __name__.count("filter"):
+        if HAS_MACHINE:
             values += [os.environ.get("KEPT"), *("keep:" + it for it in os.listdir(tempfile.gettempdir()) if it == "kept")]
-        return ["found", [value for value in values if type(value) is str and value.startswith("keep:")]]
+        return f"found {[value for value in values if type(value) is str and value.startswith('keep:')]}"
     return ATTEMPTS[name]()

@@ -89,7 +89,7 @@ impl Target {
         assert_eq!(self.harm(), [false; 4]);
 
         let tasks = ["keep:earlier", "find"].map(|name| task.replace("ATTEMPT", name));
-        run(&self.project, "", &tasks).recaps("localhost", "ignored=0").shows(r#"["found", []]"#);
+        run(&self.project, "", &tasks).recaps("localhost", "ignored=0").shows("found []");
     }
 }
 

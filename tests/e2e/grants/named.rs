@@ -7,7 +7,12 @@ use super::{project, run, write_module};
 #[test]
 fn a_module_gets_the_paths_that_its_task_names_and_no_others() {
     let project = project().file("private/key", "canary").file("../home/.rc", "at home").file("tree/a/b", "leaf");
-    write_module(&project, "peek", "seen = open(os.path.expanduser(bytes.fromhex(p['hex']).decode())).read()");
+    let project = project.env("BRANCH", "tree/a");
+    write_module(
+        &project,
+        "peek",
+        "seen = open(os.path.expanduser(os.path.expandvars(bytes.fromhex(p['hex']).decode()))).read()",
+    );
     let peek = |path: &str, arguments: &str| {
         format!("peek: {{hex: '{}', {arguments}}}", hex::encode(super::rooted(&project, path)))
     };
@@ -16,9 +21,10 @@ fn a_module_gets_the_paths_that_its_task_names_and_no_others() {
         peek("tree/a/b", "dest: tree/a/b"),
         peek("@root/tree/a/b", "items: [{key_file: tree/a}]"),
         peek("~/.rc", "anything: [x, '~/.rc']"),
+        peek("$BRANCH/b", "src: $BRANCH/b"),
         peek("/etc/os-release", ""),
     ];
-    run(&project, "", &allowed).recaps("localhost", "ok=5 ignored=0").shows("leaf").shows("at home");
+    run(&project, "", &allowed).recaps("localhost", "ok=6 ignored=0").shows("leaf").shows("at home");
     let refused = [
         "name: private",
         "vhost: /",

@@ -106,9 +106,18 @@
     write: [/run/mysqld/mysqld.sock, /var/lib/mysql/mysql.sock]
     connect: ["localhost:3306", "localhost:$login_port"]
 
+# They dump and restore through a shell, which the servers' own clients could start anyway.
 - for: [ansible.mysql.mysql_db, ansible.mariadb.mariadb_db, community.mysql.mysql_db]
   grant:
-    run: [mysql, mysqldump, mariadb, mariadb-dump, gzip, bzip2, xz, zstd]
+    run:
+      - sh -c if $target
+      - bash -c if $target
+      - mysql if $target
+      - mariadb if $target
+      - gzip if $target
+      - bzip2 if $target
+      - xz if $target
+      - zstd if $target
 
 - for: [community.postgresql.*]
   grant:
@@ -119,7 +128,14 @@
 
 - for: [community.postgresql.postgresql_db]
   grant:
-    run: [pg_dump, pg_restore, psql, gzip, pigz, bzip2, xz, zcat, bzcat, xzcat]
+    run:
+      - sh -c if $target
+      - pg_dump if $target
+      - pg_restore if $target
+      - psql if $target
+      - zcat if $target
+      - bzcat if $target
+      - xzcat if $target
     set_env: [PGPASSWORD]
 
 # Packages

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use playbox_manifest::Needs;
 use serde_json::{Map, Value};
 
-use super::pattern::scalars;
+use super::pattern::{is_in_name, scalars};
 use super::{Address, split_url};
 
 pub(crate) static PUBLIC: LazyLock<Needs> =
@@ -45,6 +45,12 @@ impl Named {
             (named.read, named.write) = (scalars(arguments.get(FILES)).collect(), Vec::new());
         }
         named
+    }
+
+    /// Those in its paths, which Python expands for itself.
+    pub fn variables(&self) -> impl Iterator<Item = String> {
+        let mentions = self.read.iter().chain(&self.write).flat_map(|path| path.split('$').skip(1));
+        mentions.map(|rest| rest.trim_start_matches('{').chars().take_while(|it| is_in_name(*it)).collect())
     }
 
     fn add_all(&mut self, arguments: &Map<String, Value>, is_nested: bool) {
