@@ -1,5 +1,7 @@
 //! The interpreter that runs Python modules in the sandbox: what a task starts from, and how it can end.
 
+use std::process::Command;
+
 use playbox_tests::{Project, Run};
 
 use crate::python::ANSIBLE;
@@ -62,6 +64,22 @@ fn what_an_import_asks_of_the_machine_is_answered_for_each_task() {
 }
 
 #[test]
+fn an_image_from_an_earlier_run_serves_only_the_same_code_and_holds_no_secret() {
+    let module = "from ansible.module_utils.slow import SEEN\nAnsibleModule({}).exit_json(seen=SEEN)";
+    let slow = |seen: &str| format!("import os\nsum(range(10_000_000))\nSEEN = {seen}\n");
+    let project = project(module);
+    let task = "probe: {}, environment: {TOKEN: hunter2-Zq7}, loop: [1]";
+    for (seen, expected) in [("1", "1"), ("1", "1"), ("2", "2"), ("os.environ['TOKEN']", "'hunter2-Zq7'")] {
+        project.write("module_utils/slow.py", slow(seen));
+        sees(&project, task, &format!("seen == [{expected}]"));
+    }
+    let images = playbox_tests::playbox().with_file_name("test-cache/playbox-images");
+    let search = |text: &str| Run::of(Command::new("grep").args(["-rlsF", text]).arg(&images)).stdout;
+    assert_ne!(search(&project.path("module_utils/slow.py").display().to_string()), "");
+    assert_eq!(search("hunter2-Zq7"), "");
+}
+
+#[test]
 fn a_module_runs_however_its_file_is_saved_or_laid_out() {
     let plain = format!("{IMPORT}AnsibleModule({{}}).exit_json(seen='é')");
     let sources: [Vec<u8>; 5] = [
@@ -78,8 +96,9 @@ fn a_module_runs_however_its_file_is_saved_or_laid_out() {
 
 #[test]
 fn large_integers_and_bytes_that_are_not_text_come_back_exactly() {
-    let project =
-        project("module = AnsibleModule({'given': {'type': 'raw'}})\nmodule.exit_json(seen=[module.params['given'], '\\udcff'])");
+    let project = project(
+        "module = AnsibleModule({'given': {'type': 'raw'}})\nmodule.exit_json(seen=[module.params['given'], '\\udcff'])",
+    );
     let task = "probe: {given: '{{ item }}'}, loop: \"{{ [[2 ** 70]] }}\"";
     sees(&project, task, "seen[0][0] == [2 ** 70] and seen[0][1] | b64encode == '/w=='");
 }

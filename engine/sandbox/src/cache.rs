@@ -6,6 +6,7 @@ use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
@@ -49,6 +50,22 @@ impl Cache {
     pub fn get_through_warden(&self, digest: &str) -> Option<Vec<u8>> {
         self.warden.as_ref()?.fill_cache(digest);
         self.get(digest)
+    }
+
+    /// Removes the entries that are older than `age`, and the oldest of the rest until they fit in `bytes`.
+    pub fn trim(&self, bytes: u64, age: Duration) {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(|entry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?.elapsed().unwrap_or_default(), metadata.len(), entry.path()))
+        });
+        let (mut entries, mut total) = (Vec::from_iter(entries), 0);
+        entries.sort();
+        for (entry_age, size, path) in entries {
+            total += size;
+            if total > bytes || entry_age > age {
+                let _ = fs::remove_file(path);
+            }
+        }
     }
 
     /// A full or read-only disk costs only the next run's time.

@@ -43,7 +43,7 @@ pub(crate) fn stop_of(error: wasmtime::Error, log: &[String]) -> Stop {
     })
 }
 
-fn thread_time() -> Duration {
+pub(crate) fn thread_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::library::{Compiler, Library};
 use super::message::{Answers, Message};
+use super::store::Read;
 use crate::Stop;
 use crate::log::Log;
 
@@ -15,6 +16,8 @@ pub(super) struct Conversation<'a> {
     pub outside: &'a mut dyn Answers,
     pub log: &'a Log,
     pub streams: super::compression::Streams,
+    /// The code that a stage has asked for.
+    pub reads: Option<Vec<Read>>,
 }
 
 impl Answers for Conversation<'_> {
@@ -30,10 +33,14 @@ impl Answers for Conversation<'_> {
             "code.yaml" => return Ok(super::documents::parse(request)),
             "code.embedded" => return super::library::embedded(self.compiler, request),
             _ => {
-                return match self.library.filter(|_| call.starts_with("code.")) {
-                    Some(library) => library.answer(self.compiler, call, request),
-                    None => self.outside.answer(call, request),
+                let Some(library) = self.library.filter(|_| call.starts_with("code.")) else {
+                    return self.outside.answer(call, request);
                 };
+                let answer = library.answer(self.compiler, call, request)?;
+                if let Some(reads) = &mut self.reads {
+                    reads.push(Read::new(call, request, &answer));
+                }
+                return Ok(answer);
             }
         }
         Ok(Message::default())

@@ -20,12 +20,31 @@ pub(super) struct Image {
 
 impl Image {
     pub fn capture(memory: &[u8], server: u32) -> io::Result<Self> {
-        let file = unnamed_file()?;
-        file.set_len(memory.len() as u64)?;
-        for (index, block) in memory.chunks(BLOCK).enumerate().filter(|(_, block)| **block != [0; BLOCK]) {
-            file.write_all_at(block, (index * BLOCK) as u64)?;
+        Self::of_blocks(memory.len(), server, blocks(memory))
+    }
+
+    /// The form for the disk: the size and the server, and then each block that is not zeros, after its place.
+    pub fn pack(memory: &[u8], server: u32) -> Vec<u8> {
+        let mut packed = [(memory.len() as u64).to_le_bytes(), u64::from(server).to_le_bytes()].concat();
+        for (place, block) in blocks(memory) {
+            packed.extend_from_slice(&place.to_le_bytes());
+            packed.extend_from_slice(block);
         }
-        Ok(Self { file, size: memory.len(), server })
+        packed
+    }
+
+    pub fn unpack(packed: &[u8]) -> io::Result<Self> {
+        let number = |bytes| <[u8]>::split_first_chunk(bytes).map(|(number, rest)| (u64::from_le_bytes(*number), rest));
+        let (size, rest) = number(packed).ok_or(io::ErrorKind::InvalidData)?;
+        let (server, rest) = number(rest).ok_or(io::ErrorKind::InvalidData)?;
+        Self::of_blocks(size as usize, server as u32, rest.chunks(size_of::<u64>() + BLOCK).filter_map(number))
+    }
+
+    fn of_blocks<'a>(size: usize, server: u32, mut blocks: impl Iterator<Item = (u64, &'a [u8])>) -> io::Result<Self> {
+        let file = unnamed_file()?;
+        file.set_len(size as u64)?;
+        blocks.try_for_each(|(place, block)| file.write_all_at(block, place))?;
+        Ok(Self { file, size, server })
     }
 
     /// Makes `memory` a private copy. A page is only really copied when it is written.
@@ -68,6 +87,10 @@ impl Image {
         }
         Ok(())
     }
+}
+
+fn blocks(memory: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
+    (0..).step_by(BLOCK).zip(memory.chunks(BLOCK)).filter(|(_, block)| **block != [0; BLOCK])
 }
 
 #[cfg(target_os = "linux")]

@@ -129,6 +129,10 @@ impl Instance {
         Ok(Image::capture(self.memory.data(&self.store), self.server)?)
     }
 
+    pub fn packed_image(&self) -> Vec<u8> {
+        Image::pack(self.memory.data(&self.store), self.server)
+    }
+
     /// Makes it what `resume` gave. It must have returned from its request, so that its stack is empty.
     pub fn restore(&mut self, image: &Image, page_map: &File) -> io::Result<()> {
         self.store.data_mut().answer = Vec::new();

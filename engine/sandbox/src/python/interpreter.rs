@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::conversation::{Conversation, Silence};
 use super::idle::Idle;
@@ -13,19 +13,24 @@ use super::instance::{self, Instance, Prepared};
 use super::library::{self, Compiler, Library};
 use super::message::{Answers, Message};
 use super::stages::{Found, Node, Recorder};
+use super::store::{self, Record, Store};
 use super::{Program, Reply};
 use crate::cache::Cache;
 use crate::catalogue::Precompiled;
-use crate::guest::{Limits, stop_of};
+use crate::guest::{Limits, stop_of, thread_time};
 use crate::log::Log;
 use crate::{Stop, Warden, native, runtime};
+
+/// A stage that computes for less than this is done again about as soon as its image is read from the disk.
+const WORTH_STORING: Duration = Duration::from_millis(60);
 
 pub(crate) struct Interpreter {
     prepared: Prepared,
     limits: Limits,
     bytecode: Option<Cache>,
+    store: Option<Store>,
     /// Python as it has booted. It only compiles, so no module can poison what the cache holds.
-    pristine: OnceLock<Image>,
+    pristine: OnceLock<Result<Image, Stop>>,
     /// The same with the stand-ins in place, where all stages begin.
     first: OnceLock<Arc<Node>>,
     idle: Idle,
@@ -42,18 +47,39 @@ impl Interpreter {
             runtime::start(runtime::config().max_wasm_stack(instance::STACK).async_stack_size(instance::STACK))?;
         let code = cache.clone().and_then(|folder| Cache::open(folder, &engine, warden));
         let module = native::load(&engine, precompiled, code.as_ref(), super::DIGEST, super::WASM)?;
-        let bytecode = code.and(cache).and_then(|folder| Cache::open(folder.join("python"), &engine, None));
-        let (pristine, first) = Default::default();
-        let this = Self { prepared: instance::link(&module)?, limits, bytecode, pristine, first, idle: Idle::new() };
-
-        let (request, log) = (Message::of(json!({"entry": "playbox.start:start"})), Log::default());
-        let mut silence = Silence;
-        let mut conversation = this.conversation(&request, None, &mut silence, &log);
-        let mut instance = Instance::boot(&this.prepared, limits, library::boot_script(), &mut conversation)?;
-        let _ = this.pristine.set(instance.image()?);
-        instance.serve(&mut conversation)?;
-        let _ = this.first.set(Arc::new(Node::first(instance.image()?)));
+        // Beside the cache, which a policy lets every job read: these hold the code of projects.
+        let [bytecode, images] =
+            ["playbox-bytecode", "playbox-images"].map(|name| Some(cache.as_ref()?.with_file_name(name)));
+        let this = Self {
+            prepared: instance::link(&module)?,
+            limits,
+            bytecode: bytecode.and_then(|folder| Cache::open(folder, &engine, None)),
+            store: images.and_then(|folder| Store::open(folder, &engine)),
+            pristine: OnceLock::new(),
+            first: OnceLock::new(),
+            idle: Idle::new(),
+        };
+        let key = store::first_key();
+        let first = match this.store.as_ref().and_then(|store| store.load(&key, &mut Silence)) {
+            Some(first) => first,
+            None => {
+                let (mut instance, log) = (this.resume(this.pristine()?)?, Log::default());
+                let request = Message::of(json!({"entry": "playbox.start:start"}));
+                this.serve(&mut instance, &request, None, &mut Silence, &log)?;
+                this.keep(&instance, Some(&key), Record { reads: Vec::new(), calls: Vec::new() }, true)?
+            }
+        };
+        this.first.get_or_init(|| first.into());
         Ok(this)
+    }
+
+    fn pristine(&self) -> Result<&Image, Stop> {
+        let boot = || {
+            let (request, mut silence, log) = (Message::default(), Silence, Log::default());
+            let mut conversation = self.conversation(&request, None, &mut silence, &log);
+            Instance::boot(&self.prepared, self.limits, library::boot_script(), &mut conversation)?.image()
+        };
+        self.pristine.get_or_init(|| boot().map_err(|error| stop_of(error, &[]))).as_ref().map_err(Stop::clone)
     }
 
     pub fn run(&self, program: &Program, request: &Message, outside: &mut dyn Answers) -> Result<Reply, Stop> {
@@ -76,29 +102,59 @@ impl Interpreter {
         outside: &mut dyn Answers,
         log: &Log,
     ) -> wasmtime::Result<(Instance, Option<Arc<Node>>)> {
-        let (mut node, mut stages) = (self.first.wait().clone(), program.stages.iter());
+        let (mut node, mut stages, library) =
+            (self.first.wait().clone(), program.stages.iter(), Some(&*program.library));
         while let Some(request) = stages.next() {
-            let stage = node.stage(request);
-            node = match stage.find(outside)? {
-                Found::Image(next) => next,
-                Found::Nothing(right) => {
-                    let (mut instance, mut recorder) =
-                        (self.resume(&node.image)?, Recorder::new(&stage, right, outside));
-                    self.serve(&mut instance, &Message::of(request), Some(&program.library), &mut recorder, log)?;
-                    if !recorder.may_keep() {
-                        drop(recorder);
-                        for request in stages {
-                            self.serve(&mut instance, &Message::of(request), Some(&program.library), outside, log)?;
-                        }
-                        return Ok((instance, None));
-                    }
-                    let settle = Message::of(json!({"entry": "playbox.start:settle"}));
-                    self.serve(&mut instance, &settle, Some(&program.library), &mut Silence, log)?;
-                    stage.add(instance.image()?, recorder)
+            let text = request.to_string();
+            let key = || Some(store::digest(&[node.identity.as_ref()?.as_bytes(), text.as_bytes()]));
+            let stage = node.stage(&text);
+            stage.loading.get_or_init(|| {
+                let (request, mut silence) = (Message::default(), Silence);
+                let mut code = self.conversation(&request, library, &mut silence, log);
+                if let Some(stored) = self.store.as_ref().and_then(|store| store.load(&key()?, &mut code)) {
+                    stage.add(stored);
                 }
+            });
+            let right = match stage.find(outside)? {
+                Found::Image(next) => {
+                    node = next;
+                    continue;
+                }
+                Found::Nothing(right) => right,
             };
+            let (mut instance, mut recorder) = (self.resume(&node.image)?, Recorder::new(&stage, right, outside));
+            let (request, began) = (Message::of(request), thread_time());
+            let reads = recorder.may_keep().then(Vec::new);
+            let mut conversation = Conversation { reads, ..self.conversation(&request, library, &mut recorder, log) };
+            instance.serve(&mut conversation)?;
+            let (reads, is_slow) = (conversation.reads.unwrap_or_default(), thread_time() - began > WORTH_STORING);
+            if !recorder.may_keep() {
+                drop(recorder);
+                for request in stages {
+                    self.serve(&mut instance, &Message::of(request), library, outside, log)?;
+                }
+                return Ok((instance, None));
+            }
+            self.serve(
+                &mut instance,
+                &Message::of(json!({"entry": "playbox.start:settle"})),
+                library,
+                &mut Silence,
+                log,
+            )?;
+            let record = Record { reads, calls: std::mem::take(&mut recorder.calls) };
+            node = stage.add(self.keep(&instance, key().as_deref(), record, is_slow)?);
         }
         Ok((self.instance_of(&node)?, Some(node)))
+    }
+
+    /// Makes an image. With a `key`, a slow stage's goes to the disk too.
+    fn keep(&self, instance: &Instance, key: Option<&str>, record: Record, is_slow: bool) -> wasmtime::Result<Node> {
+        let identity = key.and_then(|key| record.identity(key));
+        if let (Some(store), Some(key), Some(identity), true) = (&self.store, key, &identity, is_slow) {
+            store.save(key, &record, identity, &instance.packed_image());
+        }
+        Ok(Node::new(instance.image()?, record.calls, identity))
     }
 
     fn instance_of(&self, node: &Arc<Node>) -> wasmtime::Result<Instance> {
@@ -129,24 +185,34 @@ impl Interpreter {
         outside: &'a mut dyn Answers,
         log: &'a Log,
     ) -> Conversation<'a> {
-        Conversation { request, reply: None, library, compiler: self, outside, log, streams: Default::default() }
+        Conversation {
+            request,
+            reply: None,
+            library,
+            compiler: self,
+            outside,
+            log,
+            streams: Default::default(),
+            reads: None,
+        }
     }
 }
 
 impl Compiler for Interpreter {
     fn compile(&self, name: &str, source: &[u8], split: bool) -> Result<Vec<u8>, Stop> {
         let head = json!({"entry": "playbox.boot:translate", "name": name, "split": split});
-        let mut hasher = Sha256::new();
-        [super::DIGEST.as_bytes(), library::boot_script().as_bytes(), head.to_string().as_bytes(), source]
-            .iter()
-            .for_each(|part| hasher.update(part));
-        let digest = hex::encode(hasher.finalize());
+        let digest = store::digest(&[
+            super::DIGEST.as_bytes(),
+            library::boot_script().as_bytes(),
+            head.to_string().as_bytes(),
+            source,
+        ]);
         if let Some(code) = self.bytecode.as_ref().and_then(|cache| cache.get(&digest)) {
             return Ok(code);
         }
         let (request, log) = (Message::of(head).with(source.to_vec()), Log::default());
-        let pristine = self.pristine.get().ok_or_else(|| Stop::Trapped(format!("{name} is needed too early")))?;
-        let reply = self.resume(pristine).and_then(|mut it| self.serve(&mut it, &request, None, &mut Silence, &log));
+        let reply =
+            self.resume(self.pristine()?).and_then(|mut it| self.serve(&mut it, &request, None, &mut Silence, &log));
         let code = reply.map_err(|error| stop_of(error, &[]))?.body;
         self.bytecode.iter().for_each(|cache| cache.put(&digest, &code));
         Ok(code)

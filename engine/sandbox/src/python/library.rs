@@ -24,11 +24,11 @@ const MISSING: i32 = 2;
 
 static EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/guest.rs"));
 
-static GUEST_FILES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+static GUEST_FILES: LazyLock<std::collections::BTreeMap<String, String>> = LazyLock::new(|| {
     let Some(root) = std::env::var_os("PLAYBOX_GUEST").map(PathBuf::from) else {
         return EMBEDDED.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect();
     };
-    let (mut folders, mut files) = (vec![root.clone()], HashMap::new());
+    let (mut folders, mut files) = (vec![root.clone()], std::collections::BTreeMap::new());
     while let Some(folder) = folders.pop() {
         for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             if path.is_dir() {
@@ -155,6 +155,10 @@ impl Library {
 
 fn controller_path(path: &str) -> Option<PathBuf> {
     Some(Library::plain(&Path::new("/").join(text_path(path).strip_prefix(CODE).ok()?)))
+}
+
+pub(super) fn guest_files() -> impl Iterator<Item = (&'static str, &'static str)> {
+    GUEST_FILES.iter().map(|(path, source)| (path.as_str(), source.as_str()))
 }
 
 pub(super) fn boot_script() -> &'static str {

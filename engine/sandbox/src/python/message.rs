@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use playbox_transport::protocol;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::bounds::Granted;
 use crate::Stop;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub head: Value,
     pub body: Vec<u8>,

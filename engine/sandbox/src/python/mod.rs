@@ -16,6 +16,7 @@ mod library;
 mod message;
 mod nowhere;
 mod stages;
+mod store;
 
 use std::sync::Arc;
 

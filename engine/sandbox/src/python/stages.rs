@@ -5,8 +5,10 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::calls::is_observation;
 use super::image::Image;
@@ -22,6 +24,8 @@ const MOST_CALLS: usize = 2000;
 pub(super) struct Node {
     pub image: Image,
     calls: Vec<Call>,
+    /// What images on the disk are found by, if those that follow it may go there.
+    pub identity: Option<String>,
     /// By the stage's request.
     next: Mutex<HashMap<String, Arc<Stage>>>,
 }
@@ -33,12 +37,15 @@ pub(super) struct Stage {
     making: Mutex<()>,
     /// It did more than observe, or left something to chance.
     is_spoiled: AtomicBool,
+    /// Looking on the disk.
+    pub loading: OnceLock<()>,
 }
 
-struct Call {
-    name: String,
-    request: Message,
-    answer: Message,
+#[derive(Serialize, Deserialize)]
+pub(super) struct Call {
+    pub name: String,
+    pub request: Message,
+    pub answer: Message,
 }
 
 pub(super) enum Found<'a> {
@@ -48,12 +55,12 @@ pub(super) enum Found<'a> {
 }
 
 impl Node {
-    pub fn first(image: Image) -> Self {
-        Self { image, calls: Vec::new(), next: Mutex::default() }
+    pub fn new(image: Image, calls: Vec<Call>, identity: Option<String>) -> Self {
+        Self { image, calls, identity, next: Mutex::default() }
     }
 
-    pub fn stage(&self, request: &serde_json::Value) -> Arc<Stage> {
-        let key = request.to_string();
+    pub fn stage(&self, request: &str) -> Arc<Stage> {
+        let key = request.to_owned();
         self.next.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone()
     }
 }
@@ -78,8 +85,8 @@ impl Stage {
         }
     }
 
-    pub fn add(&self, image: Image, recorder: Recorder) -> Arc<Node> {
-        let node = Arc::new(Node { calls: recorder.calls, ..Node::first(image) });
+    pub fn add(&self, node: Node) -> Arc<Node> {
+        let node = Arc::new(node);
         self.variants.write().unwrap_or_else(PoisonError::into_inner).push(node.clone());
         node
     }
@@ -104,7 +111,7 @@ pub(super) struct Recorder<'a> {
     stage: &'a Stage,
     right: Option<MutexGuard<'a, ()>>,
     outside: &'a mut dyn Answers,
-    calls: Vec<Call>,
+    pub calls: Vec<Call>,
 }
 
 impl<'a> Recorder<'a> {
