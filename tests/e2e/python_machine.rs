@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::python::ANSIBLE;
 
-const WIDE: &str = "{read: ['/**'], write: ['/tmp/**'], run: ['*'], env: ['*'], allow: [hard_links, outside_links]}";
+const WIDE: &str = "{read: ['/**'], write: ['/tmp/**'], run: ['*'], env: ['*'], allow: [hard-links, outside-links]}";
 
 fn project(fleet: &Fleet, grants: &str) -> Project {
     Project::new()
@@ -46,9 +46,9 @@ fn seeded_operations_give_the_results_and_leave_the_tree_that_real_python_does()
         -o -printf '%p %M %u:%g %s %n %l\\n' | sort | cat -v && find . -type f -exec cksum {} + | sort | cat -v";
     let fleet = Fleet::up(1);
     let project = project(&fleet, &format!("{{exercise: {WIDE}}}"));
-    for (user, seeds) in [("root", [1, 2, 3]), ("deploy", [4, 5, 6])] {
+    for (user, seeds) in [("root", [1, 2, 3, 4]), ("deploy", [5, 6, 7, 8])] {
         let task = json!({
-            "exercise": {"path": "/tmp/series/{{ item }}", "seed": "{{ item }}", "steps": 300},
+            "exercise": {"path": "/tmp/series/{{ item }}", "seed": "{{ item }}", "steps": 150},
             "loop": seeds,
             "vars": {"ansible_user": user},
         });
@@ -56,7 +56,7 @@ fn seeded_operations_give_the_results_and_leave_the_tree_that_real_python_does()
             fleet.shell(1, "rm -rf /tmp/series");
             (outcomes(&project, flags, task.clone()), fleet.shell(1, TREE))
         });
-        assert_eq!(real.0.len(), 900);
+        assert_eq!(real.0.len(), 600);
         assert_same(&sandboxed.0, &real.0);
         assert_eq!(sandboxed.1, real.1);
     }

@@ -234,6 +234,10 @@ def main():
     module = AnsibleModule({"path": {"type": "path"}, "seed": {"type": "int"}, "steps": {"type": "int"}})
     os.makedirs(module.params["path"])
     os.chdir(module.params["path"])
+    for folder in ("a", "b", "a/x"):
+        os.mkdir(folder)
+    for file in ("c", "a/y", "b/x", "a/x/z"):
+        pathlib.Path(file).write_text(f"{file}\n" * 3)
     series = Series(module)
     module.exit_json(outcomes=[series.take() for _ in range(module.params["steps"])])
 
