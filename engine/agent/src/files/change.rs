@@ -271,6 +271,8 @@ fn rename(batch: &mut Batch, from: &str, to: &str) -> Outcome<Place> {
         (scopes.to_change(from, false, Need::Write)?, scopes.to_change(to, false, Need::Write)?);
     let subject = format!("{from} to {to}");
     let (old, new) = (source.at().describe("rename", &subject)?, destination.at().describe("rename", &subject)?);
+    // As for the kernel, a folder that cannot be searched comes before a source that is missing.
+    new.0.symlink_metadata(".").describe("rename", &subject)?;
     let kind = kind(&old.0.symlink_metadata(old.1).describe("rename", &subject)?);
     if kind == Kind::Directory {
         scopes.require(from, &source.path, Need::WriteTree)?;

@@ -202,7 +202,11 @@ impl<R: Read> Read for Watched<'_, R> {
 }
 
 pub(super) fn kind(metadata: &Metadata) -> Kind {
-    match FileType::from_raw_mode(metadata.mode() as _) {
+    kind_of(FileType::from_raw_mode(metadata.mode() as _))
+}
+
+pub(crate) fn kind_of(format: FileType) -> Kind {
+    match format {
         FileType::Directory => Kind::Directory,
         FileType::Symlink => Kind::Symlink,
         FileType::Fifo => Kind::Fifo,

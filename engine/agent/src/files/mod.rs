@@ -12,7 +12,7 @@ mod write;
 
 pub(crate) use attributes::{SETUID_BITS, require_setuid};
 pub(crate) use change::{apply, unpack};
-pub(crate) use inspect::{inspect, measure, open, plain_entry, read};
+pub(crate) use inspect::{inspect, kind_of, measure, open, plain_entry, read};
 pub(crate) use labels::{default_context, label_new};
 pub(crate) use links::check_target;
 pub(crate) use turns::{Held, take_turn, verify};

@@ -55,6 +55,9 @@ pub(crate) fn hard_link(context: Context, link: &Link) -> Outcome<()> {
     }
     // A second name is a way to change the file.
     let target = context.scopes.to_change(&link.target, false, Need::Write)?;
+    if target.metadata().describe("link to", &link.target)?.is_none() {
+        return Err(absence(&target)).describe("link to", &link.target);
+    }
     let (old, new) = (target.at().describe("link to", &link.target)?, place.at().describe("link", &link.path)?);
     linkat(old.0, old.1, new.0, new.1, AtFlags::empty()).describe("link", &link.path)
 }

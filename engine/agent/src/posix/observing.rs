@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::{Component, Path};
 
-use playbox_spelling::{path_text, text_path};
-use rustix::fs::OFlags;
+use playbox_spelling::{into_text, path_text, text_path};
+use rustix::fs::{AtFlags, Dir, FileType, OFlags, statat};
 use rustix::io::Errno;
 
 use super::{absence, unless_missing};
@@ -13,7 +13,7 @@ use crate::files;
 use crate::halt::{Describe, Halt, Outcome};
 use crate::paths::place::asks_for_folder;
 use crate::protocol::posix::SMALL_FILE;
-use crate::protocol::{Details, Entry, Kind, Listing, Need, Query};
+use crate::protocol::{Details, Entry, Kind, Need, Query};
 
 /// It is `None` where the kernel says `ENOENT`.
 pub(crate) fn describe(context: Context, query: &Query) -> Outcome<Option<Entry>> {
@@ -41,11 +41,24 @@ pub(crate) fn describe(context: Context, query: &Query) -> Outcome<Option<Entry>
     Ok(Some(entry))
 }
 
-pub(crate) fn list(context: Context, asked: &str) -> Outcome<Listing> {
+/// In the folder's own order, which is what an archive of it gets.
+pub(crate) fn list(context: Context, asked: &str) -> Outcome<Vec<(String, Option<Kind>)>> {
     let place = context.scopes.find(asked, true)?;
     unless_missing(&place, asked, context.scopes.require(asked, &place.path, Need::Read))?;
-    place.enter().describe("list", asked)?;
-    files::walk(context, &Query { path: asked.to_owned(), ..Query::default() }, Some(1))
+    let folder = place.open(OFlags::RDONLY | OFlags::DIRECTORY).describe("list", asked)?;
+    let mut names = Vec::new();
+    for entry in folder.try_clone().and_then(|copy| Ok(Dir::new(copy)?)).describe("list", asked)? {
+        context.check()?;
+        let entry = entry.describe("list", asked)?;
+        let (name, format) = (entry.file_name(), entry.file_type());
+        // Some file systems do not say in the listing.
+        let asking = || statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).map(|it| FileType::from_raw_mode(it.st_mode));
+        let format = if format == FileType::Unknown { asking().ok() } else { Some(format) };
+        if name != c"." && name != c".." {
+            names.push((into_text(name.to_bytes().to_vec()), format.map(files::kind_of)));
+        }
+    }
+    Ok(names)
 }
 
 pub(crate) fn resolve(context: Context, asked: &str) -> Outcome<String> {

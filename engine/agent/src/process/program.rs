@@ -78,6 +78,12 @@ impl Program {
             let drain = detached.then(|| Drain::start(&stdout, &stderr)).transpose().describe("run", "/bin/sh")?;
             let (their_stdin, stdin) = pipe().describe("run", &name)?;
             ioctl_fionbio(&stdin, true).describe("run", &name)?;
+            let sink = |pipe, is_discarded| match is_discarded {
+                true => File::options().write(true).open("/dev/null").describe("open", "/dev/null"),
+                false => Ok(pipe),
+            };
+            let their_stdout = sink(their_stdout, command.discards[0])?;
+            let their_stderr = sink(their_stderr, command.discards[1])?;
             let errors = if command.merges_errors { &their_stdout } else { &their_stderr };
             let streams = [their_stdin.as_fd(), their_stdout.as_fd(), errors.as_fd()];
             (launch.start(streams).describe("run", &name)?, stdin, [Some(stdout), Some(stderr)], drain)

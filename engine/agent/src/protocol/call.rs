@@ -221,6 +221,7 @@ pub enum Reply {
     Opened(Handle),
     Described(Handle, Box<Entry>),
     Number(u64),
+    Names(#[serde(deserialize_with = "super::bounded::list")] Vec<(Path, Option<super::Kind>)>),
     Progress(super::posix::Progress),
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     Applied(#[serde(deserialize_with = "super::bounded::list")] Vec<Applied>),

@@ -34,7 +34,7 @@ pub enum Locking {
 pub enum Operation {
     /// Gives `Inspected`, with one entry. The content is left out unless the file is small.
     Describe(Query),
-    /// Gives `Listing`, of one level.
+    /// Gives `Names`.
     List(Path),
     /// Gives `Path`: where it leads.
     Resolve(Path),

@@ -28,6 +28,8 @@ pub struct Command {
     pub unset: Vec<String>,
     /// Its errors go where its output does.
     pub merges_errors: bool,
+    /// Whether its output, and its errors, go to /dev/null. A daemon that it starts may then go on writing them.
+    pub discards: [bool; 2],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ impl Session {
         let done = |()| Reply::Done;
         Ok(match operation {
             Operation::Describe(query) => Reply::Inspected(vec![Ok(observing::describe(context, &query)?)]),
-            Operation::List(path) => Reply::Listing(observing::list(context, &path)?),
+            Operation::List(path) => Reply::Names(observing::list(context, &path)?),
             Operation::Resolve(path) => Reply::Path(observing::resolve(context, &path)?),
             Operation::FolderForTemporary(path) => Reply::Path(observing::folder_for_temporary(context, &path)?),
             Operation::Zone(name) => Reply::Bytes(observing::zone(name.as_deref())?),

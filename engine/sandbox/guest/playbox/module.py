@@ -50,6 +50,9 @@ class Printed(io.BytesIO):
     def close(self) -> None:
         pass
 
+    def fileno(self) -> int:
+        return 1 if self is stdout else 2
+
 
 shipped = Shipped()
 stdout, stderr = Printed(), Printed()

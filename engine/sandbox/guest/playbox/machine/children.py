@@ -124,6 +124,7 @@ class Child:
         files.disturb()
         data, due = self.next_input(), [file for file in files.opened if file.is_to_empty]
         fields = {"input_ends": self.has_all_input, "merges_errors": self.output is self.errors, **self.command}
+        fields["discards"] = [isinstance(stream, Device) for stream in (self.output, self.errors)]
         is_fed = self.has_all_input or (isinstance(self.input, Reader) and not self.input.pipe.bytes)
         fields |= {"patience": milliseconds(patience * is_fed), "truncate": [file.handle for file in due]}
         try:

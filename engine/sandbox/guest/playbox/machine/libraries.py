@@ -1,6 +1,7 @@
 """What is changed in the standard library and in Ansible's own, as each part is imported."""
 
 import _locale
+import _thread
 
 from playbox.host import refuse
 from playbox.machine import looking, pools, programs, system, temporary, threads
@@ -59,7 +60,20 @@ def patch_sqlite(sqlite: Any) -> None:
     sqlite.connect = connect_in_memory
 
 
+def patch_uuid(uuid: Any) -> None:
+    """It would run `ip link` to find a hardware address, where the standard allows a random one."""
+    make = uuid.uuid1
+    uuid.uuid1 = lambda node=None, clock_seq=None: make(uuid._random_getnode() if node is None else node, clock_seq)
+
+
+def patch_process(process: Any) -> None:
+    process.BaseProcess.start = system.impossible("multiprocessing.Process.start")
+
+
 def install() -> None:
+    vars(_thread).update(
+        dict.fromkeys(("start_new", "start_new_thread"), system.impossible("_thread.start_new_thread"))
+    )
     vars(_locale).update(setlocale=setlocale)
     substitutes["ansible.module_utils.compat.selinux"] = "playbox.machine.selinux"
     substitutes["multiprocessing.pool"] = "playbox.machine.pools"
@@ -69,6 +83,7 @@ def install() -> None:
         "ansible.module_utils.common.process": programs.patch_get_bin_path,
         "concurrent.futures.thread": pools.patch_executor,
         "hashlib": keys.patch_hashlib,
+        "multiprocessing.process": patch_process,
         "platform": system.patch_platform,
         "queue": lambda queue: setattr(queue, "SimpleQueue", queue._PySimpleQueue),
         "shutil": programs.patch_which,
@@ -77,6 +92,7 @@ def install() -> None:
         "sysconfig": lambda it: setattr(it, "_get_sysconfigdata_name", lambda: "_sysconfigdata__wasi_wasm32-wasi"),
         "tempfile": temporary.patch_tempfile,
         "threading": threads.patch_threading,
+        "uuid": patch_uuid,
     }
     for name, patch in patches.items():
         after_import(name, patch)

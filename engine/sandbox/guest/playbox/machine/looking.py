@@ -74,7 +74,9 @@ def kind(path: Path | int, follow: bool) -> str | None:
     try:
         if isinstance(path, int):
             status: posix.stat_result | None = files.fstat(path)
-        elif is_known(place := locate(path)):
+        elif (place := locate(path)) == "/":
+            return "Directory"
+        elif is_known(place):
             status = known_status(place)
         else:
             found: str | None = ask("files.kind", path=place, follow=follow)

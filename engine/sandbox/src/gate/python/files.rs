@@ -81,13 +81,7 @@ impl Gate {
                     entry.content.as_ref().map(|_| "whole").or((entry.kind == Kind::Directory).then_some("folder"));
                 Message::of(what).with(entry.content.unwrap_or_default())
             }
-            Request::List { path } => {
-                let Reply::Listing(listing) = self.posix("files.walk", Operation::List(path))? else {
-                    return Err(misfit());
-                };
-                let known = listing.entries.into_iter().map(|entry| (entry.path, Some(entry.kind)));
-                Message::of(Vec::from_iter(known.chain(listing.skipped.into_iter().map(|(name, _)| (name, None)))))
-            }
+            Request::List { path } => self.pass_on("files.walk", Operation::List(path))?,
             Request::Measure { path } => {
                 Message::of(self.machine.measure(vec![path]).map_err(ended("files.measure"))?.pop().transpose()?)
             }

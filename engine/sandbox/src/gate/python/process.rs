@@ -54,6 +54,7 @@ struct Start {
     unset: Option<Vec<String>>,
     umask: Option<u32>,
     merges_errors: bool,
+    discards: [bool; 2],
     input_ends: bool,
     patience: Milliseconds,
     /// Files that were opened to be emptied. That waits until now, so that a denial leaves them whole.
@@ -122,8 +123,13 @@ impl Gate {
             grace: None,
             effect: if self.task.check { Effect::Observes } else { Effect::Changes },
         };
-        let command =
-            protocol::Command { stdin, unset, merges_errors: start.merges_errors, ..self.admit_by_any_name(command)? };
+        let command = protocol::Command {
+            stdin,
+            unset,
+            merges_errors: start.merges_errors,
+            discards: start.discards,
+            ..self.admit_by_any_name(command)?
+        };
         for file in start.truncate {
             self.posix(RUN, Operation::Write { file, truncate: true, offset: None, bytes: Vec::new() })?;
         }

@@ -77,6 +77,7 @@ impl Gate {
             Reply::Bytes(bytes) => Message::default().with(bytes),
             Reply::Number(number) => Message::of(number),
             Reply::Path(path) => Message::of(path),
+            Reply::Names(names) => Message::of(names),
             Reply::Paths(names) => Message::of(names),
             Reply::Progress(progress) => {
                 let protocol::posix::Progress { child, pid, stdout, stderr, status } = progress;
