@@ -23,6 +23,9 @@ FROM_AN_INDEX = """
 
 COMPILED = frozenset((STANDARD + OF_DISTRIBUTIONS + FROM_AN_INDEX).split())
 
+# These are pure, and cannot be imported without a compiled one. So installing them would not help.
+BUILT_ON = {"ncclient": "lxml", "paramiko": "cryptography"}
+
 # Whoever asks for one of these gets the same results without it.
 SPEED_UPS = frozenset({"_yaml", "cjson", "markupsafe._speedups", "simplejson._speedups", "yaml._yaml"})
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from playbox import importing, libraries, watching
 from playbox.boot import Head, Reply
+from playbox.compiled import COMPILED
 from playbox.libraries import Lack
 
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -93,6 +94,8 @@ class Survey:
                     libraries.meet(lack)
             elif isinstance(node, ast.Call):
                 self.call(node.func, namespace, owner)
+                if name_asked_for(node) in COMPILED:
+                    libraries.meet(Lack(name_asked_for(node), name_asked_for(node), True))
             elif isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
                 holder = value_of(node.value, namespace) if isinstance(node, ast.Attribute) else None
                 where, name = (namespace, node.id) if isinstance(node, ast.Name) else (scope_of(holder), node.attr)
@@ -121,10 +124,19 @@ class Survey:
             return
         self.seen.add((function, owner))
         code = function.__code__
-        if libraries.is_for_ansible(code.co_filename) or function.__module__ == "__main__":
+        is_own = code.co_filename == getattr(sys.modules["__main__"], "__file__", None)
+        if is_own or libraries.is_for_ansible(code.co_filename):
             for node in ast.walk(watching.tree_of(code.co_filename)):
                 if isinstance(node, ast.FunctionDef) and first_line(node) == code.co_firstlineno:
                     self.visit(node.body, code.co_filename, function.__globals__, owner)
+
+
+def name_asked_for(call: ast.Call) -> str:
+    """The library, if the call imports or looks for one by its name."""
+    match call:
+        case ast.Call(func=ast.Name(id=function) | ast.Attribute(attr=function), args=[ast.Constant(str(name)), *_]):
+            return name.partition(".")[0] if function in ("__import__", "find_spec", "import_module") else ""
+    return ""
 
 
 def first_line(function: ast.FunctionDef) -> int:

@@ -9,7 +9,7 @@ import builtins
 import sys
 
 from playbox.boot import send
-from playbox.compiled import COMPILED, OF_OTHER_SYSTEMS, SPEED_UPS
+from playbox.compiled import BUILT_ON, COMPILED, OF_OTHER_SYSTEMS, SPEED_UPS
 from playbox.host import refuse
 from playbox.importing import read
 
@@ -143,6 +143,8 @@ def lack_of(error: BaseException, asked: str) -> Lack | None:
             return Lack(module, module, False)
     module, is_compiled = causes[0]
     cause = module.partition(".")[0]
+    if cause in BUILT_ON:
+        return Lack(cause, BUILT_ON[cause], True)
     if not is_compiled and not is_third_party(module):
         return None
     cause = cause.removeprefix("_") if cause.removeprefix("_") in sys.stdlib_module_names else cause
