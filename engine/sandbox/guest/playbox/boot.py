@@ -8,7 +8,6 @@ import _json
 import marshal
 import posix
 import sys
-
 from _frozen_importlib import ModuleSpec
 
 TYPE_CHECKING = False
@@ -31,7 +30,19 @@ UNSPELLED = {spelled: surrogate for surrogate, spelled in SPELLED.items()}
 OLD_IMPORT = b"#<<INCLUDE_ANSIBLE_MODULE_COMMON>>"
 
 # Functions of clocks and chance. A project's or a collection's file that calls one as it is imported is imported for each task.
-CHANCE = {"now", "utcnow", "today", "time", "time_ns", "gmtime", "localtime", "strftime", "monotonic", "getpid", "urandom"}
+CHANCE = {
+    "now",
+    "utcnow",
+    "today",
+    "time",
+    "time_ns",
+    "gmtime",
+    "localtime",
+    "strftime",
+    "monotonic",
+    "getpid",
+    "urandom",
+}
 CHANCE |= {"random", "randint", "randrange", "getrandbits", "choice", "choices", "sample", "shuffle", "Random"}
 CHANCE |= {"uuid1", "uuid4", "uuid7", "token_bytes", "token_hex", "token_urlsafe"}
 # The last constant of such a file's code.
@@ -49,7 +60,7 @@ def unencodable(value: object) -> None:
     raise TypeError(f"a {type(value).__name__} cannot be passed to the engine")
 
 
-scan = _json.make_scanner(Decoding)
+scan = _json.make_scanner(Decoding)  # type: ignore[arg-type]
 encode = _json.make_encoder(None, unencodable, _json.encode_basestring, None, ":", ",", False, False, False)
 
 
@@ -80,10 +91,11 @@ class Embedded:
     def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:
         if name not in self.paths:
             return None
-        spec = ModuleSpec(name, self, origin=f"{self.root}/{self.paths[name]}")
+        origin = f"{self.root}/{self.paths[name]}"
+        spec = ModuleSpec(name, self, origin=origin)  # type: ignore[arg-type]
         spec.has_location = True
         if self.is_package(name):
-            spec.submodule_search_locations = [spec.origin.removesuffix("/__init__.py")]
+            spec.submodule_search_locations = [origin.removesuffix("/__init__.py")]
         return spec
 
     def is_package(self, name: str) -> bool:
@@ -102,7 +114,7 @@ class Embedded:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(self.get_code(module.__spec__.name), vars(module))
+        exec(self.get_code(vars(module)["__spec__"].name), vars(module))
 
 
 def called(node: object, functions: dict[str, _ast.AST]) -> set[str]:
@@ -129,7 +141,10 @@ def end_of_imports(body: list[_ast.stmt]) -> int:
     """How many of a module's first statements do nothing but import, and so can be done once for all tasks."""
     end = 0
     for index, node in enumerate(body):
-        names, is_guard = called(node, {}), getattr(getattr(getattr(node, "test", None), "left", None), "id", "") == "__name__"
+        names, is_guard = (
+            called(node, {}),
+            getattr(getattr(getattr(node, "test", None), "left", None), "id", "") == "__name__",
+        )
         if is_guard or names & {"AnsibleModule", *CHANCE} or (names and not holds_import(node)):
             break
         if isinstance(node, (_ast.FunctionDef, _ast.ClassDef)):
@@ -148,7 +163,8 @@ def translate(head: Head, source: bytes) -> Reply:
 
     def parse() -> list[_ast.stmt]:
         text = source.replace(OLD_IMPORT, b"from ansible.module_utils.basic import *", head["split"])
-        return compile(text, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True).body
+        tree: Any = compile(text, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        return tree.body
 
     try:
         if head["split"]:
@@ -163,7 +179,7 @@ def translate(head: Head, source: bytes) -> Reply:
             if called(body, {node.name: node for node in body if isinstance(node, _ast.FunctionDef)}) & CHANCE:
                 code = code.replace(co_consts=(*code.co_consts, VARIES))
         return {}, marshal.dumps(code)
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         return {}, b""
 
 

@@ -2,7 +2,6 @@
 
 import marshal
 import sys
-
 from _frozen_importlib import BuiltinImporter, ModuleSpec, module_from_spec
 from _frozen_importlib_external import FileFinder, SourceFileLoader
 
@@ -12,13 +11,14 @@ from playbox.compiled import COMPILED
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, ModuleType
+    from typing import Any
 
 CODE = "/playbox-code"
 
 
 def builtin(name: str) -> ModuleType:
     """A new copy of the module that one of our own files hides, whether that is C or the standard library's."""
-    spec = BuiltinImporter.find_spec(name) or standard.find_spec(name)
+    spec: Any = BuiltinImporter.find_spec(name) or standard.find_spec(name)
     hiding, module = sys.modules.get(name), module_from_spec(spec)
     spec.loader.exec_module(module)
     if hiding is not None:

@@ -28,7 +28,8 @@ class Shipped:
         if (file := self.files.get(name)) is None:
             return None
         if "source" in file:
-            spec = ModuleSpec(name, self, origin=f"{self.root}/{name.replace('.', '/')}/__init__.py", is_package=True)
+            origin = f"{self.root}/{name.replace('.', '/')}/__init__.py"
+            spec = ModuleSpec(name, self, origin=origin, is_package=True)  # type: ignore[arg-type]
             spec.has_location = True
             return spec
         spec = importing.spec_of(name, file["path"])
@@ -81,12 +82,14 @@ def load(head: Head, _body: bytes) -> Reply:
     name = head["main"]
     spec = importing.spec_of(name, shipped.files[name]["path"])
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(main).update(__file__=spec.origin, __spec__=spec, __loader__=spec.loader, __package__=spec.parent, _module_fqn=name)
+    vars(main).update(
+        __file__=spec.origin, __spec__=spec, __loader__=spec.loader, __package__=spec.parent, _module_fqn=name
+    )
     sys.argv[:] = [str(spec.origin)]
 
     def start() -> None:
         global rest
-        __import__(spec.parent)
+        __import__(name.rpartition(".")[0])
         _, code = send("code.compile", {"path": spec.origin, "split": True})
         first, rest = marshal.loads(code) if code else [importing.compiled(str(spec.origin))] * 2
         exec(first, vars(main))
@@ -145,5 +148,5 @@ def fact_names(printed: bytes) -> list[str]:
         before += len(line)
     try:
         return list(json.JSONDecoder().raw_decode(text[before:].lstrip())[0]["ansible_facts"].keys())
-    except (ValueError, KeyError, AttributeError):
+    except ValueError, KeyError, AttributeError:
         return []
