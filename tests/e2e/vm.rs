@@ -44,13 +44,15 @@ impl Drop for Machine {
 
 #[test]
 fn selinux_a_reboot_a_memory_limit_and_a_power_cut() {
-    let machine =
-        Machine((0..100).fold(Project::new(), |project, name| project.file(&format!("tree/{name}"), "kept\n")));
+    let project =
+        Project::new().env("PATH", &format!("{}:{}", std::env::var("PATH").unwrap(), *crate::python::ANSIBLE));
+    let machine = Machine((0..100).fold(project, |project, name| project.file(&format!("tree/{name}"), "kept\n")));
     let port = TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).unwrap().port();
     let started = machine.script("up").arg(port.to_string()).output().unwrap();
     assert!(started.status.success(), "{}", String::from_utf8_lossy(&started.stderr));
 
     machine.play("selinux", "{}");
+    machine.play("python", "{}");
     machine.play("memory", &format!("binary='{}'", playbox().display()));
     machine.play("writes", &format!("tree='{}'", machine.0.path("tree").display()));
     assert!(machine.script("cut").status().unwrap().success());

@@ -4,7 +4,7 @@ import _locale
 import _thread
 
 from playbox.host import refuse
-from playbox.machine import looking, pools, programs, system, temporary, threads
+from playbox.machine import looking, pools, programs, system, temporary, threads, variables
 from playbox.machine.calls import Chosen
 from playbox.machine.patches import after_import, substitutes, surrounding
 from playbox.net import keys
@@ -92,6 +92,7 @@ def install() -> None:
         "sysconfig": lambda it: setattr(it, "_get_sysconfigdata_name", lambda: "_sysconfigdata__wasi_wasm32-wasi"),
         "tempfile": temporary.patch_tempfile,
         "threading": threads.patch_threading,
+        "urllib.request": variables.patch_proxies,
         "uuid": patch_uuid,
     }
     for name, patch in patches.items():

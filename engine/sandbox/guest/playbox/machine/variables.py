@@ -117,6 +117,19 @@ class Copy(dict[str, str]):
         return Copy(self)
 
 
+def patch_proxies(request: Any) -> None:
+    """It looks through a listing, and would go around a proxy that the module may not see. So each is asked for."""
+    scan = request.getproxies_environment
+
+    def getproxies() -> Any:
+        for name in ("http_proxy", "https_proxy", "all_proxy"):
+            get(name)
+            get(name.upper())
+        return scan()
+
+    request.getproxies = request.getproxies_environment = getproxies
+
+
 def install() -> None:
     def copy(environ: Any) -> Any:
         return Copy(listed()) if environ is os.environ else dict(environ)
