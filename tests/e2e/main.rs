@@ -27,6 +27,7 @@ mod prefetch;
 mod python;
 mod python_libraries;
 mod python_machine;
+mod python_network;
 mod python_plugins;
 mod python_sandbox;
 mod release;

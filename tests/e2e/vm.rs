@@ -1,4 +1,4 @@
-//! What needs a kernel of its own, in one emulated machine: SELinux, modules, a reboot, a cgroup and a power cut.
+//! What needs a kernel of its own, in one emulated machine: Docker, SELinux, modules, a reboot, a cgroup and a power cut.
 
 use std::net::TcpListener;
 use std::process::Command;
@@ -43,7 +43,7 @@ impl Drop for Machine {
 }
 
 #[test]
-fn selinux_a_reboot_a_memory_limit_and_a_power_cut() {
+fn docker_selinux_a_reboot_a_memory_limit_and_a_power_cut() {
     let project =
         Project::new().env("PATH", &format!("{}:{}", std::env::var("PATH").unwrap(), *crate::python::ANSIBLE));
     let machine = Machine((0..100).fold(project, |project, name| project.file(&format!("tree/{name}"), "kept\n")));
@@ -51,6 +51,7 @@ fn selinux_a_reboot_a_memory_limit_and_a_power_cut() {
     let started = machine.script("up").arg(port.to_string()).output().unwrap();
     assert!(started.status.success(), "{}", String::from_utf8_lossy(&started.stderr));
 
+    machine.play("docker", "ansible_python_interpreter=/nowhere");
     machine.play("selinux", "{}");
     machine.play("python", "{}");
     machine.play("memory", &format!("binary='{}'", playbox().display()));
