@@ -26,7 +26,8 @@
       loop: [1, 2]
       register: instance
     - {amazon.aws.s3_bucket: {name: receipts}, register: bucket}
-    - shell: seq 200000 >/srv/sent
+    - name: Make a file that travels in several parts
+      shell: seq 1400000 >/srv/sent
     - amazon.aws.s3_object: {bucket: receipts, object: first, src: /srv/sent, mode: put, overwrite: different, encrypt: false}
       loop: [1, 2]
       register: put

@@ -86,6 +86,7 @@ def install() -> None:
         "multiprocessing.process": patch_process,
         "platform": system.patch_platform,
         "queue": lambda queue: setattr(queue, "SimpleQueue", queue._PySimpleQueue),
+        "s3transfer.utils": temporary.patch_s3transfer,
         "shutil": programs.patch_which,
         "sqlite3.dbapi2": patch_sqlite,
         "subprocess": lambda subprocess: setattr(subprocess, "_USE_POSIX_SPAWN", False),

@@ -70,6 +70,17 @@ def warn_of_losses(module: Any, result: dict[str, Any]) -> None:
             )
 
 
+def patch_s3transfer(utils: Any) -> None:
+    """boto3 downloads to a name of its own making, beside the file."""
+    name_beside = utils.OSUtils.get_temp_filename
+
+    def get_temp_filename(self: Any, filename: str) -> Any:
+        folder, name = utils.os.path.split(name_beside(self, filename))
+        return utils.os.path.join(folder_for(folder), name)
+
+    utils.OSUtils.get_temp_filename = get_temp_filename
+
+
 def patch_module_class(basic: Any) -> None:
     finish = basic.AnsibleModule._return_formatted
 
