@@ -23,6 +23,9 @@ fn matches_ansible(name: &str, project: Project) {
     let (out, interpreter) = (project.path("seen.json"), "ansible_python_interpreter=/nowhere");
     let arguments = format!("run -i hosts --learn -e out={} -e {interpreter} network/{name}.yml", out.display());
     let run = project.playbox(&arguments).succeeds();
+    // The shipped grants are enough for the collections' modules.
+    let learnt = std::fs::read_to_string(project.path("playbox.lock")).unwrap_or_default();
+    assert!(!["ansible.", "amazon.", "community.", "kubernetes."].iter().any(|name| learnt.contains(name)), "{learnt}");
     let read = |file: &str| serde_json::from_str::<Value>(&project.read(file)).expect("the file is JSON");
     let (seen, expected) = (read("seen.json"), read(&format!("expected/{name}.json")));
     for (key, value) in expected.as_object().expect("the recording is an object") {
