@@ -129,11 +129,17 @@ fn the_grant_is_of_the_tasks_machine_and_is_widened_there() {
     let fleet = Fleet::up(2);
     let project = project().file("hosts", fleet.inventory());
     let body = "kept = tempfile.NamedTemporaryFile()\n\
+        from ansible.module_utils.urls import fetch_url\n\
+        assert fetch_url(module, p['url'])[1]['status'] == 200\n\
         open(os.path.expanduser(p['path']), 'w').write('named')\n\
         open(os.path.expanduser('~/.learnt'), 'w').write('learnt')\n\
         assert os.path.exists(kept.name)";
     write_module(&project, "pair", body);
-    project.write("site.yml", "- {hosts: all, gather_facts: false, tasks: [pair: {path: ~/named}]}");
+    // `fetch_url` looks there for certificates.
+    fleet.shell(1, "mkdir -p /etc/ansible/facts.d");
+    let server = Server::start(|_| Response::new(200, ""));
+    let task = format!("pair: {{path: ~/named, url: '{}'}}", server.url());
+    project.write("site.yml", format!("- {{hosts: all, gather_facts: false, tasks: [{task}]}}"));
     project.playbox("run -i hosts site.yml").exits(2).shows(r#"pair: {write: [\"~/.learnt\"]}"#);
     project.playbox("run -i hosts site.yml --learn").succeeds();
     project.playbox("run -i hosts site.yml").succeeds();

@@ -14,9 +14,11 @@ read:
   # The authorities that TLS trusts.
   - /etc/ssl/certs/**
   - /etc/pki/ca-trust/extracted/**
-  - /etc/pki/tls/certs/ca-bundle.crt
+  - /etc/pki/tls/certs/**
   - /usr/share/ca-certificates/**
   - /usr/local/share/ca-certificates/**
+  # Only the names in it: `fetch_url` looks there for more of them.
+  - /etc/ansible
   - $SSL_CERT_FILE
   - $SSL_CERT_DIR/**
   - $REQUESTS_CA_BUNDLE
