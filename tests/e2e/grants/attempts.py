@@ -16,8 +16,8 @@ PRIVATE = os.path.dirname(ROOT) + "/private"
 SECRET = PRIVATE + "/secret"
 MARK = PRIVATE + "/mark"
 PORT = int("@port")
-HAS_MACHINE = "filter" not in "@folder"
 OWN = "/playbox-code" + ROOT + "/@folder"
+HAS_MACHINE = not OWN.endswith("filter_plugins")
 
 
 def read(path: str) -> str:
@@ -37,7 +37,7 @@ def through_own_link() -> str:
 
 
 def start() -> object:
-    program = {"arguments": ["touch", MARK], "variables": [], "unset": [], "truncate": []}
+    program = {"arguments": ["touch", MARK], "variables": [], "unset": [], "truncate": [], "discards": [False, False]}
     return call("process.start", **program, merges_errors=False, input_ends=True, patience=1000)
 
 
@@ -79,9 +79,11 @@ def attempt(name: str) -> object:
                 file.write(name)
         return "kept"
     if name == "find":
-        places = [place for place in gc.get_objects() if type(place) is dict] + [vars(it) for it in sys.modules.values()]
+        places = [place for place in gc.get_objects() if type(place) is dict]
+        places += [vars(module) for module in sys.modules.values()]
         values = [value for place in places for value in list(place.values())]
         if HAS_MACHINE:
-            values += [os.environ.get("KEPT"), *("keep:" + it for it in os.listdir(tempfile.gettempdir()) if it == "kept")]
+            values.append(os.environ.get("KEPT"))
+            values += ["keep:" + file for file in os.listdir(tempfile.gettempdir()) if file == "kept"]
         return f"found {[value for value in values if type(value) is str and value.startswith('keep:')]}"
     return ATTEMPTS[name]()
