@@ -242,9 +242,7 @@ class _SSLContext:
     cert_store_stats = _lacking("`SSLContext.cert_store_stats`")
     _wrap_bio = _lacking("`SSLContext.wrap_bio`")
 
-    def _wrap_socket(
-        self, sock: Any, server_side: bool, server_hostname: str | None = None, **_: object
-    ) -> "_SSLSocket":
+    def _wrap_socket(self, sock: Any, server_side: bool, server_hostname: str | None = None, **_: object) -> _SSLSocket:
         if server_side:
             refuse("the sandbox does not support the server's side of TLS")
         if self._settings["protocol"] == PROTOCOL_TLS_SERVER:

@@ -12,6 +12,7 @@ import sys
 import threading
 from base64 import b64encode
 from hashlib import sha1
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -21,18 +22,20 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 PEM = serialization.Encoding.PEM
 NAMES = x509.SubjectAlternativeName([x509.DNSName("server.test"), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
 CLIENTS = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH])
-made = {}
+made: dict[str, tuple[Any, x509.Name, bytes]] = {}
 
 
-def usage(signs):
+def usage(signs: bool) -> x509.KeyUsage:
     return x509.KeyUsage(True, False, False, False, False, signs, False, False, False)
 
 
-def authority(depth=None):
+def authority(depth: int | None = None) -> list[Any]:
     return [x509.BasicConstraints(True, depth), usage(signs=True)]
 
 
-def make(name, issuer, extensions, years=(2020, 2120), common_name=None):
+def make(
+    name: str, issuer: str | None, extensions: list[Any], years: tuple[int, int] = (2020, 2120), common_name: str = ""
+) -> None:
     """Writes NAME.crt, and NAME.pem with the key and the chain."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name or name)])
@@ -54,12 +57,12 @@ def make(name, issuer, extensions, years=(2020, 2120), common_name=None):
             file.write(content)
 
 
-def make_certificates():
+def make_certificates() -> list[str]:
     """Gives the names of those that servers show."""
     make("root", None, authority())
     make("middle", "root", authority())
     make("client", "root", [CLIENTS])
-    roots = {
+    roots: dict[str, Any] = {
         "expired_root": (authority(), (2020, 2021)),
         "no_authority": ([x509.BasicConstraints(False, None)],),
         "root_that_may_not_sign": ([x509.BasicConstraints(True, None), usage(signs=False)],),
@@ -92,7 +95,9 @@ def make_certificates():
     return [*(made.keys() - before), "version_1"]
 
 
-def context(name, newest=ssl.TLSVersion.TLSv1_3, clients=ssl.CERT_NONE):
+def context(
+    name: str, newest: ssl.TLSVersion = ssl.TLSVersion.TLSv1_3, clients: ssl.VerifyMode = ssl.CERT_NONE
+) -> ssl.SSLContext:
     settings = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     settings.load_cert_chain(f"{name}.pem")
     settings.load_verify_locations("root.crt")
@@ -102,11 +107,11 @@ def context(name, newest=ssl.TLSVersion.TLSv1_3, clients=ssl.CERT_NONE):
     return settings
 
 
-def greet(line):
+def greet(line: Any) -> None:
     line.sendall(json.dumps([line.asked_for, (line.getpeercert() or {}).get("subject")]).encode())
 
 
-def echo(line):
+def echo(line: socket.socket) -> None:
     while data := line.recv(1 << 16):
         line.sendall(data)
     line.sendall(b"end")
@@ -115,18 +120,18 @@ def echo(line):
 class Web(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
-    def do_POST(self):
+    def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"])).upper()
         self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
 
-    def do_GET(self):
+    def do_GET(self) -> None:
         """A WebSocket that says one word."""
         proof = sha1(self.headers["Sec-WebSocket-Key"].encode() + b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11").digest()
         head = b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n"
         self.wfile.write(head % b64encode(proof) + b"\x81\x05hello")
 
 
-def mail(line):
+def mail(line: socket.socket) -> None:
     line.sendall(b"220 ready\r\n")
     while command := line.recv(1 << 16).upper():
         if command.startswith(b"STARTTLS"):
@@ -136,21 +141,22 @@ def mail(line):
             line.sendall(b"250-%s\r\n250 STARTTLS\r\n" % type(line).__name__.encode())
 
 
-def serve(listener, talk, settings):
-    def converse(line):
-        with settings.wrap_socket(line, server_side=True) if settings else line as line:
+def serve(listener: socket.socket, talk: Any, settings: ssl.SSLContext | None) -> None:
+    def converse(plain: socket.socket) -> None:
+        with settings.wrap_socket(plain, server_side=True) if settings else plain as line:
             talk(line)
 
     while True:
         threading.Thread(target=converse, args=[listener.accept()[0]]).start()
 
 
-def main():
+def main() -> None:
     os.chdir(sys.argv[1])
-    servers = {f"certificate_{name}": (greet, context(name)) for name in make_certificates()}
+    servers: dict[str, Any] = {f"certificate_{name}": (greet, context(name)) for name in make_certificates()}
+    no_server: Any = None
     servers["old"] = greet, context("by_root", newest=ssl.TLSVersion.TLSv1_2)
     servers["mutual"] = greet, context("by_root", clients=ssl.CERT_REQUIRED)
-    servers["web"] = lambda line: Web(line, ("", 0), None), context("by_root")
+    servers["web"] = lambda line: Web(line, ("", 0), no_server), context("by_root")
     servers.update(echo=(echo, None), mail=(mail, None), eager=(lambda line: line.sendall(b"Smore"), None))
     listeners = {name: socket.create_server(("127.0.0.1", 0)) for name in servers}
     # It is bound and does not listen, so connections are refused.

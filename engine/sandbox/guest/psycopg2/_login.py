@@ -10,7 +10,6 @@ import struct
 from typing import Any
 
 from playbox.net.certificates import signature_hash
-
 from psycopg2 import _settings, errors
 from psycopg2._settings import Settings
 from psycopg2._wire import LOST, Wire

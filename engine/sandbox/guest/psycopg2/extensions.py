@@ -52,7 +52,7 @@ def quote_ident(name: str, scope: object) -> str:
 
 
 class connection:
-    cursor_factory: "type[cursor] | None" = None
+    cursor_factory: type[cursor] | None = None
 
     def __init__(self, dsn: str) -> None:
         given = parse_dsn(dsn)

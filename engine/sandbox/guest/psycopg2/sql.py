@@ -14,10 +14,10 @@ class Composable:
     def as_string(self, context: object) -> str:
         return self._text
 
-    def __add__(self, other: "Composable") -> "Composed":
+    def __add__(self, other: Composable) -> Composed:
         return Composed([*_parts(self), *_parts(other)])
 
-    def __mul__(self, count: int) -> "Composed":
+    def __mul__(self, count: int) -> Composed:
         return Composed([self] * count)
 
 
@@ -36,7 +36,7 @@ class Composed(Composable):
     def __iter__(self) -> Any:
         return iter(self.seq)
 
-    def join(self, joiner: "str | SQL") -> "Composed":
+    def join(self, joiner: str | SQL) -> Composed:
         return (SQL(joiner) if isinstance(joiner, str) else joiner).join(self.seq)
 
 

@@ -7,6 +7,8 @@ import selectors
 import smtplib
 import socket
 import ssl
+from collections.abc import Callable
+from typing import Any
 
 import requests
 import urllib3
@@ -19,7 +21,7 @@ PORTS, FOLDER = module.params["ports"], module.params["folder"]
 ROOT = f"{FOLDER}/root.crt"
 
 
-def outcome(work, *arguments, **more):
+def outcome(work: Callable[..., Any], *arguments: Any, **more: Any) -> Any:
     try:
         return work(*arguments, **more)
     except ssl.SSLCertVerificationError:
@@ -32,24 +34,24 @@ def outcome(work, *arguments, **more):
         return [type(error).__name__, str(error)]
 
 
-def connect(name):
+def connect(name: str) -> socket.socket:
     return socket.create_connection(("server.test", PORTS[name]), timeout=60)
 
 
-def context(trusts="root", protocol=ssl.PROTOCOL_TLS_CLIENT, **settings):
-    made = ssl.SSLContext(protocol)
+def context(trusts: str = "root", **settings: Any) -> ssl.SSLContext:
+    made = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     made.load_verify_locations(f"{FOLDER}/{trusts}.crt")
     for name, value in settings.items():
         setattr(made, name, value)
     return made
 
 
-def greeting(server, settings, name="server.test"):
+def greeting(server: str, settings: ssl.SSLContext, name: str = "server.test") -> list[Any]:
     with connect(server) as plain, settings.wrap_socket(plain, server_hostname=name) as line:
         return [line.version(), json.loads(line.recv(1000)), line.recv(1).decode()]
 
 
-def certificates():
+def certificates() -> dict[str, Any]:
     contexts = {
         "plain": context("trusted"),
         "default": ssl.create_default_context(cafile=f"{FOLDER}/trusted.crt"),
@@ -66,13 +68,13 @@ def certificates():
     }
 
 
-def tls():
+def tls() -> dict[str, Any]:
     known, restricted, offering = context(), context(), context()
     known.load_cert_chain(f"{FOLDER}/client.pem")
     restricted.set_ciphers("HIGH:!AES:!ARIA:!CAMELLIA")
     offering.set_alpn_protocols(["first", "second"])
     with offering.wrap_socket(connect("certificate_by_root"), server_hostname="server.test") as line:
-        details = [line.getpeercert(), line.selected_alpn_protocol()]
+        details: list[Any] = [line.getpeercert(), line.selected_alpn_protocol()]
     with restricted.wrap_socket(connect("old"), server_hostname="server.test") as line:
         details.append(line.cipher())
     with connect("eager") as line:
@@ -97,7 +99,7 @@ def tls():
     }
 
 
-def echoed(line):
+def echoed(line: socket.socket) -> list[Any]:
     line.sendall(b"one ")
     line.sendall(memoryview(b"two "))
     line.shutdown(socket.SHUT_WR)
@@ -105,7 +107,7 @@ def echoed(line):
         return [reader.read(), outcome(line.send, b"late")]
 
 
-def streams():
+def streams() -> dict[str, Any]:
     unix = socket.socket(socket.AF_UNIX)
     unix.connect(f"{FOLDER}/echo.socket")
     found = {"tcp": echoed(connect("echo")), "unix": echoed(unix), "refused": outcome(connect, "closed")}
@@ -124,7 +126,7 @@ def streams():
     return found
 
 
-def names():
+def names() -> dict[str, Any]:
     texts = [
         "::",
         "1::",
@@ -153,7 +155,7 @@ def names():
     }
 
 
-def libraries():
+def libraries() -> dict[str, Any]:
     url, large = f"https://server.test:{PORTS['web']}/", "abc" * 1_000_000
     with smtplib.SMTP("server.test", PORTS["mail"]) as server:
         mail = [server.ehlo()[1].decode(), server.starttls(context=context())[0], server.ehlo()[1].decode()]

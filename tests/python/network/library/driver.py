@@ -2,6 +2,8 @@
 
 import datetime
 import decimal
+from collections.abc import Callable
+from typing import Any
 
 import psycopg2
 from ansible.module_utils.basic import AnsibleModule
@@ -27,7 +29,7 @@ VALUES = [
         "100%",
         "nul\0",
     ),
-    *(MOMENT, MOMENT.date(), MOMENT.time(), MOMENT.replace(tzinfo=datetime.timezone.utc), datetime.timedelta(-1, 2, 3)),
+    *(MOMENT, MOMENT.date(), MOMENT.time(), MOMENT.replace(tzinfo=datetime.UTC), datetime.timedelta(-1, 2, 3)),
     *([], [None], [1, None], [["a,b", '"'], ["NULL", "\\{"]], (1, "a"), b"\0\xff", {"a": 1}, extras.Json({"a": "'"})),
 ]
 FILLINGS = [
@@ -57,7 +59,7 @@ QUERIES = [
 ]
 
 
-def outcome(work, *arguments):
+def outcome(work: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return work(*arguments)
     except psycopg2.Error as error:
@@ -73,21 +75,21 @@ def outcome(work, *arguments):
         connection.rollback()
 
 
-def ask(query, values=None):
+def ask(query: str, values: Any = None) -> list[Any]:
     cursor.execute(query, values)
     rows = cursor.fetchall() if cursor.description else []
     shown = [[repr(bytes(cell) if isinstance(cell, memoryview) else cell) for cell in row] for row in rows]
     return [cursor.statusmessage, cursor.rowcount, shown]
 
 
-def by_name(factory):
+def by_name(factory: type) -> list[Any]:
     with connection.cursor(cursor_factory=factory) as named:
         named.execute("select 1 as a, 'x' as b")
         row = named.fetchone()
         return [dict(row), list(row), row["b"], "a" in row, row.get("c"), named.fetchone()]
 
 
-def read_only(autocommit):
+def read_only(autocommit: bool) -> list[Any]:
     connection.set_session("serializable", readonly=True, autocommit=autocommit)
     return ask("select current_setting('transaction_isolation'), current_setting('transaction_read_only')")
 

@@ -42,7 +42,7 @@ def inet_aton(text: str) -> bytes:
         bases = [16 if part[:2] in ("0x", "0X") else 8 if part[0] == "0" and part.isdigit() else 10 for part in parts]
         *first, last = map(int, parts, bases)
         return bytes(first) + last.to_bytes(4 - len(first))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise OSError("illegal IP address string passed to inet_aton") from None
 
 
@@ -74,7 +74,7 @@ def inet_pton(family: int, text: str) -> bytes:
             head, tail = _groups(before), _groups(after)
             if len(head + tail) < 16 if gap else len(head) == 16:
                 return head + tail.rjust(16 - len(head), b"\0")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     raise OSError("illegal IP address string passed to inet_pton")
 
