@@ -7,8 +7,8 @@ from playbox.machine import clock as _clock
 SIG_DFL, SIG_IGN, NSIG, ITIMER_REAL = _clock.DEFAULT, _clock.IGNORE, 65, 0
 
 _NAMES = """HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG
-XCPU XFSZ VTALRM PROF WINCH IO PWR SYS""".split()
-globals().update({f"SIG{name}": number for number, name in enumerate(_NAMES, 1)})
+XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"""
+globals().update({f"SIG{name}": number for number, name in enumerate(_NAMES.split(), 1)})
 
 raise_signal = _clock.raise_signal
 
@@ -52,7 +52,7 @@ def set_wakeup_fd(_fd: int, /, *, warn_on_full_buffer: bool = True) -> int:
 
 
 def valid_signals() -> set[int]:
-    return set(range(1, len(_NAMES) + 1))
+    return set(range(1, len(_NAMES.split()) + 1))
 
 
 _clock.handlers.update({2: default_int_handler, 13: SIG_IGN})

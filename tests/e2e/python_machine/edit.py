@@ -28,7 +28,7 @@ def main():
     module = AnsibleModule({"path": {"type": "path"}, "line": {}, "way": {}, "statement": {}}, supports_check_mode=True)
     path, line, way, statement = (module.params[name] for name in ("path", "line", "way", "statement"))
     if statement:
-        exec(statement, {"module": module, "os": os, "path": path, "subprocess": subprocess})
+        exec(statement, {"module": module, "os": os, "path": path, "subprocess": subprocess})  # noqa: S102
     module.exit_json(changed=True, backup=way and add_line(module, path, line, way))
 
 

@@ -26,10 +26,10 @@ from ansible.module_utils.common.locale import get_best_parsable_locale
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 
-def failure(work):
+def failure(work, *arguments):
     try:
-        return work()
-    except Exception as error:
+        return work(*arguments)
+    except (OSError, LookupError, ValueError, lzma.LZMAError, subprocess.SubprocessError) as error:
         return type(error).__name__, str(error)
 
 
@@ -101,8 +101,11 @@ def programs(_):
         talk = cat.stdout.readline(), cat.poll(), cat.communicate(b"rest"), cat.returncode
     sleeper = subprocess.Popen(["sleep", "30"])
     sleeper.terminate()
-    slow = failure(lambda: subprocess.run(["sleep", "30"], timeout=0.1))[0]
-    absent = failure(lambda: subprocess.run(["absent"])), failure(lambda: subprocess.Popen(["ls"], cwd="/absent"))
+    slow = failure(lambda: subprocess.run(["sleep", "30"], timeout=0.1, check=False))[0]
+    absent = (
+        failure(lambda: subprocess.run(["absent"], check=False)),
+        failure(lambda: subprocess.Popen(["ls"], cwd="/absent")),
+    )
     return (
         talk,
         sleeper.wait(),
@@ -173,7 +176,7 @@ def compression(_):
         read,
         written,
         [
-            failure(lambda: it.decompress(bad))[0]
+            failure(it.decompress, bad)[0]
             for it, good in zip((bz2, lzma), made)
             for bad in (b"not compressed at all", good[:99])
         ],

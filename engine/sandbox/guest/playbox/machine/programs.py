@@ -143,6 +143,7 @@ def kill(pid: int, signal: int, /) -> None:
         done = subprocess.run(
             ["kill", f"-{int(signal)}", "--", str(pid)],
             capture_output=True,
+            check=False,
             env={"LC_ALL": "C", "PATH": ":".join(task_path())},
         )
     except OSError:

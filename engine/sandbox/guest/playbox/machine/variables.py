@@ -103,7 +103,8 @@ class Copy(dict[str, str]):
         super().__delitem__(name)
 
     def get(self, name: str, default: Any = None, /) -> Any:
-        return self[name] if name in self else default
+        self._look_up(name)
+        return super().get(name, default)
 
     def pop(self, name: str, /, *default: Any) -> Any:
         self._look_up(name)
