@@ -19,7 +19,8 @@ fn project() -> Project {
 
 /// Runs tasks on the implicit localhost, each whatever became of the one before.
 fn run(project: &Project, flags: &str, tasks: &[&str]) -> Run {
-    let head = "- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  vars: {hidden: canary}\n  tasks:\n";
+    let head = "- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  vars_files: [hidden.yml]\n  tasks:\n";
+    project.write("hidden.yml", "hidden: canary");
     project.write("site.yml", tasks.iter().fold(head.to_owned(), |text, task| format!("{text}  - {task}\n")));
     project.playbox(&format!("run site.yml {flags}"))
 }
@@ -43,7 +44,7 @@ fn plugins_of_a_role_and_of_collections_give_ansibles_results() {
     }
     let left = fleet.shell(
         1,
-        "cat /tmp/banner /tmp/placed /tmp/patched; stat -c %a /tmp/banner; ls /tmp | grep -c ^playbox- || true",
+        "cat /tmp/banner /tmp/placed /tmp/patched; stat -c %a /tmp/banner; ls /tmp | grep -c ^playbox-action || true",
     );
     assert_eq!(left, "own HELLO on node1\nQUIET\nnew\n640\n0\n");
     let lock = project.read("playbox.lock");

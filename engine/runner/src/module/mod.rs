@@ -133,7 +133,7 @@ impl Call {
             environment: self.environment.clone(),
             machine: self.machine.clone(),
             controller: connection::controller(&self.variables),
-            sources: if self.is_for_plugin { &playbox_python::NoSources } else { sources },
+            sources: if self.is_for_plugin && self.bridged.is_none() { &playbox_python::NoSources } else { sources },
             project: Arc::new(Project(self.variables.engine.clone())),
             observer: None,
             cancel,

@@ -37,12 +37,16 @@ pub fn run(attempt: &Attempt, name: &str, plugin: &Plugin) -> Result<TaskResult>
     let is_silent = task.keywords.no_log.flag(&scope)?.unwrap_or(run.settings.no_log);
     let is_remote = arguments.get("remote_src").and_then(Value::to_boolean) == Some(true);
     let sources = SOURCES.iter().filter(|key| !is_remote || **key != "src").filter_map(|key| arguments.get(key));
-    let files: Vec<_> = sources.flat_map(|value| named_files(&scope, value)).collect();
+    let mut files: Vec<_> = sources.flat_map(|value| named_files(&scope, value)).collect();
     let machine = connection::machine(variables)?;
     let described = describe(attempt, name, &machine, is_silent)?;
 
     let mut bounds = Bounds::of(json_of(arguments));
     files.iter().for_each(|file| bounds.add(&file.to_string_lossy()));
+    // A template includes others beside it.
+    let folders = scope.search_path().into_iter().map(|folder| folder.join("templates"));
+    let folders: Vec<_> = folders.filter(|folder| files.iter().any(|file| file.starts_with(folder))).collect();
+    files.extend(folders);
     let mut host = Host::new(attempt, name, machine, bounds);
     // The hosts that the task names are for its own machine to reach, unless that is the controller.
     let reachable = if host.machine.is_local() { arguments.clone() } else { Map::new() };

@@ -106,7 +106,7 @@ def absent_libraries() -> dict[str, Any]:
     loader = types.SimpleNamespace(LoadLibrary=lambda name: library if name == "c" else no_library(name))
     ctypes = module("ctypes", util=finder, cdll=loader, CDLL=no_library, sizeof=lambda _: 4, **kinds)
     context = types.SimpleNamespace(parent_process=lambda: None)
-    unused = ("cryptography", "curses", "yaml.cyaml")
+    unused = ("cryptography", "curses")
     return dict.fromkeys(unused) | {
         "ctypes": ctypes,
         "ctypes.util": finder,

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -38,8 +39,33 @@ def trusting(value: Any) -> Any:
     return shared.trusted(value) if isinstance(value, str) and "{{" in value else value
 
 
+def stand_in_for_libyaml(yaml: Any) -> None:
+    """Plugins count on Ansible's dumper being libyaml's: some inherit from both that and PyYAML's own."""
+    readers = (yaml.reader.Reader, yaml.scanner.Scanner, yaml.parser.Parser, yaml.composer.Composer)
+
+    def start_parser(self: Any, stream: Any) -> None:
+        readers[0].__init__(self, stream)
+        for reader in readers[1:]:
+            reader.__init__(self)
+
+    def write_plain(self: Any, text: str, split: bool = True) -> None:
+        yaml.emitter.Emitter.write_plain(self, text, split)
+        # libyaml puts no `...` after a document that is one scalar.
+        self.open_ended = False
+
+    def dumper(pure: type) -> type:
+        return type(f"C{pure.__name__}", pure.__bases__, {"__init__": vars(pure)["__init__"], "write_plain": write_plain})
+
+    classes = {f"C{name}Loader": getattr(yaml, f"{name}Loader") for name in ("", "Base", "Safe", "Full", "Unsafe")}
+    classes |= {f"C{name}Dumper": dumper(getattr(yaml, f"{name}Dumper")) for name in ("", "Base", "Safe")}
+    yaml.cyaml = sys.modules["yaml.cyaml"] = types.ModuleType("yaml.cyaml")
+    vars(yaml.cyaml).update(classes, CParser=type("CParser", readers, {"__init__": start_parser}))
+    vars(yaml).update(classes)
+
+
 def install() -> None:
     yaml: Any = importlib.import_module("yaml")
+    stand_in_for_libyaml(yaml)
     parse_slowly = yaml.load
 
     def load(stream: Any, Loader: Any) -> Any:  # noqa: N803 (PyYAML's name)
