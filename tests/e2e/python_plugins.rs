@@ -19,7 +19,8 @@ fn project() -> Project {
 
 /// Runs tasks on the implicit localhost, each whatever became of the one before.
 fn run(project: &Project, flags: &str, tasks: &[&str]) -> Run {
-    let head = "- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  vars_files: [hidden.yml]\n  tasks:\n";
+    let head =
+        "- hosts: localhost\n  gather_facts: false\n  ignore_errors: true\n  vars_files: [hidden.yml]\n  tasks:\n";
     project.write("hidden.yml", "hidden: canary");
     project.write("site.yml", tasks.iter().fold(head.to_owned(), |text, task| format!("{text}  - {task}\n")));
     project.playbox(&format!("run site.yml {flags}"))

@@ -140,7 +140,8 @@ impl<'a> Host<'a> {
     }
 
     fn make_scratch(&mut self) -> Result<Value, Stop> {
-        let made = self.built_in("tempfile", [("state", "directory".into()), ("prefix", "playbox-action-".into())], false)?;
+        let made =
+            self.built_in("tempfile", [("state", "directory".into()), ("prefix", "playbox-action-".into())], false)?;
         let path = Value::from(made.get("path")).to_string();
         self.bounds.add(&path);
         self.scratch.push(path.clone());
