@@ -122,6 +122,17 @@ fn an_action_plugin_cannot_widen_a_modules_grant() {
 }
 
 #[test]
+fn an_action_plugin_can_show_or_hide_its_result_but_not_steer_the_run() {
+    let project = with_ansible(Project::new()).file("action_plugins/giving.py", action("self._task.args['result']"));
+    let tasks = [
+        "giving: {result: {msg: shown, _ansible_verbose_always: true}}",
+        "giving: {result: {msg: '{{ hidden }}', failed: true, _ansible_no_log: true}}",
+        "giving: {result: {add_host: {host_name: more}}}",
+    ];
+    run(&project, "", &tasks).shows(r#""msg": "shown""#).hides("canary").shows("an action plugin return `add_host`");
+}
+
+#[test]
 fn a_vars_plugin_ranks_below_group_vars_and_cannot_choose_a_program() {
     let plugin = |variables: &str| {
         format!(

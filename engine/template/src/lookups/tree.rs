@@ -26,8 +26,12 @@ struct Walk<'a> {
 }
 
 pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
-    let excluded =
-        Options::new(args).get("exclude").map(|pattern| compile(string(pattern)?, None, None)).transpose()?;
+    // Playbooks look for these words.
+    let exclusion = |pattern| {
+        compile(string(pattern)?, None, None).map_err(|error| error.context("Invalid exclude regular expression"))
+    };
+    let options = Options::new(args);
+    let excluded = options.get("exclude").map(exclusion).transpose()?;
     let has_labels = Path::new("/sys/fs/selinux/enforce").exists();
     let mut walk = Walk { scope, excluded, has_labels, seen: HashSet::new(), entries: Vec::new() };
     for term in text_terms(args)? {

@@ -9,7 +9,7 @@ use playbox_sandbox::Outcome;
 use playbox_sandbox::python::Bounds;
 use playbox_template::Variables as _;
 use playbox_transport::{Connection, Machine};
-use playbox_value::{Map, Result, Value};
+use playbox_value::{Error, Map, Result, Value};
 
 use self::host::Host;
 use super::reporter::Reporter;
@@ -22,6 +22,9 @@ use crate::run::cancelled;
 
 /// The arguments that name files of the controller, unless the task sets `remote_src`.
 const SOURCES: [&str; 6] = ["src", "source", "sources", "template", "kubeconfig", "local_path"];
+
+/// The keys by which Ansible's own actions change the run.
+const STEERING: [&str; 4] = ["add_host", "add_group", "ansible_stats", "unreachable"];
 
 /// The action plugin that stands in front of a module.
 pub fn plugin_of(attempt: &Attempt, name: &str) -> Option<Plugin> {
@@ -60,16 +63,23 @@ pub fn run(attempt: &Attempt, name: &str, plugin: &Plugin) -> Result<TaskResult>
         return Ok(unreachable);
     }
     match returned {
-        Ok(result) => {
-            let mut outcome = Outcome::default();
-            let verbatim = python::read_result(result.to_map().unwrap_or_default(), &mut outcome);
-            let mut result = Reporter::new(attempt, is_silent).read(outcome, attempt.diff);
-            python::restore(&mut result.data, verbatim);
-            Ok(result)
-        }
+        Ok(returned) => Ok(read(attempt, returned.to_map().unwrap_or_default(), is_silent)),
         Err(_) if attempt.cancel.is_cancelled() => Err(cancelled()),
         Err(error) => Ok(TaskResult::failure(error)),
     }
+}
+
+fn read(attempt: &Attempt, returned: Map, is_silent: bool) -> TaskResult {
+    let has = |key: &str| returned.get(key).is_some_and(Value::is_truthy);
+    let (always_shown, no_log) = (has("_ansible_verbose_always"), has("_ansible_no_log"));
+    if let Some(key) = STEERING.into_iter().find(|key| has(key)) {
+        return TaskResult::failure(Error::new(format!("playbox does not let an action plugin return `{key}`")));
+    }
+    let mut outcome = Outcome::default();
+    let verbatim = python::read_result(returned, &mut outcome);
+    let mut result = Reporter::new(attempt, is_silent || no_log).read(outcome, attempt.diff);
+    python::restore(&mut result.data, verbatim);
+    TaskResult { always_shown, no_log, ..result }
 }
 
 /// What the plugin's `_task`, `_play_context` and `_connection` are made from.

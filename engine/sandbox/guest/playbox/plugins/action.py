@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import copy
 import os
+import re
 import types
 from typing import Any
 
@@ -13,7 +14,7 @@ from playbox.plugins import shared
 from playbox.plugins.shared import Message, ansible
 
 # Built-in modules that Ansible puts an action plugin in front of, to find `src` on the controller.
-SOURCE_ON_HOST = ("copy", "unarchive", "assemble")
+SOURCE_ON_HOST = ("copy", "unarchive", "assemble", "patch")
 
 
 def on_host(call: str, body: bytes = b"", /, **arguments: Any) -> Any:
@@ -73,7 +74,7 @@ def stat(path: str, follow: bool = True, checksum: bool = False) -> Message:
 
 def as_for_built_in(name: str, arguments: Message) -> Message:
     """Ansible's actions call its file modules in ways that no task does, and playbox has only the tasks' ways."""
-    short = name.removeprefix("ansible.legacy.").removeprefix("ansible.builtin.")
+    short = re.sub(r"^ansible\.(legacy|builtin|posix)\.", "", name)
     if short not in (*SOURCE_ON_HOST, "file"):
         return arguments
     basename = arguments.pop("_original_basename", None)
@@ -83,9 +84,9 @@ def as_for_built_in(name: str, arguments: Message) -> Message:
     elif "src" in arguments:
         arguments["remote_src"] = True
     key = "dest" if "dest" in arguments else "path"
-    if basename and short in ("copy", "file") and arguments.get("state") != "directory":
-        if arguments[key].endswith("/") or stat(arguments[key]).get("isdir"):
-            arguments[key] = os.path.join(arguments[key], basename)
+    is_for_a_file = basename and short in ("copy", "file") and arguments.get("state") != "directory"
+    if is_for_a_file and (arguments[key].endswith("/") or stat(arguments[key]).get("isdir")):
+        arguments[key] = os.path.join(arguments[key], basename)
     return arguments
 
 
@@ -184,7 +185,10 @@ class Action:
         if b"\0" in before + after:
             return {"prepared": "diff skipped: the file appears to be binary\n"}
         sides = {"before": os.fsdecode(before), "after": os.fsdecode(after)}
-        return sides | {"before_header": destination, "after_header": source if source_file else "dynamically generated"}
+        return sides | {
+            "before_header": destination,
+            "after_header": source if source_file else "dynamically generated",
+        }
 
 
 def refusing(name: str) -> Any:
@@ -210,7 +214,9 @@ def perform(request: Message) -> Any:
     common = {name: given[name] for name in ("check_mode", "diff", "no_log", "become", "become_user", "remote_user")}
     own = {name: given[name] for name in ("name", "action", "resolved_action", "args", "delegate_to", "search_path")}
     task = Task(**common, **own, _role=role, async_val=0, poll=0, collections=[], environment=[given["environment"]])
-    context = PlayContext(**common, connection=given["transport"], verbosity=given["verbosity"], timeout=given["timeout"])
+    context = PlayContext(
+        **common, connection=given["transport"], verbosity=given["verbosity"], timeout=given["timeout"]
+    )
     connection = Connection(
         _shell=shared.plugins("shell").get("sh"),
         _play_context=context,

@@ -52,7 +52,7 @@ def posing(modules: dict[str, Any]) -> Iterator[None]:
 
 
 def answer_emptily(name: str, fields: Message, body: bytes = b"") -> tuple[Any, bytes]:
-    answers = {
+    answers: Message = {
         "files.access": None,
         "files.kind": None,
         "files.resolve": fields.get("path"),

@@ -54,7 +54,9 @@ def stand_in_for_libyaml(yaml: Any) -> None:
         self.open_ended = False
 
     def dumper(pure: type) -> type:
-        return type(f"C{pure.__name__}", pure.__bases__, {"__init__": vars(pure)["__init__"], "write_plain": write_plain})
+        return type(
+            f"C{pure.__name__}", pure.__bases__, {"__init__": vars(pure)["__init__"], "write_plain": write_plain}
+        )
 
     classes = {f"C{name}Loader": getattr(yaml, f"{name}Loader") for name in ("", "Base", "Safe", "Full", "Unsafe")}
     classes |= {f"C{name}Dumper": dumper(getattr(yaml, f"{name}Dumper")) for name in ("", "Base", "Safe")}
@@ -68,7 +70,7 @@ def install() -> None:
     stand_in_for_libyaml(yaml)
     parse_slowly = yaml.load
 
-    def load(stream: Any, Loader: Any) -> Any:  # noqa: N803 (PyYAML's name)
+    def load(stream: Any, Loader: Any) -> Any:
         is_ansibles = is_documentation and Loader.__name__ == "AnsibleLoader"
         if not (is_ansibles or Loader in (yaml.SafeLoader, yaml.BaseLoader) and is_for_ansible()):
             return parse_slowly(stream, Loader)

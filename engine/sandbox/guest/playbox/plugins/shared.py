@@ -28,8 +28,11 @@ EXPRESSIONS = {
 }
 
 pending_warnings: list[str] = []
-# Puts a question to playbox. Whoever starts this module sets it.
-converse: Callable[[Message], Message]
+
+
+def converse(_question: Message, /) -> Message:
+    """Puts a question to playbox. Whoever starts this module replaces it."""
+    raise NotImplementedError
 
 
 @functools.cache
