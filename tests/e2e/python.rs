@@ -50,26 +50,28 @@ fn modules_and_plugins_of_real_collections_give_ansibles_results() {
 }
 
 #[test]
-fn nothing_runs_until_it_is_allowed() {
+fn nothing_runs_outside_the_sandbox_until_it_is_allowed() {
     let project = project();
-    let tasks = ["greeting: {path: made, name: world}", "debug: {msg: \"{{ 'a' | shout }}\"}"];
-    run(&project, "", &tasks)
+    run(&project, "", &["copy: {content: a, dest: made}", "pairs:"])
         .exits(4)
-        .shows("the module `greeting` was written for Ansible")
-        .shows("allow it with `--allow-python`, or with `python: [greeting]` in playbox.lock")
-        .shows("the filter plugin `shout`");
-    run(&project, "", &["docker_container:"]).exits(4).shows("`community.docker.docker_container`");
+        .shows("the module `pairs` was written for Ansible")
+        .shows("allow it with `--allow-python`, or with `python: [pairs]` in playbox.lock");
     run(&project, "--allow-python", &["python_bridge:"]).exits(4).shows("no module named `python_bridge`");
     assert!(!project.path("made").exists());
 }
 
 #[test]
 fn the_lock_allows_a_module_a_plugin_or_a_collection_and_nothing_else() {
-    let project = project().file("playbox.lock", "format: 1\npython: [greeting, shout, community.general]\n");
-    let show = "debug: {msg: \"{{ 'a' | shout | community.general.dict_kv('key') }}\"}";
-    run(&project, "", &["greeting: {path: made, name: a}", show]).succeeds().shows("\"key\": \"A!\"");
-    run(&project, "", &["moving:"]).exits(4).shows("`python: [moving]`");
-    run(&project, "", &["community.crypto.openssl_privatekey:"]).exits(4).shows("--allow-python");
+    let filters = "import sys\nclass FilterModule:\n  \
+        def filters(self): return {'listed': lambda _: 'playbox' in sys.modules, 'unlisted': lambda _: 'playbox' in sys.modules}\n";
+    let project = project()
+        .file("filter_plugins/where.py", filters)
+        .file("playbox.lock", "format: 1\npython: [greeting, listed, community.general]\n");
+    let show = "debug: {msg: \"{{ 'a' | community.general.dict_kv('key') }}, sandboxed: {{ 1 | listed }} {{ 1 | unlisted }}\"}";
+    run(&project, "", &["greeting: {path: made, name: a}", show])
+        .succeeds()
+        .shows("{'key': 'a'}, sandboxed: False True");
+    run(&project, "", &["pairs:"]).exits(4).shows("`python: [pairs]`");
 }
 
 #[test]
