@@ -38,7 +38,7 @@ pub enum Error {
 pub enum Malformed {
     #[error("the path `{0}` must begin with `/`, `~` or `$parameter`")]
     Relative(String),
-    #[error("the path `{0}` may have no `..`, `$` only at its start, and `*` only in a last `/**`")]
+    #[error("the path `{0}` may have no `..`, `$` only before a name, and `*` only in a last `/**`")]
     Path(String),
     #[error("`{0}` is not `shell`, `python`, variable:NAME, fact:NAME or environment:NAME")]
     Source(String),

@@ -79,10 +79,12 @@ impl Needs {
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         let scopes = self.read.iter().chain(&self.write).chain(&self.controller_write);
         let reaches = self.run.iter().chain(&self.connect).filter_map(Reach::parameter);
+        let inner = scopes.clone().flat_map(|scope| names_in(&scope.path));
         scopes
             .flat_map(|scope| [&scope.parameter, &scope.beside, &scope.condition])
             .flatten()
             .map(String::as_str)
+            .chain(inner)
             .chain(reaches)
     }
 }
@@ -130,7 +132,8 @@ impl Privilege {
     }
 }
 
-/// One file or a tree: `/etc/hosts`, `~/.ssh/**`, `$dest`, `$dest/**`, `$dest.gz` or `$root/etc/passwd`.
+/// One file or a tree: `/etc/hosts`, `~/.ssh/**`, `$dest`, `$dest/**`, `$dest.gz`, `$root/etc/passwd`
+/// or `/etc/app/$name.conf`.
 /// After it may come `beside $parameter`, and then `if $parameter`.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
@@ -164,11 +167,21 @@ impl TryFrom<String> for Scope {
             None if text.starts_with(['/', '~']) => (None, if rest.is_empty() { "/" } else { rest }),
             None => return Err(Malformed::Relative(text)),
         };
-        if path.contains(['*', '$']) || path.split('/').any(|part| matches!(part, "." | "..")) {
+        if path.contains('*')
+            || names_in(path).any(str::is_empty)
+            || path.split('/').any(|part| matches!(part, "." | ".."))
+        {
             return Err(Malformed::Path(text));
         }
         Ok(Self { parameter, path: path.to_owned(), tree, beside, condition })
     }
+}
+
+/// The name after each `$` of a path. `$$` is a dollar sign.
+fn names_in(path: &str) -> impl Iterator<Item = &str> {
+    let ends_name = |character: char| !character.is_ascii_alphanumeric() && character != '_';
+    let rests = path.split("$$").flat_map(|part| part.split('$').skip(1));
+    rests.map(move |rest| rest.split(ends_name).next().unwrap_or_default())
 }
 
 impl fmt::Display for Scope {

@@ -122,7 +122,12 @@
 - for: [community.postgresql.*]
   grant:
     read: [~/.pgpass, ~/.pg_service.conf, ~/.postgresql/**, $PGPASSFILE, $PGSERVICEFILE, $PGSSLROOTCERT, $PGSSLCERT, $PGSSLKEY]
-    write: [/run/postgresql/**, /tmp/.s.PGSQL.5432]
+    write:
+      - /run/postgresql/.s.PGSQL.5432
+      - /run/postgresql/.s.PGSQL.$login_port
+      - /run/postgresql/.s.PGSQL.$port
+      - /run/postgresql/.s.PGSQL.$PGPORT
+      - /tmp/.s.PGSQL.5432
     connect: ["localhost:5432", "localhost:$login_port", "localhost:$port", $PGHOST]
     env: [PG*]
 

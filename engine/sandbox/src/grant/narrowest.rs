@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use playbox_manifest::{Needs, Privilege, Scope};
+use playbox_manifest::{Needs, Privilege};
 use playbox_transport::protocol::{self, Need};
 use serde_json::{Map, Value, json};
 
@@ -107,11 +107,10 @@ impl Circumstances<'_> {
             // `/etc` is no argument's doing, whatever a task is called.
             (None, None) => {
                 let (first, rest) = path.split_at(path.match_indices('/').nth(1).map_or(path.len(), |(at, _)| at));
-                (first.to_owned(), rest)
+                (first.replace('$', "$$"), rest)
             }
         };
-        let general = format!("{start}{}", pattern::join(&pattern::pieces(rest, self.arguments, is_file_name)));
-        if Scope::try_from(general.clone()).is_ok() { general } else { format!("{start}{rest}") }
+        start + &pattern::join(&pattern::pieces(rest, self.arguments, is_file_name))
     }
 
     /// The argument with the longest path that `path` begins with, and what follows that.
@@ -236,6 +235,7 @@ mod tests {
         assert_eq!(path("/srv/site.bak", Need::Write), "write: [$repo.bak]");
         assert_eq!(path("/home/me/.rc/", Need::ReadTree), r#"read: ["~/.rc/**"]"#);
         assert_eq!(path("/etc/a.conf.71.2027-01-02@08:10:00~", Need::Write), "write: [/etc/a.conf]");
+        assert_eq!(path("/etc/web.d/$name", Need::Read), "read: [/etc/$name.d/$$name]");
         assert_eq!(path("/srv/site/link", Need::Read), "read: [/elsewhere]");
         assert_eq!(path("/srv/site/../x", Need::Read), "read: [/elsewhere]");
         let address = |item| narrowest(&Want::Entry(Entry::new("connect", item)));
