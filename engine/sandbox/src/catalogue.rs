@@ -7,8 +7,9 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use playbox_manifest::{self as manifest, Manifest, Needs, Service};
 
-use crate::python::Program;
-use crate::{Grants, Package};
+use crate::native::Precompiled;
+use crate::program::Program;
+use crate::{Digest, Grants, Package};
 
 /// A component that is carried in the binary.
 pub struct Builtin {
@@ -114,6 +115,10 @@ impl Module {
         &self.component.digest
     }
 
+    pub fn locked_digest(&self) -> Digest {
+        Digest::from_hexadecimal(self.digest())
+    }
+
     pub fn is_builtin(&self) -> bool {
         self.component.builtin
     }
@@ -132,9 +137,6 @@ impl Module {
         &self.component.grants[self.index]
     }
 }
-
-/// Finds the native code that [`crate::precompile`] made for the component with this digest.
-pub type Precompiled = fn(&str) -> Option<&'static [u8]>;
 
 pub struct Catalogue {
     pub(crate) precompiled: Precompiled,

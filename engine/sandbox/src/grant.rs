@@ -1,6 +1,5 @@
 //! What one task's module may touch: its granted needs, with the task's arguments filled in.
 
-mod grantor;
 pub(crate) mod named;
 mod narrowest;
 pub(crate) mod pattern;
@@ -11,8 +10,6 @@ use playbox_manifest::{Needs, Privilege, Reach, Scope};
 use playbox_transport::protocol::SessionSettings;
 use serde_json::Value;
 
-use crate::Denial;
-pub use grantor::{Grantor, Petition};
 pub(crate) use narrowest::Circumstances;
 pub use narrowest::{Entry, Want};
 
@@ -137,15 +134,6 @@ impl Grant {
 
     pub fn allows_module(&self, name: &str) -> bool {
         self.needs.modules.iter().any(|pattern| name_matches(pattern, name))
-    }
-}
-
-/// Without the `facts` grant, a module may set only facts that are named after it.
-pub(crate) fn check_facts<'a>(module: &str, mut names: impl Iterator<Item = &'a str>) -> Result<(), Denial> {
-    let own = |name: &str| name.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
-    match names.find(|name| !own(name) || name.starts_with("ansible_")) {
-        Some(name) => Err(Denial::lacking("run", format!("set the fact `{name}`"), "allow", Privilege::Facts.name())),
-        None => Ok(()),
     }
 }
 

@@ -1,9 +1,13 @@
 //! `playbox.lock`: the components that a project uses, each with its digest and what the user granted it.
 
+mod libraries;
+
 use std::collections::BTreeMap;
 
 use playbox_manifest::Needs;
 use serde::{Deserialize, Serialize};
+
+pub use libraries::{Libraries, Pins};
 
 pub const LOCK_FILE: &str = "playbox.lock";
 
@@ -35,8 +39,8 @@ pub struct Lock {
     /// The modules, plugins and collections that were written for Ansible and may run, outside the sandbox.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub python: Vec<String>,
-    #[serde(default, skip_serializing_if = "crate::Libraries::is_empty")]
-    pub libraries: crate::Libraries,
+    #[serde(default, skip_serializing_if = "Libraries::is_empty")]
+    pub libraries: Libraries,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -113,7 +117,11 @@ impl Lock {
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(format!("sha256:{}", hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))))
+        Self::from_hexadecimal(&hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes)))
+    }
+
+    pub(crate) fn from_hexadecimal(digits: &str) -> Self {
+        Self(format!("sha256:{digits}"))
     }
 
     pub fn hexadecimal(&self) -> &str {
@@ -121,15 +129,9 @@ impl Digest {
     }
 }
 
-impl crate::Module {
-    pub fn locked_digest(&self) -> Digest {
-        Digest(format!("sha256:{}", self.digest()))
-    }
-}
-
 impl crate::Package {
     pub fn locked_digest(&self) -> Digest {
-        Digest(format!("sha256:{}", self.digest))
+        Digest::from_hexadecimal(&self.digest)
     }
 
     /// All that its modules ask for.

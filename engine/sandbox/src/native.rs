@@ -5,7 +5,9 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module, Result};
 
 use crate::cache::Cache;
-use crate::catalogue::Precompiled;
+
+/// Finds the native code that [`crate::precompile`] made for the component with this digest.
+pub type Precompiled = fn(&str) -> Option<&'static [u8]>;
 
 /// A component or a core module, with the methods that both have.
 pub(crate) trait Native: Sized {

@@ -1,5 +1,6 @@
 //! How a task ended: with the module's own outcome, or stopped by the engine.
 
+use playbox_manifest::Privilege;
 use playbox_value::{Map, Value, json};
 
 use crate::ArgumentError;
@@ -97,6 +98,15 @@ impl Denial {
             **want = precise;
         }
         self
+    }
+}
+
+/// Without the `facts` grant, a module may set only facts that are named after it.
+pub(crate) fn check_facts<'a>(module: &str, mut names: impl Iterator<Item = &'a str>) -> Result<(), Denial> {
+    let own = |name: &str| name.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+    match names.find(|name| !own(name) || name.starts_with("ansible_")) {
+        Some(name) => Err(Denial::lacking("run", format!("set the fact `{name}`"), "allow", Privilege::Facts.name())),
+        None => Ok(()),
     }
 }
 

@@ -102,7 +102,7 @@ impl Task {
         let mut outcome =
             self.in_turn(module, &arguments, |task, terms| task.call(module, &arguments.values, terms, &mut found))?;
         if !may_set_facts {
-            grant::check_facts(&spec.name, outcome.fact_names())?;
+            crate::outcome::check_facts(&spec.name, outcome.fact_names())?;
         }
         if !keep_diffs {
             outcome.diffs.clear();

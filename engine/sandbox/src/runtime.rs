@@ -1,22 +1,20 @@
-//! wasmtime: compiling and linking each component once, and making stores for its instances.
+//! Compiling and linking each component once.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
 
 use wasmtime::component::{Component as Compiled, HasSelf, Linker};
-use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Store, UpdateDeadline};
+use wasmtime::{Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Store};
 
 use crate::cache::Cache;
-use crate::catalogue::{Component, Precompiled};
+use crate::catalogue::Component;
+use crate::engine::{config, start, store};
 use crate::gate::Gate;
 use crate::guest::Guest;
+use crate::native::Precompiled;
 use crate::{Package, Stop, bindings, native, pure, wasi};
-
-/// How often a running module is checked against its CPU limit and for cancellation.
-const TICK: Duration = Duration::from_millis(50);
 
 pub(crate) type Prepared = bindings::ModulePre<Gate>;
 
@@ -30,37 +28,6 @@ pub(crate) struct Runtime {
     precompiled: Precompiled,
     modules: Linked<Prepared>,
     functions: Linked<pure::Prepared>,
-}
-
-pub(crate) fn config() -> Config {
-    let mut config = Config::new();
-    config.epoch_interruption(true).native_unwind_info(false);
-    config
-}
-
-/// An engine whose guests are interrupted at each tick.
-pub(crate) fn start(config: &Config) -> wasmtime::Result<Engine> {
-    let engine = Engine::new(config)?;
-    let ticking = engine.weak();
-    std::thread::Builder::new().name("epoch".into()).spawn(move || {
-        while let Some(engine) = ticking.upgrade() {
-            engine.increment_epoch();
-            drop(engine);
-            std::thread::sleep(TICK);
-        }
-    })?;
-    Ok(engine)
-}
-
-/// Compiles a component, or the Python interpreter, for Linux on any processor of this one's kind.
-pub fn precompile(wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
-    // Naming a target keeps this processor's optional instructions out.
-    let engine = Engine::new(config().target(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH))?)?;
-    if wasmparser::Parser::is_component(wasm) {
-        engine.precompile_component(wasm)
-    } else {
-        engine.precompile_module(wasm)
-    }
 }
 
 impl Runtime {
@@ -124,21 +91,6 @@ impl Runtime {
     pub fn store<T: Guest>(&self, guest: T) -> Store<T> {
         store(&self.engine, guest)
     }
-}
-
-pub(crate) fn store<T: Guest>(engine: &Engine, mut guest: T) -> Store<T> {
-    let memory = guest.allowance().limits.memory;
-    let mut store = Store::new(engine, guest);
-    store.limiter(|guest| guest.allowance());
-    store.set_hostcall_fuel(memory);
-    store.set_epoch_deadline(1);
-    store.epoch_deadline_callback(|mut store| {
-        store.data().check_cancelled()?;
-        // More than a tick since the last check was a local machine's work, not the module's.
-        store.data_mut().allowance().charge(TICK * 2)?;
-        Ok(UpdateDeadline::Continue(1))
-    });
-    store
 }
 
 fn unloadable(error: wasmtime::Error) -> Stop {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::library::{Compiler, Library};
-use super::message::{Answers, Message};
 use super::store::Read;
+use super::{Answers, Message};
 use crate::Stop;
 use crate::log::Log;
+use crate::program::library::{Compiler, Library};
 
 pub(super) struct Conversation<'a> {
     pub request: &'a Message,
@@ -31,7 +31,7 @@ impl Answers for Conversation<'_> {
             "task.refuse" => return Err(Stop::Trapped(text())),
             "compression.step" | "compression.close" => return self.streams.answer(call, request),
             "code.yaml" => return Ok(super::documents::parse(request)),
-            "code.embedded" => return super::library::embedded(self.compiler, request),
+            "code.embedded" => return crate::program::library::embedded(self.compiler, request),
             _ => {
                 let Some(library) = self.library.filter(|_| call.starts_with("code.")) else {
                     return self.outside.answer(call, request);

@@ -10,9 +10,9 @@ use wasmtime::error::Context;
 use wasmtime::{Caller, Extern, InstancePre, Linker, Memory, Module, Result, Store, WasmParams, WasmResults, ensure};
 
 use super::image::Image;
-use super::message::{Answers, Message};
+use super::{Answers, Message};
 use crate::guest::{Allowance, Guest, Limits};
-use crate::{Stop, runtime};
+use crate::{Stop, engine};
 
 /// The native stack that the interpreter may use. It raises `RecursionError` well within that.
 pub(super) const STACK: usize = 6 << 20;
@@ -83,7 +83,7 @@ impl Guest for State {
 impl Instance {
     fn new(prepared: &Prepared, limits: Limits) -> Result<Self> {
         let state = State { allowance: Allowance::new(limits), memory: None, answers: None, answer: Vec::new() };
-        let mut store = runtime::store(prepared.module().engine(), state);
+        let mut store = engine::store(prepared.module().engine(), state);
         let instance = prepared.instantiate(&mut store)?;
         let memory = instance.get_memory(&mut store, "memory").context("it has no memory")?;
         store.data_mut().memory = Some(memory);

@@ -10,16 +10,16 @@ use super::conversation::{Conversation, Silence};
 use super::idle::Idle;
 use super::image::Image;
 use super::instance::{self, Instance, Prepared};
-use super::library::{self, Compiler, Library};
-use super::message::{Answers, Message};
 use super::stages::{Found, Node, Recorder};
 use super::store::{self, Record, Store};
+use super::{Answers, Message};
 use super::{Program, Reply};
 use crate::cache::Cache;
-use crate::catalogue::Precompiled;
 use crate::guest::{Limits, stop_of, thread_time};
 use crate::log::Log;
-use crate::{Stop, Warden, native, runtime};
+use crate::native::Precompiled;
+use crate::program::library::{self, Compiler, Library};
+use crate::{Stop, Warden, engine, native};
 
 /// A stage that computes for less than this is done again about as soon as its image is read from the disk.
 const WORTH_STORING: Duration = Duration::from_millis(60);
@@ -43,8 +43,7 @@ impl Interpreter {
         precompiled: Precompiled,
         limits: Limits,
     ) -> wasmtime::Result<Self> {
-        let engine =
-            runtime::start(runtime::config().max_wasm_stack(instance::STACK).async_stack_size(instance::STACK))?;
+        let engine = engine::start(engine::config().max_wasm_stack(instance::STACK).async_stack_size(instance::STACK))?;
         let code = cache.clone().and_then(|folder| Cache::open(folder, &engine, warden));
         let module = native::load(&engine, precompiled, code.as_ref(), super::DIGEST, super::WASM)?;
         // Beside the cache, which a policy lets every job read: these hold the code of projects.

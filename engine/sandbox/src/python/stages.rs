@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::is_observation;
 use super::image::Image;
-use super::message::{Answers, Message};
+use super::{Answers, Message};
 use crate::Stop;
 
 /// A stage that differs among more hosts than this is done anew for the rest.

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 
 use super::image::Image;
-use super::message::{Answers, Message};
 use super::stages::{Call, Node};
+use super::{Answers, Message};
 use crate::cache::Cache;
 
 /// Libraries read the date as they are imported, so no image outlives its day.
@@ -52,7 +52,9 @@ pub(super) fn first_key() -> String {
     let day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / DAY.as_secs();
     let (day, version) = (day.to_le_bytes(), env!("CARGO_PKG_VERSION"));
     let mut parts = vec![super::DIGEST.as_bytes(), version.as_bytes(), &day];
-    parts.extend(super::library::guest_files().flat_map(|(path, source)| [path.as_bytes(), source.as_bytes()]));
+    parts.extend(
+        crate::program::library::GUEST_FILES.iter().flat_map(|(path, source)| [path.as_bytes(), source.as_bytes()]),
+    );
     digest(&parts)
 }
 

@@ -16,7 +16,7 @@ pub(super) use self::net::Sockets;
 use super::Gate;
 use crate::guest::Guest;
 use crate::python::{Answers, Message};
-use crate::{Denial, Module, Stop, grant};
+use crate::{Denial, Module, Stop, outcome};
 pub(super) use state::MachineState;
 
 pub(crate) struct PythonGate<'a, 'b> {
@@ -42,7 +42,7 @@ impl<'a, 'b> PythonGate<'a, 'b> {
         let names: Vec<String> = Message::of(&request.head["names"]).fields()?;
         if !self.gate.grant.allows(Privilege::Facts) {
             let short = self.gate.module.rsplit('.').next().unwrap_or_default();
-            grant::check_facts(short, names.iter().map(String::as_str))?;
+            outcome::check_facts(short, names.iter().map(String::as_str))?;
         }
         self.facts = names;
         Ok(Message::default())

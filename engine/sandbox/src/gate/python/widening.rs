@@ -4,8 +4,8 @@ use playbox_transport::protocol::{self, Need};
 use serde_json::{Map, Value};
 
 use super::Gate;
-use crate::grant::{Circumstances, Entry, Petition, Want, pattern};
-use crate::{Denial, Module, Stop};
+use crate::grant::{Circumstances, Entry, Want, pattern};
+use crate::{Denial, Module, Petition, Stop};
 
 /// An argument is taken for a secret if its name has one of these. Python says which are only as it runs.
 const SECRET_NAMES: [&str; 5] = ["pass", "secret", "token", "_key", "credential"];

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use playbox_spelling::{path_text, text_path};
 use playbox_transport::protocol;
@@ -22,25 +22,8 @@ const GUEST: &str = "/playbox-guest";
 /// Linux's `ENOENT`.
 const MISSING: i32 = 2;
 
-static EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/guest.rs"));
-
-static GUEST_FILES: LazyLock<std::collections::BTreeMap<String, String>> = LazyLock::new(|| {
-    let Some(root) = std::env::var_os("PLAYBOX_GUEST").map(PathBuf::from) else {
-        return EMBEDDED.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect();
-    };
-    let (mut folders, mut files) = (vec![root.clone()], std::collections::BTreeMap::new());
-    while let Some(folder) = folders.pop() {
-        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-            if path.is_dir() {
-                folders.push(path);
-            } else if path.extension().is_some_and(|end| end == "py") {
-                let name = path.strip_prefix(&root).unwrap().to_str().unwrap().to_owned();
-                files.insert(name, std::fs::read_to_string(&path).unwrap());
-            }
-        }
-    }
-    files
-});
+/// By their paths below `guest/`.
+pub(crate) static GUEST_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/guest.rs"));
 
 /// The controller's folders of code. It decides what may be read: the guest can ask for any absolute path.
 pub trait Files: Send + Sync {
@@ -51,7 +34,7 @@ pub trait Files: Send + Sync {
 }
 
 /// Turns source into marshalled code, in an interpreter that has run nothing else.
-pub(super) trait Compiler {
+pub(crate) trait Compiler {
     /// It is empty if the source is wrong. With `split`, it is a module's imports, and apart from them the rest.
     fn compile(&self, name: &str, source: &[u8], split: bool) -> Result<Vec<u8>, Stop>;
 }
@@ -90,7 +73,7 @@ impl Library {
         plain
     }
 
-    pub(super) fn answer(&self, compiler: &dyn Compiler, call: &str, request: &Message) -> Result<Message, Stop> {
+    pub(crate) fn answer(&self, compiler: &dyn Compiler, call: &str, request: &Message) -> Result<Message, Stop> {
         let wanted: Wanted = request.fields()?;
         let missing = || {
             let error = protocol::Error::new(protocol::ErrorKind::NotFound, "No such file or directory".to_owned());
@@ -157,23 +140,21 @@ fn controller_path(path: &str) -> Option<PathBuf> {
     Some(Library::plain(&Path::new("/").join(text_path(path).strip_prefix(CODE).ok()?)))
 }
 
-pub(super) fn guest_files() -> impl Iterator<Item = (&'static str, &'static str)> {
-    GUEST_FILES.iter().map(|(path, source)| (path.as_str(), source.as_str()))
-}
-
-pub(super) fn boot_script() -> &'static str {
-    &GUEST_FILES["playbox/boot.py"]
+pub(crate) fn boot_script() -> &'static str {
+    include_str!("../../guest/playbox/boot.py")
 }
 
 /// Without a path, lists our own files and the standard library's. With one, gives that file's code.
-pub(super) fn embedded(compiler: &dyn Compiler, request: &Message) -> Result<Message, Stop> {
+pub(crate) fn embedded(compiler: &dyn Compiler, request: &Message) -> Result<Message, Stop> {
     let standard = playbox_cpython::standard_library;
     let Some(path) = request.head["path"].as_str() else {
         let standard: Vec<_> = standard().map(|(path, _)| path).collect();
-        return Ok(Message::of(json!({"guest": Vec::from_iter(GUEST_FILES.keys()), "standard": standard})));
+        return Ok(Message::of(
+            json!({"guest": Vec::from_iter(GUEST_FILES.iter().map(|(path, _)| path)), "standard": standard}),
+        ));
     };
-    let code = match GUEST_FILES.get(path).filter(|_| request.head["guest"] == true) {
-        Some(source) => compiler.compile(&format!("{GUEST}/{path}"), source.as_bytes(), false)?,
+    let code = match GUEST_FILES.iter().find(|(known, _)| *known == path && request.head["guest"] == true) {
+        Some((_, source)) => compiler.compile(&format!("{GUEST}/{path}"), source.as_bytes(), false)?,
         None => standard().find(|(known, _)| *known == path).map(|(_, code)| code.to_vec()).unwrap_or_default(),
     };
     Ok(Message::default().with(code))

@@ -3,8 +3,7 @@
 use playbox_context::Context;
 use playbox_manifest::Needs;
 
-use super::Entry;
-use crate::Module;
+use crate::{Entry, Module};
 
 /// Something that a module or a plugin has been denied.
 pub struct Petition<'a> {

@@ -1,41 +1,16 @@
 //! What passes between the engine and the interpreter.
 
-use std::time::Duration;
-
 use playbox_transport::protocol;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::bounds::Granted;
 use crate::Stop;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub head: Value,
     pub body: Vec<u8>,
-}
-
-/// The world outside an interpreter.
-pub trait Answers {
-    /// An error ends the task.
-    fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop>;
-
-    /// For a call that a gate has passed on, which may take something of the caller's grant.
-    fn answer_granted(&mut self, call: &str, request: &Message, _granted: &dyn Granted) -> Result<Message, Stop> {
-        self.answer(call, request)
-    }
-
-    fn check_cancelled(&self) -> Result<(), Stop> {
-        Ok(())
-    }
-
-    /// Hears that the code has done something that would come out differently another time.
-    fn vary(&mut self) {}
-
-    fn sleep(&mut self, _duration: Duration) -> Result<(), Stop> {
-        Err(Stop::Trapped("denied: this code has no capabilities, and it tried to sleep".into()))
-    }
 }
 
 impl Message {
@@ -58,7 +33,7 @@ impl Message {
     }
 
     /// Reads a line with the call's name, a line of JSON, and then bytes.
-    pub(super) fn read_call(frame: &[u8]) -> Result<(String, Self), Stop> {
+    pub(crate) fn read_call(frame: &[u8]) -> Result<(String, Self), Stop> {
         let mut parts = frame.splitn(3, |byte| *byte == b'\n');
         let mut next = || parts.next().unwrap_or_default();
         let (call, head, body) = (next(), next(), next());
@@ -71,7 +46,7 @@ impl Message {
     }
 
     /// A line of JSON, and then the bytes.
-    pub(super) fn to_frame(&self) -> Vec<u8> {
+    pub(crate) fn to_frame(&self) -> Vec<u8> {
         [self.head.to_string().as_bytes(), b"\n", &self.body].concat()
     }
 }

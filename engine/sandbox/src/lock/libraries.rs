@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use super::Digest;
 
 /// By the wheel's file name.
 pub type Pins = BTreeMap<String, Digest>;
