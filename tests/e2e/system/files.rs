@@ -62,6 +62,17 @@ fn a_copy_on_the_host_has_its_times_and_access_lists() {
 }
 
 #[test]
+fn a_file_that_its_user_cannot_read_keeps_its_access_list() {
+    Scenario::new()
+        .shell(
+            "mkdir /srv/own; cd /srv/own; echo old > file; setfacl -m u:daemon:r file; chmod 240 file; chown -R bin .",
+        )
+        .changes("copy: {content: new, dest: /srv/own/file}, become: true, become_user: bin")
+        .shell("test $(cat /srv/own/file) = new; getfacl /srv/own/file | grep user:daemon:r")
+        .run();
+}
+
+#[test]
 fn a_download_takes_the_place_of_a_link() {
     let url = Server::start(|_| Response::new(200, "new")).url();
     let untouched = "test $(cat /srv/old) = old; test $(stat -c %U.%a /srv/old) = bin.640";

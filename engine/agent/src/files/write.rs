@@ -95,7 +95,9 @@ struct Old {
 impl Old {
     fn at(place: &Place, metadata: Option<Metadata>) -> Option<Self> {
         let metadata = metadata.filter(Metadata::is_file)?;
-        let extended = place.open(OFlags::RDONLY).map(|file| extended::read_all(&file)).unwrap_or_default();
+        let (folder, name) = place.at().ok()?;
+        let opened = place.open(OFlags::RDONLY);
+        let extended = opened.map_or_else(|_| extended::read_unopened(folder, name), |file| extended::read_all(&file));
         Some(Self { metadata, extended })
     }
 

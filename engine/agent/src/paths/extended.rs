@@ -69,7 +69,7 @@ pub(crate) fn set_flags(file: &File, change: &str) -> io::Result<()> {
     if new == old { Ok(()) } else { platform::set_flags(file, new) }
 }
 
-pub(crate) use platform::{read, set_context};
+pub(crate) use platform::{read, read_unopened, set_context};
 
 pub(crate) const CONTEXT: &str = "security.selinux";
 
@@ -79,15 +79,22 @@ pub(crate) fn context(folder: &Dir, name: &OsStr) -> Option<String> {
 
 /// A file's extended attributes, which include its access control list and its SELinux context.
 pub(crate) fn read_all(file: &File) -> Vec<(Vec<u8>, Vec<u8>)> {
+    collect(|buffer| rustix::fs::flistxattr(file, buffer), |name, buffer| rustix::fs::fgetxattr(file, name, buffer))
+}
+
+fn collect(
+    list: impl Fn(&mut [u8]) -> rustix::io::Result<usize>,
+    get: impl Fn(&[u8], &mut [u8]) -> rustix::io::Result<usize>,
+) -> Vec<(Vec<u8>, Vec<u8>)> {
     // Linux allows no longer list of names, and no longer value.
     let mut buffer = vec![0; 64 << 10];
     let mut sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
         read(&mut buffer).ok().map(|length| buffer[..length].to_vec())
     };
-    let names = sized(&|buffer| rustix::fs::flistxattr(file, buffer)).unwrap_or_default();
+    let names = sized(&list).unwrap_or_default();
     // These two sign the old content.
     let kept = names.split(|byte| *byte == 0).filter(|name| !matches!(*name, b"" | b"security.ima" | b"security.evm"));
-    kept.filter_map(|name| Some((name.to_vec(), sized(&|buffer| rustix::fs::fgetxattr(file, name, buffer))?))).collect()
+    kept.filter_map(|name| Some((name.to_vec(), sized(&|buffer| get(name, buffer))?))).collect()
 }
 
 /// Sets those attributes that the user and the file system allow.
@@ -139,6 +146,15 @@ mod platform {
         None
     }
 
+    /// What [`read_all`] gives, for a file that the user may not read. Linux then hides only the `user.` attributes.
+    pub fn read_unopened(folder: &Dir, name: &OsStr) -> Vec<(Vec<u8>, Vec<u8>)> {
+        let path = through(folder, name);
+        collect(
+            |buffer| rustix::fs::llistxattr(&path, buffer),
+            |name, buffer| rustix::fs::lgetxattr(&path, name, buffer),
+        )
+    }
+
     pub fn set_context(folder: &Dir, name: &OsStr, context: &str) -> io::Result<()> {
         let value = format!("{context}\0");
         Ok(rustix::fs::lsetxattr(through(folder, name), CONTEXT, value.as_bytes(), XattrFlags::empty())?)
@@ -163,6 +179,10 @@ mod platform {
 
     pub fn read(_: &Dir, _: &OsStr, _: &str) -> Option<Vec<u8>> {
         None
+    }
+
+    pub fn read_unopened(_: &Dir, _: &OsStr) -> Vec<(Vec<u8>, Vec<u8>)> {
+        Vec::new()
     }
 
     pub fn set_context(_: &Dir, _: &OsStr, _: &str) -> io::Result<()> {
