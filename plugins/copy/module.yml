@@ -46,9 +46,11 @@ modules:
         type: path
         source: file
         unless: remote_src
+        if_null: as_omitted
         description: A file or a folder. With a `/` at its end, what the folder holds is copied, without the folder.
       content:
         type: raw
+        if_null: as_omitted
         description: The file's text, instead of `src`. A list or a dictionary is written as JSON.
       remote_src:
         type: bool
@@ -58,6 +60,7 @@ modules:
         type: bool
         if_null: as_false
         description: Copy what the links in a tree point at, instead of the links. It is the default, except with `remote_src`.
+    exclusive: [[src, content]]
     returns:
       dest: The file's path. With it come `uid`, `gid`, `owner`, `group`, `mode`, `state` and `size`.
       src: Where the source was found.
@@ -113,26 +116,32 @@ modules:
         unread: The engine renders the template.
         description: The file's character set.
       block_start_string:
+        strict: true
         if_null: refused
         unread: The engine renders the template.
         description: What opens a block tag, instead of `{%`.
       block_end_string:
+        strict: true
         if_null: refused
         unread: The engine renders the template.
         description: What closes a block tag, instead of `%}`.
       variable_start_string:
+        strict: true
         if_null: refused
         unread: The engine renders the template.
         description: What opens an expression, instead of `{{`.
       variable_end_string:
+        strict: true
         if_null: refused
         unread: The engine renders the template.
         description: What closes an expression, instead of `}}`.
       comment_start_string:
+        strict: true
         if_null: refused
         unread: The engine renders the template.
         description: What opens a comment, instead of `{#`.
       comment_end_string:
+        strict: true
         if_null: refused
         unread: The engine renders the template.
         description: What closes a comment, instead of `#}`.

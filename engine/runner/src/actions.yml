@@ -69,7 +69,7 @@ modules:
       dir: {strict: true, description: The folder.}
       name: {type: raw, description: A variable to put them all in.}
       depth: {type: float, description: "How many levels of folders to read, or with 0, all."}
-      files_matching: {strict: true, description: A regular expression that the files' names must match.}
+      files_matching: {type: raw, description: A regular expression that the files' names must match.}
       ignore_files: {type: raw, description: Regular expressions for the ends of names to leave out.}
       extensions:
         type: list

@@ -85,9 +85,8 @@ impl Job {
 
 fn copy(task: &mut Task, arguments: arguments::Copy) -> Result {
     let job = Job::new(arguments.placement, arguments.file_attributes)?;
-    let source = match (arguments.src.filter(|source| !source.is_empty()), arguments.content) {
-        (Some(source), None) => source,
-        (Some(_), Some(_)) => fail!(parameter: "content", "src and content are mutually exclusive"),
+    let source = match (arguments.src, arguments.content) {
+        (Some(source), _) => source,
         (None, None) => fail!("src (or content) is required"),
         (None, Some(content)) => return single::copy(task, &job, None, Origin::Known(Item::from_bytes(text(content)))),
     };

@@ -91,6 +91,8 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
             copies.setgid = files::nearest_above(top).map_or(0, |folder| folder.mode & 0o2000);
             copies.make(&mut plan, &items[0], top, wanted)?;
         }
+        // Ansible makes a `dest` that ends in `/` before it copies, so what that holds inherits its flags.
+        false if existing.is_none() && job.dest.ends_with('/') => plan.directory(top, None, &wanted)?,
         false => plan.directory(top, existing, &Wanted { inode_flags: None, ..wanted })?,
     }
     for target in targets.iter().skip(usize::from(goes_inside || source.ends_with('/'))) {
@@ -110,7 +112,7 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     let flagged = Wanted { inode_flags: job.folders.inode_flags.clone(), ..Wanted::default() };
     match existing {
         Some(entry) => drop(plan.update(top, entry, &flagged)?),
-        None if is_copy || flagged.inode_flags.is_none() => {}
+        None if is_copy || job.dest.ends_with('/') || flagged.inode_flags.is_none() => {}
         None => {
             let attributes = flagged.for_new(true, None);
             plan.push(Change::Update(Update { path: top.to_owned(), attributes, follow: true }));
@@ -118,7 +120,7 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     }
     task.set("checksum", Value::Null);
     task.set("md5sum", Value::Null);
-    finish(task, job, plan, &targets)
+    finish(task, job, plan, &targets).inspect_err(|_| copies.open_up(task))
 }
 
 /// The folders that are made as copies of others. Each is private until it is full.
@@ -140,13 +142,28 @@ impl<'a> Copies<'a> {
     }
 
     /// Filling a folder changes its times, and would hand its default access list to what it holds.
-    fn finish(self, plan: &mut Plan) {
-        for (item, path, wanted) in self.folders.into_iter().rev() {
-            let attributes = item.dated(wanted).for_new(true, None);
-            // The top may have been made through a link to nothing.
-            plan.push(Change::Update(Update { path: path.to_owned(), attributes, follow: item.below.is_empty() }));
-            plan.copy_extended(&item.origin);
+    fn finish(&self, plan: &mut Plan) {
+        self.folders.iter().rev().for_each(|folder| Self::finish_one(plan, folder));
+    }
+
+    fn finish_one(plan: &mut Plan, (item, path, wanted): &(&Item, &str, Wanted)) {
+        let attributes = item.dated(wanted.clone()).for_new(true, None);
+        // The top may have been made through a link to nothing.
+        plan.push(Change::Update(Update { path: (*path).to_owned(), attributes, follow: item.below.is_empty() }));
+        plan.copy_extended(&item.origin);
+    }
+
+    /// Finishes those that a failed copy has made. A later run would find them there, and leave them private.
+    fn open_up(&self, task: &mut Task) {
+        let queries: Vec<_> = self.folders.iter().map(|(_, path, _)| Query::new(*path).follow(true)).collect();
+        let mut plan = Plan::default();
+        for (folder, answer) in self.folders.iter().zip(files::inspect_all(&queries)).rev() {
+            if answer.is_ok_and(|entry| entry.is_some_and(|entry| entry.is_directory())) {
+                Self::finish_one(&mut plan, folder);
+            }
         }
+        // The task's own failure is the one to report.
+        drop(plan.apply(task));
     }
 }
 

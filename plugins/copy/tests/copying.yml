@@ -65,3 +65,26 @@
     copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/shared/new", remote_src: true}
   verify:
     - shell: test $(stat -c %g {{ scratch }}/shared/new/deep/a) = 4321
+
+- name: copy of a tree that fails to validate leaves no folder private
+  given: {tree/sub/a: text}
+  setup:
+    - shell: cd {{ scratch }}; chmod 751 tree tree/sub
+    - {copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/out", remote_src: true, validate: false %s}, ignore_errors: true}
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/out", remote_src: true}
+  verify:
+    - shell: cd {{ scratch }}; test "$(stat -c %a out out/sub | xargs)" = "751 751"
+
+- name: copy takes an empty src for none
+  task:
+    copy: {src: "", content: text, dest: "{{ scratch }}/out"}
+  files: {out: text}
+
+- name: copy of a tree on the host into a new folder hands down its flags
+  given: {tree/a: text}
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/out/", remote_src: true, attributes: +d}
+  verify:
+    - {stat: {path: "{{ scratch }}/out/a"}, register: inner}
+    - assert: {that: "'d' in inner.stat.attr_flags"}

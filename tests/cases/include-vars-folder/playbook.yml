@@ -22,3 +22,7 @@
         hash_behaviour: merge
     - debug:
         msg: "{{ [everything, shallow, nested, loaded.ansible_included_var_files | map('basename')] }}"
+    - name: A false pattern is none
+      include_vars: {dir: settings, name: unfiltered, files_matching: 0, ignore_unknown_extensions: true}
+    - debug:
+        msg: "{{ unfiltered == everything }}"

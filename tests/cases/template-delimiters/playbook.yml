@@ -26,3 +26,9 @@
     - name: A lookup
       debug:
         msg: "{{ lookup('template', 'part.j2', variable_start_string='[[', variable_end_string=']]', template_vars={'port': 1}) }}"
+    - name: A list is no delimiter
+      template:
+        src: square.j2
+        dest: "{{ playbook_dir }}/out/refused.txt"
+        comment_end_string: "{{ ['a', 'b'] }}"
+      ignore_errors: true

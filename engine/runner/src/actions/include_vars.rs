@@ -9,7 +9,7 @@ use playbox_value::key_value::RAW_PARAMS;
 use playbox_value::{Error, Map, Result, Value, bail};
 
 use crate::attempt::Attempt;
-use crate::keyword::variable_name;
+use crate::keyword::{scalar_text, variable_name};
 use crate::result::{Rank, TaskResult};
 
 const FOR_FOLDERS: [&str; 6] =
@@ -95,10 +95,14 @@ impl<'a> Selection<'a> {
             }
             _ => attempt.words("ignore_files").unwrap_or_default(),
         };
+        let matching = attempt.filled("files_matching").map(|source| match scalar_text(source) {
+            Some(source) => compile("files_matching", &source),
+            None => Err(attempt.wrong_kind("files_matching", "a string", source)),
+        });
         Ok(Self {
             attempt,
             depth: attempt.number("depth").map(|depth| depth as usize).filter(|depth| *depth > 0).unwrap_or(usize::MAX),
-            matching: attempt.text("files_matching").map(|source| compile("files_matching", source)).transpose()?,
+            matching: matching.transpose()?,
             ignored: ignored
                 .iter()
                 .map(|source| compile("ignore_files", &format!("{source}$")))

@@ -25,17 +25,27 @@ fn names(attempt: &Attempt, parameter: &str, value: &Value) -> Result<Vec<String
     one_or_many(value).iter().map(scalar_text).collect::<Option<_>>().ok_or_else(wrong)
 }
 
-pub fn add_host(attempt: &Attempt) -> Result<TaskResult> {
-    let entry = host_name(attempt)?.to_str();
+/// The groups that `add_host` puts its host in.
+pub fn host_groups(attempt: &Attempt) -> Result<Vec<String>> {
     let given = GROUPS.into_iter().find_map(|name| Some((name, attempt.given(name)?)));
-    let groups = match given.filter(|(_, groups)| groups.is_truthy()) {
+    Ok(match given.filter(|(_, groups)| groups.is_truthy()) {
         Some((_, Value::Str(text))) => {
             text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
         }
         Some((parameter, groups)) if groups.as_list().is_some() => names(attempt, parameter, groups)?,
         Some((parameter, other)) => return Err(attempt.wrong_kind(parameter, "a list", other)),
         None => Vec::new(),
-    };
+    })
+}
+
+/// The groups that `group_by` puts its group in.
+pub fn parents(attempt: &Attempt) -> Result<Vec<String>> {
+    let given = attempt.given("parents").map(|parents| names(attempt, "parents", parents)).transpose()?;
+    Ok(given.iter().flatten().map(|name| name.replace(' ', "-")).collect())
+}
+
+pub fn add_host(attempt: &Attempt) -> Result<TaskResult> {
+    let (entry, groups) = (host_name(attempt)?.to_str(), host_groups(attempt)?);
     // Ansible keeps the two shortest spellings as variables too.
     let is_variable = |key: &Value| !matches!(key.as_str(), Some("name" | "hostname" | "groupname" | "groups"));
     let mut vars: Map = attempt
@@ -56,8 +66,7 @@ pub fn add_host(attempt: &Attempt) -> Result<TaskResult> {
 
 pub fn group_by(attempt: &Attempt) -> Result<TaskResult> {
     let group = attempt.text("key").unwrap_or_default().replace(' ', "-");
-    let parents = names(attempt, "parents", attempt.given("parents").unwrap_or(&Value::None))?;
-    let parents: Vec<String> = parents.iter().map(|name| name.replace(' ', "-")).collect();
+    let parents = parents(attempt)?;
     let changed = attempt.run.hosts.inventory.write().add_to_group(&attempt.host.name, &group, &parents)?;
     let data = [("add_group", group.into()), ("parent_groups", parents.iter().collect())];
     Ok(TaskResult { changed, ..TaskResult::with(data) })

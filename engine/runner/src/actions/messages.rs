@@ -7,11 +7,16 @@ use crate::attempt::Attempt;
 use crate::keyword::one_or_many;
 use crate::result::TaskResult;
 
-pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
-    let (verbosity, expression) = (attempt.number("verbosity").unwrap_or_default(), attempt.given("var"));
-    if let Some(other) = expression.filter(|expression| expression.as_str().is_none()) {
-        return Err(attempt.wrong_kind("var", "a string", other));
+/// The expression that `debug` is to show, if it has one.
+pub fn shown_expression<'a>(attempt: &'a Attempt) -> Result<Option<&'a Value>> {
+    match attempt.given("var") {
+        Some(other) if other.as_str().is_none() => Err(attempt.wrong_kind("var", "a string", other)),
+        expression => Ok(expression),
     }
+}
+
+pub fn debug(attempt: &Attempt) -> Result<TaskResult> {
+    let (verbosity, expression) = (attempt.number("verbosity").unwrap_or_default(), shown_expression(attempt)?);
     if verbosity > attempt.run.settings.verbosity.into() {
         return Ok(TaskResult::with([("skipped_reason", "Verbosity threshold not met.".into())]).skipping());
     }

@@ -76,7 +76,11 @@ impl Attempt<'_> {
     }
 
     fn wrong_kind(&self, name: &str, wanted: &str, value: &Value) -> Error {
-        self.fault(name, format!("the '{name}' option must be {wanted}, got: {}", value.repr()))
+        match value.defined() {
+            Ok(value) => self.fault(name, format!("the '{name}' option must be {wanted}, got: {}", value.repr())),
+            // In a rehearsal, it stands for a template.
+            Err(unknown) => unknown,
+        }
     }
 
     fn given(&self, name: &str) -> Option<&Value> {

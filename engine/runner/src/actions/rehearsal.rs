@@ -5,7 +5,7 @@ use std::sync::Arc;
 use playbox_project::playbook::Task;
 use playbox_value::{Error, Map, Result};
 
-use super::{facts, include_vars, inventory};
+use super::{facts, include_vars, inventory, messages};
 use crate::action::Action;
 use crate::arguments;
 use crate::attempt::Attempt;
@@ -18,7 +18,9 @@ impl Action {
     /// `run` must be one that runs nothing, since `set_stats` records in it.
     pub fn rehearse(self, run: &Arc<Run>, task: &Arc<Task>, arguments: &Map) -> Result<()> {
         in_check_mode(&Variables::of_host(run, &run.engine.on_trial(), None), task, arguments, |attempt| match self {
-            Self::AddHost => inventory::host_name(attempt).map(drop),
+            Self::AddHost => inventory::host_name(attempt).and_then(|_| inventory::host_groups(attempt)).map(drop),
+            Self::Debug => messages::shown_expression(attempt).map(drop),
+            Self::GroupBy => inventory::parents(attempt).map(drop),
             Self::IncludeVars => include_vars::read_file(attempt).map(drop),
             Self::SetFact => facts::set_fact(attempt).map(drop),
             Self::SetStats => facts::set_stats(attempt).map(drop),

@@ -217,7 +217,8 @@ fn convert_all<'a>(
 
 /// What a parameter becomes when a task gives it `value`, unless that is a null which leaves it unset.
 fn read(name: &str, parameter: &Parameter, value: Value) -> Result<Option<Value>, ArgumentError> {
-    if !value.is_null() {
+    let names_no_file = parameter.source.is_some() && takes_null(parameter) && value == "";
+    if !value.is_null() && !names_no_file {
         return convert(name, parameter, value).map(Some);
     }
     let needs_value = parameter.required || parameter.default.is_some();
