@@ -12,9 +12,9 @@ shared:
       elements: str
       default: []
       description: The names of headers to drop at any redirect, even within one origin.
+    # Each module gives it an alias of its own.
     url_username:
-      aliases: [user, username]
-      description: Who to log in as when the server asks, by Basic or Digest authentication.
+      description: &username Who to log in as when the server asks, by Basic or Digest authentication.
     url_password:
       aliases: [password]
       secret: true
@@ -73,6 +73,7 @@ modules:
       The task is only a change when it writes `dest`.
     include: [client, file_attributes]
     parameters:
+      url_username: {aliases: [user], description: *username}
       method:
         default: GET
         description: The request's method.
@@ -163,6 +164,7 @@ modules:
     check_mode: true
     include: [client, file_attributes]
     parameters:
+      url_username: {aliases: [username], description: *username}
       dest:
         type: path
         required: true

@@ -40,10 +40,10 @@ pub fn unarchive(task: &mut Task, arguments: Unarchive) -> Result {
     let written = extract::plan(&mut plan, &dest.path, members, &options, &wanted)?;
     if !written.is_empty() {
         task.diff_prepared(written.join("\n") + "\n");
-        if !task.check {
-            // No program is run, but playbooks read its exit code.
-            task.set("extract_results", playbox_sdk::json!({"cmd": [], "rc": 0, "out": "", "err": ""}));
-        }
+    }
+    if !plan.is_empty() && !task.check {
+        // No program is run, but playbooks read its exit code.
+        task.set("extract_results", playbox_sdk::json!({"cmd": [], "rc": 0, "out": "", "err": ""}));
     }
     plan.apply_through(task, |changes| archives::extract(&archive, changes)).map(drop)
 }

@@ -74,3 +74,11 @@
   task:
     unarchive: {src: "{{ scratch }}/a.zip", dest: "{{ scratch }}/out", remote_src: true}
   changed: false
+
+- name: unarchive has `extract_results` when only a time is wrong
+  given: {a: "a\n", out/a: "a\n"}
+  setup:
+    - command: tar -C {{ scratch }} --mtime=@1000000000 -cf {{ scratch }}/a.tar a
+  task:
+    unarchive: {src: "{{ scratch }}/a.tar", dest: "{{ scratch }}/out", remote_src: true}
+  assert: [result.extract_results.rc == 0, again.extract_results is undefined]

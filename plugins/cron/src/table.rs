@@ -8,8 +8,13 @@ const MARK: &[u8] = b"#Ansible: ";
 
 pub struct Table(Vec<Vec<u8>>);
 
+/// A line without the rest of a CRLF.
+fn bare(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r").unwrap_or(line)
+}
+
 fn job_name(line: &[u8]) -> Option<&[u8]> {
-    line.strip_prefix(MARK).map(|name| name.strip_suffix(b"\r").unwrap_or(name))
+    bare(line).strip_prefix(MARK)
 }
 
 fn variable_name(line: &[u8]) -> Option<&[u8]> {
@@ -53,8 +58,9 @@ impl Table {
         let (mark, line) = ([MARK, &spelling::bytes(name)].concat(), spelling::into_bytes(line));
         // A job that is there already, under no name, is adopted instead of being run twice.
         let is_unnamed =
-            |index: &usize| self.0[*index] == line && (*index == 0 || job_name(&self.0[index - 1]).is_none());
+            |index: &usize| bare(&self.0[*index]) == line && (*index == 0 || job_name(&self.0[index - 1]).is_none());
         match (self.position(job_name, name), (0..self.0.len()).find(is_unnamed)) {
+            (Some(mark), _) if self.0.get(mark + 1).is_some_and(|old| bare(old) == line) => {}
             (Some(mark), _) => drop(self.0.splice(mark + 1..self.end_of_job(mark), [line])),
             (None, Some(index)) => self.0.insert(index, mark),
             (None, None) => self.0.extend([mark, line]),
@@ -70,7 +76,7 @@ impl Table {
     pub fn set_variable(&mut self, arguments: &Arguments, line: String) -> Result {
         let (name, line) = (spelling::bytes(&arguments.name), spelling::into_bytes(line));
         if self.position(variable_name, &arguments.name).is_some() {
-            let own = self.0.iter_mut().filter(|old| variable_name(old) == Some(&name));
+            let own = self.0.iter_mut().filter(|old| variable_name(old) == Some(&name) && bare(old) != line);
             own.for_each(|old| old.clone_from(&line));
             return Ok(());
         }

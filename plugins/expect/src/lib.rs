@@ -3,6 +3,7 @@
 mod questions;
 
 use playbox_sdk::clock::{self, LocalTime};
+use playbox_sdk::files::Query;
 use playbox_sdk::process::{Child, Command, Event};
 use playbox_sdk::time::Civil;
 use playbox_sdk::types::ErrorKind;
@@ -28,6 +29,12 @@ fn expect(task: &mut Task, arguments: Arguments) -> Result {
     let (questions, timeout) = (Questions::new(&arguments.responses)?, timeout(&arguments.timeout)?);
     task.set("cmd", arguments.command.as_str());
     if let Some(reason) = reason_to_skip(&arguments) {
+        // Without its folder, `removes` would find nothing, and hide the mistake.
+        if let Some(folder) = arguments.chdir.as_ref().filter(|folder| !folder.is_empty())
+            && !Query::new(folder).follow(true).inspect()?.is_some_and(|entry| entry.is_directory())
+        {
+            fail!(parameter: "chdir", "Unable to change directory before execution: {folder} is not a folder");
+        }
         task.set("rc", 0);
         task.set("stdout", format!("skipped, since {reason}"));
         return Ok(());

@@ -31,15 +31,17 @@ pub fn authorized_key(task: &mut Task, arguments: Arguments) -> Result {
     ]);
     let file = TextFile::from_entry(&path, file?)?;
     // The folder is the user's, who could leave a link there to be handed a copy of any file.
-    if let (Some(link), Some(target)) = (link?, &file.entry)
+    let link = link?;
+    if let (Some(link), Some(target)) = (&link, &file.entry)
         && ![0, target.uid].contains(&link.uid)
         && link.uid != system::identify().uid
     {
         fail!("{path} is another user's link to a file that is not theirs, so it is not followed");
     }
 
-    if let Some(target) = file.entry.as_ref().filter(|_| arguments.follow) {
-        task.set("keyfile", target.path.as_str());
+    if arguments.follow {
+        let found = file.entry.as_ref().map(|entry| entry.path.clone()).or_else(|| link?.leads_to());
+        task.set("keyfile", found.unwrap_or_else(|| path::normalize(&path)));
     }
 
     let mut lines = file.lines();

@@ -20,6 +20,8 @@ pub fn known_hosts(task: &mut Task, arguments: KnownHosts) -> Result {
         fail!("No key specified when adding a host");
     }
     task.set("name", arguments.name.as_str());
+    // Ansible repeats the name under its alias, for a task that used that.
+    task.set("host", arguments.name.as_str());
     task.set("key", arguments.key.clone());
     task.set("path", path.as_str());
     task.set("hash_host", arguments.hash_host);

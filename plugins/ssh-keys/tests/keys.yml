@@ -60,3 +60,16 @@
     authorized_key: {user: root, key: ssh-rsa AAAA, state: absent, path: "{{ scratch }}/keys", follow: true}
   changed: false
   assert: [result.keyfile | basename == 'real']
+
+- name: authorized_key names the file that a link to nothing leads to
+  setup:
+    - command: ln -s real {{ scratch }}/keys
+  task:
+    authorized_key: {user: root, key: ssh-rsa AAAA, state: absent, path: "{{ scratch }}/keys", follow: true}
+  changed: false
+  assert: [result.keyfile | basename == 'real']
+
+- name: known_hosts gives the server as `host` too
+  task:
+    known_hosts: {host: alpha, key: alpha ssh-rsa AAAA, path: "{{ scratch }}/known"}
+  assert: [result.host == 'alpha', result.name == 'alpha']

@@ -10,11 +10,15 @@ use crate::cookies::Cookies;
 
 /// The usual words for each status. Playbooks look for them in `msg`.
 const REASONS: &str = "300 Multiple Choices,301 Moved Permanently,302 Found,303 See Other,304 Not Modified,\
-    307 Temporary Redirect,308 Permanent Redirect,400 Bad Request,401 Unauthorized,403 Forbidden,404 Not Found,\
-    405 Method Not Allowed,406 Not Acceptable,407 Proxy Authentication Required,408 Request Timeout,409 Conflict,\
-    410 Gone,412 Precondition Failed,413 Content Too Large,415 Unsupported Media Type,422 Unprocessable Entity,\
-    429 Too Many Requests,500 Internal Server Error,501 Not Implemented,502 Bad Gateway,503 Service Unavailable,\
-    504 Gateway Timeout";
+    305 Use Proxy,307 Temporary Redirect,308 Permanent Redirect,400 Bad Request,401 Unauthorized,\
+    402 Payment Required,403 Forbidden,404 Not Found,405 Method Not Allowed,406 Not Acceptable,\
+    407 Proxy Authentication Required,408 Request Timeout,409 Conflict,410 Gone,411 Length Required,\
+    412 Precondition Failed,413 Content Too Large,414 URI Too Long,415 Unsupported Media Type,\
+    416 Range Not Satisfiable,417 Expectation Failed,421 Misdirected Request,422 Unprocessable Entity,423 Locked,\
+    424 Failed Dependency,425 Too Early,426 Upgrade Required,428 Precondition Required,429 Too Many Requests,\
+    431 Request Header Fields Too Large,451 Unavailable For Legal Reasons,500 Internal Server Error,\
+    501 Not Implemented,502 Bad Gateway,503 Service Unavailable,504 Gateway Timeout,505 HTTP Version Not Supported,\
+    507 Insufficient Storage,508 Loop Detected,511 Network Authentication Required";
 
 const LARGEST_BODY: usize = 256 << 20;
 

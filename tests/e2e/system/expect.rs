@@ -65,6 +65,7 @@ fn a_dialogue_may_fail_or_not_be_needed() {
         .changes_nothing("expect: {command: touch /tmp/ran, responses: {}, chdir: /etc, creates: passwd}")
         .changes_nothing("expect: {command: touch /tmp/ran, responses: {}, removes: /nonesuch}")
         .holds(&shows("skipped, since /nonesuch does not exist"))
+        .fails("expect: {command: touch /tmp/ran, responses: {}, chdir: /nonesuch, removes: a}", "is not a folder")
         .shell("test ! -e /tmp/ran")
         .changes("expect: {command: pwd, responses: {}, chdir: /etc, removes: passwd, timeout: null}")
         .holds(&shows("/etc"))
