@@ -32,6 +32,8 @@ class Difference:
     arguments: str = ""
     # Ansible's and playbox's, such as `ok/failed`.
     statuses: str = ""
+    # Those of each pass in turn, such as `changed/failed failed/failed`, if the task has one result in each.
+    history: str = ""
     # The task's `msg` on each side, and the end of Ansible's traceback.
     ansible_said: str = ""
     playbox_said: str = ""
@@ -187,9 +189,23 @@ def with_named_backups(side: Side) -> Side:
     return {**side, "passes": passes}
 
 
+def histories(ansible: Side, playbox: Side) -> dict[tuple[str, str], str]:
+    """By host and task."""
+    sides: list[dict[tuple[str, str], list[str]]] = [defaultdict(list), defaultdict(list)]
+    for statuses, side in zip(sides, (ansible, playbox)):
+        for each in side["passes"]:
+            for result in each["results"]:
+                statuses[result["host"], result["task"]].append(result["status"])
+    return {
+        key: " ".join(map("/".join, zip(theirs, sides[1][key])))
+        for key, theirs in sides[0].items()
+        if len(theirs) == len(sides[1][key]) == len(ansible["passes"])
+    }
+
+
 def between(ansible: Side, playbox: Side, ignored: list[str]) -> list[Difference]:
     """A file that stays different is reported only for the first pass."""
-    found, seen = [], set()
+    found, seen, history = [], set(), histories(ansible, playbox)
     ansible, playbox = with_named_backups(ansible), with_named_backups(playbox)
     for theirs, ours in zip(ansible["passes"], playbox["passes"]):
         for difference in in_pass(theirs, ours, (ansible, playbox)):
@@ -198,5 +214,5 @@ def between(ansible: Side, playbox: Side, ignored: list[str]) -> list[Difference
                 continue
             seen.add(identity)
             if not any(re.search(pattern, text) for pattern in ignored for text in (difference.path, difference.field)):
-                found.append(difference)
+                found.append(replace(difference, history=history.get((difference.host, difference.task), "")))
     return found

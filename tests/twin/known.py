@@ -14,7 +14,7 @@ from differences import Difference
 HERE = Path(__file__).resolve().parent
 PATTERNS = {field.name for field in fields(Difference)} - {"row"}
 # The others are searched for.
-WHOLE = {"module", "statuses", "touched", "field"}
+WHOLE = {"module", "statuses", "history", "touched", "field"}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ SCRATCH = re.compile(
     | ^/var/(cache/(apt/.*\.bin|ldconfig|man)|lib/(systemd|sudo))$
     | /(\.ansible|\.ansible_async|\.cache|\.rpmdb|__pycache__|playbox-agents-\d+|systemd-private-[^/]*|\.ansible-\w+)$
     | ^/(etc/(passwd|shadow|group|gshadow|subuid|subgid)-|var/(lib/dpkg|cache/debconf)/.*(-old|[lL]ock.*|templates\.dat))$
-    | /(\.git/(.*/)?(index|logs|objects|ORIG_HEAD|FETCH_HEAD)|\.svn|\.subversion|\.gnupg)$""",
+    | /(\.git/(.*/)?(index|logs|objects|ORIG_HEAD)|FETCH_HEAD|\.svn|\.subversion|\.gnupg)$""",
     re.VERBOSE,
 )
 
