@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use playbox_manifest::{self as manifest, Manifest, Needs, Service};
 
-use crate::native::Precompiled;
+use crate::engine::Precompiled;
 use crate::program::Program;
 use crate::{Digest, Grants, Package};
 

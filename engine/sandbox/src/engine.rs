@@ -9,6 +9,9 @@ use crate::guest::Guest;
 /// How often a running module is checked against its CPU limit and for cancellation.
 const TICK: Duration = Duration::from_millis(50);
 
+/// Finds the native code that [`crate::precompile`] made for the component with this digest.
+pub type Precompiled = fn(&str) -> Option<&'static [u8]>;
+
 pub(crate) fn config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).native_unwind_info(false);

@@ -5,9 +5,7 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module, Result};
 
 use crate::cache::Cache;
-
-/// Finds the native code that [`crate::precompile`] made for the component with this digest.
-pub type Precompiled = fn(&str) -> Option<&'static [u8]>;
+use crate::engine::Precompiled;
 
 /// A component or a core module, with the methods that both have.
 pub(crate) trait Native: Sized {

@@ -10,10 +10,9 @@ use wasmtime::{Engine, InstanceAllocationStrategy, PoolingAllocationConfig, Stor
 
 use crate::cache::Cache;
 use crate::catalogue::Component;
-use crate::engine::{config, start, store};
+use crate::engine::{Precompiled, config, start, store};
 use crate::gate::Gate;
 use crate::guest::Guest;
-use crate::native::Precompiled;
 use crate::{Package, Stop, bindings, native, pure, wasi};
 
 pub(crate) type Prepared = bindings::ModulePre<Gate>;

@@ -15,9 +15,9 @@ use super::store::{self, Record, Store};
 use super::{Answers, Message};
 use super::{Program, Reply};
 use crate::cache::Cache;
+use crate::engine::Precompiled;
 use crate::guest::{Limits, stop_of, thread_time};
 use crate::log::Log;
-use crate::native::Precompiled;
 use crate::program::library::{self, Compiler, Library};
 use crate::{Stop, Warden, engine, native};
 
