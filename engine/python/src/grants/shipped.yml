@@ -237,11 +237,10 @@
     env: [CONTROLLER_*, TOWER_*, AAP_*, GATEWAY_*]
     connect: [$CONTROLLER_HOST, $TOWER_HOST, $AAP_HOSTNAME, $GATEWAY_HOSTNAME]
 
-# Plugins that work on the task's variables, and that reach no network
+# Plugins whose work is on the task's variables
 
 - for:
     - action/ansible.utils.update_fact
-    - action/kubernetes.core.k8s_info
     - action/openstack.config_template.config_template
     - lookup/community.general.dependent
     - lookup/community.general.merge_variables
