@@ -58,8 +58,7 @@ def answer_emptily(name: str, fields: Message, body: bytes = b"") -> tuple[Any, 
         "files.resolve": fields.get("path"),
         "files.stat": None,
         "system.directory": "/",
-        "system.uid": 0,
-        "system.variable": {"HOME": "/", "ANSIBLE_NOCOLOR": "1"}.get(fields.get("name", "")),
+        "system.variable": {"HOME": "/", "USER": "nobody", "ANSIBLE_NOCOLOR": "1"}.get(fields.get("name", "")),
         "system.variables": [],
     }
     return (answers[name], b"") if name in answers else send(name, fields, body)
