@@ -137,7 +137,7 @@ fn a_collection_brings_ansible_core_and_its_pure_requirements() {
     }
     let project =
         with_collection(with_cache(index.project()), "cloud", "sdk  # the client\nasync[proxy]\n-r more.txt\n")
-            .file("cloud/more.txt", "psycopg2-binary\nabsent\n--index-url http://127.0.0.1:1/\n");
+            .file("cloud/more.txt", "psycopg2-binary\nabsent\n--index-url elsewhere\n");
     let project = with_collection(project, "other", "unread")
         .file("other/meta/execution-environment.yml", "dependencies: {python: meta/list.txt}")
         .file("other/meta/list.txt", "even");
