@@ -28,7 +28,9 @@ struct Walk<'a> {
 pub fn lookup(scope: &Scope, args: &Args) -> Result<Vec<Value>> {
     // Playbooks look for these words.
     let exclusion = |pattern| {
-        compile(string(pattern)?, None, None).map_err(|error| error.context("Invalid exclude regular expression"))
+        let text = string(pattern)?;
+        compile(text, None, None)
+            .map_err(|error| error.context(format_args!("Invalid exclude regular expression '{text}'")))
     };
     let options = Options::new(args);
     let excluded = options.get("exclude").map(exclusion).transpose()?;

@@ -233,7 +233,7 @@ def is_template(value: Any) -> bool:
 def attempt(work: Callable[[Message], Any], request: Message) -> Message:
     try:
         return {"result": encode(work(request))}
-    except (Exception, SystemExit) as error:  # noqa: BLE001 (it becomes the reply)
+    except (Exception, SystemExit) as error:
         undefined = any(kind.__name__ == "AnsibleUndefinedVariable" for kind in type(error).__mro__)
         # The engine names the plugin too.
         text = str(error).removeprefix(f"The {request['kind']} plugin {request['name']!r} failed: ")
