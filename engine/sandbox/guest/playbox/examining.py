@@ -77,7 +77,7 @@ def imported_by(statement: ast.Import | ast.ImportFrom, file: str, namespace: di
             lack, whole = libraries.lack_of(error, "" if level else name), watching.statement_at(file, statement.lineno)
             if lack and (lack.is_compiled or not (whole and watching.has_alternative(whole, statement.lineno))):
                 yield lack
-        except Exception:  # noqa: BLE001, S112 (the run will tell)
+        except Exception:  # noqa: S112 (the run will tell)
             continue
 
 
@@ -160,7 +160,7 @@ def define(file: str, namespace: dict[str, Any]) -> None:
     for node in body:
         if isinstance(node, (*watching.DEFINITIONS, *IMPORTS)) or (isinstance(node, ast.Try) and only_imports(node)):
             with contextlib.suppress(Exception):
-                exec(compile(ast.Module([*futures, node], []), file, "exec", dont_inherit=True), namespace)  # noqa: S102
+                exec(compile(ast.Module([*futures, node], []), file, "exec", dont_inherit=True), namespace)
 
 
 def only_imports(node: ast.Try) -> bool:
