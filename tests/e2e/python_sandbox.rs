@@ -95,6 +95,13 @@ fn a_module_runs_however_its_file_is_saved_or_laid_out() {
 }
 
 #[test]
+fn asking_which_system_this_is_needs_no_grant() {
+    let module = "import platform\nfrom ansible.module_utils.common import sys_info\n\
+        AnsibleModule({}).exit_json(seen=[sys_info.get_distribution(), sys_info.get_distribution_version(), platform.processor()])";
+    sees(&project(module), "probe: {}, loop: [1]", "seen[0][0] == 'Debian' and seen[0][1] is version('12', '>=')");
+}
+
+#[test]
 fn large_integers_and_bytes_that_are_not_text_come_back_exactly() {
     let project = project(
         "module = AnsibleModule({'given': {'type': 'raw'}})\nmodule.exit_json(seen=[module.params['given'], '\\udcff'])",

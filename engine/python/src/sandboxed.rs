@@ -8,9 +8,10 @@ use sha2::{Digest, Sha256};
 use super::bundle::Files;
 use super::{Bridge, Module};
 
-/// `arguments` are as `AnsibleModule` reads them.
-pub fn request_to_run(arguments: String) -> Message {
-    Message::of(json!({"entry": "playbox.module:run"})).with(playbox_spelling::into_bytes(arguments))
+/// `arguments` are as `AnsibleModule` reads them. `interpreter` is the host's, for a module that starts `sys.executable`.
+pub fn request_to_run(arguments: String, interpreter: Option<String>) -> Message {
+    Message::of(json!({"entry": "playbox.module:run", "interpreter": interpreter}))
+        .with(playbox_spelling::into_bytes(arguments))
 }
 
 impl Bridge {

@@ -64,7 +64,7 @@ impl Task {
             task.machine.connect(&task.cancel)?;
             task.in_turn(module, &arguments, |task, terms| {
                 let mut gate = PythonGate::new(Gate::new(task, terms, Found::default()), module, more.as_deref_mut());
-                let reply = sandbox.run_pure_python(program, request, &mut gate)?;
+                let reply = sandbox.run_pure_python(program, request, &mut gate).map_err(|stop| gate.mask(stop))?;
                 gate.finish()?;
                 Ok(Reply { facts: gate.facts, ..reply })
             })

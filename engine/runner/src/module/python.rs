@@ -45,7 +45,8 @@ impl Bridged {
         given.extend(settings(attempt, &attempt.variables.target().scope(), &code, is_silent)?);
         let (style, input) = input(&code, given)?;
         if !bridge.is_bridged(&module) {
-            bridged.request = Some(Arc::new(playbox_python::request_to_run(input)));
+            let interpreter = super::interpreter::of_host(attempt, false).ok().flatten().map(|path| path.to_string());
+            bridged.request = Some(Arc::new(playbox_python::request_to_run(input, interpreter)));
             return Ok(Some((bridged, bridge.sandboxed(&module)?, attempt.arguments.clone())));
         }
         let mut arguments =

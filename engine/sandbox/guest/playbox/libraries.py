@@ -43,6 +43,8 @@ class Lack:
         return {"cause": self.cause, "reason": str(self), "advice": self.advice()}
 
     def advice(self) -> str:
+        if self.is_compiled and "playbox.plugins.action" in sys.modules:
+            return "an action plugin runs only in the sandbox, so use a module or a command in its place"
         if self.is_compiled:
             return "run it outside the sandbox with `--allow-python`, or add its name to `python` in playbox.lock"
         return (

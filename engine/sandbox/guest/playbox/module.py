@@ -11,9 +11,12 @@ from types import CodeType, ModuleType
 
 from playbox import importing, machine
 from playbox.boot import Head, Reply, send
-from playbox.host import call, log
+from playbox.host import call, log, refuse
 
 BASIC = "ansible.module_utils.basic"
+
+# Modules that report on the interpreter that runs them, which here is not the host's.
+SELF_EXAMINING = ("python_requirements_info", "python_requirements_facts")
 
 
 class Shipped:
@@ -70,8 +73,10 @@ def prepare(head: Head, _body: bytes) -> Reply:
     sys.stdout = vars(sys)["__stdout__"] = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
     sys.stderr = vars(sys)["__stderr__"] = io.TextIOWrapper(stderr, "utf-8", "backslashreplace", write_through=True)
     # The codecs of arguments and results would otherwise be imported in each task.
-    for name in (BASIC, *filter(lambda name: "._json._profiles._module_legacy_" in name, shipped.files)):
+    # `sysconfig` would look for `sys.executable` on the machine.
+    for name in ("sysconfig", BASIC, *filter(lambda name: "._json._profiles._module_legacy_" in name, shipped.files)):
         __import__(name)
+    sys.executable = "/usr/bin/python3"
     return None
 
 
@@ -80,6 +85,8 @@ def load(head: Head, _body: bytes) -> Reply:
     global rest
     shipped.files.update(head["files"])
     name = head["main"]
+    if name.endswith(SELF_EXAMINING):
+        refuse("it reports on the host's own Python, which the sandbox does not use. To run it, use `--allow-python`")
     spec = importing.spec_of(name, shipped.files[name]["path"])
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main).update(
@@ -99,9 +106,10 @@ def load(head: Head, _body: bytes) -> Reply:
     return None
 
 
-def run(_head: Head, arguments: bytes) -> Reply:
+def run(head: Head, arguments: bytes) -> Reply:
     """Gives the exit status, and what was printed: first the output, and then the errors."""
     vars(sys.modules[BASIC]).update(_ANSIBLE_ARGS=arguments, _ANSIBLE_PROFILE="legacy")
+    sys.executable = head["interpreter"] or sys.executable
     code = rest
     status = code if isinstance(code, int) else status_of(lambda: exec(code, vars(sys.modules["__main__"])))
     machine.leave()

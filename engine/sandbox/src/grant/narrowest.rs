@@ -52,7 +52,9 @@ impl std::fmt::Display for Entry {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { list, item } = self;
         let is_plain = item.chars().all(|character| character.is_alphanumeric() || "/._-*$ ".contains(character));
-        match is_plain && !item.starts_with(['*', '-', ' ']) && !item.ends_with(' ') {
+        // Not `false` or `7`, which are programs too.
+        let is_text = serde_yaml::from_str(item).is_ok_and(|read: Value| read.is_string());
+        match is_plain && is_text && !item.starts_with(['*', '-', ' ']) && !item.ends_with(' ') {
             true => write!(formatter, "{list}: [{item}]"),
             false => write!(formatter, "{list}: [{}]", Value::from(item.as_str())),
         }
@@ -160,6 +162,8 @@ impl Circumstances<'_> {
         // `$name` stands for the program that an argument begins with, so no other item of a list will do.
         let is_it = |value: &Value| programs_in(Some(value)).contains(program);
         let naming = self.arguments.iter().find(|(name, value)| name.chars().all(is_in_name) && is_it(value));
+        // An argument may spell the name of the code's own program by chance.
+        let naming = naming.filter(|(_, value)| value.as_str() != Some(program) || !(self.is_in_code)(program));
         let is_part = |value: &str| value != program;
         let mut kept = vec![match naming {
             Some((name, _)) => format!("${name}"),

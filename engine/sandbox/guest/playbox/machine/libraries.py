@@ -3,8 +3,8 @@
 import _locale
 import _thread
 
-from playbox.host import refuse
-from playbox.machine import looking, pools, programs, system, temporary, threads, variables
+from playbox.host import call, refuse
+from playbox.machine import looking, pools, programs, system, temporary, threads, variables, widths
 from playbox.machine.calls import Chosen
 from playbox.machine.patches import after_import, substitutes, surrounding
 from playbox.net import keys
@@ -46,6 +46,19 @@ def patch_basic(basic: Any) -> None:
     enter = basic.AnsibleModule._set_cwd
     basic.AnsibleModule._set_cwd = lambda module: setattr(Chosen, "postponed", lambda: enter(module))
     temporary.patch_module_class(basic)
+    start = basic.AnsibleModule.__init__
+
+    def start_and_tell_secrets(module: Any, *given: Any, **named: Any) -> None:
+        start(module, *given, **named)
+        if module.no_log_values:
+            call("task.secrets", values=list(map(str, module.no_log_values)))
+
+    basic.AnsibleModule.__init__ = start_and_tell_secrets
+
+
+def patch_tarfile(tarfile: Any) -> None:
+    """Python 3.14 drops owners and modes unless told not to. Most hosts' Pythons keep them, and the grant bounds the paths."""
+    tarfile.TarFile.extraction_filter = staticmethod(tarfile.fully_trusted_filter)
 
 
 def patch_sqlite(sqlite: Any) -> None:
@@ -75,6 +88,7 @@ def install() -> None:
         dict.fromkeys(("start_new", "start_new_thread"), system.impossible("_thread.start_new_thread"))
     )
     vars(_locale).update(setlocale=setlocale)
+    widths.install()
     substitutes["ansible.module_utils.compat.selinux"] = "playbox.machine.selinux"
     substitutes["multiprocessing.pool"] = "playbox.machine.pools"
     surrounding.update(dict.fromkeys(("ansible.module_utils.distro._distro", "distro.distro"), import_distro))
@@ -89,8 +103,10 @@ def install() -> None:
         "s3transfer.utils": temporary.patch_s3transfer,
         "shutil": programs.patch_which,
         "sqlite3.dbapi2": patch_sqlite,
+        "struct": widths.patch_struct,
         "subprocess": lambda subprocess: setattr(subprocess, "_USE_POSIX_SPAWN", False),
         "sysconfig": lambda it: setattr(it, "_get_sysconfigdata_name", lambda: "_sysconfigdata__wasi_wasm32-wasi"),
+        "tarfile": patch_tarfile,
         "tempfile": temporary.patch_tempfile,
         "threading": threads.patch_threading,
         "urllib.request": variables.patch_proxies,

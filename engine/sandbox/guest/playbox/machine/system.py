@@ -68,6 +68,16 @@ def cpu_count() -> int:
     return int(ask("system.processors"))
 
 
+def libc_ver(*_: object, **__: object) -> tuple[str, str]:
+    import subprocess
+
+    try:
+        words = subprocess.run(["/usr/bin/getconf", "GNU_LIBC_VERSION"], capture_output=True, check=False).stdout.split()
+    except OSError:
+        words = []
+    return (words[0].decode(), words[1].decode()) if len(words) == 2 else ("", "")
+
+
 def patch_platform(platform: Any) -> None:
     """Each function asks for its own part alone, and none keeps it."""
 
@@ -79,7 +89,7 @@ def patch_platform(platform: Any) -> None:
     platform.uname = whole
     # It would run `uname -p`, which says no more on Linux.
     platform._Processor.get = staticmethod(lambda: "")
-    platform.libc_ver = lambda *_, **__: ("", "")
+    platform.libc_ver = libc_ver
     platform.architecture = lambda *_, **__: (
         "64bit" if "64" in name("machine") or name("machine") == "s390x" else "32bit",
         "ELF",

@@ -1,12 +1,15 @@
 """`tempfile`, in the task's scratch folder. That also stands in for a folder where the module may not make any file."""
 
-from playbox.machine import looking, variables
+from playbox.machine import files, looking, streams, variables
 from playbox.machine.calls import ask, like, locate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+
+SETGID = 0o2000
 
 
 class Known:
@@ -35,7 +38,22 @@ def folder_for(asked: Any) -> Any:
     if folder == place:
         return asked
     Known.scratch = folder
-    return like(asked, folder)
+    return like(asked, with_group_of(place))
+
+
+def with_group_of(place: str) -> str:
+    """A folder in the scratch one, whose new files get the group that they would at `place`."""
+    import os
+
+    real = os.stat(place)
+    if not real.st_mode & SETGID:
+        return scratch()
+    folder = f"{scratch()}/group-{real.st_gid}"
+    if not looking.lexists(folder):
+        os.mkdir(folder, 0o700)
+        os.chown(folder, -1, real.st_gid)
+        os.chmod(folder, SETGID | 0o700)
+    return folder
 
 
 def usual_folder() -> str:
@@ -58,16 +76,20 @@ def patch_tempfile(tempfile: Any) -> None:
     tempfile._get_default_tempdir = usual_folder
 
 
-def warn_of_losses(module: Any, result: dict[str, Any]) -> None:
-    """Under Ansible, only what is in `module.tmpdir` goes with the task."""
-    for name, value in result.items():
-        if not isinstance(value, str) or not is_scratch(value) or "\0" in value:
-            continue
-        if not (module._tmpdir and value.startswith(module._tmpdir)) and looking.lexists(value):
-            module.warn(
-                f"`{name}` in the result is a temporary file that is removed with the task. To keep such files, "
-                "grant the module their folder, as in `write: [/tmp/**]`"
-            )
+def kept(module: Any, value: Any, moved: dict[str, str]) -> Any:
+    """Part of a result, with the temporary files that it names moved to where they outlast the task, as under Ansible."""
+    if type(value) is dict:
+        return {key: kept(module, item, moved) for key, item in value.items()}
+    if type(value) is list:
+        return [kept(module, item, moved) for item in value]
+    if not isinstance(value, str) or not is_scratch(value) or "\0" in value or module.check_mode:
+        return value
+    name, slash, rest = value[len(scratch()) + 1 :].partition("/")
+    top = f"{scratch()}/{name}"
+    if name and top != module._tmpdir and top not in moved and looking.lexists(value):
+        files.settle()
+        moved[top] = ask("files.keep", name=name)
+    return f"{moved[top]}{slash}{rest}" if top in moved else value
 
 
 def patch_s3transfer(utils: Any) -> None:
@@ -91,7 +113,9 @@ def patch_module_class(basic: Any) -> None:
         return str(module._tmpdir)
 
     def return_formatted(module: Any, result: dict[str, Any]) -> Any:
-        warn_of_losses(module, result)
+        if Known.scratch:
+            streams.flush_all()
+            result.update(kept(module, result, {}))
         return finish(module, result)
 
     basic.AnsibleModule.tmpdir = property(tmpdir)

@@ -3,8 +3,8 @@
 use playbox_transport::NoSources;
 use playbox_transport::protocol::posix::{Locking, Opening, Operation};
 use playbox_transport::protocol::{
-    Attributes, Change, Content, Details, Entry, Error, ErrorKind, Handle, Kind, Link, Node, Query, Reply, Timestamp,
-    Update, Write,
+    Attributes, Change, Content, Denial, Details, Entry, Error, ErrorKind, Handle, Kind, Link, Need, Node, Query,
+    Reply, Timestamp, Update, Write,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -36,6 +36,7 @@ enum Request {
     HasSelinux {},
     Scratch {},
     FolderForTemporary { path: String },
+    Keep { name: String },
     Open(Opening),
     Status { file: Handle },
     ReadAt { file: Handle, offset: Option<u64>, length: u32 },
@@ -59,9 +60,47 @@ enum Request {
     RemoveAttribute { path: String, follow: bool, name: String },
 }
 
+impl Request {
+    /// The path that it changes.
+    fn target(&self) -> Option<&str> {
+        match self {
+            Self::Open(opening) if opening.changes() => Some(&opening.path),
+            Self::Symlink(Link { path, .. })
+            | Self::HardLink(Link { path, .. })
+            | Self::MakeFolder { path, .. }
+            | Self::MakeNode { path, .. }
+            | Self::Remove { path, .. }
+            | Self::Rename { to: path, .. }
+            | Self::Update { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+}
+
 impl Gate {
     pub(super) fn answer_files(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
-        dispatch(call, request, |asked| self.look_at_files(asked, &request.body))
+        dispatch(call, request, |asked: Request| {
+            let target = asked.target().filter(|path| !self.is_in_scratch(path)).map(str::to_owned);
+            self.look_at_files(asked, &request.body).inspect(|_| self.machine_state.changed.extend(target))
+        })
+    }
+
+    fn is_in_scratch(&self, path: &str) -> bool {
+        self.machine_state.scratch.as_ref().is_some_and(|scratch| path.starts_with(scratch))
+    }
+
+    /// Moves something out of the scratch folder, to a new name beside that. It needs no grant, as it replaces nothing.
+    fn keep_from_scratch(&mut self, name: &str) -> Answered<String> {
+        let scratch = self.scratch_folder()?;
+        let (Some((above, _)), Ok(chance), false) = (scratch.rsplit_once('/'), getrandom::u64(), name.contains('/'))
+        else {
+            return Err(Error::new(ErrorKind::Invalid, "Cannot keep the temporary file").into());
+        };
+        let kept = format!("{above}/playbox-kept-{chance:016x}-{name}");
+        self.machine
+            .widen(Denial { path: kept.clone(), resolved: kept.clone(), need: Need::WriteTree })
+            .map_err(ended(CHANGE))?;
+        self.change(vec![Change::Rename((format!("{scratch}/{name}"), kept.clone()))]).map(|_| kept)
     }
 
     /// What is missing is `null`, unless the call is for its content.
@@ -100,8 +139,13 @@ impl Gate {
             Request::Scratch {} => Message::of(self.scratch_folder()?),
             Request::FolderForTemporary { path } => {
                 let folder = self.pass_on(CHANGE, Operation::FolderForTemporary(path.clone()))?;
-                if folder.head == path { folder } else { Message::of(self.scratch_folder()?) }
+                if folder.head == path {
+                    return Ok(folder);
+                }
+                self.machine_state.stood_in_for.insert(path);
+                Message::of(self.scratch_folder()?)
             }
+            Request::Keep { name } => Message::of(self.keep_from_scratch(&name)?),
             request => self.act_on_files(request, body)?,
         })
     }
@@ -186,11 +230,17 @@ impl Gate {
     /// The module may believe that a file of the scratch folder is beside its destination, so that must not fail.
     /// The answer says whether it was copied.
     fn rename(&mut self, from: String, to: String) -> Answered {
-        let is_scratch = self.machine_state.scratch.as_ref().is_some_and(|scratch| from.starts_with(scratch));
-        let error = match self.change(vec![Change::Rename((from.clone(), to.clone()))]) {
-            Err(Fault::Machine(error)) if is_scratch && error.code == Some(OTHER_FILE_SYSTEM) => error,
-            done => return done,
-        };
+        let rename = vec![Change::Rename((from.clone(), to.clone()))];
+        if !self.is_in_scratch(&from) {
+            return self.change(rename);
+        }
+        // A copy is made in the folder, and so gets its default access list.
+        if !self.machine_state.stood_in_for.contains(to.rsplit_once('/').unwrap_or_default().0) {
+            match self.change(rename.clone()) {
+                Err(Fault::Machine(error)) if error.code == Some(OTHER_FILE_SYSTEM) => {}
+                done => return done,
+            }
+        }
         let entry = self.existing(from.clone(), Details::default())?;
         let replacement = match (entry.kind, entry.link_target) {
             (Kind::Symlink, Some(target)) => Change::Symlink(Link { path: to, target }),
@@ -212,7 +262,7 @@ impl Gate {
                 in_place_fallback: false,
                 validate: Vec::new(),
             }),
-            _ => return Err(error.into()),
+            _ => return self.change(rename),
         };
         self.change(vec![replacement, Change::Remove(from)]).map(|_| Message::of(true))
     }

@@ -38,6 +38,12 @@ impl<'a, 'b> PythonGate<'a, 'b> {
         self.gate.send_held()
     }
 
+    /// Takes the module's secrets out of why it was stopped.
+    pub fn mask(&self, mut stop: Stop) -> Stop {
+        stop.mask(&self.gate.machine_state.secrets);
+        stop
+    }
+
     fn admit_facts(&mut self, request: &Message) -> Result<Message, Stop> {
         let names: Vec<String> = Message::of(&request.head["names"]).fields()?;
         if !self.gate.grant.allows(Privilege::Facts) {
@@ -55,6 +61,7 @@ impl<'a, 'b> PythonGate<'a, 'b> {
         self.gate.send_held()?;
         match (call.split_once('.').unwrap_or_default(), &mut self.more) {
             (("task", "facts"), _) => self.admit_facts(request),
+            (("task", "secrets"), _) => self.gate.note_secrets(request),
             (("files", _), _) => self.gate.answer_files(call, request),
             (("process", _), _) => self.gate.answer_process(call, request),
             (("system", _), _) => self.gate.answer_system(call, request),

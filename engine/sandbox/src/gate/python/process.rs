@@ -144,7 +144,8 @@ impl Gate {
             Err(denial) => denial,
         };
         let program = command.arguments.first().cloned().unwrap_or_default();
-        let Some(name) = self.bare_name(&program)? else { return Err(denial.into()) };
+        let found = if program.contains('/') { self.bare_name(&program)? } else { Some(program.clone()) };
+        let Some(name) = found else { return Err(denial.into()) };
         if self.is_harmless(&name, &command)? {
             let Command { arguments, directory, mut environment, .. } = command;
             environment.retain(|(name, value)| self.grant.allows_setting_variable(name, value));
@@ -161,7 +162,9 @@ impl Gate {
     fn is_harmless(&mut self, name: &str, command: &Command) -> Result<bool, Stop> {
         let arguments: Vec<_> = command.arguments.iter().skip(1).map(String::as_str).collect();
         match (name, &arguments[..]) {
-            ("locale", ["-a"]) => Ok(true),
+            ("locale" | "lsb_release", ["-a"]) | ("uname", ["-rs" | "-p"]) | ("getconf", ["GNU_LIBC_VERSION"]) => {
+                Ok(true)
+            }
             ("lsattr", ["-d" | "-vd", path]) if !path.starts_with('-') => {
                 let place = Path::new(command.directory.as_deref().unwrap_or_default()).join(path);
                 match self.describe(place.display().to_string(), Details::default()) {

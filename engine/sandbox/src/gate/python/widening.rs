@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::Gate;
 use crate::grant::{Circumstances, Entry, Want, pattern};
+use crate::python::Message;
 use crate::{Denial, Module, Petition, Stop};
 
 /// An argument is taken for a secret if its name has one of these. Python says which are only as it runs.
@@ -12,6 +13,8 @@ const SECRET_NAMES: [&str; 5] = ["pass", "secret", "token", "_key", "credential"
 
 /// Shorter values turn up in other text by chance.
 const SHORTEST_SECRET: usize = 4;
+
+const MOST_SHOWN: usize = 5;
 
 impl Gate {
     pub(super) fn appeal(
@@ -34,7 +37,7 @@ impl Gate {
         let home = task.expand_home(&task.machine, "~")?;
         let is_in_code = |word: &str| grantor.is_some_and(|grantor| grantor.is_in_code(module, word));
         let entry = Circumstances { arguments: &self.selection, home: &home, is_in_code: &is_in_code }.narrowest(want);
-        let (context, mut secrets) = (task.machine.context(), Vec::new());
+        let (context, mut secrets) = (task.machine.context(), self.machine_state.secrets.clone());
         secrets_in(&self.selection, &mut secrets);
         let masked = |text: &str| {
             secrets.iter().fold(context.secrets.mask(text), |text, secret| text.replace(secret, playbox_context::MASK))
@@ -50,8 +53,32 @@ impl Gate {
         };
         match grantor.map_or_else(|| Err(format!("It lacks `{shown}`")), |grantor| grantor.decide(&petition)) {
             Ok(()) => Ok(entry),
-            Err(advice) => Err(Denial::Refused { call, attempt, advice }.into()),
+            Err(advice) => {
+                Err(Denial::Refused { call, attempt, advice: advice + &masked(&self.left_half_done()) }.into())
+            }
         }
+    }
+
+    /// A denial gives the module no chance to undo anything.
+    fn left_half_done(&self) -> String {
+        let changed = &self.machine_state.changed;
+        let shown: Vec<&str> = changed.iter().take(MOST_SHOWN).map(String::as_str).collect();
+        match changed.len() - shown.len() {
+            _ if shown.is_empty() => String::new(),
+            0 => format!(". It was stopped halfway, and may have changed {}", shown.join(", ")),
+            more => format!(". It was stopped halfway, and may have changed {} and {more} more", shown.join(", ")),
+        }
+    }
+
+    /// Only what the task gave counts, so that a module cannot hide what it asks for.
+    pub(super) fn note_secrets(&mut self, request: &Message) -> Result<Message, Stop> {
+        let (given, secrets) = (Value::from(self.selection.clone()).to_string(), &mut self.machine_state.secrets);
+        let is_given = |text: &String| given.contains(Value::from(text.as_str()).to_string().trim_matches('"'));
+        *secrets = Message::of(&request.head["values"]).fields()?;
+        secrets.retain(|text| text.len() >= SHORTEST_SECRET && is_given(text));
+        // The longest first, so that masking one secret cannot leave part of another.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Ok(Message::default())
     }
 
     fn widen(&mut self, want: &Want, entry: &Entry) -> Result<(), Stop> {
