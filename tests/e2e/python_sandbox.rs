@@ -102,6 +102,55 @@ fn asking_which_system_this_is_needs_no_grant() {
 }
 
 #[test]
+fn questions_about_the_interpreter_are_answered_for_the_machine() {
+    let module = "import platform, struct, sys\n\
+        AnsibleModule({}).exit_json(seen=[struct.calcsize('bP'), struct.Struct('L').size, struct.calcsize('<L'), \
+        sys.maxsize > 2**32, 'a b'.split(' ', sys.maxsize), platform.libc_ver()[0], sys.executable])";
+    let task = "probe: {}, vars: {ansible_python_interpreter: /opt/python}, loop: [1]";
+    sees(&project(module), task, "seen[0] == [16, 8, 4, true, ['a', 'b'], 'glibc', '/opt/python']");
+    run(&project(""), &["community.general.python_requirements_info:"]).shows("reports on the host's own Python");
+}
+
+#[test]
+fn temporary_and_unpacked_files_are_as_they_would_be_on_the_host() {
+    let module = "import os, tarfile, tempfile\nmodule = AnsibleModule({'path': {}, 'src': {}, 'dest': {}})\n\
+        path = module.params['path']\nhandle, name = tempfile.mkstemp(dir=os.path.dirname(path))\n\
+        os.write(handle, b'new')\nos.close(handle)\nos.replace(name, path)\n\
+        open(tempfile.mkdtemp(prefix=path + '.') + '/kept', 'w').write('kept\\n')\n\
+        tarfile.open(module.params['src']).extractall(module.params['dest'])\n\
+        backup = tempfile.NamedTemporaryFile(delete=False)\nbackup.write(b'old')\n\
+        module.exit_json(backup=backup.name)";
+    let prepare = "shell: mkdir -m 2775 shared out && chgrp 4321 shared && setfacl -d -m u:1234:r shared \
+        && touch member && chown 4321 member && chmod 664 member && tar -cf in.tar member";
+    let probe = "{probe: {path: '{{ playbook_dir }}/shared/file', src: in.tar, dest: out}, register: done}";
+    let look = "{shell: 'stat -c %g shared/file; getfacl -n shared/file; stat -c %u:%a out/member; \
+        cat shared/file.*/kept {{ done.backup }} && rm {{ done.backup }}', register: found}";
+    let claims = "assert: {that: [\"found.stdout_lines[0] == '4321'\", \"'user:1234:r--' in found.stdout\", \
+        \"found.stdout_lines[-3:] == ['4321:664', 'kept', 'old']\"], fail_msg: '{{ found.stdout }}'}";
+    run(&project(module), &[prepare, probe, look, claims]).succeeds();
+    run(&project("import tempfile\ntempfile.mkdtemp(dir='library')"), &["probe:"]).exits(2).shows("library/**");
+}
+
+#[test]
+fn a_denial_hides_secret_arguments_and_says_what_was_left_half_done() {
+    let module = "module = AnsibleModule({'path': {}, 'pin': {'no_log': True}, 'word': {}})\n\
+        with open(module.params['path'], 'w') as file: file.write('new')\n\
+        part = module.params['pin'] or (module.params['word'] or '')[1:]\n\
+        open('beside-' + part, 'w') if part else module.run_command(['false'])\nmodule.exit_json()";
+    let project = project(module);
+    let tasks = ["{probe: {path: conf, pin: '{{ 9 * 123456 }}'}, ignore_errors: true}", "probe: {path: conf}"];
+    run(&project, &tasks)
+        .exits(2)
+        .shows("beside-********")
+        .hides("1111104")
+        .shows("{run: [\"false\"]}")
+        .shows("stopped halfway, and may have changed");
+    run(&project, &["{probe: {path: conf, word: xhunter2}, no_log: true}"]).exits(2);
+    project.playbox("run site.yml --learn").succeeds().hides("hunter2");
+    assert!(project.path("beside-hunter2").exists() && !project.path("playbox.lock").exists());
+}
+
+#[test]
 fn large_integers_and_bytes_that_are_not_text_come_back_exactly() {
     let project = project(
         "module = AnsibleModule({'given': {'type': 'raw'}})\nmodule.exit_json(seen=[module.params['given'], '\\udcff'])",

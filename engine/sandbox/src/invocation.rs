@@ -68,6 +68,11 @@ pub trait Observer: Send + Sync {
     /// The module says what it is waiting for.
     fn progress(&self, _status: &str) {}
 
+    /// Whether the task has `no_log`.
+    fn is_silent(&self) -> bool {
+        false
+    }
+
     /// Whether to send `output`, which costs a message from the machine for each piece.
     fn wants_output(&self) -> bool {
         false

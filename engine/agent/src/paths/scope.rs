@@ -191,6 +191,10 @@ impl Scopes {
         self.any_granted(|granted| granted.writable && granted.path.starts_with(path))
     }
 
+    pub(crate) fn holds_writable(&self, folder: &Path) -> bool {
+        self.any_granted(|granted| granted.writable && granted.path.parent() == Some(folder))
+    }
+
     /// Finds a path whose metadata alone is wanted.
     pub(crate) fn to_describe(&self, asked: &str, follow: bool) -> Outcome<Place> {
         let place = self.find(asked, follow)?;

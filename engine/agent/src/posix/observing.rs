@@ -3,17 +3,21 @@
 use std::io::Read;
 use std::path::{Component, Path};
 
+use cap_std::fs::MetadataExt;
 use playbox_spelling::{into_text, path_text, text_path};
 use rustix::fs::{AtFlags, Dir, FileType, OFlags, statat};
 use rustix::io::Errno;
 
 use super::{absence, unless_missing};
-use crate::context::{self, Context};
+use crate::context::Context;
 use crate::files;
 use crate::halt::{Describe, Halt, Outcome};
 use crate::paths::place::asks_for_folder;
 use crate::protocol::posix::SMALL_FILE;
 use crate::protocol::{Details, Entry, Kind, Need, Query};
+
+/// The mode of a folder such as `/tmp`.
+const COMMON: u32 = 0o1777;
 
 /// It is `None` where the kernel says `ENOENT`.
 pub(crate) fn describe(context: Context, query: &Query) -> Outcome<Option<Entry>> {
@@ -70,14 +74,15 @@ pub(crate) fn resolve(context: Context, asked: &str) -> Outcome<String> {
     Ok(path_text(place.path))
 }
 
-/// A file of any name beside a granted one could be `/etc/ld.so.preload`, so it is made elsewhere and moved in.
+/// Where `asked` leads, if a file with a random name may be made there: beside a writable path, or where anyone may.
 pub(crate) fn folder_for_temporary(context: Context, asked: &str) -> Outcome<String> {
     let (scopes, place) = (context.scopes, context.scopes.find(asked, true)?);
     place.enter().describe("enter", asked)?;
-    match scopes.require(asked, &place.path, Need::WriteTree) {
-        Ok(()) => Ok(asked.to_owned()),
-        Err(_) => context::scratch(context),
+    let is_common = matches!(place.metadata(), Ok(Some(found)) if found.mode() & COMMON == COMMON);
+    if !is_common && !scopes.holds_writable(&place.path) {
+        scopes.require(asked, &place.path, Need::WriteTree)?;
     }
+    Ok(path_text(place.path))
 }
 
 pub(crate) fn zone(name: Option<&str>) -> Outcome<Vec<u8>> {

@@ -85,6 +85,10 @@ impl playbox_sandbox::Observer for Reporter {
         }
     }
 
+    fn is_silent(&self) -> bool {
+        self.is_silent
+    }
+
     fn wants_output(&self) -> bool {
         self.streams
     }

@@ -1,11 +1,20 @@
 # What all sandboxed Python is granted, since any user of the machine can know it.
 read:
+  # Its listing, in which Ansible looks for the files below.
+  - /etc
   - /etc/os-release
   - /usr/lib/os-release
   - /etc/lsb-release
   - /etc/debian_version
   - /etc/redhat-release
+  - /etc/almalinux-release
   - /etc/alpine-release
+  - /etc/arch-release
+  - /etc/centos-release
+  - /etc/fedora-release
+  - /etc/oracle-release
+  - /etc/rocky-release
+  - /etc/system-release
   - /etc/mime.types
   - /proc/mounts
   - /etc/localtime

@@ -35,8 +35,7 @@ enum Request {
     DefaultContext { path: String, kind: Kind },
     HasSelinux {},
     Scratch {},
-    FolderForTemporary { path: String },
-    Keep { name: String },
+    Temporary { folder: String, prefix: String, suffix: String },
     Open(Opening),
     Status { file: Handle },
     ReadAt { file: Handle, offset: Option<u64>, length: u32 },
@@ -89,18 +88,29 @@ impl Gate {
         self.machine_state.scratch.as_ref().is_some_and(|scratch| path.starts_with(scratch))
     }
 
-    /// Moves something out of the scratch folder, to a new name beside that. It needs no grant, as it replaces nothing.
-    fn keep_from_scratch(&mut self, name: &str) -> Answered<String> {
-        let scratch = self.scratch_folder()?;
-        let (Some((above, _)), Ok(chance), false) = (scratch.rsplit_once('/'), getrandom::u64(), name.contains('/'))
-        else {
-            return Err(Error::new(ErrorKind::Invalid, "Cannot keep the temporary file").into());
+    /// Grants a new path in `folder`. The module cannot choose the middle of its name, so it can replace nothing, and
+    /// cannot make a file that is known by its name, such as `/etc/ld.so.preload`.
+    fn temporary(&mut self, folder: String, prefix: &str, suffix: &str) -> Answered<String> {
+        let (Ok(chance), false) = (getrandom::u64(), prefix.contains('/') || suffix.contains('/')) else {
+            return Err(Error::new(ErrorKind::NotFound, "Cannot name a temporary file").into());
         };
-        let kept = format!("{above}/playbox-kept-{chance:016x}-{name}");
-        self.machine
-            .widen(Denial { path: kept.clone(), resolved: kept.clone(), need: Need::WriteTree })
-            .map_err(ended(CHANGE))?;
-        self.change(vec![Change::Rename((format!("{scratch}/{name}"), kept.clone()))]).map(|_| kept)
+        let name = format!("{prefix}{:08x}{suffix}", chance as u32);
+        if self.is_in_scratch(&folder) {
+            return Ok(format!("{folder}/{name}"));
+        }
+        // Nothing that it does there is meant to last.
+        if self.task.check {
+            return Ok(format!("{}/{name}", self.scratch_folder()?));
+        }
+        let is_usual = self
+            .task
+            .variable(&self.task.machine, "TMPDIR")?
+            .is_some_and(|usual| usual.trim_end_matches('/') == folder);
+        let operation = if is_usual { Operation::Resolve } else { Operation::FolderForTemporary };
+        let Reply::Path(resolved) = self.posix(CHANGE, operation(folder.clone()))? else { return Err(misfit()) };
+        let [path, resolved] = [folder, resolved].map(|folder| format!("{}/{name}", folder.trim_end_matches('/')));
+        self.machine.widen(Denial { path: path.clone(), resolved, need: Need::WriteTree }).map_err(ended(CHANGE))?;
+        Ok(path)
     }
 
     /// What is missing is `null`, unless the call is for its content.
@@ -137,15 +147,7 @@ impl Gate {
                 Message::of(self.machine_state.has_selinux)
             }
             Request::Scratch {} => Message::of(self.scratch_folder()?),
-            Request::FolderForTemporary { path } => {
-                let folder = self.pass_on(CHANGE, Operation::FolderForTemporary(path.clone()))?;
-                if folder.head == path {
-                    return Ok(folder);
-                }
-                self.machine_state.stood_in_for.insert(path);
-                Message::of(self.scratch_folder()?)
-            }
-            Request::Keep { name } => Message::of(self.keep_from_scratch(&name)?),
+            Request::Temporary { folder, prefix, suffix } => Message::of(self.temporary(folder, &prefix, &suffix)?),
             request => self.act_on_files(request, body)?,
         })
     }
@@ -227,20 +229,13 @@ impl Gate {
         Ok(Message::default())
     }
 
-    /// The module may believe that a file of the scratch folder is beside its destination, so that must not fail.
+    /// Across file systems, `atomic_move` would go on to make a name of its own beside the destination.
     /// The answer says whether it was copied.
     fn rename(&mut self, from: String, to: String) -> Answered {
-        let rename = vec![Change::Rename((from.clone(), to.clone()))];
-        if !self.is_in_scratch(&from) {
-            return self.change(rename);
-        }
-        // A copy is made in the folder, and so gets its default access list.
-        if !self.machine_state.stood_in_for.contains(to.rsplit_once('/').unwrap_or_default().0) {
-            match self.change(rename.clone()) {
-                Err(Fault::Machine(error)) if error.code == Some(OTHER_FILE_SYSTEM) => {}
-                done => return done,
-            }
-        }
+        let error = match self.change(vec![Change::Rename((from.clone(), to.clone()))]) {
+            Err(Fault::Machine(error)) if self.is_in_scratch(&from) && error.code == Some(OTHER_FILE_SYSTEM) => error,
+            done => return done,
+        };
         let entry = self.existing(from.clone(), Details::default())?;
         let replacement = match (entry.kind, entry.link_target) {
             (Kind::Symlink, Some(target)) => Change::Symlink(Link { path: to, target }),
@@ -262,7 +257,7 @@ impl Gate {
                 in_place_fallback: false,
                 validate: Vec::new(),
             }),
-            _ => return self.change(rename),
+            _ => return Err(error.into()),
         };
         self.change(vec![replacement, Change::Remove(from)]).map(|_| Message::of(true))
     }

@@ -18,8 +18,6 @@ pub(in crate::gate) struct MachineState {
     /// Paths at which the task's `PATH` has a program.
     pub(super) on_path: HashSet<String>,
     pub(super) scratch: Option<String>,
-    /// The folders that the scratch one stands in for.
-    pub(super) stood_in_for: HashSet<String>,
     /// The paths outside the scratch folder that it has changed, or opened to change.
     pub(super) changed: indexmap::IndexSet<String>,
     /// The arguments that the module has declared `no_log`.

@@ -1,5 +1,6 @@
 //! What follows a denial: the grant is widened, if the user allows that, so that the call can be made again.
 
+use playbox_context::MASK;
 use playbox_transport::protocol::{self, Need};
 use serde_json::{Map, Value};
 
@@ -39,8 +40,15 @@ impl Gate {
         let entry = Circumstances { arguments: &self.selection, home: &home, is_in_code: &is_in_code }.narrowest(want);
         let (context, mut secrets) = (task.machine.context(), self.machine_state.secrets.clone());
         secrets_in(&self.selection, &mut secrets);
+        let is_silent = task.observer.as_ref().is_some_and(|observer| observer.is_silent());
+        let given = Value::from(self.selection.clone()).to_string().to_lowercase();
         let masked = |text: &str| {
-            secrets.iter().fold(context.secrets.mask(text), |text, secret| text.replace(secret, playbox_context::MASK))
+            let text = secrets.iter().fold(context.secrets.mask(text), |text, secret| text.replace(secret, MASK));
+            // Under `no_log`, any part of an argument may be a secret.
+            let is_hidden =
+                |word: &&str| is_silent && word.len() >= SHORTEST_SECRET && given.contains(&word.to_lowercase());
+            let words = text.split(|character: char| !character.is_alphanumeric()).filter(is_hidden);
+            words.filter(|word| !is_in_code(word)).fold(text.clone(), |text, word| text.replace(word, MASK))
         };
         let (attempt, shown) = (masked(attempt), Entry::new(&entry.list, &masked(&entry.item)));
         let petition = Petition {
