@@ -47,6 +47,8 @@ class Lack:
             return "an action plugin runs only in the sandbox, so use a module or a command in its place"
         if self.is_compiled:
             return "run it outside the sandbox with `--allow-python`, or add its name to `python` in playbox.lock"
+        if self.cause in DROPPED:
+            return "the sandbox has Python 3.14, which no longer has it: run the module with `--allow-python`"
         return (
             "the sandbox takes libraries from the controller, not from the host: "
             f"add it with `playbox install --type python {PACKAGES.get(self.cause, self.cause)}`"
@@ -55,6 +57,9 @@ class Lack:
 
 # It can be imported, for the sake of libraries that never call it. A module has no other use for it.
 CTYPES = Lack("ctypes", "ctypes", True)
+
+# What older Pythons had in their standard library.
+DROPPED = {"asyncore", "cgi", "crypt", "distutils", "imp", "nis", "pipes", "smtpd", "spwd", "telnetlib", "uu", "xdrlib"}
 
 # Libraries that are not installed under the name that they are imported by.
 PACKAGES = {

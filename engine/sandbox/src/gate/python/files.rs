@@ -109,6 +109,7 @@ impl Gate {
         let operation = if is_usual { Operation::Resolve } else { Operation::FolderForTemporary };
         let Reply::Path(resolved) = self.posix(CHANGE, operation(folder.clone()))? else { return Err(misfit()) };
         let [path, resolved] = [folder, resolved].map(|folder| format!("{}/{name}", folder.trim_end_matches('/')));
+        self.machine_state.temporary.push(resolved.clone());
         self.machine.widen(Denial { path: path.clone(), resolved, need: Need::WriteTree }).map_err(ended(CHANGE))?;
         Ok(path)
     }

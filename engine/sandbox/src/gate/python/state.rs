@@ -18,6 +18,8 @@ pub(in crate::gate) struct MachineState {
     /// Paths at which the task's `PATH` has a program.
     pub(super) on_path: HashSet<String>,
     pub(super) scratch: Option<String>,
+    /// Where its temporary files are, with all links resolved.
+    pub(super) temporary: Vec<String>,
     /// The paths outside the scratch folder that it has changed, or opened to change.
     pub(super) changed: indexmap::IndexSet<String>,
     /// The arguments that the module has declared `no_log`.

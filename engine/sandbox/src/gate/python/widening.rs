@@ -29,6 +29,14 @@ impl Gate {
         if self.task.machine.is_trial() {
             return Err(Stop::Cancelled);
         }
+        // A name that begins with a temporary file's, such as its `.gz`, is just as random.
+        if let Want::Path(
+            denial @ protocol::Denial { need: Need::Read | Need::ReadTree | Need::Write | Need::WriteTree, .. },
+        ) = want
+            && self.machine_state.temporary.iter().any(|path| denial.resolved.starts_with(path))
+        {
+            return Ok(self.machine.widen(denial.clone())?);
+        }
         let entry = self.petition(module, call, attempt, want)?;
         self.widen(want, &entry)
     }
