@@ -157,3 +157,21 @@ fn check_and_plan_say_where_each_module_runs() {
         .shows("scripted needs the bridge: it is a script")
         .shows("python in the sandbox: plain, rare");
 }
+
+#[test]
+fn check_sees_a_library_that_is_imported_under_with_or_among_other_work() {
+    let project = project();
+    module(&project, "quiet", "import contextlib\nwith contextlib.suppress(ImportError):\n    import gitlab", "1");
+    module(&project, "busy", "def early(): pass\ntry:\n    import lxml\n    early()\nexcept ImportError: pass", "1");
+    let report = playbox(&project, "check --json", &["community.general.pids:", "quiet:", "busy:"]).exits(1).json();
+    assert_eq!(verdict(&report, "busy"), "needs_bridge lxml");
+    assert_eq!(verdict(&report, "community.general.pids"), "needs_bridge psutil");
+    assert_eq!(verdict(&report, "quiet"), "sandboxed gitlab");
+}
+
+#[test]
+fn pkg_resources_is_asked_for_by_the_package_that_has_it() {
+    let project = project();
+    module(&project, "old", "import pkg_resources", "1");
+    playbox(&project, "check", &["old:"]).shows("playbox install --type python 'setuptools<81'");
+}

@@ -189,3 +189,117 @@ fn the_k8s_lookup_and_k8s_json_patch_reach_a_real_cluster() {
     ];
     run(&with_ansible(cluster.project()), "", &tasks).recaps("localhost", "changed=1 ignored=0").shows("is blue");
 }
+
+fn filters(entries: &str) -> String {
+    format!(
+        "import collections, datetime, decimal, json, os, time\n\
+         class FilterModule:\n  def filters(self): return {{{entries}}}\n"
+    )
+}
+
+fn shown(expression: &str) -> String {
+    format!("debug: {{msg: \"is {{{{ {expression} }}}}.\"}}")
+}
+
+fn run_showing(project: &Project, flags: &str, expressions: &[&str]) -> Run {
+    let tasks = Vec::from_iter(expressions.iter().map(|expression| shown(expression)));
+    run(project, flags, &Vec::from_iter(tasks.iter().map(String::as_str)))
+}
+
+#[test]
+fn an_expression_goes_on_with_a_filters_result_or_is_told_why_not() {
+    let entries = "'days': datetime.timedelta, 'pair': tuple, 'same': lambda it: it, 'pick': lambda it, key: it[key], \
+                   'dumped': json.dumps, 'exact': decimal.Decimal, \
+                   'point': lambda x: collections.namedtuple('Point', 'x')(x)";
+    let project = with_ansible(Project::new()).file("filter_plugins/own.py", filters(entries));
+    project.write("group_vars/all.yml", "partial: {a: 7, b: '{{ absent }}'}");
+    let held = [
+        "(2 | days).total_seconds()",
+        "[1, 2] | pair | string",
+        "(3, 4) | same | string",
+        "partial | pick('a')",
+        "partial | pick('b') | default('unread')",
+        "partial | dumped | default('unwritten')",
+    ];
+    for flags in ["", "--allow-python"] {
+        let run = run_showing(&project, flags, &held).recaps("localhost", "ignored=0");
+        ["172800.0", "(1, 2)", "(3, 4)", "7", "unread", "unwritten"]
+            .iter()
+            .fold(run, |run, text| run.shows(&format!("is {text}.")));
+    }
+    run_showing(&project, "", &["'1.10' | exact | string", "(1 | point).x | default(0)"])
+        .recaps("localhost", "ignored=2")
+        .shows("a Python `Decimal`, and playbox takes only data")
+        .shows("a Python `Point`");
+}
+
+#[test]
+fn a_filter_has_the_controllers_time_zone_and_is_refused_its_environment() {
+    let entries =
+        "'hour': lambda it: time.strftime('%H %Z', time.localtime(it)), 'setting': lambda it: os.getenv(it, 'unset')";
+    let project = with_ansible(Project::new()).env("TZ", "JST-9").env("APP_X", "canary");
+    project.write("filter_plugins/own.py", filters(entries));
+    run_showing(&project, "", &["0 | hour", "'APP_Y' | setting", "'APP_X' | setting"])
+        .recaps("localhost", "ignored=1")
+        .shows("is 09 JST.")
+        .shows("is unset.")
+        .shows("may not read the variable APP_X")
+        .hides("canary");
+}
+
+#[test]
+fn a_lookup_that_lists_the_environment_or_reads_every_variable_needs_one_grant() {
+    let project = with_ansible(Project::new()).env("APP_X", "canary");
+    let cases = [
+        ("listing", "[v for k, v in os.environ.items() if k.startswith('APP_')]"),
+        ("copying", "[v for k, v in os.environ.copy().items() if k.startswith('APP_')]"),
+        ("reading", "[v for k, v in variables.items() if k.startswith('hid')]"),
+    ];
+    for (name, result) in cases {
+        let source = format!(
+            "import os\nfrom ansible.plugins.lookup import LookupBase\n\
+             class LookupModule(LookupBase):\n  def run(self, terms, variables): return {result}\n"
+        );
+        project.write(&format!("lookup_plugins/{name}.py"), source);
+    }
+    let lookups = ["lookup('listing')", "lookup('copying')", "lookup('reading')"];
+    run_showing(&project, "", &lookups)
+        .recaps("localhost", "ignored=3")
+        .shows(r#"env: ["*"]"#)
+        .shows(r#"variables: ["*"]"#)
+        .hides("canary");
+    for flags in ["--learn", ""] {
+        let run = run_showing(&project, flags, &lookups).recaps("localhost", "ignored=0");
+        assert_eq!(run.stdout.matches("is canary.").count(), 3, "{run}");
+    }
+    assert!(!project.read("playbox.lock").contains("hostvars"));
+}
+
+#[test]
+fn an_action_plugin_sees_its_tasks_keywords_but_not_its_variables() {
+    let asking = action("dict(msg=f\"is {getattr(self._task, self._task.args['key'])}.\")");
+    let project = with_ansible(Project::new()).file("action_plugins/asking.py", asking);
+    let tasks = [
+        "{asking: {key: tags}, tags: [mine]}",
+        "{asking: {key: run_once}, run_once: true}",
+        "{asking: {key: vars}, vars: {own: 1}}",
+    ];
+    run(&project, "-v", &tasks).shows("is ['mine'].").shows("is True.").shows("no `vars` of its Task");
+}
+
+#[test]
+fn an_inventory_plugin_reads_the_files_that_its_options_name() {
+    let plugin = "import os, yaml\nfrom ansible.plugins.inventory import BaseInventoryPlugin\n\
+        class InventoryModule(BaseInventoryPlugin):\n  NAME = 'listed'\n  \
+        def parse(self, inventory, loader, path, cache=True):\n    \
+        name = list(yaml.safe_load(open(path)).values())[1]\n    \
+        inventory.add_host(open(os.path.join(os.path.dirname(path), name)).read())\n";
+    let project = with_ansible(Project::new())
+        .file("inventory_plugins/listed.py", plugin)
+        .file("site/names.txt", "canary")
+        .file("site/named.yml", "plugin: listed\nhosts_file: names.txt")
+        .file("site/other.yml", "plugin: listed\ntitle: names.txt")
+        .file("site.yml", "- {hosts: all, gather_facts: false, tasks: [debug: {}]}");
+    project.playbox("run -i site/named.yml site.yml").recaps("canary", "ok=1");
+    project.playbox("run -i site/other.yml site.yml").shows("denied").hides("canary");
+}

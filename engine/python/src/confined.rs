@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use playbox_sandbox::python::{Answers, Demand, Granted, Library, Message, Nowhere, Program};
-use playbox_sandbox::{Invocation, Module, Sandbox, Stop};
+use playbox_sandbox::{Denial, Invocation, Module, Sandbox, Stop};
 use playbox_template::Scope;
 use playbox_transport::{Cancel, Pool, Settings};
 use playbox_value::{Error, ErrorKind, Map, Result, Value};
@@ -13,6 +13,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::Bridge;
+use super::controller::{self, EVERY};
 use super::conversation::{Conversation, Plugin, Request};
 use super::exposure::{self, chooses_a_program, is_public};
 use super::wire::decode;
@@ -81,14 +82,23 @@ impl Bridge {
         opening["entry"] = "playbox.plugins.entry:run".into();
         let config_file = surroundings.config_file.as_deref();
         opening["config_file"] = json!(config_file.filter(|_| !plugin.is_pure()).map(Path::to_string_lossy));
-        let mut asked =
-            Asked { conversation, plugin, config_file, source, host, cancel: cancel.clone(), outcome: None };
+        let mut asked = Asked {
+            conversation,
+            plugin,
+            config_file,
+            source,
+            host,
+            cancel: cancel.clone(),
+            may_list: false,
+            outcome: None,
+        };
         let ended = if plugin.is_pure() {
             surroundings.sandbox.run_pure_python(&prepared.program, &Message::of(opening), &mut asked)
         } else {
             let name = format!("{}/{}", plugin.kind, plugin.name);
             let (digest, origin) = (prepared.digest.clone(), prepared.path.display().to_string());
             let module = Module::python(&name, digest, origin, prepared.program.clone(), self.needs_of(&name));
+            asked.may_list = surroundings.sandbox.grant_of(&module).env.iter().any(|pattern| pattern == EVERY);
             let current = std::env::current_dir().map_err(|error| Error::io("cannot find", "the folder", &error))?;
             let machine = surroundings.machines.machine(&Settings::local(current), context);
             let files: Value = files.iter().map(PathBuf::as_path).collect();
@@ -167,6 +177,8 @@ struct Asked<'a, 'b> {
     source: String,
     host: Option<&'b mut dyn ActionHost>,
     cancel: Cancel,
+    /// Whether to stop asking for the whole environment. The gate still gives only what is granted.
+    may_list: bool,
     outcome: Option<Result<Value>>,
 }
 
@@ -192,6 +204,9 @@ impl Answers for Asked<'_, '_> {
         match call {
             "plugin.ask" => return Ok(Message::of(self.conversation.answer(&request.head))),
             "plugin.reply" => self.outcome = self.conversation.outcome(&request.head),
+            "plugin.environment" => controller::admit_pure_reading(request.head["name"].as_str())?,
+            "plugin.variables" => {}
+            "system.offset" => return Ok(controller::offset(&request.head)),
             _ => return Nowhere.answer(call, request),
         }
         Ok(Message::default())
@@ -206,6 +221,17 @@ impl Answers for Asked<'_, '_> {
                     granted.admit("variables.get", Demand::Variable(name))?;
                 }
             }
+            ("plugin.variables", _) => {
+                let attempt = "read every variable at once (a loop over the names needs only those that it reads)";
+                let denied = |_| Denial::lacking("variables.all", attempt.to_owned(), "variables", EVERY).into();
+                return granted
+                    .admit("variables.all", Demand::Variable(EVERY))
+                    .map(|()| Message::default())
+                    .map_err(denied);
+            }
+            // After a denial, the call comes again only if the user has allowed it.
+            ("plugin.environment", _) if std::mem::replace(&mut self.may_list, true) => return Ok(Message::default()),
+            ("plugin.environment", _) => return Err(controller::listing_denied()),
             ("plugin.reply", _) => self.admit_result(&decode(&head["result"]).map_err(Stop::Source)?, granted)?,
             ("plugin.settings", _) => {
                 let text = self.config_file.and_then(|file| scope.controller().read(file).ok()).unwrap_or_default();

@@ -114,6 +114,9 @@ struct Listener {
 
 impl Answers for Listener {
     fn answer(&mut self, call: &str, request: &Message) -> Result<Message, Stop> {
+        if call == "plugin.environment" {
+            return Ok(Message::default());
+        }
         if call != "check.needs" {
             return Nowhere.answer(call, request);
         }

@@ -4,6 +4,7 @@
 
 mod bundle;
 mod confined;
+mod controller;
 mod conversation;
 mod examination;
 mod exposure;

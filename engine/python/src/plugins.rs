@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use playbox_context::Context;
-use playbox_template::{Engine, Filter, Foreign, ForeignPlugin, Kind, Lookup, Scope, Test};
-use playbox_value::{Args, Map, Result, Value, yaml};
+use playbox_template::{Engine, Filter, Foreign, ForeignPlugin, Kind, Lookup, Scope, Takes, Test};
+use playbox_value::{Args, Error, Map, Result, Value, limits, yaml};
 
 use super::confined::Terms;
 use super::conversation::{Plugin, Request};
@@ -122,7 +122,7 @@ impl Bridge {
     }
 
     pub(super) fn admit_plugin(&self, plugin: &Plugin, context: &Context) -> Result<()> {
-        let place = |error: playbox_value::Error| match &plugin.folder {
+        let place = |error: Error| match &plugin.folder {
             Some(folder) => error.with_hint(format!("it is in {}", folder.display())),
             None => error,
         };
@@ -152,7 +152,14 @@ impl Bridge {
         let terms = || {
             let source = String::from_utf8_lossy(&self.controller.read(file).unwrap_or_default()).into_owned();
             let arguments = yaml::load(&source).ok().and_then(|options| options.to_map()).unwrap_or_default();
-            Terms { arguments, source, files: vec![file.into()], ..Terms::default() }
+            let names = file_options(&arguments)
+                .flat_map(|value| value.as_list().map_or(std::slice::from_ref(value), |items| items));
+            let names = names.filter_map(Value::as_str).filter(|name| is_name(name));
+            let named = names
+                .flat_map(|name| [file.with_file_name(name), name.into()])
+                .filter_map(|path| std::path::absolute(path).ok());
+            let files = [file.into()].into_iter().chain(named.filter(|path| self.controller.exists(path))).collect();
+            Terms { arguments, source, files, ..Terms::default() }
         };
         let ask = |()| self.ask(&engine.scope(&Map::new()), &request, terms);
         Some(self.admit_plugin(&plugin, &engine.context).and_then(ask))
@@ -164,24 +171,44 @@ impl Bridge {
     }
 }
 
+/// With dictionaries for its lazy mappings. An undefined item stays, and is an error only if the filter reads it.
+fn filled(value: &Value) -> Result<Value> {
+    fn within(value: &Value, depth: usize) -> Result<Value> {
+        match value {
+            _ if depth > limits::NESTING => Err(Error::new("the value is nested too deeply for a Python filter")),
+            Value::Lazy(_) => within(&value.to_map().unwrap_or_default().into(), depth),
+            _ => value.try_map_items(|item| within(item, depth + 1)),
+        }
+    }
+    within(value, 0)
+}
+
 /// A lookup may read what its terms name on the search path, and the files that its options name.
 fn terms_of_lookup<'a>(scope: &Scope, Request { positional, keywords, .. }: &Request) -> Terms<'a> {
-    let is_for_a_file = |key: &str| ["path", "file", "dir", "src", "config"].iter().any(|word| key.contains(word));
-    let options = keywords.iter().filter(|(key, _)| is_for_a_file(&key.to_str())).map(|(_, value)| value);
-    let files = [positional].into_iter().chain(options).flat_map(|value| named_files(scope, value)).collect();
+    let files =
+        [positional].into_iter().chain(file_options(keywords)).flat_map(|value| named_files(scope, value)).collect();
     let mut arguments = keywords.clone();
     arguments.insert("terms", positional.clone());
     Terms { arguments, files, ..Terms::default() }
 }
 
-/// The controller's files and folders that a value's strings name. The root, and `.` or `..` alone, name none.
+fn file_options(options: &Map) -> impl Iterator<Item = &Value> {
+    let is_for_a_file = |key: &str| ["path", "file", "dir", "src", "config"].iter().any(|word| key.contains(word));
+    options.iter().filter(move |(key, _)| is_for_a_file(&key.to_str())).map(|(_, value)| value)
+}
+
+/// The root, and `.` or `..` alone, name no file.
+fn is_name(text: &str) -> bool {
+    text.len() < 4096 && !text.contains('\n') && text.contains(char::is_alphanumeric)
+}
+
+/// The controller's files and folders that a value's strings name.
 pub fn named_files(scope: &Scope, value: &Value) -> Vec<PathBuf> {
-    let is_name = |text: &&str| text.len() < 4096 && !text.contains('\n') && text.contains(char::is_alphanumeric);
     match value {
         Value::Map(map) => map.get("path").map(|path| named_files(scope, path)).unwrap_or_default(),
         Value::List(items) => items.iter().flat_map(|item| named_files(scope, item)).collect(),
         _ => {
-            let Some(name) = value.as_str().filter(is_name) else { return Vec::new() };
+            let Some(name) = value.as_str().filter(|name| is_name(name)) else { return Vec::new() };
             let found = ["files", "templates"].into_iter().filter_map(|folder| scope.find_file(folder, name).ok());
             let in_current = Some(PathBuf::from(name)).filter(|path| scope.controller().exists(path));
             let mut files: Vec<_> = found.chain(in_current).filter_map(|path| std::path::absolute(path).ok()).collect();
@@ -222,7 +249,11 @@ impl Foreign for Bridge {
     fn filter(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Filter> {
         let plugin = Plugin::from(plugin);
         self.admit_plugin(&plugin, context)?;
-        Ok(Filter::new(move |scope, input, args| self.apply(&plugin, scope, Some(input), args)).volatile_if(true))
+        let mut filter = Filter::new(move |scope, input, args| {
+            self.apply(&plugin, scope, Some(&filled(input)?), &args.try_map(filled)?)
+        });
+        filter.takes(Takes::Containers).volatile();
+        Ok(filter)
     }
 
     fn test(self: Arc<Self>, plugin: ForeignPlugin, context: &Context) -> Result<Test> {

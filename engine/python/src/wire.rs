@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use playbox_value::{Error, LazyMap, Map, Result, Value, has_jinja, yaml};
+use playbox_value::{Error, LazyMap, Map, Result, TimeDelta, Value, has_jinja, yaml};
 use serde_json::{Value as Json, json};
 
 /// What stays in the engine during one request, for the plugin to ask about by number.
@@ -29,7 +29,8 @@ impl Withheld {
             Value::Date(_) => json!({"date": value.json_text()}),
             Value::DateTime(_) => json!({"datetime": value.json_text()}),
             Value::TimeDelta(delta) => json!({"timedelta": delta.total_seconds()}),
-            Value::List(items) | Value::Tuple(items) => items.iter().map(|item| self.encode(item)).collect(),
+            Value::List(items) => items.iter().map(|item| self.encode(item)).collect(),
+            Value::Tuple(items) => json!({"tuple": items.iter().map(|item| self.encode(item)).collect::<Json>()}),
             Value::Map(map) => {
                 let pair = |(key, value)| json!([self.encode(key), self.encode(value)]);
                 json!({"map": map.iter().map(pair).collect::<Json>()})
@@ -55,6 +56,10 @@ pub fn decode(json: &Json) -> Result<Value> {
     } else if let Some(pairs) = json["map"].as_array() {
         let pair = |pair: &Json| Ok((decode(&pair[0])?, decode(&pair[1])?));
         pairs.iter().map(pair).collect::<Result<Map>>().map(Value::Map)
+    } else if let Some(items) = json["tuple"].as_array() {
+        items.iter().map(decode).collect::<Result<Vec<Value>>>().map(Value::tuple)
+    } else if let Some(microseconds) = json["microseconds"].as_i64() {
+        Ok(TimeDelta { microseconds }.into())
     } else if let Some(digits) = json["bytes"].as_str() {
         hex::decode(digits).map(|bytes| Value::Bytes(bytes.into())).map_err(|error| Error::new(error.to_string()))
     } else if let Some(digits) = json["text"].as_str() {

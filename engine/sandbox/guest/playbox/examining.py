@@ -10,7 +10,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from playbox import importing, libraries, watching
-from playbox.boot import Head, Reply
+from playbox.boot import Head, Reply, end_of_imports
 from playbox.compiled import COMPILED
 from playbox.libraries import Lack
 
@@ -77,7 +77,7 @@ def imported_by(statement: ast.Import | ast.ImportFrom, file: str, namespace: di
             lack, whole = libraries.lack_of(error, "" if level else name), watching.statement_at(file, statement.lineno)
             if lack and (lack.is_compiled or not (whole and watching.has_alternative(whole, statement.lineno))):
                 yield lack
-        except Exception:  # noqa: BLE001, S112 (the run will tell)
+        except Exception:  # noqa: S112 (the run will tell)
             continue
 
 
@@ -158,12 +158,14 @@ def define(file: str, namespace: dict[str, Any]) -> None:
     body = watching.tree_of(file).body
     futures = [node for node in body if getattr(node, "module", None) == "__future__"]
     for node in body:
-        if isinstance(node, (*watching.DEFINITIONS, *IMPORTS)) or (isinstance(node, ast.Try) and only_imports(node)):
+        if isinstance(node, (*watching.DEFINITIONS, *IMPORTS)) or only_imports(node):
             with contextlib.suppress(Exception):
-                exec(compile(ast.Module([*futures, node], []), file, "exec", dont_inherit=True), namespace)  # noqa: S102
+                exec(compile(ast.Module([*futures, node], []), file, "exec", dont_inherit=True), namespace)
 
 
-def only_imports(node: ast.Try) -> bool:
+def only_imports(node: ast.stmt) -> bool:
+    if not isinstance(node, (ast.Try, ast.With)):
+        return False
     return any(isinstance(it, IMPORTS) for it in node.body) and not any(
         isinstance(it, ast.Call) for part in node.body for it in ast.walk(part)
     )
@@ -199,7 +201,11 @@ def module(_head: Head, _body: bytes) -> Reply:
             printed = str(json.loads(printed)["msg"])
         return report([], [], printed or "its imports end it")
     define(file, namespace)
-    Survey().visit(watching.tree_of(file).body, file, namespace)
+    body = watching.tree_of(file).body
+    Survey().visit(body, file, namespace)
+    # These import among other work, so neither the stage nor `define` has run them.
+    mixed = [it for it in body[end_of_imports(body) :] if isinstance(it, (ast.Try, ast.With)) and not only_imports(it)]
+    Survey().visit(mixed, file, namespace)
     return report([file], list(late_imports(file, namespace)))
 
 

@@ -68,6 +68,7 @@ PACKAGES = {
     "jwt": "PyJWT",
     "memcache": "python-memcached",
     "paho": "paho-mqtt",
+    "pkg_resources": "'setuptools<81'",
     "websocket": "websocket-client",
     "yaml": "PyYAML",
 }

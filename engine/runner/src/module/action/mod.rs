@@ -16,6 +16,7 @@ use super::reporter::Reporter;
 use super::{environment, json_of, python};
 use crate::attempt::Attempt;
 use crate::connection;
+use crate::flow::description;
 use crate::keyword::Keyword;
 use crate::result::TaskResult;
 use crate::run::cancelled;
@@ -25,6 +26,10 @@ const SOURCES: [&str; 6] = ["src", "source", "sources", "template", "kubeconfig"
 
 /// The keys by which Ansible's own actions change the run.
 const STEERING: [&str; 4] = ["add_host", "add_group", "ansible_stats", "unreachable"];
+
+/// The keywords that a plugin is given as they were written. Others, such as `vars`, may hold what needs a grant.
+const KEYWORDS: &str = "any_errors_fatal changed_when collections delay delegate_facts failed_when ignore_errors \
+                        ignore_unreachable loop_with retries run_once tags throttle timeout until when";
 
 /// The action plugin that stands in front of a module.
 pub fn plugin_of(attempt: &Attempt, name: &str) -> Option<Plugin> {
@@ -93,7 +98,10 @@ fn describe(attempt: &Attempt, name: &str, machine: &Machine, is_silent: bool) -
     };
     let becomes = settings.escalation.as_ref().map(|escalation| escalation.user.as_str());
     let environment: Map = environment::of_task(&scope, task, false)?.into_iter().collect();
+    let written = Value::from(description::of(run, task, attempt.name, None));
+    let keywords: Map = KEYWORDS.split(' ').map(|name| (name, written.get(name).unwrap_or_default())).collect();
     Ok(Map::from([
+        ("keywords", keywords.into()),
         ("name", Value::from(attempt.name)),
         ("action", if task.action.name == name { task.action.written.as_str() } else { name }.into()),
         ("resolved_action", name.into()),

@@ -25,7 +25,11 @@ class Described(types.SimpleNamespace):
     """Stands in for one of Ansible's own objects, as far as plugins read it."""
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"playbox gives an action plugin no `{name}` of its {type(self).__name__}")
+        given = ", ".join(sorted(key for key in vars(self) if not key.startswith("_")))
+        raise AttributeError(
+            f"playbox gives an action plugin no `{name}` of its {type(self).__name__}, only {given}: "
+            "pass the value as an argument of the task"
+        )
 
 
 class Role(Described):
@@ -208,12 +212,21 @@ def prepare() -> None:
     shared.plugins("shell").get("sh")
 
 
+def keywords_of(written: Message) -> Message:
+    """Leaves out those that Ansible would have rendered or converted."""
+    keywords = {name: value for name, value in written.items() if not isinstance(value, str) or name == "loop_with"}
+    if (names := keywords["collections"]) and {"ansible.builtin", "ansible.legacy"}.isdisjoint(names):
+        names.append("ansible.legacy")
+    return keywords
+
+
 def perform(request: Message) -> Any:
     given, files, variables = shared.decode(request["keywords"]), shared.files_of(request), shared.variables_of(request)
     role = Role(_role_path=given["role_path"], _role_name=given["role"], name=given["role"]) if given["role"] else None
     common = {name: given[name] for name in ("check_mode", "diff", "no_log", "become", "become_user", "remote_user")}
     own = {name: given[name] for name in ("name", "action", "resolved_action", "args", "delegate_to", "search_path")}
-    task = Task(**common, **own, _role=role, async_val=0, poll=0, collections=[], environment=[given["environment"]])
+    own |= keywords_of(given["keywords"])
+    task = Task(**common, **own, _role=role, async_val=0, poll=0, environment=[given["environment"]])
     context = PlayContext(
         **common, connection=given["transport"], verbosity=given["verbosity"], timeout=given["timeout"]
     )

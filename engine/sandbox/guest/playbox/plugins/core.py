@@ -18,7 +18,7 @@ from typing import Any
 
 from playbox import importing
 from playbox.boot import send
-from playbox.host import exchange
+from playbox.host import call, exchange
 from playbox.machine import calls
 from playbox.plugins import documents, shared
 from playbox.plugins.shared import Message, ansible
@@ -135,6 +135,7 @@ def prepare(head: Message, _body: bytes) -> None:
     sys.path[:] = head["path"]
     sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", "replace", write_through=True)
     shared.converse = lambda question: exchange("plugin.ask", **question)[0]
+    shared.admit_all_variables = lambda: call("plugin.variables")
     with alone():
         documents.install()
         vars(ansible("constants")).update(head["settings"])

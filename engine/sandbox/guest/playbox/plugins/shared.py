@@ -12,7 +12,7 @@ import importlib
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
 from typing import Any
 
@@ -22,7 +22,7 @@ OLDEST = (2, 19)
 RENDER = "_playbox_render"
 PLACEHOLDER = re.compile(rf"\{{\{{ {RENDER}\((\d+)\) \}}\}}")
 EXPRESSIONS = {
-    "filter": "_positional[0] | {}(*_positional[1:], **_keywords)",
+    "filter": "_keep(_positional[0] | {}(*_positional[1:], **_keywords))",
     "test": "true if _positional[0] is {}(*_positional[1:], **_keywords) else false",
     "lookup": "query('{}', *_positional, **_keywords)",
 }
@@ -33,6 +33,10 @@ pending_warnings: list[str] = []
 def converse(_question: Message, /) -> Message:
     """Puts a question to playbox. Whoever starts this module replaces it."""
     raise NotImplementedError
+
+
+def admit_all_variables() -> None:
+    """The sandbox replaces it, as reading them all takes a grant there."""
 
 
 @functools.cache
@@ -99,10 +103,15 @@ class Variables(dict[str, Any]):
         return super().pop(name, *default)
 
     def items(self) -> Any:
-        return dict(self).items()
+        return self.whole().items()
 
     def values(self) -> Any:
-        return dict(self).values()
+        return self.whole().values()
+
+    def whole(self) -> Message:
+        if any(value is self.UNREAD for value in super().values()):
+            admit_all_variables()
+        return dict(self)
 
     def copy(self) -> Variables:
         return Variables(super().items())
@@ -170,6 +179,7 @@ def omit() -> Any:
 
 DECODERS: dict[str, Any] = {
     "map": lambda pairs: {decode(key): decode(value) for key, value in pairs},
+    "tuple": lambda items: tuple(map(decode, items)),
     "int": int,
     "float": float,
     "bytes": bytes.fromhex,
@@ -200,15 +210,43 @@ def encode_text(text: str) -> Any:
     return text
 
 
-def encode(value: Any) -> Any:
+class Encoded:
+    """A result that is ready to be sent."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class UnheldError(TypeError):
+    def __init__(self, value: object) -> None:
+        super().__init__(
+            f"it returned a Python `{type(value).__name__}`, and playbox takes only data from a plugin, on the bridge "
+            "too: have it return text, a number, a date, a list or a dictionary"
+        )
+
+
+def encode(value: Any, in_expression: bool = False) -> Any:
+    """An expression goes on with a filter's result, and can hold more than a variable does."""
+    if isinstance(value, Encoded):
+        return value.value
     if isinstance(value, str):
         return encode_text(value)
+    if in_expression:
+        if isinstance(value, importlib.import_module("jinja2").Undefined):
+            value._fail_with_undefined_error()
+        if isinstance(value, datetime.timedelta):
+            return {"microseconds": microseconds_of(value)}
+        # A named tuple would lose its names.
+        if isinstance(value, tuple) and (hasattr(value, "_fields") or hasattr(value, "n_fields")):
+            raise UnheldError(value)
+        if isinstance(value, tuple):
+            return {"tuple": [encode(item, True) for item in value]}
     if isinstance(value, Mapping):
-        return {"map": [[encode(key), encode(item)] for key, item in value.items()]}
-    if isinstance(value, (list, tuple, AbstractSet, range, Iterator)):
-        return [encode(item) for item in value]
+        return {"map": [[encode(key, in_expression), encode(item, in_expression)] for key, item in value.items()]}
     if isinstance(value, bytes):
         return {"bytes": value.hex()}
+    if isinstance(value, (Sequence, AbstractSet, ValuesView, Iterator)) and not isinstance(value, bytearray):
+        return [encode(item, in_expression) for item in value]
     if isinstance(value, datetime.date):
         return {"yaml": value.isoformat()}
     if isinstance(value, float) and not math.isfinite(value):
@@ -219,7 +257,13 @@ def encode(value: Any) -> Any:
         return value
     if value is omit():
         return {"omit": True}
-    raise TypeError(f"it returned a {type(value).__name__}, which a variable cannot hold")
+    raise UnheldError(value)
+
+
+def microseconds_of(span: datetime.timedelta) -> int:
+    if abs(count := span // datetime.timedelta(microseconds=1)) >= 2**63:
+        raise UnheldError(span)
+    return count
 
 
 def is_template(value: Any) -> bool:
@@ -296,12 +340,23 @@ def files_of(request: Message) -> Any:
 
 def evaluate(kind: str, name: str, templar: Any, positional: list[Any] | None, keywords: Message) -> Any:
     """Without `positional`, this only gets the call ready."""
+    kept: list[Encoded | UnheldError] = []
+
+    def keep(value: Any) -> None:
+        """Takes a filter's result before Ansible makes it fit for a variable."""
+        try:
+            kept.append(Encoded(encode(value, in_expression=True)))
+        except UnheldError as error:
+            kept.append(error)
+
     # As the only item of a list, an omitted result is dropped, where on its own it would be an error.
     results = templar.evaluate_expression(
         trusted(f"[] if _positional is none else [{EXPRESSIONS[kind].format(name)}]"),
-        local_variables={"_positional": positional, "_keywords": keywords},
+        local_variables={"_positional": positional, "_keywords": keywords, "_keep": keep},
     )
-    return results[0] if results else omit()
+    if kept and isinstance(kept[0], UnheldError):
+        raise kept[0]
+    return next(iter(kept or results), omit())
 
 
 def perform(request: Message) -> Any:
