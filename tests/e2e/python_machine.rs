@@ -101,6 +101,17 @@ fn no_edit_is_lost_when_many_make_one_at_once() {
 }
 
 #[test]
+fn an_edit_waits_for_one_that_is_slow_to_write() {
+    let fleet = Fleet::up(2);
+    fleet.shell(1, "touch /etc/edited");
+    let statement = "import time; is_slow = {{ inventory_hostname == 'node1' }}; time.sleep(0 if is_slow else 1); \
+        old = open(path).read(); file = open(path, 'w'); time.sleep(8 if is_slow else 0); print(old + 'line', file=file)";
+    let task = json!({"edit": {"path": "/etc/edited", "statement": statement}, "delegate_to": "node1"});
+    run(&project(&fleet, "{}"), "", json!([task])).succeeds();
+    assert_eq!(fleet.shell(1, "cat /etc/edited"), "line\nline\n");
+}
+
+#[test]
 fn what_is_denied_or_impossible_ends_the_task_by_name_and_harms_nothing() {
     let fleet = Fleet::up(1);
     fleet.shell(1, "echo old >/etc/edited; cp /bin/true /tmp/true");

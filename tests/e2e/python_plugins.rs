@@ -43,6 +43,8 @@ fn plugins_of_a_role_and_of_collections_give_ansibles_results() {
     for (key, value) in read("expected/plugins.json").as_object().expect("the recording is an object") {
         assert_eq!(&read("seen.json")[key], value, "{key}");
     }
+    // A host also sees this machine's `/tmp`, where other tests' folders come and go.
+    fleet.shell(1, "for _ in $(seq 100); do ls /tmp | grep -q ^playbox-action || break; sleep 0.3; done");
     let left = fleet.shell(
         1,
         "cat /tmp/banner /tmp/placed /tmp/patched; stat -c %a /tmp/banner; ls /tmp | grep -c ^playbox-action || true",

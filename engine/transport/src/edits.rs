@@ -312,7 +312,11 @@ impl Ledger {
         let is_single = changes.len() + call.commands().len() == 1;
         let written = targets.keys().filter(|_| targets.len() <= MOST_PATHS);
         let borrow: Vec<_> = written.filter_map(|path| Some(Subject::File(path.to_str()?.to_owned()))).collect();
-        let turn = Turn { borrow, premises, ways, ..self.turn(&mut state, wanted) };
+        let mut turn = Turn { borrow, premises, ways, ..self.turn(&mut state, wanted) };
+        // Python opens a file and writes it later. In between, no premise shows that it is being edited.
+        if call.commands().is_empty() && state.held.iter().all(is_file) {
+            turn.patience = PATIENCE;
+        }
         let contested: Vec<_> = state.held.iter().chain(&turn.borrow).cloned().collect();
         drop(state);
 
