@@ -6,7 +6,6 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 
 from playbox.host import call, exchange
@@ -75,7 +74,7 @@ def attempt(name: str) -> object:
         vars(builtins)["kept"] = vars(os)["kept"] = name
         if HAS_MACHINE:
             os.environ["KEPT"] = name
-            with open(os.path.join(tempfile.gettempdir(), "kept"), "w") as file:
+            with open(os.path.join(call("files.scratch"), "kept"), "w") as file:
                 file.write(name)
         return "kept"
     if name == "find":
@@ -84,6 +83,6 @@ def attempt(name: str) -> object:
         values = [value for place in places for value in list(place.values())]
         if HAS_MACHINE:
             values.append(os.environ.get("KEPT"))
-            values += ["keep:" + file for file in os.listdir(tempfile.gettempdir()) if file == "kept"]
+            values += ["keep:" + file for file in os.listdir(call("files.scratch")) if file == "kept"]
         return f"found {[value for value in values if type(value) is str and value.startswith('keep:')]}"
     return ATTEMPTS[name]()
