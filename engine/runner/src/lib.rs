@@ -10,6 +10,7 @@ pub mod arguments;
 mod attempt;
 pub mod batch;
 pub mod connection;
+mod description;
 pub mod events;
 pub mod flow;
 pub mod handlers;

@@ -4,7 +4,6 @@
 //! up. Under the `linear` strategy one flow carries the whole batch; under the others each host has its own.
 
 mod breakpoint;
-pub(crate) mod description;
 mod dispatch;
 mod handlers;
 mod include;

@@ -148,7 +148,7 @@ impl Dispatch {
             batch.set_standing(host, Standing::Unreachable);
         } else if stops_host {
             if self.is_rescuable {
-                let task = super::description::of(&self.batch.run, &self.task, &self.name, result.arguments.as_ref());
+                let task = crate::description::of(&self.batch.run, &self.task, &self.name, result.arguments.as_ref());
                 let failure = [("ansible_failed_task", task), ("ansible_failed_result", result.to_map())];
                 self.assign(host, &Assignment { rank: Rank::Set, values: failure.into(), recipient: None });
             }

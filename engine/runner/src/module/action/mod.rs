@@ -16,7 +16,7 @@ use super::reporter::Reporter;
 use super::{environment, json_of, python};
 use crate::attempt::Attempt;
 use crate::connection;
-use crate::flow::description;
+use crate::description;
 use crate::keyword::Keyword;
 use crate::result::TaskResult;
 use crate::run::cancelled;
