@@ -89,15 +89,19 @@ modules:
         description: When the account expires, in seconds from the Unix epoch. A negative number means never.
       password_expire_min:
         type: int
+        strict: true
         description: The days that must pass between changes of password.
       password_expire_max:
         type: int
+        strict: true
         description: The days that a password lasts.
       password_expire_warn:
         type: int
+        strict: true
         description: The days of warning before a password expires.
       password_expire_account_disable:
         type: int
+        strict: true
         description: The days from a password's expiry until the account is disabled.
       seuser:
         description: The SELinux user for a new account.

@@ -189,6 +189,7 @@ modules:
       delimiter:
         description: A line to put between fragments. It may use `\n` and `\t`.
       regexp:
+        type: raw
         description: A Python regular expression that a fragment's name must hold a match of.
       ignore_hidden:
         type: bool

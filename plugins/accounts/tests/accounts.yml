@@ -15,3 +15,9 @@
   task:
     user: {name: no_such_fixture, state: absent, comment: "a:b"}
   changed: false
+
+- name: user does not take true for one day
+  system: true
+  task:
+    user: {name: nobody, password_expire_max: "{{ true }}"}
+  fails: must be a number

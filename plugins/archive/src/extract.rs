@@ -34,6 +34,8 @@ struct Extraction<'a> {
     last: Vec<Change>,
     /// The times of the folders that exist, which `tar` sets if it unpacks anything.
     dates: Vec<Change>,
+    /// The folders that exist, and whose new mode would keep their owner from filling them.
+    closing: Vec<(String, Entry, Wanted)>,
     /// Who unpacks a tar archive.
     uid: Option<u32>,
 }
@@ -66,18 +68,22 @@ pub fn plan(
         given.query(&path::join(dest, &target.below)).follow(kind == Kind::Directory).checksum(Algorithm::Sha1)
     };
     let queries: Vec<_> = targets.iter().map(query).collect();
-    let (kept, places, last, dates) = Default::default();
-    let mut extraction = Extraction { plan, dest, options, given, mask, owners, kept, places, last, dates, uid };
+    let (kept, places, last, dates, closing) = Default::default();
+    let mut extraction =
+        Extraction { plan, dest, options, given, mask, owners, kept, places, last, dates, closing, uid };
     let mut written = Vec::new();
     for ((target, query), answer) in targets.into_iter().zip(&queries).zip(files::inspect_all(&queries)) {
         if extraction.add(&target, &query.path, answer?)? {
             written.push(target.below);
         }
     }
-    if !extraction.plan.is_empty() {
+    if !extraction.plan.is_empty() || !extraction.closing.is_empty() {
         extraction.dates.into_iter().for_each(|change| extraction.plan.push(change));
     }
     extraction.last.into_iter().rev().for_each(|change| extraction.plan.push(change));
+    for (path, entry, wanted) in extraction.closing.iter().rev() {
+        extraction.plan.update(path, entry, wanted)?;
+    }
     Ok(written)
 }
 
@@ -213,7 +219,12 @@ impl Extraction<'_> {
                     let attributes = Attributes { modified: wanted.modified, ..Attributes::NONE };
                     self.dates.push(Change::Update(Update { path: path.to_owned(), attributes, follow: true }));
                 }
-                return self.plan.update(path, &entry, &Wanted { modified: None, ..wanted }).map(|_| false);
+                let wanted = Wanted { modified: None, ..wanted };
+                match wanted.differences(&entry)?.mode {
+                    Some(mode) if mode & 0o700 != 0o700 => self.closing.push((path.to_owned(), entry, wanted)),
+                    _ => drop(self.plan.update(path, &entry, &wanted)?),
+                }
+                return Ok(false);
             }
             Some(_) if self.options.keep_existing => fail!("{path} is not a directory"),
             Some(_) => self.plan.push(Change::Remove(path.to_owned())),

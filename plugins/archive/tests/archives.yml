@@ -82,3 +82,16 @@
   task:
     unarchive: {src: "{{ scratch }}/a.tar", dest: "{{ scratch }}/out", remote_src: true}
   assert: [result.extract_results.rc == 0, again.extract_results is undefined]
+
+- name: unarchive fills a folder that exists before it closes it
+  system: true
+  given: {tree/a: "a\n", out/tree/: null}
+  setup:
+    - shell: cd {{ scratch }}; tar -cf tree.tar tree; chmod 755 .; chown -R nobody out
+  task:
+    unarchive: {src: "{{ scratch }}/tree.tar", dest: "{{ scratch }}/out", remote_src: true, mode: a-w}
+    become: true
+    become_user: nobody
+  files: {out/tree/a: "a\n"}
+  verify:
+    - shell: test $(stat -c %a {{ scratch }}/out/tree) = 555

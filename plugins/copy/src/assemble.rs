@@ -65,7 +65,14 @@ fn fragments(arguments: &Assemble) -> Result<Vec<Vec<u8>>> {
 }
 
 fn chosen(arguments: &Assemble, names: Vec<String>) -> Result<Vec<String>> {
-    let matched = Pattern::of("regexp", arguments.regexp.as_deref().unwrap_or_default()).matching(&names)?;
+    let source = match &arguments.regexp {
+        None => String::new(),
+        Some(Value::String(text)) => text.clone(),
+        // As text it would match no fragment, and empty `dest`. Ansible takes it so only on the host.
+        Some(other) if !arguments.remote_src => fail!(parameter: "regexp", "regexp must be text, got: {other}"),
+        Some(other) => spelling::into_text(crate::text(other.clone())),
+    };
+    let matched = Pattern::of("regexp", &source).matching(&names)?;
     let shown = |name: &str| !(arguments.ignore_hidden && name.starts_with('.'));
     Ok(names.into_iter().zip(matched).filter(|(name, matched)| *matched && shown(name)).map(|(name, _)| name).collect())
 }

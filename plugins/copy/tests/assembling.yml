@@ -23,3 +23,10 @@
     assemble: {src: "{{ playbook_dir }}", regexp: ^assembling, dest: "{{ scratch }}/out", remote_src: false}
   verify:
     - command: grep -q 'goes into a folder' {{ scratch }}/out/src
+
+- name: assemble on the controller refuses a regexp that is not text
+  given: {out: kept}
+  task:
+    assemble: {src: /etc/skel, dest: "{{ scratch }}/out", remote_src: false, regexp: false}
+  fails: regexp must be text
+  files: {out: kept}

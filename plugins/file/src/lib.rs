@@ -97,8 +97,12 @@ fn remove(task: &mut Task, path: &str) -> Result {
     }
     let (names_folder, path) = (path.ends_with('/'), path::trim(path));
     let existing = Query::new(path).inspect()?;
-    if names_folder && existing.as_ref().is_some_and(|entry| !entry.is_directory() && !entry.is_symlink()) {
-        fail!(parameter: "path", "{path}/ names a folder, but {path} is not a directory");
+    if names_folder && existing.as_ref().is_some_and(|entry| !entry.is_directory()) {
+        match Query::new(path).follow(true).inspect()? {
+            Some(entry) if entry.is_directory() => {}
+            Some(_) => fail!(parameter: "path", "{path}/ names a folder, but {path} is not a directory"),
+            None => return Ok(()),
+        }
     }
     let mut plan = Plan::about(task, path, existing.as_ref());
     plan.remove(path, existing.as_ref());

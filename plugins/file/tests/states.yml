@@ -57,3 +57,20 @@
   task:
     file: {path: "{{ scratch }}/link", src: "{{ scratch }}/first", state: hard, follow: false}
   files: {real/first: text}
+
+- name: a last slash does not name a link to nothing
+  setup:
+    - command: ln -s nothing {{ scratch }}/link
+  task:
+    file: {path: "{{ scratch }}/link/", state: absent}
+  changed: false
+  verify:
+    - command: test -L {{ scratch }}/link
+
+- name: a last slash does not name a link to a file
+  given: {real: text}
+  setup:
+    - command: ln -s real {{ scratch }}/link
+  task:
+    file: {path: "{{ scratch }}/link/", state: absent}
+  fails: is not a directory

@@ -113,7 +113,14 @@ impl<'a> Host<'a> {
         let place = point.as_ref().map_or_else(|| path::normalize(&arguments.path), |entry| entry.path.clone());
         let mounts = mounts?.and_then(|entry| entry.content).unwrap_or_default();
         let source = table::mounted_source(&spelling::text(&mounts), &place);
-        let fstab = TextFile::from_entry(&arguments.fstab, fstab?)?;
+        let fstab = match arguments.state {
+            // These write no line, so they can do without the file.
+            State::Ephemeral | State::Remounted | State::Unmounted => {
+                fstab.ok().flatten().filter(|entry| entry.content.is_some())
+            }
+            _ => fstab?,
+        };
+        let fstab = TextFile::from_entry(&arguments.fstab, fstab)?;
         Ok(Self { arguments, fstab, point, source, origin: origin.ok().flatten() })
     }
 

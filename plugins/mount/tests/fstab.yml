@@ -16,3 +16,8 @@
     mount_facts: {sources: "{{ scratch }}/fstab"}
   changed: false
   assert: ["result.ansible_facts.mount_points['/no/such place'].uuid == 'abc'"]
+
+- name: a state that writes no line needs no fstab
+  task:
+    mount: {path: "{{ scratch }}/point", fstab: "{{ scratch }}", state: unmounted}
+  changed: false

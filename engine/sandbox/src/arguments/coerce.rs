@@ -28,6 +28,7 @@ pub fn to(kind: Type, value: Value) -> Result<Value, Value> {
 pub fn other_kind(kind: Type, value: &Value) -> Option<&'static str> {
     match (kind, value) {
         (Type::Str, Value::Array(_) | Value::Object(_)) => Some("a string"),
+        (Type::Int, Value::Bool(_)) => Some("a number"),
         (Type::List, Value::Null | Value::Bool(_) | Value::Number(_) | Value::Object(_)) => Some("a list"),
         (Type::Dict, _) if !value.is_object() => Some("a mapping"),
         _ => None,
