@@ -2,24 +2,31 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::instance::Instance;
 use super::stages::Node;
 
 /// Each holds a few megabytes, and 4 GiB of addresses.
-const MOST: usize = 48;
+const MOST: usize = 128;
 
 pub(super) struct Idle {
     /// Without it, as on macOS, each task gets a new instance.
     page_map: Option<File>,
     /// The latest is last.
     instances: Mutex<VecDeque<(Arc<Node>, Instance)>>,
+    /// What the first task wrote. Most of that is the interpreter's own, and so is written by every other.
+    usually_written: OnceLock<Vec<Range<usize>>>,
 }
 
 impl Idle {
     pub fn new() -> Self {
-        Self { page_map: File::open("/proc/self/pagemap").ok(), instances: Mutex::default() }
+        Self {
+            page_map: File::open("/proc/self/pagemap").ok(),
+            instances: Mutex::default(),
+            usually_written: OnceLock::new(),
+        }
     }
 
     pub fn take(&self, node: &Arc<Node>) -> Option<Instance> {
@@ -30,9 +37,16 @@ impl Idle {
         Some(instance)
     }
 
+    /// Makes a new instance nearly as quick as one that has waited here.
+    pub fn warm(&self, mut instance: Instance) -> Instance {
+        instance.expect_writes(self.usually_written.get().map_or(&[], Vec::as_slice));
+        instance
+    }
+
     /// `instance` began as `node`'s image, and has returned from its request.
     pub fn put(&self, node: Arc<Node>, mut instance: Instance) {
-        if self.page_map.as_ref().is_some_and(|page_map| instance.restore(&node.image, page_map).is_ok()) {
+        if let Some(Ok(written)) = self.page_map.as_ref().map(|page_map| instance.restore(&node.image, page_map)) {
+            self.usually_written.get_or_init(|| written);
             let mut instances = self.instances.lock().unwrap_or_else(PoisonError::into_inner);
             instances.push_back((node, instance));
             let oldest = (instances.len() > MOST).then(|| instances.pop_front());

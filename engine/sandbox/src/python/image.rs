@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use rustix::mm::{MapFlags, ProtFlags, mmap};
@@ -60,8 +61,8 @@ impl Image {
 
     /// Undoes every write to a copy. Its pages stay in place, which spares the next task most of its page faults.
     ///
-    /// The kernel knows which pages have been copied. Any that it does not vouch for is restored.
-    pub fn restore(&self, memory: &mut [u8], page_map: &File) -> io::Result<()> {
+    /// The kernel knows which pages have been copied. Any that it does not vouch for is restored. Those are the answer.
+    pub fn restore(&self, memory: &mut [u8], page_map: &File) -> io::Result<Vec<Range<usize>>> {
         const PRESENT: u64 = 1 << 63;
         const SWAPPED: u64 = 1 << 62;
         const OF_FILE: u64 = 1 << 61;
@@ -77,17 +78,31 @@ impl Image {
         if memory.len() != self.size || is_untouched(&entries[0]) {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let mut start = 0;
+        let (mut start, mut written) = (0, Vec::new());
         for run in entries.chunk_by(|one, next| is_untouched(one) == is_untouched(next)) {
             let end = start + run.len() * page;
             if !is_untouched(&run[0]) {
                 self.file.read_exact_at(&mut memory[start..end], start as u64)?;
+                written.push(start..end);
             }
             start = end;
         }
-        Ok(())
+        Ok(written)
     }
 }
+
+/// Copies pages before they are touched. One that is read first and written later costs two faults, and interrupts
+/// every core.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "a system call")]
+pub(super) fn prepare_for_writing(pages: &mut [u8]) {
+    // SAFETY: this changes no byte. Kernels before 5.14 refuse it, which costs only time.
+    let _ =
+        unsafe { rustix::mm::madvise(pages.as_mut_ptr().cast(), pages.len(), rustix::mm::Advice::LinuxPopulateWrite) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn prepare_for_writing(_: &mut [u8]) {}
 
 fn blocks(memory: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
     (0..).step_by(BLOCK).zip(memory.chunks(BLOCK)).filter(|(_, block)| **block != [0; BLOCK])

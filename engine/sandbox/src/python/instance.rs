@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use rustix::time::{ClockId, clock_gettime};
 use wasmtime::error::Context;
 use wasmtime::{Caller, Extern, InstancePre, Linker, Memory, Module, Result, Store, WasmParams, WasmResults, ensure};
 
-use super::image::Image;
+use super::image::{self, Image};
 use super::{Answers, Message};
 use crate::guest::{Allowance, Guest, Limits};
 use crate::{Stop, engine};
@@ -134,9 +135,16 @@ impl Instance {
     }
 
     /// Makes it what `resume` gave. It must have returned from its request, so that its stack is empty.
-    pub fn restore(&mut self, image: &Image, page_map: &File) -> io::Result<()> {
+    pub fn restore(&mut self, image: &Image, page_map: &File) -> io::Result<Vec<Range<usize>>> {
         self.store.data_mut().answer = Vec::new();
         image.restore(self.memory.data_mut(&mut self.store), page_map)
+    }
+
+    pub fn expect_writes(&mut self, ranges: &[Range<usize>]) {
+        let memory = self.memory.data_mut(&mut self.store);
+        for range in ranges {
+            memory.get_mut(range.clone()).into_iter().for_each(image::prepare_for_writing);
+        }
     }
 
     /// Starts counting its CPU time anew, on this thread.

@@ -157,7 +157,7 @@ impl Interpreter {
     }
 
     fn instance_of(&self, node: &Arc<Node>) -> wasmtime::Result<Instance> {
-        self.idle.take(node).map_or_else(|| self.resume(&node.image), Ok)
+        self.idle.take(node).map_or_else(|| Ok(self.idle.warm(self.resume(&node.image)?)), Ok)
     }
 
     fn resume(&self, image: &Image) -> wasmtime::Result<Instance> {
