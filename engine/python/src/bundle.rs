@@ -61,11 +61,11 @@ pub(super) struct File {
     pub source: String,
     is_package: bool,
     /// Every name that it might import. Those that are no file of Ansible's or of a collection's are the host's affair.
-    imports: Vec<String>,
+    pub imports: Vec<String>,
 }
 
 impl File {
-    fn new(name: &str, is_package: bool, source: &str) -> Self {
+    pub fn new(name: &str, is_package: bool, source: &str) -> Self {
         let source = source.trim_start_matches('\u{feff}');
         let package = if is_package { name } else { parent(name).unwrap_or_default() };
         let mut imports = imports(source, package);

@@ -10,7 +10,6 @@ use playbox_template::Scope;
 use playbox_transport::{Cancel, Pool, Settings};
 use playbox_value::{Error, ErrorKind, Map, Result, Value};
 use serde_json::{Value as Json, json};
-use sha2::{Digest, Sha256};
 
 use super::Bridge;
 use super::controller::{self, EVERY};
@@ -56,6 +55,7 @@ pub(super) type Cache = HashMap<(&'static str, String), Arc<Prepared>>;
 pub(super) struct Prepared {
     program: Program,
     path: PathBuf,
+    /// Empty for a filter or a test, which can have no grant.
     digest: String,
     sees_variables: bool,
 }
@@ -141,8 +141,8 @@ impl Bridge {
         }
         self.required_installation(&plugin.name)?;
         let files = self.plugin_files(plugin);
-        let sources: Vec<Vec<u8>> = files.iter().map(|file| self.controller.read(file).unwrap_or_default()).collect();
-        let takes_context = |source: &Vec<u8>| exposure::takes_context(&String::from_utf8_lossy(source));
+        let read = |file: &PathBuf| String::from_utf8_lossy(&self.controller.read(file).unwrap_or_default()).into();
+        let sources: Vec<String> = files.iter().map(read).collect();
         let core = json!({
             "entry": "playbox.plugins.core:prepare",
             "path": self.search_path(),
@@ -160,8 +160,8 @@ impl Bridge {
                 library: self.library(),
                 stages: [Some(core), actions, Some(load)].into_iter().flatten().collect(),
             },
-            digest: hex::encode(Sha256::digest(sources.concat())),
-            sees_variables: !plugin.is_pure() || sources.iter().any(takes_context),
+            digest: if plugin.is_pure() { String::new() } else { self.plugin_digest(plugin, &sources.concat()) },
+            sees_variables: !plugin.is_pure() || sources.iter().any(|source| exposure::takes_context(source)),
             path: files.into_iter().next().unwrap_or_default(),
         });
         self.prepared.lock().insert(key, prepared.clone());

@@ -6,6 +6,7 @@ mod bundle;
 mod confined;
 mod controller;
 mod conversation;
+mod digest;
 mod examination;
 mod exposure;
 mod grants;

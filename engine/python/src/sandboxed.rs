@@ -3,7 +3,6 @@
 use playbox_sandbox::python::{Library, Message, Program};
 use playbox_value::Result;
 use serde_json::{Value as Json, json};
-use sha2::{Digest, Sha256};
 
 use super::bundle::Files;
 use super::{Bridge, Module};
@@ -26,24 +25,11 @@ impl Bridge {
             json!({"entry": "playbox.module:load", "main": code.main, "files": listed(&own)}),
         ];
         let (program, origin) = (Program { library: self.library(), stages }, module.path.display().to_string());
-        let digest = self.digest_of(&code.files);
+        let digest = self.module_digest(&code.files);
         let sandboxed =
             playbox_sandbox::Module::python(&module.name, digest, origin, program, self.needs_of(&module.name));
         self.bundles.lock().sandboxed.insert(module.name.clone(), sandboxed.clone());
         Ok(sandboxed)
-    }
-
-    /// Of the module and its `module_utils`. ansible-core's own are left out, so that it can be upgraded.
-    fn digest_of(&self, files: &Files) -> String {
-        let core = self.installation().map(|found| found.package.join("module_utils")).unwrap_or_default();
-        let mut hasher = Sha256::new();
-        for (name, file) in
-            files.iter().filter(|(_, file)| file.path.as_ref().is_some_and(|path| !path.starts_with(&core)))
-        {
-            hasher.update(format!("{name} {}\n", file.source.len()));
-            hasher.update(&file.source);
-        }
-        hex::encode(hasher.finalize())
     }
 }
 
