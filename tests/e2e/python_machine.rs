@@ -88,6 +88,20 @@ fn a_grant_of_one_file_is_enough_to_back_it_up_and_replace_it_on_any_file_system
 }
 
 #[test]
+fn a_path_in_a_closed_folder_gives_the_kernels_error_and_no_denial() {
+    let fleet = Fleet::up(1);
+    fleet.shell(1, "mkdir -m 700 /srv/closed; touch /srv/closed/note");
+    let module = "import os\nfrom ansible.module_utils.basic import AnsibleModule\n\
+        def attempt(act, path):\n  try: return str(act(path))\n  except OSError as error: return error.strerror\n\
+        paths = ['/srv/closed/note', '/srv/closed/none', '/srv/closed/none/below']\n\
+        acts = [os.path.exists, os.stat, open, os.listdir, os.remove]\n\
+        AnsibleModule({}).exit_json(outcomes=[attempt(act, path) for act in acts for path in paths])\n";
+    let project = project(&fleet, "{}").file("library/pry.py", module);
+    let task = json!({"pry": {}, "loop": [1], "become": true, "become_user": "deploy"});
+    assert_eq!(outcomes(&project, "", task), [&["False"; 3][..], &["Permission denied"; 12]].concat());
+}
+
+#[test]
 fn no_edit_is_lost_when_many_make_one_at_once() {
     let fleet = Fleet::up(4);
     fleet.shell(1, "touch /etc/edited");

@@ -14,14 +14,23 @@ use crate::paths::place::Place;
 /// Passes on `check`, but as the kernel's own error if it is a denial and nothing is there.
 fn unless_missing(place: &Place, asked: &str, check: Outcome<()>) -> Outcome<()> {
     match check {
-        Err(Halt::Denied(_)) if matches!(place.metadata(), Ok(None)) => Err(absence(place)).describe("find", asked),
+        Err(Halt::Denied(_)) if is_unseen(place) => Err(absence(place)).describe("find", asked),
         check => check,
     }
 }
 
-/// Why nothing is at a place.
+/// Whether nothing is at a place, or it is in a folder that is closed to the user. No grant would show more.
+fn is_unseen(place: &Place) -> bool {
+    place.metadata().map_or_else(|error| Errno::from_io_error(&error) == Some(Errno::ACCESS), |found| found.is_none())
+}
+
+/// Why nothing is seen at a place.
 fn absence(place: &Place) -> Errno {
-    place.obstacle.unwrap_or(if matches!(place.metadata(), Ok(Some(_))) { Errno::NOTDIR } else { Errno::NOENT })
+    place.obstacle.unwrap_or(match place.metadata() {
+        Ok(Some(_)) => Errno::NOTDIR,
+        Ok(None) => Errno::NOENT,
+        Err(_) => Errno::ACCESS,
+    })
 }
 
 /// The mode of something new, if the task's umask is not the one that the kernel has applied.

@@ -8,7 +8,7 @@ use playbox_spelling::{into_text, path_text, text_path};
 use rustix::fs::{AtFlags, Dir, FileType, OFlags, statat};
 use rustix::io::Errno;
 
-use super::{absence, unless_missing};
+use super::{absence, is_unseen, unless_missing};
 use crate::context::Context;
 use crate::files;
 use crate::halt::{Describe, Halt, Outcome};
@@ -24,9 +24,9 @@ pub(crate) fn describe(context: Context, query: &Query) -> Outcome<Option<Entry>
     let (scopes, asked) = (context.scopes, query.path.as_str());
     let place = scopes.find(asked, query.details.follow || asks_for_folder(asked.as_bytes()))?;
     let plain = Query { details: Details { content: false, ..query.details }, ..query.clone() };
-    let found = match place.metadata() {
-        Ok(None) => None,
-        _ => files::inspect(context, &[plain])?.pop().transpose().map_err(Halt::Failed)?.flatten(),
+    let found = match is_unseen(&place) {
+        true => None,
+        false => files::inspect(context, &[plain])?.pop().transpose().map_err(Halt::Failed)?.flatten(),
     };
     let Some(mut entry) = found else {
         return match absence(&place) {
