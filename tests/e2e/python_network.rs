@@ -150,6 +150,20 @@ fn a_policy_bounds_sockets_and_the_audit_log_shows_them() {
 }
 
 #[test]
+fn a_module_that_asks_nothing_of_its_host_costs_no_round_trip() {
+    let fleet = Fleet::up(1);
+    let proxy = Proxy::start(&fleet);
+    let [_, few, many] = [1, 1, 41].map(|count| {
+        let task = json!({"talk": {}, "loop": Vec::from_iter(0..count)});
+        let play = json!([{"hosts": "all", "gather_facts": false, "tasks": [task]}]);
+        let project = running("", &json!({})).file("hosts", fleet.inventory()).file("site.yml", play.to_string());
+        project.playbox(&format!("run -i hosts -e ansible_port={} site.yml", proxy.port)).succeeds();
+        proxy.take_messages()
+    });
+    assert!(many < few + 20, "{few} messages for one task, {many} for 41");
+}
+
+#[test]
 fn sends_and_the_receive_after_them_cost_one_round_trip() {
     let (listener, port) = listen();
     std::thread::spawn(move || {

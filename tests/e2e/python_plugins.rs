@@ -192,6 +192,33 @@ fn the_k8s_lookup_and_k8s_json_patch_reach_a_real_cluster() {
     run(&with_ansible(cluster.project()), "", &tasks).recaps("localhost", "changed=1 ignored=0").shows("is blue");
 }
 
+#[test]
+fn k8s_cp_copies_both_ways_and_k8s_exec_and_k8s_log_reach_a_pod() {
+    let cluster = Service::kubernetes_with_node();
+    let (inside, log) = (cluster.path("inside"), cluster.path("web.log"));
+    let (inside, log) = (inside.display(), log.display());
+    cluster.shell(&format!(
+        r#"kubectl run web --image none --overrides '{{"spec": {{"nodeName": "lab"}}}}'
+           kubectl patch pod web --subresource=status \
+             -p '{{"status": {{"phase": "Running", "containerStatuses": [{{"name": "web"}}]}}}}'
+           mkdir {inside}; seq 50000 >{inside}/numbers; echo listening >{log}"#
+    ));
+    let project = with_ansible(cluster.project()).file("files/page", "welcome\n");
+    let (pod, back) = ("namespace: default, pod: web", project.path("back"));
+    let back = back.display();
+    let tasks = [
+        &format!("kubernetes.core.k8s_cp: {{{pod}, local_path: files/page, remote_path: {inside}/page}}"),
+        &format!(
+            "kubernetes.core.k8s_cp: {{{pod}, state: from_pod, remote_path: {inside}/numbers, local_path: {back}}}"
+        ),
+        &format!("{{kubernetes.core.k8s_exec: {{{pod}, command: cat {inside}/page}}, register: ran}}"),
+        "{kubernetes.core.k8s_log: {namespace: default, name: web}, register: logged}",
+        "debug: {msg: 'is {{ ran.stdout | trim }} and {{ logged.log_lines[0] }}'}",
+    ];
+    run(&project, "", &tasks).recaps("localhost", "changed=3 ignored=0").shows("is welcome and listening");
+    assert_eq!(project.read("back").trim(), cluster.shell("seq 50000"));
+}
+
 fn filters(entries: &str) -> String {
     format!(
         "import collections, datetime, decimal, json, os, time\n\

@@ -21,6 +21,13 @@ impl Service {
         Self::start("kube", &[], r#"export KUBECONFIG=$1/kubeconfig PATH=$1/bin:$PATH"#)
     }
 
+    /// The same with the node `lab`, whose pods have logs and can run commands.
+    pub fn kubernetes_with_node() -> Self {
+        let cluster = Self::kubernetes();
+        Run::of(&mut cluster.script("node")).succeeds();
+        cluster
+    }
+
     /// AWS, with signatures checked. A new instance is pending, and then initializing, for `polls` polls each.
     pub fn aws(polls: u32) -> Self {
         let polls = polls.to_string();

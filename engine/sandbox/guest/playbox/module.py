@@ -73,7 +73,6 @@ def prepare(head: Head, _body: bytes) -> Reply:
     sys.stdout = vars(sys)["__stdout__"] = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", write_through=True)
     sys.stderr = vars(sys)["__stderr__"] = io.TextIOWrapper(stderr, "utf-8", "backslashreplace", write_through=True)
     # The codecs of arguments and results would otherwise be imported in each task.
-    # `sysconfig` would look for `sys.executable` on the machine.
     for name in ("sysconfig", BASIC, *filter(lambda name: "._json._profiles._module_legacy_" in name, shipped.files)):
         __import__(name)
     sys.executable = "/usr/bin/python3"

@@ -2,6 +2,7 @@
 
 import _locale
 import _thread
+import sys
 
 from playbox.host import call, refuse
 from playbox.machine import looking, pools, programs, system, temporary, threads, variables, widths
@@ -39,6 +40,15 @@ def import_distro(execute: Callable[[Any], None], distro: Any) -> None:
     finally:
         looking.foreseen.clear()
     distro._distro = Unread()
+
+
+def import_sysconfig(execute: Callable[[Any], None], sysconfig: Any) -> None:
+    """It looks for a build of Python beside the interpreter or in the current folder, in three round trips."""
+    executable, sys.executable = sys.executable, "/python-stdlib/python"
+    try:
+        execute(sysconfig)
+    finally:
+        sys.executable = executable
 
 
 def patch_basic(basic: Any) -> None:
@@ -92,11 +102,13 @@ def install() -> None:
     substitutes["ansible.module_utils.compat.selinux"] = "playbox.machine.selinux"
     substitutes["multiprocessing.pool"] = "playbox.machine.pools"
     surrounding.update(dict.fromkeys(("ansible.module_utils.distro._distro", "distro.distro"), import_distro))
+    surrounding["sysconfig"] = import_sysconfig
     patches: dict[str, Any] = {
         "ansible.module_utils.basic": patch_basic,
         "ansible.module_utils.common.process": programs.patch_get_bin_path,
         "concurrent.futures.thread": pools.patch_executor,
         "hashlib": keys.patch_hashlib,
+        "kubernetes.dynamic.client": temporary.patch_kubernetes,
         "multiprocessing.process": patch_process,
         "platform": system.patch_platform,
         "queue": lambda queue: setattr(queue, "SimpleQueue", queue._PySimpleQueue),

@@ -58,6 +58,16 @@ def patch_s3transfer(utils: Any) -> None:
     utils.OSUtils.get_temp_filename = lambda _, filename: new_name(os.path.dirname(filename), ".download-", "")
 
 
+def patch_kubernetes(dynamic: Any) -> None:
+    """The client would keep a cluster's kinds in `/tmp` for later tasks, under a name of its own making."""
+    start = dynamic.DynamicClient.__init__
+
+    def start_afresh(self: Any, client: Any, cache_file: Any = None, *rest: Any, **named: Any) -> None:
+        start(self, client, cache_file or new_name(scratch(), "kinds-", ".json"), *rest, **named)
+
+    dynamic.DynamicClient.__init__ = start_afresh
+
+
 def patch_module_class(basic: Any) -> None:
     def tmpdir(module: Any) -> str:
         """Ansible would make the folder below the home, and remove it file by file."""
