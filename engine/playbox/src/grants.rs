@@ -82,6 +82,9 @@ impl PythonGrants {
         if entry.list == "run" {
             question += "A program runs outside the sandbox.\n";
         }
+        if entry.allows_any_command() {
+            question += "Recording it allows any command.\n";
+        }
         question += &match petition.is_unrecordable {
             true => "Allow it [o]nce, or [N]ot? ".to_owned(),
             false => format!("Allow it [o]nce, [r]ecord `{entry}` in {LOCK_FILE}, or [N]ot? "),
@@ -109,7 +112,8 @@ impl PythonGrants {
         grant.add(&needs);
         file.save()?;
         merge(lock(&self.recorded).entry(name.to_owned()).or_default(), &needs);
-        context.warn(Diagnostic::warning(format!("`{name}` now has `{entry}` in {}", path.display())));
+        let reach = if entry.allows_any_command() { ", which allows any command" } else { "" };
+        context.warn(Diagnostic::warning(format!("`{name}` now has `{entry}` in {}{reach}", path.display())));
         Ok(())
     }
 

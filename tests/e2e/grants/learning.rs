@@ -66,6 +66,38 @@ fn changed_code_keeps_its_grant_and_is_stopped_when_it_asks_for_more() {
 }
 
 #[test]
+fn a_plugin_has_changed_when_what_it_imports_has() {
+    let plugins = "collections/ansible_collections/acme/tools/plugins";
+    let lookup = "from ansible.plugins.lookup import LookupBase\nfrom ..plugin_utils import reading\n\
+        class LookupModule(LookupBase):\n  def run(self, terms, variables): return [reading.read()]\n";
+    let reading = "from ansible_collections.acme.tools.plugins.module_utils.wanted import PATH\n\
+        def read(): return open(PATH).read()\n";
+    let project = project().file("first", "one").file("second", "canary");
+    project.write(&format!("{plugins}/lookup/reader.py"), lookup);
+    project.write(&format!("{plugins}/plugin_utils/reading.py"), reading);
+    let wants = |text: &str| project.write(&format!("{plugins}/module_utils/wanted.py"), rooted(&project, text));
+    let task = ["debug: {msg: \"{{ lookup('acme.tools.reader') }}\"}"];
+    wants("PATH = '@root/first'");
+    run(&project, "--learn", &task).recaps("localhost", "ignored=0");
+    wants("PATH = '@root/second'");
+    run(&project, "--learn", &task).shows("Its code has changed").hides("canary");
+}
+
+#[test]
+fn a_secret_is_not_recorded_in_another_case_or_in_part() {
+    let project = project().file("password", "pw").file("hidden.yml", "tenant: Zanzibar-Quokka").file("out/.keep", "");
+    project.playbox("vault encrypt --vault-password-file password hidden.yml").succeeds();
+    let body = "open('@root/out/' + p['tenant'].lower(), 'w').close()\n\
+        open('@root/out/' + p['tenant'].split('-')[1], 'w').close()";
+    write_module(&project, "enrol", body);
+    run(&project, "--learn --vault-password-file password -e @hidden.yml", &["enrol: {tenant: '{{ tenant }}'}"])
+        .recaps("localhost", "ignored=0")
+        .shows("in this run only")
+        .hides("uokka");
+    assert!(project.path("out/zanzibar-quokka").exists() && !project.path("playbox.lock").exists());
+}
+
+#[test]
 fn no_secret_is_recorded() {
     let project = project().file("issued", "swordfish").file("out/.keep", "");
     let body = "module.run_command(['true', '--password=' + p['password'], 'login'])\n\
@@ -76,6 +108,15 @@ fn no_secret_is_recorded() {
     run(&project, "--learn", &task).recaps("localhost", "ignored=0").shows("in this run only").hides("hunter2");
     assert_eq!(grants(&project), "login: run: - true --password=$password login - echo --token");
     assert!(project.path("out/xhunter2").exists());
+}
+
+#[test]
+fn a_shell_whose_script_cannot_be_fixed_is_said_to_allow_any_command() {
+    let project = project().file("issued", "swordfish");
+    write_module(&project, "fixed", "os.system('echo ready')");
+    write_module(&project, "loose", "os.system('echo ' + open(p['src']).read())");
+    run(&project, "--learn", &["fixed:"]).shows("now has").hides("any command");
+    run(&project, "--learn", &["loose: {src: issued}"]).shows("`run: [sh -c]`").shows("which allows any command");
 }
 
 #[test]

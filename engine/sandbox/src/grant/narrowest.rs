@@ -41,6 +41,14 @@ impl Entry {
         Self { list: list.into(), item: item.into() }
     }
 
+    /// Whether it names any program, or a shell without fixing its script.
+    pub fn allows_any_command(&self) -> bool {
+        let mut words = self.item.split(' ');
+        let program = words.next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        let is_shell = ["sh", "bash", "dash", "ash", "ksh", "zsh"].contains(&program);
+        self.list == "run" && (self.item == "*" || (is_shell && words.all(|word| word.starts_with('-'))))
+    }
+
     /// It is `None` if a grant has no way to say this, as for a path with a `*`.
     pub fn to_needs(&self) -> Option<Needs> {
         serde_json::from_value(json!({ self.list.as_str(): [self.item] })).ok()

@@ -49,12 +49,19 @@ impl Gate {
         let (context, mut secrets) = (task.machine.context(), self.machine_state.secrets.clone());
         secrets_in(&self.selection, &mut secrets);
         let is_silent = task.observer.as_ref().is_some_and(|observer| observer.is_silent());
-        let given = Value::from(self.selection.clone()).to_string().to_lowercase();
+        let without_secrets =
+            |text: &str| secrets.iter().fold(context.secrets.mask(text), |text, secret| text.replace(secret, MASK));
+        let given = Value::from(self.selection.clone()).to_string();
+        // Under `no_log`, any part of an argument may be a secret.
+        let public = if is_silent { String::new() } else { without_secrets(&given).to_lowercase() };
+        let given = given.to_lowercase();
+        // A module may cut a secret up or change its case, as it does with a URL's host.
+        let is_hidden = |word: &&str| {
+            let word = word.to_lowercase();
+            word.len() >= SHORTEST_SECRET && given.contains(&word) && !public.contains(&word)
+        };
         let masked = |text: &str| {
-            let text = secrets.iter().fold(context.secrets.mask(text), |text, secret| text.replace(secret, MASK));
-            // Under `no_log`, any part of an argument may be a secret.
-            let is_hidden =
-                |word: &&str| is_silent && word.len() >= SHORTEST_SECRET && given.contains(&word.to_lowercase());
+            let text = without_secrets(text);
             let words = text.split(|character: char| !character.is_alphanumeric()).filter(is_hidden);
             words.filter(|word| !is_in_code(word)).fold(text.clone(), |text, word| text.replace(word, MASK))
         };
