@@ -57,7 +57,9 @@ impl<'a> AptGet<'a> {
     }
 
     fn installing(&self, task: &Task, recommends: Option<bool>) -> Command {
-        let command = self.adding(task, recommends).flag("--only-upgrade", self.0.only_upgrade);
+        // Ansible gives a file to dpkg, which has no such option.
+        let only_upgrade = self.0.only_upgrade && self.0.deb.is_none();
+        let command = self.adding(task, recommends).flag("--only-upgrade", only_upgrade);
         command.flag("--fix-broken", self.0.state == State::Fixed).argument("install")
     }
 

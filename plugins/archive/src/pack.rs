@@ -45,7 +45,12 @@ pub fn archive(task: &mut Task, arguments: Archive) -> Result {
         packed.extend(gather(path, entry.as_ref().is_some_and(Entry::is_directory), &root, format.container)?);
     }
     packed.retain(|(entry, _)| existing.as_ref().is_none_or(|dest| !dest.is_same_file(entry)));
-    exclude(&mut packed, &arguments.exclusion_patterns)?;
+    // A lone file is compressed whatever the patterns say. An empty one must never take its place.
+    if format.container != Container::Bare {
+        exclude(&mut packed, &arguments.exclusion_patterns)?;
+    } else if packed.is_empty() && !present.is_empty() {
+        fail!(parameter: "path", "{first} is not a regular file, or is `dest` itself");
+    }
 
     let state = match () {
         () if present.is_empty() && existing.is_none() => "absent",

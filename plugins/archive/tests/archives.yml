@@ -95,3 +95,31 @@
   files: {out/tree/a: "a\n"}
   verify:
     - shell: test $(stat -c %a {{ scratch }}/out/tree) = 555
+
+- name: archive compresses a lone file whatever the patterns exclude
+  given: {a.log: "a\n"}
+  task:
+    archive: {path: "{{ scratch }}/a.log", exclusion_patterns: ["*.log"]}
+  verify:
+    - shell: test "$(gzip -dc {{ scratch }}/a.log.gz)" = a
+
+- name: archive does not compress a file onto itself
+  given: {a: "a\n"}
+  task:
+    archive: {path: "{{ scratch }}/a", dest: "{{ scratch }}/a"}
+  fails: is `dest` itself
+  files: {a: "a\n"}
+
+- name: unarchive unpacks nothing for an owner that has a group in it
+  given: {a: "a\n", out/: null}
+  setup:
+    - command: tar -C {{ scratch }} -cf {{ scratch }}/a.tar a
+  task:
+    unarchive:
+      src: "{{ scratch }}/a.tar"
+      dest: "{{ scratch }}/out"
+      remote_src: true
+      owner: root:root
+      extra_opts: [--transform, s/a/z/]
+  fails: Invalid owner or group ID
+  files: {out/z: null}

@@ -39,6 +39,12 @@ pub fn unpack(
     dest: &Entry,
     wanted: &Wanted,
 ) -> Result {
+    // These are set only once the members are out, which is too late for such a slip.
+    for (parameter, name) in [("owner", &wanted.owner), ("group", &wanted.group)] {
+        if let Some(name) = name.as_ref().filter(|name| name.contains(':')) {
+            fail!(parameter: parameter, "Invalid owner or group ID `{name}`: give `owner` and `group` one name each");
+        }
+    }
     let start = Reader::open(archive)?.read(0, 2)?;
     let archive = Query::new(archive).inspect()?.map_or(archive.to_owned(), |entry| entry.path);
     let container = container.unwrap_or(if start == b"PK" { Container::Zip } else { Container::Tar });
