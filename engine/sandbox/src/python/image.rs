@@ -7,6 +7,7 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use memmap2::Mmap;
 use rustix::mm::{MapFlags, ProtFlags, mmap};
 
 /// Runs of zeros this long are left as holes.
@@ -14,6 +15,7 @@ const BLOCK: usize = 64 << 10;
 
 pub(super) struct Image {
     file: File,
+    content: Mmap,
     pub size: usize,
     /// The address of the Python function that takes requests.
     pub server: u32,
@@ -41,11 +43,14 @@ impl Image {
         Self::of_blocks(size as usize, server as u32, rest.chunks(size_of::<u64>() + BLOCK).filter_map(number))
     }
 
+    #[expect(unsafe_code, reason = "copying from a mapping takes no system call")]
     fn of_blocks<'a>(size: usize, server: u32, mut blocks: impl Iterator<Item = (u64, &'a [u8])>) -> io::Result<Self> {
         let file = unnamed_file()?;
         file.set_len(size as u64)?;
         blocks.try_for_each(|(place, block)| file.write_all_at(block, place))?;
-        Ok(Self { file, size, server })
+        // SAFETY: the file has no name, and nothing writes to it again.
+        let content = unsafe { Mmap::map(&file) }?;
+        Ok(Self { file, content, size, server })
     }
 
     /// Makes `memory` a private copy. A page is only really copied when it is written.
@@ -82,7 +87,7 @@ impl Image {
         for run in entries.chunk_by(|one, next| is_untouched(one) == is_untouched(next)) {
             let end = start + run.len() * page;
             if !is_untouched(&run[0]) {
-                self.file.read_exact_at(&mut memory[start..end], start as u64)?;
+                memory[start..end].copy_from_slice(&self.content[start..end]);
                 written.push(start..end);
             }
             start = end;
