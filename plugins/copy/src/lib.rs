@@ -49,7 +49,10 @@ impl Job {
         Ok(Self {
             dest: placement.dest,
             force: placement.force,
-            checksum: placement.checksum.filter(|checksum| !checksum.is_empty()),
+            // Ansible's action takes whatever is false for none.
+            checksum: placement
+                .checksum
+                .filter(|checksum| !["", "False", "0", "[]", "{}"].contains(&checksum.as_str())),
             preserve,
             sees_through_link: false,
             reports_kept: false,

@@ -88,3 +88,8 @@
   verify:
     - {stat: {path: "{{ scratch }}/out/a"}, register: inner}
     - assert: {that: "'d' in inner.stat.attr_flags"}
+
+- name: a checksum that is false is none
+  task:
+    copy: {dest: "{{ scratch }}/a", content: "a\n", checksum: false}
+  files: {a: "a\n"}
