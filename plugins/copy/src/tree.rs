@@ -1,5 +1,7 @@
 //! Copying a tree: one round trip looks at every destination, and one more makes every change.
 
+use std::collections::HashMap;
+
 use playbox_sdk::files::{self, Change, Entry, Mode, Plan, Query, Update, Wanted, Writing};
 use playbox_sdk::sources::MemberKind;
 use playbox_sdk::types::Algorithm;
@@ -7,6 +9,8 @@ use playbox_sdk::{Result, Task, Value, fail, path};
 
 use crate::item::{Item, Placement, show_diffs};
 use crate::{Job, single};
+
+const SETGID: u32 = 0o2000;
 
 /// An item, where it goes, and what is there.
 struct Target<'a> {
@@ -85,12 +89,16 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
         plan.directory(&job.dest, dest.as_ref(), &job.folders)?;
     }
     let mut copies = Copies::default();
+    let above = existing.cloned().or_else(|| files::nearest_above(top));
+    let setgid = above.map_or(0, |folder| folder.mode & SETGID);
+    copies.setgid.insert(path::trim(top), setgid);
+    let is_made_as_copy = is_copy && existing.is_none();
+    // A mode would clear the bit before what the top holds has got its group.
+    let is_made_first = existing.is_none() && job.dest.ends_with('/') && job.folders.mode.is_some();
+    let (mode, last_mode) = if setgid == 0 || is_made_as_copy || is_made_first { (mode, None) } else { (None, mode) };
     let wanted = Wanted { mode, ..job.folders.clone() };
-    match is_copy && existing.is_none() {
-        true => {
-            copies.setgid = files::nearest_above(top).map_or(0, |folder| folder.mode & 0o2000);
-            copies.make(&mut plan, &items[0], top, wanted)?;
-        }
+    match is_made_as_copy {
+        true => copies.make(&mut plan, &items[0], top, wanted)?,
         // Ansible makes a `dest` that ends in `/` before it copies, so what that holds inherits its flags.
         false if existing.is_none() && job.dest.ends_with('/') => plan.directory(top, None, &wanted)?,
         false => plan.directory(top, existing, &Wanted { inode_flags: None, ..wanted })?,
@@ -102,19 +110,24 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
                 let wanted = Wanted { mode: Some(Mode::Exact(target.item.mode)), ..modeless.clone() };
                 copies.make(&mut plan, target.item, &target.path, wanted)?;
             }
-            MemberKind::Directory => plan.directory(&target.path, placement.existing, &modeless)?,
+            MemberKind::Directory => {
+                copies.setgid.extend(placement.existing.map(|folder| (path::trim(&target.path), folder.mode & SETGID)));
+                plan.directory(&target.path, placement.existing, &modeless)?;
+            }
             MemberKind::Symlink => link(&mut plan, job, target)?,
             MemberKind::File => placement.plan(&mut plan, job, &writing, job.preserve || placement.is_stale(job))?,
         }
     }
     copies.finish(&mut plan);
     // What the folder holds would have inherited its flags.
-    let flagged = Wanted { inode_flags: job.folders.inode_flags.clone(), ..Wanted::default() };
+    let has_flags = existing.is_none() && (is_copy || job.dest.ends_with('/'));
+    let inode_flags = job.folders.inode_flags.clone().filter(|_| !has_flags);
+    let last = Wanted { mode: last_mode, inode_flags, ..Wanted::default() };
     match existing {
-        Some(entry) => drop(plan.update(top, entry, &flagged)?),
-        None if is_copy || job.dest.ends_with('/') || flagged.inode_flags.is_none() => {}
+        Some(entry) => drop(plan.update(top, entry, &last)?),
+        None if last.mode.is_none() && last.inode_flags.is_none() => {}
         None => {
-            let attributes = flagged.for_new(true, None);
+            let attributes = last.for_new(true, None);
             plan.push(Change::Update(Update { path: top.to_owned(), attributes, follow: true }));
         }
     }
@@ -127,14 +140,16 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
 #[derive(Default)]
 struct Copies<'a> {
     folders: Vec<(&'a Item, &'a str, Wanted)>,
-    /// The bit, if they inherit it. They keep it while they are filled, so that what they hold gets the group.
-    setgid: u32,
+    /// Each folder's bit. A new one keeps what it inherits while it is filled, so that what it holds gets the group.
+    setgid: HashMap<&'a str, u32>,
 }
 
 impl<'a> Copies<'a> {
     fn make(&mut self, plan: &mut Plan, item: &'a Item, path: &'a str, wanted: Wanted) -> Result {
+        let inherited = self.setgid.get(path::parent(path::trim(path))).copied().unwrap_or_default();
+        let setgid = *self.setgid.entry(path::trim(path)).or_insert(inherited);
         // What it holds would inherit its flags.
-        let private = Wanted { mode: Some(Mode::Exact(0o700 | self.setgid)), inode_flags: None, ..wanted.clone() };
+        let private = Wanted { mode: Some(Mode::Exact(0o700 | setgid)), inode_flags: None, ..wanted.clone() };
         plan.directory(path, None, &private)?;
         plan.note(path, "mode", Value::Null, wanted.for_new(true, None).mode.map(files::octal));
         self.folders.push((item, path, wanted));

@@ -93,3 +93,20 @@
   task:
     copy: {dest: "{{ scratch }}/a", content: "a\n", checksum: false}
   files: {a: "a\n"}
+
+- name: a new folder of a tree passes on the group of a setgid folder that exists
+  system: true
+  given: {tree/old/new/a: "a\n", tree/b: "b\n", out/old/: null}
+  setup:
+    - file: {path: "{{ scratch }}/out/old", group: daemon, mode: "2775"}
+    - file: {path: "{{ scratch }}/out", group: bin, mode: "2775"}
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/out", remote_src: true, mode: "0750"}
+  verify:
+    - shell: cd {{ scratch }}/out; test "$(stat -c %G old/new/a b | xargs) $(stat -c %a .)" = 'daemon bin 750'
+
+- name: a flag that does not exist leaves no file
+  task:
+    copy: {dest: "{{ scratch }}/a", content: "a\n", attributes: +Q}
+  fails: there is no flag
+  files: {a: null}

@@ -46,6 +46,7 @@ impl<'a> Wanted<'a> {
                 None => fail(ErrorKind::Invalid, format!("chgrp failed: failed to look up group {name}")),
             }
         });
+        attributes.inode_flags.as_deref().map(extended::flag_bits).transpose().describe("set the flags of", asked)?;
         Ok(Self { attributes, uid: uid.transpose()?, gid: gid.transpose()?, asked })
     }
 

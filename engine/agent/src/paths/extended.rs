@@ -53,14 +53,19 @@ pub(crate) fn describe(folder: &Dir, name: &OsStr, kind: Kind) -> Extended {
     }
 }
 
-/// Applies `+i`, `-i` or `=i`. No sign means `=`.
-pub(crate) fn set_flags(file: &File, change: &str) -> io::Result<()> {
+/// The flags that a change names.
+pub(crate) fn flag_bits(change: &str) -> io::Result<u32> {
     let mut bits = 0;
     for letter in change.trim_start_matches(['+', '-', '=']).chars() {
         let unknown = || io::Error::new(io::ErrorKind::InvalidInput, format!("there is no flag `{letter}`"));
         bits |= FLAGS.iter().find(|(known, _)| *known == letter).ok_or_else(unknown)?.1;
     }
-    let old = platform::flags(file)?;
+    Ok(bits)
+}
+
+/// Applies `+i`, `-i` or `=i`. No sign means `=`.
+pub(crate) fn set_flags(file: &File, change: &str) -> io::Result<()> {
+    let (bits, old) = (flag_bits(change)?, platform::flags(file)?);
     let new = match change.chars().next() {
         Some('+') => old | bits,
         Some('-') => old & !bits,
