@@ -11,6 +11,8 @@ use crate::{definitions, merge, selector};
 
 /// How long a kind may take to be served after its CustomResourceDefinition is created.
 const ESTABLISHING: u64 = 10_000;
+/// The same when an earlier task may have created it. Under Ansible, starting the next task takes long enough.
+const SETTLING: u64 = 2000;
 
 pub fn run(task: &mut Task, arguments: K8s) -> Result {
     if arguments.apply && arguments.merge_type.is_some() {
@@ -92,14 +94,15 @@ impl Run<'_> {
         {
             return Ok(Some(known.clone()));
         }
-        let (just_defined, deadline) = (definitions::define(earlier, kind), clock::elapsed() + ESTABLISHING);
+        let just_defined = definitions::define(earlier, kind);
+        let deadline = clock::elapsed() + if just_defined { ESTABLISHING } else { SETTLING };
         loop {
             match Resource::discover(self.client, api_version, kind)? {
                 Some(resource) => return Ok(Some(self.resources.push_mut(resource).clone())),
                 None if just_defined && (self.task.check || self.arguments.state == K8sState::Absent) => {
                     return Ok(None);
                 }
-                None if just_defined && clock::elapsed() < deadline => clock::sleep(50),
+                None if !self.task.check && clock::elapsed() < deadline => clock::sleep(50),
                 None => return Err(Resource::unknown(api_version, kind)),
             }
         }

@@ -35,6 +35,18 @@
         - [project.openshift.io, Project, open]
         - [project.openshift.io, ProjectRequest, open]
         - [config.openshift.io, ClusterOperator, open]
+    - name: Use a kind in the task after its definition
+      k8s: {definition: "{{ item }}"}
+      loop:
+        - apiVersion: apiextensions.k8s.io/v1
+          kind: CustomResourceDefinition
+          metadata: {name: notes.hasty.example.com}
+          spec:
+            group: hasty.example.com
+            scope: Cluster
+            names: {kind: Note, plural: notes}
+            versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+        - {apiVersion: hasty.example.com/v1, kind: Note, metadata: {name: first}}
     - {command: kubectl get --raw /openapi/v3/apis/example.com/v1, register: published, until: "'readyReplicas' in published.stdout", retries: 60, delay: 1}
 
     - name: Scale custom resources, whose controllers have each said something else
