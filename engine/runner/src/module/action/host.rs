@@ -7,7 +7,7 @@ use playbox_transport::{Machine, Settings};
 use playbox_value::{Error, ErrorKind, Map, Value};
 
 use crate::attempt::Attempt;
-use crate::module::{Call, json_of};
+use crate::module::{Call, Reporter, json_of};
 use crate::result::TaskResult;
 
 pub struct Host<'a> {
@@ -81,7 +81,10 @@ impl<'a> Host<'a> {
                 |key: &str| parameters.iter().any(|(name, it)| name == key || it.aliases.iter().any(|it| it == key));
             arguments.make_mut().retain(|key, _| is_known(&key.to_str()));
         }
-        let mut call = self.call(&name, &arguments, check || flag(request, "check"))?;
+        let (check, diff) = (check || flag(request, "check"), flag(request, "diff"));
+        let attempt = Attempt { arguments: &arguments, check, diff, ..*self.attempt };
+        let mut call = Call::for_plugin(&attempt, &name).map_err(Stop::Source)?;
+        self.heed_no_log(request, &mut call);
         let mut given = json_of(&arguments);
         if let Some(parameter) = &call.module.spec().free_form
             && let Some(text) = given.remove(playbox_value::key_value::RAW_PARAMS)
@@ -111,10 +114,19 @@ impl<'a> Host<'a> {
         arguments.extend([("stdin_add_newline", false), ("strip_empty_ends", false)]);
         let mut call = self.call("shell", &arguments, false)?;
         call.machine = self.machine_for(request);
+        // Ansible gives the task's `environment` only to modules.
+        call.environment.clear();
+        self.heed_no_log(request, &mut call);
         let result = self.run(&call)?;
         match result.error.filter(|_| !result.data.contains_key("stdout_lines")) {
             Some(error) => Err(Stop::Source(error)),
             None => Ok(result.data.into()),
+        }
+    }
+
+    fn heed_no_log(&self, request: &Map, call: &mut Call) {
+        if flag(request, "no_log") {
+            call.reporter = Reporter::new(self.attempt, true);
         }
     }
 

@@ -3,67 +3,43 @@
 from __future__ import annotations
 
 import base64
-import copy
 import os
 import re
-import types
 from typing import Any
 
-from playbox.host import exchange
+from playbox.host import exchange, refuse
 from playbox.plugins import shared
+from playbox.plugins.described import Become, Described, PlayContext, Role, Task
 from playbox.plugins.shared import Message, ansible
 
 # Built-in modules that Ansible puts an action plugin in front of, to find `src` on the controller.
 SOURCE_ON_HOST = ("copy", "unarchive", "assemble", "patch")
 
 
+class Run:
+    # Whatever the plugin makes of its task's `check_mode`.
+    is_check = False
+
+
 def on_host(call: str, body: bytes = b"", /, **arguments: Any) -> Any:
     return shared.value_of(exchange(call, body, arguments=shared.encode(arguments))[0])
 
 
-class Described(types.SimpleNamespace):
-    """Stands in for one of Ansible's own objects, as far as plugins read it."""
-
-    def __getattr__(self, name: str) -> Any:
-        given = ", ".join(sorted(key for key in vars(self) if not key.startswith("_")))
-        raise AttributeError(
-            f"playbox gives an action plugin no `{name}` of its {type(self).__name__}, only {given}: "
-            "pass the value as an argument of the task"
-        )
-
-
-class Role(Described):
-    def get_name(self, include_role_fqcn: bool = True) -> str:
-        return str(self.name)
-
-
-class Task(Described):
-    def copy(self, *_: Any, **__: Any) -> Task:
-        return Task(**vars(self) | {"args": copy.deepcopy(self.args)})
-
-    def get_name(self, include_role_fqcn: bool = True) -> str:
-        return str(self.name)
-
-    def get_search_path(self) -> list[str]:
-        return list(self.search_path)
-
-
-class PlayContext(Described):
-    pass
-
-
 class Connection(Described):
     def put_file(self, in_path: str, out_path: str) -> None:
+        self.require_unchanged()
         with open(in_path, "rb") as file:
             on_host("host.write", file.read(), path=os.fsdecode(out_path))
 
     def fetch_file(self, in_path: str, out_path: str) -> None:
+        self.require_unchanged()
         content = read(os.fsdecode(in_path))
         with open(out_path, "wb") as file:
             file.write(content)
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
-        result = Action._low_level_execute_command(self, cmd, sudoable=sudoable, in_data=in_data)
+        self.require_unchanged()
+        result = shell(cmd, in_data, become=sudoable, no_log=bool(self._task.no_log))
         return result["rc"], os.fsencode(result["stdout"]), os.fsencode(result["stderr"])
 
 
@@ -76,9 +52,25 @@ def stat(path: str, follow: bool = True, checksum: bool = False) -> Message:
     return found
 
 
+def shell(cmd: str, in_data: bytes | None, **options: Any) -> Message:
+    result = on_host("host.shell", cmd=cmd, stdin=None if in_data is None else os.fsdecode(in_data), **options)
+    return {key: result[key] for key in ("rc", "stdout", "stdout_lines", "stderr", "stderr_lines")}
+
+
+def require_unchanged(action: Any) -> None:
+    for described in (action._task, action._connection, action._play_context):
+        # A plugin may give another action an object of its own making.
+        if isinstance(described, Described):
+            described.require_unchanged()
+
+
+def short_name(name: str) -> str:
+    return re.sub(r"^ansible\.(legacy|builtin|posix)\.", "", name)
+
+
 def as_for_built_in(name: str, arguments: Message) -> Message:
     """Ansible's actions call its file modules in ways that no task does, and playbox has only the tasks' ways."""
-    short = re.sub(r"^ansible\.(legacy|builtin|posix)\.", "", name)
+    short = short_name(name)
     if short not in (*SOURCE_ON_HOST, "file"):
         return arguments
     basename = arguments.pop("_original_basename", None)
@@ -112,13 +104,21 @@ class Action:
             raise NotImplementedError("playbox does not let an action plugin start an `async` job")
         name = module_name or self._task.action
         arguments = dict(self._task.args if module_args is None else module_args)
-        return on_host(
+        if short_name(name) in ("command", "shell") and arguments.pop("_uses_shell", False):
+            name = "ansible.builtin.shell"
+        require_unchanged(self)
+        result = on_host(
             "host.module",
             name=name,
             arguments=as_for_built_in(name, arguments),
             check=bool(self._task.check_mode),
+            diff=bool(self._task.diff),
+            no_log=bool(self._task.no_log),
             lenient=ignore_unknown_opts,
         )
+        if Run.is_check and not self._task.check_mode and (result.get("skipped") or result.get("changed")):
+            refuse(f"it ran `{name}` for real in check mode: to allow that, give its task `check_mode: false`")
+        return result
 
     def _low_level_execute_command(
         self: Any,
@@ -129,9 +129,8 @@ class Action:
         encoding_errors: str = "surrogate_then_replace",
         chdir: str | None = None,
     ) -> Message:
-        given = None if in_data is None else os.fsdecode(in_data)
-        result = on_host("host.shell", cmd=cmd, stdin=given, executable=executable, chdir=chdir, become=sudoable)
-        return {key: result[key] for key in ("rc", "stdout", "stdout_lines", "stderr", "stderr_lines")}
+        require_unchanged(self)
+        return shell(cmd, in_data, executable=executable, chdir=chdir, become=sudoable, no_log=bool(self._task.no_log))
 
     def _make_tmp_path(self: Any, remote_user: str | None = None) -> Any:
         self._connection._shell.tmpdir = on_host("host.scratch") + "/"
@@ -147,6 +146,7 @@ class Action:
 
     def _transfer_data(self: Any, remote_path: str, data: str | bytes | Message) -> str:
         text = ansible("module_utils.common.text.converters").jsonify(data) if isinstance(data, dict) else data
+        require_unchanged(self)
         on_host("host.write", os.fsencode(text), path=os.fsdecode(remote_path))
         return remote_path
 
@@ -233,8 +233,10 @@ def perform(request: Message) -> Any:
     connection = Connection(
         _shell=shared.plugins("shell").get("sh"),
         _play_context=context,
+        _task=task,
         _load_name=given["transport"],
         transport=given["transport"],
+        become=Become() if given["become"] else None,
         has_native_async=False,
         socket_path=None,
     )
@@ -249,12 +251,17 @@ def perform(request: Message) -> Any:
     )
     if plugin.BYPASS_HOST_LOOP:
         raise NotImplementedError("playbox does not run an action plugin that sets `BYPASS_HOST_LOOP`")
-    errors = ansible("errors")
+    errors, Run.is_check = ansible("errors"), given["check_mode"]
     try:
         result = plugin.run(task_vars=variables)
     except errors.AnsibleAction as error:
         verdict = "skipped" if isinstance(error, getattr(errors, "AnsibleActionSkip", ())) else "failed"
         result = {"msg": str(error), verdict: True} | dict(error.result)
+    except Exception as error:
+        if not task.no_log:
+            raise
+        result = {"msg": str(error), "failed": True}
     if not isinstance(result, dict):
         raise TypeError(f"it returned a {type(result).__name__}, and not a dictionary")
-    return result
+    require_unchanged(plugin)
+    return result | {"_ansible_no_log": True} if task.no_log and not given["no_log"] else result
