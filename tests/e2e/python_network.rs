@@ -6,7 +6,7 @@ use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::process::Command;
 
-use playbox_tests::{Fleet, Project, Proxy, Run, Service, repository};
+use playbox_tests::{Fleet, Project, Proxy, Response, Run, Server, Service, repository};
 use serde_json::{Value, json};
 
 use crate::python::ANSIBLE;
@@ -147,6 +147,19 @@ fn a_policy_bounds_sockets_and_the_audit_log_shows_them() {
             .read("audit.jsonl")
             .contains(&format!(r#""kind":"connect","target":"127.0.0.1:{port}","denied":false"#))
     );
+}
+
+#[test]
+fn the_proxy_in_a_tasks_environment_may_be_reached() {
+    let proxy = Server::start(|_| Response::new(200, "relayed"));
+    let code = "from urllib.request import urlopen\nassert urlopen(module.params['url']).read() == b'relayed'";
+    let task = json!({
+        "talk": {"url": "http://behind.test/"},
+        "environment": {"http_proxy": format!("http://127.0.0.1:{}", proxy.port), "https_proxy": "", "all_proxy": ""},
+    });
+    let project = running(code, &json!({}));
+    project.write("site.yml", json!([{"hosts": "all", "gather_facts": false, "tasks": [task]}]).to_string());
+    project.playbox("run -i hosts site.yml").succeeds();
 }
 
 #[test]

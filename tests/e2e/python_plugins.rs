@@ -236,6 +236,54 @@ fn run_showing(project: &Project, flags: &str, expressions: &[&str]) -> Run {
 }
 
 #[test]
+fn a_filter_that_asks_about_the_controller_is_denied_and_never_told_a_lie() {
+    let entries = "'exists': os.path.isfile, 'home': os.path.expanduser, 'variable': os.getenv, \
+                   'listed': lambda it: __import__('glob').glob(it), 'whole': lambda it: os.path.abspath(it), \
+                   'user': lambda it: __import__('pwd').getpwnam(it), 'found': lambda it: __import__('shutil').which(it), \
+                   'node': lambda it: __import__('socket').gethostname(), 'plain': os.path.basename";
+    let project = with_ansible(Project::new()).file("filter_plugins/own.py", filters(entries));
+    let asking = ["'/etc/passwd' | exists", "'~/a' | home", "'HOME' | variable", "'/etc/*' | listed", "'a' | whole"];
+    for expression in asking.into_iter().chain(["'root' | user", "'sh' | found", "0 | node"]) {
+        run_showing(&project, "", &[expression]).recaps("localhost", "ignored=1").shows("denied: ");
+    }
+    run_showing(&project, "", &["'/a/b' | plain"]).shows("is b.");
+    project.write("filter_plugins/own.py", filters("'known': lambda it: KNOWN") + "KNOWN = os.path.exists('/etc')\n");
+    run_showing(&project, "", &["0 | known"]).recaps("localhost", "ignored=1").shows("may not look at /etc");
+}
+
+#[test]
+fn what_an_action_plugin_changes_of_its_task_is_heeded_or_refused() {
+    let plugin = "from ansible.plugins.action import ActionBase\nclass ActionModule(ActionBase):\n  \
+        def run(self, tmp=None, task_vars=None):\n    \
+        task, given = self._task, self._task.args\n    exec(given['first'])\n    \
+        return self._execute_module(given['module'], dict(given['given']))\n";
+    let project = with_ansible(Project::new()).file("action_plugins/act.py", plugin).file(
+        "playbox.lock",
+        "format: 1\ngrants:\n  action/act: {modules: [command, shell, lineinfile], run: ['*']}\n",
+    );
+    let act = |flags: &str, first: &str, module: &str, given: Value| {
+        let task = json!({"act": {"first": first, "module": module, "given": given, "path": project.path("out")}});
+        run(&project, &format!("-v --diff {flags}"), &[&task.to_string()])
+    };
+    let line = json!({"path": project.path("out"), "line": "{{ hidden }}", "create": true});
+    act("--check", "pass", "lineinfile", line.clone()).shows("+canary");
+    act("", "task.diff = False", "lineinfile", line).recaps("localhost", "changed=1").hides("canary");
+    let echo = json!({"_raw_params": "echo {{ hidden }} | tr a o", "_uses_shell": true});
+    act("", "pass", "ansible.legacy.command", echo.clone()).shows("conory");
+    for first in ["task.no_log = True", "task.no_log = True; raise ValueError(given)"] {
+        act("", first, "command", echo.clone()).shows("censored").hides("canary").hides("conory");
+    }
+    act("--check", "task.check_mode = False", "command", echo.clone()).shows("for real in check mode");
+    for (first, name) in [
+        ("task.environment[0]['STAGE'] = 'test'", "environment"),
+        ("self._task = task.copy(); self._task.failed_when = [True]", "failed_when"),
+        ("self._connection.become = 'other'", "become"),
+    ] {
+        act("", first, "command", echo.clone()).shows(&format!("change `{name}`")).hides("conory");
+    }
+}
+
+#[test]
 fn an_expression_goes_on_with_a_filters_result_or_is_told_why_not() {
     let entries = "'days': datetime.timedelta, 'pair': tuple, 'same': lambda it: it, 'pick': lambda it, key: it[key], \
                    'dumped': json.dumps, 'exact': decimal.Decimal, \

@@ -132,6 +132,23 @@ fn temporary_and_unpacked_files_are_as_they_would_be_on_the_host() {
 }
 
 #[test]
+fn the_current_folder_follows_a_rename_and_a_timeout_keeps_what_was_printed() {
+    let module = "import glob, os, subprocess\nmodule = AnsibleModule({'path': {}})\n\
+        top = module.params['path']\nos.chdir(top + '/app')\n\
+        os.rename(top + '/app', top + '/old')\nos.mkdir(top + '/app')\nopen('made', 'w').close()\n\
+        try: subprocess.run('echo so far; exec sleep 30', shell=True, timeout=2, capture_output=True)\n\
+        except subprocess.TimeoutExpired as late: module.exit_json(seen=late.stdout)";
+    let project =
+        project(module).file("srv/app/.keep", "").file("playbox.lock", "format: 1\ngrants: {probe: {run: [sh]}}");
+    sees(
+        &project,
+        &format!("probe: {{path: {}}}, loop: [1]", project.path("srv").display()),
+        "seen[0] is search('so far')",
+    );
+    assert!(project.path("srv/old/made").exists() && !project.path("srv/app/made").exists());
+}
+
+#[test]
 fn a_denial_hides_secret_arguments_and_says_what_was_left_half_done() {
     let module = "module = AnsibleModule({'path': {}, 'pin': {'no_log': True}, 'word': {}})\n\
         with open(module.params['path'], 'w') as file: file.write('new')\n\

@@ -205,6 +205,7 @@ impl Answers for Asked<'_, '_> {
             "plugin.ask" => return Ok(Message::of(self.conversation.answer(&request.head))),
             "plugin.reply" => self.outcome = self.conversation.outcome(&request.head),
             "plugin.environment" => controller::admit_pure_reading(request.head["name"].as_str())?,
+            "plugin.machine" => return Err(controller::machine_denied(&request.head)),
             "plugin.variables" => {}
             "system.offset" => return Ok(controller::offset(&request.head)),
             _ => return Nowhere.answer(call, request),

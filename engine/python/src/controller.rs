@@ -30,6 +30,14 @@ pub fn admit_pure_reading(name: Option<&str>) -> Result<(), Stop> {
     Err(Denial::Refused { call: "env.get", attempt, advice: advice.to_owned() }.into())
 }
 
+/// A filter or a test would take an empty machine's answer for the controller's.
+pub fn machine_denied(question: &Json) -> Stop {
+    let attempt = question["attempt"].as_str().unwrap_or_default().to_owned();
+    let advice = "A filter or a test sees nothing of the controller: pass it a lookup's result as an argument, or add its \
+                  name to `python` in playbox.lock";
+    Denial::Refused { call: "system", attempt, advice: advice.to_owned() }.into()
+}
+
 pub fn listing_denied() -> Stop {
     let attempt = "list the whole environment (a variable that is read by its name needs only its own grant)";
     Denial::lacking("env.all", attempt.to_owned(), "env", EVERY).into()

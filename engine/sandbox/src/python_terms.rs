@@ -21,7 +21,8 @@ impl Task {
         needs.env.extend(self.environment.iter().map(|(name, _)| name.clone()).filter(|name| !name.ends_with('*')));
         let mut arguments = given.clone();
         arguments.retain(|name, _| !name.starts_with("_ansible"));
-        let named = Named::by(&arguments, module.is_plugin());
+        let mut named = Named::by(&arguments, module.is_plugin());
+        named.add_proxies(&self.environment);
         needs.env.extend(named.variables());
         if needs.allow.contains(&Privilege::Kubernetes) {
             grant::merge(&mut needs, &self.cluster_needs(&arguments));

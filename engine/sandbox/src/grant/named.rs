@@ -25,6 +25,8 @@ const HOSTS: &str = "host hosts hostname server servers address endpoint";
 /// Keys that hold text to be put somewhere, which may look like anything.
 const TEXTS: &str = "content contents line block regexp regex pattern description comment password";
 
+const PROXIES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
+
 /// The key under which a plugin is told of the controller's files that it was called with.
 const FILES: &str = "files";
 
@@ -45,6 +47,12 @@ impl Named {
             (named.read, named.write) = (scalars(arguments.get(FILES)).collect(), Vec::new());
         }
         named
+    }
+
+    /// Those that the task's `environment` names.
+    pub fn add_proxies(&mut self, environment: &[(String, String)]) {
+        let proxies = environment.iter().filter(|(name, _)| PROXIES.contains(&name.to_lowercase().as_str()));
+        self.addresses.extend(proxies.filter_map(|(_, proxy)| Address::from_argument(proxy)));
     }
 
     /// Those in its paths, which Python expands for itself.

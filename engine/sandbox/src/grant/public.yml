@@ -16,6 +16,8 @@ read:
   - /etc/rocky-release
   - /etc/system-release
   - /etc/mime.types
+  - /etc/protocols
+  - /etc/services
   - /proc/mounts
   - /etc/localtime
   - /etc/timezone

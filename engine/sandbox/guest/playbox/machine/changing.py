@@ -41,6 +41,8 @@ def rename(src: Path, dst: Path, *, src_dir_fd: int | None = None, dst_dir_fd: i
     old, new = locate(src, src_dir_fd), locate(dst, dst_dir_fd)
     files.disturb()
     was_copied = ask("files.rename", (src, dst), path=old, to=new)
+    if Chosen.directory is not None and f"{Chosen.directory}/".startswith(f"{old}/"):
+        Chosen.directory = new + Chosen.directory.removeprefix(old)
     for file in files.opened:
         if file.path == old or file.path.startswith(f"{old}/"):
             file.path = new + file.path.removeprefix(old)

@@ -13,7 +13,7 @@ from typing import Any
 
 from playbox import libraries
 from playbox.host import call, exchange
-from playbox.plugins import core, documents, environment, shared
+from playbox.plugins import core, documents, environment, pure, shared
 from playbox.plugins.shared import Message, ansible
 
 WITHHELD = "<withheld>"
@@ -23,6 +23,8 @@ def load(head: Message, _body: bytes) -> None:
     kind, name = head["kind"], head["name"]
     shared.add_folders(head["folders"])
     environment.guard(is_pure=kind in ("filter", "test"))
+    if kind in ("filter", "test"):
+        pure.guard()
     # Whatever fails here fails again in the call, which reports it.
     with contextlib.suppress(Exception), documents.reading_documentation():
         if kind in ("filter", "test"):

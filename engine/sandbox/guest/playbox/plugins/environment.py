@@ -12,6 +12,8 @@ from playbox.machine.calls import text
 
 # The modules through which code comes to the environment.
 BETWEEN = (__name__, variables.__name__, "os", "posixpath", "collections.abc")
+# The file that calls a filter, which may itself be a function of the standard library.
+CALLER = "/_templating/_jinja_plugins.py"
 
 
 def is_asked_by_plugin() -> bool:
@@ -21,7 +23,8 @@ def is_asked_by_plugin() -> bool:
         if frame.f_globals.get("__name__") not in BETWEEN:
             return False
         frame = frame.f_back
-    return bool(frame) and libraries.is_for_ansible(frame.f_code.co_filename)
+    file = frame.f_code.co_filename if frame else ""
+    return libraries.is_for_ansible(file) or file.endswith(CALLER)
 
 
 def listing(method: Callable[..., Any]) -> Callable[..., Any]:
