@@ -16,6 +16,7 @@ use single::Origin;
 playbox_sdk::modules! { copy => copy, template => template, assemble => assemble::assemble }
 
 /// Where things go, and how.
+#[derive(Clone)]
 struct Job {
     dest: String,
     force: bool,

@@ -38,6 +38,7 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
     let mut next = || answers.next().unwrap_or(Ok(None));
     let (folder, followed, at_dest, at_inside) = (next()?, next(), next(), next());
 
+    let is_remote = matches!(origin, Origin::Remote { .. });
     let (item, md5) = match origin {
         Origin::Known(item) => (item, None),
         Origin::Remote { path, follow } => match next()? {
@@ -64,6 +65,10 @@ pub fn copy(task: &mut Task, job: &Job, name: Option<&str>, origin: Origin) -> R
     let moved = existing.as_ref().filter(|entry| job.writing.follow && path::name(&entry.path) != path::name(path));
     let path = moved.map_or(path, |entry| &entry.path);
     task.set("dest", path);
+    // With `remote_src`, Ansible takes a link to nothing for nothing.
+    let may_dangle = is_remote && !job.force && existing.as_ref().is_some_and(Entry::is_symlink);
+    let job =
+        &Job { force: job.force || (may_dangle && Query::new(path).follow(true).inspect()?.is_none()), ..job.clone() };
     if let Some(entry) = existing.as_ref().filter(|_| !job.force) {
         job.keep(task, entry);
         return Ok(());

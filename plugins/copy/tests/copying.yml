@@ -110,3 +110,11 @@
     copy: {dest: "{{ scratch }}/a", content: "a\n", attributes: +Q}
   fails: there is no flag
   files: {a: null}
+
+- name: without force, a file on the host replaces a link to nothing
+  given: {a: "a\n"}
+  setup:
+    - command: ln -s nothing {{ scratch }}/link
+  task:
+    copy: {src: "{{ scratch }}/a", dest: "{{ scratch }}/link", remote_src: true, force: false}
+  files: {link: "a\n", nothing: null}

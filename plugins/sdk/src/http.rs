@@ -97,9 +97,9 @@ impl Request {
             self.headers.retain(|(name, _)| PUBLIC_HEADERS.iter().any(|public| name.eq_ignore_ascii_case(public)));
             (self.tls.client_certificate, self.tls.client_key, self.tls.server_name) = (None, None, None);
         }
-        if head.status < 307 && self.method != "HEAD" {
+        if head.status < 307 {
             // A move for good only turns a POST into a GET.
-            if head.status != 301 || self.method == "POST" {
+            if self.method == "POST" || (head.status != 301 && self.method != "HEAD") {
                 (self.method, self.effect) = ("GET".to_owned(), Effect::Observes);
             }
             self.body = None;
