@@ -240,7 +240,8 @@ fn a_filter_that_asks_about_the_controller_is_denied_and_never_told_a_lie() {
     let entries = "'exists': os.path.isfile, 'home': os.path.expanduser, 'variable': os.getenv, \
                    'listed': lambda it: __import__('glob').glob(it), 'whole': lambda it: os.path.abspath(it), \
                    'user': lambda it: __import__('pwd').getpwnam(it), 'found': lambda it: __import__('shutil').which(it), \
-                   'node': lambda it: __import__('socket').gethostname(), 'plain': os.path.basename";
+                   'node': lambda it: __import__('socket').gethostname(), \
+                   'plain': lambda it: __import__('inspect').stack() and os.path.basename(it)";
     let project = with_ansible(Project::new()).file("filter_plugins/own.py", filters(entries));
     let asking = ["'/etc/passwd' | exists", "'~/a' | home", "'HOME' | variable", "'/etc/*' | listed", "'a' | whole"];
     for expression in asking.into_iter().chain(["'root' | user", "'sh' | found", "0 | node"]) {

@@ -8,7 +8,12 @@ def install() -> None:
     from playbox.machine import errors
 
     errors.install()
-    vars(sys).update(platform="linux")
+    # These name the folder in which the interpreter was built, and Python would look for that on the machine.
+    for module in sys.modules.values():
+        if file := vars(module).get("__file__"):
+            module.__file__ = file.replace(vars(sys)["_stdlib_dir"], "/python-stdlib")
+    folders = ("prefix", "exec_prefix", "base_prefix", "base_exec_prefix", "_stdlib_dir")
+    vars(sys).update(dict.fromkeys(folders, "/python-stdlib"), platform="linux")
     # These are loaded with the interpreter, and have stand-ins.
     for name in ("_signal", "_datetime", "_stat"):
         sys.modules.pop(name, None)

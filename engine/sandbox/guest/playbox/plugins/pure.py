@@ -18,6 +18,7 @@ QUESTIONS = {
     "system.name": "ask for the machine's name",
     "process.find": "look for a program",
 }
+LOOKING_FOR_CODE = ("/ansible/plugins/loader.py", "/python-stdlib/inspect.py", "/python-stdlib/traceback.py")
 
 
 def is_asked_by_plugin() -> bool:
@@ -27,7 +28,7 @@ def is_asked_by_plugin() -> bool:
         file = frame.f_code.co_filename
         if libraries.is_for_ansible(file) or (is_nearest and file.endswith(environment.CALLER)):
             return True
-        if frame.f_code.co_name == "<module>" or file.endswith("/ansible/plugins/loader.py"):
+        if frame.f_code.co_name == "<module>" or file.endswith(LOOKING_FOR_CODE):
             return False
         frame, is_nearest = frame.f_back, is_nearest and not file.startswith(CODE)
     return False
