@@ -2,7 +2,7 @@
 
 use playbox_sdk::files::{self, Encoding, Entry, Kind, Lines, Mode, Query, Reader, Window};
 use playbox_sdk::pattern::Pattern;
-use playbox_sdk::{Failure, Result, Value, clock, fail, path};
+use playbox_sdk::{Failure, Result, Value, clock, fail, json, path};
 
 use crate::Search;
 use crate::arguments::{Find, FindAgeStamp, FindFileType};
@@ -26,7 +26,8 @@ pub struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     pub fn new(arguments: &'a Find) -> Result<Self> {
         let mode = match &arguments.mode {
-            None => None,
+            None | Some(Value::Bool(false)) => None,
+            Some(empty) if [json!(""), json!([]), json!({})].contains(empty) => None,
             Some(Value::String(text)) => Some(Mode::parse("mode", text)?),
             // An unquoted 644 would find nothing, in silence.
             Some(other) => fail!(parameter: "mode", "argument 'mode' is not a string: quote it, got: {other}"),

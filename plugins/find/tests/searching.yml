@@ -9,3 +9,10 @@
   task:
     find: {paths: "{{ scratch }}", mode: 644}
   fails: not a string
+
+- name: an empty mode is no condition
+  given: {a: ""}
+  task:
+    find: {paths: "{{ scratch }}", mode: ""}
+  changed: false
+  assert: [result.matched == 1]

@@ -78,10 +78,8 @@ fn create(task: &mut Task, checkout: &Checkout) -> Result<Option<String>> {
     let listing = checkout.apply(task, &Version::query(git, &arguments.version), &format!("reach {}", git.url))?;
     let version = Version::find(&listing, &arguments.version, None);
     task.set("before", Value::Null);
-    let after = if task.check {
+    let after = if task.check || !arguments.clone {
         Some(version.predicted(arguments)?)
-    } else if !arguments.clone {
-        version.commit.or(Some(version.name))
     } else {
         checkout.clone_anew(task, &version)?;
         // A repository with no commits has nothing to check out.

@@ -50,3 +50,10 @@
     git: {repo: "{{ scratch }}/shop", dest: "{{ scratch }}/shop", version: v1, update: false, archive: "{{ scratch }}/out.tar"}
   verify:
     - shell: tar -xOf {{ scratch }}/out.tar file | grep one
+
+- name: without a clone, a version that the remote lacks still fails
+  setup:
+    - command: git init {{ scratch }}/origin
+  task:
+    git: {repo: "{{ scratch }}/origin", version: nothing, clone: false}
+  fails: couldn't find remote ref nothing
