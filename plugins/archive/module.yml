@@ -72,6 +72,7 @@ modules:
         description: Decrypt an archive that is in a vault.
       io_buffer_size:
         type: int
+        default: 65536
         unread: No result depends on it.
         description: The size of a buffer in Ansible. No result depends on it.
     exclusive: [[copy, remote_src], [include, exclude]]

@@ -28,12 +28,12 @@ impl Bridge {
         let own = File::new(&name, false, source);
         let (mut wanted, mut files) = (own.imports.clone(), BTreeMap::from([(name, Some(own))]));
         while let Some(name) = wanted.pop() {
-            if !files.contains_key(&name) {
-                let file = self.collection_file(&name);
+            files.entry(name).or_insert_with_key(|name| {
+                let file = self.collection_file(name);
                 wanted.extend(file.iter().flat_map(|file| file.imports.iter().cloned()));
                 wanted.extend(name.rsplit_once('.').map(|(package, _)| package.to_owned()));
-                files.insert(name, file);
-            }
+                file
+            });
         }
         digest(files.iter().filter_map(|(name, file)| Some((name, file.as_ref()?))))
     }

@@ -118,3 +118,9 @@
   task:
     copy: {src: "{{ scratch }}/a", dest: "{{ scratch }}/link", remote_src: true, force: false}
   files: {link: "a\n", nothing: null}
+
+- name: an output encoding that is false is the usual one
+  given: {a.j2: "é\n"}
+  task:
+    template: {src: "{{ scratch }}/a.j2", dest: "{{ scratch }}/a", output_encoding: false}
+  files: {a: "é\n"}
