@@ -26,7 +26,8 @@ impl TaskFiles<'_> {
         }
         let extra = Map::from([("template_path", Value::from(name)), ("template_destpath", given.get("dest").into())]);
         let text = self.scope.render_file_text(&path, &options, &extra)?;
-        let is_other = |encoding: &&Json| *encoding != "utf-8" && Value::from(*encoding).is_truthy();
+        // Ansible takes a false one for none.
+        let is_other = |encoding: &&Json| !["utf-8", "", "False"].iter().any(|usual| *encoding == usual);
         let content = match given.get("output_encoding").filter(is_other) {
             Some(encoding) => match self.scope.call_method(&text.into(), "encode", &Args::new([encoding.into()]))? {
                 Value::Bytes(bytes) => bytes.to_vec(),
