@@ -22,12 +22,15 @@ pub fn tempfile(task: &mut Task, arguments: Tempfile) -> Result {
     };
     let random: String =
         clock::random(LENGTH).iter().map(|&byte| char::from(LETTERS[usize::from(byte % 32)])).collect();
+    let folder_setgid = folder.mode & crate::SETGID;
     let folder = if given.starts_with('/') { given } else { &folder.path };
     let path = path::join(folder, &[arguments.prefix, random, arguments.suffix].concat());
 
     let mut plan = Plan::about(task, &path, None);
     plan.push(match arguments.state {
-        TempfileState::Directory => Change::MakeDirectory((path.clone(), Wanted::mode(0o700).for_new(true, None))),
+        TempfileState::Directory => {
+            Change::MakeDirectory((path.clone(), Wanted::mode(0o700 | folder_setgid).for_new(true, None)))
+        }
         TempfileState::File => {
             let attributes = Wanted::mode(0o600).for_new(false, None);
             Change::Write(Write { exclusive: true, ..Write::new(&path, Content::Bytes(Vec::new()), attributes) })

@@ -74,3 +74,12 @@
   task:
     file: {path: "{{ scratch }}/link/", state: absent}
   fails: is not a directory
+
+- name: a temporary folder in a setgid one keeps the bit
+  given: {shared/: null}
+  setup:
+    - file: {path: "{{ scratch }}/shared", mode: "2755"}
+  task:
+    tempfile: {path: "{{ scratch }}/shared", state: directory}
+  changed: always
+  assert: [result.mode == '02700']

@@ -6,6 +6,9 @@ use playbox_sdk::{Result, fail};
 use crate::Arguments;
 use crate::program::Git;
 
+/// git takes no fewer digits for a commit.
+const SHORTEST_COMMIT: usize = 4;
+
 #[derive(PartialEq, Eq)]
 pub enum Kind {
     Branch,
@@ -68,7 +71,7 @@ impl Version {
         let (name, remote) = (&self.name, format!("{}/", arguments.remote));
         // `git describe` ends in `-g` and a commit.
         let digits = name.rsplit("-g").next().unwrap_or_default();
-        let may_resolve = digits.chars().all(|digit| digit.is_ascii_hexdigit())
+        let may_resolve = (digits.len() >= SHORTEST_COMMIT && digits.chars().all(|digit| digit.is_ascii_hexdigit()))
             || name.contains(['~', '^', '@'])
             || name.ends_with("HEAD")
             || [":/", "refs/", "heads/", "tags/", "remotes/", &remote].iter().any(|start| name.starts_with(start))

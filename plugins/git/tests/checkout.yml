@@ -55,5 +55,5 @@
   setup:
     - command: git init {{ scratch }}/origin
   task:
-    git: {repo: "{{ scratch }}/origin", version: nothing, clone: false}
-  fails: couldn't find remote ref nothing
+    git: {repo: "{{ scratch }}/origin", version: "7", clone: false}
+  fails: couldn't find remote ref 7
