@@ -93,9 +93,12 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     let setgid = above.map_or(0, |folder| folder.mode & SETGID);
     copies.setgid.insert(path::trim(top), setgid);
     let is_made_as_copy = is_copy && existing.is_none();
-    // A mode would clear the bit before what the top holds has got its group.
     let is_made_first = existing.is_none() && job.dest.ends_with('/') && job.folders.mode.is_some();
-    let (mode, last_mode) = if setgid == 0 || is_made_as_copy || is_made_first { (mode, None) } else { (None, mode) };
+    // The top is closed at once, but keeps the bit until what it holds has got its group.
+    let last_mode = mode.clone().filter(|_| setgid != 0 && !is_made_as_copy && !is_made_first);
+    let before = || existing.map_or_else(|| 0o777 & !files::umask(), |entry| entry.mode);
+    let keeping_bit = |mode: &Mode| Mode::Exact(mode.applied_to(before(), true, files::umask) | SETGID);
+    let mode = last_mode.as_ref().map(keeping_bit).or(mode);
     let wanted = Wanted { mode, ..job.folders.clone() };
     match is_made_as_copy {
         true => copies.make(&mut plan, &items[0], top, wanted)?,

@@ -124,3 +124,13 @@
     template: {src: /etc/passwd, dest: "{{ scratch }}/a", output_encoding: false}
   verify:
     - command: grep ^root {{ scratch }}/a
+
+- name: a tree that fails in a setgid folder is still closed to others
+  given: {tree/a: "a\n", out/: null}
+  setup:
+    - file: {path: "{{ scratch }}/out", mode: "2775"}
+  task:
+    copy: {src: "{{ scratch }}/tree/", dest: "{{ scratch }}/out", remote_src: true, mode: "0700", validate: "false %s"}
+  fails: failed to validate
+  verify:
+    - shell: test $(stat -c %a {{ scratch }}/out) = 2700
