@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::Bridge;
-use super::bundle::{File, Files};
+use super::bundle::{File, Files, parent};
 use super::conversation::Plugin;
 use super::search::{COLLECTIONS, split};
 
@@ -31,7 +31,7 @@ impl Bridge {
             files.entry(name).or_insert_with_key(|name| {
                 let file = self.collection_file(name);
                 wanted.extend(file.iter().flat_map(|file| file.imports.iter().cloned()));
-                wanted.extend(name.rsplit_once('.').map(|(package, _)| package.to_owned()));
+                wanted.extend(parent(name).map(String::from));
                 file
             });
         }

@@ -120,9 +120,12 @@ def fork_exec(args: Sequence[Path], executables: Sequence[bytes], _close: bool, 
         command["umask"] = None
     streams = [descriptors.get(usual if fd < 0 else fd) for usual, fd in enumerate((stdin, stdout, stderr))]
     caller = sys._getframe(2).f_back
-    is_waiting = caller is not None and (caller.f_globals.get("__name__"), caller.f_code.co_name) in WAITING_CALLERS
-    # After a timeout, it wants what has been printed so far.
-    is_waiting = is_waiting and caller is not None and caller.f_locals.get("timeout") is None
+    is_waiting = (
+        caller is not None
+        and (caller.f_globals.get("__name__"), caller.f_code.co_name) in WAITING_CALLERS
+        # After a timeout, it wants what has been printed so far.
+        and caller.f_locals.get("timeout") is None
+    )
     return children.Child(command, streams, (args[0], cwd), is_waiting).pid
 
 
