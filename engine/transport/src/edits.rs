@@ -3,6 +3,7 @@
 //! A session remembers what its module saw, and sends that with the next change. The agent takes its turn at those
 //! paths, and refuses if one is no longer so. A module that has changed nothing then runs again, and this time has its
 //! turn before it looks. What a program printed cannot be checked, so a module that edits through one always does.
+//! It also runs again to give way, when it and another task each have a turn that the other needs.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -46,6 +47,7 @@ pub struct Edit {
     /// What is taken before anything is read.
     first: Vec<(Side, Subject)>,
     has_changed: AtomicBool,
+    has_turns: AtomicBool,
     /// A server would see a second try, so that is then only for a change that would be lost.
     has_requested: AtomicBool,
     /// What the next try is to take first, once this one is void.
@@ -62,6 +64,7 @@ impl Edit {
             tries: 1,
             first: files.into_iter().map(|path| (Side::Machine, Subject::File(path))).collect(),
             has_changed: AtomicBool::new(false),
+            has_turns: AtomicBool::new(false),
             has_requested: AtomicBool::new(false),
             again: Mutex::default(),
         }
@@ -76,8 +79,18 @@ impl Edit {
 
     /// From now on, neither the module nor those above it can run again.
     pub fn note_change(&self) {
+        self.lineage().for_each(|edit| edit.has_changed.store(true, SeqCst));
+    }
+
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |edit| edit.parent.as_deref())
-            .for_each(|edit| edit.has_changed.store(true, SeqCst));
+    }
+
+    /// Whether running again would free all of the task's turns, and go unnoticed.
+    fn may_start_over(&self) -> bool {
+        self.may_run_again()
+            && !self.has_requested.load(SeqCst)
+            && !self.lineage().skip(1).any(|edit| edit.has_turns.load(SeqCst))
     }
 
     fn may_run_again(&self) -> bool {
@@ -215,7 +228,7 @@ impl Ledger {
         if matches!(call, Call::Fetch(_) | Call::FetchTyped(..) | Call::ResponseOpen(_) | Call::SocketConnect(..)) {
             self.edit.has_requested.store(true, SeqCst);
         }
-        let reply = send(call, Some(turn).filter(|turn| !turn.keep.is_empty()))?;
+        let reply = self.send_in_turn(call, Some(turn).filter(|turn| !turn.keep.is_empty()), send)?;
         let mut state = lock(&self.state);
         match &reply {
             // A file that is too long to come whole is stamped when it is opened.
@@ -259,7 +272,27 @@ impl Ledger {
         add(&mut state.held, first.chain(accounts).chain(wanted));
         let patience = self.edit.programs.filter(|_| self.edit.tries == 1 || !state.held.iter().all(is_file));
         let keep = state.held[count..].to_vec();
-        Turn { task: self.edit.task, patience: patience.unwrap_or(PATIENCE), keep, ..Turn::default() }
+        self.edit.has_turns.fetch_or(!keep.is_empty(), SeqCst);
+        Turn {
+            task: self.edit.task,
+            patience: patience.unwrap_or(PATIENCE),
+            may_start_over: self.edit.may_start_over(),
+            insists: self.edit.programs.is_some_and(|patience| patience >= PATIENCE),
+            keep,
+            ..Turn::default()
+        }
+    }
+
+    /// A task that has to give way asks for all its turns in one call on its next try.
+    fn send_in_turn(&self, call: Call, turn: Option<Turn>, send: Send) -> Result<Reply, Failure> {
+        let borrowed = turn.as_ref().filter(|turn| turn.may_start_over).map(|turn| turn.borrow.clone());
+        match (send(call, turn)?, borrowed) {
+            (Reply::Failed(error), Some(borrowed)) if error.is_circle() && self.edit.may_run_again() => {
+                Err(self.edit.run_again(self.side, [lock(&self.state).held.clone(), borrowed].concat()))
+            }
+            (Reply::Failed(error), _) if error.is_circle() => Err(Failure::Agent(error.message)),
+            (reply, _) => Ok(reply),
+        }
     }
 
     fn change(&self, call: Call, send: Send) -> Result<Reply, Failure> {
@@ -321,7 +354,11 @@ impl Ledger {
         drop(state);
 
         let has_premises = !turn.premises.is_empty();
-        let reply = send(call, Some(turn).filter(|turn| !contested.is_empty() || !turn.ways.is_empty()));
+        let turn = Some(turn).filter(|turn| !contested.is_empty() || !turn.ways.is_empty());
+        let reply = self.send_in_turn(call, turn, send);
+        if lock(&edit.again).is_some() {
+            return reply;
+        }
         if matches!(reply, Err(Failure::Denied(_))) && is_single {
             // Nothing has happened, and the call may come again with a wider grant.
             lock(&self.state).sights.extend(spent);

@@ -198,8 +198,12 @@ pub enum Subject {
 pub struct Turn {
     /// A task never waits for itself, nor a module for the one that runs it.
     pub task: u64,
-    /// How long one other task may keep it waiting. That one may itself be waiting for this.
+    /// How long one other task may keep it waiting. That one may be waiting for this, in a way that no agent sees.
     pub patience: Duration,
+    /// Whether it can give up all its turns and run again, if tasks wait for each other.
+    pub may_start_over: bool,
+    /// Whether it would then rather fail than use a program out of turn.
+    pub insists: bool,
     /// Held until the session ends.
     pub keep: Vec<Subject>,
     /// Held until the call ends.
@@ -245,11 +249,31 @@ impl Seen {
 /// Linux's `ESTALE`.
 const STALE: i32 = 116;
 
+/// No system has this code, so that a program's own `EDEADLK` is not taken for it.
+const CIRCLE: i32 = -35;
+
 impl Error {
     /// A premise does not hold.
     pub fn stale(path: &str) -> Self {
         let message = format!("Did not change {path}, since something else changed it after this task had read it");
         Self { code: Some(STALE), ..Self::new(ErrorKind::Other, message) }
+    }
+
+    /// The call was not made, since the task that has the turn at `subject` is waiting for this one.
+    pub fn circle(subject: &Subject) -> Self {
+        let name = match subject {
+            Subject::File(name) | Subject::Program(name) => name,
+            Subject::Accounts => "the accounts",
+        };
+        let message = format!(
+            "This task needs its turn at {name}, and the task that has it is waiting for this one. Going on could lose \
+             a change. Run it again, or set `throttle: 1`"
+        );
+        Self { code: Some(CIRCLE), ..Self::new(ErrorKind::Other, message) }
+    }
+
+    pub fn is_circle(&self) -> bool {
+        self.code == Some(CIRCLE)
     }
 
     pub fn is_stale(&self) -> bool {

@@ -10,3 +10,4 @@ mod programs;
 mod protocol;
 mod scopes;
 mod support;
+mod turns;
