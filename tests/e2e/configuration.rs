@@ -65,13 +65,12 @@ fn a_refused_setting_does_not_show_its_value() {
 
 #[test]
 fn what_changes_only_the_display_warns_and_what_is_irrelevant_is_silent() {
-    let settings = "[defaults]\nstdout_callback = dense\ncallbacks_enabled = ansible.posix.profile_tasks\n\
+    let settings = "[defaults]\nstdout_callback = dense\ncallbacks_enabled = unixy\n\
                     display_args_to_stdout = true\nnocows = 1\nexecutable = /bin/sh\nstrategy = mitogen_linear\n\
                     [ssh_connection]\npipelining = true";
     let project =
         Project::new().file("ansible.cfg", settings).file("callback_plugins/off.py", "CALLBACK_NEEDS_ENABLED = True");
-    let run =
-        project.run_playbook(SITE).succeeds().shows("`dense`").shows("profile_tasks").shows("display_args_to_stdout");
+    let run = project.run_playbook(SITE).succeeds().shows("`dense`").shows("`unixy`").shows("display_args_to_stdout");
     run.hides("nocows").hides("pipelining").hides("executable").hides("mitogen");
 }
 

@@ -113,7 +113,8 @@ pub struct ExecutionFlags {
 impl ExecutionFlags {
     pub fn options(&self, project: &ProjectFlags) -> Options {
         let (check, stream, prefetch) = (self.check, self.output.stream, self.prefetch);
-        Options { check, stream, prefetch, limits: self.limits(), ..project.options() }
+        let heeds_stdout_callback = self.output.format != crate::output::Format::Json;
+        Options { check, stream, prefetch, heeds_stdout_callback, limits: self.limits(), ..project.options() }
     }
 
     fn limits(&self) -> Limits {

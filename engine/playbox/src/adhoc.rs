@@ -46,6 +46,9 @@ impl Project {
             ("tasks", Value::from_iter([task])),
         ]);
         let folder = current_folder()?.join(settings.playbook_dir.clone().unwrap_or_default());
+        if settings.bin_ansible_callbacks {
+            self.choose_callbacks()?;
+        }
         self.load_plays(&Node::from_value(&Value::from_iter([play]), &span), &folder.join("adhoc"))
     }
 }

@@ -85,9 +85,10 @@ fn examine(mut setup: Setup, options: Options, findings: &mut Vec<Group>) -> Res
         playbooks.extend(salvaged.playbook);
         has_gaps |= salvaged.has_gaps;
     }
-    if let Err(failure) = project.setup.refuse_unsupported(folders(&playbooks), &project.options.waive) {
-        findings.extend(failure.diagnostics.into_iter().map(Group::from));
-    }
+    let refusals =
+        [project.setup.refuse_unsupported(folders(&playbooks), &project.options.waive), project.choose_callbacks()];
+    findings
+        .extend(refusals.into_iter().filter_map(Result::err).flat_map(|failure| failure.diagnostics).map(Group::from));
     let Findings { errors, warnings, notes, coverage, .. } =
         project.preflight(&playbooks, Preflight { purpose: Purpose::Check, has_gaps });
     findings.extend(errors.into_iter().map(Group::from).chain(warnings).chain(notes));

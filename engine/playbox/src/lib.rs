@@ -12,6 +12,7 @@
 //! ```
 
 mod adhoc;
+mod calling_back;
 mod check;
 mod components;
 pub mod confinement;
@@ -31,6 +32,7 @@ pub use components::is_built_in;
 pub use failure::{Failure, Result, exit};
 pub use options::{Options, VaultOptions};
 pub use playbox_analysis as analysis;
+pub use playbox_callbacks as callbacks;
 pub use playbox_context::{Context, Listener, MASK, Secrets};
 pub use playbox_embedded::write_release;
 pub use playbox_packages as packages;

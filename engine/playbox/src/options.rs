@@ -29,6 +29,8 @@ pub struct Options {
     pub prefetch: Prefetching,
     /// Nothing will be run, so no password for logging in is asked for.
     pub only_looks: bool,
+    /// Whether `stdout_callback` may name a plugin that prints the run. This has no flag.
+    pub heeds_stdout_callback: bool,
 }
 
 /// Where vault passwords come from, beside the settings.

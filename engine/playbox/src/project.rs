@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use playbox_analysis::outline::Outline;
 use playbox_analysis::preflight::{Findings, Preflight, Purpose};
 use playbox_analysis::{Listing, View};
+use playbox_callbacks::Chosen;
 use playbox_packages::LockFile;
 use playbox_project::config::{InventorySources, Settings};
 use playbox_project::inventory::Inventory;
@@ -41,6 +42,8 @@ pub struct Project {
     pub(crate) sandbox: Sandbox,
     components: Arc<Components>,
     run_options: RunOptions,
+    /// Chosen once the playbooks are loaded, since those bring folders of plugins.
+    pub(crate) callbacks: OnceLock<Chosen>,
 }
 
 impl Setup {
@@ -154,7 +157,18 @@ impl Project {
         magic_vars.insert("groups", inventory.groups_value());
         let load_options = LoadOptions { extra_vars, magic_vars };
         let loader = Arc::new(Loader::new(engine.clone(), settings.clone(), components.clone(), load_options));
-        Ok(Self { setup, options, settings, engine, inventory, loader, sandbox, components, run_options })
+        Ok(Self {
+            setup,
+            options,
+            settings,
+            engine,
+            inventory,
+            loader,
+            sandbox,
+            components,
+            run_options,
+            callbacks: OnceLock::new(),
+        })
     }
 
     pub fn settings(&self) -> &Arc<Settings> {
@@ -173,6 +187,7 @@ impl Project {
     /// Reads the playbooks, and fails if a run of them is sure to.
     pub fn load(&mut self) -> Result<Vec<Playbook>> {
         let playbooks = self.read()?;
+        self.choose_callbacks()?;
         let hosts = self.inventory.hosts().len();
         playbox_runner::prepare_modules(&playbooks, &self.sandbox, &self.engine, &self.settings, hosts);
         self.refuse_faults(&playbooks, Purpose::Run).map(|()| playbooks)
@@ -204,7 +219,9 @@ impl Project {
 
     /// Once `cancel` is cancelled, nothing new starts, running modules stop, and the recap follows.
     pub fn run(&self, playbooks: &[Playbook], observer: Arc<dyn Observer>, cancel: Cancel) -> Outcome {
-        self.runner(self.run_options.clone(), observer, cancel).run(playbooks)
+        self.with_callbacks(observer, &cancel, |observer| {
+            self.runner(self.run_options.clone(), observer, cancel.clone()).run(playbooks)
+        })
     }
 
     /// What a run would do, and in what order. It touches no host.

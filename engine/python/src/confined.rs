@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playbox_sandbox::python::{Answers, Demand, Granted, Library, Message, Nowhere, Program};
+use playbox_sandbox::python::{Answers, Demand, Granted, Library, Message, NEXT_EVENT, Nowhere, Program};
 use playbox_sandbox::{Denial, Invocation, Module, Sandbox, Stop};
 use playbox_template::Scope;
 use playbox_transport::{Cancel, Pool, Settings};
@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 
 use super::Bridge;
 use super::controller::{self, EVERY};
-use super::conversation::{Conversation, Plugin, Request};
+use super::conversation::{Conversation, Feed, Plugin, Request};
 use super::exposure::{self, chooses_a_program, is_public};
 use super::wire::decode;
 
@@ -46,6 +46,7 @@ pub struct Terms<'a> {
     pub check: bool,
     pub cancel: Option<Cancel>,
     pub host: Option<&'a mut dyn ActionHost>,
+    pub feed: Option<&'a mut dyn Feed>,
 }
 
 /// By the plugin's kind and name.
@@ -75,7 +76,7 @@ impl Bridge {
         let (plugin, context) = (request.plugin, &scope.engine().context);
         let surroundings = self.surroundings.get().ok_or_else(|| Error::new("Python plugins cannot run here"))?;
         let prepared = self.prepared(plugin, surroundings)?;
-        let Terms { arguments, files, source, check, cancel, host } = terms;
+        let Terms { arguments, files, source, check, cancel, host, feed } = terms;
         let cancel = cancel.unwrap_or_else(|| self.cancel.lock().clone());
         let mut conversation = Conversation::new(scope, plugin, prepared.sees_variables);
         let mut opening = conversation.opening(request);
@@ -88,6 +89,7 @@ impl Bridge {
             config_file,
             source,
             host,
+            feed,
             cancel: cancel.clone(),
             may_list: false,
             outcome: None,
@@ -154,11 +156,12 @@ impl Bridge {
         folders.splice(0..0, plugin.folder.clone().map(|folder| (plugin.kind, folder)));
         let folders: Json = folders.iter().map(|(kind, folder)| json!([kind, Library::guest_path(folder)])).collect();
         let load = json!({"entry": "playbox.plugins.entry:load", "kind": plugin.kind, "name": plugin.name, "folders": folders});
-        let actions = (plugin.kind == "action").then(|| json!({"entry": "playbox.plugins.core:prepare_actions"}));
+        let is_special = matches!(plugin.kind, "action" | "callback");
+        let own_kind = is_special.then(|| json!({"entry": format!("playbox.plugins.core:prepare_{}s", plugin.kind)}));
         let prepared = Arc::new(Prepared {
             program: Program {
                 library: self.library(),
-                stages: [Some(core), actions, Some(load)].into_iter().flatten().collect(),
+                stages: [Some(core), own_kind, Some(load)].into_iter().flatten().collect(),
             },
             digest: if plugin.is_pure() { String::new() } else { self.plugin_digest(plugin, &sources.concat()) },
             sees_variables: !plugin.is_pure() || sources.iter().any(|source| exposure::takes_context(source)),
@@ -176,6 +179,7 @@ struct Asked<'a, 'b> {
     config_file: Option<&'a Path>,
     source: String,
     host: Option<&'b mut dyn ActionHost>,
+    feed: Option<&'b mut dyn Feed>,
     cancel: Cancel,
     /// Whether to stop asking for the whole environment. The gate still gives only what is granted.
     may_list: bool,
@@ -215,6 +219,13 @@ impl Answers for Asked<'_, '_> {
 
     fn answer_granted(&mut self, call: &str, request: &Message, granted: &dyn Granted) -> Result<Message, Stop> {
         let (head, scope) = (&request.head, self.conversation.scope);
+        if let (Some(feed), "plugin.ask" | NEXT_EVENT) = (&mut self.feed, call) {
+            if let Some(name) = head["variable"].as_str().filter(|name| !is_public(name)) {
+                granted.admit("variables.get", Demand::Variable(name))?;
+            }
+            self.conversation.outcome(head);
+            return self.conversation.answer_from(*feed, head).map(Message::of).map_err(Stop::Source);
+        }
         match (call, &mut self.host) {
             ("plugin.ask", _) => {
                 let is_guarded = |name: &&str| !is_public(name) && scope.variables().get(name).is_some();

@@ -38,6 +38,21 @@ pub struct Request<'a> {
     pub keywords: Map,
 }
 
+/// Where a callback gets its events.
+pub trait Feed {
+    /// It has started, and has methods for these events.
+    fn begin(&mut self, wanted: Vec<String>) -> Result<()>;
+
+    /// Waits for the next event. `None` once the run is over.
+    fn next(&mut self) -> Option<Value>;
+
+    /// One of the play's.
+    fn variable(&self, name: &str) -> Option<Value>;
+
+    /// `line` has its `text`, and may have `color`, `stderr` and `banner`.
+    fn print(&mut self, line: &Value);
+}
+
 pub struct Conversation<'a> {
     pub scope: &'a Scope<'a>,
     withheld: Withheld,
@@ -81,6 +96,22 @@ impl<'a> Conversation<'a> {
     pub fn answer(&mut self, question: &Json) -> Json {
         let found = self.find(question);
         self.tell(found)
+    }
+
+    /// The same, for a callback.
+    pub fn answer_from(&mut self, feed: &mut dyn Feed, question: &Json) -> Result<Json> {
+        let found = match (question["feed"].as_str(), question["variable"].as_str()) {
+            (Some("begin"), _) => {
+                let wanted = question["wanted"].as_array().into_iter().flatten().filter_map(Json::as_str);
+                feed.begin(wanted.map(str::to_owned).collect()).map(|()| None)?
+            }
+            (Some("next"), _) => Some(feed.next().into()),
+            (Some("print"), _) => decode(&question["line"]).map(|line| feed.print(&line)).map(|()| None)?,
+            (_, variable) => variable.and_then(|name| feed.variable(name)),
+        };
+        // An event is data, with nothing in it for the callback to evaluate or to ask about.
+        let found = found.map(|value| Withheld::default().encode(&value));
+        Ok(found.map_or_else(|| json!({}), |value| json!({"value": value})))
     }
 
     pub fn tell(&mut self, found: Result<Option<Value>>) -> Json {

@@ -16,7 +16,7 @@ from typing import Any
 
 Message = dict[str, Any]
 
-shared: Any = sys.modules["playbox_shared"]
+shared: Any = sys.modules["playbox.plugins.shared"]
 INPUT, OUTPUT = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
 printed = io.BytesIO()
 
@@ -31,7 +31,7 @@ def send(message: Message) -> None:
 def perform(request: Message) -> Any:
     shared.start(tuple(request["collections"]))
     shared.add_folders(request["folders"])
-    return shared.perform(request)
+    return (sys.modules["playbox.plugins.callback"] if request["kind"] == "callback" else shared).perform(request)
 
 
 def serve() -> Message:

@@ -3,6 +3,7 @@
 //! Finding a module or a plugin only reads files, so nothing runs before it is allowed.
 
 mod bundle;
+mod callbacks;
 mod confined;
 mod controller;
 mod conversation;
@@ -33,8 +34,9 @@ use playbox_template::controller::Controller;
 use playbox_value::{Denial, Error, ErrorKind, Map, Result};
 
 pub use bundle::{Code, Style};
+pub use callbacks::Opening;
 pub use confined::{ActionHost, NoSources, Surroundings, Terms};
-pub use conversation::Plugin;
+pub use conversation::{Feed, Plugin};
 pub use examination::{Verdict, Way};
 use installation::Installation;
 pub use installation::{Wheel, Wheels, has_own_ansible};
@@ -86,6 +88,7 @@ pub struct Folders {
     pub library: Vec<PathBuf>,
     pub module_utils: Vec<PathBuf>,
     pub action_plugins: Vec<PathBuf>,
+    pub callback_plugins: Vec<PathBuf>,
     pub filter_plugins: Vec<PathBuf>,
     pub test_plugins: Vec<PathBuf>,
     pub lookup_plugins: Vec<PathBuf>,

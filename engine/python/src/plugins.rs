@@ -121,7 +121,7 @@ impl Bridge {
         self.permission.covers(name)
     }
 
-    pub(super) fn admit_plugin(&self, plugin: &Plugin, context: &Context) -> Result<()> {
+    pub fn admit_plugin(&self, plugin: &Plugin, context: &Context) -> Result<()> {
         let place = |error: Error| match &plugin.folder {
             Some(folder) => error.with_hint(format!("it is in {}", folder.display())),
             None => error,

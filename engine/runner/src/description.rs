@@ -1,13 +1,12 @@
 //! `ansible_failed_task`: a task's arguments, its keywords as they were written, and the defaults of the others.
 
+use playbox_project::config::Settings;
 use playbox_project::playbook::{LoopControl, Setting, Task};
 use playbox_value::{Map, Value};
 
-use crate::run::Run;
-
 /// `banner` is the task's rendered name, after that of its role. Without `arguments`, they are as written too.
-pub fn of(run: &Run, task: &Task, banner: &str, arguments: Option<&Map>) -> Map {
-    let (keywords, settings) = (&task.keywords, &run.settings);
+pub fn of(settings: &Settings, check: bool, task: &Task, banner: &str, arguments: Option<&Map>) -> Map {
+    let keywords = &task.keywords;
     let prefix = task.role.as_ref().map(|role| format!("{} : ", role.full_name)).unwrap_or_default();
     let name = task.name.as_ref().map_or("", |_| banner.strip_prefix(&prefix).unwrap_or(banner));
     let defaults = keywords.defaults_for(&task.action.name).map(|layer| layer.value.untrusted());
@@ -50,7 +49,7 @@ pub fn of(run: &Run, task: &Task, banner: &str, arguments: Option<&Map>) -> Map 
         ("ignore_errors", or(&keywords.ignore_errors, false)),
         ("ignore_unreachable", or(&keywords.ignore_unreachable, false)),
         ("any_errors_fatal", or(&keywords.any_errors_fatal, settings.any_errors_fatal)),
-        ("check_mode", or(&keywords.check_mode, run.options.check)),
+        ("check_mode", or(&keywords.check_mode, check)),
         ("diff", or(&keywords.diff, settings.diff)),
         ("debugger", one(&keywords.debugger)),
     ])

@@ -2,7 +2,7 @@
 //!
 //! `play` cuts a play into batches, `flow` takes a batch's hosts along the `walk` of its steps, and `task` runs one
 //! task on one host, as one of the engine's own `actions` or as a `module` in the sandbox. Each of these uses only
-//! those after it. The public modules other than `events` are for `playbox-analysis`.
+//! those after it. The public modules other than `events` are for `playbox-analysis` and `playbox-callbacks`.
 
 mod action;
 pub mod actions;
@@ -10,7 +10,7 @@ pub mod arguments;
 mod attempt;
 pub mod batch;
 pub mod connection;
-mod description;
+pub mod description;
 pub mod events;
 pub mod flow;
 pub mod handlers;

@@ -8,18 +8,11 @@ use playbox_project::playbook::{Play, Task};
 use playbox_project::short_name;
 use playbox_value::{Error, Result, Text, Value};
 
+pub use crate::events::Strategy;
 use crate::host::Host;
 use crate::keyword::{self, Keyword, Render, one_or_many};
 use crate::ledger::Ledger;
 use crate::run::Run;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Strategy {
-    #[default]
-    Linear,
-    Free,
-    HostPinned,
-}
 
 /// What a play's keywords come to, once rendered.
 #[derive(Default)]

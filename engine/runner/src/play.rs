@@ -32,7 +32,11 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
         let hosts: Vec<&str> = hosts.iter().map(|host| host.name.as_str()).collect();
         let (name, count, check_mode) = (&plan.name, plan.batch_sizes.len().max(1), plan.check_mode);
         run.secrets().note_hosts(hosts.iter().copied());
-        run.emit(Event::BatchStarted(events::Batch { play, name, hosts: &hosts, index, count, check_mode }));
+        let (patterns, strategy, variables) =
+            (&plan.patterns, plan.strategy, [&variables.vars, &run.options.extra_vars, &variables.magic]);
+        let batch =
+            events::Batch { play, name, patterns, strategy, variables, hosts: &hosts, index, count, check_mode };
+        run.emit(Event::BatchStarted(batch));
     };
     if plan.hosts.is_empty() {
         announce(0, &[]);
@@ -127,13 +131,25 @@ fn answer(run: &Run, scope: &Scope, prompt: &Prompt) -> Result<Map> {
     if run.options.extra_vars.contains_key(name.as_str()) {
         return Ok(Map::new());
     }
-    let default = prompt.default.value(scope)?;
-    let question = match (prompt.prompt.text(scope)?.unwrap_or_else(|| name.clone()), &default) {
-        (question, Some(default)) => format!("{question} [{default}]: "),
-        (question, None) => format!("{question}: "),
-    };
-    let echo = !prompt.private.flag(scope)?.unwrap_or(true);
-    let typed = ask(run, &question, echo, prompt.confirm.flag(scope)?.unwrap_or(false))?;
+    let (default, wording) = (prompt.default.value(scope)?, prompt.prompt.text(scope)?.unwrap_or_else(|| name.clone()));
+    let question =
+        default.as_ref().map_or_else(|| format!("{wording}: "), |default| format!("{wording} [{default}]: "));
+    let (is_private, confirm) =
+        (prompt.private.flag(scope)?.unwrap_or(true), prompt.confirm.flag(scope)?.unwrap_or(false));
+    let (encrypt, is_unsafe) = (prompt.encrypt.value(scope)?, prompt.is_unsafe.flag(scope)?.unwrap_or(false));
+    let asked = Map::from([
+        ("varname", Value::from(&name)),
+        ("private", is_private.into()),
+        ("prompt", wording.into()),
+        ("encrypt", encrypt.clone().into()),
+        ("confirm", confirm.into()),
+        ("salt_size", prompt.salt_size.value(scope)?.into()),
+        ("salt", prompt.salt.value(scope)?.into()),
+        ("default", default.clone().into()),
+        ("unsafe", is_unsafe.into()),
+    ]);
+    run.emit(Event::Prompting(&run.secrets().mask_fields(&asked).to_map().unwrap_or_default()));
+    let typed = ask(run, &question, !is_private, confirm)?;
     let text = match (typed, default) {
         (Some(typed), None) => typed,
         (Some(typed), _) if !typed.is_empty() => typed,
@@ -144,9 +160,9 @@ fn answer(run: &Run, scope: &Scope, prompt: &Prompt) -> Result<Map> {
                 .with_hint(format!("give it with -e {name}=VALUE")));
         }
     };
-    let value = match prompt.encrypt.value(scope)? {
+    let value = match encrypt {
         Some(scheme) => hashed(scope, prompt, text, scheme)?,
-        None if prompt.is_unsafe.flag(scope)?.unwrap_or(false) => text.into(),
+        None if is_unsafe => text.into(),
         None => Value::trusted(&text, playbox_value::Source::secret(Path::new("<prompt>"), &text).span(0..text.len())),
     };
     Ok([(name, value)].into())

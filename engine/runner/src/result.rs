@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use playbox_value::{Diagnostic, Map, Value};
 
-use crate::events::{Diff, HostResult, Status, TaskRef, Unmasked};
+use crate::events::{CENSORED, Diff, HostResult, Status, TaskRef, Unmasked};
 use crate::host::Host;
 use crate::run::Run;
 
 /// What a failed result holds as its `exception`, unless Ansible is told to keep tracebacks.
 pub const NO_TRACEBACK: &str = "(traceback unavailable)";
 pub const CENSORED_ITEM: &str = "(censored due to no_log)";
-const CENSORED: &str = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
 
 #[derive(Clone, Default)]
 pub struct TaskResult {
@@ -148,6 +147,7 @@ impl TaskResult {
                 data: &self.to_map(),
                 error: self.error.as_ref(),
                 diffs: if self.changed { &self.diffs } else { &[] },
+                is_censored: self.no_log,
             },
         };
         if !self.no_log {

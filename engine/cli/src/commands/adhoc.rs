@@ -66,9 +66,12 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
     arguments.apply(setup.settings());
     let Arguments { pattern, one_line, tree, background, list_hosts, project, execution, .. } = arguments;
     setup.refuse_unsupported_settings(&project.waive)?;
-    execution.output.begin(printer, !list_hosts)?;
+    execution.output.begin(printer, &mut setup, !list_hosts)?;
     let names_output = setup.is_given("DEFAULT_STDOUT_CALLBACK");
-    let project = setup.open(Options { only_looks: list_hosts, ..execution.options(&project) })?;
+    let is_configured = setup.settings().bin_ansible_callbacks && names_output && !one_line && tree.is_none();
+    let mut options = Options { only_looks: list_hosts, ..execution.options(&project) };
+    options.heeds_stdout_callback &= is_configured;
+    let project = setup.open(options)?;
 
     let hosts = project.select(&pattern)?;
     if list_hosts {
@@ -77,7 +80,7 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
         return Ok(0);
     }
     let playbook = project.adhoc(&pattern, background)?;
-    let text = if project.settings().bin_ansible_callbacks && names_output && !one_line && tree.is_none() {
+    let text = if is_configured {
         output::configured(printer, &project, execution.check)
     } else {
         Arc::new(MinimalOutput::new(printer, &project, one_line, tree))

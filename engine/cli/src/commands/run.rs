@@ -93,7 +93,7 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
     arguments.apply(setup.settings());
     setup.refuse_unsupported_settings(&arguments.project.waive)?;
     let runs = !arguments.syntax_check && !arguments.lists();
-    arguments.execution.output.begin(printer, runs)?;
+    arguments.execution.output.begin(printer, &mut setup, runs)?;
     let mut project = setup.open(Options { only_looks: !runs, ..arguments.options() })?;
     if !runs {
         return list(&arguments, &mut project, printer).map(|()| 0);

@@ -12,14 +12,16 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use playbox::config::Settings;
+use playbox::events::Printed;
 use playbox::value::{Diagnostic, Error, Severity};
 use playbox::{Controller, Secrets};
 use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 
-use super::clean::printable;
 use super::footer::{self, Footer};
+use super::frames::{self, Fields, Frames};
 use super::json_lines;
+use super::printable;
 use super::style::Style;
 
 const BUFFER_SIZE: usize = 64 << 10;
@@ -46,6 +48,10 @@ pub struct Console {
     footer: Option<Footer>,
     /// Standard output holds JSON records alone, and text goes to standard error.
     is_for_records: bool,
+    /// The same, for what callbacks print.
+    is_for_callbacks: bool,
+    /// Under ansible-runner.
+    frames: Option<Frames>,
     has_lost_output: bool,
     log: Option<(File, String)>,
     /// Each warning and error is shown once, however many hosts raise it.
@@ -99,7 +105,7 @@ impl Console {
     }
 
     pub fn is_terminal(&self) -> bool {
-        self.is_terminal && !self.is_for_records
+        self.is_terminal && !self.is_for_records && !self.is_for_callbacks && self.frames.is_none()
     }
 
     pub fn open_footer(&mut self) {
@@ -130,12 +136,64 @@ impl Console {
         self.is_for_records = true;
     }
 
+    pub fn keep_for_callbacks(&mut self) {
+        self.is_for_callbacks = true;
+    }
+
+    pub fn print_for_callback(&mut self, &Printed { text, colour, is_error, is_banner }: &Printed) {
+        let (kept, style) = (std::mem::take(&mut self.is_for_callbacks), colour.map_or(Style::Plain, Style::named));
+        let stream = if is_error { Stream::Error } else { Stream::Out };
+        self.write(stream, &[(style, &if is_banner { banner(text) } else { text.to_owned() })]);
+        self.is_for_callbacks = kept;
+    }
+
+    pub fn start_frames(&mut self, controller: &dyn Controller) {
+        self.frames = Some(Frames::new(controller));
+    }
+
+    pub fn has_frames(&self) -> bool {
+        self.frames.is_some()
+    }
+
+    /// Replaces the playbook, the play or the task that ansible-runner's events are about, and forgets what was in it.
+    pub fn enter(&mut self, place: usize, fields: Fields) {
+        if let Some(frames) = &mut self.frames {
+            frames.context[place..].fill(Fields::new());
+            frames.context[place] = fields;
+        }
+    }
+
+    /// What this thread writes from now on is the text of that event.
+    pub fn open_event(&mut self, name: &str, task: Option<Fields>, fields: Fields) {
+        let Some(frames) = &mut self.frames else { return };
+        frames.owner = Some(thread::current().id());
+        let opening = frames.opening(name, task, fields);
+        self.add(&opening);
+    }
+
+    pub fn close_event(&mut self) {
+        let Some(frames) = &mut self.frames else { return };
+        frames.owner = None;
+        let deferred = std::mem::take(&mut frames.deferred);
+        self.add(frames::END);
+        self.add(&deferred);
+    }
+
+    /// Adds to standard output, but not to another thread's event.
+    fn add(&mut self, text: &str) {
+        if let Some(frames) = self.frames.as_mut().filter(|frames| frames.is_open_elsewhere()) {
+            return frames.deferred.push_str(text);
+        }
+        let was_empty = self.buffer.is_empty();
+        self.buffer.push_str(text);
+        self.flush_soon(was_empty);
+    }
+
     /// Prints a line of JSON.
     pub fn record(&mut self, event: &str, fields: serde_json::Value) {
         let head = serde_json::json!({"event": event, "time": format!("{:.3}", jiff::Timestamp::now())});
-        let (line, was_empty) = (json_lines::with(head, fields).to_string(), self.buffer.is_empty());
-        self.buffer.extend([&*printable(&line), "\n"]);
-        self.flush_soon(was_empty);
+        let line = format!("{}\n", json_lines::with(head, fields));
+        self.add(&printable(&line));
         self.warn_of_bytes(&line);
     }
 
@@ -158,11 +216,8 @@ impl Console {
         self.write(Stream::Out, &[(style, text)]);
     }
 
-    /// A title after an empty line, and stars up to the terminal's width.
     pub fn banner(&mut self, title: &str) {
-        let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
-        let stars = (columns.max(80) - 1).saturating_sub(title.width()).max(3);
-        self.print(&format!("\n{title} {}", "*".repeat(stars)));
+        self.print(&banner(title));
     }
 
     /// Prints a warning or an error to standard error.
@@ -175,7 +230,13 @@ impl Console {
         let text = super::diagnostic::render(diagnostic, &self.secrets);
         if self.reported.insert(text.clone()) {
             let style = if diagnostic.severity == Severity::Error { Style::Error } else { Style::Warning };
+            let kind = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
+            let frames = self.frames.as_ref().filter(|frames| !frames.is_open_here());
+            let opening =
+                frames.map(|frames| frames.opening(kind, None, Fields::from_iter([(kind.into(), true.into())])));
+            opening.iter().for_each(|opening| self.add(opening));
             self.write(stream, &[(style, &text)]);
+            opening.iter().for_each(|_| self.add(frames::END));
             if self.is_for_records {
                 let (event, fields) = json_lines::diagnostic(diagnostic);
                 self.record(event, fields);
@@ -192,26 +253,23 @@ impl Console {
     /// Prints pieces in their styles, and ends the line if the last doesn't.
     pub fn write(&mut self, stream: Stream, pieces: &[(Style, &str)]) {
         pieces.iter().for_each(|(_, text)| self.warn_of_bytes(text));
-        let stream = if self.is_for_records { Stream::Error } else { stream };
-        if stream == Stream::Error {
-            self.buffer.insert_str(0, footer::erasure());
-            self.write_out();
-        }
-        let was_empty = self.buffer.is_empty();
+        let mut painted = String::new();
         for (style, text) in pieces {
-            style.paint(&printable(text), self.colour, &mut self.buffer);
+            style.paint(&printable(text), self.colour, &mut painted);
         }
         if !pieces.last().is_some_and(|(_, text)| text.ends_with('\n')) {
-            self.buffer.push('\n');
+            painted.push('\n');
         }
         self.write_log(pieces);
-        if stream == Stream::Error {
-            // There is nowhere left to say that this failed.
-            let _ = write_all(io::stderr().as_fd(), &std::mem::take(&mut self.buffer));
-            self.flush();
-        } else {
-            self.flush_soon(was_empty);
+        let is_aside = stream == Stream::Error || self.is_for_records || self.is_for_callbacks;
+        if !is_aside || self.frames.is_some() {
+            return self.add(&painted);
         }
+        self.buffer.insert_str(0, footer::erasure());
+        self.write_out();
+        // There is nowhere left to say that this failed.
+        let _ = write_all(io::stderr().as_fd(), &painted);
+        self.flush();
     }
 
     fn warn_of_bytes(&mut self, text: &str) {
@@ -265,6 +323,13 @@ impl Console {
         }
         !self.has_lost_output
     }
+}
+
+/// A title after an empty line, and stars up to the terminal's width.
+fn banner(title: &str) -> String {
+    let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
+    let stars = (columns.max(80) - 1).saturating_sub(title.width()).max(3);
+    format!("\n{title} {}", "*".repeat(stars))
 }
 
 /// Whether standard output should be in colour, the settings aside.

@@ -59,7 +59,7 @@ impl Observer for DefaultOutput {
                 self.announce(console, task);
                 console.show(Style::Skipped, &format!("included: {target} for {}{item}", hosts.join(", ")));
             }
-            Event::HandlerNotified { handler, host } if verbosity > 1 => {
+            Event::HandlerDue { handler: TaskRef { name: handler, .. }, host } if verbosity > 1 => {
                 self.printer.lock().show(Style::Verbose, &format!("NOTIFIED HANDLER {handler} for {host}"));
             }
             Event::Recap(recap) => {
@@ -135,14 +135,13 @@ impl DefaultOutput {
         let line = self.status_line(result);
         let log = self.messages.take_log(result);
         let is_ignored = has_failed && result.ignored && !result.is_item();
-        let shows_diffs = result.status == Status::Changed && !result.sums_up_items;
         if line.is_none() && !is_ignored {
             return;
         }
         let console = &mut self.printer.lock();
         self.announce(console, &result.task);
         log.iter().for_each(|line| console.show(Style::Verbose, line));
-        if shows_diffs {
+        if result.shows_diffs() {
             diff::show(console, result, self.settings.diff_context);
         }
         if let Some(error) = result.error().filter(|_| line.is_some()) {

@@ -56,7 +56,7 @@ impl OutputFlags {
     }
 
     /// Called before anything is loaded, so that JSON has the warnings and errors of that too.
-    pub fn begin(&self, printer: &Printer, runs: bool) -> playbox::Result<()> {
+    pub fn begin(&self, printer: &Printer, setup: &mut playbox::Setup, runs: bool) -> playbox::Result<()> {
         match (self.format, runs) {
             (Format::Json, true) => printer.lock().keep_for_records(),
             (Format::Json, false) => {
@@ -64,6 +64,7 @@ impl OutputFlags {
                     "--output json reports a run, not a listing or a syntax check",
                 )));
             }
+            (_, true) if setup.settings().is_under_runner => printer.lock().start_frames(&**setup.controller()),
             _ => {}
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! `--output json`: an object on a line for each event.
 
-use playbox::events::{Counts, Diff, Event, HostResult, JobState, Recap, TaskRef};
+use playbox::events::{Counts, Diff, Event, HostResult, JobState, Printed, Recap, TaskRef};
 use playbox::value::{Diagnostic, Severity, Value};
 use serde_json::{Map, Value as Json, json};
 
@@ -16,7 +16,7 @@ impl Report for JsonLines {
         match event {
             // The console makes records of these, as they also come from outside the runner.
             Event::Warning(text) => self.printer.lock().report(&Diagnostic::warning(*text)),
-            Event::Aborted(error) => self.printer.lock().report(error),
+            Event::Aborted(error) | Event::Lost(error) => self.printer.lock().report(error),
             _ => describe(event).into_iter().for_each(|(name, fields)| self.printer.lock().record(name, fields)),
         }
     }
@@ -46,7 +46,7 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
         Event::Retrying { result: attempt, retries_left, delay } => {
             ("retry", with(result(attempt), json!({"retries_left": retries_left, "delay": delay.as_secs_f64()})))
         }
-        Event::Job { task, host, id, state } => {
+        Event::Job { task, host, id, state, .. } => {
             let state = match state {
                 JobState::Running => "running",
                 JobState::Succeeded => "succeeded",
@@ -69,7 +69,7 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
             with(position(task), json!({"target": target, "hosts": hosts, "item": item.map(Value::to_json)})),
         ),
         Event::HandlerNotified { handler, host } => ("notify", json!({"host": host, "handler": handler})),
-        Event::Notice(text) => ("notice", json!({"text": text})),
+        Event::Notice(text) | Event::Printed(Printed { text, .. }) => ("notice", json!({"text": text})),
         Event::Recap(counts) => ("recap", recap(counts)),
         Event::Ended(outcome) => {
             ("end", json!({"exit_code": outcome.exit_code(), "failed_hosts": outcome.failed_hosts}))

@@ -6,12 +6,12 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use playbox::callbacks::text::xml as escape;
 use playbox::events::{Event, Status};
 use playbox::exit::INTERRUPTED;
 use playbox::value::{Error, Result};
 
 use super::Printer;
-use super::clean::printable;
 use super::reports::{Finished, Report};
 
 pub struct Junit {
@@ -134,17 +134,4 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
     let [failures, errors, skipped] = ["failure", "error", "skipped"].map(count);
     let (tests, seconds) = (cases.clone().count(), cases.map(|case| case.elapsed).sum::<Duration>().as_secs_f64());
     format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}" time="{seconds:.3}""#)
-}
-
-/// For an attribute or for content. XML has no way to write most control characters.
-fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in printable(text).chars() {
-        match character {
-            '&' | '<' | '>' | '"' | '\n' | '\r' | '\t' => escaped.push_str(&format!("&#{};", u32::from(character))),
-            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
 }

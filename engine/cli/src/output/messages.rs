@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use playbox::events::{Event, HostResult, Status};
+use playbox::events::{Event, HostResult, Observer, Status};
 use playbox::value::Diagnostic;
 
 use super::console::{Printer, Stream};
@@ -20,11 +20,26 @@ impl Messages {
         Self { printer: printer.clone(), logs: Mutex::default() }
     }
 
+    /// For a run that a callback prints. Standard output is then the callback's alone, since a script may read it.
+    pub fn alone(printer: &Printer) -> impl Observer + use<> {
+        struct Alone(Messages);
+        impl Observer for Alone {
+            fn observe(&self, event: &Event<'_>) {
+                if !matches!(event, Event::Log { .. }) {
+                    self.0.observe(event, 0);
+                }
+            }
+        }
+        printer.lock().keep_for_callbacks();
+        Alone(Self::new(printer))
+    }
+
     pub fn observe(&self, event: &Event, verbosity: u8) {
         match event {
             Event::Notice(text) => self.printer.lock().print(text),
             Event::Warning(text) => self.printer.lock().report(&Diagnostic::warning(*text)),
-            Event::Aborted(error) => self.printer.lock().report(error),
+            Event::Aborted(error) | Event::Lost(error) => self.printer.lock().report(error),
+            Event::Printed(printed) => self.printer.lock().print_for_callback(printed),
             // Ansible has no such lines, so they stay out of standard output.
             Event::Progress { host, status, .. } => {
                 let console = &mut self.printer.lock();

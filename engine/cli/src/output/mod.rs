@@ -1,12 +1,12 @@
 //! Everything that the user sees: the console, and the observers that turn a run's events into text.
 
-mod clean;
 mod console;
 mod default;
 mod diagnostic;
 mod diff;
 mod flags;
 pub mod footer;
+mod frames;
 mod json_lines;
 mod junit;
 mod messages;
@@ -16,6 +16,7 @@ mod recap;
 mod reports;
 mod results;
 mod retry;
+mod runner;
 mod status;
 mod style;
 mod summary;
@@ -25,9 +26,9 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use playbox::Observer;
+pub use playbox::callbacks::text::printable;
 pub use playbox::value::json::display as json;
 
-pub use clean::printable;
 pub use console::{Printer, Stream, takes_colour};
 pub use diagnostic::without_password;
 pub use flags::{Format, OutputFlags};
@@ -48,8 +49,11 @@ pub fn place(span: &playbox::value::Span) -> String {
 
 /// The output that `stdout_callback` names.
 pub fn configured(printer: &Printer, project: &playbox::Project, is_dry_run: bool) -> Arc<dyn Observer> {
-    match &*project.settings().stdout_callback {
-        "default" => Arc::new(default::DefaultOutput::new(printer, project.settings().clone(), is_dry_run)),
-        name => Arc::new(MinimalOutput::new(printer, project, name == "oneline", None)),
-    }
+    let text: Arc<dyn Observer> = match &*project.settings().stdout_callback {
+        _ if project.has_output_callback() => Arc::new(messages::Messages::alone(printer)),
+        name @ ("minimal" | "oneline") => Arc::new(MinimalOutput::new(printer, project, name == "oneline", None)),
+        _ => Arc::new(default::DefaultOutput::new(printer, project.settings().clone(), is_dry_run)),
+    };
+    let is_framed = printer.lock().has_frames();
+    if is_framed { Arc::new(runner::RunnerEvents::new(printer, project, text)) } else { text }
 }

@@ -17,6 +17,21 @@ pub enum Style {
 }
 
 impl Style {
+    /// The nearest to one of Ansible's colours.
+    pub fn named(colour: &str) -> Self {
+        match colour.trim_start_matches("bright ") {
+            _ if colour == "bright red" => Self::Unreachable,
+            "green" => Self::Ok,
+            "yellow" => Self::Changed,
+            "cyan" => Self::Skipped,
+            "red" => Self::Error,
+            "purple" | "magenta" => Self::Warning,
+            "blue" => Self::Verbose,
+            "dark gray" => Self::Faint,
+            _ => Self::Plain,
+        }
+    }
+
     /// Appends `text`, colouring each line apart so that pagers and CI logs keep the colour.
     pub fn paint(self, text: &str, colour: bool, output: &mut String) {
         let code = match self {

@@ -1,6 +1,7 @@
 //! Reads `ansible.cfg`, which is in the dialect of Python's `configparser`.
 
 use indexmap::IndexMap;
+use playbox_value::Map;
 
 /// A value, and the line on which it starts.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +57,14 @@ impl File {
             Some(first) => Err(Malformed::KeyTwice(key, first.line)),
             None => Ok(true),
         }
+    }
+
+    pub fn sections(&self) -> Map {
+        let options = |name: &String, own: &IndexMap<String, Entry>| -> Map {
+            let keys = own.keys().chain(self.0.get("DEFAULT").into_iter().flat_map(IndexMap::keys));
+            keys.filter_map(|key| Some((key, super::parse::unquote(self.get(name, key)?.text.trim())))).collect()
+        };
+        self.0.iter().map(|(name, own)| (name, options(name, own))).collect()
     }
 
     /// Every section that exists inherits the keys of `[DEFAULT]`.

@@ -21,7 +21,7 @@ use playbox_value::{Diagnostic, Error, ErrorKind, Map, Result, Severity, Source,
 use file::File;
 use parse::Origin;
 pub use parse::absolute;
-pub(crate) use plugins::runs_unasked;
+pub use plugins::runs_unasked;
 pub use settings::{
     Gathering, GroupNames, HashBehaviour, InventorySources, PasswordMechanism, ResultFormat, Settings, Strictness,
     USUAL_REMOTE_TMP,
@@ -59,7 +59,8 @@ impl Configuration {
         let mut warnings = Vec::new();
         let path = find_file(controller, current, &mut warnings);
         let file = path.as_deref().map(|path| read_file(controller, path)).transpose()?;
-        let settings = Settings { config_file: path, ..Settings::default() };
+        let sections = file.as_ref().map(|(file, _)| file.sections()).unwrap_or_default();
+        let settings = Settings { config_file: path, sections, ..Settings::default() };
         let mut configuration = Self { settings, warnings, unsupported: Vec::new(), file, current: current.into() };
         for (names, treatment) in table().filter(|(_, treatment)| *treatment != Treatment::Irrelevant) {
             if let Some(given) = configuration.given(controller, &names) {
@@ -131,9 +132,9 @@ impl Configuration {
     }
 
     fn refuse(&mut self, name: &str, message: String) {
-        let hint = format!("it could change what a run does; to run without it, pass `--waive {name}`");
         if !self.unsupported.iter().any(|known| known.name == name) {
-            self.unsupported.push(Unsupported { name: name.into(), error: Error::new(message).with_hint(hint) });
+            self.unsupported
+                .push(Unsupported { name: name.into(), error: Error::new(message).with_hint(waiver(name)) });
         }
     }
 
@@ -164,6 +165,11 @@ impl Configuration {
             }
         }
     }
+}
+
+/// The hint for a setting or a plugin that stops a run.
+pub fn waiver(name: &str) -> String {
+    format!("it could change what a run does; to run without it, pass `--waive {name}`")
 }
 
 fn is_harmless(text: &str, harmless: &str) -> bool {

@@ -1,34 +1,11 @@
-//! Finds the Python plugins that only Ansible would run: callbacks, strategies and caches.
+//! Finds the Python plugins that only Ansible would run: connections, strategies and caches.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use playbox_template::controller::Controller;
-use playbox_value::Diagnostic;
 
 use super::{Configuration, ResultFormat};
 use crate::names::short_name;
-
-/// Callbacks that only print, by their last name.
-const PRINTING_CALLBACKS: &[&str] = &[
-    "cgroup_memory_recap",
-    "context_demo",
-    "counter_enabled",
-    "debug",
-    "default",
-    "dense",
-    "json",
-    "minimal",
-    "oneline",
-    "print_task",
-    "profile_roles",
-    "profile_tasks",
-    "selective",
-    "skippy",
-    "timer",
-    "timestamp",
-    "unixy",
-    "yaml",
-];
 
 /// The plugins that playbox has of its own, by their kind.
 const BUILT_IN: [(&str, &[&str]); 3] = [
@@ -40,17 +17,9 @@ const BUILT_IN: [(&str, &[&str]); 3] = [
 impl Configuration {
     /// Checks the plugins that settings name, and leaves in those settings only what playbox has.
     pub(super) fn check_named_plugins(&mut self, controller: &dyn Controller) {
-        self.choose_stdout_callback();
+        self.choose_stdout_callback(controller);
         self.choose_strategy();
         self.choose_fact_cache();
-        for name in self.settings.callbacks_enabled.clone() {
-            if PRINTING_CALLBACKS.contains(&name.rsplit('.').next().unwrap_or_default()) {
-                self.warn(format!("the callback `{name}` is ignored; it changes only what is shown"));
-            } else {
-                self.refuse(&name, format!("the callback plugin `{name}` is not supported"));
-            }
-        }
-        self.settings.callback_plugins.clone().iter().for_each(|folder| self.check_callbacks(controller, folder));
         let settings = &self.settings;
         let paths =
             [&settings.connection_plugins, &settings.become_plugins, &settings.strategy_plugins].map(Vec::clone);
@@ -61,7 +30,6 @@ impl Configuration {
 
     /// Checks the plugins that Ansible picks up beside a playbook or inside a role.
     pub fn check_plugins_in(&mut self, controller: &dyn Controller, folder: &Path) {
-        self.check_callbacks(controller, &folder.join("callback_plugins"));
         for built_in in BUILT_IN {
             self.check_replacements(controller, built_in, &folder.join(format!("{}_plugins", built_in.0)));
         }
@@ -89,26 +57,21 @@ impl Configuration {
         }
     }
 
-    fn check_callbacks(&mut self, controller: &dyn Controller, folder: &Path) {
-        let is_plugin =
-            |path: &PathBuf| path.extension().is_some_and(|end| end == "py") && !path.ends_with("__init__.py");
-        for path in controller.list(folder).into_iter().flatten().filter(is_plugin) {
-            if runs_unasked(&String::from_utf8_lossy(&controller.read(&path).unwrap_or_default())) {
-                let name = path.file_stem().unwrap_or_default().to_string_lossy();
-                self.refuse(
-                    &name,
-                    format!("the callback plugin `{name}` ({}) is Python, which playbox does not run", path.display()),
-                );
-            }
+    /// ansible-runner names a plugin of its own, and passes on the user's choice in a variable.
+    fn choose_stdout_callback(&mut self, controller: &dyn Controller) {
+        let settings = &mut self.settings;
+        if settings.stdout_callback == "awx_display" {
+            let variable = |name| controller.env(name).filter(|value| !value.is_empty());
+            let usual = if variable("AD_HOC_COMMAND_ID").is_some() { "minimal" } else { "default" };
+            settings.stdout_callback = variable("ORIGINAL_STDOUT_CALLBACK").unwrap_or_else(|| usual.into());
+            settings.is_under_runner = true;
         }
-    }
-
-    fn choose_stdout_callback(&mut self) {
-        let name = std::mem::replace(&mut self.settings.stdout_callback, "default".into());
-        match short_name(&name) {
-            known @ ("default" | "minimal" | "oneline") => self.settings.stdout_callback = known.into(),
-            "yaml" | "community.general.yaml" => self.settings.result_format = ResultFormat::Yaml,
-            _ => self.warn(format!("the stdout callback `{name}` is ignored; the output is the default one")),
+        match short_name(&settings.stdout_callback) {
+            known @ ("default" | "minimal" | "oneline") => settings.stdout_callback = known.into(),
+            "yaml" | "community.general.yaml" => {
+                (settings.stdout_callback, settings.result_format) = ("default".into(), ResultFormat::Yaml);
+            }
+            _ => {}
         }
     }
 
@@ -130,14 +93,10 @@ impl Configuration {
             _ => self.refuse(&name, format!("the fact cache `{name}` is not supported, only `memory` and `jsonfile`")),
         }
     }
-
-    fn warn(&mut self, message: String) {
-        self.warnings.push(Diagnostic::warning(message));
-    }
 }
 
 /// A plugin runs for being in its folder, unless it says that it must be enabled or that it replaces the output.
-pub(crate) fn runs_unasked(python: &str) -> bool {
+pub fn runs_unasked(python: &str) -> bool {
     !python.lines().filter_map(|line| line.split_once('=')).any(|(name, value)| match name.trim() {
         "CALLBACK_TYPE" => value.contains("stdout"),
         "CALLBACK_NEEDS_ENABLED" | "CALLBACK_NEEDS_WHITELIST" | "REQUIRES_ENABLED" | "REQUIRES_WHITELIST" => {

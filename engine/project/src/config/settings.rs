@@ -37,12 +37,16 @@ macro_rules! settings {
         pub struct Settings {
             /// The `ansible.cfg` that was read.
             pub config_file: Option<PathBuf>,
+            /// All that it says, by section and key, for the options of plugins.
+            pub sections: Map,
+            /// Whether ansible-runner has started the run, and so wants its events.
+            pub is_under_runner: bool,
             $($(#[$doc])* pub $field: $type,)*
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { config_file: None, $($field: $default,)* }
+                Self { config_file: None, sections: Map::new(), is_under_runner: false, $($field: $default,)* }
             }
         }
 
@@ -54,6 +58,7 @@ macro_rules! settings {
             library: self.library.clone(),
             module_utils: self.module_utils.clone(),
             action_plugins: self.action_plugins.clone(),
+            callback_plugins: self.callback_plugins.clone(),
             filter_plugins: self.filter_plugins.clone(),
             test_plugins: self.test_plugins.clone(),
             lookup_plugins: self.lookup_plugins.clone(),

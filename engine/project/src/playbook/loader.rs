@@ -118,11 +118,20 @@ pub struct Loader {
     pub(super) options: LoadOptions,
     parsed: Arc<Mutex<HashMap<PathBuf, Node>>>,
     role_keys: Arc<Mutex<Map>>,
+    pub(super) task_count: Arc<std::sync::atomic::AtomicU64>,
 }
 
 impl Loader {
     pub fn new(engine: Arc<Engine>, settings: Arc<Settings>, modules: Arc<dyn Modules>, options: LoadOptions) -> Self {
-        Self { engine, settings, modules, options, parsed: Arc::default(), role_keys: Arc::default() }
+        Self {
+            engine,
+            settings,
+            modules,
+            options,
+            parsed: Arc::default(),
+            role_keys: Arc::default(),
+            task_count: Arc::default(),
+        }
     }
 
     /// The same loader, reading and rendering through a task's or a trial's engine.

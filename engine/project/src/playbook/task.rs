@@ -40,6 +40,8 @@ pub struct RoleSteps {
 /// A task or a handler. Any [`Setting`] may still be a template.
 #[derive(Debug)]
 pub struct Task {
+    /// Tells it from each other task of the run. A file that is included twice gives new tasks each time.
+    pub number: u64,
     pub span: Span,
     pub name: Option<Setting>,
     pub action: Action,

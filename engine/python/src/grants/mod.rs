@@ -10,6 +10,15 @@ use playbox_value::{Value, yaml};
 
 use crate::Bridge;
 
+/// Any callback may read these variables, which say how to show a run.
+const DISPLAY_SETTINGS: [&str; 5] = [
+    "ANSIBLE_CALLBACK_*",
+    "ANSIBLE_CHECK_MODE_MARKERS",
+    "ANSIBLE_DISPLAY_*",
+    "ANSIBLE_SHOW_*",
+    "ANSIBLE_STDOUT_CALLBACK",
+];
+
 /// A grant, and the full names that get it. A name may end in `*`.
 struct Shipped {
     names: Vec<String>,
@@ -39,6 +48,7 @@ impl Bridge {
     /// The grant of a module, or of a plugin such as `lookup/NAME`. What its task names comes on top, in the sandbox.
     pub fn needs_of(&self, name: &str) -> Needs {
         let mut needs = shipped(name);
+        needs.env.extend(DISPLAY_SETTINGS.iter().filter(|_| name.starts_with("callback/")).map(|name| (*name).into()));
         let locked = self.permission.grants.iter().filter(|(known, _)| known == name);
         locked.for_each(|(_, granted)| merge(&mut needs, granted));
         needs

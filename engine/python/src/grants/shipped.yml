@@ -19,6 +19,7 @@
     - awx.awx.*
     - ansible.controller.*
     - ansible.platform.*
+    - callback/community.general.slack
   grant:
     env: [http_proxy, https_proxy, all_proxy, HTTP_PROXY, HTTPS_PROXY, ALL_PROXY]
     connect: [$http_proxy, $https_proxy, $HTTP_PROXY, $HTTPS_PROXY]
@@ -255,3 +256,15 @@
 - for: [action/openstack.config_template.config_template]
   grant:
     modules: [copy, slurp, stat]
+
+# Callbacks. Each may also reach the addresses in its own section of `ansible.cfg`.
+
+- for: [callback/community.general.slack]
+  grant:
+    env: [SLACK_*]
+    connect: [$SLACK_WEBHOOK_URL]
+
+- for: [callback/community.general.mail]
+  grant:
+    env: [SMTPHOST]
+    connect: [$SMTPHOST, "localhost:25"]

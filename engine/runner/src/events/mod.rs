@@ -16,7 +16,7 @@ use playbox_value::{Diagnostic, Map, Value};
 pub use diff::{Diff, DiffLine};
 pub(crate) use outcome::Ending;
 pub use outcome::Outcome;
-pub(crate) use report::{DISCOVERED, Unmasked};
+pub(crate) use report::{CENSORED, DISCOVERED, Unmasked};
 pub use report::{HostResult, Status};
 
 /// Receives a run's events. Hosts report from their own threads, so calls may overlap.
@@ -26,6 +26,8 @@ pub trait Observer: Send + Sync {
 
 pub enum Event<'a> {
     PlaybookStarted(&'a Playbook),
+    /// A play is about to ask for one of its `vars_prompt`: `varname`, `private`, `prompt` and so on.
+    Prompting(&'a Map),
     /// Once for each batch of a play, as Ansible repeats the `PLAY` banner.
     BatchStarted(Batch<'a>),
     /// Follows a batch without hosts.
@@ -55,6 +57,7 @@ pub enum Event<'a> {
         host: &'a str,
         id: &'a str,
         state: JobState,
+        result: HostResult<'a>,
     },
     /// A running module wrote a line to its log.
     Log {
@@ -86,6 +89,8 @@ pub enum Event<'a> {
     ItemFinished(HostResult<'a>),
     /// A task is done on a host, with all its items. Not sent for an include or a `meta` that succeeds.
     HostFinished(HostResult<'a>),
+    /// In place of those two, for an include that has found what to load.
+    IncludeAsked(HostResult<'a>),
     /// An include was loaded for these hosts. `target` is a file's path or a role's name.
     Included {
         task: TaskRef<'a>,
@@ -97,6 +102,15 @@ pub enum Event<'a> {
         handler: &'a str,
         host: &'a str,
     },
+    /// A notification has been matched with a handler, which happens as handlers are flushed.
+    HandlerDue {
+        handler: TaskRef<'a>,
+        host: &'a str,
+    },
+    /// A callback has printed this.
+    Printed(Printed<'a>),
+    /// A callback has missed part of the run. The run goes on, but will not count as a success.
+    Lost(&'a Diagnostic),
     /// A line for the user that belongs to no result, such as how long `pause` waits.
     Notice(&'a str),
     Warning(&'a str),
@@ -113,11 +127,43 @@ pub struct Batch<'a> {
     pub play: &'a Play,
     /// The play's name, rendered, or else its hosts.
     pub name: &'a str,
+    /// Its `hosts`, rendered.
+    pub patterns: &'a Value,
+    pub strategy: Strategy,
+    /// The play's own variables, the extra ones and the magic ones, the weakest first. They are neither rendered nor masked.
+    pub variables: [&'a Map; 3],
     pub hosts: &'a [&'a str],
     /// Counted from zero.
     pub index: usize,
     pub count: usize,
     pub check_mode: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Printed<'a> {
+    pub text: &'a str,
+    /// By Ansible's name for it, such as `bright red`.
+    pub colour: Option<&'a str>,
+    pub is_error: bool,
+    pub is_banner: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strategy {
+    #[default]
+    Linear,
+    Free,
+    HostPinned,
+}
+
+impl Strategy {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Linear => "linear",
+            Self::Free => "free",
+            Self::HostPinned => "host_pinned",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -153,4 +199,23 @@ pub struct Counts {
     pub skipped: u64,
     pub rescued: u64,
     pub ignored: u64,
+}
+
+impl Counts {
+    /// As Ansible keeps them: for each kind, the hosts that have any.
+    pub fn by_kind(hosts: &BTreeMap<String, Self>) -> Map {
+        let having = |count: fn(&Self) -> u64| -> Map {
+            hosts.iter().map(|(host, counts)| (host, count(counts))).filter(|(_, count)| *count > 0).collect()
+        };
+        Map::from([
+            ("changed", having(|counts| counts.changed)),
+            ("dark", having(|counts| counts.unreachable)),
+            ("failures", having(|counts| counts.failed)),
+            ("ignored", having(|counts| counts.ignored)),
+            ("ok", having(|counts| counts.ok)),
+            ("processed", having(|_| 1)),
+            ("rescued", having(|counts| counts.rescued)),
+            ("skipped", having(|counts| counts.skipped)),
+        ])
+    }
 }

@@ -19,6 +19,12 @@ pub(crate) enum Ending {
 }
 
 impl Outcome {
+    /// Whatever the hosts did, it is no success.
+    #[must_use]
+    pub fn spoilt(self) -> Self {
+        Self { ending: if self.ending == Ending::Succeeded { Ending::Aborted } else { self.ending }, ..self }
+    }
+
     /// The status that `ansible-playbook` would exit with.
     pub fn exit_code(&self) -> u8 {
         match self.ending {

@@ -10,6 +10,8 @@ use super::diff::{self, Diff, DiffLine};
 
 /// The fact that holds the Python which Ansible would have found.
 pub const DISCOVERED: &str = "discovered_interpreter_python";
+pub const CENSORED: &str =
+    "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -48,16 +50,27 @@ pub struct Unmasked<'a> {
     pub data: &'a Map,
     pub error: Option<&'a Diagnostic>,
     pub diffs: &'a [Diff],
+    pub is_censored: bool,
 }
 
 impl HostResult<'_> {
     /// Where the task ran, if not on `host`: `node1`, or with its address, `node1(10.0.0.1)`.
     pub fn delegate(&self) -> Option<String> {
+        let (host, address) = self.delegate_and_address()?;
+        Some(address.map_or_else(|| host.clone(), |address| format!("{host}({address})")))
+    }
+
+    pub fn delegate_and_address(&self) -> Option<(String, Option<String>)> {
         let delegate = self.raw.delegate?;
         Some(match delegate.strip_suffix(')').and_then(|rest| rest.split_once('(')) {
-            Some((host, address)) => format!("{host}({})", self.raw.secrets.mask(address)),
-            None => delegate.to_owned(),
+            Some((host, address)) => (host.to_owned(), Some(self.raw.secrets.mask(address))),
+            None => (delegate.to_owned(), None),
         })
+    }
+
+    /// Whether `no_log` hides it.
+    pub fn is_censored(&self) -> bool {
+        self.raw.is_censored
     }
 
     pub fn is_item(&self) -> bool {
@@ -72,6 +85,10 @@ impl HostResult<'_> {
     /// The result as `register` sees it, or under `no_log`, a note in its place.
     pub fn data(&self) -> Value {
         self.raw.secrets.mask_fields(self.raw.data)
+    }
+
+    pub fn data_without(&self, name: &str) -> Value {
+        self.raw.secrets.mask_fields(&self.raw.data.iter().filter(|(key, _)| key.as_str() != Some(name)).collect())
     }
 
     /// One entry of [`Self::data`].
@@ -97,6 +114,16 @@ impl HostResult<'_> {
     /// Empty unless the task runs in diff mode.
     pub fn diffs(&self) -> Vec<Diff> {
         self.raw.diffs.iter().map(|diff| diff.masked(self.raw.secrets)).collect()
+    }
+
+    /// A loop's diffs are shown with its items.
+    pub fn shows_diffs(&self) -> bool {
+        self.status == Status::Changed && !self.sums_up_items && !self.raw.diffs.is_empty()
+    }
+
+    #[must_use]
+    pub fn without_diffs(&self) -> Self {
+        Self { raw: Unmasked { diffs: &[], ..self.raw }, ..*self }
     }
 
     /// The diffs in the unified format, with so many lines of `context`. A secret's change shows, though its text does not.

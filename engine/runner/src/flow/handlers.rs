@@ -1,6 +1,6 @@
 //! Notes which handlers are notified, and runs those that are due.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use playbox_project::playbook::Task;
@@ -9,7 +9,7 @@ use playbox_value::Result;
 
 use super::Flow;
 use crate::batch::{Batch, Member, Stage};
-use crate::events::Event;
+use crate::events::{Event, TaskRef};
 use crate::handlers::{Handlers, no_handler};
 use crate::keyword::Keyword;
 use crate::variables::Variables;
@@ -59,7 +59,13 @@ pub(super) fn warn_of_lost(batch: &Arc<Batch>) {
     let is_interrupted = batch.run.cancel.is_cancelled();
     let mut lost: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
     for member in batch.members.iter().filter(|member| is_interrupted || member.stage() == Stage::Unreachable) {
-        due(batch, member).into_iter().for_each(|position| lost.entry(position).or_default().push(&member.host.name));
+        match_notifications(batch, member);
+        member
+            .progress
+            .lock()
+            .due
+            .iter()
+            .for_each(|position| lost.entry(*position).or_default().push(&member.host.name));
     }
     for (position, hosts) in lost {
         let handler = batch.handlers.lock().tasks[position].clone();
@@ -70,15 +76,23 @@ pub(super) fn warn_of_lost(batch: &Arc<Batch>) {
     }
 }
 
-/// Matches a host's notifications, and gives the positions of all the handlers that it has yet to run.
-fn due(batch: &Arc<Batch>, member: &Member) -> BTreeSet<usize> {
+/// Matches a host's notifications, and gives the positions of the handlers that were not due before.
+fn match_notifications(batch: &Arc<Batch>, member: &Member) -> Vec<usize> {
     let notifications = std::mem::take(&mut member.progress.lock().notifications);
     let matches =
         |notification: &String| matching(&mut batch.handlers.lock(), batch, &batch.run.engine, notification).to_vec();
-    let due: Vec<usize> = notifications.iter().flat_map(matches).collect();
-    let mut progress = member.progress.lock();
-    progress.due.extend(due);
-    progress.due.clone()
+    let mut positions: Vec<usize> = notifications.iter().flat_map(matches).collect();
+    positions.retain(|position| member.progress.lock().due.insert(*position));
+    positions
+}
+
+pub(super) fn announce_due(batch: &Arc<Batch>, member: &Member) {
+    for position in match_notifications(batch, member) {
+        let task = batch.handlers.lock().tasks[position].clone();
+        // One whose name cannot be rendered yet has been warned of, or only listens.
+        let name = &crate::names::full_name(&task, rendered_name(batch, &batch.run.engine, &task).as_deref());
+        batch.run.emit(Event::HandlerDue { handler: TaskRef { definition: &task, name }, host: &member.host.name });
+    }
 }
 
 impl Flow {
@@ -87,7 +101,8 @@ impl Flow {
         let mut next = 0;
         loop {
             let mut running = self.running(members);
-            let first_due = |member: &Arc<Member>| due(&self.batch, member).range(next..).next().copied();
+            running.iter().for_each(|member| announce_due(&self.batch, member));
+            let first_due = |member: &Arc<Member>| member.progress.lock().due.range(next..).next().copied();
             let Some(position) = running.iter().filter_map(first_due).min() else { return };
             running.retain(|member| member.progress.lock().due.remove(&position));
             let handler = self.batch.handlers.lock().tasks[position].clone();

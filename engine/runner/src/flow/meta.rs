@@ -53,7 +53,8 @@ impl Flow {
     fn perform(&mut self, task: &Arc<Task>, meta: Meta, member: &Member) -> Result<()> {
         let (batch, run) = (&self.batch, &self.batch.run);
         match meta {
-            Meta::Noop | Meta::FlushHandlers => {}
+            Meta::Noop => {}
+            Meta::FlushHandlers => super::handlers::announce_due(batch, member),
             Meta::ClearFacts => batch.members.iter().for_each(|member| {
                 run.hosts.clear_facts(&member.host).unwrap_or_else(|error| run.warn(&error.message))
             }),

@@ -90,6 +90,12 @@ impl Dispatch {
         if !result.skipped && !result.unreachable {
             member.progress.lock().roles.note_task(&self.task, Reach::Sure);
         }
+        if self.task.is_handler {
+            super::handlers::announce_due(&self.batch, member);
+        }
+        if !inclusions.is_empty() {
+            result.report(run, self.reference(), &host.name, None, |report| run.emit(Event::IncludeAsked(report)));
+        }
         let has_failed = inclusions.is_empty() && self.record(member, &result, self.is_rescuable);
         self.stop_at_breakpoint(&host.name, &result);
         Settled { has_failed, inclusions }
@@ -148,7 +154,8 @@ impl Dispatch {
             batch.set_standing(host, Standing::Unreachable);
         } else if stops_host {
             if self.is_rescuable {
-                let task = crate::description::of(&self.batch.run, &self.task, &self.name, result.arguments.as_ref());
+                let (run, arguments) = (&batch.run, result.arguments.as_ref());
+                let task = crate::description::of(&run.settings, run.options.check, &self.task, &self.name, arguments);
                 let failure = [("ansible_failed_task", task), ("ansible_failed_result", result.to_map())];
                 self.assign(host, &Assignment { rank: Rank::Set, values: failure.into(), recipient: None });
             }

@@ -16,6 +16,7 @@ use playbox_value::{Error, Map, Result, Value};
 use self::record::{Record, Trouble, require, settle};
 use crate::attempt::Attempt;
 use crate::events::{Event, JobState};
+use crate::keyword::Keyword;
 use crate::module::Call;
 use crate::result::TaskResult;
 use crate::run::{Jobs, Run, cancelled};
@@ -121,8 +122,12 @@ impl Jobs {
         progress: Progress,
         terms: &Terms,
     ) -> Result<TaskResult, Trouble> {
-        let report = |state| {
-            attempt.run.emit(Event::Job { task: attempt.reference(), host: &attempt.host.name, id: &record.id, state })
+        let (run, task, host, id) = (attempt.run, attempt.reference(), &attempt.host.name, &record.id);
+        let no_log = attempt.task.keywords.no_log.flag(&attempt.variables.scope());
+        let no_log = no_log.map_or(true, |flag| flag.unwrap_or(run.settings.no_log));
+        let report = |state, result| {
+            let result = TaskResult { no_log, ..record.describe(result) };
+            result.report(run, task, host, None, |result| run.emit(Event::Job { task, host, id, state, result }));
         };
         let (interval, limit) = (Duration::from_secs(terms.poll), Deadline::after(Duration::from_secs(terms.limit)));
         let mut result = loop {
@@ -139,9 +144,9 @@ impl Jobs {
                     outcome => outcome,
                 },
             };
-            match outcome.inspect_err(|_| report(JobState::Failed))? {
+            match outcome.inspect_err(|_| report(JobState::Failed, None))? {
                 Some(result) => break result,
-                None => report(JobState::Running),
+                None => report(JobState::Running, None),
             }
         };
         if result.error.as_ref().is_some_and(|error| error.message == JOB_TIMED_OUT) {
@@ -151,7 +156,10 @@ impl Jobs {
             // Its result is in hand, so a file that cannot be removed is no reason to fail.
             let _ = record.erase(attempt.cancel);
         }
-        report(if result.failed || result.unreachable { JobState::Failed } else { JobState::Succeeded });
+        report(
+            if result.failed || result.unreachable { JobState::Failed } else { JobState::Succeeded },
+            Some(result.clone()),
+        );
         Ok(record.describe(Some(result)))
     }
 

@@ -181,6 +181,9 @@ impl Execution<'_> {
         variables.results.close_item(&result, !self.task.register.is_empty());
 
         if let Some(inclusion) = inclusions.get_mut(included_before).filter(|_| !result.failed) {
+            result.report(run, self.reference(), &self.host.name, Some(&label), |report| {
+                run.emit(Event::IncludeAsked(report))
+            });
             (inclusion.variables, inclusion.item, inclusion.label) = (own, item.clone(), Some(label));
         } else {
             result.report(run, self.reference(), &self.host.name, Some(&label), |report| {

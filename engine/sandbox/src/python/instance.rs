@@ -200,6 +200,9 @@ pub(super) fn link(module: &Module) -> Result<Prepared> {
         }
         let (call, request) = Message::read_call(frame)?;
         state.answer = state.answers()?.answer(&call, &request)?.to_frame();
+        if call == super::NEXT_EVENT {
+            state.allowance.restart();
+        }
         Ok::<_, wasmtime::Error>(u32::try_from(state.answer.len())?)
     })?;
     linker.func_wrap("env", "read", |mut caller: Caller<State>, _: i32, start: u32, length: u32| {

@@ -32,3 +32,6 @@ pub struct Reply {
     /// The facts that the gate has allowed it to set.
     pub facts: Vec<String>,
 }
+
+/// A callback lives as long as its run, so its limit on computing counts for each event. Only a callback may make this call.
+pub const NEXT_EVENT: &str = "callback.next";

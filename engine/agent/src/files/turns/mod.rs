@@ -32,11 +32,17 @@ pub(crate) fn take_turn(context: Context, turn: &Turn) -> Outcome<(Vec<Held>, Ve
             wanted.insert(key(context, subject)?, (subject, is_kept));
         }
     }
-    let wait = |key, subject, unused: &[Held]| {
-        match (Waiter { turn, cancel: context.cancel, key, remedy: remedy(turn, subject), unused }).wait()? {
-            Waited::Must(Remedy::StartOver | Remedy::Fail) => Err(Halt::Failed(Error::circle(subject))),
-            waited => Ok(waited),
-        }
+    let wait = |key, subject, unused: &[Held]| match (Waiter {
+        turn,
+        cancel: context.cancel,
+        key,
+        remedy: remedy(turn, subject),
+        unused,
+    })
+    .wait()?
+    {
+        Waited::Must(Remedy::StartOver | Remedy::Fail) => Err(Halt::Failed(Error::circle(subject))),
+        waited => Ok(waited),
     };
     'anew: loop {
         let mut taken = Vec::new();

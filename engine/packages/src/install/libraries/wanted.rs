@@ -9,7 +9,7 @@ use super::resolve::Need;
 use crate::install::tree::is_inner;
 use crate::install::{Job, read_yaml};
 
-const PLUGINS: [&str; 6] = ["action", "filter", "inventory", "lookup", "test", "vars"];
+const PLUGINS: [&str; 7] = ["action", "callback", "filter", "inventory", "lookup", "test", "vars"];
 
 /// The sandbox has a PostgreSQL driver of its own.
 const PROVIDED: [&str; 4] = ["psycopg", "psycopg-binary", "psycopg2", "psycopg2-binary"];

@@ -136,6 +136,7 @@ impl Reader<'_> {
     pub(super) fn finish_task(&mut self, node: &Node, action: Action, scope: Scope) -> Arc<Task> {
         let repeat = repeat(node);
         Arc::new(Task {
+            number: self.loader.task_count.fetch_add(1, std::sync::atomic::Ordering::Relaxed),
             span: node.span.clone(),
             name: setting(node, "name"),
             action,

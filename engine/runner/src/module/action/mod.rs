@@ -98,7 +98,7 @@ fn describe(attempt: &Attempt, name: &str, machine: &Machine, is_silent: bool) -
     };
     let becomes = settings.escalation.as_ref().map(|escalation| escalation.user.as_str());
     let environment: Map = environment::of_task(&scope, task, false)?.into_iter().collect();
-    let written = Value::from(description::of(run, task, attempt.name, None));
+    let written = Value::from(description::of(&run.settings, run.options.check, task, attempt.name, None));
     let keywords: Map = KEYWORDS.split(' ').map(|name| (name, written.get(name).unwrap_or_default())).collect();
     Ok(Map::from([
         ("keywords", keywords.into()),

@@ -149,3 +149,16 @@ def prepare(head: Message, _body: bytes) -> None:
 def prepare_actions(_head: Message, _body: bytes) -> None:
     with alone():
         importlib.import_module("playbox.plugins.action").prepare()
+
+
+def converse_for_callback(question: Message) -> Any:
+    name = "callback.next" if question.get("feed") == "next" else "plugin.ask"
+    return exchange(name, **question, warnings=shared.take_warnings(""))[0]
+
+
+def prepare_callbacks(_head: Message, _body: bytes) -> None:
+    shared.converse = converse_for_callback
+    with alone():
+        importlib.import_module("playbox.plugins.callback")
+        for name in ("plugins.callback", "playbook", "playbook.role_include", "executor.stats", "executor.task_result"):
+            ansible(name)

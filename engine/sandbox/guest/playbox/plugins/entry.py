@@ -90,8 +90,8 @@ def is_role(request: Message, path: str) -> bool:
 def perform(request: Message) -> Any:
     if request["kind"] not in ("filter", "test"):
         settle(request)
-    if request["kind"] == "action":
-        return importlib.import_module("playbox.plugins.action").perform(request)
+    if request["kind"] in ("action", "callback"):
+        return importlib.import_module(f"playbox.plugins.{request['kind']}").perform(request)
     return shared.perform(request)
 
 

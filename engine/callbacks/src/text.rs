@@ -1,7 +1,9 @@
-//! Makes text safe to print: it is UTF-8, and its control characters cannot drive the terminal.
+//! Makes text safe to print: it is UTF-8, and its control characters can drive no terminal and break no XML.
 
 use std::borrow::Cow;
 use std::fmt::Write;
+
+use playbox_value::{Value, json};
 
 /// A byte that is not UTF-8 is shown as `?`, as in Ansible.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -27,4 +29,22 @@ fn escape_controls(text: Cow<'_, str>) -> Cow<'_, str> {
         }
     }
     escaped.into()
+}
+
+/// For an attribute or for content. XML has no way to write most control characters.
+pub fn xml(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        match character {
+            '&' | '<' | '>' | '"' | '\n' | '\r' | '\t' => escaped.push_str(&format!("&#{};", u32::from(character))),
+            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+/// JSON in any style. A value that the style cannot write, such as keys that do not sort, comes out plainly.
+pub fn json(value: &Value, style: &json::Style) -> String {
+    json::dump(value, style).unwrap_or_else(|_| value.to_json().to_string())
 }

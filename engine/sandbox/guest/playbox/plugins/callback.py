@@ -1,0 +1,133 @@
+"""Runs a callback plugin for a whole run, fetching each event from playbox.
+
+The bridge runs this file too, so it imports nothing of playbox's but `shared` and `records`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import re
+from typing import Any
+
+from playbox.plugins import records, shared
+from playbox.plugins.shared import Message, ansible
+
+# playbox would spell these out, as it does all that could drive the terminal.
+COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class Lines(io.TextIOBase):
+    """Passes on each whole line, for playbox to mask and print."""
+
+    encoding = "utf-8"
+
+    def __init__(self, is_error: bool) -> None:
+        self.is_error, self.begun = is_error, ""
+
+    def write(self, text: str, color: str | None = None) -> int:
+        whole, newline, self.begun = (self.begun + COLOURS.sub("", text)).rpartition("\n")
+        if newline:
+            tell(text=whole + newline, color=color, stderr=self.is_error)
+        return len(text)
+
+    def end(self) -> None:
+        self.write("\n" if self.begun else "")
+
+
+def tell(**line: object) -> None:
+    shared.converse({"feed": "print", "line": shared.encode(line)})
+
+
+def take_over_display(output: Lines, errors: Lines, verbosity: int) -> None:
+    screen, base = ansible("utils.display").Display(), ansible("plugins.callback").CallbackBase
+
+    def display(
+        msg: str, color: str | None = None, stderr: bool = False, screen_only: bool = False, log_only: bool = False,
+        newline: bool = True, **_: Any,
+    ) -> None:  # fmt: skip
+        if not log_only:
+            (errors if stderr else output).write(msg + "\n" * (newline and not msg.endswith("\n")), color)
+
+    def banner(msg: str, color: str | None = None, cows: bool = True) -> None:
+        tell(text=msg.strip(), color=color, banner=True)
+
+    def show_exception(self: Any, result: Message, use_stderr: bool = False) -> None:
+        current = getattr(self, "_current_task_result", None)
+        if result.pop("exception", None) and current and current.exception:
+            display(f"[ERROR]: {current.exception.event.msg}", "red", use_stderr)
+
+    def drop_warnings(_: Any, result: Message) -> None:
+        """playbox has shown them."""
+        result.pop("warnings", None)
+        result.pop("deprecations", None)
+
+    screen.display, screen.banner, screen.verbosity = display, banner, verbosity
+    base._handle_exception, base._handle_warnings = show_exception, drop_warnings
+
+
+def load(name: str, role: str) -> Any:
+    """`None` if it does not take part in this role."""
+    kind = shared.plugins("callback").get(name, class_only=True)
+    if kind is None:
+        raise ImportError("it has no class `CallbackModule`")
+    is_stdout = getattr(kind, "CALLBACK_TYPE", "") == "stdout"
+    if role == "stdout" and not is_stdout:
+        raise TypeError("it is not a stdout callback: list it in `callbacks_enabled`")
+    if role != "stdout" and (is_stdout or role == "found" and getattr(kind, "CALLBACK_NEEDS_ENABLED", False)):
+        return None
+    plugin = shared.plugins("callback").get(name)
+    plugin.set_options()
+    return plugin
+
+
+def wanted_by(plugin: Any) -> list[str]:
+    """The events for which it has a method of its own, in the first version of the interface or in the second."""
+    base = ansible("plugins.callback").CallbackBase
+
+    def is_own(name: str) -> bool:
+        methods = [(getattr(plugin, it, None), getattr(base, it, None)) for it in (name, f"v2_{name}")]
+        return any(getattr(own, "__func__", own) is not inherited for own, inherited in methods)
+
+    events = [name.removeprefix("v2_") for name in dir(base) if name.startswith("v2_")]
+    return events if is_own("on_any") else list(filter(is_own, events))
+
+
+def deliver(plugin: Any, name: str, positional: list[Any], keywords: Message) -> records.LackingError | None:
+    """As in Ansible, a method that fails only causes a warning."""
+    plugin._current_task_result = next((it for it in positional if type(it) is records.Result), None)
+    try:
+        getattr(plugin, name)(*positional, **keywords)
+    except Exception as error:
+        shared.pending_warnings.append(f"the callback `{plugin.ansible_name}` failed in `{name}`: {error!r}")
+        return error if isinstance(error, records.LackingError) else None
+    return None
+
+
+def listen(plugin: Any, arguments: Message) -> None:
+    run, wanted, lack = records.Run(), wanted_by(plugin), None
+    shared.converse({"feed": "begin", "wanted": wanted})
+    while told := shared.ask(feed="next"):
+        positional, keywords = run.arguments(told)
+        calls = [(f"v2_{name}", positional, keywords) for name in (told["name"], "on_any") if name in wanted]
+        if told["name"] == "playbook_on_play_start":
+            given = {name: arguments[name] for name in ("diff", "become", "become_user", "remote_user", "verbosity")}
+            calls.insert(0, ("set_play_context", [records.Record(check_mode=arguments["check"], **given)], {}))
+        for call in calls:
+            if not plugin.disabled:
+                lack = deliver(plugin, *call) or lack
+    if lack:
+        raise lack
+
+
+def perform(request: Message) -> None:
+    opening = shared.decode(request["keywords"])
+    arguments = {key: tuple(value) if isinstance(value, list) else value for key, value in opening["arguments"].items()}
+    ansible("context").CLIARGS = ansible("utils.context_objects").CLIArgs(arguments)
+    output, errors = Lines(is_error=False), Lines(is_error=True)
+    take_over_display(output, errors, arguments["verbosity"])
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):  # type: ignore[type-var]
+        if (plugin := load(request["name"], opening["role"])) and not plugin.disabled:
+            listen(plugin, arguments)
+    output.end()
+    errors.end()
