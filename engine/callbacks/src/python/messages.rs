@@ -93,7 +93,7 @@ fn play(play: &PlayRecord) -> Map {
         ("path", (&play.path).into()),
         ("strategy", play.strategy.into()),
         ("check", play.check.into()),
-        ("variables", play.variables.iter().flat_map(Map::keys).map(Value::untrusted).collect()),
+        ("variables", play.variables.iter().flat_map(|layer| layer.keys()).map(Value::untrusted).collect()),
     ])
 }
 
