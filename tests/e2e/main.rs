@@ -1,6 +1,7 @@
 //! End-to-end tests of the `playbox` binary, a module for each topic.
 
 mod agreement;
+mod callbacks;
 mod cases;
 mod check;
 mod cloud;

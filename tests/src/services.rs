@@ -1,4 +1,4 @@
-//! Real services from `lab/`: a Kubernetes API server, and moto with Terraform and the AWS CLI.
+//! Real services from `lab/`: a Kubernetes API server, moto with Terraform and the AWS CLI, and ARA.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -37,6 +37,11 @@ impl Service {
     /// AWS over TLS, with signatures checked. `AWS_CA_BUNDLE` names its certificate.
     pub fn aws_over_tls() -> Self {
         Self::start("aws", &[("LAB_AWS_TLS", "1")], r#"source "$1/env""#)
+    }
+
+    /// An ARA server and a mail server.
+    pub fn recorders() -> Self {
+        Self::start("runner", &[], r#"source "$1/env""#)
     }
 
     fn start(name: &str, settings: &[(&str, &str)], exports: &str) -> Self {

@@ -17,7 +17,7 @@ const KIND: &str = "callback";
 pub struct Opening {
     /// For `playbox/plugins/callback.py`.
     pub keywords: Map,
-    /// Its section of `ansible.cfg`. It may reach the addresses in that.
+    /// Its section of `ansible.cfg`, whose addresses it may reach, and `playbook_dir`. Its grant can refer to them.
     pub options: Map,
     pub cancel: Cancel,
 }

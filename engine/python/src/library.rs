@@ -10,7 +10,8 @@ use super::Bridge;
 use super::search::COLLECTIONS;
 
 /// The folders of a project or a role that hold code.
-const OWN: [&str; 8] = [
+const OWN: [&str; 9] = [
+    "callback_plugins",
     "library",
     "module_utils",
     "action_plugins",
@@ -59,6 +60,7 @@ impl Bridge {
             let own = OWN.iter().flat_map(|name| self.own_folders(name, &[]));
             let lists = [&configured.library, &configured.module_utils, &configured.action_plugins];
             let plugins = [
+                &configured.callback_plugins,
                 &configured.filter_plugins,
                 &configured.test_plugins,
                 &configured.lookup_plugins,

@@ -1,0 +1,4 @@
+- name: Deploy to {{ group_names | first }}
+  debug: {msg: deployed}
+  changed_when: true
+  notify: web changed
