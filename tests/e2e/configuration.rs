@@ -44,7 +44,7 @@ fn a_bad_file_is_refused_with_its_line() {
 fn what_would_change_behaviour_stops_the_run_until_it_is_waived() {
     for (path, text, name) in [
         ("ansible.cfg", "[defaults]\njinja2_extensions = my.Extension", "jinja2_extensions"),
-        ("ansible.cfg", "[defaults]\nstrategy = debug", "debug"),
+        ("ansible.cfg", "[defaults]\nstrategy = eager", "eager"),
         ("ansible.cfg", "[defaults]\nfact_caching = redis", "redis"),
         ("ansible.cfg", "[defaults]\ncallbacks_enabled = timer, community.general.slack", "community.general.slack"),
         ("library/copy.py", "def main(): pass", "copy"),

@@ -9,6 +9,7 @@ mod command_line;
 mod configuration;
 mod connections;
 mod containers;
+mod debugging;
 mod documents;
 mod extensions;
 mod faults;

@@ -1,9 +1,9 @@
 //! The outputs that Ansible doesn't have: JSON, JUnit, timing, live output and the closing summary.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use playbox_tests::{Project, Run};
+use playbox_tests::{Project, Run, Terminal};
 use serde_json::{Value, json};
 
 const MIXED: &str = r#"
@@ -189,50 +189,6 @@ fn no_output_of_ours_shows_a_secret() {
     assert!(report.contains("********") && !report.contains("walrus"), "{report}");
 }
 
-/// A tmux server of its own, whose one pane runs playbox.
-struct Terminal<'a>(&'a Project);
-
-impl<'a> Terminal<'a> {
-    fn run(project: &'a Project, columns: u16, arguments: &str) -> Self {
-        let (terminal, playbox) = (Self(project), project.command(arguments.split(' ')));
-        let mut tmux = terminal.tmux(&["-f", "/dev/null", "new-session", "-d", "-y", "60", "-x", &columns.to_string()]);
-        tmux.args(["sh", "-c", r#""$@"; echo "exit code $?"; sleep 600"#, "sh"]);
-        tmux.arg(playbox.get_program()).args(playbox.get_args()).env_remove("NO_COLOR");
-        Run::of(tmux.envs(playbox.get_envs().filter_map(|(name, value)| Some((name, value?))))).succeeds();
-        terminal
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new("tmux");
-        command.current_dir(self.0.root()).args(["-u", "-S", "./tmux"]).args(arguments);
-        command
-    }
-
-    fn capture(&self, flags: &str) -> String {
-        Run::of(&mut self.tmux(&["capture-pane", flags, "-S", "-"])).succeeds().stdout
-    }
-
-    /// The screen, once it has all of these.
-    #[track_caller]
-    fn shows(&self, texts: &[&str]) -> String {
-        for _ in 0..2400 {
-            let screen = self.capture("-p");
-            if texts.iter().all(|text| screen.contains(text)) {
-                return screen;
-            }
-            assert!(!screen.contains("exit code"), "{texts:?} are not in:\n{screen}");
-            std::thread::sleep(std::time::Duration::from_millis(50));
-        }
-        panic!("{texts:?} never came in:\n{}", self.capture("-p"));
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        let _ = self.tmux(&["kill-server"]).output();
-    }
-}
-
 const SLOW: &str = r#"
 - name: Roll out
   hosts: all
@@ -276,19 +232,6 @@ fn a_timed_pause_can_be_cut_short_or_aborted() {
         Run::of(&mut terminal.tmux(&["send-keys", "C-c", key])).succeeds();
         terminal.shows(&[ending]);
     }
-}
-
-#[test]
-fn the_debugger_stops_after_its_task_and_refuses_other_commands() {
-    let tasks = "[{name: Look, ping: {}, debugger: always}, debug: {}]";
-    let project =
-        Project::new().file("site.yml", format!("- {{hosts: localhost, gather_facts: false, tasks: {tasks}}}"));
-    let terminal = Terminal::run(&project, 100, "run site.yml");
-    terminal.shows(&["[localhost] TASK: Look (debug)>"]);
-    Run::of(&mut terminal.tmux(&["send-keys", "redo", "Enter"])).succeeds();
-    terminal.shows(&["no command `redo`"]);
-    Run::of(&mut terminal.tmux(&["send-keys", "q", "Enter"])).succeeds();
-    assert!(!terminal.shows(&["exit code 99"]).contains("TASK [debug]"));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod project;
 mod proxy;
 mod server;
 mod services;
+mod terminal;
 
 use std::path::Path;
 
@@ -17,6 +18,7 @@ pub use project::{Project, Run};
 pub use proxy::{Fault, Proxy};
 pub use server::{Request, Response, Server};
 pub use services::Service;
+pub use terminal::Terminal;
 
 /// The root of the checkout.
 pub fn repository() -> &'static Path {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use playbox_value::{Diagnostic, Severity};
 
-pub use secrets::{MASK, Secrets, StreamMask, is_password_variable};
+pub use secrets::{MASK, Secrets, StreamMask, is_password_variable, is_secret_name};
 pub use trial::{Trial, Tried};
 
 /// A new one is that of a new run, which knows no secret yet. Clones share the run's secrets.

@@ -33,7 +33,7 @@ pub use failure::{Failure, Result, exit};
 pub use options::{Options, VaultOptions};
 pub use playbox_analysis as analysis;
 pub use playbox_callbacks as callbacks;
-pub use playbox_context::{Context, Listener, MASK, Secrets};
+pub use playbox_context::{Context, Listener, MASK, Secrets, is_secret_name};
 pub use playbox_embedded::write_release;
 pub use playbox_packages as packages;
 pub use playbox_project::inventory::Slice;

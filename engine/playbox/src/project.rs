@@ -291,11 +291,13 @@ impl Project {
 
     fn runner(&self, options: RunOptions, observer: Arc<dyn Observer>, cancel: Cancel) -> Runner {
         let (told, secrets) = (observer.clone(), self.engine.context.secrets.clone());
+        let traced = (self.settings.verbosity >= 3).then(|| observer.clone());
         let machines = Pool::new(PoolOptions {
             agents: playbox_embedded::agents(),
             prefetching: self.options.prefetch,
             broker: self.setup.outside.broker.clone(),
             warn: Some(Box::new(move |message| told.observe(&Event::Warning(&secrets.mask(message))))),
+            trace: traced.map(|observer| Box::new(move |line: &str| observer.observe(&Event::Notice(line))) as _),
         });
         let environment = Environment {
             settings: self.settings.clone(),

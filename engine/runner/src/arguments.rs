@@ -9,12 +9,32 @@ use playbox_value::{Map, Result, Span, Value};
 use crate::action::Action;
 use crate::keyword::Keyword;
 
+/// A task's arguments, as the debugger has them.
+pub struct Edited {
+    pub values: Map,
+    /// They have been rendered, and so hold all that `module_defaults` and `args` gave.
+    pub is_whole: bool,
+}
+
+impl Edited {
+    pub fn as_written(task: &Task) -> Self {
+        Self { values: task.action.arguments.clone(), is_whole: false }
+    }
+}
+
 /// `module` is the resolved name of what the task runs.
 pub fn render(scope: &Scope, task: &Task, module: &str) -> Result<Map> {
-    let action = Action::named(module);
-    let mut arguments = defaults_under(scope, task, module, &task.action.arguments)?;
-    merge(scope, &mut arguments, task.action.templated_arguments.iter())?;
-    for (key, value) in &task.action.arguments {
+    render_edited(scope, task, module, None)
+}
+
+pub(crate) fn render_edited(scope: &Scope, task: &Task, module: &str, edited: Option<&Edited>) -> Result<Map> {
+    let (action, own) = (Action::named(module), edited.map_or(&task.action.arguments, |edited| &edited.values));
+    let mut arguments = Map::new();
+    if edited.is_none_or(|edited| !edited.is_whole) {
+        arguments = defaults_under(scope, task, module, own)?;
+        merge(scope, &mut arguments, task.action.templated_arguments.iter())?;
+    }
+    for (key, value) in own {
         let name = key.to_str();
         let blame = |error: playbox_value::Error| {
             error.context(format_args!("Error while resolving value for '{name}'")).at(task.action.span_of(&name))

@@ -10,6 +10,7 @@ pub mod arguments;
 mod attempt;
 pub mod batch;
 pub mod connection;
+mod debugger;
 pub mod description;
 pub mod events;
 pub mod flow;

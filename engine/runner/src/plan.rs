@@ -27,6 +27,8 @@ pub struct Plan {
     pub(crate) queue: Vec<Arc<Host>>,
     pub(crate) batch_sizes: Vec<usize>,
     pub strategy: Strategy,
+    /// Whether the debugger opens for a failure, even without its keyword.
+    pub(crate) stops_at_failures: bool,
     pub gather_facts: Option<bool>,
     pub force_handlers: bool,
     pub max_fail_percentage: Option<f64>,
@@ -57,6 +59,7 @@ impl Plan {
             queue,
             strategy: strategy_named(&strategy)
                 .map_err(|error| error.at(play.strategy.as_ref().map(|set| &set.span)))?,
+            stops_at_failures: run.settings.enable_task_debugger || short_name(&strategy) == "debug",
             gather_facts: play.gather_facts.flag(scope)?,
             force_handlers: play.force_handlers.flag(scope)?.unwrap_or(run.settings.force_handlers),
             max_fail_percentage: play.max_fail_percentage.read(scope, "a percentage", percentage)?,
@@ -90,11 +93,11 @@ fn arranger(order: &str) -> Option<Arranger> {
 
 pub fn strategy_named(name: &str) -> Result<Strategy> {
     match short_name(name) {
-        "linear" => Ok(Strategy::Linear),
+        "linear" | "debug" => Ok(Strategy::Linear),
         "free" => Ok(Strategy::Free),
         "host_pinned" => Ok(Strategy::HostPinned),
         _ => Err(Error::new(format!("playbox does not support the strategy `{name}`"))
-            .with_hint("use linear, free or host_pinned")),
+            .with_hint("use linear, free, host_pinned or debug")),
     }
 }
 

@@ -121,6 +121,13 @@ impl TaskResult {
         map
     }
 
+    /// What `no_log` leaves of it.
+    pub fn censored(&self) -> Map {
+        let mut data = Map::from([("censored", Value::from(CENSORED)), ("changed", self.changed.into())]);
+        data.extend(self.data.get("attempts").map(|attempts| ("attempts", attempts)));
+        data
+    }
+
     /// Hands `send` the result as the user may see it.
     pub fn report(
         &self,
@@ -153,8 +160,7 @@ impl TaskResult {
         if !self.no_log {
             return send(report);
         }
-        let mut data = Map::from([("censored", Value::from(CENSORED)), ("changed", self.changed.into())]);
-        data.extend(self.data.get("attempts").map(|attempts| ("attempts", attempts)));
+        let data = self.censored();
         let label = Value::from(CENSORED_ITEM);
         let error = Diagnostic::new("the task failed, and `no_log` hides why").at(&task.definition.span);
         let (item, error) = (item.and(Some(&label)), report.raw.error.and(Some(&error)));

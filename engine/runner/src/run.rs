@@ -16,7 +16,7 @@ use playbox_value::{Diagnostic, Map};
 
 use crate::events::{Event, Observer, Recap};
 use crate::hosts::Hosts;
-use crate::prompt::Prompter;
+use crate::prompt::{Floor, Prompter};
 use crate::slice::{Assigned, Slicing};
 use crate::vars_files::VarsFiles;
 use crate::workers::Workers;
@@ -51,6 +51,7 @@ pub struct Run {
     pub machines: Arc<Pool>,
     pub observer: Arc<dyn Observer>,
     pub(crate) prompter: Mutex<Arc<dyn Prompter>>,
+    pub(crate) floor: Floor,
     pub cancel: Cancel,
 
     pub hosts: Hosts,
@@ -107,6 +108,11 @@ impl Run {
     /// Masks the event, where it does not do that itself. A line of `Output` must have been masked with its stream.
     pub(crate) fn emit(&self, event: Event<'_>) {
         let (secrets, send) = (self.secrets(), |event: Event<'_>| self.observer.observe(&event));
+        let is_progress = matches!(
+            event,
+            Event::TaskStarted { .. } | Event::Retrying { .. } | Event::ItemFinished(_) | Event::HostFinished(_)
+        );
+        let _turn = is_progress.then(|| self.floor.wait());
         match event {
             Event::Log { task, host, line } => send(Event::Log { task, host, line: &secrets.mask(line) }),
             Event::Progress { task, host, status } => {
@@ -130,6 +136,12 @@ impl Run {
 
     pub fn warn(&self, message: &str) {
         self.emit(Event::Warning(message));
+    }
+
+    /// A line for the debugger, whose prompt has been masked.
+    pub(crate) fn ask_command(&self, prompt: &str) -> Result<Option<String>, Diagnostic> {
+        let _waiting = self.machines.disturb();
+        self.prompter.lock().ask_command(prompt).map_err(|error| Diagnostic::io("cannot read", "the command", &error))
     }
 
     /// `None` if nobody is there to answer.

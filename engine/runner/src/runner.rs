@@ -65,6 +65,7 @@ impl Runner {
             stepping: AtomicBool::new(options.step),
             statistics: Mutex::default(),
             prompter: Mutex::new(prompter),
+            floor: Default::default(),
             settings,
             options,
             loader,

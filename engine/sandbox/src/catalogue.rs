@@ -102,6 +102,13 @@ impl Module {
         &self.component.manifest.modules[self.index]
     }
 
+    /// The text in those of the arguments that its manifest calls secret.
+    pub fn secrets_in(&self, given: &serde_json::Map<String, serde_json::Value>) -> Vec<String> {
+        let mut secrets = Vec::new();
+        crate::arguments::secrets(&self.spec().parameters, given, &mut secrets);
+        secrets
+    }
+
     pub fn signature(&self) -> crate::Signature<'_> {
         crate::Signature(self.spec())
     }

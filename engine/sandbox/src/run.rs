@@ -34,8 +34,7 @@ impl Task {
         if let Some(sources) = sources.filter(|_| self.may_relay(module)) {
             self.way = Some(sources.way().map_err(Stop::Source)?.into());
         }
-        let mut secrets = Vec::new();
-        arguments::secrets(&module.spec().parameters, &given, &mut secrets);
+        let mut secrets = module.secrets_in(&given);
         if self.observer.as_ref().is_some_and(|observer| observer.wants_output()) {
             secrets.iter().for_each(|secret| self.machine.context().secrets.hide(secret));
         }

@@ -18,6 +18,7 @@ mod remote;
 mod settings;
 mod slot;
 mod ssh;
+mod trace;
 
 pub use askpass::Helper as Askpass;
 pub use edits::{Edit, PATIENCE, Side};

@@ -28,6 +28,8 @@ pub struct PoolOptions {
     pub broker: Option<Arc<dyn Broker>>,
     /// Told why a task waits, when its connection has been lost.
     pub warn: Option<Warn>,
+    /// Told each ssh command, and what ssh says while it logs in. The lines have been masked.
+    pub trace: Option<Warn>,
 }
 
 /// Keeps one login for each connection, and one agent for each user on it. Dropping it closes them.
@@ -37,7 +39,7 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(PoolOptions { agents, prefetching, broker, warn }: PoolOptions) -> Self {
+    pub fn new(PoolOptions { agents, prefetching, broker, warn, trace }: PoolOptions) -> Self {
         let shared = Shared {
             agents,
             offers: OnceLock::new(),
@@ -48,6 +50,7 @@ impl Pool {
             prefetching,
             epochs: Arc::default(),
             warn,
+            trace,
             broker,
         };
         Self { shared: Arc::new(shared), logins: Mutex::default() }

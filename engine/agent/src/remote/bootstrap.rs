@@ -144,7 +144,6 @@ pub fn complete(peer: &mut Peer, offers: &[Offer], watch: &mut Watch) -> Result<
         } else if line != "ready" {
             break;
         } else if let (_, FromAgent::Hello(info), _) = peer.receive(watch, |inbox| inbox.message())? {
-            peer.said.clear();
             return Ok(info);
         }
     }

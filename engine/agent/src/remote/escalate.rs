@@ -41,6 +41,7 @@ pub fn start_agent(
     let script = format!("{{ export {START_VARIABLE}={}; {script}; exit; }}\n", quote(&start.text()));
     peer.tell(&playbox_spelling::bytes(&script), &mut watch)?;
     let info = bootstrap::complete(&mut peer, offers, &mut watch)?;
+    peer.said.clear();
     Ok((peer, info))
 }
 

@@ -193,13 +193,6 @@ impl<'a> Walk<'a> {
             self.slicing(&inspection);
         }
         self.play.notifications.visit(task, position.reach, may_be_passed);
-        if let Some(debugger) =
-            task.keywords.debugger.as_ref().filter(|debugger| debugger.value.as_str() != Some("never"))
-        {
-            let warning =
-                Diagnostic::warning("playbox has no task debugger, so `debugger` only offers to continue or quit");
-            self.found.trap(warning.at(&debugger.span), "debugger");
-        }
     }
 
     /// Whether the task may be passed over or fail without harm: whatever its conditions, and given them.

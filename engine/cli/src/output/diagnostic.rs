@@ -49,10 +49,10 @@ fn quote(span: &Span, secrets: &Secrets, text: &mut String) {
 /// Inventories and playbooks often hold passwords, and errors end up in logs that more people read.
 pub fn without_password(line: &str, secrets: &Secrets) -> String {
     let is_password = |&(at, _): &(usize, &str)| {
-        let name = line[..at].trim_end_matches([' ', '"', '\'']).to_ascii_lowercase();
+        let name = line[..at].trim_end_matches([' ', '"', '\'']);
         let value = line[at + 1..].trim_start_matches([' ', '"', '\'']);
         let is_written_out = !value.is_empty() && !value.starts_with("{{");
-        is_written_out && ["_pass", "password", "passphrase", "secret", "token"].iter().any(|end| name.ends_with(end))
+        is_written_out && playbox::is_secret_name(name)
     };
     let cut = line.match_indices([':', '=']).take_while(|(at, _)| *at < 4 * WIDEST_LINE).find(is_password);
     secrets.mask_written(&cut.map_or(line.into(), |(at, _)| format!("{}{MASK}", &line[..=at])))

@@ -68,6 +68,7 @@ fn describe(event: &Event) -> Option<(&'static str, Json)> {
             "include",
             with(position(task), json!({"target": target, "hosts": hosts, "item": item.map(Value::to_json)})),
         ),
+        Event::Redo { task, host } => ("redo", on(task, host, json!({}))),
         Event::HandlerNotified { handler, host } => ("notify", json!({"host": host, "handler": handler})),
         Event::Notice(text) | Event::Printed(Printed { text, .. }) => ("notice", json!({"text": text})),
         Event::Recap(counts) => ("recap", recap(counts)),

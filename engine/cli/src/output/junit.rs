@@ -75,6 +75,12 @@ impl Report for Junit {
             Event::BatchStarted(batch) if batch.index == 0 => {
                 self.suites.push(Suite { name: batch.name.into(), cases: Vec::new() });
             }
+            Event::Redo { task, host } if let Some(Suite { cases, .. }) = self.suites.last_mut() => {
+                let last = cases.iter().rposition(|case| case.host == *host);
+                if let Some(last) = last.filter(|last| cases[*last].name == task.name) {
+                    cases.remove(last);
+                }
+            }
             Event::Aborted(error) => self.note_stop(&error.message),
             Event::Ended(outcome) => {
                 if outcome.exit_code() == INTERRUPTED {

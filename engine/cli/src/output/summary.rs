@@ -18,6 +18,8 @@ pub struct Summary {
     /// Each failure's task and reason, and its hosts, in the order that they first came.
     failures: Vec<((String, String), Vec<String>)>,
     places: HashMap<(String, String), usize>,
+    /// By host, the place of its last result, if that was a failure.
+    latest: HashMap<String, usize>,
     /// The last play, and how many of its batches have not started.
     unstarted: (String, usize),
 }
@@ -28,6 +30,10 @@ impl Report for Summary {
             Event::BatchStarted(batch) => {
                 self.unstarted = (batch.name.into(), batch.count.saturating_sub(batch.index + 1));
             }
+            Event::Redo { host, .. } if let Some(place) = self.latest.remove(*host) => {
+                self.failures[place].1.retain(|failed| failed != host);
+            }
+            Event::HostStarted { host, .. } => drop(self.latest.remove(*host)),
             Event::Ended(outcome) if !outcome.failed_hosts.is_empty() => self.show(outcome),
             _ => {}
         }
@@ -44,18 +50,21 @@ impl Report for Summary {
             self.failures.push((key, Vec::new()));
             self.failures.len() - 1
         });
+        self.latest.insert(finished.result.host.into(), place);
         self.failures[place].1.push(finished.result.host.into());
     }
 }
 
 impl Summary {
     pub fn new(printer: &Printer) -> Self {
-        Self { printer: printer.clone(), failures: Vec::new(), places: HashMap::new(), unstarted: Default::default() }
+        let (failures, places, latest, unstarted) = Default::default();
+        Self { printer: printer.clone(), failures, places, latest, unstarted }
     }
 
     fn show(&mut self, outcome: &playbox::Outcome) {
         let console = &mut self.printer.lock();
         console.banner("FAILURES");
+        self.failures.retain(|(_, hosts)| !hosts.is_empty());
         let mut last_task = "";
         for ((task, reason), hosts) in self.failures.iter_mut().take(MOST_FAILURES) {
             if std::mem::replace(&mut last_task, task) != task {

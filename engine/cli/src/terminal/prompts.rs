@@ -39,6 +39,13 @@ impl playbox::Prompter for Prompts {
         if io::stdin().is_terminal() { self.ask_terminal(question, echo) } else { Ok(None) }
     }
 
+    fn ask_command(&self, prompt: &str) -> io::Result<Option<String>> {
+        if !io::stdin().is_terminal() || own_terminal().is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.ask_terminal(prompt, true)?.unwrap_or_else(|| "EOF".into())))
+    }
+
     fn attend_pause(&self, duration: Duration, cancel: &Cancel) -> io::Result<bool> {
         let Some(mut terminal) = own_terminal().filter(|_| io::stdin().is_terminal()) else { return Ok(false) };
         self.signals.watch();

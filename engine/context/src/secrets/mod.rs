@@ -28,6 +28,12 @@ pub fn is_password_variable(name: &str) -> bool {
     matches!(kind, Some("" | "ssh_" | "become_" | "sudo_" | "su_" | "doas_"))
 }
 
+/// Whether a name suggests that its value is secret.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["_pass", "password", "passphrase", "secret", "token"].iter().any(|end| name.ends_with(end))
+}
+
 /// The secrets that one run has met so far. Clones are the same set.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<RwLock<Known>>);

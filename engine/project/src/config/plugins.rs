@@ -11,7 +11,7 @@ use crate::names::short_name;
 const BUILT_IN: [(&str, &[&str]); 3] = [
     ("connection", &["ssh", "local", "docker", "podman", "kubectl"]),
     ("become", &["sudo", "su", "doas"]),
-    ("strategy", &["linear", "free", "host_pinned"]),
+    ("strategy", &["linear", "free", "host_pinned", "debug"]),
 ];
 
 impl Configuration {
@@ -80,7 +80,7 @@ impl Configuration {
         // Mitogen's strategies are the usual ones over another transport.
         let base = name.rsplit_once("mitogen_").map_or(short_name(&name), |(_, base)| base);
         match base {
-            "linear" | "free" | "host_pinned" => self.settings.strategy = base.into(),
+            "linear" | "free" | "host_pinned" | "debug" => self.settings.strategy = base.into(),
             "mitogen" => {}
             _ => self.refuse(&name, format!("the strategy plugin `{name}` is not supported")),
         }

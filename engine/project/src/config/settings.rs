@@ -141,6 +141,10 @@ settings! {
     strategy: String = "linear".into(), "DEFAULT_STRATEGY", "defaults.strategy", "ANSIBLE_STRATEGY";
     gathering: Gathering = Gathering::Implicit, "DEFAULT_GATHERING", "defaults.gathering", "ANSIBLE_GATHERING";
     any_errors_fatal: bool = false, "ANY_ERRORS_FATAL", "defaults.any_errors_fatal", "ANSIBLE_ANY_ERRORS_FATAL";
+    enable_task_debugger: bool = false,
+        "ENABLE_TASK_DEBUGGER", "defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER";
+    task_debugger_ignore_errors: bool = true,
+        "TASK_DEBUGGER_IGNORE_ERRORS", "defaults.task_debugger_ignore_errors", "ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS";
     force_handlers: bool = false, "DEFAULT_FORCE_HANDLERS", "defaults.force_handlers", "ANSIBLE_FORCE_HANDLERS";
     error_on_missing_handler: bool = true, "ERROR_ON_MISSING_HANDLER", "defaults.error_on_missing_handler",
         "ANSIBLE_ERROR_ON_MISSING_HANDLER";

@@ -61,7 +61,6 @@ const UNSUPPORTED: &[(&str, &str, &str, &str)] = &[
     ("DOAS_FLAGS", "doas_become_plugin.flags", "ANSIBLE_DOAS_FLAGS", ""),
     ("DOAS_PASS", "doas_become_plugin.password", "ANSIBLE_DOAS_PASS", ""),
     ("DOAS_USER", "doas_become_plugin.user", "ANSIBLE_DOAS_USER", "root"),
-    ("ENABLE_TASK_DEBUGGER", "defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER", "false"),
     (
         "FACTS_MODULES",
         "defaults.facts_modules",
@@ -250,7 +249,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("SSH_TRANSFER_METHOD", "ssh_connection.transfer_method", "ANSIBLE_SSH_TRANSFER_METHOD"),
     ("STRING_TYPE_FILTERS", "jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS"),
     ("SYSTEM_WARNINGS", "defaults.system_warnings", "ANSIBLE_SYSTEM_WARNINGS"),
-    ("TASK_DEBUGGER_IGNORE_ERRORS", "defaults.task_debugger_ignore_errors", "ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS"),
     ("TREE_DIRECTORY", "callback_tree.directory", "ANSIBLE_CALLBACK_TREE_DIR"),
     ("USE_PERSISTENT_CONNECTIONS", "defaults.use_persistent_connections", "ANSIBLE_USE_PERSISTENT_CONNECTIONS"),
     (

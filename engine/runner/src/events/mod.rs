@@ -98,6 +98,11 @@ pub enum Event<'a> {
         hosts: &'a [&'a str],
         item: Option<&'a Value>,
     },
+    /// The debugger runs the task again, so its last result on this host does not count.
+    Redo {
+        task: TaskRef<'a>,
+        host: &'a str,
+    },
     HandlerNotified {
         handler: &'a str,
         host: &'a str,

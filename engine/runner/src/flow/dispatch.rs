@@ -24,7 +24,6 @@ pub struct Rules {
     once: Option<Once>,
     is_fatal: bool,
     throttle: Option<usize>,
-    debugger: Option<String>,
 }
 
 impl Rules {
@@ -33,11 +32,12 @@ impl Rules {
         if let (Some(Once::InPlay), Some(keyword), false) = (once, &keywords.run_once, is_lockstep) {
             return Err(playbox_value::Error::new("`run_once: play` needs the linear strategy").at(&keyword.span));
         }
+        // Each host reads it again for itself.
+        super::breakpoint::Breakpoint::of(task, scope)?;
         Ok(Self {
             once,
             is_fatal: keywords.any_errors_fatal.flag(scope)?.unwrap_or(run.settings.any_errors_fatal),
             throttle: keywords.throttle.count(scope)?.filter(|limit| *limit > 0).map(|limit| limit as usize),
-            debugger: keywords.debugger.text(scope)?,
         })
     }
 }
@@ -66,12 +66,7 @@ impl Flow {
         let identity = (rules.once == Some(Once::InPlay)).then(|| self.next_identity(task));
         let earlier = identity.as_ref().and_then(|identity| self.batch.plan.ledger.find(identity));
         let upcoming = std::mem::take(&mut self.upcoming);
-        let dispatch = Arc::new(Dispatch {
-            identity,
-            upcoming,
-            debugger: rules.debugger.clone(),
-            ..self.dispatch(task, name, rules.once)
-        });
+        let dispatch = Arc::new(Dispatch { identity, upcoming, ..self.dispatch(task, name, rules.once) });
         if let Some(earlier) = earlier {
             // A failure that was rescued is one for later batches too, or they would go on as if all were well.
             if dispatch.recall(first, &earlier) {
@@ -94,16 +89,7 @@ impl Flow {
 
     pub(super) fn dispatch(&self, task: &Arc<Task>, name: String, once: Option<Once>) -> Dispatch {
         let (batch, is_rescuable) = (self.batch.clone(), self.place.is_rescuable);
-        Dispatch {
-            batch,
-            task: task.clone(),
-            name,
-            is_rescuable,
-            once,
-            identity: None,
-            debugger: None,
-            upcoming: Vec::new(),
-        }
+        Dispatch { batch, task: task.clone(), name, is_rescuable, once, identity: None, upcoming: Vec::new() }
     }
 
     /// Looks at a task as one host sees it.

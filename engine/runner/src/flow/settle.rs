@@ -23,8 +23,6 @@ pub struct Dispatch {
     /// Under `run_once: play`, how later batches will know the task.
     pub identity: Option<TaskIdentity>,
     pub upcoming: Vec<Arc<Task>>,
-    /// The `debugger` keyword, rendered.
-    pub debugger: Option<String>,
 }
 
 #[derive(Default)]
@@ -46,6 +44,7 @@ impl Dispatch {
             name: &self.name,
             host: &member.host,
             upcoming: &self.upcoming,
+            arguments: None,
         }
     }
 
@@ -64,7 +63,7 @@ impl Dispatch {
         }
         let (run, host) = (&self.batch.run, &member.host);
         run.emit(Event::HostStarted { task: self.reference(), host: &host.name });
-        let task::Finished { result, registered, mut inclusions } = self.execution(member).run();
+        let (task::Finished { result, registered, mut inclusions }, is_reported) = self.run_with_debugger(member);
 
         let succeeded = matches!(result.status(), Status::Ok | Status::Changed);
         if !succeeded {
@@ -81,10 +80,7 @@ impl Dispatch {
             });
             self.batch.plan.ledger.keep(identity, entry);
         }
-        if result.status() == Status::Changed
-            && let Err(error) = super::handlers::notify(&self.batch, member, &result.notify)
-        {
-            self.batch.stop(Halt::Aborted(error.at(self.task.keywords.notify.as_ref().map(|notify| &notify.span))));
+        if !self.notify(member, &result) {
             return Settled::default();
         }
         if !result.skipped && !result.unreachable {
@@ -96,9 +92,21 @@ impl Dispatch {
         if !inclusions.is_empty() {
             result.report(run, self.reference(), &host.name, None, |report| run.emit(Event::IncludeAsked(report)));
         }
-        let has_failed = inclusions.is_empty() && self.record(member, &result, self.is_rescuable);
-        self.stop_at_breakpoint(&host.name, &result);
-        Settled { has_failed, inclusions }
+        if inclusions.is_empty() && !is_reported {
+            self.report(member, &result, self.is_rescuable);
+        }
+        Settled { has_failed: inclusions.is_empty() && self.count(member, &result, self.is_rescuable), inclusions }
+    }
+
+    /// Notifies the handlers of a change. Returns whether the run goes on.
+    pub(super) fn notify(&self, member: &Member, result: &TaskResult) -> bool {
+        if result.status() == Status::Changed
+            && let Err(error) = super::handlers::notify(&self.batch, member, &result.notify)
+        {
+            self.batch.stop(Halt::Aborted(error.at(self.task.keywords.notify.as_ref().map(|notify| &notify.span))));
+            return false;
+        }
+        true
     }
 
     fn assign(&self, host: &Host, assignment: &Assignment) {
@@ -129,6 +137,19 @@ impl Dispatch {
 
     /// Counts and reports a result. Returns whether it stops the host.
     pub fn record(&self, member: &Member, result: &TaskResult, counts_as_rescued: bool) -> bool {
+        self.report(member, result, counts_as_rescued);
+        self.count(member, result, counts_as_rescued)
+    }
+
+    pub(super) fn report(&self, member: &Member, result: &TaskResult, counts_as_rescued: bool) {
+        let run = &self.batch.run;
+        let has_failed = result.status() == Status::Failed && !result.is_ignored();
+        let rescued = has_failed && counts_as_rescued && !run.cancel.is_cancelled();
+        let send = |report: HostResult<'_>| run.emit(Event::HostFinished(HostResult { rescued, ..report }));
+        result.report(run, self.reference(), &member.host.name, None, send);
+    }
+
+    fn count(&self, member: &Member, result: &TaskResult, counts_as_rescued: bool) -> bool {
         let (batch, host) = (&self.batch, &member.host);
         let counts_as_rescued = counts_as_rescued && !batch.run.cancel.is_cancelled();
         let mut counts = host.counts.lock();
@@ -145,9 +166,6 @@ impl Dispatch {
             }
         }
         drop(counts);
-        let rescued = stops_host && counts_as_rescued && result.status() == Status::Failed;
-        let send = |report: HostResult<'_>| batch.run.emit(Event::HostFinished(HostResult { rescued, ..report }));
-        result.report(&batch.run, self.reference(), &host.name, None, send);
 
         if stops_host && result.unreachable {
             member.set_stage(Stage::Unreachable);

@@ -218,7 +218,7 @@ impl Call {
     }
 }
 
-fn json_of(arguments: &Map) -> serde_json::Map<String, serde_json::Value> {
+pub(crate) fn json_of(arguments: &Map) -> serde_json::Map<String, serde_json::Value> {
     arguments.iter().map(|(name, value)| (name.to_str().into_owned(), value.to_json())).collect()
 }
 

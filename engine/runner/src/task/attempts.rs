@@ -123,7 +123,7 @@ impl Execution<'_> {
 
     pub(super) fn orders(&self, scope: &Scope) -> Result<Orders<'_>> {
         let orders = Orders::of(&self.batch.run, self.task, self.module_name(scope)?, scope)?;
-        Ok(Orders { arguments: arguments::render(scope, self.task, &orders.module)?, ..orders })
+        Ok(Orders { arguments: arguments::render_edited(scope, self.task, &orders.module, self.arguments)?, ..orders })
     }
 
     fn module_name(&self, scope: &Scope) -> Result<Cow<'_, str>> {

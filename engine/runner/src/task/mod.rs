@@ -12,7 +12,7 @@ use playbox_value::{Error, Map, Result, Value};
 
 use crate::arguments;
 use crate::batch::Batch;
-use crate::events::TaskRef;
+use crate::events::{Status, TaskRef};
 use crate::host::Host;
 use crate::keyword::{self, Keyword, Render, one_or_many};
 use crate::result::TaskResult;
@@ -29,12 +29,21 @@ pub struct Execution<'a> {
     pub host: &'a Arc<Host>,
     /// The tasks that are likely to follow.
     pub upcoming: &'a [Arc<Task>],
+    /// What the debugger gives in place of the task's own.
+    pub arguments: Option<&'a arguments::Edited>,
 }
 
 pub struct Finished {
     pub result: TaskResult,
     pub registered: Option<Map>,
     pub inclusions: Vec<Inclusion>,
+}
+
+impl Finished {
+    /// Whether it is an include that has succeeded, which has no result to report.
+    pub fn includes(&self) -> bool {
+        !self.inclusions.is_empty() && matches!(self.result.status(), Status::Ok | Status::Changed)
+    }
 }
 
 /// A host's request for a file of tasks or a role.
@@ -51,9 +60,17 @@ pub struct Inclusion {
 
 impl Execution<'_> {
     pub fn run(&self) -> Finished {
+        self.run_with(self.variables())
+    }
+
+    /// Their files have yet to be loaded.
+    pub fn variables(&self) -> Variables {
         let engine = &self.batch.run.engine;
         let engine = engine.within(engine.context.for_task(self.name, &self.host.name));
-        let mut variables = Variables::of_task(self.batch, &engine, self.task, Some(self.host));
+        Variables::of_task(self.batch, &engine, self.task, Some(self.host))
+    }
+
+    pub fn run_with(&self, mut variables: Variables) -> Finished {
         let mut inclusions = Vec::new();
         let outcome = variables.load_files().and_then(|()| match &self.task.repeat {
             Some(repeat) => self.repeat(repeat, &mut variables, &mut inclusions),
@@ -108,7 +125,7 @@ impl Execution<'_> {
     }
 
     fn inclusion(&self, scope: &Scope, engine: &Arc<playbox_template::Engine>) -> Result<Inclusion> {
-        let arguments = arguments::render(scope, self.task, &self.task.action.name)?;
+        let arguments = arguments::render_edited(scope, self.task, &self.task.action.name, self.arguments)?;
         Ok(Inclusion {
             target: self.batch.run.loader.using(engine).locate(self.task, &arguments),
             variables: Map::new(),

@@ -4,8 +4,10 @@ mod files;
 mod hostvars;
 mod ladder;
 mod magic;
+mod origin;
 mod results;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -43,6 +45,8 @@ pub struct Variables {
     is_naming_files: bool,
     /// The loop's variables, and what its earlier items have set.
     pub locals: Map,
+    /// What was set or deleted in the debugger, for this host alone.
+    pub(crate) edited: Option<Arc<BTreeMap<Text, Option<Value>>>>,
     /// In a loop, its items and the position of this one.
     pub item: Option<(playbox_value::List, usize)>,
     pub(crate) results: Results,
@@ -64,6 +68,7 @@ impl Variables {
             files: Vec::new(),
             is_naming_files: false,
             locals: Map::new(),
+            edited: None,
             item: None,
             results: Results::default(),
             delegate: None,
@@ -84,6 +89,7 @@ impl Variables {
     pub fn on_host(&self, host: &Arc<Host>) -> Result<Self> {
         let inventory = Some(self.run.hosts.variables(host));
         let mut variables = Self { host: Some(host.clone()), called: None, inventory, delegate: None, ..self.clone() };
+        variables.edited.take_if(|_| self.host.as_ref().is_none_or(|own| !Arc::ptr_eq(own, host)));
         variables.load_files()?;
         Ok(variables)
     }
@@ -144,6 +150,9 @@ impl Variables {
         if let Some(value) = self.locals.get(name) {
             return Some(value.clone());
         }
+        if let Some(edited) = self.edited.as_ref().and_then(|edited| edited.get(name)) {
+            return edited.clone();
+        }
         let (settings, learnt) = (&self.run.settings, self.host.as_ref().map(|host| host.learnt.read()));
         let in_layer = |layer| match layer {
             Layer::Map(_, map) if map.is_empty() => None,
@@ -174,6 +183,10 @@ impl playbox_template::Variables for Variables {
             || self.of_connection(name).is_some() && self.defined(name).is_none()
     }
 
+    fn origin(&self, name: &str) -> Option<String> {
+        self.place_of(name)
+    }
+
     fn action(&self) -> Option<&str> {
         self.task.as_ref().map(|task| task.action.name.as_str())
     }
@@ -194,6 +207,9 @@ impl playbox_template::Variables for Variables {
             }
         }
         drop(learnt);
+        for (name, value) in self.edited.iter().flat_map(|edited| edited.iter()) {
+            _ = if value.is_some() { names.insert(name.clone()) } else { names.shift_remove(name) };
+        }
         names.extend(self.locals.names());
         names.extend(self.magic_names());
         names.into_iter().collect()

@@ -206,6 +206,21 @@ impl<'a> Scope<'a> {
 
     /// Evaluates one `when`, `until` or `assert` entry, as it was written. It must give a boolean.
     pub fn condition(&self, condition: &Value) -> Result<bool> {
+        self.judge(condition).map_err(|error| self.with_origins(error, condition))
+    }
+
+    /// Adds to the hint where the condition's variables were set, since the fault is as often there.
+    fn with_origins(&self, mut error: Error, condition: &Value) -> Error {
+        let mut lines: Vec<String> = error.hint.take().into_iter().collect();
+        for name in super::check_expression(condition).into_iter().flat_map(|usage| usage.variables) {
+            let line = self.variables.origin(&name.name).map(|origin| format!("`{}` is set {origin}", name.name));
+            lines.extend(line.filter(|line| !lines.contains(line)));
+        }
+        error.hint = (!lines.is_empty()).then(|| lines.join("\n"));
+        error
+    }
+
+    fn judge(&self, condition: &Value) -> Result<bool> {
         let span = condition.span();
         // `when: "{{ x }}"` may give the answer, or an expression to evaluate in its turn.
         let expression = match condition {
@@ -228,8 +243,9 @@ impl<'a> Scope<'a> {
         if expression.as_text().is_none() && !matches!(condition, Value::Template(_)) {
             return self.broken_condition(Error::new("Conditional expressions must be strings.").at(span), truth);
         }
+        let origin = result.span().map(|span| format!(" at '{span}'")).unwrap_or_default();
         let message = format!(
-            "Conditional result ({}) was derived from value of type '{}'. Conditionals must have a boolean result",
+            "Conditional result ({}) was derived from value of type '{}'{origin}. Conditionals must have a boolean result",
             Value::Bool(truth),
             result.type_name()
         );

@@ -14,6 +14,11 @@ pub trait Variables {
         false
     }
 
+    /// Where a variable was set, as in "at site.yml:4:5".
+    fn origin(&self, _name: &str) -> Option<String> {
+        None
+    }
+
     /// The action of the task being rendered, by which `first_found` chooses `templates/` or `vars/`.
     fn action(&self) -> Option<&str> {
         None
@@ -50,6 +55,10 @@ impl Variables for Overlay<'_> {
 
     fn is_unlisted(&self, name: &str) -> bool {
         !self.top.contains_key(name) && self.base.is_unlisted(name)
+    }
+
+    fn origin(&self, name: &str) -> Option<String> {
+        self.base.origin(name).filter(|_| !self.top.contains_key(name))
     }
 
     fn action(&self) -> Option<&str> {

@@ -21,6 +21,7 @@ use crate::machine::guests::Seat;
 use crate::machine::shared::Shared;
 use crate::remote::Remote;
 use crate::slot::Slot;
+use crate::trace::Trace;
 use crate::{Become, BecomeMethod, Cancel, Connection, Failure, Machine, Settings, Ssh, ssh};
 
 /// How long a local `become` may stay silent.
@@ -176,6 +177,10 @@ impl Login {
         }
     }
 
+    fn trace<'a>(&'a self, ssh: &'a Ssh, context: &'a Context) -> Option<Trace<'a>> {
+        Some(Trace { tell: self.shared.trace.as_ref()?, host: &ssh.host, secrets: &context.secrets })
+    }
+
     /// Logs in, and starts an agent.
     fn start_agent(&self, context: &Context, cancel: &Cancel) -> Result<(Peer, Info), Failure> {
         let ssh = if let Connection::Ssh(ssh) = &self.connection { Some(&**ssh) } else { None };
@@ -185,8 +190,11 @@ impl Login {
         let stall = loop {
             let (mut peer, mut answers) = self.start(&text, None, context, cancel)?;
             let mut watch = Watch { cancel, patience: self.silence(), answer: &mut |peer| answers.answer(peer) };
-            let stall = match bootstrap::complete(&mut peer, offers, &mut watch) {
+            let outcome = bootstrap::complete(&mut peer, offers, &mut watch);
+            ssh.and_then(|ssh| self.trace(ssh, context)).inspect(|trace| trace.login(&peer, outcome.as_ref().err()));
+            let stall = match outcome {
                 Ok(info) => {
+                    peer.said.clear();
                     self.agentless.store(false, Ordering::Relaxed);
                     return Ok((peer, info));
                 }
@@ -255,6 +263,8 @@ impl Login {
     ) -> Result<(Peer, Answers<'a>), Failure> {
         let answers = |mark| Answers::new(mark, Some(ssh), cancel);
         if let Some(broker) = &self.shared.broker {
+            self.trace(ssh, context)
+                .inspect(|trace| trace.note("the policy's broker runs ssh, with options of its own"));
             let mut mark = None;
             let started = Peer::connect(|stream, errors| {
                 let started =
@@ -265,6 +275,7 @@ impl Login {
             return Ok((started.map_err(|error| error.downcast().unwrap_or_else(ssh::unreachable))?, answers(mark)));
         }
         let words = ssh::command(ssh, text, timeout, self.fresh.load(Ordering::Relaxed)).map_err(ssh::unreachable)?;
+        self.trace(ssh, context).inspect(|trace| trace.command(&words));
         let helper = match ssh.password {
             Some(_) => Some(self.shared.askpass().map_err(ssh::unreachable)?),
             None => askpass::is_interactive().then(|| self.shared.askpass().ok()).flatten(),

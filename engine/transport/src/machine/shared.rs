@@ -40,6 +40,7 @@ pub(crate) struct Shared {
     pub prefetching: Prefetching,
     pub epochs: Arc<Epochs>,
     pub warn: Option<Warn>,
+    pub trace: Option<Warn>,
     pub broker: Option<Arc<dyn Broker>>,
 }
 
