@@ -257,7 +257,9 @@ fn secrets_stay_masked_but_can_be_assigned() {
     let tasks = [
         "{copy: {dest: out, content: '{{ word }}'}}",
         "{uri: {url: 'nope:', url_password: '{{ plain }}'}, ignore_errors: true}",
-        "{command: 'echo {{ other }}', no_log: true}",
+        "{command: 'echo {{ other }}', no_log: true, register: echoed}",
+        "{set_fact: {kept: '{{ item }}', cacheable: true}, loop: [\"{{ 'por' ~ 'poise' }}\"], no_log: true}",
+        "ping: {}",
     ];
     let keywords = "debugger: always\nvars_files: [vault.yml]\n\
         vars: {plain: narwhal, other: dugong, ansible_become_password: manatee, db: {token: beluga}}";
@@ -276,8 +278,13 @@ fn secrets_stay_masked_but_can_be_assigned() {
         .expects("p task.args['url_password'], task_vars['plain']", "('********', '********')");
     dialogue.expects("c", "changed").expects("p task.args", "{'_raw_params': '********'}");
     dialogue.expects("p result", "censored").expects("p task_vars", "'other': '********'");
+    dialogue.expects("c", "censored").expects("p result, task.loop", "'********')");
+    dialogue
+        .expects("c", "ok")
+        .expects("p task_vars['echoed'], task_vars['hostvars']['a']['kept']", "('********', '********')");
+    dialogue.expects("p task_vars['ansible_facts']", "'kept': '********'");
     let run = dialogue.finish().1.succeeds();
-    ["alrus", "orca", "ORCA", "narwhal", "dugong", "manatee", "beluga"].into_iter().fold(run, Run::hides);
+    ["alrus", "orca", "ORCA", "narwhal", "dugong", "manatee", "beluga", "porpoise"].into_iter().fold(run, Run::hides);
 }
 
 #[test]

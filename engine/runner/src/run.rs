@@ -1,6 +1,6 @@
 //! What all the plays of a run share.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread::JoinHandle;
@@ -12,7 +12,7 @@ use playbox_project::playbook::{Loader, TagFilter};
 use playbox_sandbox::Sandbox;
 use playbox_template::Engine;
 use playbox_transport::{Cancel, Disturbance, Pool};
-use playbox_value::{Diagnostic, Map};
+use playbox_value::{Diagnostic, Map, Text};
 
 use crate::events::{Event, Observer, Recap};
 use crate::hosts::Hosts;
@@ -66,6 +66,8 @@ pub struct Run {
     /// The task to start at, until a play has it.
     pub start_at_task: Mutex<Option<String>>,
     pub stepping: AtomicBool,
+    /// The variables that tasks with `no_log` have set, which the debugger does not show.
+    pub(crate) unlogged: Mutex<HashSet<Text>>,
     /// What `set_stats` recorded, for the run (`None`) and for each host.
     pub statistics: Mutex<BTreeMap<Option<String>, Map>>,
 }

@@ -66,6 +66,7 @@ impl Runner {
             statistics: Mutex::default(),
             prompter: Mutex::new(prompter),
             floor: Default::default(),
+            unlogged: Mutex::default(),
             settings,
             options,
             loader,

@@ -137,7 +137,7 @@ impl<'a> Debugger<'a> {
             let secrets = module.secrets_in(&crate::module::json_of(&self.arguments.values));
             secrets.iter().filter(|it| !playbox_value::has_jinja(it)).for_each(|secret| run.secrets().hide(secret));
         }
-        if self.is_hidden { Sight::Hidden } else { Sight::Masked(run.secrets().clone()) }
+        if self.is_hidden { Sight::Hidden } else { Sight::Masked(run.clone()) }
     }
 
     fn read<T>(&self, tokens: &[Token], sight: Sight, read: fn(Reader) -> Result<T>) -> Result<T> {

@@ -4,17 +4,18 @@
 
 use std::sync::Arc;
 
-use playbox_context::{MASK, Secrets, is_secret_name};
+use playbox_context::{MASK, is_secret_name};
 use playbox_template::Variables as _;
 use playbox_value::{LazyMap, Map, Object, Text, Value};
 
+use crate::run::Run;
 use crate::variables::Variables;
 
 #[derive(Clone)]
 pub enum Sight {
     /// For what is assigned, and so never shown.
     Clear,
-    Masked(Secrets),
+    Masked(Arc<Run>),
     /// Under `no_log`, only the names of arguments and variables show.
     Hidden,
 }
@@ -26,15 +27,19 @@ impl Sight {
             (_, Value::Lazy(map)) => Value::Lazy(Arc::new(Seen(map.clone(), self.clone()))),
             (Self::Hidden, Value::Map(map)) => Value::Map(map.keys().map(|name| (name, MASK)).collect()),
             (Self::Hidden, _) => MASK.into(),
-            (Self::Masked(secrets), _) => secrets.mask_value(&by_name("", value)),
+            (Self::Masked(run), _) => run.secrets().mask_value(&by_name("", value)),
         }
     }
 
     fn of_entry(&self, name: &str, value: &Value) -> Value {
-        match self {
-            Self::Clear => value.clone(),
-            Self::Masked(_) => self.of(&by_name(name, value)),
-            Self::Hidden => MASK.into(),
+        match (self, value) {
+            (Self::Clear, _) => value.clone(),
+            (Self::Hidden, _) => MASK.into(),
+            (Self::Masked(run), _) if run.unlogged.lock().contains(name) => MASK.into(),
+            (Self::Masked(_), Value::Map(facts)) if name == "ansible_facts" => {
+                Value::Map(facts.iter().map(|(name, fact)| (name, self.of_entry(&name.to_str(), fact))).collect())
+            }
+            (Self::Masked(_), _) => self.of(&by_name(name, value)),
         }
     }
 }

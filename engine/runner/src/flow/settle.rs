@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use playbox_project::playbook::Task;
+use playbox_value::Value;
 
 use super::once::Once;
 use crate::batch::{Batch, Halt, Member, Stage};
@@ -72,6 +73,10 @@ impl Dispatch {
         let registered = registered.map(|values| Assignment { rank: Rank::Set, values, recipient: None });
         let assignments = result.assignments.iter().filter(|_| succeeded).chain(&registered);
         assignments.clone().for_each(|assignment| self.assign(host, assignment));
+        if result.no_log {
+            let names = assignments.clone().flat_map(|assignment| assignment.values.keys().filter_map(Value::as_text));
+            run.unlogged.lock().extend(names.cloned());
+        }
         // A task that was skipped, or never reached its host, has its chance in the next batch.
         if let Some(identity) = self.identity.as_ref().filter(|_| !result.skipped && !result.unreachable) {
             let entry = Entry { result: result.clone(), assignments: assignments.cloned().collect() };
