@@ -247,7 +247,10 @@ impl Answers for Asked<'_, '_> {
             ("plugin.reply", _) => self.admit_result(&decode(&head["result"]).map_err(Stop::Source)?, granted)?,
             ("plugin.settings", _) => {
                 let text = self.config_file.and_then(|file| scope.controller().read(file).ok()).unwrap_or_default();
-                return Ok(Message::of(exposure::without_secrets(&String::from_utf8_lossy(&text))));
+                // A project's own callback can take any name, and so is not given a section for having it.
+                let last = self.plugin.name.rsplit_once('.').filter(|_| self.feed.is_some());
+                let own = last.map(|(_, last)| format!("[callback_{last}]"));
+                return Ok(Message::of(exposure::without_secrets(&String::from_utf8_lossy(&text), own.as_deref())));
             }
             (_, Some(host)) if call.starts_with("host.") => {
                 let arguments = decode(&head["arguments"]).map_err(Stop::Source)?.to_map().unwrap_or_default();

@@ -47,15 +47,15 @@ pub fn takes_context(source: &str) -> bool {
     ["pass_context", "contextfilter", "contextfunction"].iter().any(|decorator| source.contains(decorator))
 }
 
-/// An `ansible.cfg` without its comments, and without the values that may be secret.
-pub fn without_secrets(config: &str) -> String {
+/// An `ansible.cfg` without its comments, and without the values that may be secret, but for those in the section `own`.
+pub fn without_secrets(config: &str, own: Option<&str>) -> String {
     let (mut kept, mut section, mut is_withheld) = (String::new(), "", false);
     for line in config.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';'])) {
         let setting = line.split_once(['=', ':']).filter(|_| !line.starts_with(char::is_whitespace));
         if line.starts_with('[') {
             (section, is_withheld) = (line, false);
         } else if let Some((key, value)) = setting {
-            is_withheld = section.starts_with("[galaxy") || may_be_secret(key, value);
+            is_withheld = section.starts_with("[galaxy") || Some(section.trim()) != own && may_be_secret(key, value);
             kept.extend(is_withheld.then(|| format!("{key}= {WITHHELD}\n")));
         } else if let Some((key, _)) = line.split_once('=').filter(|(key, value)| may_be_secret(key, value)) {
             kept.extend((!std::mem::replace(&mut is_withheld, true)).then(|| format!("{key}= {WITHHELD}\n")));
@@ -67,8 +67,8 @@ pub fn without_secrets(config: &str) -> String {
 
 fn may_be_secret(key: &str, value: &str) -> bool {
     let key = key.to_lowercase();
-    ["pass", "pw", "token", "secret", "key", "auth", "cred", "jwt"].iter().any(|word| key.contains(word))
-        || value.contains('@')
+    ["pass", "pw", "token", "secret", "key", "auth", "cred", "jwt", "webhook"].iter().any(|word| key.contains(word))
+        || value.split_once('@').is_some_and(|(before, _)| before.contains(':'))
 }
 
 #[cfg(test)]
@@ -78,6 +78,8 @@ mod tests {
         let config =
             "[lookup_x]\nhost = a,\n  b\n# old_token = c\nToken: d\n  e\nurl = https://u:f@h\n[galaxy]\nid = g\n";
         let kept = "[lookup_x]\nhost = a,\n  b\nToken= <withheld>\nurl = <withheld>\n[galaxy]\nid = <withheld>\n";
-        assert_eq!(super::without_secrets(config), kept);
+        assert_eq!(super::without_secrets(config, None), kept);
+        let config = "[callback_a]\ntoken = b\n[callback_c]\nto = d@e\n";
+        assert_eq!(super::without_secrets(config, Some("[callback_a]")), config);
     }
 }

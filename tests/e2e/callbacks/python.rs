@@ -54,11 +54,11 @@ fn ara_records_a_run_and_slack_and_mail_hear_of_it() {
     let (tools, slack) = (Service::recorders(), Server::start(|_| Response::new(200, "ok")));
     let grant = "format: 1\ngrants:\n  callback/ara_default:\n    env: [ARA_*]\n    connect: [$ARA_API_SERVER]\n    \
                  read: [$playbook_dir/**]\n    variables: [ara_*]\n";
-    let project = with_playbook(tools.project()).file("playbox.lock", grant);
+    let project =
+        with_playbook(tools.project()).file("playbox.lock", grant).env("PATH", &format!("/usr/bin:/bin:{}", *TOOLS));
     let recorded = Run::of(
         project
             .command(["run", "-i", "hosts", "site.yml"])
-            .env("PATH", format!("/usr/bin:/bin:{}", *TOOLS))
             .env("ANSIBLE_CALLBACK_PLUGINS", tools.variable("LAB_ARA_PLUGINS")),
     );
     recorded.exits(2).hides("the callback");
@@ -68,6 +68,7 @@ fn ara_records_a_run_and_slack_and_mail_hear_of_it() {
     let playbook = &listed("playbooks")["results"][0];
     assert_eq!((&playbook["name"], &playbook["status"]), (&"rollout".into(), &"failed".into()), "{playbook}");
     assert_eq!((&playbook["items"]["hosts"], &playbook["items"]["results"]), (&2.into(), &34.into()), "{playbook}");
+    assert_eq!(listed("playbooks/1")["arguments"]["tags"][0], "all");
     assert_eq!(listed("results?status=failed&ignore_errors=false")["count"], 3);
 
     let settings = format!(
@@ -76,8 +77,10 @@ fn ara_records_a_run_and_slack_and_mail_hear_of_it() {
          message_id_domain = example.test\n",
         tools.variable("LAB_MAIL_PORT")
     );
-    let project =
-        with_ansible(project).file("ansible.cfg", settings).env("SLACK_WEBHOOK_URL", &format!("{}/hook", slack.url()));
+    let project = project
+        .env("ANSIBLE_COLLECTIONS_PATH", &format!("{}/../lib/python3.13/site-packages", *ANSIBLE))
+        .file("ansible.cfg", settings)
+        .env("SLACK_WEBHOOK_URL", &format!("{}/hook", slack.url()));
     project.playbox("run -i hosts site.yml").exits(2).hides("the callback");
     let posted: Vec<_> =
         slack.requests().iter().map(|request| String::from_utf8_lossy(&request.body).into_owned()).collect();

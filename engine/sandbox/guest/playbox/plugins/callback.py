@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import io
 import re
+import sys
 from typing import Any
 
 from playbox.plugins import records, shared
@@ -68,9 +69,14 @@ def take_over_display(output: Lines, errors: Lines, verbosity: int) -> None:
 
 def load(name: str, role: str) -> Any:
     """`None` if it does not take part in this role."""
+    imported = set(sys.modules)
     kind = shared.plugins("callback").get(name, class_only=True)
     if kind is None:
         raise ImportError("it has no class `CallbackModule`")
+    # The sandbox imports it ahead, for its libraries' sake. What it took from the command line then was empty.
+    if kind.__module__ in imported:
+        module: Any = sys.modules[kind.__module__]
+        module.__spec__.loader.exec_module(module)
     is_stdout = getattr(kind, "CALLBACK_TYPE", "") == "stdout"
     if role == "stdout" and not is_stdout:
         raise TypeError("it is not a stdout callback: list it in `callbacks_enabled`")

@@ -66,6 +66,9 @@ def settle(request: Message) -> None:
     if path := request["config_file"]:
         constants.CONFIG_FILE = constants.config._config_file = path
         constants.config._parsers[path] = Settings(path)
+        # Ansible asks this as it converts an option, which must not take a grant.
+        exists = os.path.exists
+        os.path.exists = lambda other: other == path or exists(other)  # type: ignore[assignment]
     # The temporary folder is made only if it is wanted.
     del constants.DEFAULT_LOCAL_TMP
     others = getattr(constants, "__getattr__", None)
