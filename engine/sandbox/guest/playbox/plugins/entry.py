@@ -68,7 +68,7 @@ def settle(request: Message) -> None:
         constants.config._parsers[path] = Settings(path)
         # Ansible asks this as it converts an option, which must not take a grant.
         exists = os.path.exists
-        os.path.exists = lambda other: other == path or exists(other)  # type: ignore[assignment]
+        os.path.exists = lambda other: other in (path, os.fsencode(path)) or exists(other)  # type: ignore[assignment]
     # The temporary folder is made only if it is wanted.
     del constants.DEFAULT_LOCAL_TMP
     others = getattr(constants, "__getattr__", None)
