@@ -130,7 +130,13 @@ impl Run {
             Event::Recap(recap) => {
                 let mask = |values: &Map| secrets.mask_value(&values.clone().into()).to_map().unwrap_or_default();
                 let custom_by_host = recap.custom_by_host.iter().map(|(host, own)| (host.clone(), mask(own))).collect();
-                send(Event::Recap(&Recap { hosts: recap.hosts.clone(), custom: mask(&recap.custom), custom_by_host }))
+                let artifacts = secrets.withhold(&recap.custom.clone().into()).to_map().unwrap_or_default();
+                send(Event::Recap(&Recap {
+                    hosts: recap.hosts.clone(),
+                    custom: mask(&recap.custom),
+                    custom_by_host,
+                    artifacts,
+                }))
             }
             event => send(event),
         }

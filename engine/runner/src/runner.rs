@@ -12,7 +12,7 @@ use playbox_sandbox::manifest::Service;
 use playbox_sandbox::{Module, Sandbox};
 use playbox_template::Engine;
 use playbox_transport::{Cancel, Pool};
-use playbox_value::Value;
+use playbox_value::{Map, Value};
 
 use crate::batch::Halt;
 use crate::events::{Counts, Ending, Event, Observer, Outcome, Recap};
@@ -133,6 +133,7 @@ impl Run {
         let mut statistics = self.statistics.lock().clone();
         Recap {
             hosts: counts.filter(|(_, counts)| *counts != Counts::default()).collect(),
+            artifacts: Map::new(),
             custom: statistics.remove(&None).unwrap_or_default(),
             custom_by_host: statistics.into_iter().filter_map(|(host, values)| Some((host?, values))).collect(),
         }

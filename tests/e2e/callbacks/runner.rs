@@ -100,7 +100,7 @@ fn a_job_travels_through_transmit_worker_and_process_in_slices() {
 #[test]
 fn prompts_are_answered_from_the_jobs_passwords_and_facts_reach_its_cache() {
     let playbook = "- hosts: all\n  become: true\n  gather_subset: [min]\n  vars_prompt: [{name: who, prompt: Who, private: false}]\n  \
-                    tasks: [debug: {msg: '{{ who }} {{ ansible_user_id }} {{ vaulted }}'}]";
+                    tasks: [debug: {msg: '{{ who }} {{ ansible_user_id }} {{ vaulted }}'}, {set_stats: {data: {next: '{{ vaulted }}'}}}]";
     let fleet = Fleet::up(1);
     let passwords = json!({r"BECOME password.*:\s*?$": "sesame-become", r"Vault password:\s*?$": "sesame-vault", "Who: ": "someone"});
     let project = with_links(Project::new())
@@ -120,7 +120,8 @@ fn prompts_are_answered_from_the_jobs_passwords_and_facts_reach_its_cache() {
     assert_eq!(only(&events, "playbook_on_vars_prompt")[0]["event_data"]["varname"], "who");
     let facts = &only(&events, "runner_on_ok")[0]["event_data"]["res"]["ansible_facts"];
     assert!(facts["ansible_user_id"] == "root" && facts["ansible_env"].is_null(), "{facts}");
-    assert!(!Value::from(events).to_string().contains("deep-canary"));
+    assert_eq!(only(&events, "playbook_on_stats")[0]["event_data"]["artifact_data"]["next"], "deep-canary");
+    assert_eq!(Value::from(events).to_string().matches("deep-canary").count(), 1);
     let cached = fs::read_dir(project.path("artifacts/one/fact_cache")).unwrap().next().unwrap().unwrap().path();
     assert!(fs::read_to_string(cached).unwrap().contains("ansible_user_id"));
 }

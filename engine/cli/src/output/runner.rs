@@ -98,7 +98,7 @@ impl RunnerEvents {
             Call::Stats(recap) => {
                 enter(PLAY, Fields::new());
                 let mut stats = Counts::by_kind(&recap.hosts);
-                stats.insert("artifact_data", recap.custom.clone());
+                stats.insert("artifact_data", recap.artifacts.clone());
                 Value::from(stats).to_json()
             }
         };
