@@ -88,7 +88,7 @@ fn ara_records_a_run_and_slack_and_mail_hear_of_it() {
     let mail =
         fs::read_dir(tools.path("mail/new")).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
     let mail: String = mail.collect();
-    assert!(mail.contains("Subject: the end") && !mail.contains("hunter22"), "{mail}");
+    assert!(mail.contains("Task: Last") && mail.contains("the end") && !mail.contains("hunter22"), "{mail}");
 }
 
 #[test]
