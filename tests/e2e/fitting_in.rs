@@ -28,7 +28,7 @@ fn a_link_acts_as_the_command_that_it_is_named_after() {
 }
 
 #[test]
-fn a_link_named_ansible_galaxy_installs_and_refuses_the_rest() {
+fn a_link_named_ansible_galaxy_installs_and_refuses_what_it_lacks() {
     let manifest = "{namespace: acme, name: tools, version: 1.0.0, readme: README.md, authors: [acme]}";
     let project = Project::new().file("source/galaxy.yml", manifest).file("web/meta/main.yml", "galaxy_info: {}");
     through_link(&project, "ansible-galaxy collection install -vv ./source -p found").succeeds();
@@ -39,7 +39,7 @@ fn a_link_named_ansible_galaxy_installs_and_refuses_the_rest() {
         through_link(&project, &format!("ansible-galaxy {action} -r requirements.yml -p {folder}")).succeeds();
         assert!(project.path(folder).join("web/meta/main.yml").exists());
     }
-    through_link(&project, "ansible-galaxy role init web").exits(5).shows("`ansible-galaxy init`");
+    through_link(&project, "ansible-galaxy role search web").exits(5).shows("`ansible-galaxy search`");
 }
 
 #[test]

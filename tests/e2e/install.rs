@@ -26,7 +26,7 @@ fn installed(project: &Project) -> String {
     found.join(", ")
 }
 
-fn commit(project: &Project, repository: &str, tag: &str) {
+pub fn commit(project: &Project, repository: &str, tag: &str) {
     let script =
         "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm . && git tag $0";
     let mut git = Command::new("sh");

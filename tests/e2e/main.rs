@@ -42,6 +42,7 @@ mod ssh;
 mod ssh_clients;
 mod system;
 mod third_party;
+mod tools;
 mod twin;
 mod upgrading;
 mod vars;

@@ -6,11 +6,14 @@ use std::path::Path;
 use playbox::value::Error;
 use playbox::{ANSIBLE_VERSION, Failure, Result};
 
-const ALIASES: [(&str, &str); 5] = [
+const ALIASES: [(&str, &str); 8] = [
     ("ansible", "adhoc"),
-    ("ansible-galaxy", "install"),
+    ("ansible-config", "config"),
+    ("ansible-doc", "doc"),
+    ("ansible-galaxy", "galaxy"),
     ("ansible-inventory", "inventory"),
     ("ansible-playbook", "run"),
+    ("ansible-pull", "pull"),
     ("ansible-vault", "vault"),
 ];
 
@@ -26,30 +29,59 @@ pub fn translate(words: Vec<OsString>) -> Result<Request> {
     let Some((alias, command)) = ALIASES.iter().find(|(alias, _)| name == *alias) else {
         return Ok(Request::Command(words));
     };
-    if words.iter().take_while(|word| *word != "--").any(|word| word == "--version") {
+    let has = |flag: &str| words.iter().take_while(|word| *word != "--").any(|word| word == flag);
+    if has("--version") {
         let ([major, minor, revision], own) = (ANSIBLE_VERSION, env!("CARGO_PKG_VERSION"));
         return Ok(Request::Version(format!("{alias} [core {major}.{minor}.{revision}]\n  playbox version = {own}")));
     }
-    let rest = if *command == "install" { galaxy(&words[1..])? } else { words[1..].to_vec() };
-    Ok(Request::Command(["playbox", command].map(OsString::from).into_iter().chain(rest).collect()))
+    let rest = &words[1..];
+    let translated = match *command {
+        "galaxy" => galaxy(rest)?,
+        "config" => config(rest)?,
+        "run" if has("--syntax-check") => joined(&["run", "--like-ansible"], rest),
+        _ => joined(&[command], rest),
+    };
+    Ok(Request::Command(joined(&["playbox"], &translated)))
 }
 
-/// Turns `[role|collection] install ...` into the arguments of `playbox install`.
-fn galaxy(words: &[OsString]) -> Result<Vec<OsString>> {
+fn joined(first: &[&str], rest: &[OsString]) -> Vec<OsString> {
+    first.iter().map(OsString::from).chain(rest.iter().cloned()).collect()
+}
+
+/// Ansible takes `-v` anywhere, and these commands have nothing more to show.
+fn without_verbosity(words: &[OsString]) -> Vec<OsString> {
     let is_verbosity = |word: &&OsString| {
         let letters = word.to_str().and_then(|word| word.strip_prefix("-v"));
         *word == "--verbose" || letters.is_some_and(|letters| letters.chars().all(|letter| letter == 'v'))
     };
-    let mut words = words.iter().filter(|word| !is_verbosity(word)).cloned().peekable();
-    let kind = words.next_if(|word| word == "role" || word == "collection");
-    match words.next() {
-        Some(action) if action == "install" => {
-            Ok(kind.into_iter().flat_map(|kind| ["--type".into(), kind]).chain(words).collect())
+    words.iter().filter(|word| !is_verbosity(word)).cloned().collect()
+}
+
+/// Turns `[role|collection] ACTION ...` into a command of `playbox install` or `playbox galaxy`.
+fn galaxy(words: &[OsString]) -> Result<Vec<OsString>> {
+    let words = without_verbosity(words);
+    let kind = words.first().and_then(|word| word.to_str()).filter(|word| matches!(*word, "role" | "collection"));
+    let rest = &words[usize::from(kind.is_some())..];
+    match (kind, rest.first().map(|action| action.to_string_lossy()).as_deref()) {
+        (None, Some("install")) => Ok(words.clone()),
+        (Some(kind), Some("install")) => Ok(joined(&["install", "--type", kind], &rest[1..])),
+        (None, Some("list" | "init")) => Ok(joined(&["galaxy", "role"], rest)),
+        (_, None | Some("list" | "init" | "-h" | "--help")) | (Some("collection"), Some("build")) => {
+            Ok(joined(&["galaxy"], &words))
         }
-        Some(action) if action != "-h" && action != "--help" => Err(Failure::options(
-            Error::new(format!("playbox has no counterpart of `ansible-galaxy {}`", action.display()))
-                .with_hint("it has `install`, `role install` and `collection install`"),
-        )),
-        help => Ok(help.into_iter().collect()),
+        (_, Some(action)) => Err(lacking("ansible-galaxy", action, "`install`, `list`, `init` and `collection build`")),
     }
+}
+
+fn config(words: &[OsString]) -> Result<Vec<OsString>> {
+    let words = without_verbosity(words);
+    match words.first().and_then(|action| action.to_str()) {
+        Some(action @ ("init" | "validate")) => Err(lacking("ansible-config", action, "`dump`, `list` and `view`")),
+        _ => Ok(joined(&["config"], &words)),
+    }
+}
+
+fn lacking(command: &str, action: &str, others: &str) -> Failure {
+    let error = Error::new(format!("playbox has no counterpart of `{command} {action}`"));
+    Failure::options(error.with_hint(format!("it has {others}")))
 }

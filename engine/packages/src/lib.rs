@@ -9,5 +9,5 @@ pub use components::lockfile::{LockFile, changed};
 pub use components::source::Source;
 pub use components::{package, read_package};
 pub use fetch::fetcher;
-pub use install::{Kind, Order, install};
+pub use install::{Installed, Kind, Order, Start, build_collection, install, installed_collections, installed_roles};
 pub use outside::{Outside, cache_folder};

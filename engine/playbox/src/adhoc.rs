@@ -2,7 +2,7 @@
 
 use playbox_project::playbook::{Playbook, TextForm};
 use playbox_value::yaml::{self, Node, Trust};
-use playbox_value::{Diagnostic, Error, Map, Source, Value};
+use playbox_value::{Diagnostic, Error, Map, Source, Span, Value};
 
 use crate::failure::{Failure, Result};
 use crate::project::Project;
@@ -39,16 +39,27 @@ impl Project {
         if let Some(seconds) = background {
             task.extend([("async", seconds), ("poll", settings.poll_interval)]);
         }
+        if settings.bin_ansible_callbacks {
+            self.choose_callbacks()?;
+        }
+        self.lone_task(pattern, task, &span)
+    }
+
+    /// A playbook that runs a module on the controller. The arguments are data: none is taken for a template.
+    pub fn local_task(&self, module: &str, arguments: Map) -> Result<Playbook> {
+        let local = Map::from([("ansible_connection", "local")]);
+        let task = Map::from([(module, Value::from(arguments).untrusted()), ("vars", local.into())]);
+        self.lone_task("localhost", task, &Source::secret(format!("<'{module}' task>"), "").span(0..0))
+    }
+
+    fn lone_task(&self, pattern: &str, task: Map, span: &Span) -> Result<Playbook> {
         let play = Map::from([
             ("name", "Ansible Ad-Hoc".into()),
             ("hosts", pattern.into()),
             ("gather_facts", false.into()),
             ("tasks", Value::from_iter([task])),
         ]);
-        let folder = current_folder()?.join(settings.playbook_dir.clone().unwrap_or_default());
-        if settings.bin_ansible_callbacks {
-            self.choose_callbacks()?;
-        }
-        self.load_plays(&Node::from_value(&Value::from_iter([play]), &span), &folder.join("adhoc"))
+        let folder = current_folder()?.join(self.settings.playbook_dir.clone().unwrap_or_default());
+        self.load_plays(&Node::from_value(&Value::from_iter([play]), span), &folder.join("adhoc"))
     }
 }

@@ -34,7 +34,7 @@ impl Components {
     pub fn add(&self, package: Package, origin: &str, grants: Option<&Grants>) -> Result<()> {
         let library = playbox_project::library(Arc::default());
         let is_taken = |kind, name: &str| match kind {
-            Kind::Module => is_reserved(name),
+            Kind::Module => is_action(name),
             Kind::Filter => library.has(playbox_template::Kind::Filter, name),
             Kind::Test => library.has(playbox_template::Kind::Test, name),
         };
@@ -110,11 +110,11 @@ impl Modules for Components {
 
 /// Whether playbox has a module or an action of this name.
 pub fn is_built_in(name: &str) -> bool {
-    is_reserved(name) || playbox_embedded::BUILTINS.iter().any(|builtin| builtin.names.contains(&name))
+    is_action(name) || playbox_embedded::BUILTINS.iter().any(|builtin| builtin.names.contains(&name))
 }
 
 /// Whether the engine itself answers to a module's name.
-fn is_reserved(name: &str) -> bool {
+pub fn is_action(name: &str) -> bool {
     Action::named(name).is_some() || STRUCTURAL.contains(&name)
 }
 

@@ -1,10 +1,11 @@
 //! The first step: the settings can still be changed, and nothing has been asked or run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use playbox_packages::{Order, Outside, cache_folder};
-use playbox_project::config::{Configuration, Settings};
+use playbox_packages::{LockFile, Order, Outside, cache_folder};
+use playbox_project::config::{Configuration, Settings, absolute};
+use playbox_python::{Bridge, Permission};
 use playbox_sandbox::{Catalogue, Limits, Sandbox};
 use playbox_template::controller::{Controller, Unrestricted};
 
@@ -39,6 +40,23 @@ impl Setup {
     /// Whether the user has given a setting, by its name in `ansible-config`.
     pub fn is_given(&self, setting: &str) -> bool {
         self.configuration.is_given(&*self.outside.controller, setting)
+    }
+
+    /// What `ansible.cfg` and the variables say, or with `file`, what they would say if that were `ansible.cfg`.
+    pub fn configuration(self, file: Option<PathBuf>) -> Result<Configuration> {
+        let Some(file) = file else { return Ok(self.configuration) };
+        let current = current_folder()?;
+        let file = absolute(&*self.outside.controller, &current, &file.to_string_lossy());
+        Configuration::of_file(&*self.outside.controller, &current, Some(file), Vec::new()).map_err(Failure::options)
+    }
+
+    /// Finds collections and plugins as a run in `folder` would. It allows nothing to run.
+    pub(crate) fn finder(&self, folder: Option<&Path>) -> Result<Arc<Bridge>> {
+        let mut folders = self.configuration.settings.python_folders();
+        LockFile::open(&self.outside, &current_folder()?)?.add_wheels(&mut folders.wheels);
+        let bridge = Bridge::new(self.controller().clone(), folders, Permission::default());
+        folder.inspect(|folder| bridge.visit(folder));
+        Ok(bridge)
     }
 
     /// The machine that playbox runs on, under the run's policy.

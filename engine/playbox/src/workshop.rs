@@ -57,6 +57,11 @@ impl Workshop {
         all
     }
 
+    /// The same for the engine's own actions.
+    pub fn actions(&self) -> Vec<Module> {
+        playbox_runner::Action::NAMED.iter().map(|(_, action)| action.spec().clone()).collect()
+    }
+
     /// The manifest of a module or an action, by any of its names.
     pub fn module(&self, name: &str) -> Result<Module> {
         let action =

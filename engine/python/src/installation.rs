@@ -1,5 +1,6 @@
 //! Finds ansible-core and its libraries: those that the user has installed, and the wheels that the lock pins.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use playbox_template::controller::{Controller, Program};
@@ -8,8 +9,10 @@ use playbox_value::{Error, Result};
 /// Names the interpreter that has ansible-core, in place of looking on the PATH.
 pub const VARIABLE: &str = "PLAYBOX_ANSIBLE_PYTHON";
 
-/// Not `ansible-playbook`, which may be a link to playbox.
 const LANDMARK: &str = "ansible-doc";
+
+/// They depend on ansible-core, so they lead to it where Ansible's own commands are all links to playbox.
+const DEPENDENTS: [&str; 2] = ["molecule", "ansible-lint"];
 
 /// A wheel that a lock pins, and where `playbox install` unpacks it.
 #[derive(Clone, Debug)]
@@ -109,14 +112,22 @@ pub fn locate(controller: &dyn Controller) -> Option<(Option<PathBuf>, PathBuf)>
     if let Some(interpreter) = controller.env(VARIABLE) {
         return Some((None, interpreter.into()));
     }
-    let script = controller.realpath(&on_path(controller, LANDMARK)?).ok()?;
+    let mut commands = [LANDMARK].into_iter().chain(DEPENDENTS).flat_map(|name| on_path(controller, name));
+    let script = controller.realpath(&commands.find(|command| is_script(controller, command))?).ok()?;
     let interpreter = interpreter_of(controller, &script)?;
     Some((Some(script), interpreter))
 }
 
-fn on_path(controller: &dyn Controller, name: &str) -> Option<PathBuf> {
-    let path = controller.env("PATH")?;
-    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| controller.is_file(file))
+fn on_path(controller: &dyn Controller, name: &str) -> Vec<PathBuf> {
+    let path = controller.env("PATH");
+    let files = path.iter().flat_map(std::env::split_paths).map(|folder| folder.join(name));
+    files.filter(|file| controller.is_file(file)).collect()
+}
+
+/// A link to playbox is not one.
+fn is_script(controller: &dyn Controller, command: &Path) -> bool {
+    let mut start = [0; 2];
+    controller.open(command).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
 fn interpreter_of(controller: &dyn Controller, script: &Path) -> Option<PathBuf> {
@@ -124,7 +135,7 @@ fn interpreter_of(controller: &dyn Controller, script: &Path) -> Option<PathBuf>
     let named = super::bundle::shebang(&text).into_iter().next().filter(|program| program.contains("python"));
     // A shell script, such as pyenv's, leads to the Python beside it.
     let beside = || Some(script.with_file_name("python3")).filter(|path| controller.is_file(path));
-    named.map(PathBuf::from).or_else(beside).or_else(|| on_path(controller, "python3"))
+    named.map(PathBuf::from).or_else(beside).or_else(|| on_path(controller, "python3").into_iter().next())
 }
 
 fn usual_sites(controller: &dyn Controller, script: Option<&Path>, interpreter: &Path) -> Vec<PathBuf> {

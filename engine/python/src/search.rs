@@ -38,6 +38,13 @@ impl Bridge {
         paths.map(above).filter(|path| self.controller.is_dir(&path.join(COLLECTIONS))).collect()
     }
 
+    /// Each `ansible_collections` folder, in the order that they are searched.
+    pub fn collection_roots(&self) -> Vec<PathBuf> {
+        let sites = self.installation().into_iter().flat_map(|installation| installation.sites.clone());
+        let roots = self.collection_paths().into_iter().chain(sites).map(|path| path.join(COLLECTIONS));
+        roots.filter(|root| self.controller.is_dir(root)).collect()
+    }
+
     /// A collection's folder. It may be one that came with the `ansible` package.
     pub fn collection(&self, name: &str) -> Option<PathBuf> {
         if name == BUILTIN {
@@ -70,7 +77,7 @@ impl Bridge {
     }
 
     /// A name in full, and then each that it is redirected to.
-    pub(super) fn redirects(&self, kind: &str, name: &str) -> Vec<String> {
+    pub fn redirects(&self, kind: &str, name: &str) -> Vec<String> {
         let first = if name.contains('.') { name.to_owned() } else { format!("{BUILTIN}.{name}") };
         let next = |name: &String| Some(plain(self.route(kind, name, "redirect")?.as_str()?)?.to_owned());
         std::iter::successors(Some(first), next).take(MOST_REDIRECTS).collect()

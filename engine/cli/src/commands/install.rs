@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use playbox::Result;
 use playbox::packages::{self, Order};
 
+use crate::flags::replace;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -46,6 +47,21 @@ pub struct Arguments {
     /// Do not check servers' TLS certificates
     #[arg(short = 'c', long)]
     ignore_certs: bool,
+    /// How long to wait for a server [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// Warn of a role or a collection that cannot be fetched, and go on
+    #[arg(short, long)]
+    ignore_errors: bool,
+    /// Ask no Galaxy server, and fetch no Python
+    #[arg(long)]
+    offline: bool,
+    /// Has no effect, since playbox keeps no answers of servers
+    #[arg(long, alias = "clear-response-cache")]
+    no_cache: bool,
+    /// Has no effect, since all that is done is shown
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -69,6 +85,10 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
         server,
         token,
         ignore_certs,
+        timeout,
+        ignore_errors,
+        offline,
+        ..
     } = arguments;
     let only = only.map(|kind| match kind {
         Kind::Role => packages::Kind::Role,
@@ -88,6 +108,10 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
         server,
         token,
         ignore_certs,
+        ignore_errors,
+        offline,
     };
-    terminal.setup()?.install(&order).map(|()| 0)
+    let mut setup = terminal.setup()?;
+    replace(&mut setup.settings().galaxy_server_timeout, &timeout);
+    setup.install(&order).map(|()| 0)
 }

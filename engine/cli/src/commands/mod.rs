@@ -2,12 +2,15 @@
 
 mod adhoc;
 mod check;
+mod config;
 mod doc;
+mod galaxy;
 mod install;
 mod inventory;
 mod module;
 mod plan;
 mod policy;
+mod pull;
 mod release;
 mod run;
 mod vars;
@@ -35,10 +38,18 @@ pub enum Command {
     Vault(vault::Arguments),
     /// Write, build, test, share and install modules
     Module(module::Arguments),
-    /// Show a module's parameters, results, examples and needs
+    /// Show the parameters, results and examples of a module or a plugin, as ansible-doc does
     Doc(doc::Arguments),
     /// Install roles and collections, as ansible-galaxy does
     Install(install::Arguments),
+    /// List, start and build roles and collections, as ansible-galaxy does
+    #[command(subcommand)]
+    Galaxy(galaxy::Kind),
+    /// Show the settings and where each comes from, as ansible-config does
+    #[command(subcommand)]
+    Config(config::Action),
+    /// Check out a repository and run its playbook on this machine, as ansible-pull does
+    Pull(pull::Arguments),
     /// Print a script that completes playbox's commands and flags in a shell
     Completions(release::Completions),
     /// Write playbox's man pages
@@ -66,6 +77,9 @@ impl Command {
             Self::Module(arguments) => module::run(arguments, terminal),
             Self::Doc(arguments) => doc::run(arguments, terminal),
             Self::Install(arguments) => install::run(arguments, terminal),
+            Self::Galaxy(kind) => galaxy::run(kind, terminal),
+            Self::Config(action) => config::run(action, terminal),
+            Self::Pull(arguments) => pull::run(arguments, terminal),
             Self::Completions(arguments) => release::completions(&arguments, terminal),
             Self::Manuals(arguments) => release::manuals(&arguments),
             Self::Licenses => release::licenses(terminal),

@@ -14,7 +14,7 @@ use crate::terminal::Terminal;
 pub struct Arguments {
     /// Files, or playbooks in collections by their names
     #[arg(required = true, value_name = "PLAYBOOK")]
-    playbooks: Vec<String>,
+    pub playbooks: Vec<String>,
     /// Run only the tasks with one of these tags (repeatable)
     #[arg(short, long, value_delimiter = ',')]
     tags: Vec<String>,
@@ -36,6 +36,9 @@ pub struct Arguments {
     /// Load the playbooks, and run nothing
     #[arg(long)]
     syntax_check: bool,
+    /// With --syntax-check, fail only where Ansible's check does, and warn of the other faults
+    #[arg(long, requires = "syntax_check")]
+    like_ansible: bool,
     /// Show each play's hosts, and run nothing
     #[arg(long)]
     list_hosts: bool,
@@ -46,7 +49,7 @@ pub struct Arguments {
     #[arg(long)]
     list_tags: bool,
     #[command(flatten)]
-    project: ProjectFlags,
+    pub project: ProjectFlags,
     #[command(flatten)]
     execution: ExecutionFlags,
 }
@@ -111,7 +114,7 @@ pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
 pub fn play(project: &Project, playbooks: &[Playbook], observer: Arc<dyn Observer>, terminal: &Terminal) -> u8 {
     let settings = project.settings();
     if settings.verbosity > 0 {
-        terminal.printer.print(&match &settings.config_file {
+        terminal.printer.lock().detail(&match &settings.config_file {
             Some(path) => format!("Using {} as config file", path.display()),
             None => "No config file found; using defaults".into(),
         });
@@ -120,8 +123,8 @@ pub fn play(project: &Project, playbooks: &[Playbook], observer: Arc<dyn Observe
 }
 
 fn list(arguments: &Arguments, project: &mut Project, printer: &Printer) -> Result<()> {
-    let playbooks = project.read()?;
-    if arguments.syntax_check {
+    let playbooks = if arguments.like_ansible { project.check_syntax()? } else { project.read()? };
+    if arguments.syntax_check && !arguments.like_ansible {
         project.refuse_faults(&playbooks, Purpose::SyntaxCheck)?;
     }
     let asked = [arguments.list_hosts, arguments.list_tasks, arguments.list_tags];

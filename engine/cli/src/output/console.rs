@@ -43,6 +43,7 @@ pub struct Console {
     /// Why standard output takes no more.
     broken: Option<Errno>,
     colour: bool,
+    verbose_to_stderr: bool,
     /// Standard output is a terminal that can move its cursor.
     is_terminal: bool,
     footer: Option<Footer>,
@@ -94,6 +95,7 @@ impl Console {
     pub fn configure(&mut self, controller: &dyn Controller, settings: &Settings) {
         self.is_terminal = io::stdout().is_terminal() && controller.env("TERM").is_none_or(|name| name != "dumb");
         self.colour = settings.force_color || !settings.nocolor && takes_colour(|name| controller.env(name));
+        self.verbose_to_stderr = settings.verbose_to_stderr;
         let Some(path) = &settings.log_path else { return };
         let writer = format!("p={} u={} n=ansible", std::process::id(), controller.env("USER").unwrap_or_default());
         match controller.append(path) {
@@ -213,7 +215,16 @@ impl Console {
     }
 
     pub fn show(&mut self, style: Style, text: &str) {
-        self.write(Stream::Out, &[(style, text)]);
+        self.write(if style == Style::Verbose { self.verbose_stream() } else { Stream::Out }, &[(style, text)]);
+    }
+
+    /// Prints what only `-v` shows, with no colour.
+    pub fn detail(&mut self, text: &str) {
+        self.write(self.verbose_stream(), &[(Style::Plain, text)]);
+    }
+
+    fn verbose_stream(&self) -> Stream {
+        if self.verbose_to_stderr { Stream::Error } else { Stream::Out }
     }
 
     pub fn banner(&mut self, title: &str) {

@@ -72,11 +72,7 @@ impl Galaxy {
         };
         let mut configured = Vec::new();
         for name in settings.galaxy_server_list.iter().filter(|name| !name.is_empty()) {
-            let option = |key: &str| {
-                let variable = format!("ANSIBLE_GALAXY_SERVER_{name}_{key}").to_uppercase();
-                let in_file = || configuration.option(&format!("galaxy_server.{name}"), key).map(str::to_owned);
-                controller.env(&variable).or_else(in_file).filter(|value| !value.is_empty())
-            };
+            let option = |key: &str| configuration.server_option(controller, name, key).map(|(text, _)| text);
             let url = option("url").ok_or_else(|| Error::new(format!("[galaxy_server.{name}] has no `url`")))?;
             let checks = option("validate_certs").and_then(|text| Value::from(text).to_boolean());
             let checks = checks.map_or(checks_certificates, |checks| checks && !order.ignore_certs);
@@ -90,7 +86,7 @@ impl Galaxy {
         if order.server.is_some() || galaxy.servers.is_empty() {
             let mut only = Server::clone(&galaxy.server(order.server.as_ref().unwrap_or(&settings.galaxy_server)));
             // The saved token is for the default server, and no other gets to see it.
-            let token_file = settings.galaxy_token_path.clone().unwrap_or_else(|| settings.home.join("galaxy_token"));
+            let token_file = settings.galaxy_token_file();
             let saved = || {
                 field(&read_yaml(controller, &token_file).ok().filter(|_| only.url == settings.galaxy_server)?, "token")
             };

@@ -5,9 +5,11 @@ mod collections;
 mod galaxy;
 mod git;
 mod libraries;
+mod listing;
 mod requirements;
 mod retry;
 mod roles;
+mod skeleton;
 mod tree;
 mod version;
 
@@ -16,11 +18,14 @@ use std::path::{Path, PathBuf};
 use playbox_context::Context;
 use playbox_project::config::{Configuration, Settings};
 use playbox_template::controller::Controller;
-use playbox_value::{Diagnostic, Error, Result, Source};
+use playbox_value::{Diagnostic, Error, Result, Severity, Source};
 
 use crate::outside::Outside;
+pub use collections::build::build_collection;
 use galaxy::Galaxy;
+pub use listing::{Installed, installed_collections, installed_roles};
 use requirements::Requirements;
+pub use skeleton::Start;
 
 /// What to install, and how.
 #[derive(Default)]
@@ -49,6 +54,10 @@ pub struct Order {
     pub token: Option<String>,
     /// Do not check servers' TLS certificates.
     pub ignore_certs: bool,
+    /// Warn of a role or a collection that cannot be fetched, and go on.
+    pub ignore_errors: bool,
+    /// Ask no Galaxy server and no index of Python packages.
+    pub offline: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +87,17 @@ impl Job<'_> {
         self.order.force_with_deps || (self.order.force && !is_dependency)
     }
 
+    /// With `ignore_errors`, a failure is a warning.
+    fn excuse<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if self.order.ignore_errors => {
+                self.context.warn(error.with_severity(Severity::Warning));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
     /// Where to look for what is installed. New things go in the first.
     fn folders(&self, configured: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let folders = self.order.path.as_ref().map_or(configured, std::slice::from_ref);
@@ -93,6 +113,9 @@ pub fn install(outside: &Outside, configuration: &Configuration, order: &Order) 
     let mut wanted = match &order.requirements {
         Some(_) if order.is_for_python() => {
             return Err(Error::new("a requirements file lists no Python libraries").with_hint("name them instead"));
+        }
+        None if order.is_for_python() && order.offline => {
+            return Err(Error::new("Python libraries cannot be installed with --offline"));
         }
         None if order.is_for_python() && order.only.is_some_and(|kind| kind != Kind::Python) => {
             return Err(Error::new("name what to install, or give a requirements file with -r"));
@@ -121,7 +144,7 @@ pub fn install(outside: &Outside, configuration: &Configuration, order: &Order) 
     }
     let roles = roles::install(&job, wanted.roles)?;
     let users = libraries::Users { roles, collections: collections::install(&job, wanted.collections)? };
-    if order.no_deps { Ok(()) } else { libraries::install_for(&job, outside, &users) }
+    if order.no_deps || order.offline { Ok(()) } else { libraries::install_for(&job, outside, &users) }
 }
 
 /// For `map_err`, as in `failed("cannot read", path)`.

@@ -4,6 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use playbox_template::controller::Controller;
 use playbox_value::{Diagnostic, Error, Result};
 
 use super::galaxy::{Server, ask_each};
@@ -20,7 +21,8 @@ pub fn install(job: &Job, wanted: Vec<RoleRequirement>) -> Result<Vec<PathBuf>> 
     while let Some((role, is_dependency)) = pending.pop_front() {
         if handled.insert(role.name.clone()) {
             let place =
-                install_one(job, &role, is_dependency).map_err(|error| error.context(&role.name).at(&role.span))?;
+                install_one(job, &role, is_dependency).map_err(|error| error.context(&role.name).at(&role.span));
+            let Some(place) = job.excuse(place)? else { continue };
             if !job.order.no_deps {
                 pending.extend(dependencies(job, &place)?.into_iter().map(|role| (role, true)));
             }
@@ -61,9 +63,12 @@ fn install_one(job: &Job, role: &RoleRequirement, is_dependency: bool) -> Result
     Ok(place)
 }
 
+pub fn installed_version(controller: &dyn Controller, role: &Path) -> Option<String> {
+    field(&read_yaml(controller, &role.join(INSTALL_INFO)).ok()?, "version")
+}
+
 fn report_kept(job: &Job, role: &RoleRequirement, place: &Path) {
-    let info = read_yaml(job.controller, &place.join(INSTALL_INFO)).ok();
-    let installed = info.and_then(|info| field(&info, "version"));
+    let installed = installed_version(job.controller, place);
     let kept = format!("The role {} is already installed", labelled(&role.name, installed.as_deref()));
     match role.version.as_ref().filter(|wanted| installed.as_ref() != Some(wanted)) {
         Some(wanted) => job
@@ -81,6 +86,9 @@ fn labelled(name: &str, version: Option<&str>) -> String {
 fn fetch(job: &Job, role: &RoleRequirement, place: &Path, scratch: &Path, fetched: &Path) -> Result<Option<String>> {
     let (mut file, mut version) = (scratch.join("archive"), role.version.clone());
     match &role.source {
+        RoleSource::Galaxy(_) if job.order.offline => {
+            return Err(Error::new("it is on Galaxy, and --offline is given"));
+        }
         RoleSource::Galaxy(name) => {
             let (server, release) = find_release(job, name, role.version.as_deref())?;
             server.download(&release.url, &file)?;
@@ -116,7 +124,7 @@ fn role_root(fetched: &Path) -> Result<PathBuf> {
         .ok_or_else(|| Error::new("it has no meta/main.yml, which a role needs to be installed"))
 }
 
-fn meta_file(role: &Path, stem: &str) -> Option<PathBuf> {
+pub fn meta_file(role: &Path, stem: &str) -> Option<PathBuf> {
     ["yml", "yaml"].iter().map(|extension| role.join(format!("meta/{stem}.{extension}"))).find(|path| path.is_file())
 }
 

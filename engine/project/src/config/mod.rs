@@ -3,12 +3,12 @@
 mod file;
 mod parse;
 mod plugins;
+mod report;
 mod settings;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::cell::Cell;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,6 +22,8 @@ use file::File;
 use parse::Origin;
 pub use parse::absolute;
 pub use plugins::runs_unasked;
+pub(crate) use report::USUAL_INVENTORY;
+pub use report::{Described, Effective, Provenance};
 pub use settings::{
     Gathering, GroupNames, HashBehaviour, InventorySources, PasswordMechanism, ResultFormat, Settings, Strictness,
     USUAL_REMOTE_TMP,
@@ -58,6 +60,16 @@ impl Configuration {
     pub fn load(controller: &dyn Controller, current: &Path) -> Result<Self> {
         let mut warnings = Vec::new();
         let path = find_file(controller, current, &mut warnings);
+        Self::of_file(controller, current, path, warnings)
+    }
+
+    /// With this file in the place of the one that would be found.
+    pub fn of_file(
+        controller: &dyn Controller,
+        current: &Path,
+        path: Option<PathBuf>,
+        warnings: Vec<Diagnostic>,
+    ) -> Result<Self> {
         let file = path.as_deref().map(|path| read_file(controller, path)).transpose()?;
         let sections = file.as_ref().map(|(file, _)| file.sections()).unwrap_or_default();
         let settings = Settings { config_file: path, sections, ..Settings::default() };
@@ -67,7 +79,7 @@ impl Configuration {
                 configuration.apply(controller, &names, treatment, given)?;
             }
         }
-        configuration.fill_search_paths(controller);
+        configuration.settings.fill_search_paths(controller);
         configuration.check_named_plugins(controller);
         Ok(configuration)
     }
@@ -100,14 +112,7 @@ impl Configuration {
         let Given { name, text, span } = given;
         match treatment {
             Treatment::Honoured => {
-                let folder = span.as_ref().and_then(|span| span.path().parent());
-                let origin = Origin {
-                    controller,
-                    base: folder.unwrap_or(&self.current),
-                    current: &self.current,
-                    is_file: span.is_some(),
-                    doubt: Cell::new(None),
-                };
+                let origin = Origin::new(controller, &self.current, span.as_ref());
                 let outcome = self.settings.set(names.name, &text, &origin);
                 outcome.map_err(|wanted| {
                     let error = Error::new(format!("`{name}` must be {wanted}")).at(&span);
@@ -137,9 +142,11 @@ impl Configuration {
                 .push(Unsupported { name: name.into(), error: Error::new(message).with_hint(waiver(name)) });
         }
     }
+}
 
+impl Settings {
     fn fill_search_paths(&mut self, controller: &dyn Controller) {
-        let settings = &mut self.settings;
+        let settings = self;
         settings.home = controller.expand_home(&settings.home.to_string_lossy());
         if settings.roles_path.is_empty() {
             let system = ["/usr/share/ansible/roles", "/etc/ansible/roles"].map(PathBuf::from);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::{Component, Path, PathBuf};
 
 use playbox_template::controller::Controller;
-use playbox_value::Value;
+use playbox_value::{Span, Value};
 
 use super::InventorySources;
 
@@ -20,7 +20,13 @@ pub(super) struct Origin<'a> {
     pub doubt: Cell<Option<&'static str>>,
 }
 
-impl Origin<'_> {
+impl<'a> Origin<'a> {
+    /// `line` is the setting's place in `ansible.cfg`, and `None` for a variable.
+    pub fn new(controller: &'a dyn Controller, current: &'a Path, line: Option<&'a Span>) -> Self {
+        let base = line.and_then(|line| line.path().parent()).unwrap_or(current);
+        Self { controller, base, current, is_file: line.is_some(), doubt: Cell::new(None) }
+    }
+
     fn text<'t>(&self, text: &'t str) -> &'t str {
         if self.is_file { unquote(text) } else { text }
     }

@@ -26,6 +26,8 @@ choices! {
 /// Ansible's own `remote_tmp`, which therefore says nothing of where the user wants temporary files.
 pub const USUAL_REMOTE_TMP: &str = "~/.ansible/tmp";
 
+const SKELETON_IGNORE: &str = "^.git$ ^.*/.git_keep$";
+
 /// Inventory sources: paths, or lists of hosts. Unlike search paths, they are separated by commas.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct InventorySources(pub Vec<String>);
@@ -161,6 +163,7 @@ settings! {
     skip_tags: Vec<String> = Vec::new(), "TAGS_SKIP", "tags.skip", "ANSIBLE_SKIP_TAGS";
     diff: bool = false, "DIFF_ALWAYS", "diff.always", "ANSIBLE_DIFF_ALWAYS";
     verbosity: u8 = 0, "DEFAULT_VERBOSITY", "defaults.verbosity", "ANSIBLE_VERBOSITY";
+    verbose_to_stderr: bool = false, "VERBOSE_TO_STDERR", "defaults.verbose_to_stderr", "ANSIBLE_VERBOSE_TO_STDERR";
     retry_files_enabled: bool = false, "RETRY_FILES_ENABLED", "defaults.retry_files_enabled",
         "ANSIBLE_RETRY_FILES_ENABLED";
     retry_files_save_path: Option<PathBuf> = None, "RETRY_FILES_SAVE_PATH", "defaults.retry_files_save_path",
@@ -205,6 +208,9 @@ settings! {
         "defaults.inventory_ignore_patterns inventory.ignore_patterns", "ANSIBLE_INVENTORY_IGNORE_REGEX";
     inventory_unparsed_is_failed: bool = false, "INVENTORY_UNPARSED_IS_FAILED", "inventory.unparsed_is_failed",
         "ANSIBLE_INVENTORY_UNPARSED_FAILED";
+    /// Unlike in Ansible, a faulty source is an error unless this is given as false.
+    inventory_any_unparsed_is_failed: Option<bool> = None, "INVENTORY_ANY_UNPARSED_IS_FAILED",
+        "inventory.any_unparsed_is_failed", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED";
     inventory_unparsed_warning: bool = true, "INVENTORY_UNPARSED_WARNING", "inventory.inventory_unparsed_warning",
         "ANSIBLE_INVENTORY_UNPARSED_WARNING";
     inventory_export: bool = false, "INVENTORY_EXPORT", "inventory.export", "ANSIBLE_INVENTORY_EXPORT";
@@ -317,6 +323,15 @@ settings! {
     galaxy_ignore_certs: bool = false, "GALAXY_IGNORE_CERTS", "galaxy.ignore_certs", "ANSIBLE_GALAXY_IGNORE";
     /// `None` is `galaxy_token` in `home`.
     galaxy_token_path: Option<PathBuf> = None, "GALAXY_TOKEN_PATH", "galaxy.token_path", "ANSIBLE_GALAXY_TOKEN_PATH";
+    role_skeleton: Option<PathBuf> = None, "GALAXY_ROLE_SKELETON", "galaxy.role_skeleton",
+        "ANSIBLE_GALAXY_ROLE_SKELETON";
+    /// Regular expressions for the paths in a skeleton that are not copied.
+    role_skeleton_ignore: Vec<String> = words(SKELETON_IGNORE), "GALAXY_ROLE_SKELETON_IGNORE",
+        "galaxy.role_skeleton_ignore", "ANSIBLE_GALAXY_ROLE_SKELETON_IGNORE";
+    collection_skeleton: Option<PathBuf> = None, "GALAXY_COLLECTION_SKELETON", "galaxy.collection_skeleton",
+        "ANSIBLE_GALAXY_COLLECTION_SKELETON";
+    collection_skeleton_ignore: Vec<String> = words(SKELETON_IGNORE), "GALAXY_COLLECTION_SKELETON_IGNORE",
+        "galaxy.collection_skeleton_ignore", "ANSIBLE_GALAXY_COLLECTION_SKELETON_IGNORE";
 
     // Output.
     stdout_callback: String = "default".into(), "DEFAULT_STDOUT_CALLBACK", "defaults.stdout_callback",

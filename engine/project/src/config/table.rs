@@ -140,7 +140,6 @@ const DISPLAY: &[(&str, &str, &str, &str)] = &[
     ("MAX_FILE_SIZE_FOR_DIFF", "defaults.max_diff_size", "ANSIBLE_MAX_DIFF_SIZE", "104448"),
     ("SSH_VERBOSITY", "ssh_connection.verbosity", "ANSIBLE_SSH_VERBOSITY", "0"),
     ("TARGET_LOG_INFO", "defaults.target_log_info", "ANSIBLE_TARGET_LOG_INFO", ""),
-    ("VERBOSE_TO_STDERR", "defaults.verbose_to_stderr", "ANSIBLE_VERBOSE_TO_STDERR", "false"),
 ];
 
 /// Name, keys and variables.
@@ -191,12 +190,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
     ("GALAXY_COLLECTIONS_PATH_WARNING", "galaxy.collections_path_warning", "ANSIBLE_GALAXY_COLLECTIONS_PATH_WARNING"),
     ("GALAXY_COLLECTION_IMPORT_POLL_FACTOR", "", "ANSIBLE_GALAXY_COLLECTION_IMPORT_POLL_FACTOR"),
     ("GALAXY_COLLECTION_IMPORT_POLL_INTERVAL", "", "ANSIBLE_GALAXY_COLLECTION_IMPORT_POLL_INTERVAL"),
-    ("GALAXY_COLLECTION_SKELETON", "galaxy.collection_skeleton", "ANSIBLE_GALAXY_COLLECTION_SKELETON"),
-    (
-        "GALAXY_COLLECTION_SKELETON_IGNORE",
-        "galaxy.collection_skeleton_ignore",
-        "ANSIBLE_GALAXY_COLLECTION_SKELETON_IGNORE",
-    ),
     ("GALAXY_DISABLE_GPG_VERIFY", "galaxy.disable_gpg_verify", "ANSIBLE_GALAXY_DISABLE_GPG_VERIFY"),
     ("GALAXY_DISPLAY_PROGRESS", "galaxy.display_progress", "ANSIBLE_GALAXY_DISPLAY_PROGRESS"),
     (
@@ -208,13 +201,6 @@ const IRRELEVANT: &[(&str, &str, &str)] = &[
         "GALAXY_REQUIRED_VALID_SIGNATURE_COUNT",
         "galaxy.required_valid_signature_count",
         "ANSIBLE_GALAXY_REQUIRED_VALID_SIGNATURE_COUNT",
-    ),
-    ("GALAXY_ROLE_SKELETON", "galaxy.role_skeleton", "ANSIBLE_GALAXY_ROLE_SKELETON"),
-    ("GALAXY_ROLE_SKELETON_IGNORE", "galaxy.role_skeleton_ignore", "ANSIBLE_GALAXY_ROLE_SKELETON_IGNORE"),
-    (
-        "INVENTORY_ANY_UNPARSED_IS_FAILED",
-        "inventory.any_unparsed_is_failed",
-        "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED",
     ),
     ("MODULE_IGNORE_EXTS", "defaults.module_ignore_exts", "ANSIBLE_MODULE_IGNORE_EXTS"),
     ("MODULE_STRICT_UTF8_RESPONSE", "defaults.module_strict_utf8_response", "ANSIBLE_MODULE_STRICT_UTF8_RESPONSE"),

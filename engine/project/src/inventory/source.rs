@@ -6,15 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use playbox_pattern::{Flags, compile};
-use playbox_value::{Diagnostic, Error, Map, Result, Source, Value, limits};
+use playbox_value::{Diagnostic, Error, ErrorKind, Map, Result, Severity, Source, Value, limits};
 
 use super::graph::{Graph, UNGROUPED};
 use super::vars_files::VarsFolder;
 use super::{Inventory, address};
-use crate::config::absolute;
+use crate::config::{USUAL_INVENTORY, absolute};
 use crate::names::short_name;
-
-const DEFAULT_SOURCE: &str = "/etc/ansible/hosts";
 
 impl Inventory {
     pub(super) fn read_sources(&mut self) -> Result<()> {
@@ -22,8 +20,8 @@ impl Inventory {
         let current =
             std::env::current_dir().map_err(|error| Error::io("cannot find", "the current folder", &error))?;
         let mut sources = self.settings.inventory.0.clone();
-        if sources.is_empty() && controller.exists(DEFAULT_SOURCE.as_ref()) {
-            sources.push(DEFAULT_SOURCE.into());
+        if sources.is_empty() && controller.exists(USUAL_INVENTORY.as_ref()) {
+            sources.push(USUAL_INVENTORY.into());
         }
         for source in sources {
             let path = absolute(&*controller, &current, &source);
@@ -35,12 +33,32 @@ impl Inventory {
             let folder = if controller.is_dir(&path) { &path } else { path.parent().unwrap_or(&path) };
             let known = self.source_folders.iter().find(|known| known.path() == folder).cloned();
             self.source_folders.push(known.unwrap_or_else(|| Arc::new(VarsFolder::new(folder.into()))));
-            self.read_path(&path, 0)?;
-            self.sources.push(path.to_string_lossy().into_owned());
+            if self.read_or_pass_over(&path)? {
+                self.sources.push(path.to_string_lossy().into_owned());
+            }
         }
         self.graph.settle();
         self.changed();
         Ok(())
+    }
+
+    /// Says whether the source was read. A faulty one is an error, unless the user has asked for Ansible's warning.
+    fn read_or_pass_over(&mut self, path: &Path) -> Result<bool> {
+        let controller = &self.engine.controller;
+        // The scenario that `molecule init` writes names a source that does not exist.
+        let is_placeholder = || controller.env("MOLECULE_FILE").is_some() && !controller.exists(path);
+        if self.settings.inventory_any_unparsed_is_failed.unwrap_or_else(|| !is_placeholder()) {
+            return self.read_path(path, 0).map(|()| true);
+        }
+        let before = self.graph.clone();
+        match self.read_path(path, 0) {
+            Err(fault) if fault.kind != ErrorKind::Denied => {
+                self.graph = before;
+                self.engine.warn(fault.context("a source is left out").with_severity(Severity::Warning));
+                Ok(false)
+            }
+            outcome => outcome.map(|()| true),
+        }
     }
 
     fn read_host_list(&mut self, list: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Installs collections. Versions are chosen and all is fetched and checked before any is put in place.
 
-mod package;
+pub mod build;
+pub mod package;
 mod resolve;
 mod sources;
 
@@ -14,14 +15,16 @@ use super::requirements::CollectionRequirement;
 use super::{Job, failed, tree};
 use sources::{Candidate, Candidates, Place};
 
+/// A search path may name an `ansible_collections` folder, or the one above it.
+pub fn as_root(folder: PathBuf) -> PathBuf {
+    if folder.ends_with("ansible_collections") { folder } else { folder.join("ansible_collections") }
+}
+
 /// Returns their folders.
 pub fn install(job: &Job, wanted: Vec<CollectionRequirement>) -> Result<Vec<PathBuf>> {
     if wanted.is_empty() {
         return Ok(Vec::new());
     }
-    let as_root = |folder: PathBuf| {
-        if folder.ends_with("ansible_collections") { folder } else { folder.join("ansible_collections") }
-    };
     let roots: Vec<_> = job.folders(&job.settings.collections_path)?.into_iter().map(as_root).collect();
     let scratch = tree::scratch(&roots[0])?;
     let mut sources = Candidates::new(job, &roots, scratch.path());
@@ -33,8 +36,10 @@ pub fn install(job: &Job, wanted: Vec<CollectionRequirement>) -> Result<Vec<Path
 
     let (mut staged, mut names) = (Vec::new(), Vec::new());
     for candidate in resolve::choose(&mut sources, needs)? {
+        let outcome = stage(&mut sources, &candidate).map_err(|error| error.context(&candidate.package));
+        let Some(outcome) = job.excuse(outcome)? else { continue };
         names.push(candidate.package.name.clone());
-        match stage(&mut sources, &candidate).map_err(|error| error.context(&candidate.package))? {
+        match outcome {
             Some(folder) => staged.push((candidate, folder)),
             None => job.context.say(&format!("The collection {} is already installed", candidate.package)),
         }

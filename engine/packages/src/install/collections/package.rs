@@ -9,14 +9,15 @@ use playbox_context::Context;
 use playbox_template::controller::Controller;
 use playbox_value::{Error, Result};
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
 use crate::install::requirements::is_collection_name;
 use crate::install::version::{self, Version};
 use crate::install::{failed, read_yaml, tree};
 
-const MANIFEST: &str = "MANIFEST.json";
-const FILES: &str = "FILES.json";
-const SOURCE: &str = "galaxy.yml";
+pub const MANIFEST: &str = "MANIFEST.json";
+pub const FILES: &str = "FILES.json";
+pub const SOURCE: &str = "galaxy.yml";
 /// What building leaves out: by name at any depth, and by pattern from the top.
 const LEFT_OUT_NAMES: [&str; 7] = ["CVS", ".bzr", ".git", ".hg", ".svn", ".tox", "__pycache__"];
 const LEFT_OUT: [&str; 7] = [MANIFEST, FILES, SOURCE, "galaxy.yaml", "*.pyc", "*.retry", "tests/output"];
@@ -39,10 +40,10 @@ impl fmt::Display for Package {
 
 impl Package {
     pub fn read(controller: &dyn Controller, folder: &Path) -> Result<Package> {
-        let info = match folder.join(MANIFEST).exists() {
-            true => read_json(&folder.join(MANIFEST))?["collection_info"].take(),
-            false => read_yaml(controller, &folder.join(SOURCE))?.to_value().to_json(),
-        };
+        Self::of(&info(controller, folder)?)
+    }
+
+    pub fn of(info: &Json) -> Result<Package> {
         let [namespace, name] = ["namespace", "name"].map(|key| info[key].as_str().unwrap_or_default());
         let name = format!("{namespace}.{name}");
         if !is_collection_name(&name) {
@@ -51,9 +52,17 @@ impl Package {
         Ok(Package {
             name,
             version: info["version"].as_str().and_then(version::parse),
-            dependencies: dependencies(&info),
+            dependencies: dependencies(info),
         })
     }
+}
+
+/// What a collection says of itself, whether it is built or not.
+pub fn info(controller: &dyn Controller, folder: &Path) -> Result<Json> {
+    Ok(match folder.join(MANIFEST).exists() {
+        true => read_json(&folder.join(MANIFEST))?["collection_info"].take(),
+        false => read_yaml(controller, &folder.join(SOURCE))?.to_value().to_json(),
+    })
 }
 
 pub fn dependencies(info: &Json) -> Vec<(String, String)> {
@@ -74,39 +83,53 @@ pub fn stage(controller: &dyn Controller, context: &Context, source: &Path, stag
     if source.join(MANIFEST).exists() {
         return tree::copy(context, source, staged, &|_| true).and_then(|()| verify(staged));
     }
+    let info = source_info(controller, source)?;
+    tree::copy(context, source, staged, &is_packed(&info))?;
+    let names: Vec<_> = tree::walk(staged, &|_| true)?.into_iter().map(|(path, _)| path).collect();
+    manifests(staged, &names, &info)?.iter().try_for_each(|(name, text)| tree::write(&staged.join(name), text))
+}
+
+/// The `galaxy.yml` of a collection that is to be built.
+pub fn source_info(controller: &dyn Controller, source: &Path) -> Result<Json> {
     let description = read_yaml(controller, &source.join(SOURCE))?;
     if let Some(directives) = description.get("manifest") {
         return Err(directives
             .error("playbox cannot build a collection from `manifest` directives")
             .with_hint("use `build_ignore`"));
     }
-    let info = description.to_value().to_json();
-    let built = format!(
-        "{}-{}-*.tar.gz",
-        info["namespace"].as_str().unwrap_or_default(),
-        info["name"].as_str().unwrap_or_default()
-    );
-    let ignored = info["build_ignore"].as_array().into_iter().flatten().filter_map(Json::as_str);
-    let patterns: Vec<&str> = ignored.chain(LEFT_OUT).chain([built.as_str()]).collect();
-    tree::copy(context, source, staged, &|path| {
-        !LEFT_OUT_NAMES.iter().any(|name| path.ends_with(name))
-            && !patterns.iter().any(|pattern| playbox_pattern::fnmatch(pattern, &path.to_string_lossy()))
-    })?;
-    write_manifest(staged, &info)
+    let mut info = description.to_value().to_json();
+    for key in ["authors", "license", "tags", "build_ignore"] {
+        if let Some(lone) = info.get_mut(key).filter(|value| value.is_string()) {
+            *lone = json!([lone.take()]);
+        }
+    }
+    Ok(info)
 }
 
-fn write_manifest(staged: &Path, info: &Json) -> Result<()> {
-    let describe = |name: &Path| {
-        let path = staged.join(name);
-        let sum = path.is_file().then(|| tree::sha256(&path)).transpose()?;
+/// Tells, by a path in the collection's source, whether the built collection has it.
+pub fn is_packed(info: &Json) -> impl Fn(&Path) -> bool {
+    let [namespace, name] = ["namespace", "name"].map(|key| info[key].as_str().unwrap_or_default());
+    let built = format!("{namespace}-{name}-*.tar.gz");
+    let ignored = info["build_ignore"].as_array().into_iter().flatten().filter_map(Json::as_str);
+    let patterns: Vec<String> = ignored.chain(LEFT_OUT).map(String::from).chain([built]).collect();
+    move |path| {
+        !LEFT_OUT_NAMES.iter().any(|name| path.ends_with(name))
+            && !patterns.iter().any(|pattern| playbox_pattern::fnmatch(pattern, &path.to_string_lossy()))
+    }
+}
+
+/// The names and texts of the two files that describe `names`, which are under `root`.
+pub fn manifests(root: &Path, names: &[PathBuf], info: &Json) -> Result<[(&'static str, String); 2]> {
+    let entry = |name: &Path, sum: Option<String>| {
         let (kind, algorithm) = if sum.is_some() { ("file", Some("sha256")) } else { ("dir", None) };
-        Ok(
-            json!({"name": name.to_string_lossy(), "ftype": kind, "chksum_type": algorithm, "chksum_sha256": sum, "format": 1}),
-        )
+        json!({"name": name.to_string_lossy(), "ftype": kind, "chksum_type": algorithm, "chksum_sha256": sum, "format": 1})
     };
-    let names = std::iter::once(".".into()).chain(tree::walk(staged, &|_| true)?.into_iter().map(|(path, _)| path));
-    let files = names.map(|name| describe(&name)).collect::<Result<Vec<_>>>()?;
-    tree::write(&staged.join(FILES), &format!("{:#}", json!({"files": files, "format": 1})))?;
+    let describe = |name: &Path| {
+        let path = root.join(name);
+        Ok(entry(name, path.is_file().then(|| tree::sha256(&path)).transpose()?))
+    };
+    let names = [Path::new(".")].into_iter().chain(names.iter().map(PathBuf::as_path));
+    let files = format!("{:#}", json!({"files": names.map(describe).collect::<Result<Vec<_>>>()?, "format": 1}));
 
     let mut collection = json!({
         "namespace": null, "name": null, "version": "*", "authors": [], "readme": null, "tags": [],
@@ -116,9 +139,9 @@ fn write_manifest(staged: &Path, info: &Json) -> Result<()> {
     for (key, value) in collection.as_object_mut().into_iter().flatten().filter(|(key, _)| !info[key].is_null()) {
         *value = info[key].clone();
     }
-    let manifest =
-        json!({"collection_info": collection, "file_manifest_file": describe(Path::new(FILES))?, "format": 1});
-    tree::write(&staged.join(MANIFEST), &format!("{manifest:#}"))
+    let listing = entry(Path::new(FILES), Some(hex::encode(Sha256::digest(&files))));
+    let manifest = json!({"collection_info": collection, "file_manifest_file": listing, "format": 1});
+    Ok([(MANIFEST, format!("{manifest:#}")), (FILES, files)])
 }
 
 /// Checks each file of a built collection against its checksum. As with Ansible, files that are
@@ -151,4 +174,12 @@ fn read_json(path: &Path) -> Result<Json> {
     let content = fs::read(path).map_err(failed("cannot read the collection's", name))?;
     serde_json::from_slice(&content)
         .map_err(|error| Error::new(format!("the collection's {} is malformed: {error}", name.display())))
+}
+
+/// YAML reads `1.0` as a number.
+pub fn written_version(info: &Json) -> Option<String> {
+    match &info["version"] {
+        Json::Number(number) => Some(number.to_string()),
+        other => other.as_str().map(str::to_owned),
+    }
 }

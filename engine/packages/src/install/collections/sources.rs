@@ -168,6 +168,9 @@ impl<'a> Candidates<'a> {
         if let Some(known) = self.offers.get(name) {
             return Ok(known.clone());
         }
+        if self.job.order.offline {
+            return Ok(Vec::new());
+        }
         let own_server = self.requested.get(name).and_then(Option::as_ref).map(std::slice::from_ref);
         let [major, minor, patch] = playbox_project::ANSIBLE_VERSION.map(u64::from);
         let mut offers = ask_each(own_server.unwrap_or(&self.job.galaxy.servers), usize::MAX, |server| {

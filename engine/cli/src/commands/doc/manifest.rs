@@ -1,43 +1,16 @@
-//! `playbox doc`: a module's page, made from its manifest. It is Markdown that also reads well on a terminal.
+//! A module's page, made from its manifest. It is Markdown that also reads well on a terminal.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use playbox::Result;
-use playbox::manifest::{Module, Parameter, Parameters};
+use playbox::documentation::BUILTIN;
+use playbox::manifest::{Module, Parameter, Parameters, Type};
 use playbox_devkit::write;
+use serde_json::{Value as Json, json};
 
 use crate::output::needs;
-use crate::terminal::Terminal;
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// A built-in, or a module from playbox.lock or a library. Without one, all are listed
-    name: Option<String>,
-    /// More folders to look for modules in, separated by colons (repeatable)
-    #[arg(short = 'M', long, value_name = "FOLDERS", value_delimiter = ':')]
-    module_path: Vec<PathBuf>,
-    /// Write a page for each built-in into this folder
-    #[arg(long, value_name = "FOLDER", conflicts_with = "name")]
-    reference: Option<PathBuf>,
-}
-
-pub fn run(arguments: Arguments, terminal: &Terminal) -> Result<u8> {
-    let (workshop, printer) = (terminal.setup()?.workshop(&arguments.module_path), &terminal.printer);
-    if let Some(folder) = &arguments.reference {
-        return write_reference(folder, workshop.modules().iter()).map(|()| 0);
-    }
-    workshop.read_project()?;
-    match &arguments.name {
-        Some(name) => printer.print(page(&workshop.module(name)?).trim_end()),
-        None => workshop
-            .modules()
-            .iter()
-            .for_each(|module| printer.print(&format!("{:<24} {}", module.name, module.summary))),
-    }
-    Ok(0)
-}
-
-fn write_reference<'a>(folder: &Path, modules: impl Iterator<Item = &'a Module>) -> Result<()> {
+pub fn write_reference<'a>(folder: &Path, modules: impl Iterator<Item = &'a Module>) -> Result<()> {
     let mut index =
         "# Modules\n\n`make reference` writes these pages from the manifests, and `playbox doc NAME` prints them.\n\n\
         | Module | Summary |\n| --- | --- |\n"
@@ -49,7 +22,7 @@ fn write_reference<'a>(folder: &Path, modules: impl Iterator<Item = &'a Module>)
     Ok(write(&folder.join("README.md"), index)?)
 }
 
-fn page(module: &Module) -> String {
+pub fn page(module: &Module) -> String {
     let check =
         if module.check_mode { "It predicts its changes in check mode." } else { "It is skipped in check mode." };
     let mut about = vec![check.to_owned()];
@@ -122,6 +95,63 @@ fn rules(module: &Module) -> Vec<String> {
     sets.chain(conditions).chain(dependents).collect()
 }
 
-fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+pub fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+/// The name that Ansible lists it by.
+pub fn full_name(module: &Module) -> String {
+    let is_own = |alias: &&String| alias.rsplit_once('.').is_some_and(|(_, short)| short == module.name);
+    match module.aliases.iter().find(is_own) {
+        Some(alias) => alias.clone(),
+        None if playbox::is_action(&module.name) => format!("{BUILTIN}.{}", module.name),
+        None => module.name.clone(),
+    }
+}
+
+/// The same page in the form of `ansible-doc --json`.
+pub fn data(module: &Module) -> Json {
+    let name = full_name(module);
+    let returns = module.returns.iter().map(|(key, text)| (key.clone(), json!({"description": text.trim()})));
+    json!({
+        "doc": {
+            "attributes": {"check_mode": {"support": if module.check_mode { "full" } else { "none" }}},
+            "collection": name.rsplit_once('.').map_or("", |(collection, _)| collection),
+            "description": paragraphs(if module.description.is_empty() { &module.summary } else { &module.description }),
+            "module": module.name,
+            "options": options(&module.parameters),
+            "plugin_name": name,
+            "short_description": module.summary,
+        },
+        "examples": module.examples,
+        "metadata": null,
+        "return": Json::Object(returns.collect()),
+    })
+}
+
+/// Those that playbox refuses are left out.
+fn options(parameters: &Parameters) -> Json {
+    let type_name = |kind: Type| match kind {
+        Type::ControllerPath => "path",
+        Type::Mode => "raw",
+        kind => kind.name(),
+    };
+    let option = |(name, parameter): (&String, &Parameter)| {
+        let entries = [
+            ("description", Some(json!(paragraphs(&parameter.description)))),
+            ("type", Some(type_name(parameter.kind).into())),
+            ("elements", parameter.elements.map(|kind| type_name(kind).into())),
+            ("required", parameter.required.then_some(true.into())),
+            ("default", parameter.default.clone()),
+            ("choices", (!parameter.choices.is_empty()).then(|| json!(parameter.choices))),
+            ("aliases", (!parameter.aliases.is_empty()).then(|| json!(parameter.aliases))),
+            ("suboptions", (!parameter.options.is_empty()).then(|| options(&parameter.options))),
+        ];
+        (name.clone(), entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect::<Json>())
+    };
+    parameters.iter().filter(|(_, parameter)| parameter.unsupported.is_none()).map(option).collect()
+}
+
+fn paragraphs(text: &str) -> Vec<String> {
+    text.trim().split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect()
 }
