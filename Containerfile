@@ -12,6 +12,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git libnss-wrapper openssh-client \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /source/target/release/playbox /usr/local/bin/
+# Ansible is not installed, so its commands' names are free.
+RUN playbox links /usr/local/bin
 ENV HOME=/tmp
 USER 10001:10001
 WORKDIR /project

@@ -6,7 +6,7 @@ use std::path::Path;
 use playbox::value::Error;
 use playbox::{ANSIBLE_VERSION, Failure, Result};
 
-const ALIASES: [(&str, &str); 8] = [
+pub const ALIASES: [(&str, &str); 8] = [
     ("ansible", "adhoc"),
     ("ansible-config", "config"),
     ("ansible-doc", "doc"),

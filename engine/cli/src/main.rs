@@ -25,7 +25,7 @@ struct Playbox {
 }
 
 /// A policy holds for all of them but these, since the rest may read `ansible.cfg` and run what it names.
-const WITHOUT_PROJECT: [&str; 5] = ["policy", "completions", "manuals", "licenses", "bundle"];
+const WITHOUT_PROJECT: [&str; 6] = ["policy", "completions", "manuals", "links", "licenses", "bundle"];
 
 fn command_line() -> clap::Command {
     Playbox::command().mut_subcommands(|command| match WITHOUT_PROJECT.contains(&command.get_name()) {

@@ -54,6 +54,8 @@ pub enum Command {
     Completions(release::Completions),
     /// Write playbox's man pages
     Manuals(release::Manuals),
+    /// Make links named ansible-playbook and so on, through which playbox acts as Ansible's commands
+    Links(release::Links),
     /// Print the licence of the CPython that this binary carries
     Licenses,
     /// Write a copy of this binary that carries its modules precompiled, and more agents (Linux)
@@ -82,6 +84,7 @@ impl Command {
             Self::Pull(arguments) => pull::run(arguments, terminal),
             Self::Completions(arguments) => release::completions(&arguments, terminal),
             Self::Manuals(arguments) => release::manuals(&arguments),
+            Self::Links(arguments) => release::links(&arguments),
             Self::Licenses => release::licenses(terminal),
             Self::Bundle(arguments) => release::bundle(arguments),
             Self::Policy(action) => policy::run(action, terminal),

@@ -1,12 +1,13 @@
-//! What packaging asks of the binary: shell completions, man pages, licences, and the release binary itself.
+//! What packaging asks of the binary: shell completions, man pages, links, licences, and the release binary itself.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use playbox::Result;
 use playbox::value::Error;
 
+use crate::aliases::ALIASES;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -18,6 +19,12 @@ pub struct Completions {
 #[derive(clap::Args)]
 pub struct Manuals {
     /// Where to write them, such as ~/.local/share/man/man1
+    folder: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Links {
+    /// Where to make them, such as ~/.local/lib/playbox/bin. Put it first on the PATH
     folder: PathBuf,
 }
 
@@ -45,6 +52,24 @@ pub fn licenses(terminal: &Terminal) -> Result<u8> {
 pub fn manuals(Manuals { folder }: &Manuals) -> Result<u8> {
     let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(crate::command_line(), folder));
     written.map_err(|error| Error::io("cannot write man pages in", folder.display(), &error))?;
+    Ok(0)
+}
+
+pub fn links(Links { folder }: &Links) -> Result<u8> {
+    let own = std::env::current_exe().and_then(fs::canonicalize);
+    let own = own.map_err(|error| Error::io("cannot find", "playbox's own file", &error))?;
+    let links = ALIASES.map(|(name, _)| folder.join(name));
+    // A link from an earlier installation is replaced, also when what it led to is gone.
+    let is_ours = |link: &Path| fs::read_link(link).is_ok_and(|target| target == own || target.ends_with("playbox"));
+    if let Some(taken) = links.iter().find(|link| link.symlink_metadata().is_ok() && !is_ours(link)) {
+        let error = Error::new(format!("{} is there already, and is not a link to playbox", taken.display()));
+        return Err(error.with_hint("give the links a folder of their own, and put that first on the PATH").into());
+    }
+    fs::create_dir_all(folder).map_err(|error| Error::io("cannot make", folder.display(), &error))?;
+    for link in &links {
+        let cleared = if link.is_symlink() { fs::remove_file(link) } else { Ok(()) };
+        cleared.and_then(|()| symlink(&own, link)).map_err(|error| Error::io("cannot make", link.display(), &error))?;
+    }
     Ok(0)
 }
 
