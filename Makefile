@@ -17,8 +17,8 @@ agent: build
 	agent=$$(scripts/agent $(ARCHITECTURE)) && target/release/playbox bundle target/release/playbox --agent "$(ARCHITECTURE)=$$agent"
 
 dist: setup
-	cargo build --release --locked
-	scripts/package target/release/playbox target/dist
+	@scripts/require python
+	linux=$$(scripts/build-linux) && macos=$$(scripts/build-macos) && scripts/package "$$linux" target/dist "$$macos"
 
 demo: build
 	cd examples/rolling-update && ../../target/release/playbox run -i inventory.ini site.yml

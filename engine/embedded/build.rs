@@ -20,10 +20,13 @@ const FIRST_HEAP: usize = 128 << 10;
 /// Names a target that is only type-checked here, so that nothing can be linked for it.
 const TYPE_CHECK: &str = "PLAYBOX_TYPE_CHECK";
 
+/// Agents for Linux to link in, as lines of `ARCHITECTURE=FILE`. Appending them would break a macOS binary's signature.
+const LINUX_AGENTS: &str = "PLAYBOX_LINUX_AGENTS";
+
 struct Build {
     root: PathBuf,
     out: PathBuf,
-    /// Apart from the outer build's, whose lock is held, and shared by all its profiles.
+    /// Apart from the outer build's, whose lock is held, and shared by all its profiles and targets.
     target: PathBuf,
 }
 
@@ -31,7 +34,9 @@ fn main() -> ExitCode {
     for input in ["plugins", "wit", "engine/agent", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../../{input}");
     }
-    println!("cargo::rerun-if-env-changed={TYPE_CHECK}");
+    for variable in [TYPE_CHECK, LINUX_AGENTS] {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
     match Build::new().and_then(|build| build.all()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -44,15 +49,17 @@ fn main() -> ExitCode {
 impl Build {
     fn new() -> Result<Self> {
         let out = PathBuf::from(env::var("OUT_DIR")?);
-        let target = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?.join("embedded");
+        let triple = env::var("TARGET")?;
+        let outer = out.ancestors().skip(4).find(|folder| !folder.ends_with(&triple));
+        let target = outer.context("OUT_DIR is not inside a target folder")?.join("embedded");
         Ok(Self { root: Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../.."), out, target })
     }
 
     fn all(&self) -> Result<()> {
         if env::var(TYPE_CHECK) == Ok(env::var("TARGET")?) {
-            return ["builtins.rs", "agent"].iter().try_for_each(|name| write(&self.out.join(name), b"&[]"));
+            return ["builtins.rs", "agents.rs"].iter().try_for_each(|name| write(&self.out.join(name), b"&[]"));
         }
-        self.builtins().and_then(|()| self.agent())
+        self.builtins().and_then(|()| self.agents())
     }
 
     fn builtins(&self) -> Result<()> {
@@ -93,14 +100,34 @@ impl Build {
         ))
     }
 
-    fn agent(&self) -> Result<()> {
+    fn agents(&self) -> Result<()> {
+        let (system, architecture) = (env::var("CARGO_CFG_TARGET_OS")?, env::var("CARGO_CFG_TARGET_ARCH")?);
+        let mut entries = self.agent(&system, &architecture, &self.build_agent(&system)?)?;
+        for line in env::var(LINUX_AGENTS).unwrap_or_default().lines() {
+            let (architecture, file) =
+                line.split_once('=').with_context(|| format!("{LINUX_AGENTS} should read like aarch64=FILE"))?;
+            let file = self.root.join(file);
+            println!("cargo::rerun-if-changed={}", file.display());
+            entries += &self.agent("linux", architecture, &file)?;
+        }
+        write(&self.out.join("agents.rs"), format!("&[{entries}]").as_bytes())
+    }
+
+    /// Takes a copy of an agent, and gives the Rust expression that describes it.
+    fn agent(&self, system: &str, architecture: &str, file: &Path) -> Result<String> {
+        let copy = self.out.join(format!("agent-{system}-{architecture}"));
+        write(&copy, &fs::read(file).with_context(|| format!("reading {}", file.display()))?)?;
+        Ok(format!("({system:?}, {architecture:?}, include_bytes!({copy:?})),\n"))
+    }
+
+    fn build_agent(&self, system: &str) -> Result<PathBuf> {
         let target = env::var("TARGET")?;
         let mut arguments = vec!["--package=playbox-agent", "--bin=playbox-agent"];
-        if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        if system == "linux" {
             arguments.extend(["--", "-Ctarget-feature=+crt-static"]);
         }
         self.cargo("rustc", &target, arguments.into_iter().map(str::to_owned))?;
-        write(&self.out.join("agent"), &fs::read(self.target.join(target).join("embedded/playbox-agent"))?)
+        Ok(self.target.join(target).join("embedded/playbox-agent"))
     }
 
     fn cargo(&self, action: &str, target: &str, arguments: impl Iterator<Item = String>) -> Result<()> {

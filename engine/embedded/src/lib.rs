@@ -2,7 +2,6 @@
 
 mod attachments;
 
-use std::env::consts;
 use std::io::{self, Write};
 
 use playbox_sandbox::{Builtin, python};
@@ -11,15 +10,16 @@ use playbox_transport::AgentBinary;
 /// One component for each folder of `plugins/` that has a `module.yml`.
 pub static BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
-static OWN_AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
+/// Each with its system and its architecture.
+static LINKED_AGENTS: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/agents.rs"));
 
 /// The agent for this platform, and in a release, those for Linux on other processors.
 pub fn agents() -> Vec<AgentBinary> {
-    let own = AgentBinary { system: consts::OS, architecture: consts::ARCH, bytes: OWN_AGENT };
+    let linked = LINKED_AGENTS.iter().map(|&(system, architecture, bytes)| AgentBinary { system, architecture, bytes });
     let attached = attachments::own().iter().filter_map(|(name, bytes)| {
         Some(AgentBinary { system: "linux", architecture: name.strip_prefix("agent/")?, bytes })
     });
-    [own].into_iter().chain(attached).collect()
+    linked.chain(attached).collect()
 }
 
 /// In a release, the native code of the built-in with this digest.
