@@ -1,4 +1,7 @@
-//! The archive and the Debian package, made of the binary under test, and run away from the checkout.
+//! The archive, the wheel and the Debian package, made of the binary under test, and run away from the checkout.
+
+mod pipelines;
+mod wheel;
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +11,7 @@ use playbox_tests::{Fleet, Project, Run, playbox, repository};
 
 /// One test, since packaging compiles every built-in.
 #[test]
-fn a_release_runs_the_example_and_reaches_a_host_of_each_processor() {
+fn a_release_runs_the_examples_and_reaches_a_host_of_each_processor() {
     let project = Project::new();
     // Not through `Run`, whose patience a first build of the other agents could outlast.
     let mut package = Command::new(repository().join("scripts/package"));
@@ -20,13 +23,26 @@ fn a_release_runs_the_example_and_reaches_a_host_of_each_processor() {
     runs_the_example_without_compiling(&project);
     runs_precompiled_code_on_the_oldest_processor(&project);
     compiles_where_precompiled_code_does_not_suit(&project);
+    let wheel = project.path(&package_named(&project, ".whl")).display().to_string();
+    wheel::installs_and_runs_the_cloud_examples(&project, &wheel);
     let fleet = Fleet::up(1);
+    pipelines::deploy(&wheel, &fleet);
     installs_from_the_package(&project, &fleet);
     for (machine, emulator) in [("x86_64", "qemu-x86_64"), ("aarch64", "qemu-aarch64"), ("armv7l", "qemu-arm")] {
         // The host could in truth run the first one, and would find it here.
         fleet.shell(1, "rm -r /root/.cache/playbox-agents");
         reaches_an_emulated_host(&project, machine, emulator);
     }
+}
+
+fn package_named(project: &Project, ending: &str) -> String {
+    project.read("SHA256SUMS").split_whitespace().find(|name| name.ends_with(ending)).unwrap().to_owned()
+}
+
+/// A `PATH` that has the tool.
+fn python_tool(name: &str) -> String {
+    let folder = Run::of(Command::new(repository().join("scripts/python-tool")).arg(name)).succeeds().stdout;
+    format!("{}:{}", folder.trim(), std::env::var("PATH").unwrap())
 }
 
 fn cold(project: &Project, program: impl AsRef<Path>, arguments: &str) -> Run {
@@ -61,7 +77,7 @@ fn compiles_where_precompiled_code_does_not_suit(project: &Project) {
 
 fn installs_from_the_package(project: &Project, fleet: &Fleet) {
     project.write("hosts", fleet.inventory());
-    let name = fs::read_to_string(project.path("SHA256SUMS")).unwrap().split_whitespace().last().unwrap().to_owned();
+    let name = package_named(project, ".deb");
     cold(
         project,
         "unpacked/bin/playbox",
@@ -107,6 +123,19 @@ fn reaches_an_emulated_host(project: &Project, machine: &str, emulator: &str) {
     Run::of(&mut project.program("tar", ["-czf", "greetings.tar.gz", "site.yml"])).succeeds();
     emulate(project, machine, emulator);
     cold(project, "unpacked/bin/playbox", "run -i hosts site.yml").shows(&format!("hello from {machine}"));
+}
+
+#[test]
+fn links_replace_those_of_an_earlier_playbox_and_nothing_else() {
+    let project = Project::new().file("shared/ansible-vault", "Ansible's own");
+    project.playbox("links shared").exits(1).shows("shared/ansible-vault is there already");
+    assert_eq!(project.read("shared/ansible-vault"), "Ansible's own");
+    assert_eq!(fs::read_dir(project.path("shared")).unwrap().count(), 1);
+
+    project.playbox("links own/bin").succeeds();
+    Run::of(&mut project.program("ln", ["-sf", "/removed/playbox", "own/bin/ansible-playbook"])).succeeds();
+    project.playbox("links own/bin").succeeds();
+    Run::of(&mut project.program("own/bin/ansible-playbook", ["--version"])).succeeds().shows("playbox version");
 }
 
 #[test]
