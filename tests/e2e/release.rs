@@ -125,6 +125,34 @@ fn reaches_an_emulated_host(project: &Project, machine: &str, emulator: &str) {
     cold(project, "unpacked/bin/playbox", "run -i hosts site.yml").shows(&format!("hello from {machine}"));
 }
 
+/// glibc 2.28 lacks the function that does this, and so does any glibc once the binary asks for it by another name.
+#[test]
+fn programs_start_in_their_folder_on_the_oldest_glibc() {
+    let playbook = r#"
+- hosts: localhost
+  gather_facts: false
+  environment: {WORD: kept}
+  tasks:
+    - shell: echo "$PWD $WORD $(cat) $(($(ps -o sid= -p $$) == $$))"
+      args: {chdir: /usr, stdin: given}
+      register: started
+    - {command: {cmd: ./no-program, chdir: .}, register: refused, ignore_errors: true}
+    - expect: {command: "sh -c 'read -p Name? name </dev/tty; echo $name in $PWD'", responses: {Name: Ada}, chdir: /usr}
+      register: asked
+    - assert:
+        that:
+          - started.stdout == '/usr kept given 1'
+          - refused.rc == 8
+          - asked.stdout is search('Ada in /usr')
+"#;
+    let project = Project::new().file("site.yml", playbook).script("no-program", "true");
+    let rename = r#"LC_ALL=C sed s/addchdir_np/addchdir_xx/g "$0" >old && chmod +x old && ! cmp -s "$0" old"#;
+    Run::of(project.program("sh", ["-c", rename]).arg(playbox())).succeeds();
+    for binary in [playbox(), &project.path("old")] {
+        Run::of(&mut project.program(binary, ["run", "site.yml"])).succeeds();
+    }
+}
+
 #[test]
 fn links_replace_those_of_an_earlier_playbox_and_nothing_else() {
     let project = Project::new().file("shared/ansible-vault", "Ansible's own");

@@ -1,5 +1,6 @@
 //! Finding and starting a program, apart from any task.
 
+mod chdir;
 pub(crate) mod spawn;
 mod sweeper;
 

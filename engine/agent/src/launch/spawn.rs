@@ -4,7 +4,7 @@
 //! mapped many Wasm memories. Without one, a program that opens /dev/tty would hang instead of failing.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, CString, OsString, c_char, c_int, c_short};
+use std::ffi::{CStr, CString, OsString, c_int, c_short};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -17,6 +17,7 @@ use std::time::Duration;
 use rustix::event::PollFlags;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, test_kill_process_group, waitpid};
 
+use super::chdir::{self, Forked};
 use crate::lock;
 use crate::wait::{self, Deadline};
 
@@ -24,6 +25,9 @@ use crate::wait::{self, Deadline};
 const NEW_SESSION: c_int = 0x80;
 #[cfg(not(target_os = "linux"))]
 const NEW_SESSION: c_int = 0x400;
+
+/// Rust ignores SIGPIPE, and a shell ignores SIGINT for a background job. Both would be inherited.
+const DEFAULT_SIGNALS: [c_int; 5] = [libc::SIGPIPE, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGHUP];
 
 /// How often a process is asked after, where nothing signals its end.
 pub(crate) const EXIT_POLL: Duration = Duration::from_millis(2);
@@ -47,14 +51,6 @@ pub fn is_ignored(signal: c_int) -> bool {
         libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
         action.assume_init().sa_sigaction == libc::SIG_IGN
     }
-}
-
-#[allow(unsafe_code)]
-unsafe extern "C" {
-    fn posix_spawn_file_actions_addchdir_np(
-        actions: *mut libc::posix_spawn_file_actions_t,
-        path: *const c_char,
-    ) -> c_int;
 }
 
 /// What to start.
@@ -108,6 +104,19 @@ impl Launch {
         let variables = self.environment.into_iter().map(|(name, value)| text([name, value].join("=".as_ref())));
         let variables = variables.collect::<io::Result<Vec<_>>>()?;
         let (argument_list, variable_list) = (pointers(&arguments), pointers(&variables));
+        if let (Some(directory), None) = (&directory, chdir::action()) {
+            let (program, arguments, variables) = (&program, &argument_list, &variable_list);
+            let forked = Forked {
+                program,
+                arguments,
+                variables,
+                directory,
+                terminal,
+                streams,
+                default_signals: DEFAULT_SIGNALS,
+            };
+            return Process::adopt(forked.start()?);
+        }
         let (mut actions, mut attributes, mut signals) =
             (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
         let (actions, attributes, signals) = (actions.as_mut_ptr(), attributes.as_mut_ptr(), signals.as_mut_ptr());
@@ -125,13 +134,12 @@ impl Launch {
                     if let Some(terminal) = terminal {
                         check(libc::posix_spawn_file_actions_addopen(actions, 0, terminal.as_ptr(), libc::O_RDWR, 0))?;
                     }
-                    if let Some(directory) = &directory {
-                        check(posix_spawn_file_actions_addchdir_np(actions, directory.as_ptr()))?;
+                    if let (Some(directory), Some(add_chdir)) = (&directory, chdir::action()) {
+                        check(add_chdir(actions, directory.as_ptr()))?;
                     }
-                    // Rust ignores SIGPIPE, and a shell ignores SIGINT for a background job. Both would be inherited.
                     libc::sigemptyset(signals);
                     check(libc::posix_spawnattr_setsigmask(attributes, signals))?;
-                    for signal in [libc::SIGPIPE, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGHUP] {
+                    for signal in DEFAULT_SIGNALS {
                         libc::sigaddset(signals, signal);
                     }
                     check(libc::posix_spawnattr_setsigdefault(attributes, signals))?;
