@@ -31,7 +31,10 @@ pub fn start(invocation: &Invocation, _: Screen) -> Started {
 impl Callback for LogPlays {
     fn hear(&mut self, call: &Call) -> Result<()> {
         let (state, result) = match call {
-            Call::PlaybookStart { file, .. } => return Ok(file.clone_into(&mut self.playbook)),
+            Call::PlaybookStart { file, .. } => {
+                self.playbook.clone_from(file);
+                return Ok(());
+            }
             Call::Result(ResultKind::Ok, result) => ("OK", result),
             Call::Result(ResultKind::Failed, result) => ("FAILED", result),
             Call::Result(ResultKind::Skipped, result) => ("SKIPPED", result),

@@ -61,7 +61,7 @@ impl Python {
         let mut feeder =
             Feeder { queue, screen, engine, variables: Default::default(), told: messages::Told::default() };
         let section = format!("callback_{}", plugin.name.rsplit('.').next().unwrap_or_default());
-        let mut options = invocation.settings.sections.get(&*section).and_then(Value::to_map).unwrap_or_default();
+        let mut options = invocation.settings.sections.get(&section).and_then(Value::to_map).unwrap_or_default();
         let files = invocation.playbooks.iter().filter_map(|name| std::path::absolute(name).ok());
         options.insert("playbook_dir", files.filter_map(|file| Some(Value::from(file.parent()?))).collect::<Value>());
         let opening = Opening { keywords: messages::opening(invocation, role), options, cancel: python.cancel.clone() };
