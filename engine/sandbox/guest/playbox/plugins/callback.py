@@ -128,7 +128,8 @@ def listen(plugin: Any, arguments: Message) -> None:
 
 def perform(request: Message) -> None:
     opening = shared.decode(request["keywords"])
-    arguments = {key: tuple(value) if isinstance(value, list) else value for key, value in opening["arguments"].items()}
+    given = opening["arguments"]
+    arguments: Message = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
     ansible("context").CLIARGS = ansible("utils.context_objects").CLIArgs(arguments)
     output, errors = Lines(is_error=False), Lines(is_error=True)
     take_over_display(output, errors, arguments["verbosity"])
