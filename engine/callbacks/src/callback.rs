@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use playbox_runner::events::{Event, Observer, Printed};
-use playbox_transport::Cancel;
 use playbox_value::Result;
 
 use crate::call::Call;
@@ -12,8 +11,13 @@ pub trait Callback: Send {
     /// After an error it hears no more.
     fn hear(&mut self, call: &Call) -> Result<()>;
 
-    /// The run is over. Once `cancel` is cancelled, the user will not wait long.
-    fn finish(&mut self, _cancel: &Cancel) -> Result<()> {
+    /// Whether it has stopped the run, which is then the reason for its error.
+    fn has_vetoed(&self) -> bool {
+        false
+    }
+
+    /// The run is over.
+    fn finish(&mut self) -> Result<()> {
         Ok(())
     }
 }

@@ -58,7 +58,10 @@ impl Chosen {
     /// Only reads files. Without `with_stdout`, `stdout_callback` is not heeded.
     pub fn of(engine: &Engine, settings: &Settings, waived: &[String], with_stdout: bool) -> Result<Self, Vec<Error>> {
         let (bridge, mut chosen, mut faults) = (Bridge::of(engine), Self::default(), Vec::new());
-        let found = bridge.map(|bridge| bridge.own_callbacks(runs_unasked)).unwrap_or_default();
+        let mut found = bridge.map(|bridge| bridge.own_callbacks(runs_unasked)).unwrap_or_default();
+        found.retain(|name| {
+            !settings.callbacks_enabled.iter().any(|enabled| playbox_project::short_name(enabled) == name)
+        });
         let stdout = with_stdout.then_some((&settings.stdout_callback, Role::Stdout));
         let enabled = settings.callbacks_enabled.iter().map(|name| (name, Role::Enabled));
         for (name, role) in stdout.into_iter().chain(found.iter().map(|name| (name, Role::Found))).chain(enabled) {

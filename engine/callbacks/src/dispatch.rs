@@ -17,7 +17,6 @@ use crate::translation::Translator;
 pub struct Dispatcher {
     observer: Arc<dyn Observer>,
     secrets: Secrets,
-    cancel: Cancel,
     state: Mutex<State>,
 }
 
@@ -26,6 +25,7 @@ struct State {
     /// Each with its name.
     callbacks: Vec<(String, Box<dyn Callback>)>,
     has_lost_one: bool,
+    is_vetoed: bool,
 }
 
 impl Dispatcher {
@@ -46,32 +46,35 @@ impl Dispatcher {
             callbacks.extend(started.map_err(blame)?.map(|callback| (choice.name().to_owned(), callback)));
         }
         let secrets = invocation.engine.context.secrets.clone();
-        let state = State { translator: Translator::new(invocation), callbacks, has_lost_one: false };
-        Ok(Self { observer, secrets, cancel, state: Mutex::new(state) })
+        let state = State { translator: Translator::new(invocation), callbacks, has_lost_one: false, is_vetoed: false };
+        Ok(Self { observer, secrets, state: Mutex::new(state) })
     }
 
     /// A run whose record is incomplete must not read as a success.
     pub fn judge(&self, outcome: &Outcome) -> Outcome {
-        if self.state.lock().has_lost_one { outcome.clone().spoilt() } else { outcome.clone() }
+        match *self.state.lock() {
+            State { is_vetoed: true, .. } => outcome.clone().aborted(),
+            State { has_lost_one: true, .. } => outcome.clone().spoilt(),
+            _ => outcome.clone(),
+        }
     }
 
     fn tell_each(&self, state: &mut State, mut tell: impl FnMut(&mut dyn Callback) -> Result<()>) {
-        let count = state.callbacks.len();
         state.callbacks.retain_mut(|(name, callback)| {
-            let report = |error: Error| {
-                let error = error.context(format_args!("the callback `{name}` has missed part of the run"));
-                self.observer.observe(&Event::Lost(&self.secrets.mask_diagnostic(&error)));
-            };
-            tell(&mut **callback).map_err(report).is_ok()
+            let Err(error) = tell(&mut **callback) else { return true };
+            let deed = if callback.has_vetoed() { "has stopped the run" } else { "has missed part of the run" };
+            let error = error.context(format_args!("the callback `{name}` {deed}"));
+            self.observer.observe(&Event::Lost(&self.secrets.mask_diagnostic(&error)));
+            (state.has_lost_one, state.is_vetoed) = (true, state.is_vetoed || callback.has_vetoed());
+            false
         });
-        state.has_lost_one |= state.callbacks.len() < count;
     }
 }
 
 impl Observer for Dispatcher {
     fn observe(&self, event: &Event<'_>) {
         if let Event::Ended(outcome) = event {
-            self.tell_each(&mut self.state.lock(), |callback| callback.finish(&self.cancel));
+            self.tell_each(&mut self.state.lock(), |callback| callback.finish());
             return self.observer.observe(&Event::Ended(&self.judge(outcome)));
         }
         // Held throughout, so that what a callback prints follows the event that it is about.

@@ -46,7 +46,7 @@ impl Project {
         match Dispatcher::start(chosen, self.invocation(), observer.clone(), cancel.clone()).map(Arc::new) {
             Ok(dispatcher) => dispatcher.judge(&run(dispatcher.clone())),
             Err(error) => {
-                let outcome = Outcome::default().spoilt();
+                let outcome = Outcome::default().aborted();
                 observer.observe(&Event::Aborted(&self.engine.context.secrets.mask_diagnostic(&error)));
                 observer.observe(&Event::Ended(&outcome));
                 outcome

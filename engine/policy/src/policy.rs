@@ -15,6 +15,19 @@ use crate::modules::{self, Candidate};
 use crate::refusal::{Refusal, Verdict, require};
 use crate::wildcard::name_matches;
 
+/// How ansible-runner asks for its events. Without them, its job would be a success with no results.
+const FOR_EVENTS: [&str; 9] = [
+    "ANSIBLE_STDOUT_CALLBACK",
+    "ANSIBLE_LOAD_CALLBACK_PLUGINS",
+    "ORIGINAL_STDOUT_CALLBACK",
+    "JOB_ID",
+    "AD_HOC_COMMAND_ID",
+    "PROJECT_UPDATE_ID",
+    "MAX_EVENT_RES",
+    "RUNNER_OMIT_EVENTS",
+    "RUNNER_ONLY_FAILED_EVENTS",
+];
+
 /// The policy that holds without any flag.
 const MACHINE_WIDE: &str = "/etc/playbox/policy.yml";
 
@@ -123,7 +136,9 @@ impl Policy {
     }
 
     pub(crate) fn shows_variable(&self, name: &str) -> bool {
-        self.all(|rules| rules.environment.iter().any(|pattern| name_matches(pattern, name)))
+        let is_under_runner = || std::env::var_os(FOR_EVENTS[0]).is_some_and(|callback| callback == "awx_display");
+        FOR_EVENTS.contains(&name) && is_under_runner()
+            || self.all(|rules| rules.environment.iter().any(|pattern| name_matches(pattern, name)))
     }
 
     /// The names of this process's variables that a job does not get.

@@ -40,14 +40,17 @@ pub struct Request<'a> {
 
 /// Where a callback gets its events.
 pub trait Feed {
-    /// It has started, and has methods for these events.
-    fn begin(&mut self, wanted: Vec<String>) -> Result<()>;
+    /// It has started, and has methods for the `wanted` events. Those for the `guards` may exit.
+    fn begin(&mut self, wanted: Vec<String>, guards: Vec<String>) -> Result<()>;
 
     /// Waits for the next event. `None` once the run is over.
     fn next(&mut self) -> Option<Value>;
 
-    /// One of the play's.
-    fn variable(&self, name: &str) -> Option<Value>;
+    /// It has exited, which is how a callback stops a run.
+    fn veto(&mut self);
+
+    /// One of the play's, from any layer or from this one.
+    fn variable(&self, name: &str, layer: Option<usize>) -> Option<Value>;
 
     /// `line` has its `text`, and may have `color`, `stderr` and `banner`.
     fn print(&mut self, line: &Value);
@@ -100,14 +103,17 @@ impl<'a> Conversation<'a> {
 
     /// The same, for a callback.
     pub fn answer_from(&mut self, feed: &mut dyn Feed, question: &Json) -> Result<Json> {
+        let names = |key: &str| serde_json::from_value(question[key].clone()).unwrap_or_default();
+        let layer = question["layer"].as_u64().map(|layer| layer as usize);
         let found = match (question["feed"].as_str(), question["variable"].as_str()) {
-            (Some("begin"), _) => {
-                let wanted = question["wanted"].as_array().into_iter().flatten().filter_map(Json::as_str);
-                feed.begin(wanted.map(str::to_owned).collect()).map(|()| None)?
+            (Some("begin"), _) => feed.begin(names("wanted"), names("guards")).map(|()| None)?,
+            (Some("veto"), _) => {
+                feed.veto();
+                None
             }
             (Some("next"), _) => Some(feed.next().into()),
             (Some("print"), _) => decode(&question["line"]).map(|line| feed.print(&line)).map(|()| None)?,
-            (_, variable) => variable.and_then(|name| feed.variable(name)),
+            (_, variable) => variable.and_then(|name| feed.variable(name, layer)),
         };
         // An event is data, with nothing in it for the callback to evaluate or to ask about.
         let found = found.map(|value| Withheld::default().encode(&value));

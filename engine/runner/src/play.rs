@@ -22,8 +22,13 @@ pub fn run(run: &Arc<Run>, play: &Arc<Play>) -> Result<(), Halt> {
     if run.cancel.is_cancelled() {
         return Err(Halt::Cancelled);
     }
-    let halt_for =
-        |error: Error| if error.kind == ErrorKind::Syntax { Halt::Malformed(error) } else { Halt::Aborted(error) };
+    let halt_for = |error: Error| {
+        if error.kind == ErrorKind::Syntax || error.is_undefined() {
+            Halt::Malformed(error)
+        } else {
+            Halt::Aborted(error)
+        }
+    };
     let (variables, mut plan) = prepare(run, &run.engine, play, answer).map_err(halt_for)?;
     let is_passed_over = find_start(run, play, &mut plan);
     let (variables, plan) = (Arc::new(variables), Arc::new(plan));

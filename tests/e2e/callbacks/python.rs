@@ -115,7 +115,7 @@ fn a_callback_is_held_to_its_grant_and_sees_no_secret() {
     project.write("secret.yml", "deep: deep-canary");
     project.write("password", "sesame");
     project.playbox("vault encrypt --vault-password-file password secret.yml").succeeds();
-    let writes = "  def v2_playbook_on_play_start(self, play): self.deep = play.get_vars()['deep']\n  \
+    let writes = "  def v2_playbook_on_play_start(self, play): self.deep = play.get_variable_manager().get_vars()['deep']\n  \
                   def v2_runner_on_ok(self, it):\n    \
                   with open('seen', 'a') as file: print(self.deep, it.result, it.task_fields, file=file)";
     run(writes, "--learn -e @secret.yml --vault-password-file password").succeeds();
@@ -143,5 +143,43 @@ fn a_callback_does_not_hold_up_the_run_and_its_faults_are_named() {
     project.write("callback_plugins/slow.py", callback("  def v2_runner_on_ok(self, result): result.host.groups"));
     project.playbox("run site.yml").exits(1).shows("no `groups` of a Host");
     project.write("callback_plugins/slow.py", "import nowhere");
-    project.playbox("run site.yml").succeeds().shows("`slow` is left out").shows("nowhere");
+    project.playbox("run site.yml").exits(1).shows("`slow` cannot start").shows("nowhere").hides("PLAY");
+}
+
+#[test]
+fn a_callback_that_exits_or_loses_its_say_stops_the_run_before_the_task() {
+    let playbook = "- {hosts: localhost, gather_facts: false, tasks: [command: touch first, {name: Frozen, command: touch second}]}";
+    let refuse = "  def refuse(self): time.sleep(0.3); print('frozen'); raise SystemExit(0)\n";
+    for (method, is_first_done) in [
+        ("set_options(self): self.refuse()", false),
+        ("v2_playbook_on_start(self, playbook): self.refuse()", false),
+        ("v2_playbook_on_play_start(self, play): open('site.yml').read() and self.refuse()", false),
+        ("v2_playbook_on_task_start(self, task, is_conditional): task.name == 'Frozen' and self.refuse()", true),
+    ] {
+        let project = with_ansible(Project::new())
+            .file("callback_plugins/freeze.py", callback(&format!("{refuse}  def {method}")));
+        project.run_playbook(playbook).exits(1).shows("the callback `freeze`");
+        assert_eq!(
+            (project.path("first").exists(), project.path("second").exists()),
+            (is_first_done, false),
+            "{method}"
+        );
+    }
+}
+
+#[test]
+fn a_callback_runs_if_its_class_says_so_and_has_the_plays_variables_and_the_events_times() {
+    let tells = "  CALLBACK_NEEDS_ENABLED = bool(1)\n  \
+                 def v2_playbook_on_play_start(self, play):\n    \
+                 print(play.vars, json.dumps(play.get_vars()), play.get_variable_manager().extra_vars); time.sleep(2)\n  \
+                 def v2_playbook_on_task_start(self, task, is_conditional): self.began = datetime.datetime.now()\n  \
+                 def v2_runner_on_ok(self, result): print('timed', (datetime.datetime.now() - self.began).seconds >= 1)\n\
+                 import datetime, json";
+    let project = with_ansible(Project::new())
+        .file("site.yml", "- {hosts: localhost, gather_facts: false, vars: {team: ops}, tasks: [command: sleep 1]}")
+        .file("callback_plugins/tells.py", callback(tells))
+        .file("playbox.lock", "format: 1\ngrants: {callback/tells: {variables: ['*']}}");
+    project.playbox("run site.yml").succeeds().hides("timed");
+    let enabled = project.env("ANSIBLE_CALLBACKS_ENABLED", "tells").playbox("run site.yml -e team=dev").succeeds();
+    enabled.shows(r#"{'team': 'ops'} {"team": "ops"} {'team': 'dev'}"#).shows("timed True");
 }

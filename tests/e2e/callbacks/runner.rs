@@ -127,6 +127,15 @@ fn prompts_are_answered_from_the_jobs_passwords_and_facts_reach_its_cache() {
 }
 
 #[test]
+fn a_job_under_a_policy_has_its_events_with_no_rule_for_them() {
+    let project = with_links(Project::new())
+        .file("project/site.yml", "- {hosts: localhost, gather_facts: false, tasks: [ping: ]}")
+        .file("project/policy.yml", "version: 1\nfiles: {read: [.]}\nmodules: [builtin]");
+    Run::of(&mut runner(&project, "run . -p site.yml -i one --cmdline=--policy=policy.yml")).succeeds();
+    assert_eq!(only(&events(&project, "one"), "playbook_on_stats")[0]["event_data"]["ok"]["localhost"], 1);
+}
+
+#[test]
 fn a_cancelled_job_keeps_its_events_and_starts_nothing_more() {
     let playbook = "- {hosts: localhost, gather_facts: false, tasks: [ping: , {name: Long, pause: {seconds: 200}}, command: touch late]}";
     let project = with_links(Project::new()).file("project/site.yml", playbook);

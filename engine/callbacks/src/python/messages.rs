@@ -24,7 +24,7 @@ pub fn opening(invocation: &Invocation, role: Role) -> Map {
 pub struct Told(HashMap<String, Arc<TaskRecord>>);
 
 impl Told {
-    pub fn message(&mut self, call: &Call) -> Value {
+    pub fn message(&mut self, call: &Call, time: jiff::Timestamp) -> Value {
         let mut message = match call {
             Call::PlaybookStart { file, path, plays } => Map::from([
                 ("file", Value::from(file)),
@@ -57,6 +57,7 @@ impl Told {
             Call::Stats(recap) => Map::from([("stats", stats(recap))]),
         };
         message.insert("name", call.name());
+        message.insert("time", time.as_duration().as_secs_f64());
         message.into()
     }
 
@@ -93,7 +94,10 @@ fn play(play: &PlayRecord) -> Map {
         ("path", (&play.path).into()),
         ("strategy", play.strategy.into()),
         ("check", play.check.into()),
-        ("variables", play.variables.iter().flat_map(|layer| layer.keys()).map(Value::untrusted).collect()),
+        (
+            "variables",
+            play.variables.iter().map(|layer| layer.keys().map(Value::untrusted).collect::<Value>()).collect(),
+        ),
     ])
 }
 

@@ -97,11 +97,13 @@ impl Configuration {
 
 /// A plugin runs for being in its folder, unless it says that it must be enabled or that it replaces the output.
 pub fn runs_unasked(python: &str) -> bool {
-    !python.lines().filter_map(|line| line.split_once('=')).any(|(name, value)| match name.trim() {
-        "CALLBACK_TYPE" => value.contains("stdout"),
-        "CALLBACK_NEEDS_ENABLED" | "CALLBACK_NEEDS_WHITELIST" | "REQUIRES_ENABLED" | "REQUIRES_WHITELIST" => {
-            value.trim().starts_with("True")
+    !python.lines().filter_map(|line| line.split_once('=')).any(|(name, value)| {
+        match name.split(':').next().unwrap_or_default().trim() {
+            "CALLBACK_TYPE" => value.contains("stdout"),
+            "CALLBACK_NEEDS_ENABLED" | "CALLBACK_NEEDS_WHITELIST" | "REQUIRES_ENABLED" | "REQUIRES_WHITELIST" => {
+                value.trim().starts_with("True")
+            }
+            _ => false,
         }
-        _ => false,
     })
 }

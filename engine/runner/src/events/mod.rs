@@ -114,7 +114,7 @@ pub enum Event<'a> {
     },
     /// A callback has printed this.
     Printed(Printed<'a>),
-    /// A callback has missed part of the run. The run goes on, but will not count as a success.
+    /// A callback has missed part of the run, or has stopped it. The run will not count as a success.
     Lost(&'a Diagnostic),
     /// A line for the user that belongs to no result, such as how long `pause` waits.
     Notice(&'a str),

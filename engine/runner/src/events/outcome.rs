@@ -19,6 +19,12 @@ pub(crate) enum Ending {
 }
 
 impl Outcome {
+    /// Something other than the user has stopped it.
+    #[must_use]
+    pub fn aborted(self) -> Self {
+        Self { ending: Ending::Aborted, ..self }
+    }
+
     /// Whatever the hosts did, it is no success.
     #[must_use]
     pub fn spoilt(self) -> Self {

@@ -9,6 +9,8 @@ import contextlib
 import io
 import re
 import sys
+import time
+import types
 from typing import Any
 
 from playbox.plugins import records, shared
@@ -16,6 +18,7 @@ from playbox.plugins.shared import Message, ansible
 
 # playbox would spell these out, as it does all that could drive the terminal.
 COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+EXITS = {"exit", "_exit", "quit", "SystemExit"}
 
 
 class Lines(io.TextIOBase):
@@ -34,6 +37,18 @@ class Lines(io.TextIOBase):
 
     def end(self) -> None:
         self.write("\n" if self.begun else "")
+
+
+class Clock:
+    """Stands at the time of the event, so that what a callback times is the run, and not its own queue."""
+
+    def __init__(self) -> None:
+        self.now, self.pause = time.time(), time.sleep
+        time.time, time.sleep = lambda: self.now, self.sleep  # type: ignore[assignment]
+
+    def sleep(self, seconds: float, /) -> None:
+        self.pause(seconds)
+        self.now += seconds
 
 
 def tell(**line: object) -> None:
@@ -80,7 +95,8 @@ def load(name: str, role: str) -> Any:
     is_stdout = getattr(kind, "CALLBACK_TYPE", "") == "stdout"
     if role == "stdout" and not is_stdout:
         raise TypeError("it is not a stdout callback: list it in `callbacks_enabled`")
-    if role != "stdout" and (is_stdout or role == "found" and getattr(kind, "CALLBACK_NEEDS_ENABLED", False)):
+    must_be_enabled = any(getattr(kind, f"CALLBACK_NEEDS_{word}", False) for word in ("ENABLED", "WHITELIST"))
+    if role != "stdout" and (is_stdout or role == "found" and must_be_enabled):
         return None
     plugin = shared.plugins("callback").get(name)
     plugin.set_options()
@@ -99,6 +115,24 @@ def wanted_by(plugin: Any) -> list[str]:
     return events if is_own("on_any") else list(filter(is_own, events))
 
 
+def may_exit(plugin: Any, event: str) -> bool:
+    """Whether its method names a way to exit, itself or through the plugin's other methods and functions."""
+    pending = [getattr(plugin, f"{version}{name}", None) for version in ("", "v2_") for name in (event, "on_any")]
+    seen = set()
+    while pending:
+        function = pending.pop()
+        code, scope = getattr(function, "__code__", None), getattr(function, "__globals__", {})
+        if code is None or code in seen or scope.get("__name__", "").partition(".")[0] in sys.stdlib_module_names:
+            continue
+        seen.add(code)
+        inner = [it for it in code.co_consts if isinstance(it, types.CodeType)]
+        names = {name for it in (code, *inner) for name in it.co_names}
+        if names & EXITS:
+            return True
+        pending += [it for name in names for it in (getattr(type(plugin), name, None), scope.get(name))]
+    return False
+
+
 def deliver(plugin: Any, name: str, positional: list[Any], keywords: Message) -> records.LackingError | None:
     """As in Ansible, a method that fails only causes a warning."""
     plugin._current_task_result = next((it for it in positional if type(it) is records.Result), None)
@@ -110,11 +144,12 @@ def deliver(plugin: Any, name: str, positional: list[Any], keywords: Message) ->
     return None
 
 
-def listen(plugin: Any, arguments: Message) -> None:
+def listen(plugin: Any, arguments: Message, clock: Clock) -> None:
     run, wanted, lack = records.Run(), wanted_by(plugin), None
-    shared.converse({"feed": "begin", "wanted": wanted})
+    shared.converse({"feed": "begin", "wanted": wanted, "guards": [it for it in wanted if may_exit(plugin, it)]})
     while told := shared.ask(feed="next"):
         positional, keywords = run.arguments(told)
+        clock.now = told["time"]
         calls = [(f"v2_{name}", positional, keywords) for name in (told["name"], "on_any") if name in wanted]
         if told["name"] == "playbook_on_play_start":
             given = {name: arguments[name] for name in ("diff", "become", "become_user", "remote_user", "verbosity")}
@@ -133,8 +168,14 @@ def perform(request: Message) -> None:
     ansible("context").CLIARGS = ansible("utils.context_objects").CLIArgs(arguments)
     output, errors = Lines(is_error=False), Lines(is_error=True)
     take_over_display(output, errors, arguments["verbosity"])
-    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):  # type: ignore[type-var]
-        if (plugin := load(request["name"], opening["role"])) and not plugin.disabled:
-            listen(plugin, arguments)
-    output.end()
-    errors.end()
+    clock = Clock()
+    try:
+        with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):  # type: ignore[type-var]
+            if (plugin := load(request["name"], opening["role"])) and not plugin.disabled:
+                listen(plugin, arguments, clock)
+    except SystemExit as error:
+        shared.converse({"feed": "veto"})
+        raise RuntimeError(f"it called `exit({error.code!r})`") from None
+    finally:
+        output.end()
+        errors.end()

@@ -82,6 +82,17 @@ class Task(Named):
         return f"{'HANDLER' if self._told['is_handler'] else 'TASK'}: {self.get_name()}"
 
 
+class OwnVariables(shared.Variables):
+    LAYER = 0
+
+    def fetch(self, name: str) -> Any:
+        return shared.ask(variable=name, key=name, layer=self.LAYER)
+
+
+class ExtraVariables(OwnVariables):
+    LAYER = 1
+
+
 class VariableManager(Record):
     def get_vars(self, play: Any = None, host: Any = None, task: Any = None, **_: Any) -> Any:
         if host is not None:
@@ -93,17 +104,21 @@ class Play(Named):
     KIND = ("playbook.play", "Play")
 
     def __init__(self, told: Message, playbook: Playbook) -> None:
-        variables = shared.Variables((name, shared.Variables.UNREAD) for name in told["variables"])
-        variables.update(ansible_play_batch=told["hosts"], playbook_dir=playbook._basedir, vars=variables)
+        own, extra, magic = (dict.fromkeys(names, shared.Variables.UNREAD) for names in told["variables"])
+        variables = shared.Variables(own | extra | magic)
+        variables.update(ansible_play_batch=told["hosts"], playbook_dir=playbook._basedir)
+        variables["vars"] = variables.copy()
         super().__init__(_uuid=told["id"], name=told["name"], hosts=told["patterns"], _path=told["path"])
-        self.strategy, self.check_mode, self.vars = told["strategy"], told["check"], variables
-        self._variable_manager, self._loader = VariableManager(variables=variables), playbook._loader
+        self.strategy, self.check_mode, self.vars = told["strategy"], told["check"], OwnVariables(own)
+        extras = ExtraVariables(extra)
+        self._variable_manager = VariableManager(variables=variables, extra_vars=extras, _extra_vars=extras)
+        self._loader = playbook._loader
 
     def get_path(self) -> str:
         return str(self._path)
 
     def get_vars(self) -> Any:
-        return self.vars
+        return self.vars.copy()
 
     def get_variable_manager(self) -> VariableManager:
         return self._variable_manager

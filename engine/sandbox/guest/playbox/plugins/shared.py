@@ -84,8 +84,14 @@ class Variables(dict[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if super().__getitem__(name) is self.UNREAD:
-            self[name] = ask(variable=name, key=name)
+            self[name] = self.fetch(name)
         return super().__getitem__(name)
+
+    def fetch(self, name: str) -> Any:
+        return ask(variable=name, key=name)
+
+    def __repr__(self) -> str:
+        return repr(self.whole())
 
     # With its own `__iter__`, `dict(variables)` goes through `__getitem__`.
     def __iter__(self) -> Iterator[str]:
@@ -114,12 +120,12 @@ class Variables(dict[str, Any]):
         return dict(self)
 
     def copy(self) -> Variables:
-        return Variables(super().items())
+        return type(self)(super().items())
 
     __copy__ = copy
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Variables:
-        return Variables(copy.deepcopy(list(super().items()), memo))
+        return type(self)(copy.deepcopy(list(super().items()), memo))
 
     def __or__(self, other: Any) -> Any:
         merged = self.copy()
