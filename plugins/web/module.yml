@@ -47,6 +47,7 @@ shared:
       description: A PEM file on the host with that certificate's key.
     http_agent:
       default: ansible-httpget
+      if_null: as_omitted
       description: The `User-Agent` header.
     decompress:
       type: bool

@@ -49,7 +49,8 @@ fn keys(task: &mut Task, arguments: &KnownHosts, name: &str) -> Result<Vec<Key>>
         Ok(keys) => keys,
         Err(line) => fail!(parameter: "key", "invalid key specified: {line}"),
     };
-    let mut is_named = keys.is_empty();
+    // With no key at all, `absent` removes each of the server's. Text that holds none must not do that.
+    let mut is_named = arguments.key.as_deref().is_none_or(str::is_empty);
     for key in &mut keys {
         if covers(key.servers(), name)? {
             is_named = true;

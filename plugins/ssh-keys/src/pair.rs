@@ -64,7 +64,9 @@ pub fn openssh_keypair(task: &mut Task, arguments: Arguments) -> Result {
     {
         match (content, existing) {
             (Some(content), existing) => {
-                let mode = wanted.mode.clone().or(existing.is_none().then_some(Mode::Exact(mode)));
+                // A symbolic mode starts from a key's own, and not from that of any new file, which all can read.
+                let new = || wanted.mode.as_ref().map_or(mode, |wanted| wanted.applied_to(mode, false, files::umask));
+                let mode = if existing.is_none() { Some(Mode::Exact(new())) } else { wanted.mode.clone() };
                 let writing = Writing::new(Wanted { mode, ..wanted.clone() }, false, None)?;
                 plan.write(path, existing.as_ref(), content, &writing);
             }

@@ -73,3 +73,15 @@
   task:
     known_hosts: {host: alpha, key: alpha ssh-rsa AAAA, path: "{{ scratch }}/known"}
   assert: [result.host == 'alpha', result.name == 'alpha']
+
+- name: known_hosts removes nothing for a key of spaces
+  given: {known: "alpha ssh-rsa AAAA\n"}
+  task:
+    known_hosts: {name: alpha, key: " ", state: absent, path: "{{ scratch }}/known"}
+  fails: does not match
+
+- name: a symbolic mode leaves a new private key private
+  task:
+    openssh_keypair: {path: "{{ scratch }}/key", type: ed25519, mode: u+x}
+  verify:
+    - shell: test "$(stat -c %a {{ scratch }}/key {{ scratch }}/key.pub | xargs)" = "700 744"
