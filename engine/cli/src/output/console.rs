@@ -19,7 +19,7 @@ use rustix::io::Errno;
 use unicode_width::UnicodeWidthStr;
 
 use super::footer::{self, Footer};
-use super::frames::{self, Fields, Frames};
+use super::frames::{self, Frame, Frames, Setting};
 use super::json_lines;
 use super::printable;
 use super::style::Style;
@@ -158,18 +158,18 @@ impl Console {
     }
 
     /// Replaces the playbook, the play or the task that ansible-runner's events are about, and forgets what was in it.
-    pub fn enter(&mut self, place: usize, fields: Fields) {
+    pub fn enter(&mut self, place: usize, setting: Setting) {
         if let Some(frames) = &mut self.frames {
-            frames.context[place..].fill(Fields::new());
-            frames.context[place] = fields;
+            frames.context[place..].fill(Setting::default());
+            frames.context[place] = setting;
         }
     }
 
     /// What this thread writes from now on is the text of that event.
-    pub fn open_event(&mut self, name: &str, task: Option<Fields>, fields: Fields) {
+    pub fn open_event(&mut self, frame: Frame) {
         let Some(frames) = &mut self.frames else { return };
         frames.owner = Some(thread::current().id());
-        let opening = frames.opening(name, task, fields);
+        let opening = frames.opening(frame);
         self.add(&opening);
     }
 
@@ -243,8 +243,8 @@ impl Console {
             let style = if diagnostic.severity == Severity::Error { Style::Error } else { Style::Warning };
             let kind = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
             let frames = self.frames.as_ref().filter(|frames| !frames.is_open_here());
-            let opening =
-                frames.map(|frames| frames.opening(kind, None, Fields::from_iter([(kind.into(), true.into())])));
+            let frame = Frame { name: kind, id: None, task: None, fields: serde_json::json!({ kind: true }) };
+            let opening = frames.map(|frames| frames.opening(frame));
             opening.iter().for_each(|opening| self.add(opening));
             self.write(stream, &[(style, &text)]);
             opening.iter().for_each(|_| self.add(frames::END));

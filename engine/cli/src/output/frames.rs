@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use playbox::Controller;
 use playbox::callbacks::new_id;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 /// AWX names its job in one of these variables.
 const JOBS: [&str; 3] = ["JOB_ID", "AD_HOC_COMMAND_ID", "PROJECT_UPDATE_ID"];
@@ -17,16 +17,38 @@ const FAILURES: [&str; 3] = ["runner_on_failed", "runner_on_async_failed", "runn
 /// `{}`, framed.
 pub const END: &str = "\x1b[Ke30=\x1b[4D\x1b[K";
 
-pub type Fields = Map<String, Json>;
+/// What each event says of its playbook, its play or its task. It is written out once for all of them.
+#[derive(Clone, Default)]
+pub struct Setting {
+    id: Option<String>,
+    members: String,
+}
+
+impl Setting {
+    pub fn new(id: &str, fields: &Json) -> Self {
+        Self { id: Some(id.into()), members: members(fields) }
+    }
+}
+
+/// One event.
+pub struct Frame<'a> {
+    pub name: &'static str,
+    /// That of a playbook, a play or a task is known beforehand.
+    pub id: Option<String>,
+    /// Where it is not the task that started last.
+    pub task: Option<&'a Setting>,
+    pub fields: Json,
+}
 
 pub struct Frames {
-    jobs: Fields,
+    /// The process and the job.
+    origin: String,
     omits_data: bool,
     omits_data_unless_failed: bool,
     /// The most bytes of a result. A larger one is left out.
     most: usize,
     /// The playbook, the play and the task that the run has come to.
-    pub context: [Fields; 3],
+    pub context: [Setting; 3],
     /// The thread whose event is open.
     pub owner: Option<ThreadId>,
     /// What other threads have written meanwhile.
@@ -37,8 +59,9 @@ impl Frames {
     pub fn new(controller: &dyn Controller) -> Self {
         let number = |name: &str| controller.env(name)?.trim().parse::<u64>().ok();
         let is_on = |name| controller.env(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let jobs = JOBS.iter().filter_map(|name| Some((name.to_lowercase(), number(name)?)));
         Self {
-            jobs: JOBS.iter().filter_map(|name| Some((name.to_lowercase(), number(name)?.into()))).collect(),
+            origin: members(&jobs.chain([("pid".into(), std::process::id().into())]).collect()),
             omits_data: is_on("RUNNER_OMIT_EVENTS"),
             omits_data_unless_failed: is_on("RUNNER_ONLY_FAILED_EVENTS"),
             most: number("MAX_EVENT_RES").map_or(700_000, |most| most as usize),
@@ -56,33 +79,36 @@ impl Frames {
         self.owner.is_some() && !self.is_open_here()
     }
 
-    /// What opens an event. `task` stands in for the context's.
-    pub fn opening(&self, event: &str, task: Option<Fields>, own: Fields) -> String {
-        let [playbook, play, current] = &self.context;
-        let mut data = playbook.clone();
-        data.extend(play.clone().into_iter().chain(task.unwrap_or_else(|| current.clone())).chain(own));
-        let id = data.entry("uuid").or_insert_with(|| new_id().into()).clone();
-        let created = moment(jiff::Timestamp::now());
-        let mut whole = json!({"event": event, "uuid": id, "pid": std::process::id(), "created": created});
-        let owners = ["task_uuid", "play_uuid", "playbook_uuid"].map(|key| data.get(key));
-        if let Some(parent) = owners.into_iter().flatten().find(|owner| **owner != id) {
-            whole["parent_uuid"] = parent.clone();
+    pub fn opening(&self, Frame { name, id, task, mut fields }: Frame) -> String {
+        let ([playbook, play, current], id) = (&self.context, id.unwrap_or_else(new_id));
+        let (task, created) = (task.unwrap_or(current), moment(jiff::Timestamp::now()));
+        let mut text = format!(r#"{{"event":"{name}","uuid":"{id}","created":"{created}",{}"#, self.origin);
+        if let Some(parent) = [task, play, playbook].iter().flat_map(|it| &it.id).find(|owner| **owner != id) {
+            text.extend([r#""parent_uuid":""#, parent, r#"","#]);
         }
-        self.jobs.iter().for_each(|(name, number)| whole[name] = number.clone());
-        let is_omitted = self.omits_data || self.omits_data_unless_failed && !FAILURES.contains(&event);
-        whole["event_data"] = if is_omitted { Fields::new() } else { data }.into();
-
-        let mut text = whole.to_string();
-        let is_large = |result: &&mut Json| text.len() > self.most && result.to_string().len() > self.most;
-        if let Some(result) = whole["event_data"].get_mut("res").filter(is_large) {
-            *result = json!({});
-            text = whole.to_string();
+        text.push_str(r#""event_data":{"#);
+        if !self.omits_data && (!self.omits_data_unless_failed || FAILURES.contains(&name)) {
+            let mut own = members(&fields);
+            if own.len() > self.most && fields.get("res").is_some_and(|result| result.to_string().len() > self.most) {
+                fields["res"] = json!({});
+                own = members(&fields);
+            }
+            text.extend([&playbook.members, &play.members, &task.members, &own, r#""uuid":""#, &id, "\""]);
         }
-        let encoded = BASE64_STANDARD.encode(super::printable(&text).as_bytes());
+        let encoded = BASE64_STANDARD.encode(text + "}}");
         format!("\x1b[K{encoded}\x1b[{}D\x1b[K", encoded.len())
     }
 }
 
+/// What is between an object's braces, with a comma after each member.
+fn members(object: &Json) -> String {
+    let text = serde_json::to_string(object).unwrap_or_default();
+    match text.get(1..text.len().saturating_sub(1)) {
+        None | Some("") => String::new(),
+        Some(members) => format!("{},", super::printable(members)),
+    }
+}
+
 pub fn moment(time: jiff::Timestamp) -> String {
-    time.strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
+    format!("{:.6}", time.display_with_offset(jiff::tz::Offset::UTC))
 }

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 use playbox::Project;
-use playbox::callbacks::{Call, PlayRecord, ResultKind, ResultRecord, TaskRecord, Translator, new_id};
+use playbox::callbacks::{Call, ResultKind, ResultRecord, TaskRecord, Translator, new_id};
 use playbox::events::{Counts, Event, Observer};
 use playbox::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
-use super::frames::{Fields, moment};
+use super::frames::{Frame, Setting, moment};
 use super::{Printer, diff};
 
 /// The places in a frame's context.
@@ -30,16 +30,14 @@ pub struct RunnerEvents {
 
 struct State {
     translator: Translator,
-    /// How often each of the play's tasks has started.
-    starts: HashMap<String, usize>,
+    /// By their ids, the play's tasks so far.
+    tasks: HashMap<String, Known>,
 }
 
-/// One event.
-struct Frame {
-    name: &'static str,
-    /// Where it is not the task that started last.
-    task: Option<Fields>,
-    fields: Json,
+struct Known {
+    task: Arc<TaskRecord>,
+    setting: Setting,
+    starts: usize,
 }
 
 impl RunnerEvents {
@@ -51,58 +49,57 @@ impl RunnerEvents {
             text,
             diff_context: has_diffs.then_some(settings.diff_context),
             is_ad_hoc: invocation.is_ad_hoc(),
-            state: Mutex::new(State { translator: Translator::new(invocation), starts: HashMap::new() }),
+            state: Mutex::new(State { translator: Translator::new(invocation), tasks: HashMap::new() }),
         }
     }
 
     /// Also moves the context on. An ad hoc task has no events for its play and its start.
-    fn frame(&self, call: &Call, starts: &mut HashMap<String, usize>) -> Option<Frame> {
-        let enter = |place, fields| self.printer.lock().enter(place, fields);
-        let (mut name, mut own_task) = (call.name(), None);
-        let fields = match call {
+    fn frame<'a>(&self, call: &Call, tasks: &'a mut HashMap<String, Known>) -> Option<Frame<'a>> {
+        let enter = |place, setting| self.printer.lock().enter(place, setting);
+        let plain = |fields| Frame { name: call.name(), id: None, task: None, fields };
+        Some(match call {
             Call::PlaybookStart { file, .. } => {
                 let id = new_id();
-                enter(PLAYBOOK, fields(json!({"playbook": file, "playbook_uuid": id})));
-                json!({"uuid": id})
+                enter(PLAYBOOK, Setting::new(&id, &json!({"playbook": file, "playbook_uuid": id})));
+                Frame { id: Some(id), ..plain(json!({})) }
             }
             Call::PlayStart(_) if self.is_ad_hoc => return None,
             Call::PlayStart(play) => {
-                starts.retain(|_, _| play.batch > 0);
-                let (context, own) = play_fields(play);
-                enter(PLAY, context);
-                own
+                tasks.retain(|_, _| play.batch > 0);
+                let (id, pattern) = (nth(&play.id, play.batch + 1), play.patterns.join(","));
+                let name = Some(play.name.trim()).filter(|name| !name.is_empty()).unwrap_or(&pattern);
+                enter(PLAY, Setting::new(&id, &json!({"play": name, "play_uuid": id, "play_pattern": pattern})));
+                Frame { id: Some(id), ..plain(json!({"name": name, "pattern": pattern})) }
             }
             Call::TaskStart(task) => {
-                enter(TASK, task_fields(task));
-                let count = starts.entry(task.id.clone()).or_default();
-                (name, *count) = ("playbook_on_task_start", *count + 1);
-                let own = json!({"name": task.title, "is_conditional": task.is_handler, "uuid": nth(&task.id, *count)});
-                (!self.is_ad_hoc).then_some(own)?
+                let known = known(tasks, task);
+                known.starts += 1;
+                enter(TASK, known.setting.clone());
+                let fields =
+                    (!self.is_ad_hoc).then(|| json!({"name": task.title, "is_conditional": task.is_handler}))?;
+                Frame { name: "playbook_on_task_start", id: Some(nth(&task.id, known.starts)), ..plain(fields) }
             }
-            Call::VarsPrompt(question) => Value::from(question.clone()).to_json(),
-            Call::NoHostsMatched | Call::NoHostsRemaining => json!({}),
+            Call::VarsPrompt(question) => plain(Value::from(question.clone()).to_json()),
+            Call::NoHostsMatched | Call::NoHostsRemaining => plain(json!({})),
             Call::HostStart { task, host } => {
-                own_task = Some(task);
-                json!({"host": host})
+                Frame { task: Some(&known(tasks, task).setting), ..plain(json!({"host": host})) }
             }
-            Call::Notify { handler, host } => json!({"host": host, "handler": handler.title}),
+            Call::Notify { handler, host } => plain(json!({"host": host, "handler": handler.title})),
             Call::Include { task, file, .. } => {
-                own_task = Some(task);
-                json!({"included_file": file})
+                Frame { task: Some(&known(tasks, task).setting), ..plain(json!({"included_file": file})) }
             }
-            Call::Result(kind, result) => {
-                own_task = Some(&result.task);
-                name = if *kind == ResultKind::Diff { "runner_on_file_diff" } else { name };
-                result_fields(*kind, result)
-            }
+            Call::Result(kind, result) => Frame {
+                name: if *kind == ResultKind::Diff { "runner_on_file_diff" } else { call.name() },
+                task: Some(&known(tasks, &result.task).setting),
+                ..plain(result_fields(*kind, result))
+            },
             Call::Stats(recap) => {
-                enter(PLAY, Fields::new());
+                enter(PLAY, Setting::default());
                 let mut stats = Counts::by_kind(&recap.hosts);
                 stats.insert("artifact_data", recap.artifacts.clone());
-                Value::from(stats).to_json()
+                plain(Value::from(stats).to_json())
             }
-        };
-        Some(Frame { name, task: own_task.map(|task| task_fields(task)), fields })
+        })
     }
 
     /// A diff is an event of its own, ahead of its result.
@@ -121,17 +118,13 @@ impl RunnerEvents {
 
 impl Observer for RunnerEvents {
     fn observe(&self, event: &Event<'_>) {
-        let State { translator, starts } = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let State { translator, tasks } = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let calls = translator.calls(event);
         if calls.is_empty() {
             self.text.observe(event);
         }
         for call in calls {
-            let frame = self.frame(&call, starts);
-            let is_framed = frame.is_some();
-            if let Some(Frame { name, task, fields: own }) = frame {
-                self.printer.lock().open_event(name, task, fields(own));
-            }
+            let is_framed = self.frame(&call, tasks).map(|frame| self.printer.lock().open_event(frame)).is_some();
             self.print(event, matches!(call, Call::Result(ResultKind::Diff, _)));
             if is_framed {
                 self.printer.lock().close_event();
@@ -140,8 +133,14 @@ impl Observer for RunnerEvents {
     }
 }
 
-fn fields(object: Json) -> Fields {
-    if let Json::Object(fields) = object { fields } else { Fields::new() }
+/// A task whose name is a template can have another each time.
+fn known<'a>(tasks: &'a mut HashMap<String, Known>, task: &Arc<TaskRecord>) -> &'a mut Known {
+    let new = |starts| Known { task: task.clone(), setting: setting(task), starts };
+    let known = tasks.entry(task.id.clone()).or_insert_with(|| new(0));
+    if !Arc::ptr_eq(&known.task, task) {
+        *known = new(known.starts);
+    }
+    known
 }
 
 /// Each event needs an id of its own, also that of a play or a task that starts again.
@@ -149,30 +148,22 @@ fn nth(id: &str, count: usize) -> String {
     if count == 1 { id.to_owned() } else { format!("{id}_{count}") }
 }
 
-/// Those that later events have too, and those of its start.
-fn play_fields(play: &PlayRecord) -> (Fields, Json) {
-    let (id, name, pattern) = (nth(&play.id, play.batch + 1), play.name.trim(), play.patterns.join(","));
-    let name = if name.is_empty() { &pattern } else { name };
-    (
-        fields(json!({"play": name, "play_uuid": id, "play_pattern": pattern})),
-        json!({"name": name, "pattern": pattern, "uuid": id}),
-    )
-}
-
-fn task_fields(task: &TaskRecord) -> Fields {
-    let mut fields = fields(json!({
+fn setting(task: &TaskRecord) -> Setting {
+    let mut fields = json!({
         "task": if task.name.is_empty() { &task.action } else { &task.name },
         "task_uuid": task.id,
         "task_action": task.action,
         "resolved_action": task.resolved_action,
         "task_args": "",
         "task_path": task.path,
-    }));
+    });
     if let Some(role) = &task.role {
-        fields.extend((role.full_name != role.name).then(|| ("resolved_role".into(), role.full_name.as_str().into())));
-        fields.insert("role".into(), role.name.as_str().into());
+        fields["role"] = role.name.as_str().into();
+        if role.full_name != role.name {
+            fields["resolved_role"] = role.full_name.as_str().into();
+        }
     }
-    fields
+    Setting::new(&task.id, &fields)
 }
 
 fn result_fields(kind: ResultKind, result: &ResultRecord) -> Json {
