@@ -109,6 +109,26 @@ fn one_unprivileged_user_becomes_another() {
 }
 
 #[test]
+fn a_user_who_is_not_root_fills_a_copied_tree_before_its_mode_closes_it() {
+    let fleet = Fleet::up(1);
+    fleet.shell(1, "install -d -o nobody /srv/own /srv/own/tree /srv/own/there && echo text >/srv/own/tree/file");
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  become: true
+  become_user: nobody
+  tasks:
+    - copy: {src: /srv/own/tree, dest: /srv/own/new, remote_src: true, mode: a-w}
+    - copy: {src: /srv/own/tree/, dest: /srv/own/there, remote_src: true, mode: '0555'}
+";
+    let project = Project::new().file("hosts", fleet.inventory()).file("site.yml", playbook);
+    project.playbox("run -i hosts site.yml").succeeds().recaps("node1", "changed=2");
+    project.playbox("run -i hosts site.yml").succeeds();
+    let left = fleet.shell(1, "cd /srv/own; stat -c %a new there; cat new/tree/file there/file");
+    assert_eq!(left, "555\n555\ntext\ntext\n");
+}
+
+#[test]
 fn programs_start_in_a_folder_that_they_can_enter_and_read_utf8() {
     let fleet = Fleet::up(1);
     fleet.shell(1, "chmod 700 /root");

@@ -94,11 +94,13 @@ pub fn copy_remote(task: &mut Task, job: &Job, source: &str, root: Entry, follow
     copies.setgid.insert(path::trim(top), setgid);
     let is_made_as_copy = is_copy && existing.is_none();
     let is_made_first = existing.is_none() && job.dest.ends_with('/') && job.folders.mode.is_some();
-    // The top is closed at once, but keeps the bit until what it holds has got its group.
-    let last_mode = mode.clone().filter(|_| setgid != 0 && !is_made_as_copy && !is_made_first);
+    // The top is closed at once. But it keeps the bit until what it holds has got its group, and its owner's access
+    // until it is full.
     let before = || existing.map_or_else(|| 0o777 & !files::umask(), |entry| entry.mode);
-    let keeping_bit = |mode: &Mode| Mode::Exact(mode.applied_to(before(), true, files::umask) | SETGID);
-    let mode = last_mode.as_ref().map(keeping_bit).or(mode);
+    let closed = |mode: &Mode| mode.applied_to(before(), true, files::umask);
+    let kept = |mode: &Mode| setgid | before() & 0o700 & !closed(mode);
+    let last_mode = mode.clone().filter(|mode| !is_made_as_copy && !is_made_first && kept(mode) != 0);
+    let mode = last_mode.as_ref().map(|mode| Mode::Exact(closed(mode) | kept(mode))).or(mode);
     let wanted = Wanted { mode, ..job.folders.clone() };
     match is_made_as_copy {
         true => copies.make(&mut plan, &items[0], top, wanted)?,
