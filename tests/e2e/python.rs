@@ -63,7 +63,7 @@ fn nothing_runs_outside_the_sandbox_until_it_is_allowed() {
 #[test]
 fn the_lock_allows_a_module_a_plugin_or_a_collection_and_nothing_else() {
     let filters = "import sys\nclass FilterModule:\n  \
-        def filters(self): return {'listed': lambda _: 'playbox' in sys.modules, 'unlisted': lambda _: 'playbox' in sys.modules}\n";
+        def filters(self): return {'listed': lambda _: 'playbox.boot' in sys.modules, 'unlisted': lambda _: 'playbox.boot' in sys.modules}\n";
     let project = project()
         .file("filter_plugins/where.py", filters)
         .file("playbox.lock", "format: 1\npython: [greeting, listed, community.general]\n");

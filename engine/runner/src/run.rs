@@ -130,7 +130,8 @@ impl Run {
             Event::Recap(recap) => {
                 let mask = |values: &Map| secrets.mask_value(&values.clone().into()).to_map().unwrap_or_default();
                 let custom_by_host = recap.custom_by_host.iter().map(|(host, own)| (host.clone(), mask(own))).collect();
-                let artifacts = secrets.withhold(&recap.custom.clone().into()).to_map().unwrap_or_default();
+                let artifacts = self.settings.is_under_runner.then(|| secrets.withhold(&recap.custom.clone().into()));
+                let artifacts = artifacts.and_then(|artifacts| artifacts.to_map()).unwrap_or_default();
                 send(Event::Recap(&Recap {
                     hosts: recap.hosts.clone(),
                     custom: mask(&recap.custom),

@@ -193,7 +193,7 @@ pub struct Recap {
     /// What `set_stats` recorded for the whole run.
     pub custom: Map,
     pub custom_by_host: BTreeMap<String, Map>,
-    /// `custom` with the user's own secrets not masked. It is not for showing: AWX gives it to the next job as variables.
+    /// Only under ansible-runner: `custom` with the user's own secrets not masked, as AWX gives it to the next job.
     pub artifacts: Map,
 }
 
