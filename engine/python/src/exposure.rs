@@ -68,7 +68,7 @@ pub fn without_secrets(config: &str, own: Option<&str>) -> String {
 fn may_be_secret(key: &str, value: &str) -> bool {
     let key = key.to_lowercase();
     ["pass", "pw", "token", "secret", "key", "auth", "cred", "jwt", "webhook"].iter().any(|word| key.contains(word))
-        || value.split_once('@').is_some_and(|(before, _)| before.contains(':'))
+        || value.contains('@')
 }
 
 #[cfg(test)]
@@ -79,7 +79,9 @@ mod tests {
             "[lookup_x]\nhost = a,\n  b\n# old_token = c\nToken: d\n  e\nurl = https://u:f@h\n[galaxy]\nid = g\n";
         let kept = "[lookup_x]\nhost = a,\n  b\nToken= <withheld>\nurl = <withheld>\n[galaxy]\nid = <withheld>\n";
         assert_eq!(super::without_secrets(config, None), kept);
-        let config = "[callback_a]\ntoken = b\n[callback_c]\nto = d@e\n";
+        let config = "[callback_a]\ntoken = b\nto = d@e\n";
         assert_eq!(super::without_secrets(config, Some("[callback_a]")), config);
+        let kept = "[callback_a]\ntoken = <withheld>\nto = <withheld>\n";
+        assert_eq!(super::without_secrets(config, Some("[callback_c]")), kept);
     }
 }
