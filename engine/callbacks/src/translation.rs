@@ -72,12 +72,11 @@ impl Translator {
             self.play = new_id();
             self.tasks.clear();
         }
-        let patterns = batch.patterns.as_list().map_or(std::slice::from_ref(batch.patterns), |patterns| patterns);
         PlayRecord {
             id: self.play.clone(),
             batch: batch.index,
             name: batch.name.into(),
-            patterns: patterns.iter().map(Value::to_string).collect(),
+            patterns: playbox_runner::keyword::one_or_many(batch.patterns).iter().map(Value::to_string).collect(),
             hosts: batch.hosts.iter().map(|host| (*host).into()).collect(),
             path: format!("{}:{}", batch.play.span.path().display(), batch.play.span.line()),
             strategy: batch.strategy.name(),

@@ -146,29 +146,28 @@ impl Configuration {
 
 impl Settings {
     fn fill_search_paths(&mut self, controller: &dyn Controller) {
-        let settings = self;
-        settings.home = controller.expand_home(&settings.home.to_string_lossy());
-        if settings.roles_path.is_empty() {
+        self.home = controller.expand_home(&self.home.to_string_lossy());
+        if self.roles_path.is_empty() {
             let system = ["/usr/share/ansible/roles", "/etc/ansible/roles"].map(PathBuf::from);
-            settings.roles_path = [settings.home.join("roles")].into_iter().chain(system).collect();
+            self.roles_path = [self.home.join("roles")].into_iter().chain(system).collect();
         }
         for (paths, folder) in [
-            (&mut settings.collections_path, "collections"),
-            (&mut settings.library, "plugins/modules"),
-            (&mut settings.callback_plugins, "plugins/callback"),
-            (&mut settings.vars_plugins, "plugins/vars"),
-            (&mut settings.connection_plugins, "plugins/connection"),
-            (&mut settings.become_plugins, "plugins/become"),
-            (&mut settings.strategy_plugins, "plugins/strategy"),
-            (&mut settings.action_plugins, "plugins/action"),
-            (&mut settings.filter_plugins, "plugins/filter"),
-            (&mut settings.test_plugins, "plugins/test"),
-            (&mut settings.lookup_plugins, "plugins/lookup"),
-            (&mut settings.inventory_plugin_path, "plugins/inventory"),
-            (&mut settings.module_utils, "plugins/module_utils"),
+            (&mut self.collections_path, "collections"),
+            (&mut self.library, "plugins/modules"),
+            (&mut self.callback_plugins, "plugins/callback"),
+            (&mut self.vars_plugins, "plugins/vars"),
+            (&mut self.connection_plugins, "plugins/connection"),
+            (&mut self.become_plugins, "plugins/become"),
+            (&mut self.strategy_plugins, "plugins/strategy"),
+            (&mut self.action_plugins, "plugins/action"),
+            (&mut self.filter_plugins, "plugins/filter"),
+            (&mut self.test_plugins, "plugins/test"),
+            (&mut self.lookup_plugins, "plugins/lookup"),
+            (&mut self.inventory_plugin_path, "plugins/inventory"),
+            (&mut self.module_utils, "plugins/module_utils"),
         ] {
             if paths.is_empty() {
-                *paths = vec![settings.home.join(folder), Path::new("/usr/share/ansible").join(folder)];
+                *paths = vec![self.home.join(folder), Path::new("/usr/share/ansible").join(folder)];
             }
         }
     }
